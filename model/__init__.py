@@ -1,0 +1,1 @@
+"""The mathematics: arrays and text in, arrays out."""

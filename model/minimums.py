@@ -1,0 +1,19 @@
+"""The least that the first model needs. Nothing here imports torch."""
+
+LEAST_RATED_TEXTS = 200
+LEAST_ON_EACH_SIDE = 20
+
+
+class TooLittleText(Exception):
+    """There is not enough to learn from. The message says what is missing."""
+
+
+def shortfall(rated_texts: int, below_middle: int, above_middle: int) -> str | None:
+    """Say what is missing, if anything."""
+    if rated_texts >= LEAST_RATED_TEXTS and min(below_middle, above_middle) >= LEAST_ON_EACH_SIDE:
+        return None
+    return (
+        f"Topics and scores from text need {LEAST_RATED_TEXTS} reviews with both a rating and a text, "
+        f"{LEAST_ON_EACH_SIDE} of them below the middle of the scale and {LEAST_ON_EACH_SIDE} above. "
+        f"There are {rated_texts}: {below_middle} below and {above_middle} above."
+    )

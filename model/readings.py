@@ -1,0 +1,55 @@
+"""What the model makes of each review: its polarity, its topics, and its best sentence on each."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from scipy.sparse import csr_array
+
+from model.arrays import Floats
+from model.text.tokens import Tokens
+from model.topics.fitting import Documents, Topics
+from model.topics.relevance import Relevance
+
+_LEAST_SHARE = 0.12
+
+
+class Mentions(NamedTuple):
+    """Columns, with an entry for each review and each of its main topics."""
+
+    review: list[int]
+    topic: list[int]
+    share: list[float]  # a review's shares sum to 1
+    level: list[int]
+    sentence: list[int]  # within the review
+    aptness: list[float]  # of that sentence as the topic's quote
+
+
+@dataclass(frozen=True)
+class Readings:
+    polarity: Floats  # [D] from the text alone; NaN where it cannot be read
+    mentions: Mentions
+
+
+def find_mentions(topics: Topics, documents: Documents, tokens: Tokens, by_sentence: csr_array) -> Mentions:
+    counts = topics.corpus(documents).topic_counts
+    least = torch.minimum(_LEAST_SHARE * counts.sum(dim=1), counts.amax(dim=1))
+    main = counts * (counts >= least[:, None])
+    review, topic = main.nonzero(as_tuple=True)
+
+    owner = tokens.review_of_sentence
+    lengths = np.bincount(tokens.sentence, minlength=len(owner))
+    aptness = Relevance.of(topics).of_sentences(by_sentence, documents.levels[owner], lengths)
+    owners = torch.tensor(owner, dtype=torch.int64, device=counts.device)[:, None].expand_as(aptness)
+    place = aptness.new_tensor(np.arange(len(owner)) - tokens.first_sentence[owner])[:, None]
+    best = torch.zeros_like(counts).scatter_reduce(0, owners, aptness, "amax")
+    best_place = torch.zeros_like(counts).scatter_reduce(0, owners, place * (aptness == best.gather(0, owners)), "amax")
+    return Mentions(
+        review=review.tolist(),
+        topic=topic.tolist(),
+        share=(main[review, topic] / main.sum(dim=1)[review]).tolist(),
+        level=documents.levels[review.cpu().numpy()].tolist(),
+        sentence=best_place[review, topic].long().tolist(),
+        aptness=best[review, topic].tolist(),
+    )

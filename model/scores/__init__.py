@@ -1,0 +1,1 @@
+"""Brand scores from sums of review values. Nothing here imports torch."""

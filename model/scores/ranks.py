@@ -1,0 +1,21 @@
+"""Ranks, with the range that the scores' uncertainty leaves open."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from model.arrays import Floats, Ints
+
+Z_95 = 1.96
+
+
+class Ranks(NamedTuple):
+    rank: Ints  # 1 is best; equal scores share a rank
+    low: Ints  # behind every brand that is clearly better
+    high: Ints  # ahead of every brand that is clearly worse
+
+
+def rank(scores: Floats, variances: Floats) -> Ranks:
+    lead = scores - scores[:, None]  # [i, j]: of j over i
+    clear = Z_95 * np.sqrt(variances + variances[:, None])
+    return Ranks(1 + (lead > 0).sum(axis=1), 1 + (lead > clear).sum(axis=1), len(scores) - (lead < -clear).sum(axis=1))

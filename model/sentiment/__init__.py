@@ -1,0 +1,1 @@
+"""The sentiment head: from text to a distribution over the five levels."""

@@ -1,0 +1,41 @@
+"""A batch of texts, prepared once for both the topic model and the sentiment head."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from model.text.foreign import foreign_reviews
+from model.text.keys import count_matrix
+from model.text.languages import language
+from model.text.names import mask_names
+from model.text.ngrams import Ngrams, find_ngrams
+from model.text.terms import Candidates, find_candidates
+from model.text.tokens import Tokens, tokenize
+from model.text.vocabulary import Vocabulary
+
+
+class TermCounts(NamedTuple):
+    by_review: csr_array  # [D, V]
+    by_sentence: csr_array  # [S, V]
+
+
+@dataclass(frozen=True)
+class Batch:
+    tokens: Tokens  # none for a review in another language
+    candidates: Candidates
+    ngrams: Ngrams
+
+    def count(self, vocabulary: Vocabulary) -> TermCounts:
+        by_sentence, reviews = vocabulary.count_by_sentence(self.candidates), self.tokens.review_of_sentence
+        ownership = count_matrix(reviews, np.arange(len(reviews)), (self.tokens.reviews, len(reviews)))
+        return TermCounts((ownership @ by_sentence).sorted_indices(), by_sentence)
+
+
+def prepare(texts: Sequence[str], language_code: str, brand_names: Sequence[str]) -> Batch:
+    tongue = language(language_code)
+    tokens = mask_names(tokenize(texts, tongue), brand_names, tongue)
+    tokens = tokens.only(~foreign_reviews(tokens)[tokens.review])
+    return Batch(tokens, find_candidates(tokens), find_ngrams(tokens))

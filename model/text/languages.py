@@ -1,0 +1,51 @@
+"""What is known of each language before any review is read."""
+
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import stopwordsiso
+from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
+
+LANGUAGES = tuple(sorted(SUPPORTED_LANGUAGES))
+
+_CURATED = ("en", "id")
+_STOP_LIST_CODES = {"hbs": "hr", "nb": "no", "nn": "no"}
+
+
+@dataclass(frozen=True, eq=False)
+class Language:
+    code: str
+    function_words: frozenset[str]
+    negators: frozenset[str]
+    filler: frozenset[str] = frozenset()
+    contrast: frozenset[str] = frozenset()
+    spellings: Mapping[str, str] = field(default_factory=dict)  # variant → standard form
+
+
+@cache
+def language(code: str) -> Language:
+    if code not in _CURATED:
+        return Language(
+            code,
+            function_words=frozenset(stopwordsiso.stopwords(_STOP_LIST_CODES.get(code, code))),
+            negators=frozenset(_read_list("negators").get(code, "").split()),
+        )
+    lists = _read_list(code)
+    return Language(
+        code,
+        function_words=frozenset(lists["function"].split()),
+        negators=frozenset(lists["negators"].split()),
+        filler=frozenset(lists["filler"].split() + lists["verdicts"].split()),
+        contrast=frozenset(lists["contrast"].split()),
+        spellings={
+            variant: standard for standard, variants in lists["spellings"].items() for variant in variants.split()
+        },
+    )
+
+
+def _read_list(name: str) -> dict[str, Any]:
+    return tomllib.loads((files("model.text") / "lists" / f"{name}.toml").read_text(encoding="utf-8"))

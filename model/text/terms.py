@@ -1,0 +1,73 @@
+"""Every place in the tokens where a topic's term could stand: a lemma, a negated lemma, or a run of them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from model.arrays import Ints
+from model.text.keys import count_matrix, joined
+from model.text.tokens import Tokens
+from model.text.words import Role
+
+LONGEST_PHRASE = 3
+_NEGATION_REACH = 4  # tokens: "not be able to log"
+
+
+@dataclass(frozen=True)
+class Runs:
+    """Runs of a fixed number of adjacent content words."""
+
+    first: Ints  # [runs] which content word each begins at
+    kind: Ints  # [runs] index into `keys`
+    keys: Ints  # [kinds] sorted
+
+
+@dataclass(frozen=True)
+class Candidates:
+    tokens: Tokens
+    position: Ints  # [content words] in the tokens
+    opening: Ints  # [content words] the position of the word's negator, else its own
+    runs: list[Runs]  # of 1, 2 and 3 words
+
+    @cached_property
+    def sentence(self) -> Ints:
+        return self.tokens.sentence[self.position]
+
+    def review_counts(self, runs: Runs) -> Ints:
+        """Count the reviews that hold each kind of run."""
+        reviews = self.tokens.review_of_sentence[self.sentence[runs.first]]
+        return np.diff(count_matrix(runs.kind, reviews, (len(runs.keys), self.tokens.reviews)).indptr)
+
+    def wording(self, first: int, length: int) -> str:
+        """Spell out a run: one word as its lemma, several as they were written."""
+        span = self.tokens.word[self.opening[first] : self.position[first + length - 1] + 1]
+        words = [self.tokens.words[int(index)] for index in span]
+        # The lemmatiser has the odd non-word ("mixe"), which no reviewer will have used.
+        if len(words) == 1 and words[0].lemma in self._forms:
+            return words[0].lemma
+        return " ".join(word.form for word in words)
+
+    @cached_property
+    def _forms(self) -> set[str]:
+        return {word.form for word in self.tokens.words}
+
+
+def find_candidates(tokens: Tokens) -> Candidates:
+    lemmas = tokens.spread([word.lemma_key for word in tokens.words])
+    salient = np.flatnonzero(~np.isin(tokens.role, (Role.FUNCTION, Role.FILLER)))
+    content = tokens.role[salient] == Role.CONTENT
+    # The last token ends a sentence, so rolling it to the front negates nothing.
+    position, before = salient[content], np.roll(salient, 1)[content]
+    negated = (tokens.role[before] == Role.NEGATOR) & (position - before <= _NEGATION_REACH)
+    word_keys = np.where(negated, joined(lemmas[before], lemmas[position]), lemmas[position])
+
+    joins_next = np.append(np.diff(position) == 1, False)
+    first, keys, runs = np.arange(len(position)), word_keys, []
+    for length in range(1, LONGEST_PHRASE + 1):
+        kinds, kind = np.unique(keys, return_inverse=True)
+        runs.append(Runs(first, kind, kinds))
+        goes_on = joins_next[first + length - 1]
+        first = first[goes_on]
+        keys = joined(keys[goes_on], word_keys[first + length])
+    return Candidates(tokens, position, np.where(negated, before, position), runs)

@@ -1,0 +1,70 @@
+"""What one spelling is: its lemma and its part in a sentence."""
+
+import hashlib
+import unicodedata
+from enum import IntEnum
+from functools import lru_cache
+from typing import NamedTuple
+
+import regex
+import simplemma
+
+from model.text.languages import Language
+
+_LONGEST_WORD = 40
+_STRETCH = regex.compile(r"(\p{L})\1{2,}")
+_TRAILING_DIGITS = regex.compile(r"(?<=\p{L}{3})\d+$")
+_ACCENT = regex.compile(r"\p{Mn}")
+
+
+class Role(IntEnum):
+    CONTENT = 0  # may become a topic's term
+    FUNCTION = 1  # grammar: passed over
+    FILLER = 2  # names no subject, but may carry feeling: "ok", "great"
+    NEGATOR = 3
+    EMOJI = 4
+    BREAK = 5  # punctuation, numbers, "but": no phrase or negation reaches across
+
+
+class Word(NamedTuple):
+    form: str  # in standard spelling
+    lemma: str
+    role: Role
+    known: bool  # in the language's dictionary or lists
+    form_key: int
+    lemma_key: int
+    name_key: int  # the same for "Häagen's", "haagens" and "Haagen"
+
+
+def key_of(text: str) -> int:
+    """Return a 64-bit hash that is the same in every process."""
+    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest(), signed=True)
+
+
+@lru_cache(maxsize=200_000)
+def analyse(spelling: str, language: Language) -> Word:
+    form = _standard_form(spelling, language)
+    lemma, role = _lemma_and_role(form, language)
+    known = role != Role.CONTENT or simplemma.is_known(form, language.code)
+    plain = _ACCENT.sub("", unicodedata.normalize("NFD", spelling)).replace("'", "")
+    name = plain.removesuffix("s") if len(plain) > 3 else plain
+    return Word(form, lemma, role, known, key_of(form), key_of(lemma), key_of(name))
+
+
+def _standard_form(spelling: str, language: Language) -> str:
+    if _STRETCH.search(spelling):  # "goooood" is "good", and "looove" is "love"
+        doubled = _STRETCH.sub(r"\1\1", spelling)
+        spelling = doubled if simplemma.is_known(doubled, language.code) else _STRETCH.sub(r"\1", spelling)
+    return language.spellings.get(spelling, spelling)
+
+
+def _lemma_and_role(form: str, language: Language) -> tuple[str, Role]:
+    if form in language.negators:
+        return form, Role.NEGATOR
+    if not form[0].isalpha() or form in language.contrast or len(form) > _LONGEST_WORD:
+        return form, Role.EMOJI if unicodedata.category(form[0]) == "So" else Role.BREAK
+    stem = _TRAILING_DIGITS.sub("", max(form.split("'"), key=len))  # "dog's", "l'hôtel", "masuk2"
+    lemma = simplemma.lemmatize(stem, language.code).lower()
+    if len(stem) == 1 or not language.function_words.isdisjoint((stem, lemma)):
+        return lemma, Role.FUNCTION
+    return lemma, Role.CONTENT if language.filler.isdisjoint((stem, lemma)) else Role.FILLER

@@ -1,0 +1,1 @@
+"""Topics whose wording moves with polarity."""

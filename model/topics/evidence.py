@@ -1,0 +1,89 @@
+"""What reviews have taught, as sufficient statistics, and the β and η that follow from it.
+
+Faded and carried into the next slice, the statistics are that slice's prior: a Gamma on β and, through
+the curvature that they add, a Gaussian on η. Both centre on the last estimate, as in Eq. 4-5.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import torch
+from torch import Tensor
+
+from model.arrays import Ints
+from model.levels import POLARITIES
+from model.sparse import carried
+from model.topics.inference import tilt
+
+_BETA_SHAPE = 0.1  # pseudo-count of every term in every topic
+_SHARED_PRECISION = 1.0  # of the prior on a term's η across all topics
+_DEPARTURE_PRECISION = 4.0  # of the prior on one topic's departure from that
+_LONGEST_STEP = 1.0
+
+
+@dataclass(frozen=True)
+class Evidence:
+    counts: Tensor  # [V, K] Σ_l N_lvk
+    lean: Tensor  # [V, K] Σ_l g_l · N_lvk
+    exposure: Tensor  # [L, K] T_lk = Σ_d θ_dk over the reviews at level l
+
+    @classmethod
+    def of(cls, expected_counts: Tensor, beta: Tensor, eta: Tensor) -> Self:
+        polarities = beta.new_tensor(POLARITIES)
+        rate_per_unit_theta = (beta * tilt(eta)).sum(dim=1)
+        return cls(
+            counts=expected_counts.sum(dim=0),
+            lean=torch.tensordot(polarities, expected_counts, dims=1),
+            exposure=expected_counts.sum(dim=1) / rate_per_unit_theta,
+        )
+
+    @classmethod
+    def none(cls, like: Tensor) -> Self:
+        return cls(torch.zeros_like(like), torch.zeros_like(like), like.new_zeros(len(POLARITIES), like.shape[1]))
+
+    @property
+    def words(self) -> float:
+        return float(self.counts.sum())
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(self.counts + other.counts, self.lean + other.lean, self.exposure + other.exposure)
+
+    def __mul__(self, factor: float) -> Self:
+        return type(self)(self.counts * factor, self.lean * factor, self.exposure * factor)
+
+    def with_terms(self, source: Ints) -> Self:
+        return type(self)(carried(self.counts, source), carried(self.lean, source), self.exposure)
+
+    def pooled(self) -> Self:
+        """Return the evidence as that of a single topic."""
+        return type(self)(*(part.sum(dim=1, keepdim=True) for part in (self.counts, self.lean, self.exposure)))
+
+    def beta(self, eta: Tensor) -> Tensor:
+        """Return β's posterior mean [V, K], scaled so that each topic sums to one."""
+        rates = (self.counts + _BETA_SHAPE) / self._exposure_by_term(eta).sum(dim=0)
+        return rates / rates.sum(dim=0)
+
+    def shared_eta(self, steps: int = 8) -> Tensor:
+        """Return [V, 1]: each term's lean to praise or complaint, whatever the topic."""
+        pooled = self.pooled()
+        eta = centre = torch.zeros_like(pooled.counts)
+        for _ in range(steps):
+            eta = pooled._newton_step(eta, centre, _SHARED_PRECISION)
+        return eta
+
+    def improved_eta(self, eta: Tensor) -> Tensor:
+        """Move each topic's η [V, K] one Newton step, under a prior centred on the shared η."""
+        return self._newton_step(eta, self.shared_eta(), _DEPARTURE_PRECISION)
+
+    def _newton_step(self, eta: Tensor, centre: Tensor, precision: float) -> Tensor:
+        # With β profiled out, a term's uses fall on the levels in proportion to T_lk · exp(g_l · η).
+        exposure = self._exposure_by_term(eta)
+        chances = exposure / exposure.sum(dim=0)
+        polarities = eta.new_tensor(POLARITIES)
+        mean = torch.tensordot(polarities, chances, dims=1)
+        variance = torch.tensordot(polarities**2, chances, dims=1) - mean**2
+        gradient = self.lean - self.counts * mean - precision * (eta - centre)
+        return eta + torch.clamp(gradient / (self.counts * variance + precision), -_LONGEST_STEP, _LONGEST_STEP)
+
+    def _exposure_by_term(self, eta: Tensor) -> Tensor:
+        return (self.exposure[:, None, :] + 1e-3) * tilt(eta)  # an unused topic must not divide by zero

@@ -1,0 +1,106 @@
+"""The closed-form sparse pass of dBTM with a polarity per review.
+
+    c_dv ~ Poisson( Σ_k θ_dk · β_kv · exp(x_d · η_kv) )
+
+x_d takes five values, so there are only five topic tables. With a review's level folded into its
+column index (l·V + v), a pass is one sampled product and two sparse products.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import torch
+from scipy.sparse import csr_array
+from torch import Tensor
+
+from model.arrays import Ints
+from model.levels import LEVELS, POLARITIES
+from model.sparse import Sparse
+
+THETA_SHAPE = 0.1  # of θ's Gamma prior: below 1, a review keeps to a few topics
+BLOCK_ENTRIES = 1 << 21
+
+
+def polarities_like(tensor: Tensor) -> Tensor:
+    """Return g_l as [L, 1, 1], to broadcast over terms and topics."""
+    return tensor.new_tensor(POLARITIES)[:, None, None]
+
+
+def tilt(eta: Tensor) -> Tensor:
+    """Return exp(g_l · η) as [L, V, K]."""
+    return torch.exp(polarities_like(eta) * eta)
+
+
+def level_tables(beta: Tensor, eta: Tensor) -> Tensor:
+    """Return [L, V, K]: each topic's distribution over terms at each level, from β and η [V, K]."""
+    rates = beta * tilt(eta)
+    return rates / rates.sum(dim=1, keepdim=True)
+
+
+def intensities(topic_counts: Tensor) -> Tensor:
+    """Return exp E[log θ], up to a factor per review, from the expected counts [D, K]."""
+    return torch.digamma(topic_counts + THETA_SHAPE).exp()
+
+
+@dataclass
+class _Block:
+    counts: Sparse  # [D, L·V]
+    topic_counts: Tensor  # [D, K] n_dk: the words of review d expected to come from topic k
+
+    def ratios(self, theta: Tensor, table: Tensor) -> Tensor:
+        return self.counts.values / self.counts.sample(theta, table)
+
+
+class Corpus:
+    """Reviews at known levels, in row blocks, with the current estimate of what each is about."""
+
+    def __init__(self, counts: csr_array, levels: Ints, topics: int, device: torch.device) -> None:
+        self.words = float(counts.sum())
+        self._blocks = [
+            _Block(Sparse(rows, device), torch.ones(rows.shape[0], topics, device=device))
+            for rows in _row_blocks(fold_levels(counts, levels))
+        ]
+
+    @property
+    def topic_counts(self) -> Tensor:
+        return torch.cat([block.topic_counts for block in self._blocks])
+
+    def infer(self, tables: Tensor, rounds: int) -> None:
+        """Update θ with the tables held."""
+        table = tables.flatten(0, 1)
+        for block in self._blocks:
+            for _ in range(rounds):
+                theta = intensities(block.topic_counts)
+                block.topic_counts = theta * block.counts.times(block.ratios(theta, table), table)
+
+    def expected_counts(self, tables: Tensor) -> Tensor:
+        """Return N [L, V, K]: the uses of each term at each level expected to come from each topic."""
+        table = tables.flatten(0, 1)
+        total = torch.zeros_like(table)
+        for block in self._blocks:
+            theta = intensities(block.topic_counts)
+            total += block.counts.transposed_times(block.ratios(theta, table), theta)
+        return (total * table).view_as(tables)
+
+    def log_likelihoods(self, tables: Tensor) -> Tensor:
+        """Return [D]: the log probability of each review's words, given its length and its topics."""
+        parts = []
+        for block in self._blocks:
+            shares = block.topic_counts + THETA_SHAPE
+            chances = block.counts.sample(shares / shares.sum(dim=1, keepdim=True), tables.flatten(0, 1))
+            parts.append(block.counts.row_sums(block.counts.values * chances.log()))
+        return torch.cat(parts)
+
+
+def fold_levels(counts: csr_array, levels: Ints) -> csr_array:
+    reviews, terms = counts.shape
+    columns = counts.indices + terms * np.repeat(levels, np.diff(counts.indptr))
+    return csr_array((counts.data, columns, counts.indptr), shape=(reviews, LEVELS * terms))
+
+
+def _row_blocks(matrix: csr_array) -> Iterator[csr_array]:
+    cuts = np.searchsorted(matrix.indptr, np.arange(BLOCK_ENTRIES, matrix.nnz, BLOCK_ENTRIES))
+    for start, stop in pairwise([0, *cuts, matrix.shape[0]]):
+        yield matrix[start:stop]
