@@ -1,0 +1,34 @@
+"""Parse the command line and run one command. Nothing heavy is imported before that, so --help answers at once."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from brandtide.parser import build_parser
+
+_INTERRUPTED = 130
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    arguments = build_parser().parse_args(words)
+
+    from sqlalchemy.exc import DatabaseError
+
+    from brandtide.terminal import tell
+    from service.errors import Refusal
+    from service.settings import Settings
+
+    try:
+        import_module(f"brandtide.commands.{arguments.module}").run(arguments, Settings.from_environment(os.environ))
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (Refusal, OSError) as error:
+        tell(f"brandtide: {error}")
+        return 1
+    except DatabaseError as error:
+        tell(f"brandtide: the database failed: {error.orig}")
+        return 1
+    return 0

@@ -1,0 +1,1 @@
+"""A module per command, each imported only when it is run."""

@@ -1,0 +1,54 @@
+from argparse import Namespace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from sqlalchemy.orm import Session
+
+from brandtide.runtime import catch_up, now, open_database
+from brandtide.serving import listen, serve, url_of
+from brandtide.simulation import FALLING_BRAND, simulate_reviews
+from brandtide.terminal import show, show_table
+from brandtide.views import show_ranking, words_of
+from service.keys.store import new_secret
+from service.markets.schemas import NewMarket
+from service.markets.store import create_market, get_market
+from service.markets.tables import Market
+from service.reviews.ingest import ingest
+from service.settings import Settings
+from service.topics.schemas import TopicView
+from service.topics.store import list_topics
+
+_MARKET = "simulated-coffee-makers"
+
+
+def run(arguments: Namespace, settings: Settings) -> None:
+    with listen("127.0.0.1", arguments.port) as listener, TemporaryDirectory(prefix="brandtide-demo-") as home:
+        throwaway = Settings(home=Path(home), api_key=new_secret(), device=settings.device)
+        with open_database(throwaway) as db:
+            reviews = simulate_reviews(now().date())
+            show(f"Fitting dBTM to {len(reviews):,} simulated reviews of made-up brands.\n")
+            with db.write() as session:
+                ingest(session, create_market(session, NewMarket(name=_MARKET)), reviews, now())
+            catch_up(db, throwaway, _MARKET)
+            with db.read() as session:
+                show_ranking(session, get_market(session, _MARKET))
+                _show_leading_topic(session, get_market(session, _MARKET))
+            url = url_of(listener)
+            show(f"The API is at {url}/docs until you press Ctrl-C, and then all of this is deleted. Try:\n")
+            show(f"  curl -H 'Authorization: Bearer {throwaway.api_key}' {url}/v1/markets/{_MARKET}/rankings\n")
+            serve(db, throwaway, listener)
+
+
+def _show_leading_topic(session: Session, market: Market) -> None:
+    last_month = market.calendar.label(market.calendar.before(market.calendar.slice_at(now())))
+    views = {
+        side: TopicView(polarity=polarity, words=7, brand=FALLING_BRAND)
+        for side, polarity in (("Complaint", -1), ("Neutral", 0), ("Praise", 1))
+    }
+    leading = {side: list_topics(session, market, last_month, view, now())[0] for side, view in views.items()}
+    show_table(
+        f"What {FALLING_BRAND}'s reviewers talk about most: {leading['Neutral'].name}",
+        ["", "Words", "Quote"],
+        [[side, words_of(topic), topic.quote or ""] for side, topic in leading.items()],
+        spaced=True,
+    )

@@ -1,0 +1,22 @@
+from argparse import Namespace
+
+from brandtide.runtime import catch_up, now, open_database
+from brandtide.terminal import show_json
+from brandtide.views import show_ranking, tell_state
+from service.markets.status import describe_market
+from service.markets.store import get_market, lock_market, request_rebuild
+from service.settings import Settings
+
+
+def run(arguments: Namespace, settings: Settings) -> None:
+    with open_database(settings) as db:
+        with db.write() as session:
+            request_rebuild(lock_market(session, arguments.market), now())
+        catch_up(db, settings, arguments.market)
+        with db.read() as session:
+            market = get_market(session, arguments.market)
+            if arguments.json:
+                show_json(describe_market(session, market, now()))
+            else:
+                show_ranking(session, market)
+                tell_state(session, market)

@@ -1,0 +1,24 @@
+from argparse import Namespace
+
+from brandtide.runtime import now, open_database
+from brandtide.serving import listen, serve, url_of
+from brandtide.terminal import show
+from service.database import Database
+from service.keys.store import create_key, list_keys
+from service.settings import Settings
+
+
+def run(arguments: Namespace, settings: Settings) -> None:
+    with listen(arguments.host, arguments.port) as listener, open_database(settings) as db:
+        if settings.api_key is None:
+            _make_first_key(db)
+        show(f"Serving {url_of(listener)}, with the API's docs at /docs. Ctrl-C stops.")
+        serve(db, settings, listener)
+
+
+def _make_first_key(db: Database) -> None:
+    with db.write() as session:
+        if list_keys(session):
+            return
+        _, secret = create_key(session, "first start", ["admin"], now())
+    show(f"Your admin key, shown only this once: {secret}")

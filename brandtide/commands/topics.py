@@ -1,0 +1,39 @@
+from argparse import Namespace
+
+from brandtide.runtime import from_options, now, open_database
+from brandtide.terminal import show, show_json, show_table
+from brandtide.views import tell_state, words_of
+from service.markets.store import get_market
+from service.paging import Page
+from service.settings import Settings
+from service.topics.schemas import TopicOut, TopicView
+from service.topics.store import list_topics
+
+
+def run(arguments: Namespace, settings: Settings) -> None:
+    with open_database(settings) as db, db.read() as session:
+        market = get_market(session, arguments.market)
+
+        def topics_at(polarity: float | None) -> list[TopicOut]:
+            view = from_options(TopicView, polarity=polarity, words=arguments.words)
+            return list_topics(session, market, arguments.slice, view, now())
+
+        topics = topics_at(arguments.polarity)
+        if arguments.json:
+            show_json(Page(items=topics))
+        elif not topics:
+            show(f"{market.name} has no topics{f' in {arguments.slice}' if arguments.slice else ''}.")
+        elif arguments.polarity is None:
+            sides = zip(topics_at(-1), topics, topics_at(1), strict=True)
+            _show(
+                market.name, topics, ["Complaint", "Neutral", "Praise"], [list(map(words_of, side)) for side in sides]
+            )
+        else:
+            headers = [f"Words at {arguments.polarity:g}", "Quote"]
+            _show(market.name, topics, headers, [[words_of(topic), topic.quote or ""] for topic in topics])
+        tell_state(session, market)
+
+
+def _show(market: str, topics: list[TopicOut], headers: list[str], cells: list[list[str]]) -> None:
+    rows = [[str(topic.id), topic.name, f"{topic.share:.0%}", *more] for topic, more in zip(topics, cells, strict=True)]
+    show_table(f"{market}, {topics[0].slice}: topics", ["Id>", "Topic", "Share>", *headers], rows, spaced=True)

@@ -1,0 +1,111 @@
+"""The commands and their options."""
+
+import re
+from argparse import ArgumentParser, ArgumentTypeError
+from pathlib import Path
+
+_NUMBER = r"-?\d+(?:\.\d+)?"
+
+
+def build_parser() -> ArgumentParser:
+    parser = ArgumentParser(prog="brandtide", description="Watch competing brands through their reviews.")
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+
+    def command(name: str, purpose: str, module: str | None = None) -> ArgumentParser:
+        added = commands.add_parser(name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}.")
+        added.set_defaults(module=module or name)
+        return added
+
+    _add_port(command("demo", "fit a simulated market, print its results and serve it"))
+
+    serve = command("serve", "serve the API, with a worker that keeps results up to date")
+    serve.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: %(default)s)")
+    _add_port(serve)
+
+    _add_import_options(command("import", "store reviews from files, fit, and print the ranking", "import_files"))
+
+    rankings = _about_a_market(command("rankings", "print the brands, best first"))
+    rankings.add_argument("--slice", metavar="LABEL", help="such as 2026-04 (default: the last closed one)")
+
+    topics = _about_a_market(command("topics", "print each topic's words, from complaint to praise"))
+    topics.add_argument("--slice", metavar="LABEL", help="such as 2026-04 (default: the latest)")
+    topics.add_argument("--polarity", type=float, metavar="X", help="show one polarity, from -1 to 1, with quotes")
+    topics.add_argument("--words", type=int, default=10, metavar="N", help="words per topic (default: %(default)s)")
+
+    _about_a_market(command("rebuild", "fit the model afresh from the stored reviews"))
+    _add_key_actions(command("keys", "create, list and revoke API keys"))
+    return parser
+
+
+def _about_a_market(parser: ArgumentParser) -> ArgumentParser:
+    parser.add_argument("--market", required=True, type=_text, metavar="NAME")
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    return parser
+
+
+def _add_port(parser: ArgumentParser) -> None:
+    parser.add_argument("--port", type=_port, default=8000, metavar="N", help="default: %(default)s")
+
+
+def _add_import_options(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "files", nargs="+", type=Path, metavar="FILE", help="CSV or JSON Lines (.jsonl), gzipped or not"
+    )
+    _about_a_market(parser)
+    parser.add_argument("--dry-run", action="store_true", help="report what would be read, and store nothing")
+    new = parser.add_argument_group("a new market")
+    new.add_argument("--slice", choices=["year", "quarter", "month", "week", "day"], help="default: month")
+    new.add_argument("--mode", choices=["supervised", "unsupervised"], help="default: supervised")
+    new.add_argument("--language", metavar="CODE", help="default: en")
+    new.add_argument("--timezone", metavar="ZONE", help="default: UTC")
+    files = parser.add_argument_group("the files")
+    files.add_argument(
+        "--scale", type=_scale, metavar="LOW-HIGH", help="their ratings' (default: the market's, or 1-5)"
+    )
+    files.add_argument("--brand", type=_text, metavar="NAME", help="the brand of every row")
+    files.add_argument("--source", type=_text, metavar="NAME", help="the source of every row")
+    files.add_argument(
+        "--column",
+        action="append",
+        default=[],
+        type=_column,
+        metavar="FIELD=HEADER",
+        help="take a field from this column; repeat for text to join columns; an empty HEADER leaves the field out",
+    )
+    files.add_argument("--encoding", metavar="NAME", help="default: UTF-8")
+
+
+def _add_key_actions(parser: ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action", required=True)
+    create = actions.add_parser("create", help="make a key, and show it once")
+    create.add_argument("--name", type=_text, default="", help="what it is for")
+    create.add_argument(
+        "--scope", action="append", choices=["read", "ingest", "admin"], help="repeat for several (default: read)"
+    )
+    actions.add_parser("list", help="list the keys, without their secrets")
+    actions.add_parser("revoke", help="stop a key from working").add_argument("id", type=int, help="as listed")
+
+
+def _text(given: str) -> str:
+    if not given.replace("\N{NO-BREAK SPACE}", " ").isprintable():
+        raise ArgumentTypeError("must be printable text")
+    return given
+
+
+def _port(given: str) -> int:
+    if not given.isdecimal() or int(given) > 65535:
+        raise ArgumentTypeError("must be a number up to 65535")
+    return int(given)
+
+
+def _scale(given: str) -> tuple[float, float]:
+    if not (match := re.fullmatch(f"({_NUMBER})-({_NUMBER})", given)):
+        raise ArgumentTypeError("must be the lowest and the highest rating, as in 1-10")
+    return float(match[1]), float(match[2])
+
+
+def _column(given: str) -> tuple[str, str]:
+    field, equals, header = given.partition("=")
+    if not equals:
+        raise ArgumentTypeError("must be FIELD=HEADER, as in rating=Stars")
+    return field, header

@@ -1,0 +1,226 @@
+"""The initial schema."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+INTEGER = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+TIME = sa.DateTime(timezone=True)
+
+
+def upgrade() -> None:
+    op.create_table(
+        "api_keys",
+        sa.Column("id", INTEGER, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("digest", sa.LargeBinary(), nullable=False),
+        sa.Column("scopes", sa.JSON(), nullable=False),
+        sa.Column("created_at", TIME, nullable=False),
+        sa.Column("revoked_at", TIME, nullable=True),
+        sa.PrimaryKeyConstraint("id", name="api_keys_pk"),
+        sa.UniqueConstraint("digest", name="api_keys_digest_uq"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "markets",
+        sa.Column("id", INTEGER, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("slice", sa.Text(), nullable=False),
+        sa.Column("mode", sa.Text(), nullable=False),
+        sa.Column("language", sa.Text(), nullable=False),
+        sa.Column("timezone", sa.Text(), nullable=False),
+        sa.Column("lowest_rating", sa.Double(), nullable=False),
+        sa.Column("highest_rating", sa.Double(), nullable=False),
+        sa.Column("topics", INTEGER, nullable=True),
+        sa.Column("warm_up", INTEGER, nullable=False),
+        sa.Column("generation", INTEGER, nullable=False),
+        sa.Column("revision", INTEGER, nullable=False),
+        sa.Column("scored_revision", INTEGER, nullable=False),
+        sa.Column("text_revision", INTEGER, nullable=False),
+        sa.Column("fitted_revision", INTEGER, nullable=False),
+        sa.Column("text_written_at", TIME, nullable=True),
+        sa.Column("text_waiting_since", TIME, nullable=True),
+        sa.Column("next_close_at", TIME, nullable=True),
+        sa.Column("fitting", sa.Boolean(), nullable=False),
+        sa.Column("progress", sa.Double(), nullable=False),
+        sa.Column("shortfall", sa.Text(), nullable=True),
+        sa.Column("failures", INTEGER, nullable=False),
+        sa.Column("last_error", sa.Text(), nullable=True),
+        sa.Column("retry_at", TIME, nullable=True),
+        sa.PrimaryKeyConstraint("id", name="markets_pk"),
+        sa.UniqueConstraint("name", name="markets_name_uq"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "brands",
+        sa.Column("id", INTEGER, nullable=False),
+        sa.Column("market_id", INTEGER, nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("alias_of", INTEGER, nullable=True),
+        sa.ForeignKeyConstraint(["alias_of"], ["brands.id"], name="brands_alias_of_fk", ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["market_id"], ["markets.id"], name="brands_market_id_fk", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name="brands_pk"),
+        sa.UniqueConstraint("market_id", "key", name="brands_market_id_key_uq"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("brands_alias_of_ix", "brands", ["alias_of"])
+    op.create_table(
+        "fits",
+        sa.Column("id", INTEGER, nullable=False),
+        sa.Column("market_id", INTEGER, nullable=False),
+        sa.Column("generation", INTEGER, nullable=False),
+        sa.Column("live", sa.Boolean(), nullable=False),
+        sa.Column("step", INTEGER, nullable=False),
+        sa.Column("language", sa.Text(), nullable=False),
+        sa.Column("provisional", sa.Boolean(), nullable=False),
+        sa.Column("warm_up_end", sa.Date(), nullable=False),
+        sa.Column("warm_up_reviews", INTEGER, nullable=False),
+        sa.Column("last_rated_slice", sa.Date(), nullable=True),
+        sa.Column("learned_through", sa.Date(), nullable=False),
+        sa.Column("learned_reviews", INTEGER, nullable=False),
+        sa.Column("description", sa.Text(), nullable=False),
+        sa.Column("arrays", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(["market_id"], ["markets.id"], name="fits_market_id_fk", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name="fits_pk"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("fits_market_id_ix", "fits", ["market_id"])
+    op.create_table(
+        "slices",
+        sa.Column("market_id", INTEGER, nullable=False),
+        sa.Column("start", sa.Date(), nullable=False),
+        sa.Column("reviews", INTEGER, nullable=False),
+        sa.Column("revision", INTEGER, nullable=False),
+        sa.Column("text_changes", INTEGER, nullable=False),
+        sa.ForeignKeyConstraint(["market_id"], ["markets.id"], name="slices_market_id_fk", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("market_id", "start", name="slices_pk"),
+    )
+    op.create_table(
+        "topics",
+        sa.Column("market_id", INTEGER, nullable=False),
+        sa.Column("id", INTEGER, nullable=False),
+        sa.Column("position", INTEGER, nullable=True),
+        sa.Column("automatic_name", sa.Text(), nullable=False),
+        sa.Column("given_name", sa.Text(), nullable=True),
+        sa.Column("wording", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(["market_id"], ["markets.id"], name="topics_market_id_fk", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("market_id", "id", name="topics_pk"),
+    )
+    op.create_table(
+        "fit_slices",
+        sa.Column("fit_id", INTEGER, nullable=False),
+        sa.Column("slice", sa.Date(), nullable=False),
+        sa.Column("read_changes", INTEGER, nullable=False),
+        sa.Column("learned_changes", INTEGER, nullable=False),
+        sa.Column("rho", sa.Double(), nullable=True),
+        sa.Column("gamma", sa.Double(), nullable=True),
+        sa.ForeignKeyConstraint(["fit_id"], ["fits.id"], name="fit_slices_fit_id_fk", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("fit_id", "slice", name="fit_slices_pk"),
+    )
+    op.create_table(
+        "fit_wordings",
+        sa.Column("fit_id", INTEGER, nullable=False),
+        sa.Column("slice", sa.Date(), nullable=False),
+        sa.Column("position", INTEGER, nullable=False),
+        sa.Column("wording", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(["fit_id"], ["fits.id"], name="fit_wordings_fit_id_fk", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("fit_id", "slice", "position", name="fit_wordings_pk"),
+    )
+    op.create_table(
+        "reviews",
+        sa.Column("id", INTEGER, nullable=False),
+        sa.Column("market_id", INTEGER, nullable=False),
+        sa.Column("brand_id", INTEGER, nullable=False),
+        sa.Column("name_id", INTEGER, nullable=False),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("external_id", sa.Text(), nullable=False),
+        sa.Column("posted_at", TIME, nullable=False),
+        sa.Column("zoneless", sa.Boolean(), nullable=False),
+        sa.Column("slice", sa.Date(), nullable=False),
+        sa.Column("rating", sa.Double(), nullable=True),
+        sa.Column("text_length", INTEGER, nullable=False),
+        sa.Column("text_digest", sa.LargeBinary(), nullable=False),
+        sa.Column("product", sa.Text(), nullable=True),
+        sa.Column("category", sa.Text(), nullable=True),
+        sa.Column("url", sa.Text(), nullable=True),
+        sa.Column("title", sa.Text(), nullable=True),
+        sa.Column("text", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["brand_id"], ["brands.id"], name="reviews_brand_id_fk", ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["market_id"], ["markets.id"], name="reviews_market_id_fk", ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["name_id"], ["brands.id"], name="reviews_name_id_fk", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name="reviews_pk"),
+        sa.UniqueConstraint("name_id", "external_id", "source", name="reviews_name_id_external_id_source_uq"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("reviews_brand_id_slice_posted_at_id_ix", "reviews", ["brand_id", "slice", "posted_at", "id"])
+    op.create_index("reviews_market_id_slice_posted_at_id_ix", "reviews", ["market_id", "slice", "posted_at", "id"])
+    op.create_table(
+        "scores",
+        sa.Column("market_id", INTEGER, nullable=False),
+        sa.Column("slice", sa.Date(), nullable=False),
+        sa.Column("brand_id", INTEGER, nullable=False),
+        sa.Column("reviews", INTEGER, nullable=False),
+        sa.Column("place", INTEGER, nullable=False),
+        sa.Column("mean_value", sa.Double(), nullable=True),
+        sa.Column("score", sa.Double(), nullable=True),
+        sa.Column("low", sa.Double(), nullable=True),
+        sa.Column("high", sa.Double(), nullable=True),
+        sa.Column("text_score", sa.Double(), nullable=True),
+        sa.Column("rank", INTEGER, nullable=True),
+        sa.Column("rank_low", INTEGER, nullable=True),
+        sa.Column("rank_high", INTEGER, nullable=True),
+        sa.ForeignKeyConstraint(["brand_id"], ["brands.id"], name="scores_brand_id_fk", ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["market_id"], ["markets.id"], name="scores_market_id_fk", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("market_id", "slice", "brand_id", name="scores_pk"),
+    )
+    op.create_index("scores_brand_id_slice_ix", "scores", ["brand_id", "slice"])
+    op.create_table(
+        "tallies",
+        sa.Column("market_id", INTEGER, nullable=False),
+        sa.Column("slice", sa.Date(), nullable=False),
+        sa.Column("brand_id", INTEGER, nullable=False),
+        sa.Column("reviews", INTEGER, nullable=False),
+        sa.Column("rated", INTEGER, nullable=False),
+        sa.Column("value", sa.Double(), nullable=False),
+        sa.Column("value_squares", sa.Double(), nullable=False),
+        sa.Column("unrated", INTEGER, nullable=False),
+        sa.Column("polarity", sa.Double(), nullable=False),
+        sa.Column("polarity_squares", sa.Double(), nullable=False),
+        sa.Column("pairs", INTEGER, nullable=False),
+        sa.Column("pair_value", sa.Double(), nullable=False),
+        sa.Column("pair_value_squares", sa.Double(), nullable=False),
+        sa.Column("pair_polarity", sa.Double(), nullable=False),
+        sa.Column("pair_polarity_squares", sa.Double(), nullable=False),
+        sa.Column("pair_product", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(["brand_id"], ["brands.id"], name="tallies_brand_id_fk", ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["market_id"], ["markets.id"], name="tallies_market_id_fk", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("market_id", "slice", "brand_id", name="tallies_pk"),
+    )
+    op.create_table(
+        "mentions",
+        sa.Column("review_id", INTEGER, nullable=False),
+        sa.Column("fit_id", INTEGER, nullable=False),
+        sa.Column("position", INTEGER, nullable=False),
+        sa.Column("slice", sa.Date(), nullable=False),
+        sa.Column("share", sa.Double(), nullable=False),
+        sa.Column("polarity", sa.Double(), nullable=False),
+        sa.Column("sentence", INTEGER, nullable=False),
+        sa.Column("aptness", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(["fit_id"], ["fits.id"], name="mentions_fit_id_fk", ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["review_id"], ["reviews.id"], name="mentions_review_id_fk", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("review_id", "fit_id", "position", name="mentions_pk"),
+    )
+    op.create_index("mentions_fit_id_position_slice_ix", "mentions", ["fit_id", "position", "slice"])
+    op.create_table(
+        "readings",
+        sa.Column("review_id", INTEGER, nullable=False),
+        sa.Column("fit_id", INTEGER, nullable=False),
+        sa.Column("polarity", sa.Double(), nullable=True),
+        sa.ForeignKeyConstraint(["fit_id"], ["fits.id"], name="readings_fit_id_fk", ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["review_id"], ["reviews.id"], name="readings_review_id_fk", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("review_id", "fit_id", name="readings_pk"),
+    )
+    op.create_index("readings_fit_id_ix", "readings", ["fit_id"])

@@ -1,0 +1,1 @@
+"""Storage and the REST API: a folder per noun. Never imports torch."""

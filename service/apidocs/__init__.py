@@ -1,0 +1,1 @@
+"""The OpenAPI page, served without a CDN."""

@@ -1,0 +1,45 @@
+"""The web application, built from its arguments."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+from importlib.metadata import version
+
+from fastapi import APIRouter, FastAPI
+
+from service.apidocs.routes import serve_docs
+from service.brands import routes as brands
+from service.database import Database
+from service.http.guard import RequestGuard
+from service.http.problems import MEDIA_TYPE, Problem, answer_errors_as_problems
+from service.markets import routes as markets
+from service.reviews import routes as reviews
+from service.scores import routes as scores
+from service.slices import routes as slices
+from service.topics import routes as topics
+
+
+def create_app(
+    database: Database, admin_key: str | None, clock: Callable[[], datetime] = lambda: datetime.now(UTC)
+) -> FastAPI:
+    app = FastAPI(
+        title="brandtide",
+        summary="Watch competing brands through their reviews.",
+        version=version("brandtide"),
+        docs_url=None,
+        redoc_url=None,
+    )
+    app.state.database, app.state.admin_key, app.state.clock = database, admin_key, clock
+    app.add_middleware(RequestGuard)
+    answer_errors_as_problems(app)
+    serve_docs(app)
+
+    @app.get("/healthz", tags=["service"])
+    async def health() -> dict[str, str]:
+        return {"status": "ok"}
+
+    refusal = {"description": "Refused", "content": {MEDIA_TYPE: {"schema": Problem.model_json_schema()}}}
+    v1 = APIRouter(prefix="/v1", responses={"4XX": refusal})
+    for noun in (markets, brands, reviews, slices, scores, topics):
+        v1.include_router(noun.router)
+    app.include_router(v1)
+    return app

@@ -1,0 +1,1 @@
+"""Brands and their aliases."""

@@ -1,0 +1,54 @@
+from datetime import datetime
+
+from sqlalchemy import delete, func, or_, select, update
+from sqlalchemy.orm import Session
+
+from service.brands.names import add_name, brand_key, brands_by_key, check_room_for_a_name
+from service.brands.schemas import BrandOut
+from service.brands.tables import Brand
+from service.errors import Conflict
+from service.markets.tables import Market
+from service.paging import Page, Paging, fetch_page
+from service.reviews.store import delete_reviews
+from service.reviews.tables import Review
+from service.slices.staleness import mark_stale
+
+
+def list_brands(session: Session, market: Market, paging: Paging) -> Page[BrandOut]:
+    query = select(Brand).where(Brand.market_id == market.id, Brand.alias_of.is_(None))
+    rows, cursor = fetch_page(session, query, [Brand.key], paging)
+    return Page(items=[describe_brand(session, row.Brand) for row in rows], next=cursor)
+
+
+def describe_brand(session: Session, brand: Brand) -> BrandOut:
+    aliases = session.scalars(select(Brand.name).where(Brand.alias_of == brand.id).order_by(Brand.key))
+    reviews = session.scalar(select(func.count()).where(Review.brand_id == brand.id))
+    return BrandOut(name=brand.name, aliases=list(aliases), reviews=reviews or 0)
+
+
+def add_alias(session: Session, market: Market, brand: Brand, alias: str) -> None:
+    """Merge `alias` into `brand`. Its reviews keep the name that they came under, so equal ids cannot collide."""
+    names = brands_by_key(session, market)
+    other = names.get(brand_key(alias))
+    if other is None:
+        check_room_for_a_name(len(names))
+        other = add_name(session, market, alias)
+    if other.main_id == brand.id:
+        return
+    if other.alias_of:
+        raise Conflict(f"{other.name!r} is already an alias of {session.get_one(Brand, other.alias_of).name!r}.")
+    mark_stale(
+        session, market, session.scalars(select(Review.slice).where(Review.brand_id == other.id).distinct()).all()
+    )
+    session.execute(update(Review).where(Review.brand_id == other.id).values(brand_id=brand.id))
+    session.execute(
+        update(Brand).where(or_(Brand.id == other.id, Brand.alias_of == other.id)).values(alias_of=brand.id)
+    )
+
+
+def delete_brand(session: Session, market: Market, name: Brand, now: datetime) -> None:
+    if name.alias_of:
+        main = session.get_one(Brand, name.alias_of).name
+        raise Conflict(f"{name.name!r} is an alias of {main!r}. To delete all their reviews, delete {main!r}.")
+    delete_reviews(session, market, Review.brand_id == name.id, now)
+    session.execute(delete(Brand).where(Brand.id == name.id))

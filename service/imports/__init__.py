@@ -1,0 +1,1 @@
+"""Reviews from files."""

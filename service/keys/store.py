@@ -1,0 +1,49 @@
+import hashlib
+import secrets
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import Literal
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from service.errors import NotFound
+from service.keys.tables import ApiKey
+
+Scope = Literal["read", "ingest", "admin"]
+
+
+def new_secret() -> str:
+    return f"bt_{secrets.token_urlsafe(32)}"
+
+
+def create_key(session: Session, name: str, scopes: Iterable[Scope], now: datetime) -> tuple[ApiKey, str]:
+    """Return the key and its secret, which is not stored."""
+    secret = new_secret()
+    key = ApiKey(name=name, digest=_digest(secret), scopes=sorted(set(scopes)), created_at=now)
+    session.add(key)
+    session.flush()
+    return key, secret
+
+
+def list_keys(session: Session) -> Sequence[ApiKey]:
+    return session.scalars(select(ApiKey).order_by(ApiKey.id)).all()
+
+
+def revoke_key(session: Session, key_id: int, now: datetime) -> None:
+    key = next((key for key in list_keys(session) if key.id == key_id), None)
+    if key is None:
+        raise NotFound(f"There is no key {key_id}.")
+    key.revoked_at = key.revoked_at or now
+
+
+def scopes_of(session: Session, secret: str, admin_key: str | None) -> set[str]:
+    digest = _digest(secret)
+    if admin_key and secrets.compare_digest(digest, _digest(admin_key)):
+        return {"admin"}
+    return set(session.scalar(select(ApiKey.scopes).where(ApiKey.digest == digest, ApiKey.revoked_at.is_(None))) or ())
+
+
+def _digest(secret: str) -> bytes:
+    # A secret has 256 random bits, so a slow, salted hash would add nothing.
+    return hashlib.sha256(secret.encode()).digest()

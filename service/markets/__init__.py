@@ -1,0 +1,1 @@
+"""Markets: sets of competing brands, and their settings."""

@@ -1,0 +1,46 @@
+"""Whether a market's results reflect all that it was sent, and if not, why."""
+
+from datetime import datetime
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from model.minimums import shortfall
+from service.fits.store import live_fit
+from service.fits.tables import Fit
+from service.markets.schemas import MarketOut, NewMarket, State
+from service.markets.tables import Market
+from service.slices.tables import Slice
+
+FAILURES_SHOWN_FROM = 3
+
+
+def describe_market(session: Session, market: Market, now: datetime) -> MarketOut:
+    state, detail = _status(market, live_fit(session, market), now)
+    return MarketOut(
+        **{name: getattr(market, name) for name in NewMarket.model_fields},
+        reviews=session.scalar(select(func.sum(Slice.reviews)).where(Slice.market_id == market.id)) or 0,
+        state=state,
+        detail=detail,
+        progress=round(market.progress, 3) if market.fitting else None,
+    )
+
+
+def _status(market: Market, fit: Fit | None, now: datetime) -> tuple[State, str | None]:
+    if market.failures >= FAILURES_SHOWN_FROM:
+        return "failed", f"The fit has failed {market.failures} times, and will be tried again. {market.last_error}"
+    if market.fit_is_due(now):
+        return "working", "The model has reviews to read or to learn from."
+    if market.revision != market.scored_revision:
+        return "working", "Scores are being recomputed."
+    if fit is None:
+        return "waiting_for_data", market.shortfall or shortfall(0, 0, 0)
+    notes = []
+    if fit.provisional:
+        notes.append(
+            f"Topics and scores from text are provisional until closed slices hold {market.warm_up:,} rated texts "
+            f"(warm_up). They rest on {fit.warm_up_reviews:,}."
+        )
+    if fit.language != market.language:
+        notes.append(f"Most texts are in {fit.language!r} rather than {market.language!r}, and are read as such.")
+    return "up_to_date", " ".join(notes) or None

@@ -1,0 +1,63 @@
+from datetime import datetime
+from typing import Literal
+from zoneinfo import ZoneInfo
+
+from sqlalchemy import Text
+from sqlalchemy.orm import Mapped, mapped_column
+
+from service.columns import NEVER_REUSE_IDS, Table
+from service.markets.scale import Scale
+from service.slices.calendar import Calendar, SliceLength
+
+Mode = Literal["supervised", "unsupervised"]
+
+
+class Market(Table):
+    """Every write to a market locks this row first, so its counters rise in the order of commits."""
+
+    __tablename__ = "markets"
+    __table_args__ = NEVER_REUSE_IDS
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    name: Mapped[str] = mapped_column(unique=True)
+    slice: Mapped[SliceLength] = mapped_column(Text)
+    mode: Mapped[Mode] = mapped_column(Text)
+    language: Mapped[str]
+    timezone: Mapped[str]
+    lowest_rating: Mapped[float]
+    highest_rating: Mapped[float]
+    topics: Mapped[int | None]
+    warm_up: Mapped[int]
+
+    generation: Mapped[int] = mapped_column(default=0)  # rises when the model must be rebuilt
+    revision: Mapped[int] = mapped_column(default=0)  # rises with all that scores depend on
+    scored_revision: Mapped[int] = mapped_column(default=0)
+    text_revision: Mapped[int] = mapped_column(default=0)  # rises with all that the model depends on
+    fitted_revision: Mapped[int] = mapped_column(default=0)
+    text_written_at: Mapped[datetime | None]
+    text_waiting_since: Mapped[datetime | None]
+    next_close_at: Mapped[datetime | None]  # when a slice with texts ends
+
+    fitting: Mapped[bool] = mapped_column(default=False)
+    progress: Mapped[float] = mapped_column(default=0)
+    shortfall: Mapped[str | None]  # why there is no model
+    failures: Mapped[int] = mapped_column(default=0)
+    last_error: Mapped[str | None]
+    retry_at: Mapped[datetime | None]
+
+    @property
+    def calendar(self) -> Calendar:
+        return Calendar(self.slice, ZoneInfo(self.timezone))
+
+    @property
+    def rating_scale(self) -> Scale:
+        return Scale(self.lowest_rating, self.highest_rating)
+
+    @rating_scale.setter
+    def rating_scale(self, scale: tuple[float, float]) -> None:
+        self.lowest_rating, self.highest_rating = scale
+
+    def fit_is_due(self, now: datetime) -> bool:
+        return self.text_revision != self.fitted_revision or (
+            self.next_close_at is not None and self.next_close_at <= now
+        )

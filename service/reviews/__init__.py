@@ -1,0 +1,1 @@
+"""Reviews: the truth from which all else can be rebuilt."""

@@ -1,0 +1,78 @@
+"""Store reviews, and mark their slices stale, in one transaction."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from sqlalchemy import delete, insert, update
+from sqlalchemy.orm import Session
+
+from service.brands.names import add_name, brand_key, brands_by_key
+from service.errors import Invalid
+from service.markets.tables import Market
+from service.reviews.checks import ReviewChecker
+from service.reviews.rows import Content, Identity, find_stored
+from service.reviews.schemas import NewReview, Receipt, Rejection
+from service.reviews.tables import Review
+from service.slices.staleness import SliceChanges
+from service.slices.store import slices_with_reviews
+
+_MOST_FIELDS_NAMED = 20
+
+
+def ingest(session: Session, market: Market, given: Sequence[object], now: datetime) -> Receipt:
+    """Store the acceptable reviews, and say why each other one is not."""
+    known = brands_by_key(session, market), slices_with_reviews(session, market)
+    checker = ReviewChecker(market.calendar, market.rating_scale, now, *known)
+    accepted, rejected = [], []
+    for index, review in enumerate(given):
+        try:
+            accepted.append(checker.accept(review))
+        except Invalid as reason:
+            rejected.append(Rejection(index=index, reason=str(reason)))
+    receipt = store_reviews(session, market, accepted, now)
+    receipt.rejected = rejected
+    ignored = {name for review in given if isinstance(review, dict) for name in review} - NewReview.model_fields.keys()
+    receipt.ignored_fields = sorted(name[:50] for name in ignored if name.isprintable())[:_MOST_FIELDS_NAMED]
+    return receipt
+
+
+def store_reviews(session: Session, market: Market, reviews: Sequence[NewReview], now: datetime) -> Receipt:
+    """Store checked reviews, as if one after the other. The caller holds the market's lock."""
+    names, calendar, incoming = brands_by_key(session, market), market.calendar, []
+    for review in reviews:
+        if (key := brand_key(review.brand)) not in names:
+            names[key] = add_name(session, market, review.brand)
+        incoming.append((Identity.of(review, names[key]), Content.of(review, calendar)))
+    stored = find_stored(session, incoming, list(names.values()))
+
+    receipt, latest = Receipt(), {identity: row.content for identity, row in stored.items()}
+    for identity, content in incoming:
+        receipt.created += identity not in latest
+        receipt.unchanged += latest.get(identity) == content
+        latest[identity] = content
+    receipt.updated = len(incoming) - receipt.created - receipt.unchanged
+
+    changes, inserts, updates, replaced = SliceChanges(), [], [], []
+    for identity, review in {identity: review for (identity, _), review in zip(incoming, reviews, strict=True)}.items():
+        new, old = latest[identity], stored.get(identity)
+        row = new._asdict() | {"zoneless": review.posted_at.tzinfo is None}
+        if old and old.content == new:
+            continue
+        if old and (old.content.slice, old.content.text_digest) == (new.slice, new.text_digest):
+            updates.append(row | {"id": old.id})
+            changes.note(new.slice, reviews=0, texts=new.text_length > 0 and new.rating != old.content.rating)
+            continue
+        if old:
+            replaced.append(old.id)
+            counted_below = old.content.slice == new.slice and new.text_length > 0
+            changes.note(old.content.slice, reviews=-1, texts=old.content.text_length > 0 and not counted_below)
+        owners = {"market_id": market.id, "brand_id": names[brand_key(review.brand)].main_id}
+        inserts.append(row | owners | identity._asdict() | {"title": review.title, "text": review.text})
+        changes.note(new.slice, reviews=1, texts=new.text_length > 0)
+
+    session.execute(delete(Review).where(Review.id.in_(replaced)))
+    session.execute(update(Review), updates)
+    if inserts:
+        session.connection().execute(insert(Review), inserts)
+    changes.commit_to(session, market, now)
+    return receipt

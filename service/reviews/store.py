@@ -1,0 +1,101 @@
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, and_, delete, exists, func, or_, select
+from sqlalchemy.orm import Session
+
+from service.brands.names import find_name
+from service.brands.tables import Brand
+from service.errors import Conflict, NotFound
+from service.fits.store import live_fit
+from service.fits.tables import Mention, Reading
+from service.markets.tables import Market
+from service.paging import Page, Paging, fetch_page
+from service.reviews.schemas import ReviewFilter, ReviewOut
+from service.reviews.tables import Review
+from service.slices.staleness import SliceChanges
+from service.topics.identity import get_topic, served_topics
+
+_AS_STORED = ("rating", "title", "text", "product", "category", "url")
+
+
+def list_reviews(session: Session, market: Market, wanted: ReviewFilter, paging: Paging) -> Page[ReviewOut]:
+    fit, calendar = live_fit(session, market), market.calendar
+    fit_id = fit.id if fit else None
+    query = (
+        select(Review, Brand.name, Reading.polarity)
+        .join(Brand, Brand.id == Review.brand_id)
+        .outerjoin(Reading, and_(Reading.review_id == Review.id, Reading.fit_id == fit_id))
+        .where(*_conditions(session, market, fit_id, wanted))
+    )
+    rows, cursor = fetch_page(session, query, [Review.slice, Review.posted_at, Review.id], paging, descending=True)
+
+    topic_ids, topics = {topic.position: topic.id for topic in served_topics(session, market)}, defaultdict(list)
+    mentions = select(Mention.review_id, Mention.fit_id, Mention.position).order_by(Mention.share.desc())
+    for mention in session.execute(mentions.where(Mention.review_id.in_([row.Review.id for row in rows]))):
+        if mention.fit_id == fit_id:
+            topics[mention.review_id].append(topic_ids[mention.position])
+    items = [
+        ReviewOut(
+            id=review.external_id,
+            brand=brand,
+            posted_at=review.posted_at.astimezone(calendar.zone),
+            slice=calendar.label(review.slice),
+            source=review.source or None,
+            polarity=polarity,
+            topics=topics[review.id],
+            **{name: getattr(review, name) for name in _AS_STORED},
+        )
+        for review, brand, polarity, *_ in rows
+    ]
+    return Page(items=items, next=cursor)
+
+
+def _conditions(
+    session: Session, market: Market, fit_id: int | None, wanted: ReviewFilter
+) -> Iterator[ColumnElement[bool]]:
+    if wanted.brand is None:
+        yield Review.market_id == market.id
+    else:
+        yield Review.brand_id == find_name(session, market, wanted.brand).main_id
+    if wanted.slice is not None:
+        yield Review.slice == market.calendar.parse(wanted.slice)
+    if wanted.source is not None:
+        yield Review.source == wanted.source
+    if wanted.product is not None:
+        yield Review.product == wanted.product
+    if wanted.topic is not None:
+        position = get_topic(session, market, wanted.topic).position
+        yield exists().where(Mention.review_id == Review.id, Mention.fit_id == fit_id, Mention.position == position)
+    for word in (wanted.q or "").lower().split():
+        yield or_(*(func.lower(column).contains(word, autoescape=True) for column in (Review.title, Review.text)))
+
+
+def delete_review(
+    session: Session, market: Market, external_id: str, brand: str | None, source: str | None, now: datetime
+) -> None:
+    names = select(Brand.id).where(Brand.market_id == market.id)
+    query = select(Review.id, Review.name_id, Review.brand_id, Review.source)
+    found = session.execute(query.where(Review.name_id.in_(names), Review.external_id == external_id)).all()
+    if source is not None:
+        found = [row for row in found if row.source == source]
+    if brand is not None:
+        name = find_name(session, market, brand)
+        found = [row for row in found if row.name_id == name.id] or [
+            row for row in found if row.brand_id == name.main_id
+        ]
+    if not found:
+        raise NotFound(f"There is no such review with the id {external_id[:80]!r}.")
+    if len(found) > 1:
+        raise Conflict(f"{len(found)} reviews have this id. Add `brand` and `source` (empty for none) to say which.")
+    delete_reviews(session, market, Review.id == found[0].id, now)
+
+
+def delete_reviews(session: Session, market: Market, chosen: ColumnElement[bool], now: datetime) -> None:
+    changes = SliceChanges()
+    counts = select(Review.slice, func.count(), func.count().filter(Review.text_length > 0))
+    for start, reviews, texts in session.execute(counts.where(chosen).group_by(Review.slice)):
+        changes.note(start, reviews=-reviews, texts=texts)
+    session.execute(delete(Review).where(chosen))
+    changes.commit_to(session, market, now)

@@ -1,0 +1,49 @@
+"""Settings, read from the environment once, at the entry point."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from platformdirs import user_data_path
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from sqlalchemy import URL, make_url
+from sqlalchemy.exc import ArgumentError
+
+from service.errors import Invalid, explain
+
+Device = Literal["auto", "cpu", "cuda"]
+
+
+def _postgres_url(text: str) -> str:
+    try:
+        scheme = make_url(text).drivername
+    except (ArgumentError, ValueError):
+        scheme = None
+    if scheme not in ("postgresql", "postgresql+psycopg"):
+        raise ValueError("must look like postgresql://user:password@host/database")
+    return text
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(
+        frozen=True, alias_generator=lambda name: f"BRANDTIDE_{name.upper()}", validate_by_name=True
+    )
+
+    home: Path = Field(default_factory=lambda: user_data_path("brandtide"))
+    database_url: Annotated[str, AfterValidator(_postgres_url)] | None = Field(default=None, repr=False)
+    api_key: str | None = Field(default=None, repr=False)
+    device: Device = "auto"
+
+    @classmethod
+    def from_environment(cls, environment: Mapping[str, str]) -> Self:
+        given = {name: value for name, value in environment.items() if name.startswith("BRANDTIDE_") and value}
+        try:
+            return cls.model_validate(given)
+        except ValidationError as error:
+            raise Invalid(explain(error.errors())) from None
+
+    @property
+    def database(self) -> URL:
+        if self.database_url:
+            return make_url(self.database_url).set(drivername="postgresql+psycopg")
+        return URL.create("sqlite", database=str(self.home.expanduser().absolute() / "brandtide.db"))

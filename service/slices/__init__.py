@@ -1,0 +1,1 @@
+"""Calendar slices, and the counters that say which are stale."""

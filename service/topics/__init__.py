@@ -1,0 +1,1 @@
+"""Topics, their words and their quotes."""

@@ -1,0 +1,44 @@
+"""A topic's representative sentence."""
+
+from datetime import date
+from textwrap import shorten
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from model.text.sentences import sentences
+from service.brands.tables import Brand
+from service.fits.tables import Fit, Mention
+from service.reviews.tables import Review, whole_text
+from service.slices.calendar import Calendar
+from service.topics.schemas import QuotedReview
+from service.topics.tables import Topic
+
+_LONGEST_QUOTE = 400
+
+
+def find_quote(
+    session: Session, fit: Fit, calendar: Calendar, topic: Topic, start: date, polarity: float, brand_id: int | None
+) -> tuple[str, QuotedReview] | tuple[None, None]:
+    distance = func.abs(Mention.polarity - polarity)
+    query = (
+        select(Mention.review_id, Mention.sentence)
+        .join(Review, Review.id == Mention.review_id)
+        .where(Mention.fit_id == fit.id, Mention.position == topic.position, Mention.slice <= start)
+        .where(distance <= 1 - abs(polarity) / 2)  # praise must never stand for a complaint
+        .order_by(Mention.slice.desc(), (Mention.aptness * (1 - 0.4 * distance)).desc(), Review.text_digest)
+    )
+    if brand_id is not None:
+        query = query.where(Review.brand_id == brand_id)
+    best = session.execute(query.limit(1)).first()
+    if best is None:
+        return None, None
+    review = session.get_one(Review, best.review_id)
+    found = sentences(whole_text(review.title, review.text), fit.language)
+    sentence = found[min(best.sentence, len(found) - 1)].strip()  # a later sentence splitter may find fewer
+    if len(sentence) > _LONGEST_QUOTE:
+        sentence = shorten(sentence, _LONGEST_QUOTE, placeholder="\N{HORIZONTAL ELLIPSIS}")
+    brand = session.get_one(Brand, review.brand_id).name
+    return sentence, QuotedReview(
+        id=review.external_id, brand=brand, source=review.source or None, slice=calendar.label(review.slice)
+    )

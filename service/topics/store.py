@@ -1,0 +1,97 @@
+from collections.abc import Sequence
+from datetime import date, datetime
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from model.topics.wording import Wording, words_at
+from service.brands.names import find_name
+from service.fits.store import as_wording, live_fit
+from service.fits.tables import Fit, FitWording, Mention
+from service.markets.tables import Market
+from service.paging import Paging, cut_page
+from service.reviews.tables import Review
+from service.slices.store import slices_with_reviews
+from service.topics.identity import get_topic, served_topics
+from service.topics.quotes import find_quote
+from service.topics.schemas import TopicHistory, TopicOut, TopicView, WordOut
+from service.topics.tables import Topic
+
+
+def list_topics(session: Session, market: Market, label: str | None, view: TopicView, now: datetime) -> list[TopicOut]:
+    """Return the topics of a slice, the largest first. A slice that is a gap has none."""
+    wanted = None if label is None else market.calendar.parse(label)
+    results = _Results(session, market, view, now)
+    if not (starts := [start for start in results.slices() if wanted in (None, start)]):
+        return []
+    return sorted(results.describe(results.topics, starts[-1]), key=lambda topic: (-topic.share, topic.id))
+
+
+def topic_history(
+    session: Session, market: Market, topic_id: int, view: TopicView, paging: Paging, now: datetime
+) -> TopicHistory:
+    topic, results = get_topic(session, market, topic_id), _Results(session, market, view, now)
+    starts = cut_page(results.slices(), paging)
+    items = [item for start in starts.items for item in results.describe([topic], start)]
+    return TopicHistory(id=topic.id, name=topic.name, items=items, next=starts.next)
+
+
+class _Results:
+    """The live fit's topics, as one request wants them shown."""
+
+    def __init__(self, session: Session, market: Market, view: TopicView, now: datetime) -> None:
+        self._session, self._market, self._view, self._now = session, market, view, now
+        self._fit = live_fit(session, market)
+        self._brand_id = None if view.brand is None else find_name(session, market, view.brand).main_id
+        self.topics = served_topics(session, market)
+
+    def slices(self) -> list[date]:
+        if self._brand_id is None:
+            return slices_with_reviews(self._session, self._market)
+        query = select(Review.slice).where(Review.brand_id == self._brand_id).distinct()
+        return list(self._session.scalars(query.order_by(Review.slice)))
+
+    def describe(self, topics: Sequence[Topic], start: date) -> list[TopicOut]:
+        if (fit := self._fit) is None:
+            return []
+        calendar, view, described = self._market.calendar, self._view, []
+        sizes = self._sizes(fit, start)
+        total = sum(weight for weight, _ in sizes.values()) or 1
+        for topic in topics:
+            weight, reviews = sizes.get(topic.position, (0, 0))
+            words = words_at(self._wording(fit, topic, start), view.polarity, view.words)
+            quote, quoted = find_quote(self._session, fit, calendar, topic, start, view.polarity, self._brand_id)
+            described.append(
+                TopicOut(
+                    id=topic.id,
+                    name=topic.name,
+                    slice=calendar.label(start),
+                    share=round(weight / total, 4),
+                    reviews=reviews,
+                    words=[WordOut(word=word, weight=round(relevance, 4)) for word, relevance in words],
+                    quote=quote,
+                    quoted_review=quoted,
+                    provisional=fit.provisional or calendar.is_open(start, self._now),
+                )
+            )
+        return described
+
+    def _sizes(self, fit: Fit, start: date) -> dict[int | None, tuple[float, int]]:
+        """Return each topic's summed shares and its count of reviews, by position."""
+        positions = [topic.position for topic in self.topics]  # naming them lets the index reach the slice
+        query = select(Mention.position, func.sum(Mention.share), func.count()).where(
+            Mention.fit_id == fit.id, Mention.position.in_(positions), Mention.slice == start
+        )
+        if self._brand_id is not None:
+            query = query.join(Review, Review.id == Mention.review_id).where(Review.brand_id == self._brand_id)
+        rows = self._session.execute(query.group_by(Mention.position))
+        return {position: (weight, reviews) for position, weight, reviews in rows}
+
+    def _wording(self, fit: Fit, topic: Topic, start: date) -> Wording:
+        """Return the words as last learned by then. The warm-up's slices share theirs."""
+        query = select(FitWording.wording).where(
+            FitWording.fit_id == fit.id,
+            FitWording.position == topic.position,
+            FitWording.slice <= max(start, fit.warm_up_end),
+        )
+        return as_wording(self._session.scalars(query.order_by(FitWording.slice.desc()).limit(1)).one())

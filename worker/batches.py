@@ -1,0 +1,61 @@
+"""A market's texts in batches of bounded size, in an order that owes nothing to their order of arrival."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date
+from math import ceil
+
+import numpy as np
+from sqlalchemy import ColumnElement, select
+
+from model.dbtm import Reviews
+from service.brands.tables import Brand
+from service.database import Database
+from service.reviews.tables import Review, whole_text
+from worker.snapshot import Snapshot
+
+MOST_REVIEWS = 25_000
+_MOST_CHARACTERS = 12_000_000
+_IDS_PER_QUERY = 5_000
+
+
+@dataclass(frozen=True)
+class Batch:
+    ids: list[int]
+    slices: list[date]
+    reviews: Reviews
+
+
+def load_batches(
+    db: Database, snapshot: Snapshot, last_rated_slice: date | None, *chosen: ColumnElement[bool]
+) -> Iterator[Batch]:
+    """Deal the chosen reviews out like cards, so that each batch is a fair sample of them all."""
+    query = select(Review.id, Review.text_length).where(Review.market_id == snapshot.market.id, Review.text_length > 0)
+    with db.read() as session:
+        rows = session.execute(query.where(*chosen).order_by(Review.posted_at, Review.text_digest, Review.rating)).all()
+    batches = ceil(max(len(rows) / MOST_REVIEWS, sum(row.text_length for row in rows) / _MOST_CHARACTERS))
+    for first in range(batches):
+        batch = _load(db, snapshot, last_rated_slice, [row.id for row in rows[first::batches]])
+        if batch.ids:
+            yield batch
+
+
+def _load(db: Database, snapshot: Snapshot, last_rated_slice: date | None, ids: Sequence[int]) -> Batch:
+    query = select(Review.id, Review.slice, Review.rating, Review.title, Review.text, Brand.key)
+    query = query.join(Brand, Brand.id == Review.brand_id)
+    with db.read() as session:
+        by_id = {
+            row.id: row
+            for start in range(0, len(ids), _IDS_PER_QUERY)
+            for row in session.execute(query.where(Review.id.in_(ids[start : start + _IDS_PER_QUERY])))
+        }
+    rows = [by_id[review_id] for review_id in ids if review_id in by_id]
+    scale, last_rated = snapshot.market.rating_scale, last_rated_slice or date.max
+    values = [np.nan if row.rating is None or row.slice > last_rated else scale.value(row.rating) for row in rows]
+    reviews = Reviews(
+        texts=[whole_text(row.title, row.text) for row in rows],
+        values=np.array(values).clip(-1, 1),
+        brands=[row.key for row in rows],
+        names_to_mask=snapshot.brand_names,
+    )
+    return Batch([row.id for row in rows], [row.slice for row in rows], reviews)
