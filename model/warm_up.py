@@ -1,5 +1,6 @@
 """The first model of a market."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -24,6 +25,7 @@ from model.topics.meta import Validation
 from model.topics.seeding import seed_beta
 
 _FOLDS = 5
+_MOST_COPIES = 8
 
 
 def warm_up(reviews: Reviews, language: str, topic_count: int | None, device: torch.device) -> tuple[Model, Readings]:
@@ -73,9 +75,13 @@ def _first_topics(
 
 
 def _deal(texts: Sequence[str]) -> Ints:
-    """Deal texts into folds. Copies of a text share a fold, or each would give away the other's rating."""
-    order: dict[str, int] = {}
-    return np.array([order.setdefault(text, len(order)) % _FOLDS for text in texts])
+    """Deal texts into folds. Copies of a review share one, or each would give away the other's rating.
+
+    A text with very many copies ("Great!") is what many people write, and is dealt like any other.
+    """
+    copies, order = Counter(texts), dict[str | int, int]()
+    groups = (text if copies[text] <= _MOST_COPIES else place for place, text in enumerate(texts))
+    return np.array([order.setdefault(group, len(order)) % _FOLDS for group in groups])
 
 
 def _cross_fitted_clues(topics: Topics, ngrams: Ngrams, documents: Documents, teaching: Bools, folds: Ints) -> Tensor:

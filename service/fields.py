@@ -19,6 +19,12 @@ def _storable(value: object) -> object:
     return value
 
 
+def _whole_number_as_text(value: object) -> object:
+    if type(value) is int or (type(value) is float and value.is_integer() and abs(value) < 2**53):
+        return str(int(value))
+    return value
+
+
 def _single_spaced(text: str) -> str:
     if not (spaced := " ".join(text.split())):
         raise ValueError("is blank")
@@ -26,9 +32,8 @@ def _single_spaced(text: str) -> str:
 
 
 _STORABLE = BeforeValidator(_storable)
+_OR_A_NUMBER = BeforeValidator(_whole_number_as_text)
 
 Text = Annotated[str, Field(max_length=limits.TEXT_CHARACTERS), _STORABLE]
-Title = Annotated[str, Field(max_length=limits.TITLE_CHARACTERS), _STORABLE]
-Name = Annotated[
-    str, Field(max_length=limits.NAME_CHARACTERS, coerce_numbers_to_str=True), _STORABLE, AfterValidator(_single_spaced)
-]
+Title = Annotated[str, Field(max_length=limits.TITLE_CHARACTERS), _STORABLE, _OR_A_NUMBER]
+Name = Annotated[str, Field(max_length=limits.NAME_CHARACTERS), _STORABLE, _OR_A_NUMBER, AfterValidator(_single_spaced)]

@@ -73,7 +73,7 @@ def _score_rows(tallies: Sequence[TallyRow], scores: SliceScores) -> Iterator[_S
     rows = []
     for tally, figures in zip(tallies, zip(*(column.tolist() for column in scores), strict=True), strict=True):
         row = {name: tally[name] for name in ("market_id", "slice", "brand_id", "reviews")}
-        row["mean_value"] = tally["value"] / tally["rated"] if tally["rated"] else None
+        row["mean_value"] = round(tally["value"], 9) / tally["rated"] if tally["rated"] else None
         for name, figure in zip(scores._fields, figures, strict=True):
             row[name] = None if isnan(figure) else int(figure) if name.startswith("rank") else figure
         rows.append(row)

@@ -49,6 +49,7 @@ def slice_tally(
 ) -> SliceTally:
     start = rows[0]["slice"]
     sums = np.array([[row[name] for row in rows] for name in _SUMS], dtype=np.float64)
+    sums = sums.round(9)  # the database adds in any order, and the last bits show it
     tally = SliceTally(
         day=(start.toordinal() + market.calendar.after(start).toordinal()) / 2,
         brands=np.array([brand_numbers[row["brand_id"]] for row in rows]),

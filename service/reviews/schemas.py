@@ -31,8 +31,8 @@ class NewReview(BaseModel):
     title: Title | None = None
     text: Text | None = None
     source: Name | None = None
-    product: Title | None = Field(default=None, coerce_numbers_to_str=True)
-    category: Title | None = Field(default=None, coerce_numbers_to_str=True)
+    product: Title | None = None
+    category: Title | None = None
     url: Title | None = None
 
     @model_validator(mode="before")
@@ -69,7 +69,7 @@ class Receipt(BaseModel):
 class ReviewFilter(BaseModel):
     brand: str | None = None
     slice: str | None = None
-    topic: int | None = Field(default=None, ge=0, lt=2**31)
+    topic: int | None = None
     source: str | None = None
     product: str | None = None
     q: str | None = Field(default=None, max_length=200, description="Words that must all be in the title or text.")

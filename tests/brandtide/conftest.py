@@ -1,0 +1,27 @@
+import os
+from collections import namedtuple
+
+import pytest
+
+from brandtide.cli import main
+
+Outcome = namedtuple("Outcome", "status out err")
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    for name in [name for name in os.environ if name.startswith("BRANDTIDE_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("BRANDTIDE_HOME", str(tmp_path / "home"))
+    monkeypatch.chdir(tmp_path)
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def brandtide(home, capsys):
+    """Run a command in this process."""
+
+    def run(*words):
+        return Outcome(main([str(word) for word in words]), *capsys.readouterr())
+
+    return run

@@ -1,0 +1,50 @@
+import json
+import subprocess
+import sys
+
+from tests.brandtide.files import write_csv
+from tests.harness import review, simulated
+
+
+def test_import_then_rankings_topics_and_rebuild(brandtide, settings, monkeypatch):
+    monkeypatch.setenv("BRANDTIDE_DATABASE_URL", settings.database_url or "")
+    imported = brandtide("import", write_csv("reviews.csv", simulated()), "--market", "m")
+    assert imported.status == 0
+    assert imported.out.endswith(brandtide("rankings", "--market", "m").out)
+    assert imported.out.index("Aurelio") < imported.out.index("Foamstone")
+
+    topics = json.loads(brandtide("topics", "--market", "m", "--polarity", "-1", "--json").out)["items"]
+    assert all(
+        str(topic["quote"])[:20] in brandtide("topics", "--market", "m", "--polarity", "-1").out for topic in topics
+    )
+    assert "Complaint" in brandtide("topics", "--market", "m").out
+    assert "polarity" in brandtide("topics", "--market", "m", "--polarity", "3").err
+
+    assert json.loads(brandtide("rebuild", "--market", "m", "--json").out)["state"] == "up_to_date"
+    assert json.loads(brandtide("topics", "--market", "m", "--polarity", "-1", "--json").out)["items"] == topics
+
+
+def test_a_brands_name_cannot_steer_the_terminal(brandtide):
+    shown = brandtide("import", write_csv("reviews.csv", [review(brand="[/bold]\x1b[2J:smile:")]), "--market", "m").out
+    assert "[/bold]\N{REPLACEMENT CHARACTER}[2J:smile:" in shown
+
+
+def test_keys(brandtide):
+    secret = brandtide("keys", "create", "--name", "shop", "--scope", "ingest", "--scope", "read").out.strip()
+    assert brandtide("keys", "revoke", "1").status == 0
+    listed = brandtide("keys", "list").out
+    assert (secret[:3], "ingest, read" in listed, secret in listed) == ("bt_", True, False)
+    assert "no key 2" in brandtide("keys", "revoke", "2").err
+
+
+def test_a_damaged_database_is_reported_in_a_line(brandtide, home):
+    home.mkdir()
+    (home / "brandtide.db").write_text("not a database" * 100)
+    assert brandtide("keys", "list") == (1, "", "brandtide: the database failed: file is not a database\n")
+
+
+def test_help_imports_nothing_heavy():
+    script = "import sys, brandtide.cli\ntry: brandtide.cli.main(['import', '--help'])\nfinally: print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    assert "--dry-run" in loaded
+    assert {"torch", "numpy", "sqlalchemy", "fastapi"}.isdisjoint(loaded)

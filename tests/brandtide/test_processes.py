@@ -1,0 +1,122 @@
+"""The installed command, in processes of its own."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import httpx2
+import pytest
+
+from tests.brandtide.files import write_csv
+from tests.harness import simulated
+
+ROOT = Path(__file__).parents[2]
+PROGRAM = Path(sys.executable).with_name("brandtide")
+HOSTILE_MODULE = "raise SystemExit('imported from the working folder')"
+
+
+@contextmanager
+def running(*words, until):
+    """Start a command, and yield it with what it printed up to a line that holds `until`."""
+    with subprocess.Popen(
+        [PROGRAM, *words, "--port", "0"], stdout=subprocess.PIPE, text=True, process_group=0
+    ) as process:
+        try:
+            printed = ""
+            while until not in printed:
+                printed += (line := process.stdout.readline())
+                assert line, printed
+            yield process, printed
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+
+
+def client(printed, key):
+    url = re.search(r"http://127\.0\.0\.1:\d+", printed)[0]
+    return httpx2.Client(base_url=f"{url}/v1", headers={"Authorization": f"Bearer {key}"}, timeout=60, trust_env=False)
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not (result := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    return result
+
+
+def workers_of(server):
+    listing = subprocess.run(["ps", "-A", "-ww", "-o", "pid=,pgid=,args="], capture_output=True, text=True, check=True)
+    rows = [line.split(maxsplit=2) for line in listing.stdout.splitlines()]
+    return [int(pid) for pid, group, command in rows if int(group) == server.pid and "spawn_main" in command]
+
+
+def test_nothing_acknowledged_is_lost_to_a_kill(home, settings, monkeypatch):
+    monkeypatch.setenv("BRANDTIDE_DATABASE_URL", settings.database_url or "")
+    Path("model.py").write_text(HOSTILE_MODULE)
+    reviews = simulated(per_month=100)
+    with (
+        running("serve", until="Serving") as (_, printed),
+        client(printed, key := re.search(r"bt_\S+", printed)[0]) as api,
+    ):
+        api.post("/markets", json={"name": "m"}).raise_for_status()
+        api.post("/markets/m/reviews", json={"reviews": reviews}).raise_for_status()
+        wait_for(lambda: api.get("/markets/m").json()["progress"] is not None)
+
+    with running("serve", until="Serving") as (_, printed), client(printed, key) as api:
+        assert "bt_" not in printed
+        wait_for(lambda: api.get("/markets/m").json()["state"] != "working")
+        assert api.get("/markets/m").json().items() >= {"state": "up_to_date", "reviews": len(reviews)}.items()
+        assert sum(row["texts_read"] for row in api.get("/markets/m/slices").json()["items"]) == len(reviews)
+
+
+def test_a_dead_worker_is_replaced_and_none_outlives_its_server(home, monkeypatch):
+    monkeypatch.setenv("BRANDTIDE_API_KEY", "secret")
+    with running("serve", until="Serving") as (server, printed), client(printed, "secret") as api:
+        [first] = wait_for(lambda: workers_of(server))
+        os.kill(first, signal.SIGKILL)
+        api.post("/markets", json={"name": "m"}).raise_for_status()
+        api.post("/markets/m/reviews", json={"reviews": simulated(last="2026-02")}).raise_for_status()
+        wait_for(lambda: api.get("/markets/m").json()["state"] == "up_to_date")
+
+        refused = api.post("/markets", content=b" " * 20_000_000, headers={"Connection": "close"})
+        assert refused.status_code == 413
+
+        server.kill()
+        wait_for(lambda: not workers_of(server))
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_the_demo_shows_a_fall_serves_it_and_leaves_nothing(home, tmp_path, monkeypatch, stop):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    with running("demo", until="curl") as (demo, printed), client(printed, re.search(r"bt_[\w-]+", printed)[0]) as api:
+        assert "simulated reviews" in printed
+        assert re.search(r"Complaint .*leak", printed)
+        scores = api.get("/markets/simulated-coffee-makers/scores", params={"brand": "Cinderpot"}).json()["items"]
+        assert scores[10]["low"] > scores[-1]["high"]
+        assert list(tmp_path.glob("brandtide-demo-*"))
+        demo.send_signal(stop)
+        demo.wait(timeout=60)
+        assert not workers_of(demo)
+    assert not home.exists()
+    assert not list(tmp_path.glob("brandtide-demo-*"))
+
+
+def test_the_wheel_works_outside_the_checkout(home, tmp_path):
+    def run(*command, **options):
+        return subprocess.run(command, check=True, capture_output=True, text=True, **options).stdout
+
+    run(sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", tmp_path, cwd=ROOT)
+    run(sys.executable, "-m", "pip", "install", "--no-deps", "--no-index", "--target", "site", *tmp_path.glob("*.whl"))
+    Path("model.py").write_text(HOSTILE_MODULE)
+    installed = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
+
+    printed = run("site/bin/brandtide", "import", write_csv("reviews.csv", simulated()), "--market", "m", env=installed)
+
+    assert re.search(r"1 .*Aurelio", printed)
+    assert (tmp_path / "site/service/apidocs/vendor/swagger-ui-bundle.js").exists()

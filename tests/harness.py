@@ -1,0 +1,108 @@
+"""brandtide as a test sees it: the real API and steps, with a clock that the test moves."""
+
+import json
+from datetime import UTC, datetime, timedelta
+from functools import cache
+
+import torch
+from fastapi.testclient import TestClient
+
+from brandtide.simulation import simulate_reviews
+from service.app import create_app
+from worker.due import SETTLING_TIME, markets_to_fit, markets_to_score
+from worker.fitting import advance_market
+from worker.scoring import update_scores
+
+KEY = "test-admin-key"
+NOW = datetime(2026, 7, 15, 12, tzinfo=UTC)
+CPU = torch.device("cpu")
+
+
+def review(**fields):
+    return {"brand": "Acme", "posted_at": "2026-05-10", "rating": 4} | fields
+
+
+@cache
+def _simulated(per_month):
+    return simulate_reviews(NOW.date(), months=6, per_month=per_month)
+
+
+def simulated(first="2026-01", last="2026-06", per_month=30):
+    """Return simulated reviews, 180 or so a month. Cinderpot's lids leak from April."""
+    return [dict(row) for row in _simulated(per_month) if first <= row["posted_at"][:7] <= last]
+
+
+def without_ratings(reviews):
+    return [row | {"rating": None} for row in reviews]
+
+
+class Product:
+    def __init__(self, db):
+        self.db, self.now = db, NOW
+        self.client = TestClient(create_app(db, KEY, lambda: self.now), headers={"Authorization": f"Bearer {KEY}"})
+
+    def call(self, method, path, body=None, **query):
+        content = None if body is None else json.dumps(body)
+        headers = {"Content-Type": "application/json"}
+        return self.client.request(method, path, content=content, params=query, headers=headers)
+
+    def market(self, name="m", **settings):
+        reply = self.call("POST", "/v1/markets", {"name": name, **settings})
+        assert reply.status_code == 201, reply.text
+        return Market(self, name)
+
+    def work(self, wait=SETTLING_TIME):
+        """Run the steps until nothing is due."""
+        self.now += wait
+        for _ in range(3):
+            for market_id in markets_to_fit(self.db, self.now):
+                advance_market(self.db, market_id, CPU, self.now)
+            for market_id in markets_to_score(self.db):
+                update_scores(self.db, market_id)
+        assert not markets_to_fit(self.db, self.now + timedelta(seconds=1))
+
+
+class Market:
+    def __init__(self, product, name):
+        self.product, self.path = product, f"/v1/markets/{name}"
+
+    def call(self, method, tail="", body=None, **query):
+        return self.product.call(method, self.path + tail, body, **query)
+
+    def ok(self, method, tail="", body=None, **query):
+        reply = self.call(method, tail, body, **query)
+        assert reply.is_success, reply.text
+        return reply.json() if reply.content else None
+
+    def get(self, tail="", **query):
+        return self.ok("GET", tail, **query)
+
+    def items(self, tail, limit=1000, **query):
+        page = self.get(tail, limit=limit, **query)
+        found = page["items"]
+        while page["next"]:
+            page = self.get(tail, limit=limit, cursor=page["next"], **query)
+            found += page["items"]
+        return found
+
+    def post(self, reviews):
+        return self.ok("POST", "/reviews", {"reviews": reviews})
+
+    def load(self, reviews):
+        assert self.post(reviews)["rejected"] == []
+        self.product.work()
+        return self
+
+    def scores(self, **query):
+        return {(row["slice"], row["brand"]): row for row in self.items("/scores", **query)}
+
+    def polarities(self, **query):
+        return {row["id"]: row["polarity"] for row in self.items("/reviews", **query)}
+
+    def topic_with(self, word, **query):
+        [found] = [topic for topic in self.items("/topics", **query) if word in words(topic)[:6]]
+        return found
+
+
+def words(topic):
+    return [word["word"] for word in topic["words"]]

@@ -1,0 +1,115 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from model.text import vocabulary as vocabulary_module
+from model.text.batch import prepare
+from model.text.foreign import foreign_reviews, prevailing_language
+from model.text.keys import KeyCounts
+from model.text.languages import LANGUAGES, language
+from model.text.legibility import legible
+from model.text.sentences import sentences
+from model.text.tokens import tokenize
+from model.text.vocabulary import Vocabulary
+
+
+def grow(vocabulary, texts, code="en", names=()):
+    return vocabulary.grown(prepare(texts, code, names).candidates, keep=0.5)
+
+
+def terms_of(text, code="en", names=(), copies=5):
+    """Return the terms counted in `text`, once it is common enough for words but not for phrases."""
+    vocabulary = grow(Vocabulary(), [text] * copies, code, names)
+    return {vocabulary.terms[term] for term in prepare([text], code, names).count(vocabulary).by_review.indices}
+
+
+@pytest.mark.parametrize(
+    ("code", "text", "expected"),
+    [
+        ("en", "The LIDS leaked, and my lid leaks; a leak!", {"lid", "leak"}),
+        ("en", "The lid does not seal", {"lid", "not seal"}),
+        ("en", "The lid doesn\N{RIGHT SINGLE QUOTATION MARK}t seal", {"lid", "not seal"}),
+        ("en", "Not now. Seal it. Not me but a lid", {"seal", "lid"}),
+        ("en", "No problem: the order, the work, the value", {"no problem", "order", "work", "value"}),
+        ("en", "ok, n/a, 10/10 👍 great, I love it", set()),
+        ("en", "smoooooth", {"smooth"}),
+        ("id", "Aplikasinya gak bisa login, udh bayar", {"aplikasi", "tidak bisa login", "bayar"}),
+        ("de", "Der Deckel ist nicht dicht, die Deckel", {"deckel", "nicht dicht"}),
+    ],
+)
+def test_terms(code, text, expected):
+    assert terms_of(text, code) == expected
+
+
+def test_a_frequent_phrase_stands_in_for_its_words():
+    assert terms_of("The customer service. My waiting period. A hot fudge sundae.", copies=10) == {
+        "customer service",
+        "waiting period",
+        "hot fudge sundae",
+    }
+
+
+@pytest.mark.parametrize(
+    ("name", "mention"),
+    [
+        ("Ben & Jerry's", "ben and jerrys"),
+        ("Ben & Jerry's", "Ben&Jerry"),
+        ("Häagen-Dazs", "HAAGEN DAZS"),
+        ("Häagen-Dazs", "Häagen's"),
+        ("Pets Best", "PetsBest"),
+        ("Lemonade", "Lemonade's"),
+    ],
+)
+def test_brand_names_are_masked_however_they_are_typed(name, mention):
+    assert terms_of(f"A parcel from {mention}", names=[name]) == {"parcel"}
+
+
+def test_an_ordinary_word_in_a_brands_name_stays_a_word():
+    assert terms_of("Healthy Paws keeps a dog healthy", names=["Healthy Paws"]) == {"dog", "healthy"}
+
+
+def test_the_vocabulary_grows_with_the_stream_and_makes_room_at_its_cap(monkeypatch):
+    monkeypatch.setattr(vocabulary_module, "MOST_TERMS", 2)
+    first = grow(Vocabulary(), ["lid"] * 40 + ["spout"] * 6 + ["smoke"] * 2)
+    assert set(first.terms) == {"lid", "spout"}
+    assert set(grow(first, ["smoke"] * 5).terms) == {"lid", "smoke"}
+
+
+def test_foreign_reviews_are_told_from_terse_and_misspelt_ones():
+    own = ["Gr8, thx", "The lid is a de luxe one", "Tirimisu flavr", "Cafe con leche is my favourite", "👍"]
+    foreign = [
+        "La tapa no cierra y el servicio es muy malo",
+        "El servicio fue muy lento, pero llegó",
+        "Pésimo servicio",
+        "Der Deckel ist nicht dicht",
+        "Крышка не закрывается, и это плохо",
+    ]
+    assert foreign_reviews(tokenize(own + foreign, language("en"))).tolist() == [False] * 5 + [True] * 5
+
+
+def test_the_prevailing_language_overrules_a_forgotten_setting_only_by_a_clear_majority():
+    german, english = ["Der Deckel ist nicht dicht und das nervt"], ["The lid is not tight and that is a pain"]
+    assert prevailing_language(german * 90 + english * 10, "en") == "de"
+    assert prevailing_language(german * 40 + english * 60, "en") == "en"
+
+
+def test_texts_that_say_nothing_are_not_legible():
+    texts = ["ok", "👍", "Terrible", "n/a", "...", "Acme", "asdfgh qwrtz", "质量很差"]
+    assert legible(prepare(texts, "en", ["Acme"]).tokens, KeyCounts()).tolist() == [True] * 3 + [False] * 5
+
+
+@pytest.mark.parametrize("code", [code for code in LANGUAGES if code in ("ar", "es", "hbs", "hi", "mk", "ru")])
+def test_other_languages_and_scripts_keep_their_words_whole(code):
+    word = {"ar": "الغطاء", "es": "tapadera", "hbs": "poklopac", "hi": "ढक्कन", "mk": "капак", "ru": "крышка"}[code]
+    assert terms_of(word, code) == {word}
+
+
+@given(st.lists(st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0"), max_size=60), min_size=1))
+def test_any_text_gives_one_row_for_each_review_and_each_sentence(texts):
+    batch = prepare(texts * 4, "en", texts[:1])
+    counts = batch.count(Vocabulary().grown(batch.candidates, keep=1))
+    assert np.diff(batch.tokens.first_sentence).tolist() == [len(sentences(text, "en")) for text in texts * 4]
+    assert counts.by_review.shape[0] == batch.ngrams.features.shape[0] == len(texts) * 4
+    assert counts.by_review.sum() == counts.by_sentence.sum()
+    assert np.isfinite(batch.ngrams.features.data).all()

@@ -1,0 +1,52 @@
+from tests.harness import review
+
+
+def test_names_match_whatever_their_case_and_spacing(product):
+    spellings = ["Ben & Jerry's", " ben  &  JERRY'S", "Ben&Jerry\N{RIGHT SINGLE QUOTATION MARK}s"]
+    market = product.market().load([review(brand=name) for name in spellings])
+    assert market.items("/brands") == [{"name": "Ben & Jerry's", "aliases": [], "reviews": 3}]
+
+
+def merged(product):
+    own = review(id=1, brand="A/S", rating=5, text="Snug")
+    other = review(id=1, brand="Acme Inc", rating=1, text="Leaks", posted_at="2026-05-11")
+    market = product.market().load([own, other, review(id=2, brand="Acme Inc", rating=3)])
+    assert market.ok("POST", "/brands/a/s/aliases", {"alias": "acme inc"}) == {
+        "name": "A/S",
+        "aliases": ["Acme Inc"],
+        "reviews": 3,
+    }
+    product.work()
+    return market, own, other
+
+
+def test_a_merge_loses_no_review_though_ids_collide(product):
+    market, own, other = merged(product)
+    assert [(row["brand"], row["reviews"], row["mean_rating"]) for row in market.items("/scores")] == [("A/S", 3, 3)]
+    assert market.post([other, own])["unchanged"] == 2
+    assert market.scores(brand="Acme Inc") == market.scores()
+
+
+def test_after_a_merge_a_review_is_one_review_under_either_name(product):
+    market, _, _ = merged(product)
+    receipt = market.post([review(id=2, brand="A/S", rating=4), review(id=3, brand="Acme Inc")])
+    assert (receipt["updated"], receipt["created"]) == (1, 1)
+    market.ok("DELETE", "/reviews/1", brand="Acme Inc")
+    assert {row["text"] for row in market.items("/reviews", brand="A/S")} == {"Snug", None}
+
+
+def test_aliases_follow_their_brand_into_a_second_merge_and_cannot_be_taken(product):
+    market, _, _ = merged(product)
+    market.post([review(brand="Parent"), review(brand="Rival")])
+    assert market.ok("POST", "/brands/Parent/aliases", {"alias": "A/S"})["aliases"] == ["A/S", "Acme Inc"]
+    assert market.ok("POST", "/brands/Acme Inc/aliases", {"alias": "Parent"})["reviews"] == 4
+    assert market.call("POST", "/brands/Rival/aliases", {"alias": "A/S"}).status_code == 409
+
+
+def test_deleting_a_brand_takes_its_reviews_and_needs_its_own_name(product):
+    market, _, _ = merged(product)
+    market.load([review(brand="Rival")])
+    assert market.call("DELETE", "/brands/Acme Inc").status_code == 409
+    market.ok("DELETE", "/brands/A/S")
+    product.work()
+    assert (market.get()["reviews"], list(market.scores())) == (1, [("2026-05", "Rival")])

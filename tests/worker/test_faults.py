@@ -1,0 +1,171 @@
+"""Writes, crashes and rivals in the middle of a step."""
+
+from datetime import timedelta
+
+import pytest
+from sqlalchemy import update
+
+from service.database import Busy
+from service.fits.tables import Fit
+from service.markets.tables import Market
+from tests.harness import CPU, review, simulated
+from worker import fitting, publishing, scoring
+from worker.attempts import forgive_interruptions
+from worker.due import LONGEST_WAIT, SETTLING_TIME, markets_to_fit
+from worker.fitting import advance_market
+from worker.scoring import update_scores
+
+FIRST = 1  # the first market's id
+
+
+def fit_with(product, action, at=0.0):
+    """Run a fit, and do `action` once, when it is `at` this far along."""
+    pending = [action]
+    advance_market(product.db, FIRST, CPU, product.now, report=lambda done: done >= at and pending and pending.pop()())
+    assert not pending
+
+
+def interrupt():
+    raise KeyboardInterrupt
+
+
+@pytest.fixture
+def market(product):
+    market = product.market(warm_up=300)
+    market.post(simulated(last="2026-04"))
+    return market
+
+
+def assert_as_if_undisturbed(market, reviews):
+    clean = market.product.market("clean", warm_up=300).load(reviews)
+    assert market.get()["state"] == "up_to_date"
+    assert (market.scores(), market.polarities()) == (clean.scores(), clean.polarities())
+
+
+def test_reviews_that_arrive_during_a_fit_do_not_discard_it(product, market):
+    fit_with(product, lambda: market.post(simulated(first="2026-05")))
+    assert market.items("/topics")
+    assert market.get()["state"] == "working"
+    product.work()
+    assert_as_if_undisturbed(market, simulated())
+
+
+def test_a_review_edited_or_deleted_during_a_fit_keeps_no_stale_reading(product, market):
+    edited, deleted = [row for row in simulated() if row["rating"] == 5][:2]
+
+    def write():
+        market.post([edited | {"text": "The lid leaks all over the counter. Awful."}])
+        market.ok("DELETE", f"/reviews/{deleted['id']}")
+
+    fit_with(product, write)
+    product.work()
+    assert market.polarities()[edited["id"]] < 0
+    assert deleted["id"] not in market.polarities()
+
+
+def test_scores_do_not_wait_for_a_fit_and_a_second_fit_does(product, market):
+    def meanwhile():
+        update_scores(product.db, FIRST)
+        assert len(market.scores()) == 24
+        assert market.get()["progress"] is not None
+        with pytest.raises(Busy):
+            advance_market(product.db, FIRST, CPU, product.now)
+
+    fit_with(product, meanwhile)
+
+
+def test_a_fit_for_old_settings_is_dropped(product, market):
+    fit_with(product, lambda: market.ok("PATCH", "", {"topics": 3}))
+    assert (market.items("/topics"), market.get()["state"]) == ([], "working")
+    product.work()
+    assert len(market.items("/topics")) == 3
+
+
+def test_a_market_deleted_during_a_fit_passes_nothing_to_its_successor(product, market):
+    fit_with(product, lambda: (market.ok("DELETE"), product.market()))
+    assert (market.get()["state"], market.items("/topics")) == ("waiting_for_data", [])
+
+
+def test_a_fit_that_another_worker_moved_on_is_not_published(product, market):
+    def rival_publishes():
+        with product.db.write() as session:
+            session.execute(update(Fit).values(step=Fit.step + 1))
+
+    product.work()
+    market.post(simulated(first="2026-05"))
+    fit_with(product, rival_publishes)
+    assert set(market.polarities(slice="2026-05").values()) == {None}
+
+
+@pytest.mark.parametrize("at", [0.0, 0.9])
+def test_an_interrupted_rebuild_serves_the_old_results_and_then_finishes(product, market, monkeypatch, at):
+    monkeypatch.setattr(publishing, "_REVIEWS_PER_TRANSACTION", 100)
+    product.work()
+    topics = market.items("/topics")
+    market.ok("POST", "/rebuild")
+    with pytest.raises(KeyboardInterrupt):
+        fit_with(product, interrupt, at)
+    assert (market.get()["state"], market.items("/topics")) == ("working", topics)
+    product.work()
+    assert_as_if_undisturbed(market, simulated(last="2026-04"))
+
+
+def test_a_fit_that_keeps_crashing_backs_off_and_shows_as_failed(product, market, monkeypatch):
+    healthy = product.market("healthy")
+    with monkeypatch.context() as patch:
+        patch.setattr(fitting, "warm_up", lambda *_: 1 / 0)
+        for state, pause in (("working", 5), ("working", 10), ("failed", 20)):
+            with pytest.raises(ZeroDivisionError):
+                advance_market(product.db, FIRST, CPU, product.now)
+            assert market.get()["state"] == state
+            assert markets_to_fit(product.db, product.now + timedelta(seconds=pause - 1)) == []
+        assert "ZeroDivisionError" in market.get()["detail"]
+        assert healthy.load([review(text="Fine")]).scores()
+        assert market.scores()
+    product.work(wait=timedelta(seconds=20))
+    assert market.get()["state"] == "up_to_date"
+
+
+@pytest.mark.parametrize(("restarted", "state"), [(False, "failed"), (True, "working")])
+def test_a_workers_death_is_a_failure_and_a_restart_is_not(product, market, restarted, state):
+    for _ in range(3):
+        with product.db.write() as session:
+            session.execute(update(Market).values(fitting=True))  # as a killed process leaves it
+        if restarted:
+            forgive_interruptions(product.db)
+        with pytest.raises(KeyboardInterrupt):
+            fit_with(product, interrupt)
+    assert market.get()["state"] == state
+
+
+def test_a_burst_settles_but_a_steady_stream_does_not_starve(product):
+    market, began = product.market(), product.now
+    while not markets_to_fit(product.db, product.now):
+        market.post([review(text="Fine")])
+        product.now += SETTLING_TIME / 2
+    assert product.now - began == LONGEST_WAIT
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda market: market.post([review(rating=1)]),
+        lambda market: market.ok("DELETE", "/brands/Other"),
+        lambda market: market.ok("POST", "/brands/Acme/aliases", {"alias": "Other"}),
+        lambda market: market.ok("PATCH", "", {"slice": "year"}),
+    ],
+    ids=["post", "delete", "merge", "recut"],
+)
+def test_a_write_during_scoring_is_not_lost(product, monkeypatch, write):
+    reviews, recompute = [review(), review(brand="Other")], scoring._recompute
+    market = product.market()
+    market.post(reviews)
+    with monkeypatch.context() as patch:
+        patch.setattr(scoring, "_recompute", lambda *given: (recompute(*given), write(market))[0])
+        update_scores(product.db, FIRST)
+    assert market.get()["state"] == "working"
+
+    clean = product.market("clean").load(reviews)
+    write(clean)
+    product.work()
+    assert market.scores() == clean.scores()
