@@ -10,6 +10,7 @@ from typing import Any
 from sqlalchemy import delete, insert, select
 from sqlalchemy.orm import Session
 
+from model.scores.calibration import calibrate
 from model.scores.series import SliceScores, score_series
 from service.brands.names import brands_by_key
 from service.database import Database
@@ -59,7 +60,8 @@ def _recompute(session: Session, market: Market, stale: set[date]) -> tuple[list
         [*fresh, *(row._asdict() for row in stored)], key=lambda row: (row["slice"], numbers[row["brand_id"]])
     )
     by_slice = [list(group) for _, group in groupby(rows, itemgetter("slice"))]
-    series = score_series((slice_tally(group, market, fit, numbers) for group in by_slice), len(numbers))
+    tallies = (slice_tally(group, market, fit, numbers) for group in by_slice)
+    series = score_series(list(calibrate(tallies, len(numbers))), len(numbers))
     since = min(stale, default=date.max)
     return fresh, [
         row

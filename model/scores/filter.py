@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from model.arrays import Bools, Floats, Ints
-from model.scores.jumps import LEAST_REVIEWS, is_jump
+from model.arrays import Floats, Ints
 from model.scores.tallies import Moments
 
 _DRIFTS_PER_DAY = np.geomspace(1e-5, 1e-2, 10)[:, None] / 30  # [G, 1] variances
+_JUMP_DENSITY = 0.001  # the chance of a jump in a slice, spread over the range of scores
 _NEW_BRAND_VARIANCE = 0.4**2  # about the market's mean
 _REVIEW_VARIANCE_PRIOR = 0.4
 _VARIANCE_PRIOR_REVIEWS = 10
@@ -25,6 +25,14 @@ class Estimate(NamedTuple):
     text_share: Floats  # how much of the mean rests on text rather than stars
 
 
+class Jumps(NamedTuple):
+    """For each of a slice's brands, what a move that was found in this slice leaves to start again from."""
+
+    change: Floats  # 0 where none was found
+    since: Moments  # the reviews since the move began
+    from_text: Floats  # how many of those were read rather than rated
+
+
 class ScoreFilter:
     def __init__(self, brands: int) -> None:
         self._log_likelihood = np.zeros(len(_DRIFTS_PER_DAY))
@@ -32,15 +40,12 @@ class ScoreFilter:
         self._last_day = np.full(brands, np.nan)
         self._market = Moments.zeros()
         self._usual = Moments.zeros(brands)  # each brand's latest reviews
-        # Consecutive slices are pooled until they hold enough reviews to be tested for a jump.
-        self._pool, self._pool_from_text = Moments.zeros(brands), np.zeros(brands)
-        self._before_pool = np.full((4, brands), np.nan)  # an Estimate, and its day
 
-    def update(self, day: float, brands: Ints, values: Moments, from_text: Floats, text_error: float) -> Estimate:
+    def update(self, day: float, brands: Ints, values: Moments, from_text: Floats, jumps: Jumps) -> Estimate:
         """Take one slice's review values, of which `from_text` per brand were read rather than rated."""
         weights = np.exp(self._log_likelihood - self._log_likelihood.max())
-        weights /= weights.sum()
-        noise = self._review_variance(brands, values) / values.count
+        variance = self._review_variance(brands, values)
+        noise = variance / values.count
 
         last = Estimate(*(part[:, brands] for part in self._state))
         new = np.isnan(self._last_day[brands])
@@ -50,42 +55,27 @@ class ScoreFilter:
         text_share = last.text_share + np.where(new, 1, gain) * (from_text / values.count - last.text_share)
         filtered = Estimate(expected + gain * surprise, (1 - gain) * doubt, text_share)
 
-        self._pool.sums[:, brands] += values.sums
-        self._pool_from_text[brands] += from_text
-        jumped, restart = self._test_pools(day, brands, float(weights @ _DRIFTS_PER_DAY[:, 0]), text_error)
+        count = np.maximum(jumps.since.count, 1)
+        restart = Estimate(
+            jumps.since.mean, np.maximum(variance, jumps.since.spread / count) / count, jumps.from_text / count
+        )
+        lagging = (restart.mean - filtered.mean) * np.sign(jumps.change) > np.sqrt(restart.variance)
         for stored, smooth, restarted in zip(self._state, filtered, restart, strict=True):
-            stored[:, brands] = np.where(jumped, restarted, smooth)
-        self._log_likelihood -= (np.log(doubt + noise) + surprise**2 / (doubt + noise))[:, ~jumped].sum(axis=1) / 2
+            stored[:, brands] = np.where(lagging, restarted, smooth)
+        # With room for a jump in the likelihood, real jumps do not pass for drift.
+        by_drift = np.exp(-(surprise**2) / (doubt + noise) / 2) / np.sqrt(2 * np.pi * (doubt + noise))
+        self._log_likelihood += np.log(by_drift + _JUMP_DENSITY).sum(axis=1)
         self._last_day[brands] = day
-
-        estimate = self._blend(weights, brands)
-        self._empty_full_pools(day, brands, estimate)
-        return estimate
+        return self._blend(weights / weights.sum(), brands)
 
     def _review_variance(self, brands: Ints, values: Moments) -> Floats:
         """Return each brand's usual variance. A slice's own would make five-star slices look certain."""
         self._market += Moments(values.sums.sum(axis=1))
         earlier = self._usual[brands]
         self._usual.sums[:, brands] = earlier.sums / np.maximum(earlier.count / _VARIANCE_MEMORY, 1) + values.sums
-        return self._usual_variance(brands)
-
-    def _usual_variance(self, brands: Ints) -> Floats:
-        market = self._market.variance(_REVIEW_VARIANCE_PRIOR, _VARIANCE_PRIOR_REVIEWS)
+        within_brands = self._usual.spread.sum() + _REVIEW_VARIANCE_PRIOR * _VARIANCE_PRIOR_REVIEWS
+        market = within_brands / (np.maximum(self._usual.count - 1, 0).sum() + _VARIANCE_PRIOR_REVIEWS)
         return self._usual[brands].variance(market, _VARIANCE_PRIOR_REVIEWS)
-
-    def _test_pools(self, day: float, brands: Ints, drift: float, text_error: float) -> tuple[Bools, Estimate]:
-        """Return which brands have jumped, and where each would restart from."""
-        pool = self._pool[brands]
-        variance = np.maximum(self._usual_variance(brands), pool.spread / np.maximum(pool.count - 1, 1))
-        restart = Estimate(pool.mean, variance / pool.count, self._pool_from_text[brands] / pool.count)
-        mean, doubt, text_share, since = self._before_pool[:, brands]
-        noise = restart.variance + doubt + (restart.text_share - text_share) ** 2 * text_error
-        return (pool.count >= LEAST_REVIEWS) & is_jump(pool.mean - mean, noise, drift * (day - since)), restart
-
-    def _empty_full_pools(self, day: float, brands: Ints, estimate: Estimate) -> None:
-        full = self._pool[brands].count >= LEAST_REVIEWS
-        self._pool.sums[:, brands[full]] = self._pool_from_text[brands[full]] = 0
-        self._before_pool[:, brands[full]] = np.stack([*estimate, np.full(len(brands), day)])[:, full]
 
     def _blend(self, weights: Floats, brands: Ints) -> Estimate:
         means, variances, text_shares = (part[:, brands] for part in self._state)

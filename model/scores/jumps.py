@@ -1,17 +1,33 @@
-"""Tell a real jump in a brand's score from noise and drift."""
+"""Where scores start again. A plain filter would lag for many slices after a real jump."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
-from model.arrays import Bools, Floats
+from model.scores.calibration import Calibrated
+from model.scores.filter import Jumps
+from model.scores.tallies import Moments
+from model.shifts.moves import Bar, find_moves
+from model.shifts.track import Track
 
-LEAST_REVIEWS = 10
-_LEAST_Z = 3.0
-_LEAST_CHANGE = 0.1
-_LARGE_CHANGE = 0.25  # half a star in five
 
+def find_jumps(slices: Sequence[Calibrated]) -> list[Jumps]:
+    """Return each slice's jumps. A score follows all of a brand's reviews, so a change of mix counts too."""
+    sizes = [len(each.tally.brands) for each in slices]
+    days = np.repeat([each.tally.day for each in slices], sizes)  # these have a cell per slice and brand
+    brands = np.concatenate([each.tally.brands for each in slices])
+    from_text = np.concatenate([each.tally.unrated.count for each in slices])
+    values = np.concatenate([each.values.sums for each in slices], axis=1)
+    misreading = from_text * np.concatenate([np.sqrt(each.line.error_variance(each.values.mean)) for each in slices])
+    sums = np.vstack([values, misreading])[:, :, None]
 
-def is_jump(change: Floats, noise_variance: Floats, drift_variance: Floats) -> Bools:
-    """Drift raises the bar for small changes only, or a volatile market would hide its real falls."""
-    size = np.abs(change)
-    variance = noise_variance + np.where(size < _LARGE_CHANGE, drift_variance, 0)
-    return np.asarray((size >= _LEAST_CHANGE) & (size > _LEAST_Z * np.sqrt(variance)))
+    found = np.zeros((5, len(brands)))
+    by_brand = np.argsort(brands, kind="stable")
+    for cells in np.split(by_brand, np.flatnonzero(np.diff(brands[by_brand])) + 1):
+        track = Track.pooled(cells, days[cells], sums[:, cells])
+        for move in find_moves(track, Bar()):
+            first, last = track.first_slice[move.window.start], track.last_slice[move.window.stop - 1]
+            since = cells[(first <= cells) & (cells <= last)]
+            found[:, last] = [move.change, *values[:, since].sum(axis=1), from_text[since].sum()]
+    parts = np.split(found, np.cumsum(sizes[:-1]), axis=1)
+    return [Jumps(part[0], Moments(part[1:4]), part[4]) for part in parts]

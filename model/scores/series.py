@@ -1,17 +1,18 @@
 """From a market's tallies to its scores, slice by slice. Each depends on its own slice and earlier ones alone."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from model.arrays import Floats
-from model.scores.calibration import Calibration
-from model.scores.filter import ScoreFilter
-from model.scores.jumps import LEAST_REVIEWS
+from model.scores.calibration import Calibrated
+from model.scores.filter import Jumps, ScoreFilter
+from model.scores.jumps import find_jumps
 from model.scores.ranks import Z_95, rank
 from model.scores.tallies import SliceTally
+from model.shifts.track import LEAST_REVIEWS
 
 RECENT_DAYS = 366
 _DECIMALS = 4
@@ -29,27 +30,23 @@ class SliceScores(NamedTuple):
     rank_high: Floats
 
 
-def score_series(tallies: Iterable[SliceTally], brands: int) -> Iterator[SliceScores]:
-    calibration, scores, recent = Calibration(brands), ScoreFilter(brands), _RecentReviews(brands)
-    last_day = None
-    for tally in tallies:
-        values = tally.rated + calibration.values(tally.unrated, tally.brands)
-        texts = calibration.values(tally.unrated + tally.pairs.polarity, tally.brands)
-        valued = np.flatnonzero(values.count)
-        error = calibration.error_variance
-        estimate = scores.update(tally.day, tally.brands[valued], values[valued], tally.unrated.count[valued], error)
+def score_series(slices: Sequence[Calibrated], brands: int) -> Iterator[SliceScores]:
+    scores, recent = ScoreFilter(brands), _RecentReviews(brands)
+    for each, jumps in zip(slices, find_jumps(slices) if slices else [], strict=True):
+        tally, values, valued = each.tally, each.values, np.flatnonzero(each.values.count)
+        jumps = Jumps(jumps.change[valued], jumps.since[valued], jumps.from_text[valued])
+        estimate = scores.update(tally.day, tally.brands[valued], values[valued], tally.unrated.count[valued], jumps)
 
         score, variance = np.full((2, len(tally.brands)), np.nan)
-        score[valued], variance[valued] = _bounded(estimate.mean), estimate.variance + estimate.text_share**2 * error
+        score[valued] = _bounded(estimate.mean)
+        variance[valued] = estimate.variance + estimate.text_share**2 * each.line.error_variance(estimate.mean)
         margin = Z_95 * np.sqrt(variance)
         rankable = (recent.add(tally, values.count) >= LEAST_REVIEWS) & (values.count > 0)
         ranks = np.full((3, len(tally.brands)), np.nan)
         ranks[:, rankable] = rank(score[rankable], variance[rankable])
+        texts = each.line.values(tally.unrated + tally.pairs.polarity)
         text_score = np.where(texts.count > 0, _bounded(texts.mean), np.nan)
         yield SliceScores(score, _bounded(score - margin), _bounded(score + margin), text_score, *ranks)
-
-        calibration.learn(tally.pairs, tally.brands, days=0 if last_day is None else tally.day - last_day)
-        last_day = tally.day
 
 
 def _bounded(scores: Floats) -> Floats:

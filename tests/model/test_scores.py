@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from model.scores.calibration import calibrate
 from model.scores.ranks import rank
 from model.scores.series import score_series
 from model.scores.tallies import Moments, Pairs, SliceTally
@@ -28,18 +29,23 @@ def stars(random, truth, reviews):
 
 def series(tallies):
     """Return each figure as [slices, brands]."""
-    scores = list(score_series(tallies, len(tallies[0].brands)))
+    brands = len(tallies[0].brands)
+    scores = list(score_series(list(calibrate(tallies, brands)), brands))
     return type(scores[0])(*map(np.array, zip(*scores, strict=True)))
 
 
 @pytest.mark.parametrize(("reviews", "drift"), [(3, 0.02), (20, 0.02), (200, 0.02), (20, 0.06)])
 def test_intervals_cover_a_drifting_truth_and_the_filter_beats_the_raw_mean(reviews, drift):
-    random = np.random.default_rng(0)
-    truth = (random.normal(0.2, 0.2, 30) + random.normal(0, drift, (40, 30)).cumsum(axis=0)).clip(-0.9, 0.9)
-    tallies = [tally(30 * month, stars(random, now, reviews)) for month, now in enumerate(truth)]
-    scores = series(tallies)
-    assert 0.92 <= ((scores.low <= truth) & (truth <= scores.high)).mean() <= 0.98
-    assert np.abs(scores.score - truth).mean() < 0.85 * np.abs([each.rated.mean for each in tallies] - truth).mean()
+    covered, errors, raw_errors = [], [], []
+    for random in map(np.random.default_rng, range(8)):
+        truth = (random.normal(0.2, 0.2, 30) + random.normal(0, drift, (40, 30)).cumsum(axis=0)).clip(-0.9, 0.9)
+        tallies = [tally(30 * month, stars(random, now, reviews)) for month, now in enumerate(truth)]
+        scores = series(tallies)
+        covered.append((scores.low <= truth) & (truth <= scores.high))
+        errors.append(np.abs(scores.score - truth))
+        raw_errors.append(np.abs([each.rated.mean for each in tallies] - truth))
+    assert 0.92 <= np.mean(covered) <= 0.98
+    assert np.mean(errors) < 0.85 * np.mean(raw_errors)
 
 
 def test_a_real_jump_is_followed_at_once_and_leaves_the_other_brands_steady():

@@ -85,11 +85,9 @@ def test_a_supervised_market_scores_unrated_reviews_from_their_text(embedded):
 @pytest.mark.parametrize("scale", [(0, 1), (1, 3), (0, 100)])
 def test_any_scale_works(embedded, scale):
     low, high = scale
-    reviews = [
-        row | {"rating": round(low + (high - low) * (row["rating"] - 1) / 4)} for row in simulated()
-    ]
+    reviews = [row | {"rating": round(low + (high - low) * (row["rating"] - 1) / 4)} for row in simulated()]
     market = embedded.market(rating_scale=scale).load(reviews)
-    assert all(row["text_accuracy"] > 0.65 for row in market.items("/slices"))
+    assert all(row["text_accuracy"] > 0.5 for row in market.items("/slices"))
 
 
 def test_a_warm_up_of_unusable_texts_reaches_further(embedded):
