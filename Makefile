@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/installed
+SWAGGER_UI := swagger-ui-dist@5.36.0
+SWAGGER_FILES := LICENSE NOTICE swagger-ui.css swagger-ui-bundle.js swagger-ui-bundle.js.LICENSE.txt
+
+.PHONY: demo install test lint constraints swagger-ui
+
+demo: install
+	$(BIN)/brandtide demo
+
+install: $(INSTALLED)
+
+test: install
+	$(BIN)/pytest
+
+lint: install
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+$(INSTALLED): pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "brandtide needs Python 3.11: set PYTHON.")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+# Pin what .venv holds now. torch goes without its +cpu, a label that only some platforms' builds bear.
+constraints:
+	$(BIN)/pip freeze --exclude-editable | sed 's/+cpu$$//' > constraints.txt
+
+# The API's docs page is served from these files, so that it needs no other host.
+swagger-ui:
+	npm pack --silent $(SWAGGER_UI)
+	tar -xzf swagger-ui-dist-*.tgz -C service/apidocs/vendor --strip-components 1 $(SWAGGER_FILES:%=package/%)
+	rm swagger-ui-dist-*.tgz
