@@ -1,22 +1,19 @@
 """Time and peak memory of `brandtide import`, which stores a file's reviews, fits the model and scores the brands.
 
-    python benchmarks/import_and_fit.py FOLDER
-
-FOLDER holds NAME.csv.gz files with the API's field names. The first half of each file runs too, so that the
-ratio of the two shows how cost grows. So does the demo, up to its results.
+The first half of each set runs too, so that the ratio of the two shows how cost grows. So does the demo, up to its
+results.
 """
 
 import csv
-import gzip
 import os
 import subprocess
 import sys
 import time
-from argparse import ArgumentParser
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+from benchmarks.data import parser_for, read_set
 from brandtide.terminal import show_table
 
 PROGRAM = Path(sys.executable).with_name("brandtide")
@@ -27,11 +24,11 @@ class Cost(NamedTuple):
     megabytes: float
 
 
-def import_cost(rows: list[list[str]], slice_length: str) -> Cost:
+def import_cost(rows: list[dict[str, str]], slice_length: str) -> Cost:
     with TemporaryDirectory() as home:
         path = Path(home) / "reviews.csv"
         with path.open("w", encoding="utf-8", newline="") as file:
-            csv.writer(file).writerows(rows)
+            csv.writer(file).writerows([rows[0], *(row.values() for row in rows)])
         command = [str(PROGRAM), "import", str(path), "--market", "benchmark", "--slice", slice_length]
         began = time.perf_counter()
         process = subprocess.Popen(command, env=_embedded_in(home), stdout=subprocess.DEVNULL)
@@ -55,18 +52,15 @@ def _embedded_in(home: str) -> dict[str, str]:
 
 
 def main() -> None:
-    parser = ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--sets", nargs="+", default=["pet_insurance"], metavar="NAME")
+    parser = parser_for(__doc__)
     parser.add_argument("--slice", default="quarter")
     arguments = parser.parse_args()
     table = []
     for name in arguments.sets:
-        with gzip.open(arguments.folder / f"{name}.csv.gz", "rt", encoding="utf-8", newline="") as file:
-            rows = list(csv.reader(file))
+        rows = read_set(arguments.folder, name)
         half, whole = (import_cost(part, arguments.slice) for part in (rows[: len(rows) // 2], rows))
         ratios = (f"{ours / theirs:.2f}" for ours, theirs in zip(whole, half, strict=True))
-        table.append([name, f"{len(rows) - 1:,}", f"{whole.seconds:.1f}", f"{whole.megabytes:,.0f}", *ratios])
+        table.append([name, f"{len(rows):,}", f"{whole.seconds:.1f}", f"{whole.megabytes:,.0f}", *ratios])
     headers = ["Set", "Reviews>", "Seconds>", "Peak MB>", "Time / first half's>", "Memory / first half's>"]
     show_table(f"Import and fit by {arguments.slice}, on {os.cpu_count()} cores", headers, table)
     print(f"The demo printed its results {demo_seconds():.1f} s after its start.")

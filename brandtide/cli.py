@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from io import TextIOWrapper
 
 from brandtide.parser import build_parser
 
@@ -19,6 +20,8 @@ def main(words: Sequence[str] | None = None) -> int:
     from service.errors import Refusal
     from service.settings import Settings
 
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # not every terminal has every character
     try:
         import_module(f"brandtide.commands.{arguments.module}").run(arguments, Settings.from_environment(os.environ))
     except KeyboardInterrupt:

@@ -45,7 +45,7 @@ def _csv_rows(file: IO[str]) -> Iterator[Record]:
     csv.field_size_limit(limits.BATCH_BODY_BYTES)  # so that an overlong text costs its row, not the file
     number, header = 0, None
     try:
-        for number, cells in enumerate(csv.reader(file, strict=True), start=1):
+        for number, cells in enumerate(csv.reader(file, strict=True, skipinitialspace=True), start=1):
             if not any(cell.strip() for cell in cells):
                 continue
             if header is None:

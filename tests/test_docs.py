@@ -1,0 +1,42 @@
+"""The manual names every setting, option and call."""
+
+import re
+from argparse import _SubParsersAction
+from pathlib import Path
+
+from brandtide.parser import build_parser
+from service.markets.schemas import NewMarket
+from service.settings import Settings
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
+MANUAL = "\n".join(page.read_text(encoding="utf-8") for page in PAGES)
+
+
+def words_of(parser):
+    for action in parser._actions:
+        yield from action.option_strings
+        if isinstance(action, _SubParsersAction):
+            for name, command in action.choices.items():
+                yield name
+                yield from words_of(command)
+
+
+def test_every_setting_and_option_is_documented():
+    names = [
+        *(f"`{field.alias}`" for field in Settings.model_fields.values()),
+        *(f"`{name}`" for name in NewMarket.model_fields),
+        *set(words_of(build_parser())) - {"-h", "--help"},
+    ]
+    assert [name for name in names if name not in MANUAL] == []
+
+
+def test_every_call_is_documented(embedded):
+    paths = embedded.client.get("/openapi.json").json()["paths"]
+    assert [path for path in paths if f"{path.removeprefix('/v1/markets')}`" not in MANUAL] == []
+
+
+def test_links_lead_to_files():
+    links = [(page, link) for page in PAGES for link in re.findall(r"\]\(([^)#]+)", page.read_text(encoding="utf-8"))]
+    assert links
+    assert [link for page, link in links if not (page.parent / link).exists()] == []
