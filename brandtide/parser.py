@@ -32,6 +32,7 @@ def build_parser() -> ArgumentParser:
     topics.add_argument("--polarity", type=float, metavar="X", help="show one polarity, from -1 to 1, with quotes")
     topics.add_argument("--words", type=int, default=10, metavar="N", help="words per topic (default: %(default)s)")
 
+    _add_alert_options(command("alerts", "print the alerts, or replay history under other settings"))
     _about_a_market(command("rebuild", "fit the model afresh from the stored reviews"))
     _add_key_actions(command("keys", "create, list and revoke API keys"))
     return parser
@@ -73,6 +74,17 @@ def _add_import_options(parser: ArgumentParser) -> None:
         help="take a field from this column; repeat for text to join columns; an empty HEADER leaves the field out",
     )
     files.add_argument("--encoding", metavar="NAME", help="default: UTF-8")
+
+
+def _add_alert_options(parser: ArgumentParser) -> None:
+    _about_a_market(parser)
+    parser.add_argument("--brand", action="append", type=_text, metavar="NAME", help="repeat for several")
+    parser.add_argument(
+        "--status", choices=["open", "recovered", "settled", "withdrawn"], help="default: all but withdrawn"
+    )
+    replay = parser.add_argument_group("a replay, which changes nothing")
+    replay.add_argument("--sensitivity", choices=["low", "normal", "high"])
+    replay.add_argument("--least-change", type=float, metavar="X", help="in score: 0.1 is a fifth of a star in five")
 
 
 def _add_key_actions(parser: ArgumentParser) -> None:

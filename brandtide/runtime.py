@@ -53,4 +53,4 @@ def catch_up(db: Database, settings: Settings, name: str) -> None:
             advance_market(
                 db, market.id, device, now(), wait=True, report=lambda done: bar.update(task, completed=done)
             )
-    update_scores(db, market.id, wait=True)
+    update_scores(db, market.id, now(), wait=True)

@@ -11,6 +11,7 @@ from service.app import create_app
 from service.database import Database
 from service.errors import Invalid
 from service.settings import Settings
+from service.webhooks.addresses import AddressGuard
 from worker.attempts import forgive_interruptions
 from worker.embedded import embedded_worker
 
@@ -37,6 +38,7 @@ def serve(db: Database, settings: Settings, listener: socket.socket) -> None:
     # uvicorn raises a signal again once it has stopped. Leave by an exception, so that clean-up runs.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     # The access log is off because search queries hold review text.
-    config = uvicorn.Config(create_app(db, settings.api_key), log_level="warning", access_log=False)
+    app = create_app(db, settings.api_key, AddressGuard(settings.webhook_allow))
+    config = uvicorn.Config(app, log_level="warning", access_log=False)
     with embedded_worker(settings):
         uvicorn.Server(config).run([listener])

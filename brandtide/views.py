@@ -1,9 +1,12 @@
 """A market's results as terminal tables, from the same functions that the API calls."""
 
+from collections.abc import Sequence
+
 from sqlalchemy.orm import Session
 
 from brandtide.runtime import now
 from brandtide.terminal import show, show_table, tell
+from service.alerts.schemas import AlertOut, IncidentOut
 from service.markets.status import describe_market
 from service.markets.tables import Market
 from service.paging import EVERYTHING
@@ -36,6 +39,35 @@ def show_ranking(session: Session, market: Market, label: str | None = None) -> 
     )
     if any(row.rank is None for row in rows):
         show("A brand with fewer than 10 recent reviews has no rank.")
+
+
+def show_alerts(title: str, alerts: Sequence[IncidentOut]) -> None:
+    """A replay's incidents have no drivers."""
+    headers = ["Slice", "Since", "Brand", "Change>", "Reviews>", "Status", "Cause"]
+    rows = [
+        [
+            alert.slice,
+            "" if alert.since == alert.slice else alert.since,
+            alert.brand,
+            f"{alert.change:+.2f}",
+            f"{alert.reviews:,}",
+            alert.status,
+            _cause(alert),
+        ]
+        for alert in alerts
+    ]
+    if rows:
+        show_table(f"{title}: {len(rows):,}, with changes in score", headers, rows)
+    else:
+        show(f"{title}: none.")
+
+
+def _cause(alert: IncidentOut) -> str:
+    top = alert.drivers[0] if isinstance(alert, AlertOut) and alert.drivers else None
+    parts = ["the whole market moved" * alert.market_wide, top.name if top and top.topic else ""]
+    if top and top.words:
+        parts.append(f"rising: {', '.join(top.words[:4])}")
+    return "; ".join(filter(None, parts))
 
 
 def words_of(topic: TopicOut) -> str:

@@ -6,9 +6,11 @@ from importlib.metadata import version
 
 from fastapi import APIRouter, FastAPI
 
+from service.alerts import routes as alerts
 from service.apidocs.routes import serve_docs
 from service.brands import routes as brands
 from service.database import Database
+from service.drivers import routes as drivers
 from service.http.guard import RequestGuard
 from service.http.problems import MEDIA_TYPE, Problem, answer_errors_as_problems
 from service.markets import routes as markets
@@ -16,10 +18,15 @@ from service.reviews import routes as reviews
 from service.scores import routes as scores
 from service.slices import routes as slices
 from service.topics import routes as topics
+from service.webhooks import routes as webhooks
+from service.webhooks.addresses import AddressGuard
 
 
 def create_app(
-    database: Database, admin_key: str | None, clock: Callable[[], datetime] = lambda: datetime.now(UTC)
+    database: Database,
+    admin_key: str | None,
+    guard: AddressGuard,
+    clock: Callable[[], datetime] = lambda: datetime.now(UTC),
 ) -> FastAPI:
     app = FastAPI(
         title="brandtide",
@@ -28,7 +35,7 @@ def create_app(
         docs_url=None,
         redoc_url=None,
     )
-    app.state.database, app.state.admin_key, app.state.clock = database, admin_key, clock
+    app.state.database, app.state.admin_key, app.state.guard, app.state.clock = database, admin_key, guard, clock
     app.add_middleware(RequestGuard)
     answer_errors_as_problems(app)
     serve_docs(app)
@@ -39,7 +46,7 @@ def create_app(
 
     refusal = {"description": "Refused", "content": {MEDIA_TYPE: {"schema": Problem.model_json_schema()}}}
     v1 = APIRouter(prefix="/v1", responses={"4XX": refusal})
-    for noun in (markets, brands, reviews, slices, scores, topics):
+    for noun in (markets, brands, reviews, slices, scores, topics, drivers, alerts, webhooks):
         v1.include_router(noun.router)
     app.include_router(v1)
     return app

@@ -9,4 +9,5 @@ NAME_CHARACTERS = 200  # of an id, a brand, a source and a topic
 BRANDS = 1_000
 SLICES = 5_000
 TOPICS = 100
+WEBHOOKS = 20
 PAGE_ITEMS = 1_000

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from platformdirs import user_data_path
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, IPvAnyNetwork, ValidationError
 from sqlalchemy import URL, make_url
 from sqlalchemy.exc import ArgumentError
 
@@ -24,6 +24,10 @@ def _postgres_url(text: str) -> str:
     return text
 
 
+def _listed(given: object) -> object:
+    return given.replace(",", " ").split() if isinstance(given, str) else given
+
+
 class Settings(BaseModel):
     model_config = ConfigDict(
         frozen=True, alias_generator=lambda name: f"BRANDTIDE_{name.upper()}", validate_by_name=True
@@ -32,6 +36,7 @@ class Settings(BaseModel):
     home: Path = Field(default_factory=lambda: user_data_path("brandtide"))
     database_url: Annotated[str, AfterValidator(_postgres_url)] | None = Field(default=None, repr=False)
     api_key: str | None = Field(default=None, repr=False)
+    webhook_allow: Annotated[tuple[IPvAnyNetwork, ...], BeforeValidator(_listed)] = ()
     device: Device = "auto"
 
     @classmethod

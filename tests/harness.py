@@ -9,7 +9,9 @@ from fastapi.testclient import TestClient
 
 from brandtide.simulation import simulate_reviews
 from service.app import create_app
-from worker.due import SETTLING_TIME, markets_to_fit, markets_to_score
+from tests.internet import Internet
+from worker.delivering import deliver
+from worker.due import SETTLING_TIME, markets_to_fit, markets_to_score, webhooks_to_call
 from worker.fitting import advance_market
 from worker.scoring import update_scores
 
@@ -32,6 +34,20 @@ def simulated(first="2026-01", last="2026-06", per_month=30):
     return [dict(row) for row in _simulated(per_month) if first <= row["posted_at"][:7] <= last]
 
 
+def stars(month, complaints, of=100, brand="Acme", **fields):
+    """Return reviews without text, of which `complaints` have one star and the rest five."""
+    day = month if len(month) > 7 else f"{month}-10"
+    ratings = [1] * complaints + [5] * (of - complaints)
+    return [review(id=f"{day}-{n}", brand=brand, posted_at=day, rating=r, **fields) for n, r in enumerate(ratings)]
+
+
+def monthly(complaints, last="2026-06", **fields):
+    """Return `stars` for consecutive months up to `last`."""
+    end = int(last[:4]) * 12 + int(last[5:])
+    months = (f"{number // 12}-{number % 12 + 1:02}" for number in range(end - len(complaints), end))
+    return [row for month, count in zip(months, complaints, strict=True) for row in stars(month, count, **fields)]
+
+
 def without_ratings(reviews):
     return [row | {"rating": None} for row in reviews]
 
@@ -39,7 +55,9 @@ def without_ratings(reviews):
 class Product:
     def __init__(self, db):
         self.db, self.now = db, NOW
-        self.client = TestClient(create_app(db, KEY, lambda: self.now), headers={"Authorization": f"Bearer {KEY}"})
+        self.internet = Internet()
+        app = create_app(db, KEY, self.internet.guard, lambda: self.now)
+        self.client = TestClient(app, headers={"Authorization": f"Bearer {KEY}"})
 
     def call(self, method, path, body=None, **query):
         content = None if body is None else json.dumps(body)
@@ -57,9 +75,22 @@ class Product:
         for _ in range(3):
             for market_id in markets_to_fit(self.db, self.now):
                 advance_market(self.db, market_id, CPU, self.now)
-            for market_id in markets_to_score(self.db):
-                update_scores(self.db, market_id)
+            for market_id in markets_to_score(self.db, self.now):
+                update_scores(self.db, market_id, self.now)
         assert not markets_to_fit(self.db, self.now + timedelta(seconds=1))
+
+    def deliver(self, wait=timedelta(0)):
+        """Make every attempt that is due."""
+        self.now += wait
+        while due := webhooks_to_call(self.db, self.now):
+            deliver(self.db, due[0], self.internet.courier, self.now)
+
+    def wait(self, **time):
+        """Let time pass with all the steps running. Return the events that were sent meanwhile."""
+        earlier = len(self.internet.requests)
+        self.work(timedelta(**time))
+        self.deliver()
+        return [json.loads(request.content) for request in self.internet.requests[earlier:]]
 
 
 class Market:

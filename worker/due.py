@@ -2,18 +2,39 @@
 
 from datetime import datetime, timedelta
 
-from sqlalchemy import select
+from sqlalchemy import Select, exists, or_, select
+from sqlalchemy.orm import aliased
 
 from service.database import Database
 from service.markets.tables import Market
+from service.webhooks.tables import Delivery, Webhook
 
 SETTLING_TIME = timedelta(seconds=2)
 LONGEST_WAIT = timedelta(seconds=20)
 
 
-def markets_to_score(db: Database) -> list[int]:
+def markets_to_score(db: Database, now: datetime) -> list[int]:
+    due = or_(Market.revision != Market.scored_revision, Market.scores_good_until <= now, Market.announce_at <= now)
     with db.read() as session:
-        return list(session.scalars(select(Market.id).where(Market.revision != Market.scored_revision)))
+        return list(session.scalars(select(Market.id).where(due)))
+
+
+def webhooks_to_call(db: Database, now: datetime) -> list[int]:
+    with db.read() as session:
+        return list(session.scalars(due_deliveries(now).with_only_columns(Delivery.webhook_id).distinct()))
+
+
+def due_deliveries(now: datetime) -> Select[Delivery]:
+    """A receiver gets one call at a time, and an alert's ending never overtakes the alert."""
+    earlier = aliased(Delivery)
+    is_behind = exists().where(
+        earlier.alert_id == Delivery.alert_id,
+        earlier.webhook_id == Delivery.webhook_id,
+        earlier.id < Delivery.id,
+        earlier.status == "pending",
+    )
+    is_free = or_(Webhook.busy_until.is_(None), Webhook.busy_until <= now)
+    return select(Delivery).join(Webhook).where(Delivery.next_attempt_at <= now, is_free, ~is_behind)
 
 
 def markets_to_fit(db: Database, now: datetime) -> list[int]:

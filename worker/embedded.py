@@ -10,13 +10,18 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 
-from service.database import Busy, connect
+from service.database import Busy, Database, connect
 from service.settings import Settings
-from worker.due import markets_to_fit, markets_to_score
+from service.webhooks.addresses import AddressGuard
+from worker.courier import Courier
+from worker.delivering import deliver
+from worker.due import markets_to_fit, markets_to_score, webhooks_to_call
 from worker.scoring import update_scores
 
 _POLL_SECONDS = 0.3
 _PAUSE_AFTER_ERROR_SECONDS = 3
+
+_Step = Callable[[Database, int, datetime], None]
 
 log = logging.getLogger(__name__)
 
@@ -52,25 +57,44 @@ def _work(settings: Settings) -> None:
     logging.basicConfig(format="%(levelname)s: %(message)s")
     db = connect(settings.database)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    scoring = lambda: markets_to_score(db), lambda market_id: update_scores(db, market_id)
-    threading.Thread(target=_loop, args=scoring, daemon=True).start()
+    courier = Courier(AddressGuard(settings.webhook_allow))
+    for due, step in (
+        (markets_to_score, update_scores),
+        (webhooks_to_call, _in_threads(lambda db, webhook_id, now: deliver(db, webhook_id, courier, now))),
+    ):
+        threading.Thread(target=_loop, args=(db, due, step), daemon=True).start()
 
     from worker.devices import pick_device  # torch loads in the child alone
     from worker.fitting import advance_market
 
     _loop(
-        lambda: markets_to_fit(db, datetime.now(UTC)),
-        lambda market_id: advance_market(db, market_id, pick_device(settings.device), datetime.now(UTC)),
+        db, markets_to_fit, lambda db, market_id, now: advance_market(db, market_id, pick_device(settings.device), now)
     )
 
 
-def _loop(due: Callable[[], list[int]], step: Callable[[int], None]) -> None:
+def _loop(db: Database, due: Callable[[Database, datetime], list[int]], step: _Step) -> None:
     while True:
         with _surviving("Looking for work"):
-            for market_id in due():
-                with _surviving(f"A step of market {market_id}"), suppress(Busy):
-                    step(market_id)
+            for row_id in due(db, datetime.now(UTC)):
+                _take(step, db, row_id)
         time.sleep(_POLL_SECONDS)
+
+
+def _take(step: _Step, db: Database, row_id: int) -> None:
+    with _surviving("A step"), suppress(Busy):
+        step(db, row_id, datetime.now(UTC))
+
+
+def _in_threads(step: _Step) -> _Step:
+    """Give each id a thread of its own, so that a slow one holds up no other."""
+    threads: dict[int, threading.Thread] = {}
+
+    def start(db: Database, row_id: int, _: datetime) -> None:
+        if row_id not in threads or not threads[row_id].is_alive():
+            threads[row_id] = threading.Thread(target=_take, args=(step, db, row_id), daemon=True)
+            threads[row_id].start()
+
+    return start
 
 
 @contextmanager

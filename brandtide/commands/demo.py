@@ -8,11 +8,13 @@ from brandtide.runtime import catch_up, now, open_database
 from brandtide.serving import listen, serve, url_of
 from brandtide.simulation import FALLING_BRAND, simulate_reviews
 from brandtide.terminal import show, show_table
-from brandtide.views import show_ranking, words_of
+from brandtide.views import show_alerts, show_ranking, words_of
+from service.alerts.store import list_alerts
 from service.keys.store import new_secret
 from service.markets.schemas import NewMarket
 from service.markets.store import create_market, get_market
 from service.markets.tables import Market
+from service.paging import EVERYTHING
 from service.reviews.ingest import ingest
 from service.settings import Settings
 from service.topics.schemas import TopicView
@@ -23,7 +25,7 @@ _MARKET = "simulated-coffee-makers"
 
 def run(arguments: Namespace, settings: Settings) -> None:
     with listen("127.0.0.1", arguments.port) as listener, TemporaryDirectory(prefix="brandtide-demo-") as home:
-        throwaway = Settings(home=Path(home), api_key=new_secret(), device=settings.device)
+        throwaway = settings.model_copy(update={"home": Path(home), "database_url": None, "api_key": new_secret()})
         with open_database(throwaway) as db:
             reviews = simulate_reviews(now().date())
             show(f"Fitting dBTM to {len(reviews):,} simulated reviews of made-up brands.\n")
@@ -31,8 +33,10 @@ def run(arguments: Namespace, settings: Settings) -> None:
                 ingest(session, create_market(session, NewMarket(name=_MARKET)), reviews, now())
             catch_up(db, throwaway, _MARKET)
             with db.read() as session:
-                show_ranking(session, get_market(session, _MARKET))
-                _show_leading_topic(session, get_market(session, _MARKET))
+                market = get_market(session, _MARKET)
+                show_ranking(session, market)
+                show_alerts("Alerts", list_alerts(session, market, (), None, EVERYTHING, now()).items)
+                _show_leading_topic(session, market)
             url = url_of(listener)
             show(f"The API is at {url}/docs until you press Ctrl-C, and then all of this is deleted. Try:\n")
             show(f"  curl -H 'Authorization: Bearer {throwaway.api_key}' {url}/v1/markets/{_MARKET}/rankings\n")

@@ -35,14 +35,21 @@ def upgrade() -> None:
         sa.Column("highest_rating", sa.Double(), nullable=False),
         sa.Column("topics", INTEGER, nullable=True),
         sa.Column("warm_up", INTEGER, nullable=False),
+        sa.Column("sensitivity", sa.Text(), nullable=False),
+        sa.Column("least_change", sa.Double(), nullable=False),
+        sa.Column("watched_brands", sa.JSON(), nullable=True),
         sa.Column("generation", INTEGER, nullable=False),
         sa.Column("revision", INTEGER, nullable=False),
         sa.Column("scored_revision", INTEGER, nullable=False),
+        sa.Column("scores_good_until", TIME, nullable=True),
         sa.Column("text_revision", INTEGER, nullable=False),
         sa.Column("fitted_revision", INTEGER, nullable=False),
         sa.Column("text_written_at", TIME, nullable=True),
         sa.Column("text_waiting_since", TIME, nullable=True),
         sa.Column("next_close_at", TIME, nullable=True),
+        sa.Column("backfilled_at", TIME, nullable=True),
+        sa.Column("importing_until", TIME, nullable=True),
+        sa.Column("announce_at", TIME, nullable=True),
         sa.Column("fitting", sa.Boolean(), nullable=False),
         sa.Column("progress", sa.Double(), nullable=False),
         sa.Column("shortfall", sa.Text(), nullable=True),
@@ -66,7 +73,7 @@ def upgrade() -> None:
         sa.UniqueConstraint("market_id", "key", name="brands_market_id_key_uq"),
         sqlite_autoincrement=True,
     )
-    op.create_index("brands_alias_of_ix", "brands", ["alias_of"])
+    op.create_index("brands_alias_of_ix", "brands", ["alias_of"], unique=False)
     op.create_table(
         "fits",
         sa.Column("id", INTEGER, nullable=False),
@@ -87,7 +94,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name="fits_pk"),
         sqlite_autoincrement=True,
     )
-    op.create_index("fits_market_id_ix", "fits", ["market_id"])
+    op.create_index("fits_market_id_ix", "fits", ["market_id"], unique=False)
     op.create_table(
         "slices",
         sa.Column("market_id", INTEGER, nullable=False),
@@ -109,6 +116,48 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["market_id"], ["markets.id"], name="topics_market_id_fk", ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("market_id", "id", name="topics_pk"),
     )
+    op.create_table(
+        "webhooks",
+        sa.Column("id", INTEGER, nullable=False),
+        sa.Column("market_id", INTEGER, nullable=False),
+        sa.Column("url", sa.Text(), nullable=False),
+        sa.Column("format", sa.Text(), nullable=False),
+        sa.Column("disabled_because", sa.Text(), nullable=True),
+        sa.Column("secret", sa.Text(), nullable=False),
+        sa.Column("old_secret", sa.Text(), nullable=True),
+        sa.Column("old_secret_until", TIME, nullable=True),
+        sa.Column("busy_until", TIME, nullable=True),
+        sa.ForeignKeyConstraint(["market_id"], ["markets.id"], name="webhooks_market_id_fk", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name="webhooks_pk"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("webhooks_market_id_ix", "webhooks", ["market_id"], unique=False)
+    op.create_table(
+        "alerts",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("market_id", INTEGER, nullable=False),
+        sa.Column("brand_id", INTEGER, nullable=False),
+        sa.Column("direction", sa.Text(), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("baseline_from", sa.Date(), nullable=False),
+        sa.Column("baseline_to", sa.Date(), nullable=False),
+        sa.Column("since", sa.Date(), nullable=False),
+        sa.Column("slice", sa.Date(), nullable=False),
+        sa.Column("last_day", sa.Date(), nullable=False),
+        sa.Column("change", sa.Double(), nullable=False),
+        sa.Column("latest_change", sa.Double(), nullable=False),
+        sa.Column("reviews", INTEGER, nullable=False),
+        sa.Column("market_change", sa.Double(), nullable=True),
+        sa.Column("market_wide", sa.Boolean(), nullable=False),
+        sa.Column("drivers", sa.JSON(), nullable=False),
+        sa.Column("status_at", TIME, nullable=False),
+        sa.Column("told", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["brand_id"], ["brands.id"], name="alerts_brand_id_fk", ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["market_id"], ["markets.id"], name="alerts_market_id_fk", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name="alerts_pk"),
+    )
+    op.create_index("alerts_brand_id_ix", "alerts", ["brand_id"], unique=False)
+    op.create_index("alerts_market_id_slice_id_ix", "alerts", ["market_id", "slice", "id"], unique=False)
     op.create_table(
         "fit_slices",
         sa.Column("fit_id", INTEGER, nullable=False),
@@ -155,8 +204,12 @@ def upgrade() -> None:
         sa.UniqueConstraint("name_id", "external_id", "source", name="reviews_name_id_external_id_source_uq"),
         sqlite_autoincrement=True,
     )
-    op.create_index("reviews_brand_id_slice_posted_at_id_ix", "reviews", ["brand_id", "slice", "posted_at", "id"])
-    op.create_index("reviews_market_id_slice_posted_at_id_ix", "reviews", ["market_id", "slice", "posted_at", "id"])
+    op.create_index(
+        "reviews_brand_id_slice_posted_at_id_ix", "reviews", ["brand_id", "slice", "posted_at", "id"], unique=False
+    )
+    op.create_index(
+        "reviews_market_id_slice_posted_at_id_ix", "reviews", ["market_id", "slice", "posted_at", "id"], unique=False
+    )
     op.create_table(
         "scores",
         sa.Column("market_id", INTEGER, nullable=False),
@@ -176,13 +229,14 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["market_id"], ["markets.id"], name="scores_market_id_fk", ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("market_id", "slice", "brand_id", name="scores_pk"),
     )
-    op.create_index("scores_brand_id_slice_ix", "scores", ["brand_id", "slice"])
+    op.create_index("scores_brand_id_slice_ix", "scores", ["brand_id", "slice"], unique=False)
     op.create_table(
         "tallies",
         sa.Column("market_id", INTEGER, nullable=False),
         sa.Column("slice", sa.Date(), nullable=False),
         sa.Column("brand_id", INTEGER, nullable=False),
         sa.Column("reviews", INTEGER, nullable=False),
+        sa.Column("source", sa.Text(), nullable=False),
         sa.Column("rated", INTEGER, nullable=False),
         sa.Column("value", sa.Double(), nullable=False),
         sa.Column("value_squares", sa.Double(), nullable=False),
@@ -197,8 +251,29 @@ def upgrade() -> None:
         sa.Column("pair_product", sa.Double(), nullable=False),
         sa.ForeignKeyConstraint(["brand_id"], ["brands.id"], name="tallies_brand_id_fk", ondelete="CASCADE"),
         sa.ForeignKeyConstraint(["market_id"], ["markets.id"], name="tallies_market_id_fk", ondelete="CASCADE"),
-        sa.PrimaryKeyConstraint("market_id", "slice", "brand_id", name="tallies_pk"),
+        sa.PrimaryKeyConstraint("market_id", "slice", "brand_id", "source", name="tallies_pk"),
     )
+    op.create_table(
+        "deliveries",
+        sa.Column("id", INTEGER, nullable=False),
+        sa.Column("message_id", sa.Text(), nullable=False),
+        sa.Column("webhook_id", INTEGER, nullable=False),
+        sa.Column("alert_id", sa.Text(), nullable=True),
+        sa.Column("event", sa.Text(), nullable=False),
+        sa.Column("created_at", TIME, nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("next_attempt_at", TIME, nullable=True),
+        sa.Column("failures", INTEGER, nullable=False),
+        sa.Column("attempts", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(["alert_id"], ["alerts.id"], name="deliveries_alert_id_fk", ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["webhook_id"], ["webhooks.id"], name="deliveries_webhook_id_fk", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name="deliveries_pk"),
+        sa.UniqueConstraint("message_id", name="deliveries_message_id_uq"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("deliveries_alert_id_ix", "deliveries", ["alert_id"], unique=False)
+    op.create_index("deliveries_next_attempt_at_ix", "deliveries", ["next_attempt_at"], unique=False)
+    op.create_index("deliveries_webhook_id_ix", "deliveries", ["webhook_id"], unique=False)
     op.create_table(
         "mentions",
         sa.Column("review_id", INTEGER, nullable=False),
@@ -213,7 +288,7 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["review_id"], ["reviews.id"], name="mentions_review_id_fk", ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("review_id", "fit_id", "position", name="mentions_pk"),
     )
-    op.create_index("mentions_fit_id_position_slice_ix", "mentions", ["fit_id", "position", "slice"])
+    op.create_index("mentions_fit_id_position_slice_ix", "mentions", ["fit_id", "position", "slice"], unique=False)
     op.create_table(
         "readings",
         sa.Column("review_id", INTEGER, nullable=False),
@@ -223,4 +298,4 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["review_id"], ["reviews.id"], name="readings_review_id_fk", ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("review_id", "fit_id", name="readings_pk"),
     )
-    op.create_index("readings_fit_id_ix", "readings", ["fit_id"])
+    op.create_index("readings_fit_id_ix", "readings", ["fit_id"], unique=False)

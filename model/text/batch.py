@@ -35,7 +35,12 @@ class Batch:
 
 
 def prepare(texts: Sequence[str], language_code: str, brand_names: Sequence[str]) -> Batch:
+    tokens = own_tokens(texts, language_code, brand_names)
+    return Batch(tokens, find_candidates(tokens), find_ngrams(tokens))
+
+
+def own_tokens(texts: Sequence[str], language_code: str, brand_names: Sequence[str]) -> Tokens:
+    """Return the tokens of the reviews that are in the market's language, with brand names masked."""
     tongue = language(language_code)
     tokens = mask_names(tokenize(texts, tongue), brand_names, tongue)
-    tokens = tokens.only(~foreign_reviews(tokens)[tokens.review])
-    return Batch(tokens, find_candidates(tokens), find_ngrams(tokens))
+    return tokens.only(~foreign_reviews(tokens)[tokens.review])

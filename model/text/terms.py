@@ -8,7 +8,7 @@ import numpy as np
 from model.arrays import Ints
 from model.text.keys import count_matrix, joined
 from model.text.tokens import Tokens
-from model.text.words import Role
+from model.text.words import Role, Word
 
 LONGEST_PHRASE = 3
 _NEGATION_REACH = 4  # tokens: "not be able to log"
@@ -41,12 +41,18 @@ class Candidates:
 
     def wording(self, first: int, length: int) -> str:
         """Spell out a run: one word as its lemma, several as they were written."""
-        span = self.tokens.word[self.opening[first] : self.position[first + length - 1] + 1]
-        words = [self.tokens.words[int(index)] for index in span]
+        words = self._words(first, length)
         # The lemmatiser has the odd non-word ("mixe"), which no reviewer will have used.
         if len(words) == 1 and words[0].lemma in self._forms:
             return words[0].lemma
-        return " ".join(word.form for word in words)
+        return self.as_written(first, length)
+
+    def as_written(self, first: int, length: int) -> str:
+        return " ".join(word.form for word in self._words(first, length))
+
+    def _words(self, first: int, length: int) -> list[Word]:
+        span = self.tokens.word[self.opening[first] : self.position[first + length - 1] + 1]
+        return [self.tokens.words[int(index)] for index in span]
 
     @cached_property
     def _forms(self) -> set[str]:

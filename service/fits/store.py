@@ -10,5 +10,10 @@ def live_fit(session: Session, market: Market) -> Fit | None:
     return session.scalar(select(Fit).where(Fit.market_id == market.id, Fit.live))
 
 
+def language_of(session: Session, market: Market) -> str:
+    fit = live_fit(session, market)
+    return fit.language if fit else market.language
+
+
 def as_wording(stored: StoredWording) -> Wording:
     return [LeadingWord(*word) for word in stored]

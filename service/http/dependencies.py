@@ -11,6 +11,7 @@ from service import limits
 from service.database import Database
 from service.keys.store import Scope, scopes_of
 from service.paging import Paging
+from service.webhooks.addresses import AddressGuard
 
 
 async def _database(request: Request) -> Database:
@@ -23,12 +24,18 @@ async def _now(request: Request) -> datetime:
     return now
 
 
+async def _guard(request: Request) -> AddressGuard:
+    guard: AddressGuard = request.app.state.guard
+    return guard
+
+
 async def _paging(limit: Annotated[int, Query(ge=1, le=limits.PAGE_ITEMS)] = 100, cursor: str | None = None) -> Paging:
     return Paging(limit, cursor)
 
 
 Db = Annotated[Database, Depends(_database)]
 Now = Annotated[datetime, Depends(_now)]
+Guard = Annotated[AddressGuard, Depends(_guard)]
 Paged = Annotated[Paging, Depends(_paging)]
 _Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
 

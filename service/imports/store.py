@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 from itertools import islice
 from pathlib import Path
 from statistics import fmean
@@ -24,6 +24,7 @@ from service.reviews.schemas import NewReview
 from service.slices.store import slices_with_reviews
 
 _PREVIEW = 5
+_PRESUMED_DEAD_AFTER = timedelta(hours=1)
 
 Clock = Callable[[], datetime]
 OnRows = Callable[[int], None]
@@ -37,7 +38,7 @@ class Import:
         self._db, self._new, self._paths, self._options, self._clock = db, new, paths, options, clock
         self._began = clock()
         with db.read() as session:
-            self._market = find_market(session, new.name) or Market(**new.model_dump())
+            self._market = find_market(session, new.name) or Market(**new.model_dump(exclude={"alerts"}))
             self._names = brands_by_key(session, self._market)
             self._slices = slices_with_reviews(session, self._market)
 
@@ -72,9 +73,14 @@ class Import:
                     market = lock_market(session, self._new.name)
                     if market.rating_scale != self._market.rating_scale:
                         raise Conflict("The market's rating scale changed during the import. Run it again.")
+                    market.importing_until = self._clock() + _PRESUMED_DEAD_AFTER
                     receipt = store_reviews(session, market, self._on_market_scale(batch), self._clock())
                 counts = {name: count + getattr(receipt, name) for name, count in counts.items()}
                 on_rows(len(batch))
+        # An import that breaks off leaves half a file, so it goes on holding alerts back until it is presumed dead.
+        with self._db.write() as session:
+            market = lock_market(session, self._new.name)
+            market.importing_until, market.backfilled_at = None, self._clock()
         return report.model_copy(update=counts)
 
     def _files(self) -> Iterator[FileRows]:

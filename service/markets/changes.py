@@ -6,6 +6,7 @@ from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
 from service import limits
+from service.alerts.settings import change_alert_settings
 from service.errors import Invalid
 from service.fits.tables import Fit
 from service.markets.scale import Scale
@@ -23,7 +24,8 @@ _MODEL_SETTINGS = {"slice", "timezone", "mode", "language", "topics", "warm_up"}
 
 def change_market(session: Session, market: Market, change: MarketChange, now: datetime) -> None:
     calendar, scale = market.calendar, market.rating_scale
-    changed = {name for name in change.model_fields_set if getattr(change, name) != getattr(market, name)}
+    change_alert_settings(session, market, change.alerts)
+    changed = {name for name in change.model_fields_set - {"alerts"} if getattr(change, name) != getattr(market, name)}
     for name in changed:
         setattr(market, name, getattr(change, name))
     flush_name(session, market.name)

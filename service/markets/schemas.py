@@ -6,6 +6,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from model.text.languages import LANGUAGES
 from service import limits
+from service.alerts.settings import AlertSettings
 from service.markets.tables import Mode
 from service.slices.calendar import SliceLength
 
@@ -54,6 +55,7 @@ class MarketSettings(BaseModel):
     rating_scale: Annotated[tuple[_Rating, _Rating], AfterValidator(_rising)] = (1, 5)
     topics: int | None = Field(default=None, ge=2, le=limits.TOPICS, description="Null: by the warm-up's size.")
     warm_up: int = Field(default=3000, ge=1, le=10**9, description="Rated texts that the first model is fitted to.")
+    alerts: AlertSettings = AlertSettings()
 
 
 class NewMarket(MarketSettings):

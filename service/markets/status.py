@@ -6,6 +6,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from model.minimums import shortfall
+from service.alerts.settings import alert_settings
 from service.fits.store import live_fit
 from service.fits.tables import Fit
 from service.markets.schemas import MarketOut, NewMarket, State
@@ -18,7 +19,8 @@ FAILURES_SHOWN_FROM = 3
 def describe_market(session: Session, market: Market, now: datetime) -> MarketOut:
     state, detail = _status(market, live_fit(session, market), now)
     return MarketOut(
-        **{name: getattr(market, name) for name in NewMarket.model_fields},
+        **{name: getattr(market, name) for name in NewMarket.model_fields.keys() - {"alerts"}},
+        alerts=alert_settings(session, market),
         reviews=session.scalar(select(func.sum(Slice.reviews)).where(Slice.market_id == market.id)) or 0,
         state=state,
         detail=detail,
@@ -31,8 +33,8 @@ def _status(market: Market, fit: Fit | None, now: datetime) -> tuple[State, str 
         return "failed", f"The fit has failed {market.failures} times, and will be tried again. {market.last_error}"
     if market.fit_is_due(now):
         return "working", "The model has reviews to read or to learn from."
-    if market.revision != market.scored_revision:
-        return "working", "Scores are being recomputed."
+    if market.scores_are_due(now):
+        return "working", "Scores and alerts are being recomputed."
     if fit is None:
         return "waiting_for_data", market.shortfall or shortfall(0, 0, 0)
     notes = []

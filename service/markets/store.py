@@ -4,15 +4,17 @@ from sqlalchemy import delete, select
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
+from service.alerts.settings import change_alert_settings
 from service.errors import Conflict, NotFound
 from service.markets.schemas import NewMarket
 from service.markets.tables import Market
 
 
 def create_market(session: Session, new: NewMarket) -> Market:
-    market = Market(**new.model_dump())
+    market = Market(**new.model_dump(exclude={"alerts"}))
     session.add(market)
     flush_name(session, new.name)
+    change_alert_settings(session, market, new.alerts)
     return market
 
 

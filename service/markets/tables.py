@@ -2,7 +2,7 @@ from datetime import datetime
 from typing import Literal
 from zoneinfo import ZoneInfo
 
-from sqlalchemy import Text
+from sqlalchemy import JSON, Text
 from sqlalchemy.orm import Mapped, mapped_column
 
 from service.columns import NEVER_REUSE_IDS, Table
@@ -10,6 +10,7 @@ from service.markets.scale import Scale
 from service.slices.calendar import Calendar, SliceLength
 
 Mode = Literal["supervised", "unsupervised"]
+Sensitivity = Literal["low", "normal", "high"]
 
 
 class Market(Table):
@@ -28,15 +29,23 @@ class Market(Table):
     highest_rating: Mapped[float]
     topics: Mapped[int | None]
     warm_up: Mapped[int]
+    sensitivity: Mapped[Sensitivity] = mapped_column(Text, default="normal")
+    least_change: Mapped[float] = mapped_column(default=0.1)
+    watched_brands: Mapped[list[int] | None] = mapped_column(JSON)  # null for all
 
     generation: Mapped[int] = mapped_column(default=0)  # rises when the model must be rebuilt
     revision: Mapped[int] = mapped_column(default=0)  # rises with all that scores depend on
     scored_revision: Mapped[int] = mapped_column(default=0)
+    scores_good_until: Mapped[datetime | None]  # when a slice with reviews ends
     text_revision: Mapped[int] = mapped_column(default=0)  # rises with all that the model depends on
     fitted_revision: Mapped[int] = mapped_column(default=0)
     text_written_at: Mapped[datetime | None]
     text_waiting_since: Mapped[datetime | None]
     next_close_at: Mapped[datetime | None]  # when a slice with texts ends
+
+    backfilled_at: Mapped[datetime | None]  # the last write to a closed slice, or the end of an import
+    importing_until: Mapped[datetime | None]  # an import that has been silent until then is dead
+    announce_at: Mapped[datetime | None]  # when to look again at news that is being held
 
     fitting: Mapped[bool] = mapped_column(default=False)
     progress: Mapped[float] = mapped_column(default=0)
@@ -56,6 +65,11 @@ class Market(Table):
     @rating_scale.setter
     def rating_scale(self, scale: tuple[float, float]) -> None:
         self.lowest_rating, self.highest_rating = scale
+
+    def scores_are_due(self, now: datetime) -> bool:
+        return self.revision != self.scored_revision or (
+            self.scores_good_until is not None and self.scores_good_until <= now
+        )
 
     def fit_is_due(self, now: datetime) -> bool:
         return self.text_revision != self.fitted_revision or (

@@ -73,6 +73,7 @@ class ReviewFilter(BaseModel):
     source: str | None = None
     product: str | None = None
     q: str | None = Field(default=None, max_length=200, description="Words that must all be in the title or text.")
+    term: str | None = Field(default=None, max_length=200, description="A rising term. Needs `brand` and `slice`.")
 
 
 class ReviewOut(BaseModel):

@@ -1,13 +1,16 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
+from itertools import compress
 
 from sqlalchemy import ColumnElement, and_, delete, exists, func, or_, select
 from sqlalchemy.orm import Session
 
 from service.brands.names import find_name
 from service.brands.tables import Brand
-from service.errors import Conflict, NotFound
+from service.drivers.periods import Period
+from service.drivers.samples import sample_texts
+from service.errors import Conflict, Invalid, NotFound
 from service.fits.store import live_fit
 from service.fits.tables import Mention, Reading
 from service.markets.tables import Market
@@ -68,8 +71,19 @@ def _conditions(
     if wanted.topic is not None:
         position = get_topic(session, market, wanted.topic).position
         yield exists().where(Mention.review_id == Review.id, Mention.fit_id == fit_id, Mention.position == position)
+    if wanted.term is not None:
+        yield Review.id.in_(_using(session, market, wanted.term, wanted))
     for word in (wanted.q or "").lower().split():
         yield or_(*(func.lower(column).contains(word, autoescape=True) for column in (Review.title, Review.text)))
+
+
+def _using(session: Session, market: Market, term: str, wanted: ReviewFilter) -> list[int]:
+    """Find the very reviews that a rising term was counted in."""
+    if wanted.brand is None or wanted.slice is None:
+        raise Invalid("`term` needs `brand` and `slice`. To search all reviews, use `q`.")
+    start = market.calendar.parse(wanted.slice)
+    sample = sample_texts(session, market, find_name(session, market, wanted.brand).main_id, Period(start, start))
+    return list(compress(sample.ids, sample.usage.holders_of(term)))
 
 
 def delete_review(

@@ -18,10 +18,11 @@ class _BrandSlice(Table):
 
 
 class Tally(_BrandSlice):
-    """Sums over a brand's reviews in a slice, kept so that only stale slices are summed again."""
+    """Sums over a brand's reviews from one source in a slice, kept so that only stale slices are summed again."""
 
     __tablename__ = "tallies"
 
+    source: Mapped[str] = mapped_column(primary_key=True)
     rated: Mapped[int]
     value: Mapped[float]  # of ratings mapped to [-1, 1]
     value_squares: Mapped[float]

@@ -32,6 +32,8 @@ class SliceChanges:
         if not self.slices:
             return
         market.revision += 1
+        if not market.calendar.is_open(min(self.slices), now):
+            market.backfilled_at = now
         if self._texts.total():
             note_text_write(market, now)
         query = select(Slice).where(Slice.market_id == market.id, Slice.start.in_(self.slices))

@@ -1,4 +1,4 @@
-"""A topic's representative sentence."""
+"""Sentences quoted from reviews."""
 
 from datetime import date
 from textwrap import shorten
@@ -33,9 +33,14 @@ def find_quote(
     best = session.execute(query.limit(1)).first()
     if best is None:
         return None, None
-    review = session.get_one(Review, best.review_id)
-    found = sentences(whole_text(review.title, review.text), fit.language)
-    sentence = found[min(best.sentence, len(found) - 1)].strip()  # a later sentence splitter may find fewer
+    return quote_from(session, calendar, fit.language, session.get_one(Review, best.review_id), best.sentence)
+
+
+def quote_from(
+    session: Session, calendar: Calendar, language: str, review: Review, place: int
+) -> tuple[str, QuotedReview]:
+    found = sentences(whole_text(review.title, review.text), language)
+    sentence = found[min(place, len(found) - 1)].strip()  # a later sentence splitter may find fewer
     if len(sentence) > _LONGEST_QUOTE:
         sentence = shorten(sentence, _LONGEST_QUOTE, placeholder="\N{HORIZONTAL ELLIPSIS}")
     brand = session.get_one(Brand, review.brand_id).name

@@ -28,7 +28,7 @@ def test_every_route_under_v1_needs_its_scope(product):
     routes = [(method, path) for path, methods in paths.items() for method in methods if path != "/healthz"]
     assert len(routes) > 15
     for method, path in routes:
-        needed = "read" if method == "get" else "ingest" if "/reviews" in path else "admin"
+        needed = "read" if method == "get" and "/webhooks" not in path else "ingest" if "/reviews" in path else "admin"
         url = re.sub(r"\{\w+\}", "1", path)
         for header in ("", "Bearer wrong", "Basic dGVzdA=="):
             assert_problem(product.client.request(method, url, headers={"Authorization": header}), 401, "API key")

@@ -65,7 +65,7 @@ def test_a_review_edited_or_deleted_during_a_fit_keeps_no_stale_reading(product,
 
 def test_scores_do_not_wait_for_a_fit_and_a_second_fit_does(product, market):
     def meanwhile():
-        update_scores(product.db, FIRST)
+        update_scores(product.db, FIRST, product.now)
         assert len(market.scores()) == 24
         assert market.get()["progress"] is not None
         with pytest.raises(Busy):
@@ -162,7 +162,7 @@ def test_a_write_during_scoring_is_not_lost(product, monkeypatch, write):
     market.post(reviews)
     with monkeypatch.context() as patch:
         patch.setattr(scoring, "_recompute", lambda *given: (recompute(*given), write(market))[0])
-        update_scores(product.db, FIRST)
+        update_scores(product.db, FIRST, product.now)
     assert market.get()["state"] == "working"
 
     clean = product.market("clean").load(reviews)

@@ -1,0 +1,34 @@
+from argparse import Namespace
+from collections.abc import Sequence
+
+from brandtide.runtime import from_options, now, open_database
+from brandtide.terminal import show, show_json
+from brandtide.views import show_alerts, tell_state
+from service.alerts.mix import list_mix_changes
+from service.alerts.schemas import IncidentOut
+from service.alerts.settings import AlertSettings
+from service.alerts.store import list_alerts, replay
+from service.markets.store import get_market
+from service.paging import EVERYTHING, Page
+from service.settings import Settings
+
+
+def run(arguments: Namespace, settings: Settings) -> None:
+    trial = {"sensitivity": arguments.sensitivity, "least_change": arguments.least_change}
+    with open_database(settings) as db, db.read() as session:
+        market, brands = get_market(session, arguments.market), arguments.brand or ()
+        alerts: Sequence[IncidentOut]
+        if any(value is not None for value in trial.values()):
+            title = f"Alerts that these settings would have raised in {market.name}"
+            found = replay(session, market, from_options(AlertSettings, brands=arguments.brand, **trial), now())
+            alerts = [incident for incident in found if arguments.status in (None, incident.status)]
+        else:
+            title = f"Alerts in {market.name}"
+            alerts = list_alerts(session, market, brands, arguments.status, EVERYTHING, now()).items
+        if arguments.json:
+            show_json(Page(items=list(alerts)))
+        else:
+            show_alerts(title, alerts)
+            for change in list_mix_changes(session, market, brands):
+                show(f"A change of mix, which is no shift: {change.brand}, {change.slice}. {change.detail}")
+        tell_state(session, market)

@@ -1,0 +1,112 @@
+"""Terms that some reviews use more than earlier ones did. No vocabulary is needed, so new words show too."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.special import rel_entr
+
+from model.arrays import Bools, Floats, Ints
+from model.text.batch import own_tokens
+from model.text.keys import count_matrix, find
+from model.text.languages import language
+from model.text.names import mask_names
+from model.text.terms import find_candidates
+from model.text.tokens import tokenize
+
+_LEAST_REVIEWS = 2
+_WORDINGS_SAMPLED = 30
+_SAME_THING = 0.6  # the share of a term's reviews that a term with one of its words already covers
+_SHORT_SENTENCE, _LONG_SENTENCE = 7, 40  # tokens
+
+
+class RisingTerm(NamedTuple):
+    column: int  # in the later reviews' Usage
+    word: str
+    z: float
+    reviews: float
+    reviews_before: float
+
+
+class Usage:
+    """Which reviews and sentences use which words, negated words and phrases."""
+
+    def __init__(self, texts: Sequence[str], language_code: str, brand_names: Sequence[str]) -> None:
+        self._language, self._brand_names = language(language_code), brand_names
+        self._found = found = find_candidates(own_tokens(texts, language_code, brand_names))
+        self.reviews = len(texts)
+        self._first = np.concatenate([runs.first for runs in found.runs])  # these have an entry per use
+        self._length = np.repeat(np.arange(len(found.runs)) + 1, [len(runs.first) for runs in found.runs])
+        self._keys, self._column = np.unique(
+            np.concatenate([runs.keys[runs.kind] for runs in found.runs]), return_inverse=True
+        )
+        self._sentence = found.sentence[self._first]
+        owners = found.tokens.review_of_sentence[self._sentence]
+        self._holders: csr_array = count_matrix(self._column, owners, (len(self._keys), self.reviews)).sign()
+
+    def holders_of(self, term: str) -> Bools:
+        """Mark the reviews that use the term, in any inflection."""
+        tokens = mask_names(tokenize([term], self._language), self._brand_names, self._language)
+        longest = next((runs.keys for runs in reversed(find_candidates(tokens).runs) if len(runs.keys)), None)
+        if longest is None or (columns := find(self._keys, longest)).min() < 0:
+            return np.zeros(self.reviews, dtype=bool)
+        return np.asarray(self._holders[columns].sum(axis=0) == len(columns))
+
+    def rising_since(
+        self, before: "Usage", weights: tuple[Floats, Floats], least_z: float, most: int
+    ) -> list[RisingTerm]:
+        """Rank terms by the evidence that more reviews use them. `weights` count each review, before and now."""
+        if not (before.reviews and self.reviews):
+            return []
+        now = self._holders @ weights[1]
+        earlier = np.append(before._holders @ weights[0], 0)[find(before._keys, self._keys)]
+        z = _signed_root_deviance(earlier, before.reviews, now, self.reviews)
+        risen = np.flatnonzero((z >= least_z) & (self._holders @ (weights[1] > 0) >= _LEAST_REVIEWS))
+        lengths = np.empty(len(self._keys), dtype=np.int64)
+        lengths[self._column] = self._length
+        chosen: list[RisingTerm] = []
+        for column in risen[np.lexsort((lengths[risen], -z[risen].round(6)))][: 10 * most].tolist():
+            term = RisingTerm(
+                column, self._wording(column), float(z[column]), float(now[column]), float(earlier[column])
+            )
+            if not any(self._repeats(term, other) for other in chosen):
+                chosen.append(term)
+        return chosen[:most]
+
+    def telling_sentences(self, terms: Sequence[RisingTerm], weights: Floats, most: int) -> list[tuple[int, int]]:
+        """Return (review, sentence within it) for readable sentences that hold the terms, from different reviews."""
+        tokens = self._found.tokens
+        owner = tokens.review_of_sentence
+        aptness = np.zeros(len(owner))
+        for term in terms:
+            aptness[self._sentence[self._column == term.column]] += term.z
+        lengths = np.bincount(tokens.sentence, minlength=len(owner)).clip(min=1)
+        aptness *= weights[owner] * np.minimum(1, np.minimum(lengths / _SHORT_SENTENCE, _LONG_SENTENCE / lengths)) ** 2
+        ranked = np.argsort(-aptness, kind="stable")[: np.count_nonzero(aptness)]
+        best = ranked[np.sort(np.unique(owner[ranked], return_index=True)[1])][:most]
+        return [(int(owner[at]), int(at - tokens.first_sentence[owner[at]])) for at in best]
+
+    def _wording(self, column: int) -> str:
+        uses = np.flatnonzero(self._column == column)[:_WORDINGS_SAMPLED]
+        return Counter(self._found.as_written(self._first[at], self._length[at]) for at in uses).most_common(1)[0][0]
+
+    def _repeats(self, term: RisingTerm, other: RisingTerm) -> bool:
+        if set(term.word.split()).isdisjoint(other.word.split()):
+            return False
+        ours, theirs = self._reviews_with(term.column), self._reviews_with(other.column)
+        return len(np.intersect1d(ours, theirs)) >= _SAME_THING * len(ours)
+
+    def _reviews_with(self, column: int) -> Ints:
+        return self._holders.indices[self._holders.indptr[column] : self._holders.indptr[column + 1]]
+
+
+def _signed_root_deviance(before: Floats, of_before: int, now: Floats, of_now: int) -> Floats:
+    """Return z for a change in a share. Unlike the normal approximation, it holds for rare words."""
+    common = (before + now) / (of_before + of_now)
+    deviance = sum(
+        2 * (rel_entr(count, total * common) + rel_entr((total - count).clip(min=0), total * (1 - common).clip(min=0)))
+        for count, total in ((before, of_before), (now, of_now))
+    )
+    return np.asarray(np.sign(now / of_now - before / of_before) * np.sqrt(np.maximum(deviance, 0)))

@@ -1,0 +1,1 @@
+"""Alerts: one for each incident in which a brand really moved."""

@@ -1,0 +1,45 @@
+"""Changes in where a brand's reviews come from. They move its score, and are no shift."""
+
+from collections.abc import Sequence
+
+from sqlalchemy.orm import Session
+
+from model.shifts.mix import MixChange, find_mix_changes
+from service.alerts.detection import slices_of, watched_brands
+from service.alerts.schemas import MixChangeOut, StratumOut
+from service.brands.names import get_brand
+from service.markets.tables import Market
+from service.scores.history import History
+
+
+def list_mix_changes(session: Session, market: Market, brands: Sequence[str]) -> list[MixChangeOut]:
+    """Return those of the given brands, or of all, newest first."""
+    history, found = History(session, market), []
+    for brand in watched_brands(history, [get_brand(session, market, name).name for name in brands] or None):
+        track = history.cells.track(brand)
+        for change in find_mix_changes(track, market.least_change):
+            found.append(_describe(history, brand, slices_of(track, change.window)[-1], change))
+    return sorted(found, key=lambda change: change.slice, reverse=True)
+
+
+def _describe(history: History, brand: int, number: int, change: MixChange) -> MixChangeOut:
+    strata = [
+        StratumOut(source=source, from_text=from_text, share_before=round(before, 4), share=round(share, 4))
+        for (source, from_text), before, share in zip(
+            history.strata(brand), change.shares_before, change.shares, strict=False
+        )
+        if before or share
+    ]
+    grown = max(strata, key=lambda stratum: stratum.share - stratum.share_before)
+    origin = " from small sources" if grown.source is None else f" from {grown.source}" if grown.source else ""
+    return MixChangeOut(
+        brand=history.brands[brand].name,
+        slice=history.market.calendar.label(history.starts[number]),
+        change=round(change.change, 4),
+        from_mix=round(change.from_mix, 4),
+        strata=strata,
+        detail=(
+            f"{'Unrated reviews' if grown.from_text else 'Reviews'}{origin} went from {grown.share_before:.0%} to "
+            f"{grown.share:.0%} of all. The mix explains {change.from_mix:+.2f} of a change of {change.change:+.2f}."
+        ),
+    )

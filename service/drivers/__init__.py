@@ -1,0 +1,1 @@
+"""Why a brand moved: its drivers by topic, and its rising terms."""

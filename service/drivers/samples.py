@@ -1,0 +1,36 @@
+"""A brand's texts in a period, read for their terms. A very large period is sampled."""
+
+from dataclasses import dataclass
+from itertools import accumulate, takewhile
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from model.text.rising import Usage
+from service.brands.names import brands_by_key
+from service.drivers.periods import Period
+from service.fits.store import language_of
+from service.markets.tables import Market
+from service.reviews.tables import Review, whole_text
+
+MOST_REVIEWS, BASELINE_REVIEWS = 10_000, 2_000
+_CHARACTERS_PER_REVIEW = 600
+
+
+@dataclass(frozen=True)
+class Sample:
+    ids: list[int]
+    usage: Usage
+
+
+def sample_texts(session: Session, market: Market, brand_id: int, period: Period, most: int = MOST_REVIEWS) -> Sample:
+    """A text's digest is as good as a random number, and the same however the reviews arrived."""
+    chosen = Review.brand_id == brand_id, Review.slice.between(period.first, period.last), Review.text_length > 0
+    order = Review.text_digest, Review.posted_at, Review.external_id
+    sizes = session.execute(select(Review.id, Review.text_length).where(*chosen).order_by(*order).limit(most)).all()
+    within = takewhile(lambda total: total <= most * _CHARACTERS_PER_REVIEW, accumulate(size for _, size in sizes))
+    ids = [row.id for row, _ in zip(sizes, within, strict=False)]
+    rows = session.execute(select(Review.id, Review.title, Review.text).where(Review.id.in_(ids)))
+    texts = {row.id: whole_text(row.title, row.text) for row in rows}
+    names = sorted(brand.name for brand in brands_by_key(session, market).values())
+    return Sample(ids, Usage([texts[review_id] for review_id in ids], language_of(session, market), names))

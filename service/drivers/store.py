@@ -1,0 +1,83 @@
+from collections.abc import Iterable
+
+import numpy as np
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from service.brands.names import get_brand
+from service.drivers.explaining import Explanation
+from service.drivers.periods import Period, baseline_of, period_of
+from service.drivers.samples import BASELINE_REVIEWS, sample_texts
+from service.drivers.schemas import Comparison, Driver, DriverOut, DriversOut, QuoteOut, TermOut
+from service.fits.store import language_of
+from service.markets.tables import Market
+from service.reviews.tables import Review
+from service.scores.history import History
+from service.topics.quotes import quote_from
+from service.topics.tables import Topic
+
+_NAMES = {"no_topic": "Reviews without a topic", "mix": "The mix of sources, or of rated and unrated reviews"}
+_MOST_TERMS, _LEAST_Z_OF_A_TERM = 50, 3.0
+
+
+def explain_change(session: Session, market: Market, wanted: Comparison) -> DriversOut:
+    brand, label = get_brand(session, market, wanted.brand), market.calendar.label
+    period = period_of(session, market, brand.id, wanted)
+    baseline = baseline_of(session, market, brand.id, period, wanted)
+    explanation = baseline and Explanation(session, History(session, market), brand.id, baseline, period)
+    change = explanation.change if explanation else 0
+    return DriversOut(
+        brand=brand.name,
+        slice=label(period.last),
+        since=label(period.first),
+        baseline_from=baseline and label(baseline.first),
+        baseline_to=baseline and label(baseline.last),
+        reviews=_count(session, brand.id, period),
+        baseline_reviews=_count(session, brand.id, baseline) if baseline else 0,
+        change=round(change, 6),
+        items=describe_drivers(session, market, explanation.drivers(towards=change or 1) if explanation else ()),
+    )
+
+
+def describe_drivers(session: Session, market: Market, drivers: Iterable[Driver]) -> list[DriverOut]:
+    """Add topics' names and quotes as they are now: one may have been renamed, or a review deleted."""
+    language, described = language_of(session, market), []
+    for driver in drivers:
+        reviews = ((session.get(Review, review_id), sentence) for review_id, sentence in driver.sentences)
+        quotes = (
+            quote_from(session, market.calendar, language, review, sentence) for review, sentence in reviews if review
+        )
+        described.append(
+            DriverOut(
+                **driver.model_dump(exclude={"sentences"}),
+                name=_NAMES.get(driver.kind) or session.get_one(Topic, (market.id, driver.topic)).name,
+                quotes=[QuoteOut(text=text, **dict(review)) for text, review in quotes],
+            )
+        )
+    return described
+
+
+def list_rising_terms(session: Session, market: Market, wanted: Comparison) -> list[TermOut]:
+    brand = get_brand(session, market, wanted.brand)
+    period = period_of(session, market, brand.id, wanted)
+    if (baseline := baseline_of(session, market, brand.id, period, wanted)) is None:
+        return []
+    before = sample_texts(session, market, brand.id, baseline, BASELINE_REVIEWS).usage
+    after = sample_texts(session, market, brand.id, period).usage
+    terms = after.rising_since(
+        before, (np.ones(before.reviews), np.ones(after.reviews)), _LEAST_Z_OF_A_TERM, _MOST_TERMS
+    )
+    return [
+        TermOut(
+            word=term.word,
+            reviews=round(term.reviews),
+            share=round(term.reviews / after.reviews, 4),
+            share_before=round(term.reviews_before / before.reviews, 4),
+        )
+        for term in terms
+    ]
+
+
+def _count(session: Session, brand_id: int, period: Period) -> int:
+    chosen = Review.brand_id == brand_id, Review.slice.between(period.first, period.last)
+    return session.scalar(select(func.count()).where(*chosen)) or 0

@@ -1,0 +1,1 @@
+"""Webhooks: where alerts go, in what form, and the outbox that gets them there."""

@@ -1,0 +1,58 @@
+"""Decide which alerts are news, and when it is safe to send them."""
+
+from datetime import datetime, timedelta
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from service.alerts.tables import Alert
+from service.markets.tables import Market
+from service.slices.calendar import Calendar
+from service.webhooks.bodies import EVENTS
+from service.webhooks.outbox import queue_for_all
+
+PAUSE_IN_LOADING = timedelta(seconds=20)
+LONGEST_HOLD = timedelta(hours=1)
+_FIRST_HOLD = timedelta(seconds=5)
+_WAIT_FOR_DRIVERS = timedelta(seconds=60)
+_LOOK_AGAIN = timedelta(seconds=2)
+_RECENT = timedelta(days=35)
+
+
+def announce(session: Session, market: Market, now: datetime) -> None:
+    """Queue the news that may go out, and note when to look again at the rest. The caller holds the market's lock."""
+    market.announce_at = None
+    untold = Alert.market_id == market.id, Alert.told.is_distinct_from(Alert.status)
+    candidates = select(Alert).where(*untold, (Alert.status == "open") | (Alert.told == "open"))
+    for alert in session.scalars(candidates.order_by(Alert.slice, Alert.id)).all():
+        if not is_news(alert, market.calendar, now):
+            continue
+        if (until := held_until(alert, market, now)) > now:
+            market.announce_at = min(until, market.announce_at or until)
+        else:
+            queue_for_all(session, alert, EVENTS[alert.status], now)
+            alert.told = alert.status
+
+
+def is_news(alert: Alert, calendar: Calendar, now: datetime) -> bool:
+    """An alert is told once, and so is its ending. Only one that was taken back can be told again."""
+    if alert.status != "open":
+        return alert.told == "open"
+    oldest = calendar.before(calendar.before(calendar.slice_at(now)))
+    return (
+        alert.told in (None, "withdrawn") and alert.slice >= oldest and now - calendar.ends_at(alert.slice) <= _RECENT
+    )
+
+
+def held_until(alert: Alert, market: Market, now: datetime) -> datetime:
+    """Half-loaded data must not alert."""
+    holds = [alert.status_at + _FIRST_HOLD]
+    if market.importing_until and now < market.importing_until:
+        holds.append(now + _LOOK_AGAIN)
+    if market.backfilled_at:
+        holds.append(min(market.backfilled_at + PAUSE_IN_LOADING, alert.status_at + LONGEST_HOLD))
+    if market.revision != market.scored_revision or (market.fit_is_due(now) and not market.failures):
+        # A message is better with its cause in it. And an alert from text is not gone just because its model is.
+        patience = LONGEST_HOLD if alert.status == "withdrawn" else _WAIT_FOR_DRIVERS
+        holds.append(min(now + _LOOK_AGAIN, alert.status_at + patience))
+    return max(holds)

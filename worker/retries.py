@@ -1,0 +1,31 @@
+"""When to try a delivery again. Decisions only: nothing here does I/O."""
+
+import random
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from email.utils import parsedate_to_datetime
+
+_DELAYS = [
+    timedelta(seconds=5),
+    *(timedelta(minutes=m) for m in (1, 5, 30)),
+    *(timedelta(hours=h) for h in (2, 5, 10, 14, 18, 22)),
+]
+_JITTER = 0.15
+_LONGEST_PAUSE = timedelta(hours=24)
+
+
+def retry_at(failures: int, now: datetime) -> datetime | None:
+    """Return the time of the next attempt, or None after about three days of them."""
+    if failures > len(_DELAYS):
+        return None
+    return now + _DELAYS[failures - 1] * random.uniform(1 - _JITTER, 1 + _JITTER)
+
+
+def paused_until(retry_after: str | None, now: datetime) -> datetime | None:
+    """Read a Retry-After header, which holds seconds or a date."""
+    with suppress(ValueError, OverflowError):
+        if retry_after and retry_after.isdecimal():
+            return now + timedelta(seconds=min(int(retry_after), _LONGEST_PAUSE.total_seconds()))
+        moment = parsedate_to_datetime(retry_after or "")
+        return max(now, min(moment.replace(tzinfo=moment.tzinfo or UTC), now + _LONGEST_PAUSE))
+    return None
