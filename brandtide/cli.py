@@ -2,6 +2,7 @@
 
 import os
 import sys
+from argparse import Namespace
 from collections.abc import Sequence
 from importlib import import_module
 from io import TextIOWrapper
@@ -12,8 +13,13 @@ _INTERRUPTED = 130
 
 
 def main(words: Sequence[str] | None = None) -> int:
-    arguments = build_parser().parse_args(words)
+    try:
+        return _run(build_parser().parse_args(words))
+    except KeyboardInterrupt:
+        return _INTERRUPTED
 
+
+def _run(arguments: Namespace) -> int:
     from sqlalchemy.exc import DatabaseError
 
     from brandtide.terminal import tell
@@ -24,8 +30,6 @@ def main(words: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="replace")  # not every terminal has every character
     try:
         import_module(f"brandtide.commands.{arguments.module}").run(arguments, Settings.from_environment(os.environ))
-    except KeyboardInterrupt:
-        return _INTERRUPTED
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (Refusal, OSError) as error:

@@ -29,7 +29,7 @@ def tell_state(session: Session, market: Market) -> None:
 def show_ranking(session: Session, market: Market, label: str | None = None) -> None:
     rows = list_rankings(session, market, (label, label), EVERYTHING, now()).items
     if not rows:
-        show(f"{market.name} has no reviews{f' in {label}' if label else ''}.")
+        show(f"{market.name} has no scores{f' in {label}' if label else ''}.")
         return
     trends = _trends(session, market, rows[0].slice)
     show_table(
@@ -38,7 +38,7 @@ def show_ranking(session: Session, market: Market, label: str | None = None) -> 
         [[*_rank(row), row.brand, *_figures(row), trends[row.brand]] for row in rows],
     )
     if any(row.rank is None for row in rows):
-        show("A brand with fewer than 10 recent reviews has no rank.")
+        show("A rank needs 10 recent reviews that have a rating, or a text that has been read.")
 
 
 def show_alerts(title: str, alerts: Sequence[IncidentOut]) -> None:
@@ -64,7 +64,7 @@ def show_alerts(title: str, alerts: Sequence[IncidentOut]) -> None:
 
 def _cause(alert: IncidentOut) -> str:
     top = alert.drivers[0] if isinstance(alert, AlertOut) and alert.drivers else None
-    parts = ["the whole market moved" * alert.market_wide, top.name if top and top.topic else ""]
+    parts = ["the whole market moved" * alert.market_wide, top.name if top else ""]
     if top and top.words:
         parts.append(f"rising: {', '.join(top.words[:4])}")
     return "; ".join(filter(None, parts))

@@ -21,7 +21,6 @@ class Mentions(NamedTuple):
     review: list[int]
     topic: list[int]
     share: list[float]  # a review's shares sum to 1
-    level: list[int]
     sentence: list[int]  # within the review
     aptness: list[float]  # of that sentence as the topic's quote
 
@@ -49,7 +48,6 @@ def find_mentions(topics: Topics, documents: Documents, tokens: Tokens, by_sente
         review=review.tolist(),
         topic=topic.tolist(),
         share=(main[review, topic] / main.sum(dim=1)[review]).tolist(),
-        level=documents.levels[review.cpu().numpy()].tolist(),
         sentence=best_place[review, topic].long().tolist(),
         aptness=best[review, topic].tolist(),
     )

@@ -52,7 +52,8 @@ def _transaction(engine: Engine) -> Iterator[Session]:
 
 class _Postgres(Database):
     def __init__(self, url: URL) -> None:
-        self.engine = create_engine(url, pool_pre_ping=True, hide_parameters=True)
+        # Room for each of the API's 40 threads, so that those waiting on one market starve no other.
+        self.engine = create_engine(url, pool_size=5, max_overflow=40, pool_pre_ping=True, hide_parameters=True)
         self._snapshots = self.engine.execution_options(isolation_level="REPEATABLE READ")
 
     def read(self) -> AbstractContextManager[Session]:

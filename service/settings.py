@@ -24,6 +24,13 @@ def _postgres_url(text: str) -> str:
     return text
 
 
+def _expanded(path: Path) -> Path:
+    try:
+        return path.expanduser()
+    except RuntimeError:
+        raise ValueError("begins with the home folder of an unknown user") from None
+
+
 def _listed(given: object) -> object:
     return given.replace(",", " ").split() if isinstance(given, str) else given
 
@@ -33,7 +40,7 @@ class Settings(BaseModel):
         frozen=True, alias_generator=lambda name: f"BRANDTIDE_{name.upper()}", validate_by_name=True
     )
 
-    home: Path = Field(default_factory=lambda: user_data_path("brandtide"))
+    home: Annotated[Path, AfterValidator(_expanded)] = Field(default_factory=lambda: user_data_path("brandtide"))
     database_url: Annotated[str, AfterValidator(_postgres_url)] | None = Field(default=None, repr=False)
     api_key: str | None = Field(default=None, repr=False)
     webhook_allow: Annotated[tuple[IPvAnyNetwork, ...], BeforeValidator(_listed)] = ()
@@ -51,4 +58,4 @@ class Settings(BaseModel):
     def database(self) -> URL:
         if self.database_url:
             return make_url(self.database_url).set(drivername="postgresql+psycopg")
-        return URL.create("sqlite", database=str(self.home.expanduser().absolute() / "brandtide.db"))
+        return URL.create("sqlite", database=str(self.home.absolute() / "brandtide.db"))

@@ -1,12 +1,16 @@
-"""The manual names every setting, option and call."""
+"""The manual names every setting, option and call, and its example runs."""
 
 import re
 from argparse import _SubParsersAction
+from datetime import UTC, datetime
 from pathlib import Path
+
+from fastapi.testclient import TestClient
 
 from brandtide.parser import build_parser
 from service.markets.schemas import NewMarket
 from service.settings import Settings
+from tests.internet import URL
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
@@ -37,6 +41,23 @@ def test_every_call_is_documented(embedded):
 
 
 def test_links_lead_to_files():
-    links = [(page, link) for page in PAGES for link in re.findall(r"\]\(([^)#]+)", page.read_text(encoding="utf-8"))]
+    links = [
+        (page, link)
+        for page in PAGES
+        for link in re.findall(r"\]\((?!https:)([^)#]+)", page.read_text(encoding="utf-8"))
+    ]
     assert links
     assert [link for page, link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_documented_receiver_accepts_a_real_message_and_no_forged_one(embedded, monkeypatch):
+    embedded.now, market, receiver = datetime.now(UTC), embedded.market(), {}
+    monkeypatch.setenv("WEBHOOK_SECRET", market.ok("POST", "/webhooks", {"url": URL})["secret"])
+    market.ok("POST", "/webhooks/1/test")
+    embedded.deliver()
+    [sent] = embedded.internet.requests
+    exec(re.search(r"```python\n(.*?)```", MANUAL, re.DOTALL)[1], receiver)
+    replies = (
+        TestClient(receiver["app"]).post("/hook", content=body, headers=sent.headers) for body in (sent.content, b"{}")
+    )
+    assert [reply.status_code for reply in replies] == [200, 401]

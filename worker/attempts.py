@@ -40,7 +40,9 @@ def attempt(db: Database, market_id: int, now: datetime, *, wait: bool) -> Itera
             yield
         except Superseded:
             pass
-        except Exception as error:
+        except (KeyboardInterrupt, SystemExit):
+            raise
+        except BaseException as error:  # a panic in a Rust library is no Exception
             failure = f"{type(error).__name__}: {error}".splitlines()[0][:300]
             raise
         finally:

@@ -11,6 +11,7 @@ from sqlalchemy import ColumnElement, select
 from model.dbtm import Reviews
 from service.brands.tables import Brand
 from service.database import Database
+from service.markets.tables import Market
 from service.reviews.tables import Review, whole_text
 from worker.snapshot import Snapshot
 
@@ -44,13 +45,15 @@ def _load(db: Database, snapshot: Snapshot, last_rated_slice: date | None, ids: 
     query = select(Review.id, Review.slice, Review.rating, Review.title, Review.text, Brand.key)
     query = query.join(Brand, Brand.id == Review.brand_id)
     with db.read() as session:
+        # A change of scale converts the stored ratings, so the two must come from one transaction.
+        scale = (session.get(Market, snapshot.market.id) or snapshot.market).rating_scale
         by_id = {
             row.id: row
             for start in range(0, len(ids), _IDS_PER_QUERY)
             for row in session.execute(query.where(Review.id.in_(ids[start : start + _IDS_PER_QUERY])))
         }
     rows = [by_id[review_id] for review_id in ids if review_id in by_id]
-    scale, last_rated = snapshot.market.rating_scale, last_rated_slice or date.max
+    last_rated = last_rated_slice or date.max
     values = [np.nan if row.rating is None or row.slice > last_rated else scale.value(row.rating) for row in rows]
     reviews = Reviews(
         texts=[whole_text(row.title, row.text) for row in rows],

@@ -10,7 +10,6 @@ from sqlalchemy.orm import Session
 
 from model import checkpoint
 from model.dbtm import Model
-from model.levels import POLARITIES
 from model.readings import Readings
 from service.database import Database
 from service.fits.tables import Fit, FitSlice, FitWording, Mention, Reading
@@ -56,11 +55,10 @@ class Publisher:
                 "slice": batch.slices[review],
                 "position": topic,
                 "share": share,
-                "polarity": POLARITIES[level],
                 "sentence": sentence,
                 "aptness": aptness,
             }
-            for review, topic, share, level, sentence, aptness in zip(*readings.mentions, strict=True)
+            for review, topic, share, sentence, aptness in zip(*readings.mentions, strict=True)
         ]
 
     def keep_model(self, model: Model) -> None:

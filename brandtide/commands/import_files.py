@@ -27,7 +27,7 @@ def run(arguments: Namespace, settings: Settings) -> None:
         if existing:
             _refuse_contradictions(existing, new)
         options = ImportOptions(
-            scale=Scale(*(arguments.scale or (existing or new).rating_scale)),
+            scale=arguments.scale and Scale(*arguments.scale),
             columns=_columns(arguments.column),
             constants={name: value for name in ("brand", "source") if (value := getattr(arguments, name))},
             encoding=arguments.encoding or ImportOptions.encoding,
@@ -41,7 +41,7 @@ def run(arguments: Namespace, settings: Settings) -> None:
         if arguments.json:
             show_json(report)
         else:
-            _show_report(report, options.scale)
+            _show_report(report, options.scale or Scale(*(existing or new).rating_scale))
         if not arguments.dry_run:
             catch_up(db, settings, new.name)
             with db.read() as session:

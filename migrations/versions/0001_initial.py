@@ -281,7 +281,6 @@ def upgrade() -> None:
         sa.Column("position", INTEGER, nullable=False),
         sa.Column("slice", sa.Date(), nullable=False),
         sa.Column("share", sa.Double(), nullable=False),
-        sa.Column("polarity", sa.Double(), nullable=False),
         sa.Column("sentence", INTEGER, nullable=False),
         sa.Column("aptness", sa.Double(), nullable=False),
         sa.ForeignKeyConstraint(["fit_id"], ["fits.id"], name="mentions_fit_id_fk", ondelete="CASCADE"),

@@ -13,6 +13,7 @@ from model.shifts.track import Span, Track
 
 Course = Literal["open", "recovered", "settled"]
 
+Z_FOR_REPEATED_LOOKS = 0.9  # on top of the bar, in a step that is looked at after every review
 _Z_STILL_AWAY = 2.0
 _STEPS_OF_ONE_FALL = 2
 _SHORTEST_HOLD_DAYS, _LONGEST_HOLD_DAYS = 7, 365
@@ -62,7 +63,8 @@ def find_incidents(track: Track, bar: Bar, closed_steps: int, extra_z: Floats) -
             yield replace(current, last=move).ending("recovered", step)
             current = None
         else:
-            current = replace(current, last=move, furthest=max(current.furthest, float(away.change), key=abs))
+            slowest = move._replace(hold=max(move.hold, current.last.hold))
+            current = replace(current, last=slowest, furthest=max(current.furthest, float(away.change), key=abs))
     if current:
         yield _ended_by_holding(track, current, bar, closed_steps) or current
 
@@ -70,12 +72,14 @@ def find_incidents(track: Track, bar: Bar, closed_steps: int, extra_z: Floats) -
 def _is_a_new_blow(last: Move, move: Move) -> bool:
     """A slide that goes on is one incident. A sharp move after a pause is news."""
     paused = move.window.start - last.window.stop >= _STEPS_OF_ONE_FALL
-    return paused and move.steps == 1 and abs(move.change) >= LARGE_CHANGE and not last.is_return
+    quick = move.window.stop - move.window.start <= _STEPS_OF_ONE_FALL
+    sharp = quick and abs(move.change) >= LARGE_CHANGE * (1 if move.is_sudden else 1.5)
+    return paused and sharp and not last.is_return
 
 
 def _is_back(incident: Incident, away: Contrast, bar: Bar) -> bool:
     left = float(away.change / incident.furthest)
-    return left <= 0 or (left < 0.5 and bool(away.z < _Z_STILL_AWAY or abs(away.change) < bar.least_change))
+    return left <= 0 or (left < 0.4 and bool(away.z < _Z_STILL_AWAY or abs(away.change) < bar.least_change))
 
 
 def _ended_by_holding(track: Track, incident: Incident, bar: Bar, steps: int) -> Incident | None:

@@ -21,7 +21,9 @@ _ALWAYS_TRIED, _LONGEST_SLIDE_DAYS = 4, 366
 _BASELINE_STEPS, _BASELINE_DAYS = 12, 731
 _Z_FOR_MANY_WINDOWS = 0.35
 _Z_OF_A_RETURN = 2.4  # lower, because many moves are undone
-_HOLD_STEPS, _LONGEST_HOLD = 4, 16
+_Z_OF_A_SUDDEN_SHIFT = 4.5
+_HOLD_STEPS = 4
+_NEARLY = 0.85  # a sudden shift shows in two steps with 0.71 of its z
 _STEPS_AT_ONCE = 64
 
 
@@ -43,16 +45,16 @@ class Move(NamedTuple):
     baseline: Span
     window: Span  # ends with the step at which the move was found
     change: float
+    hold: int  # the quiet steps after which the new level counts as steady
     is_return: bool  # it undoes much of the move before it
 
     @property
-    def steps(self) -> int:
-        return self.window.stop - self.window.start
+    def is_sudden(self) -> bool:
+        return self.hold == _HOLD_STEPS
 
     @property
     def held_at(self) -> int:
-        """Return the step by which the new level has held. What took long to see takes long to confirm."""
-        return self.window.stop - 1 + min(_HOLD_STEPS * self.steps, _LONGEST_HOLD)
+        return self.window.stop - 1 + self.hold
 
 
 def find_moves(track: Track, bar: Bar, extra_z: Floats | None = None) -> Iterator[Move]:
@@ -85,14 +87,26 @@ def _first_move(track: Track, steps: Ints, last: Move | None, bar: Bar, extra_z:
     moved = tried & bar.is_cleared_by(found, extra, wobble[onset] / _WINDOWS)
     undoing = np.zeros_like(moved)
     if last and not last.is_return:
-        undoing = (step <= last.held_at) & (found.change / last.change <= -0.5) & (found.reviews >= LEAST_REVIEWS)
+        undoing = (
+            (step < last.window.stop + _HOLD_STEPS)
+            & (found.change / last.change <= -0.7)
+            & (found.reviews >= LEAST_REVIEWS)
+        )
         moved |= tried & undoing & (found.z >= _Z_OF_A_RETURN + extra)
     if not moved.any():
         return None
     row = int(moved.any(axis=1).argmax())
     best = row, int((found.z * moved)[row].argmax())
     baseline, window = Span(int(start[best]), int(onset[best])), Span(int(onset[best]), int(steps[row]) + 1)
-    return Move(baseline, window, float(found.change[best]), bool(undoing[best]))
+    hold = _hold(found.z[row] * np.sign(found.change[row] * found.change[best]) * tried[row])
+    return Move(baseline, window, float(found.change[best]), hold, bool(undoing[best]))
+
+
+def _hold(z_by_window: Floats) -> int:
+    """What took long to see takes long to confirm. And a step that only just cleared the bar may be part of a slide."""
+    steps = int(_WINDOWS[z_by_window >= _NEARLY * z_by_window.max()].max())
+    is_sudden = steps == 1 and z_by_window[0] >= _Z_OF_A_SUDDEN_SHIFT
+    return _HOLD_STEPS * (1 if is_sudden else max(steps, 3))
 
 
 def _wobble(track: Track) -> Floats:

@@ -16,9 +16,9 @@ from model.text.names import mask_names
 from model.text.terms import find_candidates
 from model.text.tokens import tokenize
 
-_LEAST_REVIEWS = 2
+_MANY_REVIEWS = 50  # among more, a term needs three reviews rather than two
 _WORDINGS_SAMPLED = 30
-_SAME_THING = 0.6  # the share of a term's reviews that a term with one of its words already covers
+_SAME_THING = 0.7  # the share of a term's reviews that a term with one of its words already covers
 _SHORT_SENTENCE, _LONG_SENTENCE = 7, 40  # tokens
 
 
@@ -63,7 +63,9 @@ class Usage:
         now = self._holders @ weights[1]
         earlier = np.append(before._holders @ weights[0], 0)[find(before._keys, self._keys)]
         z = _signed_root_deviance(earlier, before.reviews, now, self.reviews)
-        risen = np.flatnonzero((z >= least_z) & (self._holders @ (weights[1] > 0) >= _LEAST_REVIEWS))
+        risen = np.flatnonzero(
+            (z >= least_z) & (self._holders @ (weights[1] > 0) >= 2 + (self.reviews > _MANY_REVIEWS))
+        )
         lengths = np.empty(len(self._keys), dtype=np.int64)
         lengths[self._column] = self._length
         chosen: list[RisingTerm] = []
@@ -71,7 +73,11 @@ class Usage:
             term = RisingTerm(
                 column, self._wording(column), float(z[column]), float(now[column]), float(earlier[column])
             )
-            if not any(self._repeats(term, other) for other in chosen):
+            # "ice cream" stands for "ice", but a word that is new stands by itself.
+            parts = [other for other in chosen if term.reviews_before and self._is_within(other, term)]
+            if parts:
+                chosen = [term if other is parts[0] else other for other in chosen if other not in parts[1:]]
+            elif not any(self._repeats(term, other) for other in chosen):
                 chosen.append(term)
         return chosen[:most]
 
@@ -91,6 +97,9 @@ class Usage:
     def _wording(self, column: int) -> str:
         uses = np.flatnonzero(self._column == column)[:_WORDINGS_SAMPLED]
         return Counter(self._found.as_written(self._first[at], self._length[at]) for at in uses).most_common(1)[0][0]
+
+    def _is_within(self, term: RisingTerm, phrase: RisingTerm) -> bool:
+        return set(term.word.split()) < set(phrase.word.split()) and self._repeats(term, phrase)
 
     def _repeats(self, term: RisingTerm, other: RisingTerm) -> bool:
         if set(term.word.split()).isdisjoint(other.word.split()):

@@ -17,7 +17,10 @@ from model.text.sentences import sentences
 from model.text.words import Word, analyse
 
 _SENTENCE_END = "\0"
-_LETTERS = r"\p{Ll}\p{N}[\p{Lo}--\p{Han}]"  # of lower-cased text, in scripts that put spaces between words
+_WITHOUT_SPACES = (
+    r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"  # their words cannot be told apart
+)
+_LETTERS = rf"\p{{Ll}}\p{{N}}[\p{{Lo}}--[{_WITHOUT_SPACES}]]"  # of lower-cased text
 _TOKEN = regex.compile(rf"(?V1)[{_LETTERS}][{_LETTERS}\p{{M}}]*(?:'\p{{Ll}}+)*|[\p{{So}}\p{{Sc}}!?,;:.()&\0]")
 
 

@@ -6,7 +6,7 @@ from datetime import date, datetime, timedelta
 
 import numpy as np
 
-from model.shifts.incidents import Incident, find_incidents
+from model.shifts.incidents import Z_FOR_REPEATED_LOOKS, Incident, find_incidents
 from model.shifts.moves import Bar
 from model.shifts.track import Span, Track
 from service.alerts.settings import AlertSettings
@@ -16,7 +16,6 @@ from service.markets.tables import Sensitivity
 from service.scores.history import History
 
 _Z: dict[Sensitivity, float] = {"low": Bar.z + 0.7, "normal": Bar.z, "high": Bar.z - 0.5}
-_Z_FOR_REPEATED_LOOKS = 0.9
 
 
 @dataclass(frozen=True)
@@ -49,7 +48,7 @@ def detect(history: History, settings: AlertSettings, now: datetime, early: Coll
     for brand in watched_brands(history, settings.brands):
         track = history.cells.track(brand)
         is_open = track.last_slice >= closed_slices
-        extra_z = is_open * (0.0 if history.brands[brand].id in early else _Z_FOR_REPEATED_LOOKS)
+        extra_z = is_open * (0.0 if history.brands[brand].id in early else Z_FOR_REPEATED_LOOKS)
         for incident in find_incidents(track, bar, int(np.count_nonzero(~is_open)), extra_z):
             yield _finding(history, brand, track, incident)
 

@@ -45,17 +45,15 @@ def _size(change: float, scale: Scale) -> str:
 
 
 def _cause(drivers: list[DriverOut]) -> list[str]:
-    if not drivers or not (drivers[0].topic or drivers[0].words):
+    if not any(driver.topic or driver.words for driver in drivers):
         return []
     top = drivers[0]
     if abs(top.liked) >= abs(top.discussed):
         how = "liked less" if top.liked < 0 else "liked more"
     else:
         how = "discussed less" if (top.share or 0) < (top.share_before or 0) else "discussed more"
-    parts = [f"Top driver: {top.name} ({top.contribution:+.2f}, {how})."] if top.topic else []
+    cause = f"Top driver: {top.name} ({top.contribution:+.2f}, {how})."
     if top.words:
-        parts.append(f"Rising words: {', '.join(top.words[:_WORDS_SHOWN])}.")
-    return [
-        " ".join(parts),
-        *(f"\N{LEFT DOUBLE QUOTATION MARK}{quote.text}\N{RIGHT DOUBLE QUOTATION MARK}" for quote in top.quotes[:1]),
-    ]
+        cause += f" Rising words: {', '.join(top.words[:_WORDS_SHOWN])}."
+    quote = next((quote.text for driver in drivers for quote in driver.quotes), None)
+    return [cause, f"“{quote}”"] if quote else [cause]

@@ -4,15 +4,15 @@ Topics are numbered by position, and the number after the last stands for review
 """
 
 from collections.abc import Sequence
-from datetime import date
 
 import numpy as np
-from sqlalchemy import and_, case, func, select
+from sqlalchemy import and_, func, select
 from sqlalchemy.orm import Session
 
 from model.arrays import Floats
 from model.shifts.drivers import Parts
 from service.drivers.periods import Period
+from service.fits.store import counts_by_its_rating, rating_or_polarity
 from service.fits.tables import Mention, Reading
 from service.reviews.tables import Review
 from service.scores.history import History
@@ -26,15 +26,14 @@ class TopicShares:
             history.number_of[brand_id],
             topics + 1,
         )
-        fit, scale = history.fit, history.market.rating_scale
-        rated = and_(Review.rating.is_not(None), Review.slice <= ((fit and fit.last_rated_slice) or date.max))
+        fit = history.fit
         self._rows = (
             select(
                 Review.id,
                 Review.slice,
                 Review.source,
-                rated.label("rated"),
-                case((rated, (Review.rating - scale.middle) / scale.radius), else_=Reading.polarity).label("value"),
+                counts_by_its_rating(fit).label("rated"),
+                rating_or_polarity(fit, history.market.rating_scale).label("value"),
                 func.coalesce(Mention.position, topics).label("position"),
                 func.coalesce(Mention.share, 1.0).label("share"),
                 Mention.sentence,

@@ -1,9 +1,13 @@
-from sqlalchemy import select
+from datetime import date
+
+from sqlalchemy import ColumnElement, and_, case, select
 from sqlalchemy.orm import Session
 
 from model.topics.wording import LeadingWord, Wording
-from service.fits.tables import Fit, StoredWording
+from service.fits.tables import Fit, Reading, StoredWording
+from service.markets.scale import Scale
 from service.markets.tables import Market
+from service.reviews.tables import Review
 
 
 def live_fit(session: Session, market: Market) -> Fit | None:
@@ -13,6 +17,15 @@ def live_fit(session: Session, market: Market) -> Fit | None:
 def language_of(session: Session, market: Market) -> str:
     fit = live_fit(session, market)
     return fit.language if fit else market.language
+
+
+def counts_by_its_rating(fit: Fit | None) -> ColumnElement[bool]:
+    return and_(Review.rating.is_not(None), Review.slice <= ((fit and fit.last_rated_slice) or date.max))
+
+
+def rating_or_polarity(fit: Fit | None, scale: Scale) -> ColumnElement[float | None]:
+    """Return a review's place from -1 to 1, for a query that joins its reading."""
+    return case((counts_by_its_rating(fit), (Review.rating - scale.middle) / scale.radius), else_=Reading.polarity)
 
 
 def as_wording(stored: StoredWording) -> Wording:

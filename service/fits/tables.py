@@ -76,6 +76,5 @@ class Mention(Table):
     position: Mapped[int] = mapped_column(primary_key=True)  # the topic's, in this fit
     slice: Mapped[date]
     share: Mapped[float]
-    polarity: Mapped[float]  # the review's level
     sentence: Mapped[int]
     aptness: Mapped[float]

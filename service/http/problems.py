@@ -9,6 +9,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel
 from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import TimeoutError as PoolTimeout
 from starlette.exceptions import HTTPException
 
 from service.errors import Refusal, explain
@@ -47,8 +48,9 @@ def answer_errors_as_problems(app: FastAPI) -> None:
         return problem(422, explain(list(error.errors())))
 
     @app.exception_handler(OperationalError)
-    def database_down(_: Request, error: OperationalError) -> Response:
-        log.error("The database failed: %s", error.orig)
+    @app.exception_handler(PoolTimeout)
+    def database_down(_: Request, error: OperationalError | PoolTimeout) -> Response:
+        log.error("The database failed: %s", error.args[0])
         return problem(503, "The database is not available. Try again.", {"Retry-After": "5"})
 
     @app.exception_handler(Exception)

@@ -31,10 +31,12 @@ def read_records(path: Path, encoding: str) -> Iterator[Record]:
         if not path.is_file():
             raise Invalid("there is no such file" if not path.exists() else "it is not a plain file")
         with (gzip.open if suffixes[-1:] == [".gz"] else open)(path, "rt", encoding=encoding) as file:
+            if file.read(1) != "\N{BYTE ORDER MARK}":
+                file.seek(0)
             yield from parse(file)
     except UnicodeError:
         raise Invalid(
-            f"it is not {encoding.removesuffix('-sig')} text. Save it as CSV in UTF-8, "
+            f"it is not {encoding} text. Save it as CSV in UTF-8, "
             "or name its encoding, as in --encoding cp1252 or --encoding utf-16"
         ) from None
     except (OSError, EOFError, LookupError, zlib.error) as error:

@@ -68,7 +68,15 @@ class FileRows:
 
     def _identified(self, review: NewReview) -> NewReview:
         """Make an id from the content, so that twins stay two and a second import adds nothing."""
-        content = review.posted_at.isoformat(), review.rating, review.title, review.text, review.product
+        content = (
+            review.posted_at.isoformat(),
+            review.rating,
+            review.title,
+            review.text,
+            review.product,
+            review.category,
+            review.url,
+        )
         digest = hashlib.blake2b(json.dumps(content).encode(), digest_size=12).digest()
         twin = brand_key(review.brand), review.source, digest
         self._twins[twin] += 1

@@ -9,10 +9,10 @@ from service.reviews.schemas import NewReview
 
 @dataclass(frozen=True)
 class ImportOptions:
-    scale: Scale  # the files' own
+    scale: Scale | None = None  # the files' own; by default the market's
     columns: dict[str, list[str]] = field(default_factory=dict)  # field → headers
     constants: dict[str, str] = field(default_factory=dict)  # field → the value for every row
-    encoding: str = "utf-8-sig"
+    encoding: str = "utf-8"
 
 
 class RejectedRow(BaseModel):

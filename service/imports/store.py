@@ -11,7 +11,7 @@ from statistics import fmean
 from service import limits
 from service.brands.names import brands_by_key
 from service.database import Database
-from service.errors import Conflict
+from service.errors import Conflict, Invalid
 from service.imports.clashes import IdClashes
 from service.imports.rows import FileRows
 from service.imports.schemas import ImportOptions, ImportReport
@@ -41,19 +41,23 @@ class Import:
             self._market = find_market(session, new.name) or Market(**new.model_dump(exclude={"alerts"}))
             self._names = brands_by_key(session, self._market)
             self._slices = slices_with_reviews(session, self._market)
+        self._scale = options.scale or self._market.rating_scale
 
     def check(self, on_rows: OnRows) -> ImportReport:
         """Account for every row. Raises a Refusal if a file is unreadable or would overwrite other reviews."""
         calendar, report = self._market.calendar, ImportReport()
         clashes, days, ratings = IdClashes(self._names, calendar), set(), Counter[float]()
         for file in self._files():
+            in_file = Counter[float]()
             for batch in _batches(file):
                 with self._db.read() as session:
                     clashes.check(session, file.path, self._on_market_scale(batch))
                 days |= {calendar.moment(review.posted_at).astimezone(calendar.zone).date() for review in batch}
-                ratings.update(review.rating for review in batch if review.rating is not None)
+                in_file.update(review.rating for review in batch if review.rating is not None)
                 report.preview += batch[: _PREVIEW - len(report.preview)]
                 on_rows(len(batch))
+            self._refuse_a_smaller_scale(file.path, in_file)
+            ratings += in_file
             report.read += file.read
             report.rejected += file.rejected
             report.columns |= {field: " + ".join(headers) for field, headers in file.columns.items()}
@@ -83,12 +87,21 @@ class Import:
             market.importing_until, market.backfilled_at = None, self._clock()
         return report.model_copy(update=counts)
 
+    def _refuse_a_smaller_scale(self, path: Path, ratings: Counter[float]) -> None:
+        """Stars out of 5 all lie on a scale to 10, and would pass for bad marks."""
+        scale = self._scale
+        if self._options.scale is None and ratings and scale.high >= 10 and max(ratings) <= scale.high / 2:
+            raise Invalid(
+                f"Cannot import {path}: no rating is above {max(ratings):g}, and the market's scale is {scale}. "
+                f"Give the file's own scale, as in --scale 1-5 or --scale {scale}."
+            )
+
     def _files(self) -> Iterator[FileRows]:
-        checker = ReviewChecker(self._market.calendar, self._options.scale, self._began, self._names, self._slices)
+        checker = ReviewChecker(self._market.calendar, self._scale, self._began, self._names, self._slices)
         return (FileRows(path, self._options, checker) for path in self._paths)
 
     def _on_market_scale(self, batch: list[NewReview]) -> list[NewReview]:
-        files, markets = self._options.scale, self._market.rating_scale
+        files, markets = self._scale, self._market.rating_scale
         return [
             review
             if review.rating is None or files == markets

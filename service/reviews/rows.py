@@ -37,9 +37,12 @@ class Content(NamedTuple):
         return cls(moment, start, review.rating, length, digest, review.product, review.category, review.url)
 
     def could_be_edit_of(self, other: Self) -> bool:
-        """With both another date and another text, an id most likely belongs to another review."""
-        same_words = self.text_digest == other.text_digest and (self.text_length > 0 or self.rating == other.rating)
-        return same_words or self.posted_at == other.posted_at
+        """With another date and no text in common, an id most likely belongs to another review."""
+        return self.posted_at == other.posted_at or (self.text_length > 0 and self.text_digest == other.text_digest)
+
+    def is_surely(self, other: Self) -> bool:
+        """Between two names of a brand, an id and a date can agree by chance."""
+        return self.posted_at == other.posted_at and self.text_digest == other.text_digest
 
 
 class Identity(NamedTuple):
@@ -80,7 +83,7 @@ def find_stored(
     for identity, content in incoming:
         for alias in aliases[main_id[identity.name_id]] if identity not in found else ():
             twin = identity._replace(name_id=alias)
-            if twin in stored and content.could_be_edit_of(stored[twin].content):
+            if twin in stored and content.is_surely(stored[twin].content):
                 found[identity] = stored.pop(twin)
                 break
     return found

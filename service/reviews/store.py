@@ -112,4 +112,5 @@ def delete_reviews(session: Session, market: Market, chosen: ColumnElement[bool]
     for start, reviews, texts in session.execute(counts.where(chosen).group_by(Review.slice)):
         changes.note(start, reviews=-reviews, texts=texts)
     session.execute(delete(Review).where(chosen))
+    market.retry_at = None  # one of them may be what a fit kept failing on
     changes.commit_to(session, market, now)

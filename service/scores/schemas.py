@@ -13,7 +13,9 @@ class ScoreOut(BaseModel):
     mean_rating: float | None = Field(description="On the market's own scale.")
     reviews: int
     provisional: bool = Field(description="The slice has not ended.")
-    text_provisional: bool = Field(description="The model is still warming up, so what is read from text will change.")
+    text_provisional: bool = Field(
+        description="The model is still warming up, so `text_score` will change, and scores may too."
+    )
 
 
 class RankingOut(ScoreOut):

@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 from datetime import date, datetime
 
-from sqlalchemy import func, select
+from sqlalchemy import exists, func, select
 from sqlalchemy.orm import Session
 
 from model.topics.wording import Wording, words_at
@@ -20,11 +20,11 @@ from service.topics.tables import Topic
 
 def list_topics(session: Session, market: Market, label: str | None, view: TopicView, now: datetime) -> list[TopicOut]:
     """Return the topics of a slice, the largest first. A slice that is a gap has none."""
-    wanted = None if label is None else market.calendar.parse(label)
     results = _Results(session, market, view, now)
-    if not (starts := [start for start in results.slices() if wanted in (None, start)]):
+    wanted = results.latest_with_topics() if label is None else market.calendar.parse(label)
+    if wanted is None or wanted not in results.slices():
         return []
-    return sorted(results.describe(results.topics, starts[-1]), key=lambda topic: (-topic.share, topic.id))
+    return sorted(results.describe(results.topics, wanted), key=lambda topic: (-topic.share, topic.id))
 
 
 def topic_history(
@@ -51,6 +51,12 @@ class _Results:
         query = select(Review.slice).where(Review.brand_id == self._brand_id).distinct()
         return list(self._session.scalars(query.order_by(Review.slice)))
 
+    def latest_with_topics(self) -> date | None:
+        """A new slice may hold stars alone, or texts that are not read yet."""
+        read = exists().where(Mention.review_id == Review.id, Mention.fit_id == (self._fit and self._fit.id))
+        ours = Review.market_id == self._market.id if self._brand_id is None else Review.brand_id == self._brand_id
+        return self._session.scalar(select(Review.slice).where(ours, read).order_by(Review.slice.desc()).limit(1))
+
     def describe(self, topics: Sequence[Topic], start: date) -> list[TopicOut]:
         if (fit := self._fit) is None:
             return []
@@ -60,7 +66,7 @@ class _Results:
         for topic in topics:
             weight, reviews = sizes.get(topic.position, (0, 0))
             words = words_at(self._wording(fit, topic, start), view.polarity, view.words)
-            quote, quoted = find_quote(self._session, fit, calendar, topic, start, view.polarity, self._brand_id)
+            quote, quoted = find_quote(self._session, self._market, fit, topic, start, view.polarity, self._brand_id)
             described.append(
                 TopicOut(
                     id=topic.id,

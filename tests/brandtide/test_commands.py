@@ -1,9 +1,10 @@
 import json
+import re
 import subprocess
 import sys
 
 from tests.brandtide.files import write_csv
-from tests.harness import review, simulated
+from tests.harness import monthly, review, simulated
 
 
 def test_import_then_rankings_topics_and_rebuild(brandtide, settings, monkeypatch):
@@ -22,6 +23,27 @@ def test_import_then_rankings_topics_and_rebuild(brandtide, settings, monkeypatc
 
     assert json.loads(brandtide("rebuild", "--market", "m", "--json").out)["state"] == "up_to_date"
     assert json.loads(brandtide("topics", "--market", "m", "--polarity", "-1", "--json").out)["items"] == topics
+
+
+def test_alerts_lists_and_replays(brandtide):
+    mixed = monthly([10] * 3, last="2026-05", brand="Mixed", source="shop") + monthly([50], brand="Mixed", source="app")
+    reviews = mixed + monthly([10] * 5 + [40], source="shop") + monthly([10] * 5 + [20], brand="Mild", source="shop")
+    brandtide("import", write_csv("reviews.csv", reviews), "--market", "m")
+
+    def brands(*options):
+        return [
+            row["brand"] for row in json.loads(brandtide("alerts", "--market", "m", "--json", *options).out)["items"]
+        ]
+
+    assert (brands("--sensitivity", "high"), brands(), brands("--status", "settled")) == (
+        ["Acme", "Mild"],
+        ["Acme"],
+        [],
+    )
+    shown = brandtide("alerts", "--market", "m").out
+    assert re.search(r"2026-06 +Acme +-0.60 +100 +open", shown)
+    assert "no shift: Mixed, 2026-06" in shown
+    assert "least_change" in brandtide("alerts", "--market", "m", "--least-change", "nan").err
 
 
 def test_a_brands_name_cannot_steer_the_terminal(brandtide):

@@ -61,6 +61,7 @@ def test_a_dry_run_reports_and_stores_nothing(run, brandtide):
         ("lines.ndjson.gz", gzip.compress("\n".join(map(json.dumps, ROWS)).encode(), mtime=0), []),
         ("windows.csv", CLEAN.encode("cp1252"), ["--encoding", "cp1252"]),
         ("wide.csv", CLEAN.encode("utf-16"), ["--encoding", "utf-16"]),
+        ("marked.csv", CLEAN.encode("utf-8-sig"), ["--encoding", "utf8"]),
         ("named.csv", CLEAN.replace("rating", "Stars"), ["--column", "rating=stars"]),
     ],
     ids=lambda value: value if isinstance(value, str) and "\n" not in value else "",
@@ -74,6 +75,29 @@ def test_twins_stay_two_and_a_second_import_adds_nothing(run):
     twins = "posted_at,rating\n2026-04-03,5\n2026-04-03,5\n"
     assert counts(run(twins, "--brand", "Acme")) == (2, 0, 0)
     assert counts(run(twins + "2026-04-03,5\n", "--brand", "acme")) == (1, 0, 2)
+
+
+def test_rows_that_differ_only_in_their_url_are_two_reviews(run):
+    for number in (1, 2):
+        assert counts(run(f"brand,posted_at,rating,url\nAcme,2026-04-03,5,https://shop.example/{number}\n")) == (
+            1,
+            0,
+            0,
+        )
+
+
+def test_the_same_file_under_other_columns_is_not_stored_twice(run):
+    content = "brand,posted_at,stars,text\n" + "".join(
+        f"Acme,2026-04-0{n},{n},The lid leaked on day {n} already\n" for n in range(1, 6)
+    )
+    run(content)
+    assert "count twice" in run(content, "--column", "rating=stars").err
+
+
+def test_stars_out_of_five_are_not_read_as_out_of_ten(run):
+    run("brand,posted_at,rating\nOther,2026-05-02,9\n", "--scale", "1-10")
+    assert "--scale 1-5" in run(CLEAN).err
+    assert counts(run(CLEAN, "--scale", "1-5")) == (2, 0, 0)
 
 
 def test_every_row_is_accounted_for(run):

@@ -5,15 +5,19 @@ import re
 import signal
 import subprocess
 import sys
+import threading
 import time
 from contextlib import contextmanager, suppress
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import httpx2
 import pytest
+from standardwebhooks import Webhook as Verifier
 
 from tests.brandtide.files import write_csv
-from tests.harness import simulated
+from tests.harness import simulated, stars
+from tests.receiver import accept, receiver
 
 ROOT = Path(__file__).parents[2]
 PROGRAM = Path(sys.executable).with_name("brandtide")
@@ -91,6 +95,38 @@ def test_a_dead_worker_is_replaced_and_none_outlives_its_server(home, monkeypatc
         wait_for(lambda: not workers_of(server))
 
 
+def test_an_alert_stored_before_a_kill_is_sent_after_it_and_a_stuck_receiver_holds_up_no_other(
+    home, settings, monkeypatch
+):
+    monkeypatch.setenv("BRANDTIDE_DATABASE_URL", settings.database_url or "")
+    monkeypatch.setenv("BRANDTIDE_API_KEY", "secret")
+    monkeypatch.setenv("BRANDTIDE_WEBHOOK_ALLOW", "127.0.0.1/32")
+    today, released = datetime.now(UTC).date(), threading.Event()
+    days = [str(today - timedelta(days=age)) for age in range(3, -1, -1)]
+    with receiver(lambda handler: released.wait(120) if handler.path == "/stuck" else accept(handler)) as (port, calls):
+        with running("serve", until="Serving") as (_, printed), client(printed, "secret") as api:
+            api.post("/markets", json={"name": "m", "slice": "day"}).raise_for_status()
+            hooks = [
+                api.post("/markets/m/webhooks", json={"url": f"http://127.0.0.1:{port}/{path}"}).json()
+                for path in ("stuck", "ok")
+            ]
+            api.post(
+                "/markets/m/reviews",
+                json={"reviews": [row for day in days for row in stars(day, 60 if day == days[-1] else 10)]},
+            )
+            [alert] = wait_for(lambda: api.get("/markets/m/alerts").json()["items"])
+        assert calls == []
+
+        with running("serve", until="Serving") as (_, printed), client(printed, "secret") as api:
+            wait_for(
+                lambda: [row for row in api.get("/markets/m/webhooks/2/deliveries").json()["items"] if row["attempts"]]
+            )
+            assert api.get("/markets/m/webhooks/1/deliveries").json()["items"][0]["attempts"] == []
+        released.set()
+    [(headers, body)] = [(headers, body) for path, headers, body in calls if path == "/ok"]
+    assert Verifier(hooks[1]["secret"]).verify(body, headers)["data"]["id"] == alert["id"]
+
+
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_the_demo_shows_a_fall_serves_it_and_leaves_nothing(home, tmp_path, monkeypatch, stop):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
@@ -99,6 +135,8 @@ def test_the_demo_shows_a_fall_serves_it_and_leaves_nothing(home, tmp_path, monk
         assert re.search(r"Complaint .*leak", printed)
         scores = api.get("/markets/simulated-coffee-makers/scores", params={"brand": "Cinderpot"}).json()["items"]
         assert scores[10]["low"] > scores[-1]["high"]
+        [alert] = api.get("/markets/simulated-coffee-makers/alerts").json()["items"]
+        assert (alert["brand"], alert["direction"], "lid" in alert["drivers"][0]["name"]) == ("Cinderpot", "down", True)
         assert list(tmp_path.glob("brandtide-demo-*"))
         demo.send_signal(stop)
         demo.wait(timeout=60)

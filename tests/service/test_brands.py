@@ -35,6 +35,13 @@ def test_after_a_merge_a_review_is_one_review_under_either_name(product):
     assert {row["text"] for row in market.items("/reviews", brand="A/S")} == {"Snug", None}
 
 
+def test_new_reviews_under_one_name_overwrite_none_under_the_other(product):
+    market, _, _ = merged(product)
+    same_stars = review(id=2, brand="A/S", rating=3, posted_at="2026-06-20")
+    same_day = review(id=4, brand="A/S", text="Snug"), review(id=4, brand="Acme Inc", text="Leaks")
+    assert [market.post([row])["created"] for row in (same_stars, *same_day)] == [1, 1, 1]
+
+
 def test_aliases_follow_their_brand_into_a_second_merge_and_cannot_be_taken(product):
     market, _, _ = merged(product)
     market.post([review(brand="Parent"), review(brand="Rival")])

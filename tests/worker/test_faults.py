@@ -63,6 +63,12 @@ def test_a_review_edited_or_deleted_during_a_fit_keeps_no_stale_reading(product,
     assert deleted["id"] not in market.polarities()
 
 
+def test_a_change_of_scale_during_a_fit_misleads_it_in_nothing(product, market):
+    fit_with(product, lambda: market.ok("PATCH", "", {"rating_scale": [0, 100]}))
+    product.work()
+    assert market.polarities() == product.market("clean", warm_up=300).load(simulated(last="2026-04")).polarities()
+
+
 def test_scores_do_not_wait_for_a_fit_and_a_second_fit_does(product, market):
     def meanwhile():
         update_scores(product.db, FIRST, product.now)

@@ -120,3 +120,22 @@ def test_slices_larger_than_a_batch_are_learned_in_parts(product, monkeypatch):
     assert all(
         row["texts_read"] == row["reviews"] > 500 and row["text_accuracy"] > 0.75 for row in market.items("/slices")
     )
+
+
+def test_a_new_slice_of_stars_alone_does_not_blank_the_topics(embedded):
+    market = embedded.market().load([*simulated(last="2026-02"), review()])
+    assert {(topic["slice"], topic["share"] > 0) for topic in market.items("/topics")} == {("2026-02", True)}
+
+
+def test_a_review_whose_rating_falls_is_no_longer_quoted_as_praise(embedded):
+    market = embedded.market().load(simulated(last="2026-02"))
+    quoted = market.items("/topics", polarity=1)[0]["quoted_review"]
+    market.load([row | {"rating": 1} for row in simulated() if row["id"] == quoted["id"]])
+    assert quoted not in [topic["quoted_review"] for topic in market.items("/topics", polarity=1)]
+
+
+def test_texts_that_cannot_be_cut_into_words_stop_nothing_and_are_not_read(embedded):
+    odd = review(id="odd", text="I chose plan B\N{NO-BREAK SPACE}. It leaks.")
+    japanese = [review(id=number, text="とても良いサービスでした") for number in range(20)]
+    market = embedded.market().load([*simulated(last="2026-05"), odd, *japanese])
+    assert [name for name, polarity in market.polarities(brand="Acme").items() if polarity is not None] == ["odd"]

@@ -1,0 +1,138 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from model.shifts.contrast import contrast
+from model.shifts.drivers import Parts, split_change
+from model.shifts.incidents import Z_FOR_REPEATED_LOOKS, find_incidents
+from model.shifts.moves import Bar, find_moves
+from model.shifts.track import Track
+
+
+def sums(complaints, reviews):
+    """Return the sums [4, ...] of reviews with one star or five."""
+    complaints, reviews = np.broadcast_arrays(complaints, reviews)
+    return np.stack([reviews, reviews - 2 * complaints, reviews, 0 * reviews]).astype(float)
+
+
+def track_of(complaints, reviews, days=30):
+    slices = np.arange(len(complaints))
+    return Track.pooled(slices, days * slices, sums(complaints, reviews)[:, :, None])
+
+
+def simulated_track(seed, shares, reviews, days=30):
+    return track_of(np.random.default_rng(seed).binomial(reviews, shares), reviews, days)
+
+
+def incidents(track, open_steps=0):
+    closed = len(track) - open_steps
+    found = find_incidents(track, Bar(), closed, (np.arange(len(track)) >= closed) * Z_FOR_REPEATED_LOOKS)
+    return [
+        (int(track.last_slice[each.first.window.stop - 1]), "up" if each.first.change > 0 else "down", each.course)
+        for each in found
+    ]
+
+
+@pytest.mark.parametrize(
+    ("later", "expected"),
+    [
+        ([40], [(12, "down", "open")]),
+        ([40] * 4, [(12, "down", "open")]),
+        ([40] * 30, [(12, "down", "settled")]),
+        ([5] * 3, [(12, "up", "open")]),
+        ([40, 20, 20, 20, 20, 20, 20], [(12, "down", "recovered")]),
+        ([40, 40, 40, 40, 20, 20], [(12, "down", "recovered")]),
+        ([40, 70, 90, 90, 90, 90, 90, 90], [(12, "down", "settled")]),
+        ([70, 70, 50, 50, 50, 50, 50, 50], [(12, "down", "settled")]),
+        ([40, 40, 40, 40, 70], [(12, "down", "settled"), (16, "down", "open")]),
+        ([40] * 8 + [20], [(12, "down", "settled"), (20, "up", "open")]),
+        ([40, 3], [(12, "down", "recovered"), (13, "up", "open")]),
+        ([40, 20, 20, 40], [(12, "down", "recovered"), (15, "down", "open")]),
+        ([24] * 30, []),
+    ],
+    ids=str,
+)
+def test_an_incidents_life(later, expected):
+    assert incidents(track_of(3 * np.array([20] * 12 + later), 300)) == expected
+
+
+def test_a_fall_holds_for_a_week_before_it_settles():
+    assert [incidents(track_of([10] * 12 + [40] * days, 100, days=1))[0][2] for days in (7, 8)] == ["open", "settled"]
+
+
+def test_an_open_step_needs_more_evidence_and_ends_nothing():
+    marginal, undone = track_of([10] * 12 + [23], 100), track_of([10] * 12 + [50, 10], 100)
+    assert (len(incidents(marginal)), len(incidents(marginal, open_steps=1))) == (1, 0)
+    assert [incidents(undone, open_steps)[0][2] for open_steps in (0, 1)] == ["recovered", "open"]
+
+
+def test_a_slide_of_two_years_is_as_a_rule_one_incident():
+    shares = np.r_[[0.1] * 12, 0.1 + 0.01 * np.arange(24)]
+    found = [[each for each in incidents(simulated_track(seed, shares, 150)) if each[0] >= 12] for seed in range(100)]
+    assert np.mean([[direction for _, direction, _ in each] == ["down"] for each in found]) >= 0.75
+    assert np.median([each[0][0] for each in found]) <= 22
+
+
+def test_a_small_brand_is_pooled_and_a_few_bad_ratings_are_nothing():
+    assert incidents(track_of([0] * 30 + [2] * 6, 2)) == [(34, "down", "open")]
+    assert incidents(track_of([0] * 30 + [2], 3)) == []
+
+
+def test_a_volatile_brands_bar_is_higher_for_small_changes_only():
+    calm, volatile = [200] * 12, [165, 235] * 6
+    for past, last, expected in ((calm, 270, True), (volatile, 270, False), (volatile, 330, True)):
+        assert ((24, "down", "open") in incidents(track_of([*past, *past, last], 1000))) == expected
+
+
+@pytest.mark.parametrize("complaints", [0.03, 0.15, 0.5])
+def test_identical_brands_raise_well_under_one_false_alert_in_two_hundred_slices(complaints):
+    sizes = np.geomspace(10, 300, 21).astype(int)
+    raised = sum(len(incidents(simulated_track(size, [complaints] * 520, size, days=7))) for size in sizes)
+    assert raised <= 0.004 * 520 * len(sizes)
+
+
+@given(seed=st.integers(0, 1000), reviews=st.integers(1, 200), cut=st.integers(0, 90))
+def test_later_slices_never_change_what_was_found(seed, reviews, cut):
+    random = np.random.default_rng(seed)
+    complaints = random.binomial(reviews, np.repeat(random.random(18), 5))
+    whole, earlier = (track_of(part, reviews) for part in (complaints, complaints[:cut]))
+    moves = list(find_moves(whole, Bar()))
+    assert list(find_moves(earlier, Bar())) == [move for move in moves if move.window.stop <= len(earlier)]
+    assert [each[:2] for each in incidents(earlier)] == [each[:2] for each in incidents(whole) if each[0] < cut]
+    assert "open" not in [course for _, _, course in incidents(whole)[:-1]]
+
+
+@given(st.lists(st.tuples(st.integers(0, 50), st.integers(0, 50), st.integers(0, 10)), min_size=1, max_size=5))
+def test_no_change_of_mix_is_a_change(strata):
+    before, after, complaints = np.array(strata).T
+    found = contrast(sums(before * complaints, 10 * before), sums(after * complaints, 10 * after))
+    assert found.change == pytest.approx(0, abs=1e-9)
+
+
+@given(seed=st.integers(0, 1000), strata=st.integers(1, 4), topics=st.integers(1, 6))
+def test_drivers_sum_to_the_like_for_like_change_and_with_the_mix_to_the_whole(seed, strata, topics):
+    random = np.random.default_rng(seed)
+    periods = []
+    for reviews in random.integers(1, 30, 2):
+        member = np.eye(strata)[random.integers(strata, size=reviews)].T
+        shares, values = random.dirichlet([0.05] * topics, reviews), random.uniform(-1, 1, reviews)
+        totals = np.stack([member.sum(axis=1), member @ values, member @ values**2, np.zeros(strata)])
+        periods.append((Parts(member @ shares, member * values @ shares), totals, values.mean()))
+    parts, totals, means = zip(*periods, strict=True)
+    split = split_change(*parts)
+    assert (split.discussed + split.liked).sum() == pytest.approx(contrast(*totals).change, abs=1e-6)
+    assert (split.discussed + split.liked).sum() + split.mix == pytest.approx(means[1] - means[0], abs=1e-6)
+
+
+def test_being_discussed_more_is_told_from_being_liked_less():
+    def parts(reviews, means):
+        return Parts(np.array([reviews]), np.array([reviews]) * means)
+
+    before = parts([20.0, 80.0], [-0.5, 0.5])
+    louder, worse = (
+        split_change(before, parts([60.0, 40.0], [-0.5, 0.5])),
+        split_change(before, parts([20.0, 80.0], [-1, 0.5])),
+    )
+    assert (*louder.discussed, *louder.liked) == pytest.approx((-0.32, -0.08, 0, 0))
+    assert (*worse.discussed, *worse.liked) == pytest.approx((0, 0, -0.1, 0))

@@ -1,0 +1,164 @@
+"""Which alerts are sent, and when."""
+
+from contextlib import suppress
+from datetime import timedelta
+
+import pytest
+
+from service.imports.schemas import ImportOptions
+from service.imports.store import Import
+from service.markets.schemas import NewMarket
+from tests.brandtide.files import write_csv
+from tests.harness import Product, monthly, review, simulated, stars, without_ratings
+from tests.internet import URL
+from worker import scoring
+from worker.scoring import update_scores
+
+FALL = [10] * 5 + [40]
+
+
+def watched(product, **settings):
+    market = product.market(**settings)
+    market.ok("POST", "/webhooks", {"url": URL})
+    return market
+
+
+def types(events):
+    return [event["type"].removeprefix("brand_score.") for event in events]
+
+
+def test_an_alert_is_sent_once_with_its_data_when_loading_has_paused(product):
+    market = watched(product).load(monthly(FALL))
+    assert product.wait(seconds=17) == []
+    [event] = product.wait(seconds=1)
+    assert (event["type"], [event["data"]]) == ("brand_score.shifted", market.items("/alerts"))
+    market.load(stars("2026-07", 60)).ok("POST", "/rebuild")
+    assert product.wait(minutes=1) + product.wait(days=1) == []
+
+
+@pytest.mark.parametrize(
+    ("ending", "later"),
+    [
+        ("recovered", stars("2026-07", 10)),
+        ("settled", monthly([40] * 4, last="2026-10")),
+        ("withdrawn", stars("2026-06", 10)),
+    ],
+)
+def test_an_ending_goes_to_those_that_had_the_alert(product, ending, later):
+    market = watched(product).load(monthly(FALL))
+    [alert] = product.wait(minutes=1)
+    market.ok("POST", "/webhooks", {"url": "https://other.example/"})
+    product.now += timedelta(days=120)
+    market.load(later)
+    assert [(event["type"], event["data"]["id"]) for event in product.wait(minutes=1)] == [
+        (f"brand_score.{ending}", alert["data"]["id"])
+    ]
+    assert product.wait(days=1) == []
+
+
+def test_an_alert_that_was_taken_back_is_told_again_if_it_returns(embedded):
+    market, sent = watched(embedded).load(monthly(FALL)), []
+    for complaints in (40, 10, 40):
+        market.load(stars("2026-06", complaints))
+        sent += embedded.wait(minutes=1)
+    assert types(sent) == ["shifted", "withdrawn", "shifted"]
+
+
+@pytest.mark.parametrize(
+    ("length", "first_day", "sent"),
+    [
+        ("month", "2026-06-01", True),
+        ("month", "2026-05-01", False),
+        ("week", "2026-06-29", True),
+        ("week", "2026-06-22", False),
+    ],
+)
+def test_only_a_recent_alert_is_sent_and_an_unsent_one_has_no_ending(embedded, length, first_day, sent):
+    market = watched(embedded, slice=length).load(monthly([10] * 4, last="2026-04") + stars(first_day, 40))
+    assert [row["status"] for row in market.items("/alerts")] == ["open"]
+    assert types(embedded.wait(minutes=1)) == ["shifted"] * sent
+    market.load(stars(first_day, 10))
+    assert types(embedded.wait(minutes=1)) == ["withdrawn"] * sent
+
+
+def test_reviews_that_arrive_sorted_by_stars_send_nothing(product):
+    market = watched(product).load(monthly([10] * 4, last="2026-04"))
+    later = sorted(monthly([10] * 3, last="2026-07"), key=lambda row: row["rating"])
+    for start in range(0, len(later), 30):
+        market.load(later[start : start + 30])
+        assert product.wait(seconds=15) == []
+    assert product.wait(hours=2) == market.items("/alerts") == []
+    assert market.items("/alerts", status="withdrawn")
+
+
+def test_a_steady_stream_of_late_reviews_holds_an_alert_for_an_hour_at_most(embedded):
+    market = watched(embedded).load(monthly(FALL))
+    for minutes, sent in ((59, []), (1, ["shifted"])):
+        embedded.now += timedelta(minutes=minutes)
+        market.post([review()])
+        assert types(embedded.wait(seconds=1)) == sent
+
+
+def test_a_stream_into_the_open_slice_holds_nothing(embedded):
+    market = watched(embedded).load(monthly([10] * 6))
+    embedded.wait(minutes=1)
+    market.load(stars("2026-07", 40))
+    market.post([review(posted_at="2026-07-15")])
+    assert types(embedded.wait(seconds=5)) == ["shifted"]
+
+
+@pytest.mark.parametrize("breaks_off", [False, True])
+def test_sending_waits_while_an_import_runs(product, tmp_path, breaks_off):
+    watched(product)
+    file = write_csv(tmp_path / "reviews.csv", monthly(FALL))
+    job = Import(product.db, NewMarket(name="m"), [file], ImportOptions(), lambda: product.now)
+
+    def stall(_):
+        assert product.wait(seconds=1) + product.wait(minutes=30) == []
+        if breaks_off:
+            raise KeyboardInterrupt
+
+    with suppress(KeyboardInterrupt):
+        job.store(job.check(lambda _: None), stall)
+    assert product.wait(seconds=19) == []
+    assert [types(product.wait(minutes=minutes)) for minutes in (1, 30)] == [
+        ["shifted"] * (not breaks_off),
+        ["shifted"] * breaks_off,
+    ]
+
+
+def test_a_message_waits_a_minute_at_most_for_the_model(product):
+    product.now = product.now.replace(month=5)
+    watched(product).post(simulated(last="2026-04", per_month=70))
+    for seconds, sent in ((0, 0), (59, 0), (1, 1)):
+        product.now += timedelta(seconds=seconds)
+        update_scores(product.db, 1, product.now)
+        product.deliver()
+        assert len(product.internet.requests) == sent
+
+
+def test_an_alert_from_text_is_not_taken_back_while_its_model_is_rebuilt(embedded):
+    embedded.now = embedded.now.replace(month=5)
+    early, later = simulated(last="2026-02", per_month=70), simulated("2026-03", "2026-04", per_month=70)
+    market = watched(embedded, mode="unsupervised", warm_up=len(early)).load(early + without_ratings(later))
+    assert types(embedded.wait(minutes=1)) == ["shifted"]
+    market.ok("PATCH", "", {"timezone": "Europe/Paris"})
+    for _ in range(2):
+        embedded.now += timedelta(minutes=10)
+        update_scores(embedded.db, 1, embedded.now)
+    assert market.items("/alerts") == []
+    assert embedded.wait(minutes=1) + embedded.wait(hours=2) == []
+    assert len(market.items("/alerts")) == 1
+
+
+def test_scores_alerts_and_the_outbox_commit_together_or_not_at_all(product, monkeypatch):
+    market = watched(product).load(monthly([10] * 6))
+    market.post(stars("2026-07", 40))
+    with monkeypatch.context() as patch:
+        patch.setattr(scoring, "announce", lambda *_: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            product.work()
+    assert market.items("/alerts") == market.items("/scores", **{"from": "2026-07"}) == []
+
+    restarted = Product(product.db)
+    assert types(restarted.wait(minutes=1) + restarted.wait(minutes=1)) == ["shifted"]
