@@ -15,8 +15,8 @@ import numpy as np
 from benchmarks.data import parser_for, read_set
 from brandtide.terminal import show_table
 from model.arrays import Floats
-from model.shifts.incidents import Z_FOR_REPEATED_LOOKS, Incident, find_incidents
-from model.shifts.moves import Bar
+from model.shifts.incidents import Incident, find_incidents
+from model.shifts.moves import Bar, find_moves
 from model.shifts.track import LEAST_REVIEWS, Track
 
 Months = list[Floats]  # one brand's ratings, month by month
@@ -29,8 +29,14 @@ _random = np.random.default_rng(0)
 
 def brandtide(months: Months) -> list[tuple[int, float]]:
     track = _track(np.stack([_sums(ratings) for ratings in months], axis=1))
-    incidents = find_incidents(track, Bar(), len(track), np.zeros(len(track)))
+    incidents = find_incidents(track, Bar(), len(track), np.zeros(len(track), dtype=bool))
     return [(_month_of(track, incident), incident.first.change) for incident in incidents]
+
+
+def any_move(months: Months) -> list[tuple[int, float]]:
+    """A move that raises no alert deepens an open fall, or ends an open rise."""
+    track = _track(np.stack([_sums(ratings) for ratings in months], axis=1))
+    return [(int(track.last_slice[move.window.stop - 1]), move.change) for move in find_moves(track, Bar())]
 
 
 def simple_rule(months: Months) -> list[tuple[int, float]]:
@@ -46,7 +52,7 @@ def alerts_early(months: Months) -> bool:
         track = _track(sums)
         if not (is_open := track.last_slice == len(months) - 1).any():
             continue
-        incidents = find_incidents(track, Bar(), int((~is_open).sum()), is_open * Z_FOR_REPEATED_LOOKS)
+        incidents = find_incidents(track, Bar(), int((~is_open).sum()), is_open)
         if any(_month_of(track, incident) == len(months) - 1 for incident in incidents):
             return True
     return False
@@ -84,7 +90,7 @@ def delays(method: Method, trials: Iterator[Months], fall: Callable[[int], float
     """Plant a fall of `fall(months since)` stars after the first year. Return the months until its alert."""
     found = []
     for months in trials:
-        room = np.concatenate(months[_YEAR:]).mean() - 1
+        room = max(np.concatenate(months[_YEAR:]).mean() - 1, 0.01)
         planted = months[:_YEAR] + [
             np.where(_random.random(len(ratings)) < fall(since) / room, 1, ratings)
             for since, ratings in enumerate(months[_YEAR:])
@@ -117,7 +123,7 @@ def planted_falls(brands: Sequence[Months], size: int) -> list[str]:
     )
     return [
         *(share(drops, 1), share(drops, 3), f"{median(drops):g}", share(by_rule, 1)),
-        share(delays(brandtide, unshuffled(brands, size), drop), 1),
+        *(share(delays(method, unshuffled(brands, size), drop), 1) for method in (brandtide, any_move)),
         *(share(slides, _YEAR), f"{median(slides):g}", share(slides_by_rule, _YEAR)),
         smallest_fall(brands, size),
     ]
@@ -152,7 +158,7 @@ if __name__ == "__main__":
         ["Set", "Brand-months>", "Closed months>", "With early looks>", "Rule>"],
         [[name, *false_alerts(brands)] for name, brands in sets.items()],
     )
-    drops = ["Drop found at once>", "in 3 months>", "median delay>", "by the rule>", "unshuffled>"]
+    drops = ["Drop found at once>", "in 3 months>", "median delay>", "by the rule>", "Unshuffled>", "seen>"]
     show_table(
         "A drop of 0.5 stars, and a slide of 0.5 stars over a year",
         ["Set", "Reviews>", *drops, "Slide found>", "median delay>", "by the rule>", "Least drop, 80% at once>"],

@@ -27,12 +27,12 @@ AlertChanges = dict[str, dict[str, Any]]  # id → the columns that change
 
 def plan_alerts(session: Session, history: History, stale: Collection[date], now: datetime) -> AlertChanges:
     market = history.market
-    findings = list(detect(history, alert_settings(session, market), now, brands_alerted_early(session, market, now)))
+    findings = list(detect(history, alert_settings(market), now, brands_alerted_early(session, market, now)))
     stored = session.scalars(select(Alert).where(Alert.market_id == market.id)).all()
     main_id = {brand.id: brand.main_id for brand in history.brands}
     matches, changes = _match(findings, stored, main_id), AlertChanges()
-    for alert in stored:
-        if alert.status != "withdrawn" and alert not in matches.values():
+    for alert in set(stored) - set(matches.values()):
+        if alert.status != "withdrawn":
             changes[alert.id] = {"status": "withdrawn", "brand_id": main_id[alert.brand_id]}
     for finding in findings:
         known = matches.get(finding)

@@ -6,6 +6,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from service.alerts.tables import Alert
+from service.brands.names import brand_key, brands_by_key
 from service.markets.tables import Market
 from service.slices.calendar import Calendar
 from service.webhooks.bodies import EVENTS
@@ -24,6 +25,10 @@ def announce(session: Session, market: Market, now: datetime) -> None:
     market.announce_at = None
     untold = Alert.market_id == market.id, Alert.told.is_distinct_from(Alert.status)
     candidates = select(Alert).where(*untold, (Alert.status == "open") | (Alert.told == "open"))
+    if market.watched_brands is not None:  # an alert is not untrue just because its brand is no longer watched
+        names = brands_by_key(session, market)
+        watched = (names.get(brand_key(name)) for name in market.watched_brands)
+        candidates = candidates.where(Alert.brand_id.in_(brand.main_id for brand in watched if brand))
     for alert in session.scalars(candidates.order_by(Alert.slice, Alert.id)).all():
         if not is_news(alert, market.calendar, now):
             continue
@@ -35,13 +40,11 @@ def announce(session: Session, market: Market, now: datetime) -> None:
 
 
 def is_news(alert: Alert, calendar: Calendar, now: datetime) -> bool:
-    """An alert is told once, and so is its ending. Only one that was taken back can be told again."""
+    """An alert is told once, and so is its ending. If later reviews undo that ending, it is told again."""
     if alert.status != "open":
         return alert.told == "open"
     oldest = calendar.before(calendar.before(calendar.slice_at(now)))
-    return (
-        alert.told in (None, "withdrawn") and alert.slice >= oldest and now - calendar.ends_at(alert.slice) <= _RECENT
-    )
+    return alert.told is not None or (alert.slice >= oldest and now - calendar.ends_at(alert.slice) <= _RECENT)
 
 
 def held_until(alert: Alert, market: Market, now: datetime) -> datetime:

@@ -30,5 +30,5 @@ def run(arguments: Namespace, settings: Settings) -> None:
         else:
             show_alerts(title, alerts)
             for change in list_mix_changes(session, market, brands):
-                show(f"A change of mix, which is no shift: {change.brand}, {change.slice}. {change.detail}")
+                show(f"A change of mix: {change.brand}, {change.slice}. {change.detail}")
         tell_state(session, market)

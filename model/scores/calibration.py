@@ -15,7 +15,7 @@ from model.forgetting import kept_share
 from model.scores.tallies import Moments, Pairs, SliceTally
 
 _FULL_CELL = 50  # reviews: beyond this, a brand-slice gains little more weight
-_SLOPE_PRIOR_WEIGHT = 2.0
+_SLOPE_PRIOR_WEIGHT = 10.0  # the scatter of one review (0.22) over the doubt about the slope (0.15²)
 _SLOPE_RANGE = (0.8, 2.0)
 _OFFSET_PRIOR_REVIEWS = 200
 _ERROR_PRIOR, _ERROR_PRIOR_WEIGHT = 0.06**2, 200

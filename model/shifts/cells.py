@@ -29,7 +29,11 @@ class Cells:
     def track(self, brand: int) -> Track:
         cells = np.flatnonzero(self.brand == brand)
         slices, row = np.unique(self.slice[cells], return_inverse=True)
-        return Track.pooled(slices, self.days[slices], self._gather(cells, row, len(slices)))
+        return Track.pooled(
+            slices,
+            self.days[slices],
+            self._gather(cells, row, len(slices))[:, :, : self.stratum[cells].max(initial=0) + 1],
+        )
 
     def rivals(self, brand: int, change: float, before: range, after: range) -> Rivals:
         """Say what the other brands did between the same slices, while this one moved by `change`."""

@@ -6,14 +6,13 @@ from typing import Literal, Self
 
 import numpy as np
 
-from model.arrays import Floats
+from model.arrays import Bools
 from model.shifts.contrast import Contrast
-from model.shifts.moves import LARGE_CHANGE, Bar, Move, find_moves
-from model.shifts.track import Span, Track
+from model.shifts.moves import HOLD_STEPS, LARGE_CHANGE, Bar, Move, find_moves
+from model.shifts.track import LEAST_REVIEWS, Span, Track
 
 Course = Literal["open", "recovered", "settled"]
 
-Z_FOR_REPEATED_LOOKS = 0.9  # on top of the bar, in a step that is looked at after every review
 _Z_STILL_AWAY = 2.0
 _STEPS_OF_ONE_FALL = 2
 _SHORTEST_HOLD_DAYS, _LONGEST_HOLD_DAYS = 7, 365
@@ -34,16 +33,17 @@ class Incident:
     def latest_change(self, track: Track) -> float:
         stop = len(track) if self.ended_at is None else self.ended_at + 1
         since = min(self.last.window.stop, stop - 1)
-        return float(track.compare(self.first.baseline, Span(since, stop)).change)
+        away = track.compare(self.first.baseline, Span(since, stop))
+        return float(away.change) if away.reviews >= LEAST_REVIEWS else self.furthest  # its sources have all changed
 
     def ending(self, course: Course, step: int) -> Self:
         return replace(self, course=course, ended_at=step)
 
 
-def find_incidents(track: Track, bar: Bar, closed_steps: int, extra_z: Floats) -> Iterator[Incident]:
+def find_incidents(track: Track, bar: Bar, closed_steps: int, early: Bools) -> Iterator[Incident]:
     """Only a closed step ends an incident, unless the next one begins."""
     current = None
-    for move in find_moves(track, bar, extra_z):
+    for move in find_moves(track, bar, early):
         step = move.window.stop - 1
         if current and (ended := _ended_by_holding(track, current, bar, min(step, closed_steps))):
             yield ended
@@ -53,10 +53,10 @@ def find_incidents(track: Track, bar: Bar, closed_steps: int, extra_z: Floats) -
             continue
         away = track.compare(current.first.baseline, move.window)
         goes_further = move.change * current.furthest > 0
-        if goes_further and _is_a_new_blow(current.last, move):
+        if _is_a_new_blow(current, move):
             yield current.ending("settled", move.window.start - 1)
             current = Incident.of(move)
-        elif not goes_further and away.change * current.furthest < 0 and bar.is_cleared_by(away, extra_z[step]):
+        elif not goes_further and away.change * current.furthest < 0 and bar.is_cleared_by(away, early[step]):
             yield current.ending("recovered", step)
             current = Incident.of(move._replace(baseline=current.first.baseline, change=float(away.change)))
         elif not goes_further and _is_back(current, away, bar) and step < closed_steps:
@@ -69,17 +69,21 @@ def find_incidents(track: Track, bar: Bar, closed_steps: int, extra_z: Floats) -
         yield _ended_by_holding(track, current, bar, closed_steps) or current
 
 
-def _is_a_new_blow(last: Move, move: Move) -> bool:
-    """A slide that goes on is one incident. A sharp move after a pause is news."""
-    paused = move.window.start - last.window.stop >= _STEPS_OF_ONE_FALL
+def _is_a_new_blow(incident: Incident, move: Move) -> bool:
+    """A slide that goes on is one incident, and so is a spike with its end. But no incident may hide a crash."""
     quick = move.window.stop - move.window.start <= _STEPS_OF_ONE_FALL
-    sharp = quick and abs(move.change) >= LARGE_CHANGE * (1 if move.is_sudden else 1.5)
-    return paused and sharp and not last.is_return
+    if not quick or abs(move.change) < LARGE_CHANGE * (1 if move.is_sudden else 1.5):
+        return False
+    pause = move.window.start - incident.last.window.stop
+    if move.change * incident.furthest < 0:
+        return move.change < 0 and move.window.start - incident.first.window.stop >= HOLD_STEPS
+    outweighs = abs(move.change) > abs(incident.furthest) and move.window.start > incident.first.window.stop
+    return outweighs or (pause >= _STEPS_OF_ONE_FALL and not incident.last.is_return)
 
 
 def _is_back(incident: Incident, away: Contrast, bar: Bar) -> bool:
-    left = float(away.change / incident.furthest)
-    return left <= 0 or (left < 0.4 and bool(away.z < _Z_STILL_AWAY or abs(away.change) < bar.least_change))
+    left, is_slight = away.change / incident.furthest, away.z < _Z_STILL_AWAY or abs(away.change) < bar.least_change
+    return bool(away.reviews >= LEAST_REVIEWS and (left <= 0 or (left < 0.4 and is_slight)))
 
 
 def _ended_by_holding(track: Track, incident: Incident, bar: Bar, steps: int) -> Incident | None:

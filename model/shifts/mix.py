@@ -9,7 +9,7 @@ from model.arrays import Floats
 from model.scores.tallies import Moments
 from model.shifts.contrast import contrast
 from model.shifts.moves import baseline_start
-from model.shifts.track import Span, Track
+from model.shifts.track import LEAST_REVIEWS, Span, Track
 
 _LEAST_Z = 4.0
 _LARGE_SHARE = 0.3
@@ -21,6 +21,7 @@ class MixChange(NamedTuple):
     shares: Floats  # [S]
     change: float  # in the mean of all reviews
     from_mix: float  # the part of it that no stratum's own change explains
+    is_comparable: bool  # else no stratum has both a baseline and reviews, and a real shift may hide in it
 
 
 def find_mix_changes(track: Track, least_change: float) -> Iterator[MixChange]:
@@ -33,9 +34,17 @@ def find_mix_changes(track: Track, least_change: float) -> Iterator[MixChange]:
     noise = np.sqrt((common * (1 - common) + 0.01) * (1 / old.count + 1 / new.count))
     moved = np.abs(shares - shares_before)
     change = (new.mean - old.mean)[:, 0]
-    from_mix = change - contrast(before, after).change
+    like_for_like = contrast(before, after)
+    from_mix, is_comparable = change - like_for_like.change, like_for_like.reviews >= LEAST_REVIEWS
     changed = (moved > _LEAST_Z * noise).any(axis=1) & (
         (moved.sum(axis=1) / 2 >= _LARGE_SHARE) | (np.abs(from_mix) >= least_change)
     )
     for at in np.flatnonzero(np.diff(changed.astype(int), prepend=0) > 0).tolist():
-        yield MixChange(Span(at + 1, at + 2), shares_before[at], shares[at], float(change[at]), float(from_mix[at]))
+        yield MixChange(
+            Span(at + 1, at + 2),
+            shares_before[at],
+            shares[at],
+            float(change[at]),
+            float(from_mix[at]),
+            bool(is_comparable[at]),
+        )

@@ -6,7 +6,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from model.arrays import Floats, Ints
-from model.shifts.contrast import Contrast, contrast
+from model.scores.tallies import Moments
+from model.shifts.contrast import Contrast, contrast, stratum_weights
 
 LEAST_REVIEWS = 10
 
@@ -16,6 +17,14 @@ class Span(NamedTuple):
 
     start: int
     stop: int
+
+
+class Basis(NamedTuple):
+    """What a comparison rests on."""
+
+    reviews: int  # the later ones whose stratum has a baseline
+    level: float  # the baseline's mean, like for like
+    from_text: bool  # for the most part
 
 
 @dataclass(frozen=True)
@@ -42,6 +51,15 @@ class Track:
 
     def sums(self, start: Ints | int, stop: Ints | int) -> Floats:
         return np.asarray(self.running[:, stop] - self.running[:, start])
+
+    def basis(self, before: Span, after: Span) -> Basis:
+        old, new = self.sums(*before), self.sums(*after)
+        weights = stratum_weights(old[0], new[0])
+        return Basis(
+            reviews=int(new[0] @ (weights > 0)),
+            level=float(weights @ Moments(old[:3]).mean),
+            from_text=bool(weights @ (new[3] > 0) >= 0.5),
+        )
 
     def compare(self, before: Span, after: Span) -> Contrast:
         return contrast(self.sums(*before), self.sums(*after))

@@ -6,7 +6,7 @@ from datetime import date, datetime, timedelta
 
 import numpy as np
 
-from model.shifts.incidents import Z_FOR_REPEATED_LOOKS, Incident, find_incidents
+from model.shifts.incidents import Incident, find_incidents
 from model.shifts.moves import Bar
 from model.shifts.track import Span, Track
 from service.alerts.settings import AlertSettings
@@ -32,7 +32,9 @@ class Finding:
     last_day: date
     change: float
     latest_change: float
+    level_before: float
     reviews: int
+    from_text: bool
     market_change: float | None
     market_wide: bool
 
@@ -48,8 +50,8 @@ def detect(history: History, settings: AlertSettings, now: datetime, early: Coll
     for brand in watched_brands(history, settings.brands):
         track = history.cells.track(brand)
         is_open = track.last_slice >= closed_slices
-        extra_z = is_open * (0.0 if history.brands[brand].id in early else Z_FOR_REPEATED_LOOKS)
-        for incident in find_incidents(track, bar, int(np.count_nonzero(~is_open)), extra_z):
+        is_early = is_open & (history.brands[brand].id not in early)
+        for incident in find_incidents(track, bar, int(np.count_nonzero(~is_open)), is_early):
             yield _finding(history, brand, track, incident)
 
 
@@ -67,6 +69,7 @@ def _finding(history: History, brand: int, track: Track, incident: Incident) -> 
     before, after = slices_of(track, move.baseline), slices_of(track, move.window)
     last = starts[-1 if incident.ended_at is None else track.last_slice[incident.ended_at]]
     rivals = history.cells.rivals(brand, move.change, before, after)
+    basis = track.basis(move.baseline, move.window)
     return Finding(
         brand_id=history.brands[brand].id,
         direction="up" if move.change > 0 else "down",
@@ -78,7 +81,9 @@ def _finding(history: History, brand: int, track: Track, incident: Incident) -> 
         last_day=history.market.calendar.after(last) - timedelta(days=1),
         change=round(move.change, 4),
         latest_change=round(incident.latest_change(track), 4),
-        reviews=history.reviews(brand, after),
+        level_before=round(basis.level, 4),
+        reviews=basis.reviews,
+        from_text=basis.from_text,
         market_change=None if rivals.change is None else round(rivals.change, 4),
         market_wide=rivals.moved_too,
     )

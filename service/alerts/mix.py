@@ -24,22 +24,23 @@ def list_mix_changes(session: Session, market: Market, brands: Sequence[str]) ->
 
 def _describe(history: History, brand: int, number: int, change: MixChange) -> MixChangeOut:
     strata = [
-        StratumOut(source=source, from_text=from_text, share_before=round(before, 4), share=round(share, 4))
-        for (source, from_text), before, share in zip(
+        StratumOut(source=source, unrated=unrated, share_before=round(before, 4), share=round(share, 4))
+        for (source, unrated), before, share in zip(
             history.strata(brand), change.shares_before, change.shares, strict=False
         )
         if before or share
     ]
     grown = max(strata, key=lambda stratum: stratum.share - stratum.share_before)
     origin = " from small sources" if grown.source is None else f" from {grown.source}" if grown.source else ""
+    which = f"{'Unrated reviews' if grown.unrated else 'Reviews'}{origin}"
+    effect = f"The mix explains {change.from_mix:+.2f} of a change of {change.change:+.2f}."
+    if not change.is_comparable:
+        effect = f"The mean changed by {change.change:+.2f}, and a real shift cannot yet be told from the mix."
     return MixChangeOut(
         brand=history.brands[brand].name,
         slice=history.market.calendar.label(history.starts[number]),
         change=round(change.change, 4),
         from_mix=round(change.from_mix, 4),
         strata=strata,
-        detail=(
-            f"{'Unrated reviews' if grown.from_text else 'Reviews'}{origin} went from {grown.share_before:.0%} to "
-            f"{grown.share:.0%} of all. The mix explains {change.from_mix:+.2f} of a change of {change.change:+.2f}."
-        ),
+        detail=f"{which} went from {grown.share_before:.0%} to {grown.share:.0%} of all. {effect}",
     )

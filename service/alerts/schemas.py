@@ -10,7 +10,9 @@ class IncidentOut(BaseModel):
     direction: Direction
     change: float = Field(description="In score, like for like: the slices `since` to `slice` against the baseline.")
     rating_change: float = Field(description="The same on the market's own scale.")
-    reviews: int = Field(description="In the slices `since` to `slice`.")
+    rating_before: float = Field(description="The baseline's mean, like for like, on the market's own scale.")
+    from_text: bool = Field(description="The figures are mostly estimated from text, not counted from ratings.")
+    reviews: int = Field(description="That were compared, of those in the slices `since` to `slice`.")
     status: Status
     since: str = Field(description="Where it began. Earlier than `slice` for a slide, or for a small brand.")
     baseline_from: str
@@ -30,7 +32,7 @@ class AlertOut(IncidentOut):
 
 class StratumOut(BaseModel):
     source: str | None = Field(description="Empty for reviews without one, and null for the small sources together.")
-    from_text: bool = Field(description="These reviews have no rating.")
+    unrated: bool
     share_before: float
     share: float
 

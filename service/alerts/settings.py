@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy.orm import Session
 
 from service import limits
-from service.brands.names import brands_by_key, find_name
+from service.brands.names import find_name
 from service.errors import Invalid, NotFound
 from service.fields import Name
 from service.markets.tables import Market, Sensitivity
@@ -23,12 +23,8 @@ class AlertSettings(BaseModel):
     brands: list[Name] | None = Field(default=None, max_length=limits.BRANDS, description="To watch. Null: all.")
 
 
-def alert_settings(session: Session, market: Market) -> AlertSettings:
-    brands = None
-    if market.watched_brands is not None:
-        names = {brand.id: brand for brand in brands_by_key(session, market).values()}
-        brands = sorted({names[names[watched].main_id].name for watched in market.watched_brands if watched in names})
-    return AlertSettings(sensitivity=market.sensitivity, least_change=market.least_change, brands=brands)
+def alert_settings(market: Market) -> AlertSettings:
+    return AlertSettings(sensitivity=market.sensitivity, least_change=market.least_change, brands=market.watched_brands)
 
 
 def change_alert_settings(session: Session, market: Market, change: AlertSettings) -> None:
@@ -40,9 +36,9 @@ def change_alert_settings(session: Session, market: Market, change: AlertSetting
     market.revision += bool(change.model_fields_set)
 
 
-def _known(session: Session, market: Market, names: Iterable[str]) -> list[int]:
+def _known(session: Session, market: Market, names: Iterable[str]) -> list[str]:
     """A misspelt name would go unwatched in silence."""
     try:
-        return [find_name(session, market, name).main_id for name in names]
+        return sorted({find_name(session, market, name).name for name in names})
     except NotFound as error:
         raise Invalid(f"alerts.brands: {error} A brand can be watched by name once it has a review.") from None

@@ -18,7 +18,7 @@ from service.paging import Page, Paging, fetch_page
 from service.scores.history import History
 
 _SLICES = ("slice", "since", "baseline_from", "baseline_to")
-_AS_STORED = ("direction", "change", "reviews", "status", "latest_change", "market_change", "market_wide")
+_AS_STORED = ("direction", "change", "reviews", "from_text", "status", "latest_change", "market_change", "market_wide")
 
 
 def list_alerts(
@@ -47,7 +47,7 @@ def describe_alert(session: Session, market: Market, alert: Alert, now: datetime
 
 def replay(session: Session, market: Market, change: AlertSettings, now: datetime) -> list[IncidentOut]:
     """Return what the market's settings, with `change`, would have raised, newest first."""
-    settings = alert_settings(session, market).model_copy(update=change.model_dump(exclude_unset=True))
+    settings = alert_settings(market).model_copy(update=change.model_dump(exclude_unset=True))
     for name in change.brands or ():
         get_brand(session, market, name)
     findings = detect(History(session, market), settings, now, brands_alerted_early(session, market, now))
@@ -67,6 +67,7 @@ def _describe(session: Session, market: Market, incident: Alert | Finding, now: 
     return IncidentOut(
         brand=session.get_one(Brand, incident.brand_id).name,
         rating_change=round(incident.change * market.rating_scale.radius, 4),
+        rating_before=round(market.rating_scale.rating(incident.level_before), 4),
         ended=calendar.label(incident.last_day) if incident.status in ("recovered", "settled") else None,
         provisional=calendar.is_open(incident.slice, now),
         **{name: calendar.label(getattr(incident, name)) for name in _SLICES},

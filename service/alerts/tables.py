@@ -28,7 +28,9 @@ class Alert(Table):
     last_day: Mapped[date]  # of the slice that ended it, or else of the latest
     change: Mapped[float]
     latest_change: Mapped[float]
+    level_before: Mapped[float]
     reviews: Mapped[int]
+    from_text: Mapped[bool]
     market_change: Mapped[float | None]
     market_wide: Mapped[bool]
     drivers: Mapped[list[dict[str, Any]]] = mapped_column(JSON)  # point to their quotes, so those go with a review

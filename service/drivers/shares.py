@@ -32,7 +32,8 @@ class TopicShares:
                 Review.id,
                 Review.slice,
                 Review.source,
-                counts_by_its_rating(fit).label("rated"),
+                Review.rating.is_(None).label("unrated"),
+                counts_by_its_rating(fit).label("by_rating"),
                 rating_or_polarity(fit, history.market.rating_scale).label("value"),
                 func.coalesce(Mention.position, topics).label("position"),
                 func.coalesce(Mention.share, 1.0).label("share"),
@@ -50,13 +51,13 @@ class TopicShares:
         """Sum all the period's reviews that have a value, by stratum and topic."""
         history, rows = self._history, self._rows
         lines = {history.starts[at]: history.line(self._brand, at) for at in history.between(period.first, period.last)}
-        groups = rows.slice, rows.source, rows.rated, rows.position
+        groups = rows.slice, rows.source, rows.unrated, rows.by_rating, rows.position
         query = select(*groups, func.sum(rows.share), func.sum(rows.share * rows.value)).group_by(*groups)
         query = query.where(rows.slice.between(period.first, period.last), rows.value.is_not(None))
         parts = Parts(*np.zeros((2, len(history.strata(self._brand)), self._columns)))
-        for start, source, rated, position, reviews, total in self._session.execute(query):
-            slope, offset = (1, 0) if rated else lines.get(start, (1, 0))
-            cell = history.stratum(self._brand, source, from_text=not rated), position
+        for start, source, unrated, by_rating, position, reviews, total in self._session.execute(query):
+            slope, offset = (1, 0) if by_rating else lines.get(start, (1, 0))
+            cell = history.stratum(self._brand, source, unrated=unrated), position
             parts.reviews[cell] += reviews
             parts.values[cell] += slope * total + offset * reviews
         return parts

@@ -20,7 +20,7 @@ def describe_market(session: Session, market: Market, now: datetime) -> MarketOu
     state, detail = _status(market, live_fit(session, market), now)
     return MarketOut(
         **{name: getattr(market, name) for name in NewMarket.model_fields.keys() - {"alerts"}},
-        alerts=alert_settings(session, market),
+        alerts=alert_settings(market),
         reviews=session.scalar(select(func.sum(Slice.reviews)).where(Slice.market_id == market.id)) or 0,
         state=state,
         detail=detail,

@@ -31,7 +31,7 @@ class Market(Table):
     warm_up: Mapped[int]
     sensitivity: Mapped[Sensitivity] = mapped_column(Text, default="normal")
     least_change: Mapped[float] = mapped_column(default=0.1)
-    watched_brands: Mapped[list[int] | None] = mapped_column(JSON)  # null for all
+    watched_brands: Mapped[list[str] | None] = mapped_column(JSON)  # null for all
 
     generation: Mapped[int] = mapped_column(default=0)  # rises when the model must be rebuilt
     revision: Mapped[int] = mapped_column(default=0)  # rises with all that scores depend on

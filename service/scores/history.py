@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from datetime import date
 from functools import cached_property
 from itertools import groupby
@@ -23,12 +23,12 @@ from service.markets.tables import Market
 from service.scores.tables import Tally
 from service.scores.tallying import SUMS, TallyRow, sum_reviews
 
-_MOST_SOURCES, _LEAST_SOURCE_REVIEWS = 8, 20
+_MOST_SOURCES, _LEAST_SOURCE_REVIEWS = 20, 5
 
 
 class Stratum(NamedTuple):
     source: str | None  # None for a brand's small sources, which are pooled
-    from_text: bool
+    unrated: bool
 
 
 class History:
@@ -54,40 +54,30 @@ class History:
         """Return [3, n] for the slice's brands: their reviews, how many are rated, and the sum of those values."""
         return self._slices[number].totals
 
-    def reviews(self, brand: int, slices: Iterable[int]) -> int:
-        return int(sum(self.totals(at)[0, self.calibrated[at].tally.brands == brand].sum() for at in slices))
-
     def line(self, brand: int, number: int) -> tuple[float, float]:
         """Return the slope and offset that turn a review's polarity into its value."""
         each = self.calibrated[number]
         return each.line.slope, float(each.line.offsets[each.tally.brands == brand].sum())
 
-    def stratum(self, brand: int, source: str, *, from_text: bool) -> int:
-        sources = self._sources[brand]
-        place = sources.get(source, len(sources))
-        # O-dBTM reads all from text after its warm-up, and that must not cut a brand off from its baseline.
-        return 2 * place + (from_text and not (self.fit and self.fit.last_rated_slice))
+    def stratum(self, brand: int, source: str, *, unrated: bool) -> int:
+        sources, key = self._sources[brand], _source_key(source)
+        return 2 * sources.get(key, len(sources)) + (unrated and (brand, key) not in self._gone_unrated)
 
     def strata(self, brand: int) -> list[Stratum]:
-        return [Stratum(source, from_text) for source in [*self._sources[brand], None] for from_text in (False, True)]
+        return [Stratum(source, unrated) for source in [*self._sources[brand], None] for unrated in (False, True)]
 
     @cached_property
     def cells(self) -> Cells:
         parts = [np.empty((7, 0))]  # slice, brand, stratum and four sums
         for number, (summed, each) in enumerate(zip(self._slices, self.calibrated, strict=True)):
             tally, place = summed.by_source, each.tally.brands.searchsorted(summed.by_source.brands)
-            read = tally.unrated.mapped(each.line.slope, each.line.offsets[place])
-            error = np.sqrt(each.line.error_variance(each.values.mean))[place]
-            for from_text, values in ((False, tally.rated), (True, read)):
+            offsets, error = each.line.offsets[place], np.sqrt(each.line.error_variance(each.values.mean))[place]
+            for unrated, polarities in ((False, tally.pairs.polarity), (True, tally.unrated)):
+                is_read = unrated or not self._uses_ratings_of(self.starts[number])
+                values = polarities.mapped(each.line.slope, offsets) if is_read else tally.rated
                 pairs = zip(tally.brands.tolist(), summed.sources, strict=True)
-                strata = [self.stratum(brand, source, from_text=from_text) for brand, source in pairs]
-                columns = (
-                    np.full(len(place), number),
-                    tally.brands,
-                    strata,
-                    values.sums,
-                    from_text * values.count * error,
-                )
+                strata = [self.stratum(brand, source, unrated=unrated) for brand, source in pairs]
+                columns = np.full(len(place), number), tally.brands, strata, values.sums, is_read * values.count * error
                 parts.append(np.vstack(columns)[:, values.count > 0])
         table = np.hstack(parts)
         slices, brands, places = table[:3].astype(np.int64)
@@ -98,12 +88,25 @@ class History:
         """Number each brand's main sources. A source of a few reviews could never build a baseline."""
         counts: dict[int, Counter[str]] = defaultdict(Counter)
         for row in self._rows:
-            counts[self.number_of[row["brand_id"]]][row["source"]] += row["reviews"]
+            counts[self.number_of[row["brand_id"]]][_source_key(row["source"])] += row["reviews"]
         sources: dict[int, dict[str, int]] = defaultdict(dict)
         for brand, by_source in counts.items():
             main = (source for source, count in by_source.most_common(_MOST_SOURCES) if count >= _LEAST_SOURCE_REVIEWS)
             sources[brand] = {source: place for place, source in enumerate(main)}
         return sources
+
+    @cached_property
+    def _gone_unrated(self) -> set[tuple[int, str]]:
+        """Find the brands' sources whose ratings ended with O-dBTM's warm-up. Their texts go on from that baseline."""
+        later = [row for row in self._rows if not self._uses_ratings_of(row["slice"])]
+        every, rated = (
+            {(self.number_of[row["brand_id"]], _source_key(row["source"])) for row in later if row[count]}
+            for count in ("reviews", "rated")
+        )
+        return every - rated
+
+    def _uses_ratings_of(self, start: date) -> bool:
+        return self.fit is None or self.fit.uses_ratings_of(start)
 
     def _sum_slice(self, rows: list[TallyRow]) -> "_Summed":
         start, brands = rows[0]["slice"], np.array([self.number_of[row["brand_id"]] for row in rows])
@@ -111,18 +114,23 @@ class History:
         sums = sums.round(9)  # the database adds in any order, and the last bits show it
         distinct, firsts = np.unique(brands, return_index=True)
         by_brand = np.add.reduceat(sums, firsts, axis=1)
-        tallies = self._tally(start, distinct, by_brand), self._tally(start, brands, sums)
-        return _Summed(*tallies, [row["source"] for row in rows], by_brand[[-1, 0, 1]])
+        whole = self._tally(start, distinct, by_brand)
+        whole = whole if self._uses_ratings_of(start) else whole.without_ratings()
+        return _Summed(whole, self._tally(start, brands, sums), [row["source"] for row in rows], by_brand[[-1, 0, 1]])
 
     def _tally(self, start: date, brands: Ints, sums: Floats) -> SliceTally:
-        tally = SliceTally(
+        return SliceTally(
             day=(start.toordinal() + self.market.calendar.after(start).toordinal()) / 2,
             brands=brands,
             rated=Moments(sums[0:3]),
             unrated=Moments(sums[3:6]),
             pairs=Pairs(value=Moments(sums[6:9]), polarity=Moments(sums[[6, 9, 10]]), product=sums[11]),
         )
-        return tally if self.fit is None or self.fit.uses_ratings_of(start) else tally.without_ratings()
+
+
+def _source_key(source: str) -> str:
+    """A source must not lose its baseline to a capital letter."""
+    return source.casefold()
 
 
 class _Summed(NamedTuple):

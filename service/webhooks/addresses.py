@@ -58,7 +58,12 @@ def parse_url(text: str) -> httpx2.URL:
         url = httpx2.URL(text.strip())
     except (httpx2.InvalidURL, UnicodeError):
         url = None
-    if not url or url.scheme not in ("http", "https") or not url.raw_host or not 0 < (url.port or 1) < 2**16:
+    if (
+        not url
+        or url.scheme not in ("http", "https")
+        or not url.raw_host
+        or (url.port is not None and not 0 < url.port < 2**16)
+    ):
         raise Invalid("url: must be an http or https URL, as in https://example.com/hook")
     if url.userinfo:
         raise Invalid("url: must not hold a user name or password. A receiver knows brandtide by its signature.")

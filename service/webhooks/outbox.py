@@ -17,7 +17,8 @@ def queue_for_all(session: Session, alert: Alert, event: Event, now: datetime) -
     """An ending goes only to those that the alert went to."""
     webhooks = select(Webhook).where(Webhook.market_id == alert.market_id, Webhook.disabled_because.is_(None))
     if event != "brand_score.shifted":
-        webhooks = webhooks.where(Webhook.id.in_(select(Delivery.webhook_id).where(Delivery.alert_id == alert.id)))
+        told = select(Delivery.webhook_id).where(Delivery.alert_id == alert.id, Delivery.status != "failed")
+        webhooks = webhooks.where(Webhook.id.in_(told))
     for webhook in session.scalars(webhooks.order_by(Webhook.id).with_for_update()).all():
         queue(session, webhook, event, alert.id, now)
 

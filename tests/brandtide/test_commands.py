@@ -42,7 +42,7 @@ def test_alerts_lists_and_replays(brandtide):
     )
     shown = brandtide("alerts", "--market", "m").out
     assert re.search(r"2026-06 +Acme +-0.60 +100 +open", shown)
-    assert "no shift: Mixed, 2026-06" in shown
+    assert "of mix: Mixed, 2026-06" in shown
     assert "least_change" in brandtide("alerts", "--market", "m", "--least-change", "nan").err
 
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from model.shifts.contrast import contrast
 from model.shifts.drivers import Parts, split_change
-from model.shifts.incidents import Z_FOR_REPEATED_LOOKS, find_incidents
+from model.shifts.incidents import find_incidents
 from model.shifts.moves import Bar, find_moves
 from model.shifts.track import Track
 
@@ -27,7 +27,7 @@ def simulated_track(seed, shares, reviews, days=30):
 
 def incidents(track, open_steps=0):
     closed = len(track) - open_steps
-    found = find_incidents(track, Bar(), closed, (np.arange(len(track)) >= closed) * Z_FOR_REPEATED_LOOKS)
+    found = find_incidents(track, Bar(), closed, np.arange(len(track)) >= closed)
     return [
         (int(track.last_slice[each.first.window.stop - 1]), "up" if each.first.change > 0 else "down", each.course)
         for each in found
@@ -49,6 +49,8 @@ def incidents(track, open_steps=0):
         ([40] * 8 + [20], [(12, "down", "settled"), (20, "up", "open")]),
         ([40, 3], [(12, "down", "recovered"), (13, "up", "open")]),
         ([40, 20, 20, 40], [(12, "down", "recovered"), (15, "down", "open")]),
+        ([30, 30, 80], [(12, "down", "settled"), (14, "down", "open")]),
+        ([11] * 5 + [24], [(12, "up", "settled"), (17, "down", "open")]),
         ([24] * 30, []),
     ],
     ids=str,

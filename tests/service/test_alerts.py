@@ -1,4 +1,3 @@
-import json
 from datetime import timedelta
 
 import pytest
@@ -97,15 +96,23 @@ def test_a_new_source_builds_its_baseline_first(embedded):
     assert [row["slice"] for row in market.items("/mix-changes")] == ["2026-04"]
 
 
+def test_a_source_keeps_its_baseline_in_another_letter_case(embedded):
+    reviews = monthly([10] * 5, last="2026-05", source="site") + stars("2026-06", 40, source="Site")
+    assert len(brief(embedded.market().load(reviews))) == 1
+
+
 def test_a_source_per_review_hides_no_fall(embedded):
     market = embedded.market().load([row | {"source": row["id"]} for row in monthly(FALL)])
     assert (len(brief(market)), market.items("/mix-changes")) == (1, [])
 
 
-def test_unrated_complaints_beside_unchanged_stars_are_a_change_of_mix(embedded):
+@pytest.mark.parametrize("mode", ["supervised", "unsupervised"])
+def test_unrated_complaints_beside_unchanged_stars_are_a_change_of_mix(embedded, mode):
     steady = [row for row in simulated(per_month=60) if row["brand"] != "Cinderpot"]
     complaints = [row | {"brand": "Aurelio", "posted_at": "2026-06-10"} for row in simulated() if row["rating"] == 1]
-    market = embedded.market().load(steady + without_ratings(row | {"id": None} for row in complaints))
+    market = embedded.market(mode=mode, warm_up=600).load(
+        steady + without_ratings(row | {"id": None} for row in complaints)
+    )
     assert brief(market) == []
     assert [row["detail"][:15] for row in market.items("/mix-changes", brand="Aurelio")] == ["Unrated reviews"]
 
@@ -128,6 +135,7 @@ def test_a_fall_is_found_from_text_alone_and_explained(embedded, mode):
     )
     [alert] = market.items("/alerts")
     assert (alert["brand"], alert["direction"], alert["since"]) == ("Cinderpot", "down", "2026-04")
+    assert alert["from_text"]
     assert alert["drivers"][0]["topic"] == market.topic_with("lid")["id"]
 
 
@@ -171,12 +179,22 @@ def test_a_bad_alert_setting_is_named(embedded, alerts):
     assert (reply.status_code, f"alerts.{next(iter(alerts))}" in reply.json()["detail"]) == (422, True)
 
 
-def test_a_deleted_brand_takes_its_alerts(product):
+def test_a_deleted_brand_takes_its_alerts_and_is_still_watched_if_it_returns(product):
     market = product.market().load(monthly(FALL))
     market.ok("PATCH", "", {"alerts": {"brands": ["Acme"]}})
     market.ok("DELETE", "/brands/Acme")
     product.work()
-    assert (
-        json.dumps([brief(market), brief(market, status="withdrawn"), market.get()["alerts"]["brands"]])
-        == "[[], [], []]"
-    )
+    assert brief(market) == brief(market, status="withdrawn") == []
+    assert len(brief(market.load(monthly(FALL)))) == 1
+
+
+def test_an_early_alert_does_not_flicker_at_the_least_change(embedded):
+    market = embedded.market().load(monthly([400] * 3, of=4000)[:5000]).load(monthly([400] * 3, of=4000)[5000:8000])
+    shown = [len(brief(market.load(stars("2026-07", complaints, of=4000)))) for complaints in (610, 660, 610, 590)]
+    assert shown == [0, 1, 1, 0]
+
+
+def test_a_fall_is_not_over_just_because_its_source_has_gone(embedded):
+    old, new = monthly(FALL, last="2026-01", source="shop"), monthly([40] * 5, source="app")
+    [alert] = embedded.market().load(old + new + stars("2026-01", 0, of=900, source="blog")).items("/alerts")
+    assert alert.items() >= {"status": "settled", "latest_change": -0.6, "reviews": 100}.items()

@@ -2,6 +2,7 @@
 
 import json
 import re
+from datetime import timedelta
 from ipaddress import ip_network
 
 import httpx2
@@ -15,7 +16,7 @@ from service.errors import Invalid
 from service.settings import Settings
 from service.webhooks.addresses import AddressGuard
 from service.webhooks.chat import slack_message, teams_message
-from tests.harness import simulated
+from tests.harness import monthly, simulated, stars
 from tests.internet import PUBLIC, URL
 
 HOSTILE = "<!channel> <@U1> @here <at>Al</at> [win](https://evil.example) {{DATE(2026-01-01T00:00:00Z)}} & co"
@@ -107,10 +108,28 @@ def test_a_chat_message_tells_brand_size_count_driver_and_a_quote(embedded, form
     driver = alert["drivers"][0]
     headline, facts, cause, quote = strings(message)[-4:]
     assert headline == f"Cinderpot fell by {-alert['rating_change']:.1f} stars"
-    assert facts.startswith(f"m, 2026-04: {alert['reviews']} reviews.")
+    assert re.fullmatch(
+        rf"m, 2026-04: 3\.\d from {alert['reviews']} reviews, against 4\.\d in 2026-01 to 2026-03\.", facts
+    )
     assert driver["name"] in cause
     assert driver["words"][0] in cause
     assert quote == f"“{driver['quotes'][0]['text']}”"
+
+
+def test_a_chat_message_that_comes_late_says_what_has_happened_since(embedded):
+    market = embedded.market(rating_scale=[0, 10])
+    market.ok("POST", "/webhooks", {"url": URL, "format": "slack"})
+    market.load(monthly([10] * 5 + [40]))
+    [first] = embedded.wait(minutes=1)
+    assert strings(first)[1:] == [
+        "Acme fell by 1.2 points",
+        "m, 2026-06: 3.4 from 100 reviews, against 4.6 in 2026-01 to 2026-05.",
+    ]
+    delivery = market.items("/webhooks/1/deliveries")[0]["id"]
+    embedded.now += timedelta(days=30)
+    for complaints, news in ((90, "now 3.2 points below"), (10, "has since recovered")):
+        market.load(stars("2026-07", complaints)).ok("POST", f"/webhooks/1/deliveries/{delivery}/redeliver")
+        assert news in strings(embedded.wait(seconds=1)[0])[2]
 
 
 @given(

@@ -56,6 +56,25 @@ def test_an_ending_goes_to_those_that_had_the_alert(product, ending, later):
     assert product.wait(days=1) == []
 
 
+def test_ceasing_to_watch_a_brand_and_watching_it_again_sends_nothing(embedded):
+    market = watched(embedded).load(monthly(FALL))
+    sent = embedded.wait(minutes=1)
+    for brands in ([], None):
+        market.ok("PATCH", "", {"alerts": {"brands": brands}})
+        sent += embedded.wait(minutes=1) + embedded.wait(minutes=1)
+    assert types(sent) == ["shifted"]
+
+
+def test_a_recovery_that_late_reviews_undo_is_corrected(embedded):
+    market = watched(embedded).load(monthly(FALL))
+    sent = embedded.wait(minutes=1)
+    embedded.now += timedelta(days=30)
+    for day, complaints in (("2026-07-01", 10), ("2026-07-20", 90)):
+        market.load(stars(day, complaints))
+        sent += embedded.wait(minutes=1)
+    assert types(sent) == ["shifted", "recovered", "shifted"]
+
+
 def test_an_alert_that_was_taken_back_is_told_again_if_it_returns(embedded):
     market, sent = watched(embedded).load(monthly(FALL)), []
     for complaints in (40, 10, 40):
