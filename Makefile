@@ -12,7 +12,7 @@ demo: install
 install: $(INSTALLED)
 
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 3 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check
@@ -27,8 +27,9 @@ $(INSTALLED): pyproject.toml constraints.txt
 	touch $@
 
 # Pin what .venv holds now. torch goes without its +cpu, a label that only some platforms' builds bear.
+# Celery and kombu pin the three that are left out.
 constraints:
-	$(BIN)/pip freeze --exclude-editable | sed 's/+cpu$$//' > constraints.txt
+	$(BIN)/pip freeze --exclude-editable | sed 's/+cpu$$//' | grep -Ev '^(packaging|python-dateutil|redis)==' > constraints.txt
 
 # The API's docs page is served from these files, so that it needs no other host.
 swagger-ui:

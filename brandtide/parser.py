@@ -2,6 +2,7 @@
 
 import re
 from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Callable
 from pathlib import Path
 
 _NUMBER = r"-?\d+(?:\.\d+)?"
@@ -18,7 +19,7 @@ def build_parser() -> ArgumentParser:
 
     _add_port(command("demo", "fit a simulated market, print its results and serve it"))
 
-    serve = command("serve", "serve the API, with a worker that keeps results up to date")
+    serve = command("serve", "serve the API, with a worker of its own unless a broker is set")
     serve.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: %(default)s)")
     _add_port(serve)
 
@@ -35,7 +36,22 @@ def build_parser() -> ArgumentParser:
     _add_alert_options(command("alerts", "print the alerts, or replay history under other settings"))
     _about_a_market(command("rebuild", "fit the model afresh from the stored reviews"))
     _add_key_actions(command("keys", "create, list and revoke API keys"))
+    _add_operations(command)
     return parser
+
+
+def _add_operations(command: Callable[[str, str], ArgumentParser]) -> None:
+    worker = command("worker", "take steps from Redis")
+    worker.add_argument("--queue", action="append", choices=["fit", "light"], help="default: both")
+    worker.add_argument(
+        "--fits", type=_positive, metavar="N", help="at once (default: one per GPU, or per four cores and at least two)"
+    )
+    command("scheduler", "publish due steps to Redis")
+    health = command("health", "fail unless the scheduler and the workers are alive")
+    health.add_argument("--role", action="append", choices=["scheduler", "fit", "light"], help="default: all")
+    command("migrate", "bring the database's schema up to date")
+    command("backup", "write everything to one file").add_argument("file", type=Path, metavar="FILE")
+    command("restore", "fill a new database from a backup").add_argument("file", type=Path, metavar="FILE")
 
 
 def _about_a_market(parser: ArgumentParser) -> ArgumentParser:
@@ -107,6 +123,12 @@ def _text(given: str) -> str:
 def _port(given: str) -> int:
     if not given.isdecimal() or int(given) > 65535:
         raise ArgumentTypeError("must be a number up to 65535")
+    return int(given)
+
+
+def _positive(given: str) -> int:
+    if not given.isdecimal() or not int(given):
+        raise ArgumentTypeError("must be a whole number from 1")
     return int(given)
 
 

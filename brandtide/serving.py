@@ -1,26 +1,29 @@
-"""Run the API and its embedded worker until interrupted."""
+"""Run the API, and without a broker its embedded worker, until interrupted."""
 
-import logging
-import signal
 import socket
-import sys
+from contextlib import AbstractContextManager, nullcontext
 
 import uvicorn
 
 from service.app import create_app
 from service.database import Database
 from service.errors import Invalid
+from service.operations.logs import configure_logging
 from service.settings import Settings
 from service.webhooks.addresses import AddressGuard
 from worker.attempts import forgive_interruptions
 from worker.embedded import embedded_worker
+from worker.processes import exit_on_sigterm
 
 
 def listen(host: str, port: int) -> socket.socket:
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         raise Invalid(f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --port.") from None
+    # asyncio sets this only on sockets that it made. Without it, each reply on a kept connection waits 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def url_of(listener: socket.socket) -> str:
@@ -29,16 +32,19 @@ def url_of(listener: socket.socket) -> str:
 
 
 def serve(db: Database, settings: Settings, listener: socket.socket) -> None:
-    logging.basicConfig(format="%(levelname)s: %(message)s")
-    if settings.device == "cuda":  # fail now, rather than at the first fit
-        from worker.devices import pick_device
-
-        pick_device(settings.device)
-    forgive_interruptions(db)
-    # uvicorn raises a signal again once it has stopped. Leave by an exception, so that clean-up runs.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    # The access log is off because search queries hold review text.
+    configure_logging()
+    exit_on_sigterm()  # uvicorn raises the signal again once it has stopped
     app = create_app(db, settings.api_key, AddressGuard(settings.webhook_allow))
-    config = uvicorn.Config(app, log_level="warning", access_log=False)
-    with embedded_worker(settings):
+    # The access log is off because search queries hold review text.
+    config = uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=20)
+    with nullcontext() if settings.broker_url else _own_worker(db, settings):
         uvicorn.Server(config).run([listener])
+
+
+def _own_worker(db: Database, settings: Settings) -> AbstractContextManager[None]:
+    if settings.device == "cuda":  # fail now, rather than at the first fit
+        from worker.devices import count_gpus
+
+        count_gpus(settings.device)
+    forgive_interruptions(db)
+    return embedded_worker(settings)

@@ -24,14 +24,14 @@ def simulate_reviews(today: date, *, months: int = 18, per_month: int = 70, seed
             for _ in range(round(per_month * chance.uniform(0.8, 1.2))):
                 day = date(year, month + 1, 1) + timedelta(days=chance.randrange(28))
                 faulty = brand == FALLING_BRAND and age <= FAULTY_MONTHS and chance.random() < _FAULT_RATE
-                rating, text = _review(chance, brand, quality, faulty=faulty)
+                rating, text = simulate_review(chance, brand, quality, faulty=faulty)
                 if day <= today:
                     posted = {"id": f"simulated-{len(reviews)}", "source": "simulated", "posted_at": day.isoformat()}
                     reviews.append(posted | {"brand": brand, "rating": rating, "text": text})
     return reviews
 
 
-def _review(chance: random.Random, brand: str, quality: float, *, faulty: bool) -> tuple[int, str]:
+def simulate_review(chance: random.Random, brand: str, quality: float, *, faulty: bool) -> tuple[int, str]:
     mood = chance.gauss(-0.75, 0.25) if faulty else chance.gauss(quality, 0.5)
     subjects = [FAULT] if faulty else chance.sample(SUBJECTS, chance.choice((1, 1, 2)))
     sentences = []

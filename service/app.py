@@ -14,6 +14,7 @@ from service.drivers import routes as drivers
 from service.http.guard import RequestGuard
 from service.http.problems import MEDIA_TYPE, Problem, answer_errors_as_problems
 from service.markets import routes as markets
+from service.operations import routes as operations
 from service.reviews import routes as reviews
 from service.scores import routes as scores
 from service.slices import routes as slices
@@ -40,9 +41,7 @@ def create_app(
     answer_errors_as_problems(app)
     serve_docs(app)
 
-    @app.get("/healthz", tags=["service"])
-    async def health() -> dict[str, str]:
-        return {"status": "ok"}
+    app.include_router(operations.router)
 
     refusal = {"description": "Refused", "content": {MEDIA_TYPE: {"schema": Problem.model_json_schema()}}}
     v1 = APIRouter(prefix="/v1", responses={"4XX": refusal})

@@ -13,6 +13,9 @@ from sqlalchemy.orm import Session
 import migrations
 from service.errors import Conflict
 
+_NOTICE_A_LOST_SERVER = {"connect_timeout": 5, "keepalives_idle": 30, "keepalives_interval": 10, "keepalives_count": 3}
+_NOTICE_A_LOST_HOLDER = "SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3"
+
 
 class Busy(Exception):
     """Another process or thread holds the lock."""
@@ -53,7 +56,14 @@ def _transaction(engine: Engine) -> Iterator[Session]:
 class _Postgres(Database):
     def __init__(self, url: URL) -> None:
         # Room for each of the API's 40 threads, so that those waiting on one market starve no other.
-        self.engine = create_engine(url, pool_size=5, max_overflow=40, pool_pre_ping=True, hide_parameters=True)
+        self.engine = create_engine(
+            url,
+            pool_size=5,
+            max_overflow=40,
+            pool_pre_ping=True,
+            connect_args=_NOTICE_A_LOST_SERVER,
+            hide_parameters=True,
+        )
         self._snapshots = self.engine.execution_options(isolation_level="REPEATABLE READ")
 
     def read(self) -> AbstractContextManager[Session]:
@@ -66,6 +76,9 @@ class _Postgres(Database):
     def lock(self, name: str, *, wait: bool) -> Iterator[None]:
         key = func.hashtextextended(f"brandtide {name}", 0)
         with self.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+            connection.exec_driver_sql(
+                _NOTICE_A_LOST_HOLDER
+            )  # or a machine that lost power would keep the lock for hours
             if wait:
                 connection.execute(select(func.pg_advisory_lock(key)))
             elif not connection.scalar(select(func.pg_try_advisory_lock(key))):

@@ -1,8 +1,11 @@
 """Settings, read from the environment once, at the entry point."""
 
+import re
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal, Self
+from urllib.parse import urlsplit
 
 from platformdirs import user_data_path
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, IPvAnyNetwork, ValidationError
@@ -24,6 +27,14 @@ def _postgres_url(text: str) -> str:
     return text
 
 
+def _redis_url(text: str) -> str:
+    with suppress(ValueError):
+        url = urlsplit(text)
+        if url.scheme in ("redis", "rediss") and url.hostname and url.port != 0 and re.fullmatch(r"/?\d*", url.path):
+            return text
+    raise ValueError("must look like redis://:password@host:6379/0")
+
+
 def _expanded(path: Path) -> Path:
     try:
         return path.expanduser()
@@ -42,6 +53,7 @@ class Settings(BaseModel):
 
     home: Annotated[Path, AfterValidator(_expanded)] = Field(default_factory=lambda: user_data_path("brandtide"))
     database_url: Annotated[str, AfterValidator(_postgres_url)] | None = Field(default=None, repr=False)
+    broker_url: Annotated[str, AfterValidator(_redis_url)] | None = Field(default=None, repr=False)
     api_key: str | None = Field(default=None, repr=False)
     webhook_allow: Annotated[tuple[IPvAnyNetwork, ...], BeforeValidator(_listed)] = ()
     device: Device = "auto"

@@ -2,12 +2,17 @@ import os
 import uuid
 
 import pytest
+import torch
 from hypothesis import settings as hypothesis_settings
 
 from brandtide.runtime import open_database
 from service.settings import Settings
-from tests import postgres
 from tests.harness import Product
+from tests.servers import throwaway_postgres
+
+if "PYTEST_XDIST_WORKER" in os.environ:  # processes that each take every core slow all of them
+    os.environ["OMP_NUM_THREADS"] = "1"
+    torch.set_num_threads(1)
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 hypothesis_settings.load_profile("seeded")
@@ -15,9 +20,7 @@ hypothesis_settings.load_profile("seeded")
 
 @pytest.fixture(scope="session")
 def postgres_server():
-    if postgres.programs() is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Postgres is not installed")
-    with postgres.throwaway_server() as server:
+    with throwaway_postgres() as server:
         yield server
 
 

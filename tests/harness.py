@@ -52,6 +52,14 @@ def without_ratings(reviews):
     return [row | {"rating": None} for row in reviews]
 
 
+def needed_scope(method, path):
+    if path in ("/healthz", "/readyz"):
+        return None
+    return (
+        "read" if method.upper() == "GET" and "/webhooks" not in path else "ingest" if "/reviews" in path else "admin"
+    )
+
+
 class Product:
     def __init__(self, db):
         self.db, self.now = db, NOW

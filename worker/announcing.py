@@ -54,7 +54,8 @@ def held_until(alert: Alert, market: Market, now: datetime) -> datetime:
         holds.append(now + _LOOK_AGAIN)
     if market.backfilled_at:
         holds.append(min(market.backfilled_at + PAUSE_IN_LOADING, alert.status_at + LONGEST_HOLD))
-    if market.revision != market.scored_revision or (market.fit_is_due(now) and not market.failures):
+    is_unread = market.unfitted_since is not None and market.unfitted_since <= alert.status_at and not market.failures
+    if is_unread or market.revision != market.scored_revision:
         # A message is better with its cause in it. And an alert from text is not gone just because its model is.
         patience = LONGEST_HOLD if alert.status == "withdrawn" else _WAIT_FOR_DRIVERS
         holds.append(min(now + _LOOK_AGAIN, alert.status_at + patience))

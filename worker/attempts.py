@@ -1,5 +1,6 @@
 """One attempt at a market's fit: its lock, and the back-off when it keeps failing."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
@@ -35,7 +36,7 @@ def attempt(db: Database, market_id: int, now: datetime, *, wait: bool) -> Itera
                 if market.fitting:  # we hold the lock, so whoever set this is gone
                     _note_failure(market, _DIED, now)
                 market.fitting, market.progress, market.text_waiting_since = True, 0, None
-        failure = None
+        failure, began = None, time.monotonic()
         try:
             yield
         except Superseded:
@@ -49,6 +50,8 @@ def attempt(db: Database, market_id: int, now: datetime, *, wait: bool) -> Itera
             with db.write() as session:
                 if market := _locked(session, market_id):
                     market.fitting = False
+                    market.fit_runs += 1
+                    market.fit_seconds += time.monotonic() - began
                     if failure:
                         _note_failure(market, failure, now)
 

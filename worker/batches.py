@@ -28,13 +28,13 @@ class Batch:
 
 
 def load_batches(
-    db: Database, snapshot: Snapshot, last_rated_slice: date | None, *chosen: ColumnElement[bool]
+    db: Database, snapshot: Snapshot, share: float, last_rated_slice: date | None, *chosen: ColumnElement[bool]
 ) -> Iterator[Batch]:
     """Deal the chosen reviews out like cards, so that each batch is a fair sample of them all."""
     query = select(Review.id, Review.text_length).where(Review.market_id == snapshot.market.id, Review.text_length > 0)
     with db.read() as session:
         rows = session.execute(query.where(*chosen).order_by(Review.posted_at, Review.text_digest, Review.rating)).all()
-    batches = ceil(max(len(rows) / MOST_REVIEWS, sum(row.text_length for row in rows) / _MOST_CHARACTERS))
+    batches = ceil(max(len(rows) / MOST_REVIEWS, sum(row.text_length for row in rows) / _MOST_CHARACTERS) / share)
     for first in range(batches):
         batch = _load(db, snapshot, last_rated_slice, [row.id for row in rows[first::batches]])
         if batch.ids:

@@ -4,7 +4,13 @@ from service.errors import Invalid
 from service.settings import Device
 
 
-def pick_device(setting: Device) -> torch.device:
-    if setting == "cuda" and not torch.cuda.is_available():
+def count_gpus(setting: Device) -> int:
+    """Return how many CUDA devices are to be used."""
+    gpus = torch.cuda.device_count() if setting != "cpu" and torch.cuda.is_available() else 0
+    if setting == "cuda" and not gpus:
         raise Invalid("BRANDTIDE_DEVICE is cuda, but torch finds no CUDA device.")
-    return torch.device("cuda" if setting != "cpu" and torch.cuda.is_available() else "cpu")
+    return gpus
+
+
+def pick_device(setting: Device, gpu: int = 0) -> torch.device:
+    return torch.device("cuda", gpu) if count_gpus(setting) else torch.device("cpu")

@@ -1,5 +1,6 @@
 """The heavy step: bring a market's model, and what it has read, up to date."""
 
+import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
@@ -24,6 +25,10 @@ from worker.planning import RatedTexts, SliceState, plan_warm_up
 from worker.publishing import Publisher
 from worker.snapshot import Snapshot, take_snapshot
 
+_LEAST_SHARE = 1 / 8  # such a batch still holds a warm-up
+
+log = logging.getLogger(__name__)
+
 Report = Callable[[float], None]
 
 
@@ -38,29 +43,45 @@ def advance_market(
 ) -> None:
     """Do all that was due when the call began. No transaction stays open while the model works."""
     with attempt(db, market_id, now, wait=wait):
-        with db.read() as session:
-            if (market := session.get(Market, market_id)) is None:
-                raise Superseded
-            snapshot = take_snapshot(session, market, now)
-        try:
-            _Round(db, snapshot, device, report).run()
-            missing = None
-        except TooLittleText as reason:
-            missing = str(reason)
+        snapshot, missing = _run_a_round(db, market_id, device, now, report)
         with db.write() as session:
             market = lock_generation(session, market_id, snapshot.market.generation)
             if missing and session.scalars(delete(Fit).where(Fit.market_id == market_id).returning(Fit.id)).all():
                 mark_all_stale(session, market)
             market.fitted_revision, market.next_close_at = snapshot.market.text_revision, snapshot.next_close_at
             market.shortfall, market.failures, market.retry_at = missing, 0, None
+            market.unfitted_since = None if market.text_revision == market.fitted_revision else now
+
+
+def _run_a_round(
+    db: Database, market_id: int, device: torch.device, now: datetime, report: Report, share: float = 1
+) -> tuple[Snapshot, str | None]:
+    """Return what was done, and why there is no model if there is none. `share` scales the batches' size."""
+    with db.read() as session:
+        if (market := session.get(Market, market_id)) is None:
+            raise Superseded
+        snapshot = take_snapshot(session, market, now)
+    try:
+        _Round(db, snapshot, device, share, report).run()
+        return snapshot, None
+    except TooLittleText as reason:
+        return snapshot, str(reason)
+    except torch.OutOfMemoryError:
+        if device.type == "cpu" and share <= _LEAST_SHARE:
+            raise
+    # Only out here has the error let go of the round's tensors.
+    torch.cuda.empty_cache()
+    device, share = (device, share / 2) if share > _LEAST_SHARE else (torch.device("cpu"), share)
+    log.warning("Out of memory. Going on with batches %g times the size, on %s.", share, device)
+    return _run_a_round(db, market_id, device, now, report, share)
 
 
 class _Round:
     _model: Model
     _results: Publisher
 
-    def __init__(self, db: Database, snapshot: Snapshot, device: torch.device, report: Report) -> None:
-        self._db, self._snapshot, self._device, self._report = db, snapshot, device, report
+    def __init__(self, db: Database, snapshot: Snapshot, device: torch.device, share: float, report: Report) -> None:
+        self._db, self._snapshot, self._device, self._share, self._report = db, snapshot, device, share, report
         self._unread = {state.start: state for state in snapshot.slices if state.changes != state.read_changes}
         self._to_do = sum(state.changes - state.read_changes for state in snapshot.slices)
 
@@ -98,7 +119,7 @@ class _Round:
 
     def _warm_up_on(self, pool: RatedTexts, *, complete: bool) -> Fit:
         market, pooled = self._snapshot.market, Review.slice <= pool.through
-        rated = load_batches(self._db, self._snapshot, None, pooled, Review.rating.is_not(None))
+        rated = load_batches(self._db, self._snapshot, self._share, None, pooled, Review.rating.is_not(None))
         if (first := next(rated, None)) is None:
             raise Superseded
         self._model, readings = warm_up(first.reviews, market.language, market.topics, self._device)
@@ -145,7 +166,7 @@ class _Round:
             self._results.note_read(state)
 
     def _batches(self, *chosen: ColumnElement[bool]) -> Iterator[Batch]:
-        return load_batches(self._db, self._snapshot, self._results.fit.last_rated_slice, *chosen)
+        return load_batches(self._db, self._snapshot, self._share, self._results.fit.last_rated_slice, *chosen)
 
     def _add(self, batch: Batch, readings: Readings) -> None:
         self._results.progress = min(1, self._results.progress + len(batch.ids) / max(self._to_do, 1))

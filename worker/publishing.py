@@ -5,12 +5,13 @@ from datetime import date
 from math import isnan
 from typing import Any
 
-from sqlalchemy import delete, insert, select
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from model import checkpoint
 from model.dbtm import Model
 from model.readings import Readings
+from service.bulk import insert_rows
 from service.database import Database
 from service.fits.tables import Fit, FitSlice, FitWording, Mention, Reading
 from service.markets.tables import Market
@@ -134,5 +135,4 @@ class Publisher:
         self._insert(session, Mention, [row for row in self._mentions if row["review_id"] in existing])
 
     def _insert(self, session: Session, table: type[Reading | Mention | FitWording], rows: list[_Row]) -> None:
-        if rows:
-            session.connection().execute(insert(table).values(fit_id=self.fit.id), rows)
+        insert_rows(session.connection(), table.__table__, [row | {"fit_id": self.fit.id} for row in rows])

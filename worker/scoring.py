@@ -1,21 +1,23 @@
 """The light step: recompute scores and alerts, and queue what is news, in one commit. No fit holds it up."""
 
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, datetime
 from math import isnan
 from typing import Any
 
-from sqlalchemy import delete, insert, select
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from model.scores.series import SliceScores, score_series
 from service.brands.names import brands_by_key
+from service.bulk import insert_rows
 from service.database import Database
 from service.markets.tables import Market
 from service.scores.history import History
 from service.scores.tables import Score, Tally
-from service.scores.tallying import TallyRow
+from service.scores.tallying import COLUMNS, TallyRows
 from service.slices.tables import Slice
 from worker.alerting import AlertChanges, plan_alerts, store_alerts
 from worker.announcing import announce
@@ -26,7 +28,7 @@ _ScoreRow = dict[str, Any]
 @dataclass(frozen=True)
 class _Results:
     stale: set[date]
-    tallies: list[TallyRow]  # of the stale slices
+    tallies: TallyRows  # of the stale slices
     scores: list[_ScoreRow]  # from the earliest stale slice on
     alerts: AlertChanges
     good_until: datetime | None
@@ -35,6 +37,7 @@ class _Results:
 def update_scores(db: Database, market_id: int, now: datetime, *, wait: bool = False) -> None:
     """Reflect every write that was acknowledged when the call began."""
     with db.lock(f"score-{market_id}", wait=wait):
+        began = time.monotonic()
         with db.read() as session:
             if (read := session.get(Market, market_id)) is None:
                 return
@@ -46,6 +49,9 @@ def update_scores(db: Database, market_id: int, now: datetime, *, wait: bool = F
             if results:
                 _store(session, market, results, now)
                 market.scored_revision, market.scores_good_until = read.revision, results.good_until
+                market.unscored_since = None if market.revision == read.revision else now
+                market.score_runs += 1
+                market.score_seconds += time.monotonic() - began
             announce(session, market, now)
 
 
@@ -79,7 +85,7 @@ def _store(session: Session, market: Market, results: _Results, now: datetime) -
         delete(Score).where(Score.market_id == market.id, Score.slice >= min(results.stale, default=date.max))
     )
     brands = {brand.id for brand in brands_by_key(session, market).values()}  # one may just have been deleted
-    for table, rows in ((Tally, results.tallies), (Score, results.scores)):
-        if kept := [row for row in rows if row["brand_id"] in brands]:
-            session.connection().execute(insert(table), kept)
+    tallies = [dict(zip(COLUMNS, row, strict=True), market_id=market.id) for row in results.tallies]
+    for table, rows in ((Tally, tallies), (Score, results.scores)):
+        insert_rows(session.connection(), table.__table__, [row for row in rows if row["brand_id"] in brands])
     store_alerts(session, market.id, results.alerts, brands, now)

@@ -25,7 +25,9 @@ _MARKET = "simulated-coffee-makers"
 
 def run(arguments: Namespace, settings: Settings) -> None:
     with listen("127.0.0.1", arguments.port) as listener, TemporaryDirectory(prefix="brandtide-demo-") as home:
-        throwaway = settings.model_copy(update={"home": Path(home), "database_url": None, "api_key": new_secret()})
+        throwaway = settings.model_copy(
+            update={"home": Path(home), "database_url": None, "broker_url": None, "api_key": new_secret()}
+        )
         with open_database(throwaway) as db:
             reviews = simulate_reviews(now().date())
             show(f"Fitting dBTM to {len(reviews):,} simulated reviews of made-up brands.\n")

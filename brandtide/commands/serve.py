@@ -17,7 +17,7 @@ def run(arguments: Namespace, settings: Settings) -> None:
 
 
 def _make_first_key(db: Database) -> None:
-    with db.write() as session:
+    with db.lock("first key", wait=True), db.write() as session:
         if list_keys(session):
             return
         _, secret = create_key(session, "first start", ["admin"], now())

@@ -24,6 +24,12 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_table(
+        "heartbeats",
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("at", TIME, nullable=False),
+        sa.PrimaryKeyConstraint("role", name="heartbeats_pk"),
+    )
+    op.create_table(
         "markets",
         sa.Column("id", INTEGER, nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
@@ -41,11 +47,13 @@ def upgrade() -> None:
         sa.Column("generation", INTEGER, nullable=False),
         sa.Column("revision", INTEGER, nullable=False),
         sa.Column("scored_revision", INTEGER, nullable=False),
+        sa.Column("unscored_since", TIME, nullable=True),
         sa.Column("scores_good_until", TIME, nullable=True),
         sa.Column("text_revision", INTEGER, nullable=False),
         sa.Column("fitted_revision", INTEGER, nullable=False),
         sa.Column("text_written_at", TIME, nullable=True),
         sa.Column("text_waiting_since", TIME, nullable=True),
+        sa.Column("unfitted_since", TIME, nullable=True),
         sa.Column("next_close_at", TIME, nullable=True),
         sa.Column("backfilled_at", TIME, nullable=True),
         sa.Column("importing_until", TIME, nullable=True),
@@ -56,6 +64,11 @@ def upgrade() -> None:
         sa.Column("failures", INTEGER, nullable=False),
         sa.Column("last_error", sa.Text(), nullable=True),
         sa.Column("retry_at", TIME, nullable=True),
+        sa.Column("reviews_written", INTEGER, nullable=False),
+        sa.Column("fit_runs", INTEGER, nullable=False),
+        sa.Column("fit_seconds", sa.Double(), nullable=False),
+        sa.Column("score_runs", INTEGER, nullable=False),
+        sa.Column("score_seconds", sa.Double(), nullable=False),
         sa.PrimaryKeyConstraint("id", name="markets_pk"),
         sa.UniqueConstraint("name", name="markets_name_uq"),
         sqlite_autoincrement=True,
@@ -289,7 +302,12 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["review_id"], ["reviews.id"], name="mentions_review_id_fk", ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("review_id", "fit_id", "position", name="mentions_pk"),
     )
-    op.create_index("mentions_fit_id_position_slice_ix", "mentions", ["fit_id", "position", "slice"], unique=False)
+    op.create_index(
+        "mentions_position_fit_id_slice_aptness_ix",
+        "mentions",
+        ["position", "fit_id", "slice", "aptness"],
+        unique=False,
+    )
     op.create_table(
         "readings",
         sa.Column("review_id", INTEGER, nullable=False),
@@ -299,4 +317,3 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["review_id"], ["reviews.id"], name="readings_review_id_fk", ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("review_id", "fit_id", name="readings_pk"),
     )
-    op.create_index("readings_fit_id_ix", "readings", ["fit_id"], unique=False)

@@ -32,7 +32,7 @@ class Moments:
     def variance(self, prior: Floats | float, prior_weight: float) -> Floats:
         return (self.spread + prior * prior_weight) / (np.maximum(self.count - 1, 0) + prior_weight)
 
-    def mapped(self, slope: float, offset: Floats) -> Self:
+    def mapped(self, slope: Floats | float, offset: Floats) -> Self:
         """Return the moments of `slope · x + offset`."""
         count, total, squares = self.sums
         mapped_squares = slope**2 * squares + 2 * slope * offset * total + offset**2 * count

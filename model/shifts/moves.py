@@ -25,7 +25,7 @@ _Z_FOR_EARLY_LOOKS, _SIZE_FOR_EARLY_LOOKS = 0.9, 0.2
 _Z_OF_A_RETURN = 2.4  # lower, because many moves are undone
 _Z_OF_A_SUDDEN_SHIFT = 4.5
 _NEARLY = 0.85  # a sudden shift shows in two steps with 0.71 of its z
-_STEPS_AT_ONCE = 64
+_STEPS_AT_ONCE = 150
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ def _describe(history: History, brand: int, number: int, change: MixChange) -> M
     strata = [
         StratumOut(source=source, unrated=unrated, share_before=round(before, 4), share=round(share, 4))
         for (source, unrated), before, share in zip(
-            history.strata(brand), change.shares_before, change.shares, strict=False
+            history.strata.of(brand), change.shares_before, change.shares, strict=False
         )
         if before or share
     ]

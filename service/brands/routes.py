@@ -23,7 +23,7 @@ def add_alias(market: str, brand: str, new: NewAlias, db: Db) -> BrandOut:
         found = lock_market(session, market)
         main = get_brand(session, found, brand)
         store.add_alias(session, found, main, new.alias)
-        return store.describe_brand(session, main)
+        return store.describe_brands(session, [main])[0]
 
 
 @router.delete("/{brand:path}", status_code=204, dependencies=ADMIN)

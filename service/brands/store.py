@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from datetime import datetime
 
 from sqlalchemy import delete, func, or_, select, update
@@ -17,13 +18,16 @@ from service.slices.staleness import mark_stale
 def list_brands(session: Session, market: Market, paging: Paging) -> Page[BrandOut]:
     query = select(Brand).where(Brand.market_id == market.id, Brand.alias_of.is_(None))
     rows, cursor = fetch_page(session, query, [Brand.key], paging)
-    return Page(items=[describe_brand(session, row.Brand) for row in rows], next=cursor)
+    return Page(items=describe_brands(session, [row.Brand for row in rows]), next=cursor)
 
 
-def describe_brand(session: Session, brand: Brand) -> BrandOut:
-    aliases = session.scalars(select(Brand.name).where(Brand.alias_of == brand.id).order_by(Brand.key))
-    reviews = session.scalar(select(func.count()).where(Review.brand_id == brand.id))
-    return BrandOut(name=brand.name, aliases=list(aliases), reviews=reviews or 0)
+def describe_brands(session: Session, brands: Sequence[Brand]) -> list[BrandOut]:
+    aliases: dict[int | None, list[str]] = {brand.id: [] for brand in brands}
+    for alias in session.scalars(select(Brand).where(Brand.alias_of.in_(aliases)).order_by(Brand.key)):
+        aliases[alias.alias_of].append(alias.name)
+    counts = select(Review.brand_id, func.count()).where(Review.brand_id.in_(aliases)).group_by(Review.brand_id)
+    reviews = dict(session.execute(counts).all())
+    return [BrandOut(name=brand.name, aliases=aliases[brand.id], reviews=reviews.get(brand.id, 0)) for brand in brands]
 
 
 def add_alias(session: Session, market: Market, brand: Brand, alias: str) -> None:

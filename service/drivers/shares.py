@@ -54,10 +54,10 @@ class TopicShares:
         groups = rows.slice, rows.source, rows.unrated, rows.by_rating, rows.position
         query = select(*groups, func.sum(rows.share), func.sum(rows.share * rows.value)).group_by(*groups)
         query = query.where(rows.slice.between(period.first, period.last), rows.value.is_not(None))
-        parts = Parts(*np.zeros((2, len(history.strata(self._brand)), self._columns)))
+        parts = Parts(*np.zeros((2, len(history.strata.of(self._brand)), self._columns)))
         for start, source, unrated, by_rating, position, reviews, total in self._session.execute(query):
             slope, offset = (1, 0) if by_rating else lines.get(start, (1, 0))
-            cell = history.stratum(self._brand, source, unrated=unrated), position
+            cell = history.strata.number(self._brand, source, unrated=unrated), position
             parts.reviews[cell] += reviews
             parts.values[cell] += slope * total + offset * reviews
         return parts

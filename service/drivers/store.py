@@ -1,4 +1,4 @@
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import numpy as np
 from sqlalchemy import func, select
@@ -13,7 +13,7 @@ from service.fits.store import language_of
 from service.markets.tables import Market
 from service.reviews.tables import Review
 from service.scores.history import History
-from service.topics.quotes import quote_from
+from service.topics.quotes import read_quotes
 from service.topics.tables import Topic
 
 _NAMES = {"no_topic": "Reviews without a topic", "mix": "The mix of sources, or of rated and unrated reviews"}
@@ -35,26 +35,25 @@ def explain_change(session: Session, market: Market, wanted: Comparison) -> Driv
         reviews=_count(session, brand.id, period),
         baseline_reviews=_count(session, brand.id, baseline) if baseline else 0,
         change=round(change, 6),
-        items=describe_drivers(session, market, explanation.drivers(towards=change or 1) if explanation else ()),
+        items=describe_drivers(session, market, list(explanation.drivers(towards=change or 1)) if explanation else ()),
     )
 
 
-def describe_drivers(session: Session, market: Market, drivers: Iterable[Driver]) -> list[DriverOut]:
+def describe_drivers(session: Session, market: Market, drivers: Sequence[Driver]) -> list[DriverOut]:
     """Add topics' names and quotes as they are now: one may have been renamed, or a review deleted."""
-    language, described = language_of(session, market), []
-    for driver in drivers:
-        reviews = ((session.get(Review, review_id), sentence) for review_id, sentence in driver.sentences)
-        quotes = (
-            quote_from(session, market.calendar, language, review, sentence) for review, sentence in reviews if review
+    wanted = [sentence for driver in drivers for sentence in driver.sentences]
+    quotes = read_quotes(session, market, language_of(session, market), wanted)
+    names = {topic.id: topic.name for topic in session.scalars(select(Topic).where(Topic.market_id == market.id))}
+    return [
+        DriverOut(
+            **driver.model_dump(exclude={"sentences"}),
+            name=_NAMES[driver.kind] if driver.topic is None else names[driver.topic],
+            quotes=[
+                QuoteOut(text=quotes[at].text, **dict(quotes[at].review)) for at in driver.sentences if at in quotes
+            ],
         )
-        described.append(
-            DriverOut(
-                **driver.model_dump(exclude={"sentences"}),
-                name=_NAMES.get(driver.kind) or session.get_one(Topic, (market.id, driver.topic)).name,
-                quotes=[QuoteOut(text=text, **dict(review)) for text, review in quotes],
-            )
-        )
-    return described
+        for driver in drivers
+    ]
 
 
 def list_rising_terms(session: Session, market: Market, wanted: Comparison) -> list[TermOut]:

@@ -58,10 +58,15 @@ class FitWording(Table):
 
 
 class Reading(Table):
+    """Here and in Mention, no index may begin with the fit, though deleting one then scans the table.
+
+    Postgres takes a new fit for one without rows. Given such an index, it scans the whole fit once for every review.
+    """
+
     __tablename__ = "readings"
 
     review_id: Mapped[int] = owned_by("reviews", primary_key=True)
-    fit_id: Mapped[int] = owned_by("fits", primary_key=True, index=True)
+    fit_id: Mapped[int] = owned_by("fits", primary_key=True)
     polarity: Mapped[float | None]
 
 
@@ -69,7 +74,7 @@ class Mention(Table):
     """One of a review's main topics. A quote is looked up from here, so it goes when its review goes."""
 
     __tablename__ = "mentions"
-    __table_args__ = (Index(None, "fit_id", "position", "slice"),)
+    __table_args__ = (Index(None, "position", "fit_id", "slice", "aptness"),)
 
     review_id: Mapped[int] = owned_by("reviews", primary_key=True)
     fit_id: Mapped[int] = owned_by("fits", primary_key=True)

@@ -13,6 +13,7 @@ from sqlalchemy.exc import TimeoutError as PoolTimeout
 from starlette.exceptions import HTTPException
 
 from service.errors import Refusal, explain
+from service.operations.logs import describe_error
 
 MEDIA_TYPE = "application/problem+json"
 
@@ -50,7 +51,7 @@ def answer_errors_as_problems(app: FastAPI) -> None:
     @app.exception_handler(OperationalError)
     @app.exception_handler(PoolTimeout)
     def database_down(_: Request, error: OperationalError | PoolTimeout) -> Response:
-        log.error("The database failed: %s", error.args[0])
+        log.error("The database failed: %s", describe_error(error))
         return problem(503, "The database is not available. Try again.", {"Retry-After": "5"})
 
     @app.exception_handler(Exception)

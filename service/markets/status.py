@@ -11,13 +11,20 @@ from service.fits.store import live_fit
 from service.fits.tables import Fit
 from service.markets.schemas import MarketOut, NewMarket, State
 from service.markets.tables import Market
+from service.operations.heartbeats import roles_alive
+from service.operations.tables import Role
 from service.slices.tables import Slice
 
 FAILURES_SHOWN_FROM = 3
+_MISSING: dict[Role, str] = {
+    "fit": "no worker is alive for the queue `fit`",
+    "light": "no worker is alive for the queue `light`",
+    "scheduler": "no scheduler that can reach Redis is alive to wake a worker",
+}
 
 
 def describe_market(session: Session, market: Market, now: datetime) -> MarketOut:
-    state, detail = _status(market, live_fit(session, market), now)
+    state, detail = _status(market, live_fit(session, market), roles_alive(session, now), now)
     return MarketOut(
         **{name: getattr(market, name) for name in NewMarket.model_fields.keys() - {"alerts"}},
         alerts=alert_settings(market),
@@ -28,13 +35,18 @@ def describe_market(session: Session, market: Market, now: datetime) -> MarketOu
     )
 
 
-def _status(market: Market, fit: Fit | None, now: datetime) -> tuple[State, str | None]:
+def _status(market: Market, fit: Fit | None, alive: set[Role], now: datetime) -> tuple[State, str | None]:
     if market.failures >= FAILURES_SHOWN_FROM:
         return "failed", f"The fit has failed {market.failures} times, and will be tried again. {market.last_error}"
-    if market.fit_is_due(now):
-        return "working", "The model has reviews to read or to learn from."
-    if market.scores_are_due(now):
-        return "working", "Scores and alerts are being recomputed."
+    fitting, scoring = market.fit_is_due(now), market.scores_are_due(now)
+    if fitting or scoring:
+        needed: dict[Role, bool] = {"fit": fitting, "light": True, "scheduler": True}
+        if missing := [_MISSING[role] for role, is_needed in needed.items() if is_needed and role not in alive]:
+            return "working", f"Work is due, but {', and '.join(missing) if alive else 'no worker is alive'}."
+        return (
+            "working",
+            "The model has reviews to read or to learn from." if fitting else "Scores and alerts are being recomputed.",
+        )
     if fit is None:
         return "waiting_for_data", market.shortfall or shortfall(0, 0, 0)
     notes = []

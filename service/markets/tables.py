@@ -36,11 +36,13 @@ class Market(Table):
     generation: Mapped[int] = mapped_column(default=0)  # rises when the model must be rebuilt
     revision: Mapped[int] = mapped_column(default=0)  # rises with all that scores depend on
     scored_revision: Mapped[int] = mapped_column(default=0)
+    unscored_since: Mapped[datetime | None]  # all earlier writes are in the scores
     scores_good_until: Mapped[datetime | None]  # when a slice with reviews ends
     text_revision: Mapped[int] = mapped_column(default=0)  # rises with all that the model depends on
     fitted_revision: Mapped[int] = mapped_column(default=0)
     text_written_at: Mapped[datetime | None]
     text_waiting_since: Mapped[datetime | None]
+    unfitted_since: Mapped[datetime | None]  # all earlier writes have been read
     next_close_at: Mapped[datetime | None]  # when a slice with texts ends
 
     backfilled_at: Mapped[datetime | None]  # the last write to a closed slice, or the end of an import
@@ -53,6 +55,13 @@ class Market(Table):
     failures: Mapped[int] = mapped_column(default=0)
     last_error: Mapped[str | None]
     retry_at: Mapped[datetime | None]
+
+    # For the metrics.
+    reviews_written: Mapped[int] = mapped_column(default=0)
+    fit_runs: Mapped[int] = mapped_column(default=0)
+    fit_seconds: Mapped[float] = mapped_column(default=0)
+    score_runs: Mapped[int] = mapped_column(default=0)
+    score_seconds: Mapped[float] = mapped_column(default=0)
 
     @property
     def calendar(self) -> Calendar:

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from sqlalchemy import delete, insert, update
+from sqlalchemy import delete, update
 from sqlalchemy.orm import Session
 
 from service.brands.names import add_name, brand_key, brands_by_key
+from service.bulk import insert_rows
 from service.errors import Invalid
 from service.markets.tables import Market
 from service.reviews.checks import ReviewChecker
@@ -72,7 +73,7 @@ def store_reviews(session: Session, market: Market, reviews: Sequence[NewReview]
 
     session.execute(delete(Review).where(Review.id.in_(replaced)))
     session.execute(update(Review), updates)
-    if inserts:
-        session.connection().execute(insert(Review), inserts)
+    insert_rows(session.connection(), Review.__table__, inserts)
+    market.reviews_written += receipt.created + receipt.updated
     changes.commit_to(session, market, now)
     return receipt

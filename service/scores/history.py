@@ -1,34 +1,26 @@
 """A market's tallies as the model takes them: by brand for scores, and by stratum for shifts."""
 
 from bisect import bisect_left, bisect_right
-from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from datetime import date
 from functools import cached_property
-from itertools import groupby
-from operator import itemgetter
-from typing import NamedTuple
+from itertools import pairwise
 
 import numpy as np
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from model.arrays import Floats, Ints
+from model.arrays import Floats
 from model.scores.calibration import calibrate
 from model.scores.tallies import Moments, Pairs, SliceTally
 from model.shifts.cells import Cells
 from service.brands.names import brands_by_key
 from service.fits.store import live_fit
 from service.markets.tables import Market
-from service.scores.tables import Tally
-from service.scores.tallying import SUMS, TallyRow, sum_reviews
+from service.scores.strata import Strata
+from service.scores.tallying import COLUMNS, SUMS, stored_tallies, sum_reviews
 
-_MOST_SOURCES, _LEAST_SOURCE_REVIEWS = 20, 5
-
-
-class Stratum(NamedTuple):
-    source: str | None  # None for a brand's small sources, which are pooled
-    unrated: bool
+_RATED, _UNRATED, _PAIRED_VALUES, _PAIRED_POLARITIES = [0, 1, 2], [3, 4, 5], [6, 7, 8], [6, 9, 10]  # among the SUMS
+_PRODUCT, _REVIEWS = SUMS.index("pair_product"), SUMS.index("reviews")
 
 
 class History:
@@ -40,101 +32,89 @@ class History:
         self.brands = [brand for _, brand in sorted(brands_by_key(session, market).items())]
         self.number_of = {brand.id: number for number, brand in enumerate(self.brands)}
         self.fresh = sum_reviews(session, market, self.fit, stale)
-        stored = select(Tally.__table__).where(Tally.market_id == market.id, Tally.slice.not_in(stale))
-        rows = [*self.fresh, *(row._asdict() for row in session.execute(stored))]
-        self._rows = sorted(rows, key=lambda row: (row["slice"], self.number_of[row["brand_id"]], row["source"]))
-        self.starts = sorted({row["slice"] for row in rows})
-        self._slices = [self._sum_slice(list(group)) for _, group in groupby(self._rows, itemgetter("slice"))]
-        self.calibrated = list(calibrate((each.by_brand for each in self._slices), len(self.brands)))
+        rows = [*self.fresh, *stored_tallies(session, market, but_for=stale)]
+        starts, brand_ids, sources, *sums = list(zip(*rows, strict=True)) or [()] * len(COLUMNS)
+        feeds = list(zip(map(self.number_of.__getitem__, brand_ids), sources, strict=True))
+        self.starts: list[date] = sorted(set(starts))
+        self._feeds = sorted(set(feeds))
+        self._uses_ratings = np.array(
+            [not self.fit or self.fit.uses_ratings_of(start) for start in self.starts], dtype=bool
+        )
+
+        # These have an entry per tally, in the order of slice, brand and source.
+        keys = np.array([_places(self.starts, starts), _places(self._feeds, feeds)], dtype=np.int64)
+        order = np.lexsort(keys[::-1])
+        self._slice, self._feed = keys[:, order]
+        self._brand = np.array([brand for brand, _ in self._feeds], dtype=np.int64)[self._feed]
+        self._sums = np.array(sums, dtype=np.float64)[:, order].round(9)  # the database adds in any order
+
+        # And these one per slice and brand.
+        _, firsts, self._cell = np.unique(
+            self._slice * len(self.brands) + self._brand, return_index=True, return_inverse=True
+        )
+        self._cell_brands, self._cell_sums = self._brand[firsts], np.add.reduceat(self._sums, firsts, axis=1)
+        edges = self._slice[firsts].searchsorted(np.arange(len(self.starts) + 1))
+        self._cells_of = [slice(*ends) for ends in pairwise(edges)]
+        self.calibrated = list(calibrate(map(self._tally, range(len(self.starts))), len(self.brands)))
 
     def between(self, first: date, last: date) -> range:
         return range(bisect_left(self.starts, first), bisect_right(self.starts, last))
 
     def totals(self, number: int) -> Floats:
         """Return [3, n] for the slice's brands: their reviews, how many are rated, and the sum of those values."""
-        return self._slices[number].totals
+        return np.asarray(self._cell_sums[[_REVIEWS, *_RATED[:2]], self._cells_of[number]])
 
     def line(self, brand: int, number: int) -> tuple[float, float]:
         """Return the slope and offset that turn a review's polarity into its value."""
         each = self.calibrated[number]
         return each.line.slope, float(each.line.offsets[each.tally.brands == brand].sum())
 
-    def stratum(self, brand: int, source: str, *, unrated: bool) -> int:
-        sources, key = self._sources[brand], _source_key(source)
-        return 2 * sources.get(key, len(sources)) + (unrated and (brand, key) not in self._gone_unrated)
-
-    def strata(self, brand: int) -> list[Stratum]:
-        return [Stratum(source, unrated) for source in [*self._sources[brand], None] for unrated in (False, True)]
+    @cached_property
+    def strata(self) -> Strata:
+        ignored = ~self._uses_ratings[self._slice]
+        reviews, later, later_rated = (
+            np.bincount(self._feed, counts, len(self._feeds))
+            for counts in (self._sums[_REVIEWS], ignored * self._sums[_REVIEWS], ignored * self._sums[_RATED[0]])
+        )
+        gone_unrated = [self._feeds[feed] for feed in np.flatnonzero((later > 0) & (later_rated == 0))]
+        return Strata(dict(zip(self._feeds, reviews.tolist(), strict=True)), gone_unrated)
 
     @cached_property
     def cells(self) -> Cells:
-        parts = [np.empty((7, 0))]  # slice, brand, stratum and four sums
-        for number, (summed, each) in enumerate(zip(self._slices, self.calibrated, strict=True)):
-            tally, place = summed.by_source, each.tally.brands.searchsorted(summed.by_source.brands)
-            offsets, error = each.line.offsets[place], np.sqrt(each.line.error_variance(each.values.mean))[place]
-            for unrated, polarities in ((False, tally.pairs.polarity), (True, tally.unrated)):
-                is_read = unrated or not self._uses_ratings_of(self.starts[number])
-                values = polarities.mapped(each.line.slope, offsets) if is_read else tally.rated
-                pairs = zip(tally.brands.tolist(), summed.sources, strict=True)
-                strata = [self.stratum(brand, source, unrated=unrated) for brand, source in pairs]
-                columns = np.full(len(place), number), tally.brands, strata, values.sums, is_read * values.count * error
-                parts.append(np.vstack(columns)[:, values.count > 0])
-        table = np.hstack(parts)
-        slices, brands, places = table[:3].astype(np.int64)
-        return Cells(np.array([each.tally.day for each in self.calibrated]), slices, brands, places, table[3:])
-
-    @cached_property
-    def _sources(self) -> Mapping[int, dict[str, int]]:
-        """Number each brand's main sources. A source of a few reviews could never build a baseline."""
-        counts: dict[int, Counter[str]] = defaultdict(Counter)
-        for row in self._rows:
-            counts[self.number_of[row["brand_id"]]][_source_key(row["source"])] += row["reviews"]
-        sources: dict[int, dict[str, int]] = defaultdict(dict)
-        for brand, by_source in counts.items():
-            main = (source for source, count in by_source.most_common(_MOST_SOURCES) if count >= _LEAST_SOURCE_REVIEWS)
-            sources[brand] = {source: place for place, source in enumerate(main)}
-        return sources
-
-    @cached_property
-    def _gone_unrated(self) -> set[tuple[int, str]]:
-        """Find the brands' sources whose ratings ended with O-dBTM's warm-up. Their texts go on from that baseline."""
-        later = [row for row in self._rows if not self._uses_ratings_of(row["slice"])]
-        every, rated = (
-            {(self.number_of[row["brand_id"]], _source_key(row["source"])) for row in later if row[count]}
-            for count in ("reviews", "rated")
+        lines = (
+            [
+                np.full(len(each.tally.brands), each.line.slope),
+                each.line.offsets,
+                each.line.error_variance(each.values.mean),
+            ]
+            for each in self.calibrated
         )
-        return every - rated
+        slope, offset, error_variance = np.hstack([np.empty((3, 0)), *lines])[:, self._cell]
 
-    def _uses_ratings_of(self, start: date) -> bool:
-        return self.fit is None or self.fit.uses_ratings_of(start)
+        def read(columns: list[int]) -> Floats:
+            values = Moments(self._sums[columns]).mapped(slope, offset)
+            return np.vstack([values.sums, values.count * np.sqrt(error_variance)])
 
-    def _sum_slice(self, rows: list[TallyRow]) -> "_Summed":
-        start, brands = rows[0]["slice"], np.array([self.number_of[row["brand_id"]] for row in rows])
-        sums = np.array([[row[name] for row in rows] for name in (*SUMS, "reviews")], dtype=np.float64)
-        sums = sums.round(9)  # the database adds in any order, and the last bits show it
-        distinct, firsts = np.unique(brands, return_index=True)
-        by_brand = np.add.reduceat(sums, firsts, axis=1)
-        whole = self._tally(start, distinct, by_brand)
-        whole = whole if self._uses_ratings_of(start) else whole.without_ratings()
-        return _Summed(whole, self._tally(start, brands, sums), [row["source"] for row in rows], by_brand[[-1, 0, 1]])
+        stars = np.vstack([self._sums[_RATED], np.zeros(len(slope))])
+        rated = np.where(self._uses_ratings[self._slice], stars, read(_PAIRED_POLARITIES))
+        sums = np.stack([rated, read(_UNRATED)], axis=2)  # [4, tallies, whether unrated]
+        numbers = [[self.strata.number(*feed, unrated=unrated) for unrated in (False, True)] for feed in self._feeds]
+        at, unrated = np.nonzero(sums[0])
+        strata = np.array(numbers, dtype=np.int64).reshape(-1, 2)[self._feed[at], unrated]
+        days = np.array([each.tally.day for each in self.calibrated])
+        return Cells(days, self._slice[at], self._brand[at], strata, sums[:, at, unrated])
 
-    def _tally(self, start: date, brands: Ints, sums: Floats) -> SliceTally:
-        return SliceTally(
+    def _tally(self, number: int) -> SliceTally:
+        start, sums = self.starts[number], self._cell_sums[:, self._cells_of[number]]
+        tally = SliceTally(
             day=(start.toordinal() + self.market.calendar.after(start).toordinal()) / 2,
-            brands=brands,
-            rated=Moments(sums[0:3]),
-            unrated=Moments(sums[3:6]),
-            pairs=Pairs(value=Moments(sums[6:9]), polarity=Moments(sums[[6, 9, 10]]), product=sums[11]),
+            brands=self._cell_brands[self._cells_of[number]],
+            rated=Moments(sums[_RATED]),
+            unrated=Moments(sums[_UNRATED]),
+            pairs=Pairs(Moments(sums[_PAIRED_VALUES]), Moments(sums[_PAIRED_POLARITIES]), sums[_PRODUCT]),
         )
+        return tally if self._uses_ratings[number] else tally.without_ratings()
 
 
-def _source_key(source: str) -> str:
-    """A source must not lose its baseline to a capital letter."""
-    return source.casefold()
-
-
-class _Summed(NamedTuple):
-    by_brand: SliceTally
-    by_source: SliceTally  # an entry per brand and source
-    sources: list[str]
-    totals: Floats
+def _places(distinct: Collection[object], given: Collection[object]) -> list[int]:
+    return list(map({item: place for place, item in enumerate(distinct)}.__getitem__, given))

@@ -1,6 +1,6 @@
 """Sum slices' reviews by brand and source."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import date
 from typing import Any
 
@@ -10,14 +10,15 @@ from sqlalchemy.orm import Session
 from service.fits.tables import Fit, Reading
 from service.markets.tables import Market
 from service.reviews.tables import Review
-from service.scores.tables import PAIR_SUMS
+from service.scores.tables import PAIR_SUMS, Tally
 
-TallyRow = dict[str, Any]  # the columns of the tallies table
+SUMS = ("rated", "value", "value_squares", "unrated", "polarity", "polarity_squares", *PAIR_SUMS, "reviews")
+COLUMNS = ("slice", "brand_id", "source", *SUMS)
 
-SUMS = ("rated", "value", "value_squares", "unrated", "polarity", "polarity_squares", *PAIR_SUMS)
+TallyRows = Sequence[Sequence[Any]]  # each with the COLUMNS
 
 
-def sum_reviews(session: Session, market: Market, fit: Fit | None, slices: Collection[date]) -> list[TallyRow]:
+def sum_reviews(session: Session, market: Market, fit: Fit | None, slices: Collection[date]) -> TallyRows:
     scale = market.rating_scale
     value, polarity = (Review.rating - scale.middle) / scale.radius, Reading.polarity
     unrated, paired = case((Review.rating.is_(None), polarity)), case((polarity.is_not(None), value))
@@ -31,12 +32,17 @@ def sum_reviews(session: Session, market: Market, fit: Fit | None, slices: Colle
         *(func.count(unrated), total(unrated), total(unrated * unrated)),
         *(func.count(paired), total(paired), total(paired * paired)),
         *(total(paired_polarity), total(paired_polarity * paired_polarity), total(value * polarity)),
+        func.count(),
     ]
     query = (
-        select(Review.slice, Review.brand_id, Review.source, func.count().label("reviews"))
-        .add_columns(*(column.label(name) for name, column in zip(SUMS, sums, strict=True)))
+        select(Review.slice, Review.brand_id, Review.source, *sums)
         .outerjoin(Reading, and_(Reading.review_id == Review.id, Reading.fit_id == (fit and fit.id)))
         .where(Review.market_id == market.id, Review.slice.in_(slices))
         .group_by(Review.slice, Review.brand_id, Review.source)
     )
-    return [{"market_id": market.id, **row} for row in session.execute(query).mappings()]
+    return session.connection().execute(query).all()
+
+
+def stored_tallies(session: Session, market: Market, but_for: Collection[date]) -> TallyRows:
+    query = select(*(getattr(Tally, name) for name in COLUMNS))
+    return session.connection().execute(query.where(Tally.market_id == market.id, Tally.slice.not_in(but_for))).all()

@@ -32,6 +32,7 @@ class SliceChanges:
         if not self.slices:
             return
         market.revision += 1
+        market.unscored_since = market.unscored_since or now
         if not market.calendar.is_open(min(self.slices), now):
             market.backfilled_at = now
         if self._texts.total():

@@ -1,9 +1,11 @@
 """Sentences quoted from reviews."""
 
+from collections.abc import Collection
 from datetime import date
 from textwrap import shorten
+from typing import NamedTuple
 
-from sqlalchemy import and_, func, select
+from sqlalchemy import and_, func, select, true
 from sqlalchemy.orm import Session
 
 from model.text.sentences import sentences
@@ -12,41 +14,68 @@ from service.fits.store import rating_or_polarity
 from service.fits.tables import Fit, Mention, Reading
 from service.markets.tables import Market
 from service.reviews.tables import Review, whole_text
-from service.slices.calendar import Calendar
 from service.topics.schemas import QuotedReview
 from service.topics.tables import Topic
 
 _LONGEST_QUOTE = 400
+_CANDIDATES = 20
+
+Sentence = tuple[int, int]  # a review's row, and a place in it
 
 
-def find_quote(
-    session: Session, market: Market, fit: Fit, topic: Topic, start: date, polarity: float, brand_id: int | None
-) -> tuple[str, QuotedReview] | tuple[None, None]:
+class Quote(NamedTuple):
+    text: str
+    review: QuotedReview
+
+
+def representative_sentences(
+    session: Session,
+    market: Market,
+    fit: Fit,
+    positions: Collection[int],
+    start: date,
+    polarity: float,
+    brand_id: int | None,
+) -> dict[int, Sentence]:
+    """Choose for each topic, from its aptest sentences in the latest slice that has any, one near the polarity."""
     distance = func.abs(rating_or_polarity(fit, market.rating_scale) - polarity)
-    query = (
-        select(Mention.review_id, Mention.sentence)
+    merit = Mention.aptness * (1 - 0.4 * distance)
+    aptest = (
+        select(Mention.review_id, Mention.slice, merit.label("merit"), Review.text_digest)
         .join(Review, Review.id == Mention.review_id)
         .join(Reading, and_(Reading.review_id == Mention.review_id, Reading.fit_id == Mention.fit_id))
-        .where(Mention.fit_id == fit.id, Mention.position == topic.position, Mention.slice <= start)
+        .where(Mention.fit_id == fit.id, Mention.position == Topic.position, Mention.slice <= start)
         .where(distance <= 1 - abs(polarity) / 2)  # praise must never stand for a complaint
-        .order_by(Mention.slice.desc(), (Mention.aptness * (1 - 0.4 * distance)).desc(), Review.text_digest)
+        .where(true() if brand_id is None else Review.brand_id == brand_id)
+        .order_by(Mention.slice.desc(), Mention.aptness.desc(), Review.text_digest)
+        .limit(_CANDIDATES)
+        .correlate(Topic)
+        .subquery()
+        .c
     )
-    if brand_id is not None:
-        query = query.where(Review.brand_id == brand_id)
-    best = session.execute(query.limit(1)).first()
-    if best is None:
-        return None, None
-    return quote_from(session, market.calendar, fit.language, session.get_one(Review, best.review_id), best.sentence)
+    best = select(aptest.review_id).order_by(aptest.slice.desc(), aptest.merit.desc(), aptest.text_digest).limit(1)
+    of_each = select(Topic.position, best.scalar_subquery()).where(
+        Topic.market_id == market.id, Topic.position.in_(positions)
+    )
+    chosen = dict(session.execute(of_each).all())
+    places = select(Mention.position, Mention.review_id, Mention.sentence)
+    rows = session.execute(places.where(Mention.review_id.in_(chosen.values()), Mention.fit_id == fit.id))
+    return {position: (review, place) for position, review, place in rows if chosen.get(position) == review}
 
 
-def quote_from(
-    session: Session, calendar: Calendar, language: str, review: Review, place: int
-) -> tuple[str, QuotedReview]:
-    found = sentences(whole_text(review.title, review.text), language)
-    sentence = found[min(place, len(found) - 1)].strip()  # a later sentence splitter may find fewer
-    if len(sentence) > _LONGEST_QUOTE:
-        sentence = shorten(sentence, _LONGEST_QUOTE, placeholder="\N{HORIZONTAL ELLIPSIS}")
-    brand = session.get_one(Brand, review.brand_id).name
-    return sentence, QuotedReview(
-        id=review.external_id, brand=brand, source=review.source or None, slice=calendar.label(review.slice)
-    )
+def read_quotes(session: Session, market: Market, language: str, wanted: Collection[Sentence]) -> dict[Sentence, Quote]:
+    """A sentence whose review has been deleted is left out."""
+    query = select(Review.id, Review.external_id, Review.source, Review.slice, Review.title, Review.text, Brand.name)
+    query = query.join(Brand, Brand.id == Review.brand_id).where(Review.id.in_({review for review, _ in wanted}))
+    rows, quotes = {row.id: row for row in session.execute(query)}, {}
+    for review, place in wanted:
+        if row := rows.get(review):
+            found = sentences(whole_text(row.title, row.text), language)
+            text = found[min(place, len(found) - 1)].strip()  # a later sentence splitter may find fewer
+            if len(text) > _LONGEST_QUOTE:
+                text = shorten(text, _LONGEST_QUOTE, placeholder="\N{HORIZONTAL ELLIPSIS}")
+            label = market.calendar.label(row.slice)
+            quotes[review, place] = Quote(
+                text, QuotedReview(id=row.external_id, brand=row.name, source=row.source or None, slice=label)
+            )
+    return quotes

@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import date, datetime
 
 from sqlalchemy import exists, func, select
@@ -13,7 +13,7 @@ from service.paging import Paging, cut_page
 from service.reviews.tables import Review
 from service.slices.store import slices_with_reviews
 from service.topics.identity import get_topic, served_topics
-from service.topics.quotes import find_quote
+from service.topics.quotes import read_quotes, representative_sentences
 from service.topics.schemas import TopicHistory, TopicOut, TopicView, WordOut
 from service.topics.tables import Topic
 
@@ -61,12 +61,17 @@ class _Results:
         if (fit := self._fit) is None:
             return []
         calendar, view, described = self._market.calendar, self._view, []
-        sizes = self._sizes(fit, start)
+        positions = {topic.position: topic for topic in topics if topic.position is not None}
+        sizes, wordings = self._sizes(fit, start), self._wordings(fit, positions, start)
         total = sum(weight for weight, _ in sizes.values()) or 1
-        for topic in topics:
-            weight, reviews = sizes.get(topic.position, (0, 0))
-            words = words_at(self._wording(fit, topic, start), view.polarity, view.words)
-            quote, quoted = find_quote(self._session, self._market, fit, topic, start, view.polarity, self._brand_id)
+        chosen = representative_sentences(
+            self._session, self._market, fit, positions, start, view.polarity, self._brand_id
+        )
+        quotes = read_quotes(self._session, self._market, fit.language, chosen.values())
+        for position, topic in positions.items():
+            weight, reviews = sizes.get(position, (0, 0))
+            words = words_at(wordings[position], view.polarity, view.words)
+            quote, quoted = quotes[chosen[position]] if position in chosen else (None, None)
             described.append(
                 TopicOut(
                     id=topic.id,
@@ -93,11 +98,14 @@ class _Results:
         rows = self._session.execute(query.group_by(Mention.position))
         return {position: (weight, reviews) for position, weight, reviews in rows}
 
-    def _wording(self, fit: Fit, topic: Topic, start: date) -> Wording:
+    def _wordings(self, fit: Fit, positions: Collection[int], start: date) -> dict[int, Wording]:
         """Return the words as last learned by then. The warm-up's slices share theirs."""
-        query = select(FitWording.wording).where(
-            FitWording.fit_id == fit.id,
-            FitWording.position == topic.position,
-            FitWording.slice <= max(start, fit.warm_up_end),
+        learned = select(func.max(FitWording.slice)).where(
+            FitWording.fit_id == fit.id, FitWording.slice <= max(start, fit.warm_up_end)
         )
-        return as_wording(self._session.scalars(query.order_by(FitWording.slice.desc()).limit(1)).one())
+        query = select(FitWording.position, FitWording.wording).where(
+            FitWording.fit_id == fit.id,
+            FitWording.slice == learned.correlate(None).scalar_subquery(),
+            FitWording.position.in_(positions),
+        )
+        return {position: as_wording(wording) for position, wording in self._session.execute(query)}

@@ -3,6 +3,8 @@ import re
 import subprocess
 import sys
 
+import pytest
+
 from tests.brandtide.files import write_csv
 from tests.harness import monthly, review, simulated
 
@@ -49,6 +51,11 @@ def test_alerts_lists_and_replays(brandtide):
 def test_a_brands_name_cannot_steer_the_terminal(brandtide):
     shown = brandtide("import", write_csv("reviews.csv", [review(brand="[/bold]\x1b[2J:smile:")]), "--market", "m").out
     assert "[/bold]\N{REPLACEMENT CHARACTER}[2J:smile:" in shown
+
+
+@pytest.mark.parametrize("command", ["worker", "scheduler"])
+def test_celery_commands_need_a_broker(brandtide, command):
+    assert "BRANDTIDE_BROKER_URL is not set" in brandtide(command).err
 
 
 def test_keys(brandtide):

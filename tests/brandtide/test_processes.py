@@ -6,7 +6,6 @@ import signal
 import subprocess
 import sys
 import threading
-import time
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -18,6 +17,7 @@ from standardwebhooks import Webhook as Verifier
 from tests.brandtide.files import write_csv
 from tests.harness import simulated, stars
 from tests.receiver import accept, receiver
+from tests.servers import wait_for
 
 ROOT = Path(__file__).parents[2]
 PROGRAM = Path(sys.executable).with_name("brandtide")
@@ -44,14 +44,6 @@ def running(*words, until):
 def client(printed, key):
     url = re.search(r"http://127\.0\.0\.1:\d+", printed)[0]
     return httpx2.Client(base_url=f"{url}/v1", headers={"Authorization": f"Bearer {key}"}, timeout=60, trust_env=False)
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not (result := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-    return result
 
 
 def workers_of(server):

@@ -26,6 +26,15 @@ def test_a_newer_database_is_refused(db):
         db.migrate()
 
 
+def test_processes_that_start_together_migrate_in_turn(settings):
+    def start(_):
+        with open_database(settings) as db, db.read() as session:
+            return session.scalar(select(func.count(Market.id)))
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(start, range(4))) == [0] * 4
+
+
 def test_a_lock_has_one_holder(db, settings):
     with open_database(settings) as other:
         with db.lock("a", wait=False), other.lock("b", wait=False), pytest.raises(Busy), other.lock("a", wait=False):
@@ -60,7 +69,12 @@ def test_deleting_a_market_leaves_none_of_its_rows(product):
 
 
 @pytest.mark.parametrize(
-    ("name", "value"), [("BRANDTIDE_DATABASE_URL", "mysql://me:hunter2@db/x"), ("BRANDTIDE_DEVICE", "tpu")]
+    ("name", "value"),
+    [
+        ("BRANDTIDE_DATABASE_URL", "mysql://me:hunter2@db/x"),
+        ("BRANDTIDE_BROKER_URL", "amqp://me:hunter2@queue"),
+        ("BRANDTIDE_DEVICE", "tpu"),
+    ],
 )
 def test_a_bad_setting_is_named_and_not_echoed(name, value):
     with pytest.raises(Invalid, match=name) as refusal:

@@ -7,7 +7,7 @@ from sqlalchemy import select
 from service import limits
 from service.keys.store import create_key, revoke_key
 from service.keys.tables import ApiKey
-from tests.harness import NOW, review
+from tests.harness import NOW, needed_scope, review
 
 
 def assert_problem(reply, status, naming):
@@ -25,10 +25,10 @@ def new_key(product, *scopes):
 def test_every_route_under_v1_needs_its_scope(product):
     keys = {scope: new_key(product, scope)[1] for scope in ("read", "ingest", "admin")}
     paths = product.client.get("/openapi.json").json()["paths"]
-    routes = [(method, path) for path, methods in paths.items() for method in methods if path != "/healthz"]
+    routes = [(method, path) for path, methods in paths.items() for method in methods if needed_scope(method, path)]
     assert len(routes) > 15
     for method, path in routes:
-        needed = "read" if method == "get" and "/webhooks" not in path else "ingest" if "/reviews" in path else "admin"
+        needed = needed_scope(method, path)
         url = re.sub(r"\{\w+\}", "1", path)
         for header in ("", "Bearer wrong", "Basic dGVzdA=="):
             assert_problem(product.client.request(method, url, headers={"Authorization": header}), 401, "API key")

@@ -1,15 +1,19 @@
 """Writes, crashes and rivals in the middle of a step."""
 
+from contextlib import nullcontext
 from datetime import timedelta
 
 import pytest
+import torch
 from sqlalchemy import update
 
+from model import dbtm, warm_up
+from model.text.batch import prepare
 from service.database import Busy
 from service.fits.tables import Fit
 from service.markets.tables import Market
 from tests.harness import CPU, review, simulated
-from worker import fitting, publishing, scoring
+from worker import batches, fitting, publishing, scoring
 from worker.attempts import forgive_interruptions
 from worker.due import LONGEST_WAIT, SETTLING_TIME, markets_to_fit
 from worker.fitting import advance_market
@@ -67,6 +71,24 @@ def test_a_change_of_scale_during_a_fit_misleads_it_in_nothing(product, market):
     fit_with(product, lambda: market.ok("PATCH", "", {"rating_scale": [0, 100]}))
     product.work()
     assert market.polarities() == product.market("clean", warm_up=300).load(simulated(last="2026-04")).polarities()
+
+
+@pytest.mark.parametrize(("room", "state"), [(1000, "up_to_date"), (10, "working")])
+def test_a_fit_that_runs_out_of_memory_goes_on_in_smaller_batches(embedded, monkeypatch, room, state):
+    def prepare_if_there_is_room(texts, *more):
+        if len(texts) > room:
+            raise torch.OutOfMemoryError
+        return prepare(texts, *more)
+
+    monkeypatch.setattr(batches, "MOST_REVIEWS", 3000)
+    for module in (dbtm, warm_up):
+        monkeypatch.setattr(module, "prepare", prepare_if_there_is_room)
+    market = embedded.market(slice="quarter", warm_up=300)
+    market.post(simulated(per_month=70))
+    with nullcontext() if state == "up_to_date" else pytest.raises(torch.OutOfMemoryError):
+        embedded.work()
+    assert market.get()["state"] == state
+    assert (None in market.polarities().values()) == (state == "working")
 
 
 def test_scores_do_not_wait_for_a_fit_and_a_second_fit_does(product, market):

@@ -1,0 +1,16 @@
+from argparse import Namespace
+
+from brandtide.runtime import open_database
+from service.operations.logs import configure_logging
+from service.settings import Settings
+from worker.broker import Broker
+from worker.processes import exit_on_sigterm
+from worker.scheduler import run_scheduler
+
+
+def run(_: Namespace, settings: Settings) -> None:
+    broker = Broker(settings.broker_url)
+    exit_on_sigterm()
+    configure_logging()
+    with open_database(settings) as db:
+        run_scheduler(db, broker)
