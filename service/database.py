@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
+import psycopg
 from filelock import FileLock, Timeout
 from sqlalchemy import URL, Connection, Engine, create_engine, event, func, select
 from sqlalchemy.orm import Session
@@ -14,7 +15,6 @@ import migrations
 from service.errors import Conflict
 
 _NOTICE_A_LOST_SERVER = {"connect_timeout": 5, "keepalives_idle": 30, "keepalives_interval": 10, "keepalives_count": 3}
-_NOTICE_A_LOST_HOLDER = "SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3"
 
 
 class Busy(Exception):
@@ -55,7 +55,7 @@ def _transaction(engine: Engine) -> Iterator[Session]:
 
 class _Postgres(Database):
     def __init__(self, url: URL) -> None:
-        # Room for each of the API's 40 threads, so that those waiting on one market starve no other.
+        # Room for each of the API's 40 threads.
         self.engine = create_engine(
             url,
             pool_size=5,
@@ -64,6 +64,7 @@ class _Postgres(Database):
             connect_args=_NOTICE_A_LOST_SERVER,
             hide_parameters=True,
         )
+        event.listen(self.engine, "connect", _configure_postgres)
         self._snapshots = self.engine.execution_options(isolation_level="REPEATABLE READ")
 
     def read(self) -> AbstractContextManager[Session]:
@@ -76,9 +77,6 @@ class _Postgres(Database):
     def lock(self, name: str, *, wait: bool) -> Iterator[None]:
         key = func.hashtextextended(f"brandtide {name}", 0)
         with self.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
-            connection.exec_driver_sql(
-                _NOTICE_A_LOST_HOLDER
-            )  # or a machine that lost power would keep the lock for hours
             if wait:
                 connection.execute(select(func.pg_advisory_lock(key)))
             elif not connection.scalar(select(func.pg_try_advisory_lock(key))):
@@ -116,6 +114,12 @@ class _SQLite(Database):
             raise Busy from None
         with held:
             yield
+
+
+def _configure_postgres(connection: psycopg.Connection, _: object) -> None:
+    """Have the server notice a lost client. A machine that lost power would else keep its locks for two hours."""
+    connection.execute("SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3")
+    connection.commit()
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:

@@ -51,9 +51,9 @@ def attempt(db: Database, market_id: int, now: datetime, *, wait: bool) -> Itera
                 if market := _locked(session, market_id):
                     market.fitting = False
                     market.fit_runs += 1
-                    market.fit_seconds += time.monotonic() - began
+                    market.fit_seconds += (seconds := time.monotonic() - began)
                     if failure:
-                        _note_failure(market, failure, now)
+                        _note_failure(market, failure, now + timedelta(seconds=int(seconds)))
 
 
 def forgive_interruptions(db: Database) -> None:

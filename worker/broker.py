@@ -1,5 +1,7 @@
 """Celery on Redis, only ever used to wake a worker. A message holds an id, and may be lost or doubled."""
 
+import ssl
+import time
 from typing import Literal
 
 from celery import Celery
@@ -31,17 +33,19 @@ class Broker:
             worker_enable_remote_control=False,
             broker_connection_max_retries=None,
             broker_connection_retry_on_startup=True,
+            broker_use_ssl=url.startswith("rediss:") and {"ssl_cert_reqs": ssl.CERT_REQUIRED},  # not the default
             broker_transport_options=_TIMEOUTS | {"socket_keepalive": True},
         )
         self._redis = Redis.from_url(url, **_TIMEOUTS)
 
     def ping(self) -> None:
+        """A process that cannot reach Redis is as good as dead."""
         self._redis.ping()
 
     def publish(self, step: Step, row_id: int) -> None:
         """Do nothing if the same message went out a moment ago, and no worker has finished with it."""
         if self._redis.set(_marker(step, row_id), 1, nx=True, ex=REPUBLISH_SECONDS):
-            self.app.send_task("brandtide.step", args=(step, row_id), queue=QUEUE_OF[step])
+            self.app.send_task("brandtide.step", args=(step, row_id, time.time()), queue=QUEUE_OF[step])
 
     def finish(self, step: Step, row_id: int) -> None:
         self._redis.delete(_marker(step, row_id))

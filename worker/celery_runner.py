@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import time
 from collections.abc import Callable, Collection
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import AbstractContextManager, suppress
@@ -23,7 +24,6 @@ _CORES_PER_FIT = 4
 
 def celery_workers(settings: Settings, queues: Collection[Queue], fits: int | None) -> AbstractContextManager[None]:
     """Without `fits`, run one for each GPU, or on a CPU one for every four cores and at least two."""
-    Broker(settings.broker_url)  # refuse now, rather than in every child
     jobs: list[Callable[[], None]] = [partial(_consume, settings, "light")] * ("light" in queues)
     if "fit" in queues:
         with ProcessPoolExecutor(
@@ -53,15 +53,19 @@ def _consume_fits(settings: Settings, gpu: int, threads: int) -> None:
 
 def _consume(settings: Settings, queue: Queue, gpu: int = 0) -> None:
     db, broker = connect(settings.database), Broker(settings.broker_url)
-    steps = Steps(db, settings, gpu)
+    steps, fitted_at = Steps(db, settings, gpu), dict[int, float]()
 
     @broker.app.task(name="brandtide.step")
-    def take(step: Step, row_id: int) -> None:
-        steps.take(step, row_id)
+    def take(step: Step, row_id: int, published_at: float) -> None:
+        # What piled up during a market's fit must not give it turn after turn while others wait.
+        if published_at >= fitted_at.get(row_id, 0):
+            steps.take(step, row_id)
+            if step == "fit":
+                fitted_at[row_id] = time.time()
         with suppress(RedisError):  # the marker expires by itself
             broker.finish(step, row_id)
 
-    keep_beating(db, queue)
+    keep_beating(db, queue, check=broker.ping)
     # A fit runs in the main thread, so SIGTERM ends it at once. Celery takes any other exception for a failed task.
     exit_on_sigterm(WorkerShutdown)
     pool, concurrency = ("solo", 1) if queue == "fit" else ("threads", _LIGHT_THREADS)

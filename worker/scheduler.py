@@ -1,13 +1,11 @@
 """Publish what the database says is due, again and again. Any number of schedulers may run."""
 
-import time
 from datetime import UTC, datetime
-from math import inf
 
 from service.database import Database
-from service.operations.heartbeats import BEAT_SECONDS, beat, roles_alive
+from service.operations.heartbeats import roles_alive
 from worker.broker import QUEUE_OF, Broker
-from worker.steps import DUE, repeat
+from worker.steps import DUE, keep_beating, repeat
 
 _TICK_SECONDS = 0.5
 
@@ -22,14 +20,5 @@ def tick(db: Database, broker: Broker, now: datetime) -> None:
 
 
 def run_scheduler(db: Database, broker: Broker) -> None:
-    last_beat = -inf
-
-    def tick_and_beat() -> None:
-        nonlocal last_beat
-        tick(db, broker, datetime.now(UTC))
-        if time.monotonic() - last_beat >= BEAT_SECONDS:
-            broker.ping()  # without Redis, a scheduler is as good as dead
-            beat(db, ("scheduler",), datetime.now(UTC))
-            last_beat = time.monotonic()
-
-    repeat("Scheduling", tick_and_beat, _TICK_SECONDS)
+    keep_beating(db, "scheduler", check=broker.ping)
+    repeat("Scheduling", lambda: tick(db, broker, datetime.now(UTC)), _TICK_SECONDS)

@@ -1,6 +1,7 @@
-"""The steps as both runners take them: by name and id, at the present time, and never raising."""
+"""The steps as both runners take them: by name and id, at the present time, and surviving their errors."""
 
 import logging
+import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -59,17 +60,25 @@ class Steps:
             log.info("A step is done.", extra={"fields": fields | {"seconds": seconds}})
 
     def _fit(self, market_id: int, now: datetime) -> None:
-        from worker.devices import pick_device  # torch loads only where it is needed
+        import torch  # loads only where it is needed
+
+        from worker.devices import pick_device
         from worker.fitting import advance_market
 
-        advance_market(self._db, market_id, pick_device(self._device, self._gpu), now)
+        try:
+            advance_market(self._db, market_id, pick_device(self._device, self._gpu), now)
+        except torch.AcceleratorError:
+            log.exception("The GPU failed. That spoils it for this process, which is to be replaced.")
+            signal.raise_signal(signal.SIGTERM)
 
 
 @contextmanager
 def surviving(what: str, fields: object = None) -> Iterator[None]:
     try:
         yield
-    except Exception:
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException:  # a panic in a Rust library is no Exception
         log.exception("%s failed.", what, extra={"fields": fields or {}})
         time.sleep(_PAUSE_AFTER_ERROR_SECONDS)
 
@@ -81,6 +90,11 @@ def repeat(what: str, action: Callable[[], None], pause_seconds: float) -> None:
         time.sleep(pause_seconds)
 
 
-def keep_beating(db: Database, *roles: Role) -> None:
-    loop = "A heartbeat", lambda: beat(db, roles, datetime.now(UTC)), BEAT_SECONDS
-    threading.Thread(target=repeat, args=loop, daemon=True).start()
+def keep_beating(db: Database, *roles: Role, check: Callable[[], None] = lambda: None) -> None:
+    """Beat for as long as `check` does not raise."""
+
+    def check_and_beat() -> None:
+        check()
+        beat(db, roles, datetime.now(UTC))
+
+    threading.Thread(target=repeat, args=("A heartbeat", check_and_beat, BEAT_SECONDS), daemon=True).start()

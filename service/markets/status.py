@@ -16,11 +16,6 @@ from service.operations.tables import Role
 from service.slices.tables import Slice
 
 FAILURES_SHOWN_FROM = 3
-_MISSING: dict[Role, str] = {
-    "fit": "no worker is alive for the queue `fit`",
-    "light": "no worker is alive for the queue `light`",
-    "scheduler": "no scheduler that can reach Redis is alive to wake a worker",
-}
 
 
 def describe_market(session: Session, market: Market, now: datetime) -> MarketOut:
@@ -39,14 +34,13 @@ def _status(market: Market, fit: Fit | None, alive: set[Role], now: datetime) ->
     if market.failures >= FAILURES_SHOWN_FROM:
         return "failed", f"The fit has failed {market.failures} times, and will be tried again. {market.last_error}"
     fitting, scoring = market.fit_is_due(now), market.scores_are_due(now)
-    if fitting or scoring:
-        needed: dict[Role, bool] = {"fit": fitting, "light": True, "scheduler": True}
-        if missing := [_MISSING[role] for role, is_needed in needed.items() if is_needed and role not in alive]:
-            return "working", f"Work is due, but {', and '.join(missing) if alive else 'no worker is alive'}."
-        return (
-            "working",
-            "The model has reviews to read or to learn from." if fitting else "Scores and alerts are being recomputed.",
-        )
+    needed = ["scheduler", "light", "fit"] if fitting else ["scheduler", "light"] if scoring else []
+    if missing := [role for role in needed if role not in alive]:
+        return "working", f"Work is due, but no worker is alive, or able to reach Redis, as {' or '.join(missing)}."
+    if fitting:
+        return "working", "The model has reviews to read or to learn from."
+    if scoring:
+        return "working", "Scores and alerts are being recomputed."
     if fit is None:
         return "waiting_for_data", market.shortfall or shortfall(0, 0, 0)
     notes = []

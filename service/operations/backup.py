@@ -50,6 +50,8 @@ def back_up(db: Database, path: Path, on_rows: OnRows) -> Contents:
 
 def restore(db: Database, path: Path, on_rows: OnRows) -> Contents:
     """Fill an empty database, in one transaction."""
+    if Path(f"{path}-wal").exists():
+        raise Invalid(f"{path} is a database with writes in {path.name}-wal. Make a backup of it, and restore that.")
     with TemporaryDirectory() as folder, db.write() as session:
         if any(session.execute(select(table).limit(1)).first() for table in _KEPT):
             raise Conflict(

@@ -1,5 +1,8 @@
+import asyncio
 import json
+from collections.abc import AsyncIterator
 from typing import Annotated, Any
+from weakref import WeakValueDictionary
 
 from fastapi import APIRouter, Depends, HTTPException, Request
 
@@ -22,15 +25,23 @@ _BATCH = {
     "properties": {"reviews": {"type": "array", "items": _ONE, "maxItems": limits.BATCH_REVIEWS}},
 }
 _BODY = {"requestBody": {"required": True, "content": {"application/json": {"schema": {"anyOf": [_BATCH, _ONE]}}}}}
+_turns = WeakValueDictionary[tuple[asyncio.AbstractEventLoop, str], asyncio.Semaphore]()
 
 
-async def _raw_body(request: Request) -> bytes:
-    """Leave parsing to the route: FastAPI's would come before the key is checked, and fail a batch whole."""
-    return await request.body()
+async def _raw_body(request: Request, market: str) -> AsyncIterator[bytes]:
+    """Leave parsing to the route: FastAPI's would come before the key is checked, and fail a batch whole.
+
+    A market's batches take turns anyway. Waiting for that in threads would leave none for other markets.
+    """
+    body = await request.body()
+    async with _turns.setdefault((asyncio.get_running_loop(), market), asyncio.Semaphore(2)):
+        yield body
 
 
 @router.post("", dependencies=INGEST, openapi_extra=_BODY)
-def post_reviews(market: str, body: Annotated[bytes, Depends(_raw_body)], db: Db, now: Now) -> Receipt:
+def post_reviews(
+    market: str, body: Annotated[bytes, Depends(_raw_body, scope="function")], db: Db, now: Now
+) -> Receipt:
     """Store one review or a batch. A batch's bad reviews are listed with their reasons, and the rest are stored."""
     given = _parse(body)
     is_batch = "reviews" in given

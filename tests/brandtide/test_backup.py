@@ -66,6 +66,7 @@ def test_a_round_trip_loses_nothing_and_work_goes_on(brandtide, use, product, se
 
 
 def test_nothing_is_overwritten(brandtide):
+    assert "no database" in brandtide("backup", "all.backup").err
     brandtide("keys", "create")
     assert brandtide("backup", "all.backup").status == 0
     assert "exists" in brandtide("backup", "all.backup").err
@@ -75,7 +76,10 @@ def test_nothing_is_overwritten(brandtide):
 
 
 def test_a_file_that_is_no_whole_backup_of_this_release_is_refused(brandtide):
+    brandtide("migrate")
     brandtide("backup", "newer")
+    Path("live-wal").touch()
+    assert "live-wal" in brandtide("restore", "live").err
     whole = Path("newer").read_bytes()
     for name, content in {"empty": b"", "text": b"brand,rating\n" * 99, "cut": whole[: len(whole) // 2]}.items():
         Path(name).write_bytes(content)

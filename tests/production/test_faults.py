@@ -10,6 +10,7 @@ import pytest
 from sqlalchemy import select, update
 
 from service.fits.tables import Fit
+from service.markets.store import lock_market
 from service.markets.tables import Market
 from tests.harness import KEY
 from tests.production.stack import FALL, HISTORY, Stack
@@ -111,7 +112,7 @@ def test_two_workers_and_two_schedulers_share_one_market_and_every_message_is_do
     def publish_everything_twice():
         for step, queue in QUEUE_OF.items():
             for row_id in [*ids] * 2:
-                broker.app.send_task("brandtide.step", args=(step, row_id), queue=queue)
+                broker.app.send_task("brandtide.step", args=(step, row_id, time.time()), queue=queue)
 
     with broker.app, meanwhile(publish_everything_twice, pause=1):
         market.post(HISTORY + FALL).assert_unharmed()
@@ -141,6 +142,17 @@ def test_a_stream_that_never_pauses_starves_neither_the_model_nor_an_alert(stack
         wait_for(lambda: market.get("/topics")["items"] and market.calls())
     stack.api.delete("/v1/markets/steady/brands/Stream").raise_for_status()
     market.assert_unharmed()
+
+
+def test_batches_that_wait_for_one_market_hold_up_no_other(stack):
+    locked, free = stack.market("locked"), stack.market("free")
+    with ThreadPoolExecutor(60) as pool, stack.db.write() as session:
+        lock_market(session, "locked")
+        waiting = [pool.submit(locked.post, [review]) for review in FALL[:60]]
+        for review in FALL[:20]:
+            free.post([review])
+        assert not any(post.done() for post in waiting)
+    assert (locked.get()["reviews"], free.get()["reviews"]) == (60, 20)
 
 
 def test_sigterm_stops_each_process_cleanly_and_a_fit_that_it_cuts_short_has_not_failed(stack):

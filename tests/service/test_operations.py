@@ -45,9 +45,9 @@ def test_metrics_follow_ingest_waiting_work_fits_and_deliveries(product):
 @pytest.mark.parametrize(
     ("alive", "detail"),
     [
-        ((), "no worker is alive."),
-        (("scheduler", "light"), "queue `fit`"),
-        (("fit", "light"), "no scheduler"),
+        ((), "as scheduler or light or fit."),
+        (("scheduler", "light"), "as fit."),
+        (("fit", "light"), "as scheduler."),
         (("scheduler", "fit", "light"), "has reviews to read"),
     ],
 )
