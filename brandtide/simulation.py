@@ -15,9 +15,9 @@ _PHRASES = tomllib.loads((files("brandtide") / "simulation.toml").read_text(enco
 SUBJECTS = tuple(_PHRASES["subjects"])
 
 
-def simulate_reviews(today: date, *, months: int = 18, per_month: int = 70, seed: int = 0) -> list[dict[str, Any]]:
+def simulate_reviews(today: date, *, months: int = 18, per_month: int = 70) -> list[dict[str, Any]]:
     """Return about `per_month` reviews a brand for each of the last `months` closed months, and for this one so far."""
-    chance, reviews = random.Random(seed), list[dict[str, Any]]()
+    chance, reviews = random.Random(0), list[dict[str, Any]]()
     for age in range(months, -1, -1):
         year, month = divmod(today.year * 12 + today.month - 1 - age, 12)
         for brand, quality in QUALITY.items():

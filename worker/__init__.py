@@ -1,1 +1,1 @@
-"""Step functions that bring a market's results up to date, and the runner over them."""
+"""Step functions that bring a market's results up to date, and the two runners over them."""

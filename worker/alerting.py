@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import asdict
 from datetime import date, datetime
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Any
 
 from sqlalchemy import select
@@ -86,5 +86,7 @@ def _match(findings: Sequence[Finding], stored: Sequence[Alert], main_id: dict[i
 def _leading_drivers(session: Session, history: History, finding: Finding) -> list[dict[str, Any]]:
     periods = Period(finding.baseline_from, finding.baseline_to), Period(finding.since, finding.slice)
     drivers = Explanation(session, history, finding.brand_id, *periods).drivers(towards=finding.change)
-    pushing = (driver for driver in drivers if driver.kind != "mix" and driver.contribution * finding.change > 0)
-    return [driver.model_dump() for driver in islice(pushing, _LEADING_DRIVERS)]
+    pushing = takewhile(lambda driver: driver.contribution * finding.change > 0, drivers)
+    return [
+        driver.model_dump() for driver in islice((each for each in pushing if each.kind != "mix"), _LEADING_DRIVERS)
+    ]

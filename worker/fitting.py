@@ -15,7 +15,8 @@ from model.minimums import TooLittleText, shortfall
 from model.readings import Readings
 from model.warm_up import warm_up
 from service.database import Database
-from service.fits.tables import Fit, Reading
+from service.fits.store import read_by
+from service.fits.tables import Fit
 from service.markets.tables import Market
 from service.reviews.tables import Review
 from service.slices.staleness import mark_all_stale
@@ -159,7 +160,7 @@ class _Round:
 
     def _read_the_rest(self) -> None:
         """Read the open slice, and late or edited reviews, with the model as it is."""
-        was_read = exists().where(Reading.review_id == Review.id, Reading.fit_id == self._results.fit.id)
+        was_read = exists().where(read_by(self._results.fit))
         for batch in self._batches(Review.slice.in_(self._unread), ~was_read):
             self._add(batch, self._model.read(batch.reviews))
         for state in self._unread.values():

@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import and_, func, select
 from sqlalchemy.orm import Session
 
-from service.brands.names import brands_by_key
+from service.brands.names import brand_names
 from service.fits.tables import Fit, FitSlice
 from service.markets.tables import Market
 from service.reviews.tables import Review
@@ -31,7 +31,7 @@ class Snapshot:
 
 def take_snapshot(session: Session, market: Market, now: datetime) -> Snapshot:
     open_slice = market.calendar.slice_at(now)
-    names = sorted(brand.name for brand in brands_by_key(session, market).values())
+    names = brand_names(session, market)
     # The newest fit is the live one, or a draft that a restart left unfinished.
     fit = session.scalar(select(Fit).where(Fit.market_id == market.id).order_by(Fit.id.desc()).limit(1))
     slices = _slice_states(session, market, fit, open_slice)

@@ -48,6 +48,11 @@ class Calibrated:
     def values(self) -> Moments:
         return self.tally.rated + self.line.values(self.tally.unrated)
 
+    @cached_property
+    def misreading(self) -> Floats:
+        """Return, for each brand, the error that all its values read from text may share."""
+        return np.sqrt(self.line.error_variance(self.values.mean))
+
 
 def calibrate(tallies: Iterable[SliceTally], brands: int) -> Iterator[Calibrated]:
     evidence, last_day = _Evidence(brands), None

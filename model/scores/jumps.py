@@ -18,7 +18,7 @@ def find_jumps(slices: Sequence[Calibrated]) -> list[Jumps]:
     brands = np.concatenate([each.tally.brands for each in slices])
     from_text = np.concatenate([each.tally.unrated.count for each in slices])
     values = np.concatenate([each.values.sums for each in slices], axis=1)
-    misreading = from_text * np.concatenate([np.sqrt(each.line.error_variance(each.values.mean)) for each in slices])
+    misreading = from_text * np.concatenate([each.misreading for each in slices])
     sums = np.vstack([values, misreading])[:, :, None]
 
     found = np.zeros((5, len(brands)))

@@ -9,14 +9,14 @@ from model.arrays import Floats
 from model.scores.tallies import Moments
 from model.shifts.contrast import contrast
 from model.shifts.moves import baseline_start
-from model.shifts.track import LEAST_REVIEWS, Span, Track
+from model.shifts.track import LEAST_REVIEWS, Track
 
 _LEAST_Z = 4.0
 _LARGE_SHARE = 0.3
 
 
 class MixChange(NamedTuple):
-    window: Span
+    step: int
     shares_before: Floats  # [S]
     shares: Floats  # [S]
     change: float  # in the mean of all reviews
@@ -41,7 +41,7 @@ def find_mix_changes(track: Track, least_change: float) -> Iterator[MixChange]:
     )
     for at in np.flatnonzero(np.diff(changed.astype(int), prepend=0) > 0).tolist():
         yield MixChange(
-            Span(at + 1, at + 2),
+            int(step[at]),
             shares_before[at],
             shares[at],
             float(change[at]),

@@ -39,7 +39,7 @@ class Finding:
     market_wide: bool
 
 
-def detect(history: History, settings: AlertSettings, now: datetime, early: Collection[int] = ()) -> Iterator[Finding]:
+def detect(history: History, settings: AlertSettings, now: datetime, early: Collection[int]) -> Iterator[Finding]:
     """Find every incident. `early` are the ids of brands whose alert from the open slice stands.
 
     The open slice is looked at after every write, so it has a higher bar. An alert that has cleared it needs only

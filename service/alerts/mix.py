@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sqlalchemy.orm import Session
 
 from model.shifts.mix import MixChange, find_mix_changes
-from service.alerts.detection import slices_of, watched_brands
+from service.alerts.detection import watched_brands
 from service.alerts.schemas import MixChangeOut, StratumOut
 from service.brands.names import get_brand
 from service.markets.tables import Market
@@ -18,7 +18,7 @@ def list_mix_changes(session: Session, market: Market, brands: Sequence[str]) ->
     for brand in watched_brands(history, [get_brand(session, market, name).name for name in brands] or None):
         track = history.cells.track(brand)
         for change in find_mix_changes(track, market.least_change):
-            found.append(_describe(history, brand, slices_of(track, change.window)[-1], change))
+            found.append(_describe(history, brand, track.last_slice[change.step], change))
     return sorted(found, key=lambda change: change.slice, reverse=True)
 
 

@@ -23,6 +23,11 @@ def brands_by_key(session: Session, market: Market) -> dict[str, Brand]:
     return {brand.key: brand for brand in session.scalars(select(Brand).where(Brand.market_id == market.id))}
 
 
+def brand_names(session: Session, market: Market) -> list[str]:
+    """Return the names to mask in texts, aliases too."""
+    return sorted(session.scalars(select(Brand.name).where(Brand.market_id == market.id)))
+
+
 def find_name(session: Session, market: Market, name: str) -> Brand:
     """Return the row of this very name, which may be an alias."""
     brand = session.scalar(select(Brand).where(Brand.market_id == market.id, Brand.key == brand_key(name)))

@@ -7,7 +7,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from model.text.rising import Usage
-from service.brands.names import brands_by_key
+from service.brands.names import brand_names
 from service.drivers.periods import Period
 from service.fits.store import language_of
 from service.markets.tables import Market
@@ -32,5 +32,5 @@ def sample_texts(session: Session, market: Market, brand_id: int, period: Period
     ids = [row.id for row, _ in zip(sizes, within, strict=False)]
     rows = session.execute(select(Review.id, Review.title, Review.text).where(Review.id.in_(ids)))
     texts = {row.id: whole_text(row.title, row.text) for row in rows}
-    names = sorted(brand.name for brand in brands_by_key(session, market).values())
+    names = brand_names(session, market)
     return Sample(ids, Usage([texts[review_id] for review_id in ids], language_of(session, market), names))

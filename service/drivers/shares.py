@@ -6,13 +6,13 @@ Topics are numbered by position, and the number after the last stands for review
 from collections.abc import Sequence
 
 import numpy as np
-from sqlalchemy import and_, func, select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from model.arrays import Floats
 from model.shifts.drivers import Parts
 from service.drivers.periods import Period
-from service.fits.store import counts_by_its_rating, rating_or_polarity
+from service.fits.store import counts_by_its_rating, rating_or_polarity, read_by
 from service.fits.tables import Mention, Reading
 from service.reviews.tables import Review
 from service.scores.history import History
@@ -40,8 +40,8 @@ class TopicShares:
                 Mention.sentence,
                 Mention.aptness,
             )
-            .outerjoin(Reading, and_(Reading.review_id == Review.id, Reading.fit_id == (fit and fit.id)))
-            .outerjoin(Mention, and_(Mention.review_id == Review.id, Mention.fit_id == (fit and fit.id)))
+            .outerjoin(Reading, read_by(fit))
+            .outerjoin(Mention, read_by(fit, Mention))
             .where(Review.brand_id == brand_id)
             .subquery()
             .c

@@ -78,7 +78,8 @@ class Import:
                     if market.rating_scale != self._market.rating_scale:
                         raise Conflict("The market's rating scale changed during the import. Run it again.")
                     market.importing_until = self._clock() + _PRESUMED_DEAD_AFTER
-                    receipt = store_reviews(session, market, self._on_market_scale(batch), self._clock())
+                    names = brands_by_key(session, market)
+                    receipt = store_reviews(session, market, names, self._on_market_scale(batch), self._clock())
                 counts = {name: count + getattr(receipt, name) for name, count in counts.items()}
                 on_rows(len(batch))
         # An import that breaks off leaves half a file, so it goes on holding alerts back until it is presumed dead.

@@ -28,8 +28,8 @@ class ReviewChecker:
         calendar: Calendar,
         scale: Scale,
         now: datetime,
-        brand_keys: Iterable[str] = (),
-        slices: Iterable[date] = (),
+        brand_keys: Iterable[str],
+        slices: Iterable[date],
     ) -> None:
         self._calendar, self._scale, self._latest = calendar, scale, now + _CLOCK_SLACK
         self._brand_keys, self._slices = set(brand_keys), set(slices)

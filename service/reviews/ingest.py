@@ -7,6 +7,7 @@ from sqlalchemy import delete, update
 from sqlalchemy.orm import Session
 
 from service.brands.names import add_name, brand_key, brands_by_key
+from service.brands.tables import Brand
 from service.bulk import insert_rows
 from service.errors import Invalid
 from service.markets.tables import Market
@@ -22,24 +23,26 @@ _MOST_FIELDS_NAMED = 20
 
 def ingest(session: Session, market: Market, given: Sequence[object], now: datetime) -> Receipt:
     """Store the acceptable reviews, and say why each other one is not."""
-    known = brands_by_key(session, market), slices_with_reviews(session, market)
-    checker = ReviewChecker(market.calendar, market.rating_scale, now, *known)
+    names = brands_by_key(session, market)
+    checker = ReviewChecker(market.calendar, market.rating_scale, now, names, slices_with_reviews(session, market))
     accepted, rejected = [], []
     for index, review in enumerate(given):
         try:
             accepted.append(checker.accept(review))
         except Invalid as reason:
             rejected.append(Rejection(index=index, reason=str(reason)))
-    receipt = store_reviews(session, market, accepted, now)
+    receipt = store_reviews(session, market, names, accepted, now)
     receipt.rejected = rejected
     ignored = {name for review in given if isinstance(review, dict) for name in review} - NewReview.model_fields.keys()
     receipt.ignored_fields = sorted(name[:50] for name in ignored if name.isprintable())[:_MOST_FIELDS_NAMED]
     return receipt
 
 
-def store_reviews(session: Session, market: Market, reviews: Sequence[NewReview], now: datetime) -> Receipt:
-    """Store checked reviews, as if one after the other. The caller holds the market's lock."""
-    names, calendar, incoming = brands_by_key(session, market), market.calendar, []
+def store_reviews(
+    session: Session, market: Market, names: dict[str, Brand], reviews: Sequence[NewReview], now: datetime
+) -> Receipt:
+    """Store checked reviews, as if one after the other. The caller read `names` under the market's lock."""
+    calendar, incoming = market.calendar, []
     for review in reviews:
         if (key := brand_key(review.brand)) not in names:
             names[key] = add_name(session, market, review.brand)

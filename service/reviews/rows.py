@@ -65,12 +65,11 @@ def find_stored(
 ) -> dict[Identity, Stored]:
     """Find the stored review, if any, that each incoming one updates. `names` are all the market's."""
     main_id = {name.id: name.main_id for name in names}
-    brands = {main_id[identity.name_id] for identity, _ in incoming}
     ids_by_brand = defaultdict(set)
     for identity, _ in incoming:
         ids_by_brand[main_id[identity.name_id]].add(identity.external_id)
     stored: dict[Identity, Stored] = {}
-    aliases = {brand: [name.id for name in names if name.main_id == brand] for brand in brands}
+    aliases = {brand: [name.id for name in names if name.main_id == brand] for brand in ids_by_brand}
     columns = Review.id, *(getattr(Review, field) for field in (*Identity._fields, *Content._fields))
     for brand, ids in ids_by_brand.items():
         for row in session.execute(

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from itertools import compress
 
-from sqlalchemy import ColumnElement, and_, delete, exists, func, or_, select
+from sqlalchemy import ColumnElement, delete, exists, func, or_, select
 from sqlalchemy.orm import Session
 
 from service.brands.names import find_name
@@ -11,8 +11,8 @@ from service.brands.tables import Brand
 from service.drivers.periods import Period
 from service.drivers.samples import sample_texts
 from service.errors import Conflict, Invalid, NotFound
-from service.fits.store import live_fit
-from service.fits.tables import Mention, Reading
+from service.fits.store import live_fit, read_by
+from service.fits.tables import Fit, Mention, Reading
 from service.markets.tables import Market
 from service.paging import Page, Paging, fetch_page
 from service.reviews.schemas import ReviewFilter, ReviewOut
@@ -25,20 +25,19 @@ _AS_STORED = ("rating", "title", "text", "product", "category", "url")
 
 def list_reviews(session: Session, market: Market, wanted: ReviewFilter, paging: Paging) -> Page[ReviewOut]:
     fit, calendar = live_fit(session, market), market.calendar
-    fit_id = fit.id if fit else None
     query = (
         select(Review, Brand.name, Reading.polarity)
         .join(Brand, Brand.id == Review.brand_id)
-        .outerjoin(Reading, and_(Reading.review_id == Review.id, Reading.fit_id == fit_id))
-        .where(*_conditions(session, market, fit_id, wanted))
+        .outerjoin(Reading, read_by(fit))
+        .where(*_conditions(session, market, fit, wanted))
     )
     rows, cursor = fetch_page(session, query, [Review.slice, Review.posted_at, Review.id], paging, descending=True)
 
     topic_ids, topics = {topic.position: topic.id for topic in served_topics(session, market)}, defaultdict(list)
-    mentions = select(Mention.review_id, Mention.fit_id, Mention.position).order_by(Mention.share.desc())
-    for mention in session.execute(mentions.where(Mention.review_id.in_([row.Review.id for row in rows]))):
-        if mention.fit_id == fit_id:
-            topics[mention.review_id].append(topic_ids[mention.position])
+    listed = Mention.review_id.in_([row.Review.id for row in rows]), Mention.fit_id == (fit and fit.id)
+    mentions = select(Mention.review_id, Mention.position).where(*listed).order_by(Mention.share.desc())
+    for review_id, position in session.execute(mentions):
+        topics[review_id].append(topic_ids[position])
     items = [
         ReviewOut(
             id=review.external_id,
@@ -56,7 +55,7 @@ def list_reviews(session: Session, market: Market, wanted: ReviewFilter, paging:
 
 
 def _conditions(
-    session: Session, market: Market, fit_id: int | None, wanted: ReviewFilter
+    session: Session, market: Market, fit: Fit | None, wanted: ReviewFilter
 ) -> Iterator[ColumnElement[bool]]:
     if wanted.brand is None:
         yield Review.market_id == market.id
@@ -70,7 +69,7 @@ def _conditions(
         yield Review.product == wanted.product
     if wanted.topic is not None:
         position = get_topic(session, market, wanted.topic).position
-        yield exists().where(Mention.review_id == Review.id, Mention.fit_id == fit_id, Mention.position == position)
+        yield exists().where(read_by(fit, Mention), Mention.position == position)
     if wanted.term is not None:
         yield Review.id.in_(_using(session, market, wanted.term, wanted))
     for word in (wanted.q or "").lower().split():

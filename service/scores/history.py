@@ -82,18 +82,14 @@ class History:
     @cached_property
     def cells(self) -> Cells:
         lines = (
-            [
-                np.full(len(each.tally.brands), each.line.slope),
-                each.line.offsets,
-                each.line.error_variance(each.values.mean),
-            ]
+            [np.full(len(each.tally.brands), each.line.slope), each.line.offsets, each.misreading]
             for each in self.calibrated
         )
-        slope, offset, error_variance = np.hstack([np.empty((3, 0)), *lines])[:, self._cell]
+        slope, offset, misreading = np.hstack([np.empty((3, 0)), *lines])[:, self._cell]
 
         def read(columns: list[int]) -> Floats:
             values = Moments(self._sums[columns]).mapped(slope, offset)
-            return np.vstack([values.sums, values.count * np.sqrt(error_variance)])
+            return np.vstack([values.sums, values.count * misreading])
 
         stars = np.vstack([self._sums[_RATED], np.zeros(len(slope))])
         rated = np.where(self._uses_ratings[self._slice], stars, read(_PAIRED_POLARITIES))

@@ -4,9 +4,10 @@ from collections.abc import Collection, Sequence
 from datetime import date
 from typing import Any
 
-from sqlalchemy import and_, case, func, select
+from sqlalchemy import case, func, select
 from sqlalchemy.orm import Session
 
+from service.fits.store import rating_value, read_by
 from service.fits.tables import Fit, Reading
 from service.markets.tables import Market
 from service.reviews.tables import Review
@@ -19,8 +20,7 @@ TallyRows = Sequence[Sequence[Any]]  # each with the COLUMNS
 
 
 def sum_reviews(session: Session, market: Market, fit: Fit | None, slices: Collection[date]) -> TallyRows:
-    scale = market.rating_scale
-    value, polarity = (Review.rating - scale.middle) / scale.radius, Reading.polarity
+    value, polarity = rating_value(market.rating_scale), Reading.polarity
     unrated, paired = case((Review.rating.is_(None), polarity)), case((polarity.is_not(None), value))
     paired_polarity = case((Review.rating.is_not(None), polarity))
 
@@ -36,7 +36,7 @@ def sum_reviews(session: Session, market: Market, fit: Fit | None, slices: Colle
     ]
     query = (
         select(Review.slice, Review.brand_id, Review.source, *sums)
-        .outerjoin(Reading, and_(Reading.review_id == Review.id, Reading.fit_id == (fit and fit.id)))
+        .outerjoin(Reading, read_by(fit))
         .where(Review.market_id == market.id, Review.slice.in_(slices))
         .group_by(Review.slice, Review.brand_id, Review.source)
     )

@@ -6,7 +6,7 @@ from sqlalchemy.orm import Session
 
 from model.topics.wording import Wording, words_at
 from service.brands.names import find_name
-from service.fits.store import as_wording, live_fit
+from service.fits.store import as_wording, live_fit, read_by
 from service.fits.tables import Fit, FitWording, Mention
 from service.markets.tables import Market
 from service.paging import Paging, cut_page
@@ -22,7 +22,7 @@ def list_topics(session: Session, market: Market, label: str | None, view: Topic
     """Return the topics of a slice, the largest first. A slice that is a gap has none."""
     results = _Results(session, market, view, now)
     wanted = results.latest_with_topics() if label is None else market.calendar.parse(label)
-    if wanted is None or wanted not in results.slices():
+    if wanted is None or (label is not None and wanted not in results.slices()):
         return []
     return sorted(results.describe(results.topics, wanted), key=lambda topic: (-topic.share, topic.id))
 
@@ -53,7 +53,7 @@ class _Results:
 
     def latest_with_topics(self) -> date | None:
         """A new slice may hold stars alone, or texts that are not read yet."""
-        read = exists().where(Mention.review_id == Review.id, Mention.fit_id == (self._fit and self._fit.id))
+        read = exists().where(read_by(self._fit, Mention))
         ours = Review.market_id == self._market.id if self._brand_id is None else Review.brand_id == self._brand_id
         return self._session.scalar(select(Review.slice).where(ours, read).order_by(Review.slice.desc()).limit(1))
 
