@@ -3,18 +3,44 @@
 import csv
 import gzip
 from argparse import ArgumentParser
+from collections.abc import Sequence
+from datetime import date
 from pathlib import Path
+from typing import NamedTuple
 
-SETS = ["pet_insurance", "hotels_punta_cana", "ice_cream", "jakarta_transit_apps"]
+Row = dict[str, str]
+
+
+class Protocol(NamedTuple):
+    language: str
+    slice: str
+    reported_from: date  # settings are chosen on the slices before this, and figures come from the rest
+
+
+SETS = {
+    "pet_insurance": Protocol("en", "year", date(2023, 1, 1)),
+    "hotels_punta_cana": Protocol("en", "year", date(2007, 1, 1)),
+    "ice_cream": Protocol("en", "year", date(2019, 1, 1)),
+    "jakarta_transit_apps": Protocol("id", "quarter", date(2025, 4, 1)),
+}
+SEEDS = (0, 1, 2)
 
 
 def parser_for(description: str | None) -> ArgumentParser:
     parser = ArgumentParser(description=description)
     parser.add_argument("folder", type=Path, help="holds NAME.csv.gz for each set")
-    parser.add_argument("--sets", nargs="+", default=SETS, metavar="NAME")
+    parser.add_argument("--sets", nargs="+", default=list(SETS), metavar="NAME")
     return parser
 
 
-def read_set(folder: Path, name: str) -> list[dict[str, str]]:
+def read_set(folder: Path, name: str) -> list[Row]:
     with gzip.open(folder / f"{name}.csv.gz", "rt", encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file))
+
+
+def spread(figures: Sequence[float | None], style: str = ".3f") -> str:
+    """Give the mean over seeds, and half their range where that shows."""
+    if not (known := [figure for figure in figures if figure is not None]):
+        return "-"
+    mean, half_range = format(sum(known) / len(known), style), format((max(known) - min(known)) / 2, style)
+    return mean if half_range == format(0, style) else f"{mean} ±{half_range}"

@@ -9,33 +9,42 @@ import os
 import subprocess
 import sys
 import time
+from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from benchmarks.data import parser_for, read_set
+from benchmarks.data import Row, parser_for, read_set
 from brandtide.terminal import show_table
 
 PROGRAM = Path(sys.executable).with_name("brandtide")
 
 
 class Cost(NamedTuple):
-    seconds: float
+    storing_seconds: float
+    storing_megabytes: float
+    fitting_seconds: float
     megabytes: float
 
 
-def import_cost(rows: list[dict[str, str]], slice_length: str) -> Cost:
+def import_cost(rows: Iterable[Row], slice_length: str) -> Cost:
     with TemporaryDirectory() as home:
-        path = Path(home) / "reviews.csv"
+        path, remaining = Path(home) / "reviews.csv", iter(rows)
         with path.open("w", encoding="utf-8", newline="") as file:
-            csv.writer(file).writerows([rows[0], *(row.values() for row in rows)])
+            first = next(remaining)
+            csv.writer(file).writerows(chain([first, first.values()], (row.values() for row in remaining)))
         command = [str(PROGRAM), "import", str(path), "--market", "benchmark", "--slice", slice_length]
         began = time.perf_counter()
-        process = subprocess.Popen(command, env=_embedded_in(home), stdout=subprocess.DEVNULL)
+        process = subprocess.Popen(command, env=_embedded_in(home), stdout=subprocess.PIPE, text=True)
+        next(line for line in process.stdout or () if line.startswith("Stored"))
+        stored, peak_kib = time.perf_counter(), Path(f"/proc/{process.pid}/status").read_text().split("VmHWM:")[1]
         _, status, usage = os.wait4(process.pid, 0)
         if status:
             sys.exit("The import failed.")
-        return Cost(time.perf_counter() - began, usage.ru_maxrss / 1024)  # Linux counts in KiB
+        return Cost(
+            stored - began, int(peak_kib.split()[0]) / 1024, time.perf_counter() - stored, usage.ru_maxrss / 1024
+        )
 
 
 def demo_seconds() -> float:
@@ -59,8 +68,9 @@ def main() -> None:
     for name in arguments.sets:
         rows = read_set(arguments.folder, name)
         half, whole = (import_cost(part, arguments.slice) for part in (rows[: len(rows) // 2], rows))
-        ratios = (f"{ours / theirs:.2f}" for ours, theirs in zip(whole, half, strict=True))
-        table.append([name, f"{len(rows):,}", f"{whole.seconds:.1f}", f"{whole.megabytes:,.0f}", *ratios])
+        half_seconds, seconds = (cost.storing_seconds + cost.fitting_seconds for cost in (half, whole))
+        ratios = f"{seconds / half_seconds:.2f}", f"{whole.megabytes / half.megabytes:.2f}"
+        table.append([name, f"{len(rows):,}", f"{seconds:.1f}", f"{whole.megabytes:,.0f}", *ratios])
     headers = ["Set", "Reviews>", "Seconds>", "Peak MB>", "Time / first half's>", "Memory / first half's>"]
     show_table(f"Import and fit by {arguments.slice}, on {os.cpu_count()} cores", headers, table)
     print(f"The demo printed its results {demo_seconds():.1f} s after its start.")

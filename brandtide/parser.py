@@ -34,6 +34,7 @@ def build_parser() -> ArgumentParser:
     topics.add_argument("--words", type=int, default=10, metavar="N", help="words per topic (default: %(default)s)")
 
     _add_alert_options(command("alerts", "print the alerts, or replay history under other settings"))
+    _add_evaluation_options(command("evaluate", "replay a market with later ratings hidden, beside plain baselines"))
     _about_a_market(command("rebuild", "fit the model afresh from the stored reviews"))
     _add_key_actions(command("keys", "create, list and revoke API keys"))
     _add_operations(command)
@@ -101,6 +102,19 @@ def _add_alert_options(parser: ArgumentParser) -> None:
     replay = parser.add_argument_group("a replay, which changes nothing")
     replay.add_argument("--sensitivity", choices=["low", "normal", "high"])
     replay.add_argument("--least-change", type=float, metavar="X", help="in score: 0.1 is a fifth of a star in five")
+
+
+def _add_evaluation_options(parser: ArgumentParser) -> None:
+    _about_a_market(parser)
+    parser.add_argument(
+        "--published",
+        nargs="?",
+        const=100,
+        default=0,
+        type=_positive,
+        metavar="STEPS",
+        help="add the papers' models, trained for this many steps on each slice (default: %(const)s); slow",
+    )
 
 
 def _add_key_actions(parser: ArgumentParser) -> None:

@@ -21,6 +21,10 @@ def plain(text: str) -> str:
     )
 
 
+def figure(value: float | None, style: str = "+.2f") -> str:
+    return "-" if value is None else format(value, style)
+
+
 def show(text: str) -> None:
     print(plain(text), flush=True)
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sqlalchemy.orm import Session
 
 from brandtide.runtime import now
-from brandtide.terminal import show, show_table, tell
+from brandtide.terminal import figure, show, show_table, tell
 from service.alerts.schemas import AlertOut, IncidentOut
 from service.markets.status import describe_market
 from service.markets.tables import Market
@@ -79,9 +79,6 @@ def _rank(row: RankingOut) -> list[str]:
 
 
 def _figures(row: RankingOut) -> list[str]:
-    def figure(value: float | None, style: str = "+.2f") -> str:
-        return "-" if value is None else format(value, style)
-
     interval = "-" if row.score is None else f"{figure(row.low)} {figure(row.high)}"
     return [figure(row.score), interval, figure(row.text_score), figure(row.mean_rating, ".2f"), f"{row.reviews:,}"]
 

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from model.dbtm import Model
 
-FORMAT = 1
+FORMAT = 2
 
 
 class Checkpoint(NamedTuple):

@@ -16,14 +16,14 @@ from model.readings import Readings, find_mentions
 from model.sentiment.clues import find_clues
 from model.sentiment.head import Head
 from model.sentiment.linear import Linear
-from model.text.batch import Batch, prepare
+from model.text.batch import Batch, TermCounts, prepare
 from model.text.keys import find
 from model.text.legibility import legible, says_something
 from model.text.vocabulary import Vocabulary
 from model.topics.fitting import Documents, Topics, adapt_topics
-from model.topics.meta import Validation
 from model.topics.relevance import Relevance
 from model.topics.wording import Wording
+from model.validation import Validation
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,18 @@ class Reviews:
     values: Floats  # [D] ratings mapped to [-1, 1]; NaN where there is none, or it is not to be used
     brands: Sequence[str]
     names_to_mask: Sequence[str]
+
+    def prepared(self, language: str) -> "Prepared":
+        return Prepared(prepare(self.texts, language, self.names_to_mask), self.values, self.brands)
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """Reviews whose texts have been analysed. Any model of that language can read them."""
+
+    batch: Batch
+    values: Floats
+    brands: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -46,36 +58,36 @@ class Model:
     def wordings(self) -> list[Wording]:
         return Relevance.of(self.topics).wordings(self.vocabulary.terms)
 
-    def read(self, reviews: Reviews) -> Readings:
-        batch = prepare(reviews.texts, self.language, reviews.names_to_mask)
-        return self.readings(batch, reviews.values, self._polarity(batch, self._clues(batch)))
+    def read(self, reviews: Prepared) -> Readings:
+        counts = reviews.batch.count(self.vocabulary)
+        return self.readings(reviews, counts, self._polarity(reviews.batch, self._clues(reviews.batch, counts)))
 
-    def adapt(self, reviews: Reviews, days: float) -> tuple[Self, Readings]:
+    def adapt(self, reviews: Prepared, days: float) -> tuple[Self, Readings]:
         """Read a slice that ends `days` after the last, and only then learn from it."""
-        batch = prepare(reviews.texts, self.language, reviews.names_to_mask)
-        clues = self._clues(batch)
+        batch = reviews.batch
+        clues = self._clues(batch, batch.count(self.vocabulary))
         polarity = self._polarity(batch, clues)
         validation = self.validation.next(reviews.brands, polarity, reviews.values)
 
         keep = kept_share(days, self.topics.evidence.words, len(batch.candidates.position))
         vocabulary = self.vocabulary.grown(batch.candidates, keep)
-        documents = Documents.of(batch.count(vocabulary).by_review, reviews.values, polarity)
+        counts = batch.count(vocabulary)
+        documents = Documents.of(counts.by_review, reviews.values, polarity)
         topics = self.topics.with_terms(find(self.vocabulary.keys, vocabulary.keys))
-        topics = adapt_topics(topics, documents, days=days, gamma=validation.gamma)
+        topics = adapt_topics(topics, documents, days)
         model = replace(self, vocabulary=vocabulary, topics=topics, validation=validation)
 
         if (teaching := documents.rated & says_something(batch.tokens)).any():
             linear = self.linear.taught(batch.ngrams, documents.levels, teaching, days)
             model = replace(model, linear=linear, head=self.head.taught(clues, documents.levels, teaching))
-        return model, model.readings(batch, reviews.values, polarity)
+        return model, model.readings(reviews, counts, polarity)
 
-    def readings(self, batch: Batch, values: Floats, polarity: Floats) -> Readings:
-        counts = batch.count(self.vocabulary)
-        documents = Documents.of(counts.by_review, values, polarity)
-        return Readings(polarity, find_mentions(self.topics, documents, batch.tokens, counts.by_sentence))
+    def readings(self, reviews: Prepared, counts: TermCounts, polarity: Floats) -> Readings:
+        documents = Documents.of(counts.by_review, reviews.values, polarity)
+        return Readings(polarity, find_mentions(self.topics, documents, reviews.batch.tokens, counts.by_sentence))
 
-    def _clues(self, batch: Batch) -> Tensor:
-        return find_clues(self.topics, batch.count(self.vocabulary).by_review, self.linear.predict(batch.ngrams))
+    def _clues(self, batch: Batch, counts: TermCounts) -> Tensor:
+        return find_clues(self.topics, counts.by_review, self.linear.predict(batch.ngrams))
 
     def _polarity(self, batch: Batch, clues: Tensor) -> Floats:
         return np.where(legible(batch.tokens, self.linear.seen), self.head.polarity(clues).cpu().numpy(), np.nan)

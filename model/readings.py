@@ -12,6 +12,7 @@ from model.text.tokens import Tokens
 from model.topics.fitting import Documents, Topics
 from model.topics.relevance import Relevance
 
+_SETTLING_ROUNDS = 8
 _LEAST_SHARE = 0.12
 
 
@@ -32,7 +33,7 @@ class Readings:
 
 
 def find_mentions(topics: Topics, documents: Documents, tokens: Tokens, by_sentence: csr_array) -> Mentions:
-    counts = topics.corpus(documents).topic_counts
+    counts = topics.corpus(documents, _SETTLING_ROUNDS).topic_counts
     least = torch.minimum(_LEAST_SHARE * counts.sum(dim=1), counts.amax(dim=1))
     main = counts * (counts >= least[:, None])
     review, topic = main.nonzero(as_tuple=True)

@@ -10,9 +10,10 @@ import torch
 from sqlalchemy import ColumnElement, delete, exists, select
 
 from model import checkpoint
-from model.dbtm import Model
+from model.dbtm import Model, Prepared
 from model.minimums import TooLittleText, shortfall
 from model.readings import Readings
+from model.text.foreign import prevailing_language
 from model.warm_up import warm_up
 from service.database import Database
 from service.fits.store import read_by
@@ -123,7 +124,8 @@ class _Round:
         rated = load_batches(self._db, self._snapshot, self._share, None, pooled, Review.rating.is_not(None))
         if (first := next(rated, None)) is None:
             raise Superseded
-        self._model, readings = warm_up(first.reviews, market.language, market.topics, self._device)
+        language = prevailing_language(first.reviews.texts, market.language)
+        self._model, readings = warm_up(first.reviews.prepared(language), market.topics, self._device)
         fit = Fit(
             market_id=market.id,
             generation=market.generation,
@@ -148,7 +150,7 @@ class _Round:
         """Read the batches and learn from them. Return how many reviews they held."""
         reviews = 0
         for batch in batches:
-            self._model, readings = self._model.adapt(batch.reviews, days=0 if reviews else days)
+            self._model, readings = self._model.adapt(self._prepared(batch), days=0 if reviews else days)
             self._add(batch, readings)
             reviews += len(batch.ids)
         return reviews
@@ -162,12 +164,15 @@ class _Round:
         """Read the open slice, and late or edited reviews, with the model as it is."""
         was_read = exists().where(read_by(self._results.fit))
         for batch in self._batches(Review.slice.in_(self._unread), ~was_read):
-            self._add(batch, self._model.read(batch.reviews))
+            self._add(batch, self._model.read(self._prepared(batch)))
         for state in self._unread.values():
             self._results.note_read(state)
 
     def _batches(self, *chosen: ColumnElement[bool]) -> Iterator[Batch]:
         return load_batches(self._db, self._snapshot, self._share, self._results.fit.last_rated_slice, *chosen)
+
+    def _prepared(self, batch: Batch) -> Prepared:
+        return batch.reviews.prepared(self._model.language)
 
     def _add(self, batch: Batch, readings: Readings) -> None:
         self._results.progress = min(1, self._results.progress + len(batch.ids) / max(self._to_do, 1))

@@ -72,7 +72,7 @@ class Publisher:
         for state in slices:
             self.note_read(state._replace(learned_changes=state.changes))
         if reviews:
-            self._slices[slices[-1].start] |= {"rho": model.validation.rho, "gamma": model.validation.gamma}
+            self._slices[slices[-1].start]["rho"] = model.validation.rho
             self._wordings += [
                 {"slice": slices[-1].start, "position": position, "wording": wording}
                 for position, wording in enumerate(model.wordings())

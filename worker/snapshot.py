@@ -37,7 +37,7 @@ def take_snapshot(session: Session, market: Market, now: datetime) -> Snapshot:
     slices = _slice_states(session, market, fit, open_slice)
     if fit and is_outdated(fit, market.generation, slices):
         fit = None
-    rated_texts = _count_rated_texts(session, market, open_slice) if fit is None or fit.provisional else []
+    rated_texts = count_rated_texts(session, market, open_slice) if fit is None or fit.provisional else []
     if fit is None or is_outgrown(fit, plan_warm_up(rated_texts, market.warm_up)):
         fit, slices = None, _slice_states(session, market, None, open_slice)
     return Snapshot(market, names, fit, slices, rated_texts)
@@ -56,7 +56,7 @@ def _slice_states(session: Session, market: Market, fit: Fit | None, open_slice:
     ]
 
 
-def _count_rated_texts(session: Session, market: Market, open_slice: date) -> list[RatedTexts]:
+def count_rated_texts(session: Session, market: Market, open_slice: date) -> list[RatedTexts]:
     middle = market.rating_scale.middle
     counts = func.count(), func.count().filter(Review.rating < middle), func.count().filter(Review.rating > middle)
     query = (

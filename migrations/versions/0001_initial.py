@@ -180,7 +180,6 @@ def upgrade() -> None:
         sa.Column("read_changes", INTEGER, nullable=False),
         sa.Column("learned_changes", INTEGER, nullable=False),
         sa.Column("rho", sa.Double(), nullable=True),
-        sa.Column("gamma", sa.Double(), nullable=True),
         sa.ForeignKeyConstraint(["fit_id"], ["fits.id"], name="fit_slices_fit_id_fk", ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("fit_id", "slice", name="fit_slices_pk"),
     )

@@ -22,6 +22,5 @@ def find_clues(topics: Topics, counts: csr_array, from_ngrams: Tensor) -> Tensor
         (length.log() - 3) / 2,
         3 * from_ngrams,
         (by_level - by_level[:, _NEUTRAL, None]) / length.sqrt(),
-        2 * corpus.topic_counts / length,
     ]
     return torch.cat(clues, dim=1)

@@ -46,6 +46,7 @@ def _newton(weights: Tensor, clues: Tensor, levels: Tensor) -> Tensor:
     def loss(weights: Tensor) -> float:
         return float(cross_entropy(clues @ weights, levels, reduction="sum") + _PENALTY / 2 * weights.square().sum())
 
+    before = loss(weights)
     for _ in range(_MOST_STEPS):
         chances = torch.softmax(clues @ weights, dim=1)
         gradient = (clues.T @ (chances - one_hot(levels, LEVELS)) + _PENALTY * weights).T.flatten()
@@ -54,10 +55,9 @@ def _newton(weights: Tensor, clues: Tensor, levels: Tensor) -> Tensor:
         hessian = within_levels - weighted.flatten(1).T @ weighted.flatten(1)
         hessian.diagonal().add_(_PENALTY)
         step = torch.linalg.solve(hessian, gradient).view(LEVELS, -1).T
-        before = loss(weights)
-        while loss(weights - step) > before:
+        while (after := loss(weights - step)) > before:
             step = step / 2
-        weights = weights - step
-        if before - loss(weights) < _LEAST_GAIN:
+        weights, gain, before = weights - step, before - after, after
+        if gain < _LEAST_GAIN:
             break
     return weights

@@ -1,24 +1,27 @@
-"""Linear models over word 1-2-grams: a ridge for each step between neighbouring levels, and naive Bayes."""
+"""Linear models over n-grams: naive Bayes, and a ridge for each step between neighbouring levels.
+
+The ridge's prior is wider for an n-gram that naive Bayes finds telling.
+"""
 
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 import torch
-from scipy.sparse import csr_array
 from torch import Tensor
 
 from model.arrays import Bools, Ints
 from model.forgetting import kept_share
 from model.levels import LEVELS
+from model.sentiment.ridge import solve_ridges
 from model.sparse import Sparse, carried
 from model.text.keys import KeyCounts
 from model.text.ngrams import Ngrams
 
 STEPS = LEVELS - 1
 _MOST_NGRAMS = 200_000
-_PRIOR_PRECISION = 0.4
-_SOLVER_ROUNDS = 20
+_LEAST_HOLDERS = 1.5  # faded count: most n-grams are used once, and the ridge leaves those to naive Bayes
+_PRIOR_PRECISION = 1.0
 _ODDS_SCALE = 0.1  # brings log odds to the size of the ridge outputs
 
 
@@ -39,34 +42,42 @@ class Linear:
 
     def predict(self, ngrams: Ngrams) -> Tensor:
         """Return [D, STEPS + 1]: the ridge's outputs, and naive Bayes' log odds of praise."""
-        source = self.seen.find(ngrams.keys)
-        usual = (self.sides.sum(dim=0) + 1) / (self.sides.sum() + 2)
-        odds = torch.log1p(carried(self.sides, source) / usual)
-        features = Sparse(ngrams.features, self.weights.device)
-        weights = torch.cat([carried(self.weights, source), _ODDS_SCALE * (odds[:, :1] - odds[:, 1:])], dim=1)
-        return features.times(features.values, weights)
+        rows = self.seen.find(ngrams.keys)
+        known = torch.as_tensor(rows[rows >= 0], device=self.weights.device)
+        odds = _log_odds(self.sides[known], self.sides.sum(dim=0))
+        design = Sparse(ngrams.features[rows >= 0], known.device)
+        return design.transposed.times(torch.cat([self.weights[known], _ODDS_SCALE * odds], dim=1))
 
     def taught(self, ngrams: Ngrams, levels: Ints, chosen: Bools, days: float) -> Self:
         """Learn from the chosen reviews, with the present weights as the prior's centre."""
-        device, features = self.weights.device, ngrams.features[chosen]
-        holders = np.bincount(features.indices, minlength=len(ngrams.keys))
-        used = np.flatnonzero(holders)
-        keep = kept_share(days, self.reviews, features.shape[0])
-        seen = self.seen.plus(ngrams.keys[used], holders[used], keep=keep, cap=_MOST_NGRAMS)
+        device, holders = self.weights.device, ngrams.holders_among(chosen)
+        keep = kept_share(days, self.reviews, chosen.sum())
+        seen = self.seen.plus(ngrams.keys[holders > 0], holders[holders > 0], keep=keep, cap=_MOST_NGRAMS)
         source = self.seen.find(seen.keys)
-        weights, precision = carried(self.weights, source), keep * carried(self.precision, source)
+        weights, precision, sides = (carried(part, source) for part in (self.weights, self.precision, self.sides))
+        precision, sides = keep * precision, keep * sides
 
         # Only the n-grams of these reviews can move, so the cost follows the slice and not the history.
-        rows = seen.find(ngrams.keys[used])
-        design = Sparse(csr_array(features[:, used[rows >= 0]]), device)
-        active = torch.as_tensor(rows[rows >= 0], device=device)
-        residuals = _targets(levels[chosen], device) - self.offset - design.times(design.values, weights[active])
-        weights[active] += _solve(design, residuals, precision[active] + _PRIOR_PRECISION)
-        precision[active] += design.transposed_times(design.values**2, residuals.new_ones(len(residuals), 1))
-        sides = keep * carried(self.sides, source)
-        praise = residuals.new_tensor(levels[chosen] / STEPS)[:, None]
-        sides[active] += design.transposed_times(torch.ones_like(design.values), torch.cat([praise, 1 - praise], dim=1))
-        return type(self)(seen, weights, precision, sides, self.offset, keep * self.reviews + len(residuals))
+        rows, included = seen.find(ngrams.keys), weights.new_tensor(chosen)[:, None]
+        kept = np.flatnonzero(rows >= 0)
+        sides[rows[kept]] += _sides(Sparse(ngrams.features[kept], device), levels, included)[:, 0]
+        common = kept[seen.counts[rows[kept]] >= _LEAST_HOLDERS]
+        design, active = Sparse(ngrams.features[common], device), torch.as_tensor(rows[common], device=device)
+        residuals = _targets(levels, device) - self.offset - design.transposed.times(weights[active])
+        prior = precision[active] + _prior_precision(_log_odds(sides[active], sides.sum(dim=0)))
+        weights[active] += solve_ridges(design, residuals, prior, included)[:, 0]
+        precision[active] += design.times(included, design.values**2)
+        return type(self)(seen, weights, precision, sides, self.offset, keep * self.reviews + int(chosen.sum()))
+
+    def cross_fitted(self, ngrams: Ngrams, levels: Ints, lessons: Bools) -> Tensor:
+        """Return [D, M, STEPS + 1]: what this model would predict, had it only ever seen each of `lessons` [D, M]."""
+        device, included = self.weights.device, self.weights.new_tensor(lessons)
+        holders = self.seen.of(ngrams.keys)
+        design = Sparse(ngrams.features[holders >= _LEAST_HOLDERS], device)
+        totals = _sides(Sparse(ngrams.features[holders > 0], device), levels, included).sum(dim=0)
+        odds = _log_odds(_sides(design, levels, included), totals)
+        weights = solve_ridges(design, _targets(levels, device) - self.offset, _prior_precision(odds)[..., 0], included)
+        return design.transposed.times(torch.cat([weights, _ODDS_SCALE * odds], dim=2))
 
 
 def _targets(levels: Ints, device: torch.device) -> Tensor:
@@ -74,16 +85,17 @@ def _targets(levels: Ints, device: torch.device) -> Tensor:
     return torch.tensor(np.where(levels[:, None] > np.arange(STEPS), 1, -1), dtype=torch.float32, device=device)
 
 
-def _solve(design: Sparse, targets: Tensor, precision: Tensor) -> Tensor:
-    """Solve (XᵀX + diag(precision)) · W = Xᵀ · targets by conjugate gradients, all columns at once."""
-    residual = design.transposed_times(design.values, targets)
-    solution, direction = torch.zeros_like(residual), residual / precision
-    size = (residual * direction).sum(dim=0)
-    for _ in range(_SOLVER_ROUNDS):
-        image = design.transposed_times(design.values, design.times(design.values, direction)) + precision * direction
-        step = size / (direction * image).sum(dim=0).clamp(min=1e-20)
-        solution, residual = solution + step * direction, residual - step * image
-        scaled = residual / precision
-        last_size, size = size, (residual * scaled).sum(dim=0)
-        direction = scaled + size / last_size.clamp(min=1e-20) * direction
-    return solution
+def _sides(design: Sparse, levels: Ints, included: Tensor) -> Tensor:
+    """Return [F, M, 2]: each n-gram's uses in praise and in complaint, among each of M sets of reviews."""
+    praise = included.new_tensor(levels / STEPS)[:, None]
+    shares = torch.stack([included * praise, included * (1 - praise)], dim=2)
+    return design.times(shares, torch.ones_like(design.values))
+
+
+def _log_odds(sides: Tensor, totals: Tensor) -> Tensor:
+    usual = (totals + 1) / (totals.sum(dim=-1, keepdim=True) + 2)
+    return -torch.log1p(sides / usual).diff()
+
+
+def _prior_precision(odds: Tensor) -> Tensor:
+    return _PRIOR_PRECISION / (1 + odds**2)

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
+from zlib import crc32
 
 import numpy as np
 from scipy.sparse import csr_array
 
+from model.arrays import Ints
 from model.text.foreign import foreign_reviews
 from model.text.keys import count_matrix
 from model.text.languages import language
@@ -24,9 +26,11 @@ class TermCounts(NamedTuple):
 
 @dataclass(frozen=True)
 class Batch:
+    language: str
     tokens: Tokens  # none for a review in another language
     candidates: Candidates
     ngrams: Ngrams
+    fingerprints: Ints  # [D] equal for equal texts
 
     def count(self, vocabulary: Vocabulary) -> TermCounts:
         by_sentence, reviews = vocabulary.count_by_sentence(self.candidates), self.tokens.review_of_sentence
@@ -36,7 +40,8 @@ class Batch:
 
 def prepare(texts: Sequence[str], language_code: str, brand_names: Sequence[str]) -> Batch:
     tokens = own_tokens(texts, language_code, brand_names)
-    return Batch(tokens, find_candidates(tokens), find_ngrams(tokens))
+    fingerprints = np.array([crc32(text.encode()) for text in texts], dtype=np.int64)
+    return Batch(language_code, tokens, find_candidates(tokens), find_ngrams(tokens), fingerprints)
 
 
 def own_tokens(texts: Sequence[str], language_code: str, brand_names: Sequence[str]) -> Tokens:

@@ -47,11 +47,11 @@ def _votes(tokens: Tokens) -> tuple[Ints, csr_array]:
     pairs = [(at, home) for at, word in enumerate(tokens.words) if not word.known for home in homes.get(word.form, ())]
     words, languages = np.array(pairs, dtype=np.int64).reshape(-1, 2).T
     votes = count_matrix(words, languages, (len(tokens.words), len(LANGUAGES)))
-    unknown = np.isin(tokens.word, words)
+    unknown = (np.diff(votes.indptr) > 0)[tokens.word]
     uses = count_matrix(tokens.review[unknown], tokens.word[unknown], (tokens.reviews, len(tokens.words)))
     # "a", "y" and "e" are words in many languages.
-    grammar = tokens.spread([word.role == Role.FUNCTION and len(word.form) > 1 for word in tokens.words])
-    return tokens.count(grammar > 0), uses @ votes
+    grammar = np.array([word.role == Role.FUNCTION and len(word.form) > 1 for word in tokens.words])
+    return tokens.count(grammar[tokens.word]), uses @ votes
 
 
 @cache

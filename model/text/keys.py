@@ -13,7 +13,11 @@ _ODD_MULTIPLIER = np.int64(0x5851F42D4C957F2D)
 
 def joined(left: Ints, right: Ints) -> Ints:
     """Return the key of one sequence followed by another. Overflow wraps, as a hash should."""
-    return (left ^ (left >> 29)) * _ODD_MULTIPLIER + right
+    key = left >> 29
+    key ^= left
+    key *= _ODD_MULTIPLIER
+    key += right
+    return key
 
 
 def count_matrix(rows: Ints, columns: Ints, shape: tuple[int, int]) -> csr_array:

@@ -4,6 +4,7 @@ import numpy as np
 
 from model.arrays import Bools
 from model.text.keys import KeyCounts
+from model.text.ngrams import ngram_keys
 from model.text.tokens import Tokens
 from model.text.words import Role
 
@@ -13,12 +14,12 @@ _SAYS_SOMETHING = (Role.CONTENT, Role.FILLER, Role.NEGATOR, Role.EMOJI)
 
 def says_something(tokens: Tokens) -> Bools:
     """Mark the reviews with more than punctuation and grammar: not "n/a", "..." or a brand's name alone."""
-    return tokens.count(np.isin(tokens.role, _SAYS_SOMETHING)) > 0
+    return tokens.count(tokens.having(*_SAYS_SOMETHING)) > 0
 
 
 def legible(tokens: Tokens, rated: KeyCounts) -> Bools:
     """Mark the reviews with at least a third of their telling words in the dictionary or in `rated` reviews."""
-    form_keys = np.array([word.form_key for word in tokens.words], dtype=np.int64)
-    familiar = np.array([word.known for word in tokens.words]) | (rated.of(form_keys) >= _FAMILIAR_AFTER)
-    telling = np.isin(tokens.role, _SAYS_SOMETHING)
+    keys = ngram_keys(np.array([word.lemma_key for word in tokens.words], dtype=np.int64))
+    familiar = np.array([word.known for word in tokens.words]) | (rated.of(keys) >= _FAMILIAR_AFTER)
+    telling = tokens.having(*_SAYS_SOMETHING)
     return np.asarray(3 * tokens.count(telling & familiar[tokens.word]) >= tokens.count(telling).clip(min=1))

@@ -18,11 +18,11 @@ _MASK = "@"
 
 def mask_names(tokens: Tokens, names: Sequence[str], language: Language) -> Tokens:
     """Replace every mention of a name by one and the same token."""
-    keys = tokens.spread([word.name_key for word in tokens.words])
-    masked = np.zeros(len(keys), dtype=bool)
+    keys = np.array([word.name_key for word in tokens.words])
+    masked = np.zeros(len(tokens.word), dtype=bool)
     for length, (first_keys, name_keys) in _patterns(tuple(names), language).items():
-        starts = np.flatnonzero(np.isin(keys[: max(len(keys) - length + 1, 0)], first_keys))
-        found = np.isin(reduce(joined, (keys[starts + step] for step in range(length))), name_keys)
+        starts = np.flatnonzero(np.isin(keys, first_keys)[tokens.word[: max(len(masked) - length + 1, 0)]])
+        found = np.isin(reduce(joined, (keys[tokens.word[starts + step]] for step in range(length))), name_keys)
         masked[starts[found, None] + np.arange(length)] = True
     word = np.where(masked, len(tokens.words), tokens.word)
     continues_a_name = masked & np.roll(masked, 1)

@@ -1,28 +1,68 @@
-"""The sentiment head's view of text: words and word pairs as written, grammar and negation included."""
+"""The sentiment head's view of text, grammar included: which lemmas and word pairs each review holds.
+
+A lemma counts as another after a negator, and once more in the first sentence, which is often a title or a verdict.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from model.arrays import Ints
-from model.text.keys import count_matrix, joined
+from model.arrays import Bools, Ints
+from model.text.keys import joined
+from model.text.terms import NEGATION_REACH
 from model.text.tokens import Tokens
+from model.text.words import Role, key_of
+
+_REVIEW_BITS = 24  # a use is a key with its review in the low bits, so that one sort groups and orders them all
+_REVIEW_MASK = (1 << _REVIEW_BITS) - 1
+_NEGATED, _OPENING = key_of("negated"), key_of("opening")
 
 
 @dataclass(frozen=True)
 class Ngrams:
     keys: Ints  # [kinds] sorted
-    features: csr_array  # [reviews, kinds] 1 + log count, each row of unit length
+    features: csr_array  # [kinds, reviews] equal within a review, and of unit length
+
+    def holders_among(self, chosen: Bools) -> Ints:
+        """Count the chosen reviews that hold each n-gram."""
+        return np.add.reduceat(chosen[self.features.indices], self.features.indptr[:-1], dtype=np.int32)
 
 
 def find_ngrams(tokens: Tokens) -> Ngrams:
-    words = tokens.spread([word.form_key for word in tokens.words])
-    paired = tokens.review[1:] == tokens.review[:-1]
-    pairs = joined(words[:-1][paired], words[1:][paired])
-    keys, kind = np.unique(np.concatenate([words, pairs]), return_inverse=True)
-    reviews = np.concatenate([tokens.review, tokens.review[1:][paired]])
-    features = count_matrix(reviews, kind, (tokens.reviews, len(keys)))
-    features.data = 1 + np.log(features.data)
-    features.data /= np.repeat(np.sqrt(features.power(2).sum(axis=1)), np.diff(features.indptr))
-    return Ngrams(keys, features)
+    lemmas = tokens.spread([word.lemma_key for word in tokens.words])
+    lemmas[_negated(tokens)] ^= _NEGATED
+    opening = tokens.sentence == tokens.first_sentence[tokens.review]
+    forms = tokens.spread([word.form_key for word in tokens.words])
+    # Every review ends in the same token, so a pair across two of them says only how the second begins.
+    pairs = joined(np.roll(forms, 1), forms)
+
+    uses = np.concatenate([lemmas, pairs, lemmas[opening] ^ _OPENING])
+    uses &= ~_REVIEW_MASK
+    uses |= np.concatenate([tokens.review, tokens.review, tokens.review[opening]])
+    uses.sort()
+    uses = uses[_starts_a_run(uses)]
+    reviews, keys = (uses & _REVIEW_MASK).astype(np.int32), ngram_keys(uses)
+    starts = np.flatnonzero(_starts_a_run(keys))
+    scale = np.bincount(reviews, minlength=tokens.reviews).clip(min=1).astype(np.float32) ** -0.5
+    offsets = np.append(starts, len(uses)).astype(np.int32)
+    return Ngrams(keys[starts], csr_array((scale[reviews], reviews, offsets), shape=(len(starts), tokens.reviews)))
+
+
+def ngram_keys(keys: Ints) -> Ints:
+    return keys >> _REVIEW_BITS
+
+
+def _negated(tokens: Tokens) -> Ints:
+    """Return the positions within reach of a negator."""
+    reached = [np.flatnonzero(tokens.role == Role.NEGATOR)]
+    for _ in range(NEGATION_REACH):
+        following = reached[-1] + 1
+        reached.append(following[~np.isin(tokens.role[following], (Role.BREAK, Role.NEGATOR))])
+    return np.concatenate(reached[1:])
+
+
+def _starts_a_run(values: Ints) -> Bools:
+    starts = np.ones(len(values), dtype=bool)
+    starts[1:] = values[1:] != values[:-1]
+    return starts

@@ -1,7 +1,7 @@
 """Every place in the tokens where a topic's term could stand: a lemma, a negated lemma, or a run of them."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from model.text.tokens import Tokens
 from model.text.words import Role, Word
 
 LONGEST_PHRASE = 3
-_NEGATION_REACH = 4  # tokens: "not be able to log"
+NEGATION_REACH = 4  # tokens: "not be able to log"
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,13 @@ class Candidates:
         reviews = self.tokens.review_of_sentence[self.sentence[runs.first]]
         return np.diff(count_matrix(runs.kind, reviews, (len(runs.keys), self.tokens.reviews)).indptr)
 
+    def spelling_keys(self, firsts: Ints, length: int) -> Ints:
+        """Return a key for each run, equal where runs are written alike."""
+        forms = np.array([word.form_key for word in self.tokens.words])
+        opening, last = self.opening[firsts], self.position[firsts + length - 1]
+        places = (np.minimum(opening + step, last) for step in range(NEGATION_REACH + length))
+        return reduce(joined, (forms[self.tokens.word[place]] for place in places))
+
     def wording(self, first: int, length: int) -> str:
         """Spell out a run: one word as its lemma, several as they were written."""
         words = self._words(first, length)
@@ -52,7 +59,7 @@ class Candidates:
 
     def _words(self, first: int, length: int) -> list[Word]:
         span = self.tokens.word[self.opening[first] : self.position[first + length - 1] + 1]
-        return [self.tokens.words[int(index)] for index in span]
+        return [self.tokens.words[index] for index in span.tolist()]
 
     @cached_property
     def _forms(self) -> set[str]:
@@ -61,11 +68,11 @@ class Candidates:
 
 def find_candidates(tokens: Tokens) -> Candidates:
     lemmas = tokens.spread([word.lemma_key for word in tokens.words])
-    salient = np.flatnonzero(~np.isin(tokens.role, (Role.FUNCTION, Role.FILLER)))
+    salient = np.flatnonzero(~tokens.having(Role.FUNCTION, Role.FILLER))
     content = tokens.role[salient] == Role.CONTENT
     # The last token ends a sentence, so rolling it to the front negates nothing.
     position, before = salient[content], np.roll(salient, 1)[content]
-    negated = (tokens.role[before] == Role.NEGATOR) & (position - before <= _NEGATION_REACH)
+    negated = (tokens.role[before] == Role.NEGATOR) & (position - before <= NEGATION_REACH)
     word_keys = np.where(negated, joined(lemmas[before], lemmas[position]), lemmas[position])
 
     joins_next = np.append(np.diff(position) == 1, False)

@@ -1,20 +1,22 @@
 """Many texts as one flat array of tokens, so that later steps are array operations."""
 
 import unicodedata
+from array import array
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import count
+from itertools import chain, count
 from typing import Self
 
 import numpy as np
 import regex
+from scipy.sparse import csr_array
 
 from model.arrays import Bools, Ints
 from model.text.languages import Language
 from model.text.sentences import sentences
-from model.text.words import Word, analyse
+from model.text.words import Role, Word, analyse
 
 _SENTENCE_END = "\0"
 _WITHOUT_SPACES = (
@@ -47,6 +49,9 @@ class Tokens:
     def role(self) -> Ints:
         return np.array([word.role for word in self.words], dtype=np.int8)[self.word]
 
+    def having(self, *roles: Role) -> Bools:
+        return np.array([word.role in roles for word in self.words])[self.word]
+
     def spread(self, per_word: Sequence[int]) -> Ints:
         """Turn a value per word into a value per token."""
         return np.array(per_word, dtype=np.int64)[self.word]
@@ -64,18 +69,27 @@ def spellings(text: str) -> list[str]:
 
 
 def tokenize(texts: Sequence[str], language: Language) -> Tokens:
-    index = defaultdict(count(1).__next__, {_SENTENCE_END: 0})
-    flat: list[int] = []
-    lengths = [0]
+    # Splitting at spaces is far quicker than the pattern, which then sees each distinct chunk once.
+    chunks = defaultdict(count(1).__next__, {_SENTENCE_END: 0})
+    flat, lengths = array("i"), [0]
     for text in texts:
         parts = sentences(text.replace(_SENTENCE_END, " "), language.code)
-        flat += map(index.__getitem__, spellings(_SENTENCE_END.join([*parts, ""])))
+        flat.fromlist([*map(chunks.__getitem__, f" {_SENTENCE_END} ".join([*parts, ""]).split())])
         lengths.append(len(parts))
-    word = np.array(flat, dtype=np.int32)
-    ends = word == 0
+    index = defaultdict[str, int](count().__next__)
+    spelled = [[index[spelling] for spelling in spellings(chunk)] for chunk in chunks]
+    word = _concatenated(spelled, np.asarray(flat))
     return Tokens(
         words=[analyse(spelling, language) for spelling in index],
         word=word,
-        sentence=np.cumsum(ends, dtype=np.int32) - ends,
+        sentence=np.repeat(np.arange(sum(lengths), dtype=np.int32), np.diff(np.flatnonzero(word == 0), prepend=-1)),
         first_sentence=np.cumsum(lengths),
     )
+
+
+def _concatenated(lists: Sequence[list[int]], picks: Ints) -> Ints:
+    """Return the picked lists, end to end."""
+    ends = np.cumsum([0, *map(len, lists)], dtype=np.int32)
+    places = np.arange(ends[-1], dtype=np.int32)
+    rows = csr_array((np.fromiter(chain(*lists), np.int32), places, ends), shape=(len(lists), len(places)))
+    return np.asarray(rows[picks].data)

@@ -1,6 +1,5 @@
 """The topic model's terms. They grow with the stream, and never look ahead of it."""
 
-from collections import Counter
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -79,8 +78,10 @@ def _wordings(candidates: Candidates, length: int, chosen: Bools) -> dict[int, s
     runs = candidates.runs[length - 1]
     hits = chosen[runs.kind]
     places = count_matrix(runs.kind[hits], runs.first[hits], (len(runs.keys), len(candidates.position)))
-    wordings = {}
-    for kind in np.flatnonzero(chosen):
-        firsts = places.indices[places.indptr[kind] : places.indptr[kind + 1]][:_WORDINGS_SAMPLED]
-        [(wordings[int(runs.keys[kind])], _)] = Counter(candidates.wording(at, length) for at in firsts).most_common(1)
-    return wordings
+    kinds = np.repeat(np.arange(len(runs.keys)), np.diff(places.indptr))
+    sampled = np.arange(places.nnz) - places.indptr[kinds] < _WORDINGS_SAMPLED
+    kinds, firsts = kinds[sampled], places.indices[sampled]
+    _, examples, uses = np.unique(candidates.spelling_keys(firsts, length), return_index=True, return_counts=True)
+    ranked = examples[np.lexsort((examples, -uses))]
+    commonest = ranked[np.unique(kinds[ranked], return_index=True)[1]]
+    return {int(runs.keys[kinds[at]]): candidates.wording(firsts[at], length) for at in commonest}

@@ -19,6 +19,7 @@ _BETA_SHAPE = 0.1  # pseudo-count of every term in every topic
 _SHARED_PRECISION = 1.0  # of the prior on a term's η across all topics
 _DEPARTURE_PRECISION = 4.0  # of the prior on one topic's departure from that
 _LONGEST_STEP = 1.0
+_NEUTRAL_USES = 5  # a handful of uses proves no lean
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,13 @@ class Evidence:
         for _ in range(steps):
             eta = pooled._newton_step(eta, centre, _SHARED_PRECISION)
         return eta
+
+    def lean_scores(self) -> Tensor:
+        """Return [V]: by how many standard errors each term's reviews are rated above those of the average term."""
+        polarities, shares = self.lean.new_tensor(POLARITIES), self.exposure.sum(dim=1) / self.exposure.sum()
+        mean, uses = shares @ polarities, self.counts.sum(dim=1)
+        variance = shares @ (polarities - mean) ** 2
+        return (self.lean.sum(dim=1) - uses * mean) / ((uses + _NEUTRAL_USES) * variance + 1e-6).sqrt()
 
     def improved_eta(self, eta: Tensor) -> Tensor:
         """Move each topic's η [V, K] one Newton step, under a prior centred on the shared η."""

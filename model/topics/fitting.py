@@ -1,6 +1,6 @@
-"""Fit topics to a warm-up, then adapt them slice by slice (the paper's Algorithm 1)."""
+"""Fit topics to a warm-up, then adapt them slice by slice."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
@@ -16,12 +16,9 @@ from model.sparse import carried
 from model.topics.evidence import Evidence
 from model.topics.inference import Corpus, level_tables
 
-_NEUTRAL_SWEEPS = 8  # with one η for all topics, so that no topic becomes "the complaints"
-_MOST_SWEEPS = 16
-_LEAST_GAIN = 1e-3  # in validation log-likelihood, as a share of it
-_VALIDATION_EVERY = 10
-_SETTLING_ROUNDS = 8
-_PREVIEW_SWEEPS = 2
+_FIRST_SWEEPS = 8
+_ADAPTING_SWEEPS = 2
+_ROUNDS = 2
 _ETA_STEPS = 4
 
 
@@ -58,21 +55,21 @@ class Topics:
         evidence, rated = self.evidence.with_terms(source), self.rated_evidence.with_terms(source)
         return type(self)(carried(self.eta, source), evidence, rated)
 
-    def corpus(self, documents: Documents) -> Corpus:
+    def corpus(self, documents: Documents, rounds: int = _ROUNDS) -> Corpus:
         """Return the documents with their topics inferred."""
         corpus = Corpus(documents.counts, documents.levels, self.eta.shape[1], self.eta.device)
-        corpus.infer(self.tables, _SETTLING_ROUNDS)
+        corpus.infer(self.tables, rounds)
         return corpus
 
 
 def fit_topics(documents: Documents, beta: Tensor) -> Topics:
     """Fit the first topics to rated documents, starting from `beta`."""
+    # All topics start with the same η, so that none becomes "the complaints".
     eta = _word_evidence(documents, beta.device).shared_eta().expand_as(beta)
     corpus = Corpus(documents.counts, documents.levels, beta.shape[1], beta.device)
-    for sweep in range(_MOST_SWEEPS):
+    for _ in range(_FIRST_SWEEPS):
         evidence = _sweep(corpus, beta, eta)
-        if sweep >= _NEUTRAL_SWEEPS:
-            eta = evidence.improved_eta(eta)
+        eta = evidence.improved_eta(eta)
         beta = evidence.beta(eta)
     return Topics(eta, evidence, evidence)
 
@@ -90,60 +87,24 @@ def cross_fitted(topics: Topics, documents: Documents, folds: Ints, count: int) 
     return fitted
 
 
-def adapt_topics(topics: Topics, documents: Documents, *, days: float, gamma: float) -> Topics:
-    """Learn from one more slice, which ends `days` after the last."""
+def adapt_topics(topics: Topics, documents: Documents, days: float) -> Topics:
+    """Learn from one more slice, which ends `days` after the last. Topic k starts from, and so stays, topic k."""
     words = documents.counts.sum(axis=1)
     prior = topics.evidence * kept_share(days, topics.evidence.words, words.sum())
     rated_prior = topics.rated_evidence * kept_share(days, topics.rated_evidence.words, words[documents.rated].sum())
-    validation = np.arange(len(words)) % _VALIDATION_EVERY == _VALIDATION_EVERY - 1
-    training, held_out = _Split(topics, documents.only(~validation)), _Split(topics, documents.only(validation))
-
-    # Eq. 9, with γ scaled by the slice's share of the evidence: 40 reviews cannot overwrite 40,000.
-    weight = gamma * float(words.sum() / (words.sum() + prior.words))
-    beta, eta = torch.lerp(topics.beta, training.own_beta(topics.beta, topics.eta), weight), topics.eta
-
-    def updated(rated: Evidence, unrated: Evidence) -> Topics:
-        fitted = Topics(eta, prior + rated + unrated, rated_prior + rated)
-        return replace(fitted, eta=fitted.rated_evidence.improved_eta(eta)) if rated.words else fitted
-
-    best = -np.inf
-    for _ in range(_MOST_SWEEPS):
-        rated, unrated = training.sweep(beta, eta)
-        fitted = updated(rated, unrated)
-        beta, eta = fitted.beta, fitted.eta
-        likelihood = held_out.log_likelihood(fitted.tables)
-        if likelihood - best <= _LEAST_GAIN * abs(likelihood):
-            break
-        best = likelihood
-    held_rated, held_unrated = held_out.sweep(beta, eta)
-    return updated(rated + held_rated, unrated + held_unrated)
-
-
-class _Split:
-    """Documents in two corpora, rated and unrated, because only the first may teach η."""
-
-    def __init__(self, topics: Topics, documents: Documents) -> None:
-        self._corpora = [topics.corpus(documents.only(chosen)) for chosen in (documents.rated, ~documents.rated)]
-
-    def sweep(self, beta: Tensor, eta: Tensor) -> list[Evidence]:
-        return [_sweep(corpus, beta, eta) for corpus in self._corpora]
-
-    def own_beta(self, beta: Tensor, eta: Tensor) -> Tensor:
-        """Factorise these documents alone, starting from `beta` so that topic k stays topic k."""
-        for _ in range(_PREVIEW_SWEEPS):
-            rated, unrated = self.sweep(beta, eta)
-            beta = (rated + unrated).beta(eta)
-        return beta
-
-    def log_likelihood(self, tables: Tensor) -> float:
-        return sum(float(corpus.log_likelihoods(tables).sum()) for corpus in self._corpora)
+    corpora = [topics.corpus(documents.only(chosen)) for chosen in (documents.rated, ~documents.rated)]
+    for _ in range(_ADAPTING_SWEEPS):
+        rated, unrated = (_sweep(corpus, topics.beta, topics.eta) for corpus in corpora)
+        eta = (rated_prior + rated).improved_eta(topics.eta) if rated.words else topics.eta
+        topics = Topics(eta, prior + rated + unrated, rated_prior + rated)
+    return topics
 
 
 def _sweep(corpus: Corpus, beta: Tensor, eta: Tensor) -> Evidence:
     if not corpus.words:
         return Evidence.none(beta)
     tables = level_tables(beta, eta)
-    corpus.infer(tables, rounds=2)
+    corpus.infer(tables, _ROUNDS)
     return Evidence.of(corpus.expected_counts(tables), beta, eta)
 
 

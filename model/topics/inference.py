@@ -40,17 +40,18 @@ def level_tables(beta: Tensor, eta: Tensor) -> Tensor:
 
 
 def intensities(topic_counts: Tensor) -> Tensor:
-    """Return exp E[log θ], up to a factor per review, from the expected counts [D, K]."""
-    return torch.digamma(topic_counts + THETA_SHAPE).exp()
+    """Return exp E[log θ], up to a factor per review, from the expected counts [D, K].
+
+    This is exp ψ(x) = exp ψ(x + 1) · exp(-1/x), to 0.5%. torch.digamma would take longer than both sparse products.
+    """
+    shape = topic_counts + THETA_SHAPE
+    return (24 * shape).add_(15).reciprocal_().add_(shape).add_(0.5).mul_(shape.reciprocal_().neg_().exp_())
 
 
 @dataclass
 class _Block:
     counts: Sparse  # [D, L·V]
     topic_counts: Tensor  # [D, K] n_dk: the words of review d expected to come from topic k
-
-    def ratios(self, theta: Tensor, table: Tensor) -> Tensor:
-        return self.counts.values / self.counts.sample(theta, table)
 
 
 class Corpus:
@@ -73,15 +74,14 @@ class Corpus:
         for block in self._blocks:
             for _ in range(rounds):
                 theta = intensities(block.topic_counts)
-                block.topic_counts = theta * block.counts.times(block.ratios(theta, table), table)
+                block.topic_counts = theta * _shares(block.counts, theta, table)
 
     def expected_counts(self, tables: Tensor) -> Tensor:
         """Return N [L, V, K]: the uses of each term at each level expected to come from each topic."""
         table = tables.flatten(0, 1)
         total = torch.zeros_like(table)
         for block in self._blocks:
-            theta = intensities(block.topic_counts)
-            total += block.counts.transposed_times(block.ratios(theta, table), theta)
+            total += _shares(block.counts.transposed, table, intensities(block.topic_counts))
         return (total * table).view_as(tables)
 
     def log_likelihoods(self, tables: Tensor) -> Tensor:
@@ -92,6 +92,11 @@ class Corpus:
             chances = block.counts.sample(shares / shares.sum(dim=1, keepdim=True), tables.flatten(0, 1))
             parts.append(block.counts.row_sums(block.counts.values * chances.log()))
         return torch.cat(parts)
+
+
+def _shares(counts: Sparse, own: Tensor, other: Tensor) -> Tensor:
+    """Return what, times `own`, splits each row's counts among the topics. Rows may be reviews or terms."""
+    return counts.times(other, counts.values / counts.sample(own, other))
 
 
 def fold_levels(counts: csr_array, levels: Ints) -> csr_array:

@@ -13,10 +13,12 @@ from model.arrays import Ints
 from model.sparse import Sparse
 from model.topics.fitting import Topics
 from model.topics.inference import fold_levels, polarities_like
-from model.topics.wording import MOST_WORDS, LeadingWord, Wording
+from model.topics.wording import MOST_WORDS, LeadingWord, Wording, relevance_at
 
 _COMMONNESS_PENALTY = 0.4
 _LEAST_USES = 0.5
+_CLEAR_LEAN = 2.0  # standard errors
+_DOUBT_WEIGHT = 2.0
 _SHORT_SENTENCE, _LONG_SENTENCE = 8, 35  # tokens
 
 
@@ -24,11 +26,13 @@ _SHORT_SENTENCE, _LONG_SENTENCE = 8, 35  # tokens
 class Relevance:
     """log p(term | topic, x) - 0.4 · log p(term | x), which up to a constant is `base + x · slope`.
 
-    Judging commonness at the same polarity keeps "worst" and "love" from leading every topic.
+    Judging commonness at the same polarity keeps "worst" and "love" from leading every topic. Toward a pole, a term
+    also loses what doubt there is that it leans that way, or the topic's plain nouns would lead both poles.
     """
 
     base: Tensor  # [V, K]
     slope: Tensor  # [V, K]
+    doubts: Tensor  # [2, V] that a term belongs to complaint, and to praise
 
     @classmethod
     def of(cls, topics: Topics) -> Self:
@@ -36,27 +40,34 @@ class Relevance:
         shared_eta = topics.rated_evidence.shared_eta()
         common = topics.evidence.pooled().beta(shared_eta)
         # A term that the topic has barely used owes its place to chance and to the shared η.
-        doubt = 2 / (counts + _LEAST_USES).sqrt()
+        rarity = 2 / (counts + _LEAST_USES).sqrt()
+        lean = topics.rated_evidence.lean_scores()
         return cls(
-            base=topics.beta.log() - _COMMONNESS_PENALTY * common.log() - doubt,
+            base=topics.beta.log() - _COMMONNESS_PENALTY * common.log() - rarity,
             slope=topics.eta - _COMMONNESS_PENALTY * shared_eta,
+            doubts=-_DOUBT_WEIGHT * torch.special.log_ndtr(torch.stack([-lean, lean]) - _CLEAR_LEAN),
         )
+
+    def leading(self, polarity: float, count: int) -> Ints:
+        """Return [K, count]: each topic's leading terms at a polarity, best first."""
+        relevance = relevance_at(polarity, self.base, self.slope, *self.doubts[:, :, None])
+        return relevance.T.topk(min(count, len(relevance))).indices.cpu().numpy()
 
     def wordings(self, terms: Sequence[str]) -> list[Wording]:
         """Return, for each topic, the terms that lead it at some polarity."""
-        polarities = torch.linspace(-1, 1, 9, device=self.base.device)[:, None, None]
-        leading = (self.base + polarities * self.slope).topk(min(MOST_WORDS, len(terms)), dim=1).indices.cpu().numpy()
-        base, slope = (part.cpu().double().numpy().round(3) for part in (self.base, self.slope))
-        return [
-            [LeadingWord(terms[v], float(base[v, k]), float(slope[v, k])) for v in np.unique(leading[:, :, k])]
-            for k in range(base.shape[1])
-        ]
+        leading = np.hstack([self.leading(polarity, MOST_WORDS) for polarity in np.linspace(-1, 1, 9).tolist()])
+        parts = torch.broadcast_tensors(self.base, self.slope, *self.doubts[:, :, None])  # type: ignore[no-untyped-call]
+        wordings: list[Wording] = []
+        for topic, chosen in enumerate(map(np.unique, leading)):
+            figures = torch.stack([part[chosen, topic] for part in parts], dim=1).double().round(decimals=2).tolist()
+            wordings.append([LeadingWord(terms[term], *row) for term, row in zip(chosen, figures, strict=True)])
+        return wordings
 
     def of_sentences(self, counts: csr_array, levels: Ints, lengths: Ints) -> Tensor:
         """Return [S, K]: how well each sentence speaks for each topic at its review's level (section 6.3)."""
         relevance = self.base + polarities_like(self.base) * self.slope
         weights = ((relevance - relevance.amax(dim=1, keepdim=True)) / 2).exp()
         present = Sparse(fold_levels(counts, levels), self.base.device)
-        overlap = present.times(torch.ones_like(present.values), weights.flatten(0, 1))
+        overlap = present.times(weights.flatten(0, 1), torch.ones_like(present.values))
         readable = np.minimum(1, np.minimum(lengths / _SHORT_SENTENCE, _LONG_SENTENCE / lengths.clip(min=1)))
         return overlap * overlap.new_tensor(readable / np.sqrt(np.diff(counts.indptr) + 3))[:, None]

@@ -10,20 +10,25 @@ from model.arrays import Ints
 from model.levels import LEVELS
 from model.text.keys import largest
 
-_MOST_TERMS = 2000  # rarer ones start level in every topic, and the first sweeps place them
+_MOST_TERMS = 1000  # rarer ones start level in every topic, and the first sweeps place them
+_MOST_ENTRIES = 400_000  # a sample of this size shows which of those keep company
 _DIMENSIONS_PER_TOPIC = 3
+_SUBSPACE_ROUNDS = 3
 _SMOOTHING = 0.3
 _RESTARTS = 8
 _LLOYD_ROUNDS = 15
 _SHARPNESS = 10.0
 
 
-def seed_beta(contexts: csr_array, levels: Ints, topics: int, device: torch.device) -> Tensor:
-    """Return β [V, K] from the terms that share contexts. The same contexts give the same β."""
+def seed_beta(contexts: csr_array, levels: Ints, topics: int, device: torch.device, seed: int = 0) -> Tensor:
+    """Return β [V, K] from the terms that share contexts."""
     frequency = contexts.sum(axis=0)
     common = largest(frequency, _MOST_TERMS)
-    vectors = _word_vectors(csr_array(contexts[:, common]), levels, _DIMENSIONS_PER_TOPIC * topics, device)
-    weights, generator = vectors.new_tensor(np.sqrt(frequency[common])), torch.Generator().manual_seed(0)
+    sample = slice(None, None, 1 + contexts.nnz // _MOST_ENTRIES)
+    information = _mutual_information(csr_array(contexts[sample][:, common]), levels[sample], device)
+    generator = torch.Generator().manual_seed(seed)
+    vectors = _word_vectors(information, _DIMENSIONS_PER_TOPIC * topics, generator)
+    weights = vectors.new_tensor(np.sqrt(frequency[common]))
     closeness = vectors.new_zeros(len(frequency), topics)
     closeness[common] = max(
         (_cluster(vectors, weights, topics, generator) for _ in range(_RESTARTS)),
@@ -33,8 +38,8 @@ def seed_beta(contexts: csr_array, levels: Ints, topics: int, device: torch.devi
     return beta / beta.sum(dim=0)
 
 
-def _word_vectors(contexts: csr_array, levels: Ints, dimensions: int, device: torch.device) -> Tensor:
-    """Return unit vectors from the leading eigenvectors of positive pointwise mutual information.
+def _mutual_information(contexts: csr_array, levels: Ints, device: torch.device) -> Tensor:
+    """Return the positive pointwise mutual information of each pair of terms.
 
     Chance is reckoned within each level, so "rude" and "refund" are not close merely for being complaints.
     """
@@ -46,8 +51,16 @@ def _word_vectors(contexts: csr_array, levels: Ints, dimensions: int, device: to
     by_chance = (margins / margins.sum(dim=0).clamp(min=1)) @ margins.T
     information = ((together + _SMOOTHING) / (by_chance + _SMOOTHING)).log().clamp(min=0)
     information.diagonal().copy_(information.amax(dim=1))
-    values, vectors = torch.linalg.eigh(information)
-    return normalize(vectors[:, -dimensions:] * values[-dimensions:].clamp(min=0).sqrt(), dim=1)
+    return information
+
+
+def _word_vectors(information: Tensor, dimensions: int, generator: torch.Generator) -> Tensor:
+    """Return unit vectors from the leading eigenvectors, found by subspace iteration."""
+    basis = torch.randn(len(information), 2 * dimensions, generator=generator).to(information.device)
+    for _ in range(_SUBSPACE_ROUNDS):
+        basis = torch.linalg.qr(information @ (information @ basis)).Q
+    values, vectors = torch.linalg.eigh(basis.T @ information @ basis)
+    return normalize(basis @ vectors[:, -dimensions:] * values[-dimensions:].clamp(min=0).sqrt(), dim=1)
 
 
 def _cluster(vectors: Tensor, weights: Tensor, clusters: int, generator: torch.Generator) -> Tensor:

@@ -2,12 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from math import exp
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from model.levels import POLARITIES
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+_Figure = TypeVar("_Figure", float, "Tensor")
 
 MOST_WORDS = 30
 _NAME_WORDS = 3
@@ -15,21 +20,27 @@ _LEAST_LIKENESS = 0.15
 
 
 class LeadingWord(NamedTuple):
-    """A term whose relevance to a topic at polarity x is `base + x · slope`."""
-
     term: str
     base: float
     slope: float
+    complaint_doubt: float
+    praise_doubt: float
 
 
 Wording = Sequence[LeadingWord]
 
 
+def relevance_at(
+    polarity: float, base: _Figure, slope: _Figure, complaint_doubt: _Figure, praise_doubt: _Figure
+) -> _Figure:
+    return base + polarity * slope - polarity**2 * (praise_doubt if polarity > 0 else complaint_doubt)
+
+
 def words_at(wording: Wording, polarity: float, count: int) -> list[tuple[str, float]]:
     """Return the leading terms, each weighed against the first."""
-    ranked = sorted(wording, key=lambda word: -(word.base + polarity * word.slope))[:count]
-    relevance = [word.base + polarity * word.slope for word in ranked]
-    return [(word.term, exp(value - relevance[0])) for word, value in zip(ranked, relevance, strict=True)]
+    relevance = {word.term: relevance_at(polarity, *word[1:]) for word in wording}
+    ranked = sorted(relevance, key=relevance.__getitem__, reverse=True)[:count]
+    return [(term, exp(relevance[term] - relevance[ranked[0]])) for term in ranked]
 
 
 def automatic_name(wording: Wording) -> str:

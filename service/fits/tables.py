@@ -5,7 +5,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from service.columns import NEVER_REUSE_IDS, Table, owned_by
 
-StoredWording = list[tuple[str, float, float]]
+StoredWording = list[tuple[str, float, float, float, float]]
 
 
 class Fit(Table):
@@ -43,7 +43,6 @@ class FitSlice(Table):
     read_changes: Mapped[int]
     learned_changes: Mapped[int]
     rho: Mapped[float | None]
-    gamma: Mapped[float | None]
 
 
 class FitWording(Table):

@@ -103,7 +103,7 @@ class History:
     def _tally(self, number: int) -> SliceTally:
         start, sums = self.starts[number], self._cell_sums[:, self._cells_of[number]]
         tally = SliceTally(
-            day=(start.toordinal() + self.market.calendar.after(start).toordinal()) / 2,
+            day=self.market.calendar.middle_day(start),
             brands=self._cell_brands[self._cells_of[number]],
             rated=Moments(sums[_RATED]),
             unrated=Moments(sums[_UNRATED]),

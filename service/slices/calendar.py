@@ -28,6 +28,9 @@ class Calendar:
     def slice_at(self, moment: datetime) -> date:
         return self._slice_on(moment.astimezone(self.zone).date())
 
+    def middle_day(self, start: date) -> float:
+        return (start.toordinal() + self.after(start).toordinal()) / 2
+
     def before(self, start: date) -> date:
         return self._slice_on(start - timedelta(days=1))
 

@@ -14,4 +14,3 @@ class SliceOut(BaseModel):
     learned: bool = Field(description="The model has learned from this slice.")
     warm_up: bool = Field(description="The slice is part of the warm-up.")
     rho: float | None = Field(description="Spearman correlation of the brand ranking from text with its reference.")
-    gamma: float | None = Field(description="The meta-learning weight that the slice was learned with.")

@@ -26,7 +26,7 @@ def list_slices(session: Session, market: Market, paging: Paging, now: datetime)
     sums = (func.sum(getattr(Tally, name)).label(name) for name in ("unrated", *PAIR_SUMS))
     tallies = select(Tally.slice, *sums).where(Tally.market_id == market.id).group_by(Tally.slice).subquery()
     query = (
-        select(Slice.start, Slice.reviews, FitSlice.learned_changes, FitSlice.rho, FitSlice.gamma, tallies)
+        select(Slice.start, Slice.reviews, FitSlice.learned_changes, FitSlice.rho, tallies)
         .outerjoin(FitSlice, and_(FitSlice.slice == Slice.start, FitSlice.fit_id == (fit and fit.id)))
         .outerjoin(tallies, tallies.c.slice == Slice.start)
         .where(Slice.market_id == market.id, Slice.reviews > 0)
@@ -44,7 +44,6 @@ def list_slices(session: Session, market: Market, paging: Paging, now: datetime)
             learned=bool(row.learned_changes),
             warm_up=fit is not None and row.start <= fit.warm_up_end,
             rho=row.rho,
-            gamma=row.gamma,
         )
         for row in rows
     ]

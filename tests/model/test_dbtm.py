@@ -3,33 +3,42 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 
 from brandtide.simulation import QUALITY, SUBJECTS
 from model import checkpoint
 from model.dbtm import Reviews
+from model.evaluation.topics import leans_its_way
+from model.levels import nearest_level
 from model.minimums import TooLittleText
-from model.sentiment.linear import _PRIOR_PRECISION, Linear
+from model.sentiment.linear import Linear
 from model.text.batch import prepare
+from model.topics.relevance import Relevance
 from model.topics.wording import words_at
 from model.warm_up import warm_up
 from tests.harness import CPU, simulated
 
 
+def prepared(texts, values, brands=None):
+    return Reviews(texts, np.array(values, dtype=float), brands or ["Acme"] * len(texts), list(QUALITY)).prepared("en")
+
+
 def as_reviews(rows):
-    values = np.array([(row["rating"] - 3) / 2 for row in rows])
-    return Reviews([row["text"] for row in rows], values, [row["brand"] for row in rows], list(QUALITY))
+    texts, ratings, brands = ([row[field] for row in rows] for field in ("text", "rating", "brand"))
+    return prepared(texts, (np.array(ratings) - 3) / 2, brands)
 
 
 def unrated(reviews):
-    return replace(reviews, values=np.full(len(reviews.texts), np.nan))
+    return replace(reviews, values=np.full(len(reviews.values), np.nan))
 
 
 EARLY, LATER = (as_reviews(simulated(*months, per_month=100)) for months in [("2026-01", "2026-02"), ("2026-03",) * 2])
+TEXTS = [row["text"] for row in simulated("2026-01", "2026-02", per_month=100)]
 
 
 @pytest.fixture(scope="module")
 def model():
-    return warm_up(EARLY, "en", len(SUBJECTS), CPU)[0]
+    return warm_up(EARLY, len(SUBJECTS), CPU)[0]
 
 
 def test_hidden_ratings_and_the_planted_ranking_are_read_from_text(model):
@@ -53,13 +62,13 @@ def test_a_polarity_never_knows_its_own_rating():
     """Each text has a word of its own, shared only with its copies, so a leak would give its random rating away."""
     random = np.random.default_rng(0)
     marks = ["".join(random.choice(list("bcdfghjklm"), 8)) for _ in range(400)]
-    texts = [f"{text} {mark} {mark}" for text, mark in zip(EARLY.texts, marks, strict=False)] * 4
-    noise = Reviews(texts, np.tile(random.choice([-1, -0.5, 0, 0.5, 1], 400), 4), ["Acme"] * 1600, [])
+    texts = [f"{text} {mark} {mark}" for text, mark in zip(TEXTS, marks, strict=False)] * 4
+    noise = prepared(texts, np.tile(random.choice([-1, -0.5, 0, 0.5, 1], 400), 4))
 
-    taught, readings = warm_up(noise, "en", None, CPU)
+    taught, readings = warm_up(noise, None, CPU)
 
     assert abs(np.corrcoef(readings.polarity, noise.values)[0, 1]) < 0.2
-    remembered = taught.linear.predict(prepare(texts, "en", []).ngrams).sum(dim=1)
+    remembered = taught.linear.predict(noise.batch.ngrams).sum(dim=1)
     assert np.corrcoef(remembered, noise.values)[0, 1] > 0.8
 
 
@@ -69,21 +78,37 @@ def test_a_slice_is_read_before_it_is_learned(model):
 
 
 def test_a_new_word_is_learned_from_rated_reviews(model):
-    probe = Reviews(["The lid is smouldering", "The lid is gleaming"], np.full(2, np.nan), ["Acme"] * 2, [])
-    lesson = Reviews(probe.texts * 25, np.tile([-1.0, 1.0], 25), ["Acme"] * 50, [])
+    texts = ["The lid is smouldering", "The lid is gleaming"]
+    probe, lesson = prepared(texts, [np.nan] * 2), prepared(texts * 25, [-1, 1] * 25)
     adapted, _ = model.adapt(lesson, days=30)
     assert abs(np.diff(model.read(probe).polarity)) < 0.05
     assert np.diff(adapted.read(probe).polarity) > 1
 
 
-def test_the_ridge_equals_its_closed_form():
-    ngrams, levels = prepare(EARLY.texts[:40], "en", []).ngrams, np.rint(EARLY.values[:40] * 2 + 2).astype(int)
-    linear = Linear.untaught(levels, CPU).taught(ngrams, levels, np.ones(40, dtype=bool), days=0)
-    features, targets = ngrams.features.toarray(), np.where(levels[:, None] > np.arange(4), 1, -1)
-    gram = features.T @ features + _PRIOR_PRECISION * np.eye(features.shape[1])
-    np.testing.assert_allclose(
-        linear.weights, np.linalg.solve(gram, features.T @ (targets - targets.mean(0))), atol=1e-3
-    )
+def test_cross_fitting_all_folds_at_once_equals_teaching_a_model_on_each():
+    ngrams, levels = prepare(TEXTS[:150] * 2, "en", []).ngrams, np.tile(nearest_level(EARLY.values[:150]), 2)
+    lessons = np.arange(300)[:, None] % 3 != np.arange(3)  # twins share a fold, so every n-gram is a common one
+    untaught = Linear.untaught(levels, CPU)
+
+    together = untaught.taught(ngrams, levels, np.ones(300, dtype=bool), days=0).cross_fitted(ngrams, levels, lessons)
+
+    for fold, lesson in enumerate(lessons.T):
+        alone = untaught.taught(ngrams, levels, lesson, days=0).predict(ngrams)
+        np.testing.assert_allclose(together[:, fold], alone, atol=0.05)
+
+
+def test_each_pole_leads_with_words_that_lean_its_way(model):
+    relevance, counts = Relevance.of(model.topics), LATER.batch.count(model.vocabulary).by_review
+    assert leans_its_way(relevance.leading(-1, 3), relevance.leading(1, 3), counts, LATER.values).mean() > 0.9
+    served = [[word for word, _ in words_at(wording, -1, 1)] for wording in model.wordings()]
+    assert served == np.array(model.vocabulary.terms)[relevance.leading(-1, 1)].tolist()
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+def test_a_gpu_reads_as_the_cpu_does(model):
+    on_gpu, _ = warm_up(EARLY, len(SUBJECTS), torch.device("cuda"))
+    ours, theirs = (each.adapt(LATER, days=30)[0].read(EARLY).polarity for each in (model, on_gpu))
+    np.testing.assert_allclose(ours, theirs, atol=0.02)
 
 
 def test_a_stored_model_goes_on_exactly_as_the_one_in_memory(model):
@@ -103,7 +128,7 @@ def test_a_checkpoint_of_another_format_is_refused(model):
     "texts", [["n/a"], ["ok", "👍"], ["La tapa es muy mala y los envíos son lentos"], ["x" * 100_000]]
 )
 def test_a_slice_with_nothing_to_learn_leaves_the_model_sound(model, texts):
-    adapted, readings = model.adapt(Reviews(texts, np.ones(len(texts)), ["Acme"] * len(texts), []), days=30)
+    adapted, readings = model.adapt(prepared(texts, np.ones(len(texts))), days=30)
     assert readings.mentions.review == []
     assert np.corrcoef(adapted.read(LATER).polarity, model.read(LATER).polarity)[0, 1] > 0.999
 
@@ -111,11 +136,11 @@ def test_a_slice_with_nothing_to_learn_leaves_the_model_sound(model, texts):
 @pytest.mark.parametrize(("text", "cause"), [("n/a", "without words"), ("great", "name none")])
 def test_too_little_text_is_explained(text, cause):
     with pytest.raises(TooLittleText, match=cause):
-        warm_up(Reviews([text] * 300, np.tile([-1.0, 1.0], 150), ["Acme"] * 300, []), "en", None, CPU)
+        warm_up(prepared([text] * 300, [-1, 1] * 150), None, CPU)
 
 
 def test_the_least_varied_texts_still_give_a_model():
-    reviews = Reviews(["bad kettle", "great kettle", "fine kettle"] * 100, np.tile([-1.0, 1, 0], 100), ["A"] * 300, [])
-    taught, readings = warm_up(reviews, "en", 20, CPU)
+    reviews = prepared(["bad kettle", "great kettle", "fine kettle"] * 100, [-1, 1, 0] * 100)
+    taught, readings = warm_up(reviews, 20, CPU)
     assert np.isfinite(readings.polarity).all()
     assert np.diff(taught.read(reviews).polarity[:2]) > 0

@@ -9,9 +9,11 @@ from scipy.sparse import csr_array
 from scipy.special import digamma
 
 from model.levels import POLARITIES
+from model.sentiment.ridge import solve_ridges
+from model.sparse import Sparse
 from model.topics import inference
 from model.topics.evidence import Evidence
-from model.topics.inference import THETA_SHAPE, Corpus, level_tables
+from model.topics.inference import THETA_SHAPE, Corpus, intensities, level_tables
 
 DEVICES = ["cpu", *(["cuda"] if torch.cuda.is_available() else [])]
 
@@ -25,7 +27,7 @@ def plain_pass(counts, levels, beta, eta, rounds):
         own = np.ones(beta.shape[1])
         for _ in range(rounds + 1):
             settled = own
-            responsibility = np.exp(digamma(own + THETA_SHAPE)) * table
+            responsibility = intensities(torch.tensor(own)).numpy() * table
             responsibility /= responsibility.sum(axis=1, keepdims=True)
             own = words @ responsibility
         topic_counts.append(settled)
@@ -54,6 +56,25 @@ def test_the_sparse_pass_equals_the_plain_formula_in_any_blocks(device, seed, sh
     fast = corpus.topic_counts, corpus.expected_counts(tables), corpus.log_likelihoods(tables)
     for ours, plain in zip(fast, plain_pass(counts, levels, beta, eta, rounds=3), strict=True):
         np.testing.assert_allclose(ours.cpu(), plain, rtol=1e-3, atol=1e-4)
+
+
+def test_intensities_are_the_exponential_of_digamma():
+    counts = np.append(0, np.geomspace(1e-4, 1e5, 500))
+    np.testing.assert_allclose(intensities(torch.tensor(counts)), np.exp(digamma(counts + THETA_SHAPE)), rtol=0.005)
+
+
+def test_ridges_solved_together_equal_their_closed_forms():
+    random = np.random.default_rng(0)
+    features, targets = random.binomial(1, 0.2, (60, 30)) / 4, random.normal(size=(30, 2))
+    precision, included = random.uniform(0.5, 2, (60, 3)), random.binomial(1, 0.7, (30, 3))
+    arguments = (torch.tensor(part, dtype=torch.float32) for part in (targets, precision, included))
+
+    weights = solve_ridges(Sparse(csr_array(features), torch.device("cpu")), *arguments)
+
+    for each in range(3):
+        seen = features * included[:, each]
+        exact = np.linalg.solve(seen @ seen.T + np.diag(precision[:, each]), seen @ targets)
+        np.testing.assert_allclose(weights[:, each], exact, atol=1e-3)
 
 
 def test_beta_and_eta_are_recovered_from_the_counts_that_they_lead_one_to_expect():

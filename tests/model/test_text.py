@@ -10,8 +10,9 @@ from model.text.keys import KeyCounts
 from model.text.languages import LANGUAGES, language
 from model.text.legibility import legible
 from model.text.sentences import sentences
-from model.text.tokens import tokenize
+from model.text.tokens import spellings, tokenize
 from model.text.vocabulary import Vocabulary
+from model.text.words import analyse
 
 
 def grow(vocabulary, texts, code="en", names=()):
@@ -110,6 +111,25 @@ def test_any_text_gives_one_row_for_each_review_and_each_sentence(texts):
     batch = prepare(texts * 4, "en", texts[:1])
     counts = batch.count(Vocabulary().grown(batch.candidates, keep=1))
     assert np.diff(batch.tokens.first_sentence).tolist() == [len(sentences(text, "en")) for text in texts * 4]
-    assert counts.by_review.shape[0] == batch.ngrams.features.shape[0] == len(texts) * 4
+    assert counts.by_review.shape[0] == batch.ngrams.features.shape[1] == len(texts) * 4
     assert counts.by_review.sum() == counts.by_sentence.sum()
     assert np.isfinite(batch.ngrams.features.data).all()
+
+
+@given(st.lists(st.text(st.sampled_from("aé1 .!'\n\t\xa0\u2028\u0301Σ😀")), max_size=4))
+def test_tokens_found_chunk_by_chunk_are_those_of_the_whole_sentences(texts):
+    tokens = tokenize(texts, language("en"))
+    whole = [[*spellings(sentence), "\0"] for text in texts for sentence in sentences(text, "en")]
+    assert [tokens.words[word] for word in tokens.word] == [analyse(s, language("en")) for row in whole for s in row]
+    assert tokens.sentence.tolist() == [place for place, row in enumerate(whole) for _ in row]
+
+
+def test_a_negated_or_an_opening_word_is_another_ngram():
+    def alone(text):
+        return set(prepare([text], "en", []).ngrams.keys)
+
+    sealing = alone("Hm. It seals.") & alone("Ha! Seals tightly!") - alone("Hm. Ha! It is!")
+    assert len(sealing) == 1
+    assert not sealing & alone("Hm. It never really seals.")
+    assert sealing & alone("Hm. Never mind, it seals.")
+    assert len(alone("Seals") - alone("Hm. Seals")) == 1

@@ -5,9 +5,9 @@ import pytest
 import torch
 
 from model.topics.fitting import adapt_topics, fit_topics
-from model.topics.meta import GAMMA_FLOOR, Validation, gamma
 from model.topics.seeding import seed_beta
 from model.topics.wording import LeadingWord, automatic_name, match_topics, words_at
+from model.validation import Validation
 from tests.harness import CPU
 from tests.model.planted import TOPICS, Planted, plant
 
@@ -39,7 +39,7 @@ def test_topics_follow_a_drifting_truth_and_keep_their_places(fitted):
 
     adapted = fitted
     for year in range(4):
-        adapted = adapt_topics(adapted, drifted.draw(2000, seed=year), days=365, gamma=0.5)
+        adapted = adapt_topics(adapted, drifted.draw(2000, seed=year), days=365)
 
     later_order, after = drifted.match(adapted.beta)
     assert later_order.tolist() == order.tolist()
@@ -49,21 +49,15 @@ def test_topics_follow_a_drifting_truth_and_keep_their_places(fitted):
 
 def test_a_small_slice_cannot_overwrite_what_a_large_past_taught_even_years_later(fitted):
     unrelated = plant(seed=9).draw(10, seed=0)
-    adapted = adapt_topics(fitted, unrelated, days=3650, gamma=1.0)
+    adapted = adapt_topics(fitted, unrelated, days=3650)
     assert 0 < (adapted.beta - fitted.beta).abs().sum(dim=0).max() < 0.05
 
 
 def test_unrated_reviews_teach_beta_and_leave_eta_alone(fitted):
     unrated = replace(plant(seed=9).draw(2000, seed=0), rated=np.zeros(2000, dtype=bool))
-    adapted = adapt_topics(fitted, unrated, days=365, gamma=GAMMA_FLOOR)
+    adapted = adapt_topics(fitted, unrated, days=365)
     assert torch.equal(adapted.eta, fitted.eta)
     assert (adapted.beta - fitted.beta).abs().sum(dim=0).min() > 0.1
-
-
-def test_gamma_rises_as_rankings_get_worse():
-    assert gamma(0.6, 0.6, brands=12) == pytest.approx(0.5)
-    assert gamma(0.5, 0.8, brands=12) == pytest.approx(0.9503, abs=1e-4)  # Φ(3 · (atanh 0.8 - atanh 0.5))
-    assert gamma(1.0, 0.2, brands=12) == GAMMA_FLOOR
 
 
 def validate(validation, by_text, by_stars=None):
@@ -74,23 +68,27 @@ def validate(validation, by_text, by_stars=None):
 
 def test_rankings_are_validated_against_stars_or_else_the_slice_before():
     first = validate(Validation(), [1, 2, 3, 4, 5], by_stars=[1, 2, 3, 4, 5])
-    assert (first.rho, first.gamma) == (pytest.approx(1), GAMMA_FLOOR)
+    assert first.rho == pytest.approx(1)
     second = validate(first, [5, 4, 3, 2, 1])
-    assert (second.rho, second.gamma) == (pytest.approx(-1), pytest.approx(1))
+    assert second.rho == pytest.approx(-1)
 
 
 @pytest.mark.parametrize("by_text", [[1, 2, 3, 4], [2, 2, 2, 2, 2]])
-def test_gamma_takes_its_floor_without_a_ranking(by_text):
-    validation = validate(Validation(rho=0.9, gamma=0.7), by_text, by_stars=np.arange(len(by_text)))
-    assert (validation.rho, validation.gamma) == (None, GAMMA_FLOOR)
+def test_there_is_no_rho_without_a_ranking(by_text):
+    validation = validate(Validation(rho=0.9), by_text, by_stars=np.arange(len(by_text)))
+    assert validation.rho is None
 
 
 def wording(*terms):
-    return [LeadingWord(term, -0.1 * place, 0) for place, term in enumerate(terms)]
+    return [LeadingWord(term, -0.1 * place, 0, 5, 5) for place, term in enumerate(terms)]
 
 
 def test_words_move_with_polarity_and_the_name_does_not():
-    lid = [LeadingWord("leak", 0.2, -2), LeadingWord("snug", 0.1, 2), *wording("lid", "lid gasket", "spout", "carafe")]
+    lid = [
+        LeadingWord("leak", 0.2, -2, 0, 9),
+        LeadingWord("snug", 0.1, 2, 9, 0),
+        *wording("lid", "lid gasket", "spout", "carafe"),
+    ]
     assert [words_at(lid, polarity, 1) for polarity in (-1, 1)] == [[("leak", 1)], [("snug", 1)]]
     assert automatic_name(lid) == "lid, spout, carafe"
 

@@ -30,7 +30,7 @@ def test_slices_report_the_fit(market):
     assert [row["warm_up"] for row in slices] == [True] * 3 + [False] * 4
     assert [row["learned"] for row in slices] == [not row["provisional"] for row in slices] == [True] * 6 + [False]
     assert all(row["texts_read"] == row["reviews"] and row["text_accuracy"] > 0.75 for row in slices)
-    assert all(row["rho"] > 0.5 and 0.05 <= row["gamma"] <= 1 for row in slices[3:6])
+    assert all(row["rho"] > 0.5 for row in slices[3:6])
     assert (slices[0]["starts_at"], slices[0]["ends_at"]) == ("2026-01-01T00:00:00Z", "2026-02-01T00:00:00Z")
 
 

@@ -7,7 +7,7 @@ import pytest
 import torch
 from sqlalchemy import update
 
-from model import dbtm, warm_up
+from model import dbtm
 from model.text.batch import prepare
 from service.database import Busy
 from service.fits.tables import Fit
@@ -81,8 +81,7 @@ def test_a_fit_that_runs_out_of_memory_goes_on_in_smaller_batches(embedded, monk
         return prepare(texts, *more)
 
     monkeypatch.setattr(batches, "MOST_REVIEWS", 3000)
-    for module in (dbtm, warm_up):
-        monkeypatch.setattr(module, "prepare", prepare_if_there_is_room)
+    monkeypatch.setattr(dbtm, "prepare", prepare_if_there_is_room)
     market = embedded.market(slice="quarter", warm_up=300)
     market.post(simulated(per_month=70))
     with nullcontext() if state == "up_to_date" else pytest.raises(torch.OutOfMemoryError):

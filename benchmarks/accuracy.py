@@ -1,0 +1,35 @@
+"""What `brandtide evaluate` prints, on three seeds, for the slices that no setting was chosen on."""
+
+from collections.abc import Sequence
+from dataclasses import astuple
+from typing import Any
+
+from benchmarks.data import SEEDS, SETS, parser_for, spread
+from benchmarks.history import CPU, parts_of
+from brandtide.terminal import show_table
+from model.evaluation.replay import replay
+from model.evaluation.report import Report, report
+
+_ACCURACY = ["Review r>", "Ranking ρ>", "Score error>", "Coverage>"]
+
+
+def over_seeds(tables: Sequence[Sequence[Any]]) -> list[list[str]]:
+    """Merge a report's table, one from each seed, row by row."""
+    columns = (list(zip(*map(astuple, rows), strict=True)) for rows in zip(*tables, strict=True))
+    return [[methods[0], *map(spread, figures)] for methods, *figures in columns]
+
+
+def show_reports(name: str, reports: Sequence[Report]) -> None:
+    print(f"{name}: {reports[0].hidden_reviews:,} hidden reviews in {reports[0].brand_slices} brand-slices")
+    show_table("Readings", ["Method", *_ACCURACY], over_seeds([each.readings for each in reports]))
+    show_table("Forecasts", ["Method", *_ACCURACY], over_seeds([each.forecasts for each in reports]))
+    headers = ["Method", "NPMI>", "Uniqueness>", "Lean>", "Identity>"]
+    show_table("Topics", headers, over_seeds([each.topics for each in reports]))
+    print(f"Coverage of intervals from stars: {spread([each.star_interval_coverage for each in reports])}\n")
+
+
+if __name__ == "__main__":
+    arguments = parser_for(__doc__).parse_args()
+    for name in arguments.sets:
+        parts, since = parts_of(arguments.folder, name), SETS[name].reported_from.toordinal()
+        show_reports(name, [report(replay(parts, None, CPU, seed), since=since) for seed in SEEDS])

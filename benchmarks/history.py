@@ -1,0 +1,53 @@
+"""A set of reviews as the model takes them."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from itertools import groupby
+from math import ceil
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import torch
+
+from benchmarks.data import SETS, Row, read_set
+from model.dbtm import Reviews
+from model.evaluation.replay import Part
+from service.reviews.tables import whole_text
+from service.slices.calendar import Calendar
+from worker.batches import MOST_REVIEWS
+
+CPU = torch.device("cpu")
+WARM_UP = 3000
+
+
+def rows_with_text(folder: Path, name: str) -> list[Row]:
+    return [row for row in read_set(folder, name) if row["title"] or row["text"]]
+
+
+def as_reviews(rows: Sequence[Row], brand_names: Sequence[str]) -> Reviews:
+    values = np.array([(float(row["rating"]) - 3) / 2 for row in rows])
+    texts = [whole_text(row["title"], row["text"]) for row in rows]
+    return Reviews(texts, values, [row["brand"] for row in rows], brand_names)
+
+
+def brands_of(rows: Sequence[Row]) -> list[str]:
+    return sorted({row["brand"] for row in rows})
+
+
+def as_parts(rows: Sequence[Row], language: str, length: str, warm_up: int = WARM_UP) -> Iterator[Part]:
+    """Pool the first slices until they hold `warm_up` reviews, and deal large slices into batches, as workers do."""
+    calendar, names = Calendar(length, ZoneInfo("UTC")), brands_of(rows)
+    moments = (calendar.moment(datetime.fromisoformat(row["posted_at"])) for row in rows)
+    days = np.array([calendar.middle_day(calendar.slice_at(moment)) for moment in moments])
+    last_pooled = days[warm_up - 1]
+    for period, group in groupby(range(len(rows)), lambda at: max(days[at], last_pooled)):
+        places = list(group)
+        batches = ceil(len(places) / MOST_REVIEWS)
+        for some in (places[first::batches] for first in range(batches)):
+            reviews = as_reviews([rows[at] for at in some], names)
+            yield Part(reviews.prepared(language), days[some], warm_up=bool(period == last_pooled))
+
+
+def parts_of(folder: Path, name: str) -> list[Part]:
+    return list(as_parts(rows_with_text(folder, name), SETS[name].language, SETS[name].slice))

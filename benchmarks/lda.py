@@ -1,0 +1,81 @@
+"""Topics beside tomotopy's LDA, on the same terms and K: their quality, and the time of a first fit.
+
+Quality is NPMI times the share of distinct words, among each topic's ten. LDA has its default settings and every
+core. Its clock stops at brandtide's quality or at 400 iterations, and leaves out adding documents and judging them.
+"""
+
+import warnings
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import tomotopy
+import torch
+from scipy.sparse import csr_array
+
+from benchmarks.data import SEEDS, SETS, parser_for, spread
+from benchmarks.history import CPU, as_reviews, brands_of, rows_with_text
+from benchmarks.timing import timed
+from brandtide.terminal import show_table
+from model.dbtm import Prepared
+from model.evaluation.topics import TOP_WORDS, quality
+from model.topics.relevance import Relevance
+from model.warm_up import first_topics, warm_up
+from worker.batches import MOST_REVIEWS
+
+_ITERATIONS, _JUDGED_EVERY = 400, 20
+
+
+class Run(NamedTuple):
+    ours: float
+    ours_by_probability: float
+    lda: float
+    lda_by_relevance: float
+    topics_seconds: float
+    whole_seconds: float
+    lda_seconds: float
+
+
+def lda_quality(lda: tomotopy.LDAModel, counts: csr_array, commonness_penalty: float = 0) -> float:
+    chances = np.stack([lda.get_topic_word_dist(topic) for topic in range(lda.k)])
+    relevance = np.log(chances) - commonness_penalty * np.log(lda.used_vocab_freq)
+    return quality(np.array(list(lda.used_vocabs), dtype=int)[np.argsort(-relevance)[:, :TOP_WORDS]], counts).product
+
+
+def compare(reviews: Prepared, seed: int) -> Run:
+    whole_seconds, (model, _) = timed(partial(warm_up, reviews, None, CPU, seed), repeats=2)
+    counts = reviews.batch.count(model.vocabulary)
+    topics_seconds, topics = timed(partial(first_topics, reviews, counts, None, CPU, seed), repeats=2)
+    ours = quality(Relevance.of(topics).leading(0, TOP_WORDS), counts.by_review).product
+    plain = quality(topics.beta.T.topk(TOP_WORDS).indices.numpy(), counts.by_review).product
+
+    lda, matrix = tomotopy.LDAModel(k=topics.eta.shape[1], seed=seed), counts.by_review
+    for start, stop in zip(matrix.indptr[:-1], matrix.indptr[1:], strict=True):
+        lda.add_doc(matrix.indices[start:stop].repeat(matrix.data[start:stop].astype(int)).astype(str).tolist())
+    lda_seconds, reached = 0.0, False
+    for _ in range(_ITERATIONS // _JUDGED_EVERY):
+        seconds, _ = timed(partial(lda.train, _JUDGED_EVERY, workers=torch.get_num_threads()))
+        lda_seconds += 0 if reached else seconds
+        reached = reached or lda_quality(lda, matrix) >= ours
+    qualities = lda_quality(lda, matrix), lda_quality(lda, matrix, commonness_penalty=0.4)
+    return Run(ours, plain, *qualities, topics_seconds, whole_seconds, lda_seconds)
+
+
+def main() -> None:
+    arguments = parser_for(__doc__).parse_args()
+    warnings.filterwarnings("ignore", "The training result may differ")
+    qualities, times = [], []
+    for name in arguments.sets:
+        rows = rows_with_text(arguments.folder, name)[:MOST_REVIEWS]
+        reviews = as_reviews(rows, brands_of(rows)).prepared(SETS[name].language)
+        runs = np.array([compare(reviews, seed) for seed in SEEDS]).T
+        qualities.append([name, *map(spread, runs[:4])])
+        ratios = (spread(runs[6] / ours, ".1f") for ours in runs[4:6])
+        times.append([name, *(spread(seconds, ".2f") for seconds in runs[4:]), *ratios])
+    show_table("Quality", ["Set", "brandtide>", "by probability>", "LDA>", "LDA by relevance>"], qualities)
+    headers = ["Set", "Topics, s>", "Whole model, s>", "LDA, s>", "LDA / topics>", "LDA / whole model>"]
+    show_table("First fit, from tokens", headers, times)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,72 @@
+"""Each review's hidden stars, beside two peers: scikit-learn's ridge on TF-IDF 1-2-grams, and a sentence encoder.
+
+All learn from the same reviews of the warm-up, and read the same sample of the reported slices. Both peers' penalties
+are tuned by leave-one-out. The encoder is downloaded from Hugging Face.
+"""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+from sentence_transformers import SentenceTransformer
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import RidgeCV
+
+from benchmarks.data import SEEDS, SETS, Row, parser_for, spread
+from benchmarks.history import CPU, WARM_UP, as_reviews, brands_of, rows_with_text
+from benchmarks.timing import timed
+from brandtide.terminal import show_table
+from model.arrays import Floats
+from model.warm_up import warm_up
+
+_SAMPLE, _SMALL_WARM_UP = 1500, 300
+_SHORT = 12  # words
+_PENALTIES = np.geomspace(0.03, 30, 13)
+
+
+def correlations(predicted: Floats, values: Floats, groups: Sequence[np.ndarray]) -> list[float | None]:
+    return [np.corrcoef(predicted[group], values[group])[0, 1] if group.sum() >= 50 else None for group in groups]
+
+
+def compare(name: str, rows: list[Row], encoder: SentenceTransformer) -> tuple[list[list[str]], list[str]]:
+    later = [row for row in rows if row["posted_at"] >= str(SETS[name].reported_from)]
+    sample = [later[at] for at in np.random.default_rng(0).choice(len(later), _SAMPLE, replace=False)]
+    reviews, hidden = (as_reviews(some, brands_of(rows)) for some in (rows[:WARM_UP], sample))
+    encoder_seconds, hidden_vectors = timed(partial(encoder.encode, list(hidden.texts)))
+    vectors, short = (
+        encoder.encode(list(reviews.texts)),
+        np.array([len(text.split()) <= _SHORT for text in hidden.texts]),
+    )
+
+    table = []
+    for size in (WARM_UP, _SMALL_WARM_UP):
+        results = []
+        for seed in SEEDS:
+            taught = np.random.default_rng(seed).permutation(WARM_UP)[:size]
+            lesson = as_reviews([rows[at] for at in taught], brands_of(rows))
+            model, _ = warm_up(lesson.prepared(SETS[name].language), None, CPU, seed)
+            seconds, ours = timed(lambda model=model: model.read(hidden.prepared(model.language)).polarity)
+            words = TfidfVectorizer(ngram_range=(1, 2), min_df=2, sublinear_tf=True).fit(lesson.texts)
+            features = (words.transform(lesson.texts), words.transform(hidden.texts)), (vectors[taught], hidden_vectors)
+            peers = (RidgeCV(_PENALTIES).fit(seen, lesson.values).predict(new).clip(-1, 1) for seen, new in features)
+            groups = ~np.isnan(ours), ~np.isnan(ours) & short
+            results.append([correlations(each, hidden.values, groups) for each in (ours, *peers)])
+        table.append([name, str(size), *map(spread, np.transpose(results, (2, 1, 0)).reshape(6, -1))])
+    return table, [
+        name,
+        *(f"{_SAMPLE / each:,.0f}" for each in (seconds, encoder_seconds)),
+        f"{encoder_seconds / seconds:.0f}",
+    ]
+
+
+def main() -> None:
+    arguments = parser_for(__doc__).parse_args()
+    encoder = SentenceTransformer("sentence-transformers/all-MiniLM-L6-v2", device="cpu")
+    found = [compare(name, rows_with_text(arguments.folder, name), encoder) for name in arguments.sets]
+    methods = [f"{method}{which}>" for which in ("", ", short") for method in ("brandtide", "Ridge", "MiniLM")]
+    show_table("r with hidden stars", ["Set", "Warm-up>", *methods], [row for rows, _ in found for row in rows])
+    show_table("Reviews read a second", ["Set", "brandtide>", "MiniLM>", "Ratio>"], [row for _, row in found])
+
+
+if __name__ == "__main__":
+    main()

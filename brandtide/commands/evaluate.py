@@ -1,0 +1,69 @@
+from argparse import Namespace
+from collections.abc import Sequence
+
+from pydantic import RootModel
+
+from brandtide.runtime import now, open_database
+from brandtide.terminal import figure, progress_bar, show, show_json, show_table
+from model.evaluation.estimates import LEAST_BRANDS, LEAST_REVIEWS
+from model.evaluation.report import Accuracy, Report
+from service.settings import Settings
+from worker.devices import pick_device
+from worker.evaluating import Evaluation
+
+_ACCURACY = ["Ranking ρ>", "Score error>", "95% intervals hold>"]
+
+
+def run(arguments: Namespace, settings: Settings) -> None:
+    with open_database(settings) as db:
+        evaluation = Evaluation(db, arguments.market, now())
+        with progress_bar("Replaying", total=evaluation.reviews * (2 if arguments.published else 1)) as (bar, task):
+            report = evaluation.run(
+                pick_device(settings.device), arguments.published, lambda reviews: bar.advance(task, reviews)
+            )
+    if arguments.json:
+        show_json(RootModel[Report](report))
+    else:
+        _show_scores(report)
+        _show_topics(report)
+
+
+def _show_scores(report: Report) -> None:
+    show(
+        f"Learned from {report.warm_up_reviews:,} rated texts, then judged against the hidden stars of "
+        f"{report.hidden_reviews:,} later ones.\nO-dBTM (unsupervised) and the ridge see no later rating. "
+        "dBTM (supervised) sees each slice's once it has read it.\n"
+    )
+    show_table(
+        "Readings: each slice scored from its own text",
+        ["Method", "Review r>", *_ACCURACY],
+        [[row.method, figure(row.review_correlation, ".3f"), *_accuracy(row)] for row in report.readings],
+    )
+    show_table(
+        "Forecasts: each slice scored by the brand's slice before, so real moves count as misses",
+        ["Method", *_ACCURACY],
+        [[row.method, *_accuracy(row)] for row in report.forecasts],
+    )
+    show(
+        f"Scores are judged in the {report.brand_slices:,} brand-slices with {LEAST_REVIEWS} reviews or more, "
+        f"and rankings in slices with {LEAST_BRANDS} such brands.\nAn error of 0.05 is a tenth of a star in five."
+    )
+    if report.star_interval_coverage is not None:
+        show(f"Intervals of scores from stars held {report.star_interval_coverage:.0%} of the time.")
+
+
+def _accuracy(row: Accuracy) -> Sequence[str]:
+    return figure(row.ranking_correlation, ".3f"), figure(row.score_error, ".3f"), figure(row.interval_coverage, ".0%")
+
+
+def _show_topics(report: Report) -> None:
+    rows = [
+        [
+            row.method,
+            f"{row.coherence:.3f}",
+            *(figure(share, ".0%") for share in (row.uniqueness, row.lean, row.identity)),
+        ]
+        for row in report.topics
+    ]
+    headers = ["Method", "Coherence (NPMI)>", "Uniqueness>", "Pole words that lean so>", "Stay themselves>"]
+    show_table("\nTopics: their ten leading words, in the latest reviews", headers, rows)

@@ -1,0 +1,135 @@
+"""Judge a replay. A reading sees the text of the slice that it scores, and a forecast sees nothing of it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from model.arrays import Floats
+from model.evaluation.estimates import (
+    LEAST_REVIEWS,
+    Estimates,
+    Sample,
+    coverage,
+    mean_of,
+    ranking_correlation,
+    score_error,
+)
+from model.evaluation.papers import PaperRun
+from model.evaluation.replay import Replay, Run
+from model.evaluation.topics import TOP_WORDS, leans_its_way, quality
+from model.topics.relevance import Relevance
+
+_SPLITS = 5
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    method: str
+    review_correlation: float | None = None
+    ranking_correlation: float | None = None
+    score_error: float | None = None
+    interval_coverage: float | None = None
+
+
+@dataclass(frozen=True)
+class TopicFigures:
+    method: str
+    coherence: float
+    uniqueness: float
+    lean: float | None = None
+    identity: float | None = None
+
+
+@dataclass(frozen=True)
+class Report:
+    warm_up_reviews: int
+    hidden_reviews: int
+    brand_slices: int  # that were judged
+    readings: list[Accuracy]
+    forecasts: list[Accuracy]
+    star_interval_coverage: float | None
+    topics: list[TopicFigures]
+
+
+def report(replay: Replay, papers: Sequence[PaperRun] = (), since: float = -np.inf) -> Report:
+    """Judge the slices after the warm-up, from the day `since`."""
+    judge = _Judge(replay, since)
+    unsupervised, supervised = replay.unsupervised.polarity, replay.supervised.polarity
+    by_ridge, warm_up = np.concatenate(replay.by_ridge), judge.warm_up
+    everything = np.ones_like(warm_up)
+    smoothed = judge.sample.served(unsupervised, warm_up)[0]
+    return Report(
+        warm_up_reviews=replay.warm_up_reviews,
+        hidden_reviews=int(judge.hidden.sum()),
+        brand_slices=int(judge.cells.sum()),
+        readings=[
+            judge.reading("O-dBTM text_score", unsupervised, lambda some: some.served(unsupervised, warm_up)[1]),
+            judge.reading("O-dBTM score", unsupervised, lambda some: some.served(unsupervised, warm_up)[0]),
+            judge.reading("dBTM text_score", supervised, lambda some: some.served(supervised, everything)[1]),
+            judge.reading("Ridge on n-grams", by_ridge, lambda some: some.means(by_ridge)),
+        ],
+        forecasts=[
+            judge.forecast("dBTM score", judge.sample.served(supervised, everything)[0]),
+            judge.forecast("O-dBTM score", smoothed),
+            judge.forecast("Last slice's stars", judge.truth),
+            *map(judge.published_forecast, papers),
+        ],
+        star_interval_coverage=judge.coverage(lambda some: some.served(supervised, everything)[0]),
+        topics=[
+            _own_topics("O-dBTM", replay.unsupervised, replay),
+            _own_topics("dBTM", replay.supervised, replay),
+            *(
+                TopicFigures(f"Published {run.name}", *quality(run.leading, replay.latest(run.vocabulary)[0]))
+                for run in papers
+            ),
+        ],
+    )
+
+
+class _Judge:
+    def __init__(self, replay: Replay, since: float) -> None:
+        day, brands = np.concatenate(replay.days), np.unique(replay.brands, return_inverse=True)[1]
+        self.sample = Sample.of(day, brands, np.concatenate(replay.values))
+        self.warm_up = np.arange(len(day)) < replay.warm_up_reviews
+        self.hidden = ~self.warm_up & (day >= since)
+        self.truth = self.sample.means(self.sample.values)
+        self.cells = np.isin(self.sample.days, day[self.hidden])[:, None] & (self.sample.sizes >= LEAST_REVIEWS)
+        self._foreseeable = self.cells & ~np.isnan(self.truth.carried_forward().score)
+        self._read = self.hidden & ~np.isnan(replay.unsupervised.polarity + replay.supervised.polarity)
+
+    def reading(self, method: str, polarity: Floats, estimate: Callable[[Sample], Estimates]) -> Accuracy:
+        estimates = estimate(self.sample)
+        pairs = np.stack([polarity, self.sample.values])[:, self._read]
+        return Accuracy(
+            method,
+            review_correlation=float(np.corrcoef(pairs)[0, 1]) if pairs.size and np.ptp(pairs, axis=1).all() else None,
+            ranking_correlation=ranking_correlation(estimates, self.truth, self.cells),
+            score_error=score_error(estimates, self.truth, self.cells),
+            interval_coverage=None if np.isnan(estimates.margin).all() else self.coverage(estimate),
+        )
+
+    def coverage(self, estimate: Callable[[Sample], Estimates]) -> float | None:
+        """Hold estimates from half of the reviews against the other half's stars, which share no noise with them."""
+        splits = map(self.sample.halves, range(_SPLITS))
+        shares = [coverage(estimate(seen), held_out.means(held_out.values), self.cells) for seen, held_out in splits]
+        return mean_of(np.array(shares, dtype=np.float64))
+
+    def forecast(self, method: str, estimates: Estimates) -> Accuracy:
+        against = estimates.carried_forward(), self.truth, self._foreseeable
+        return Accuracy(method, None, ranking_correlation(*against), score_error(*against), coverage(*against))
+
+    def published_forecast(self, run: PaperRun) -> Accuracy:
+        none = np.full(self.sample.brands, np.nan)
+        scores = np.array([run.scores.get(day, none) for day in self.sample.days.tolist()])
+        ranking = self.forecast(run.name, Estimates(scores, scores * np.nan)).ranking_correlation
+        return Accuracy(f"Published {run.name}", ranking_correlation=ranking)
+
+
+def _own_topics(method: str, run: Run, replay: Replay) -> TopicFigures:
+    relevance, (counts, values) = Relevance.of(run.model.topics), replay.latest(run.model.vocabulary)
+    negative, neutral, positive = (relevance.leading(polarity, TOP_WORDS) for polarity in (-1, 0, 1))
+    # Only O-dBTM has not seen these reviews' ratings.
+    leaning = leans_its_way(negative, positive, counts, values) if run is replay.unsupervised else np.empty(0)
+    lean, identity = (mean_of(np.array(marks, dtype=np.float64)) for marks in (leaning, run.identities))
+    return TopicFigures(method, *quality(neutral, counts), lean, identity)

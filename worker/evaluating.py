@@ -1,0 +1,73 @@
+"""Replay a stored market's rated texts, to judge the model on them. Nothing is written."""
+
+from collections.abc import Callable, Iterable, Iterator
+from datetime import date, datetime
+from itertools import chain
+
+import numpy as np
+import torch
+
+from model.evaluation.papers import run_papers
+from model.evaluation.replay import Part, replay
+from model.evaluation.report import Report, report
+from model.minimums import TooLittleText, shortfall
+from model.text.foreign import prevailing_language
+from service.database import Database
+from service.errors import Invalid
+from service.markets.store import get_market
+from service.reviews.tables import Review
+from worker.batches import Batch, load_batches
+from worker.planning import RatedTexts, plan_warm_up
+from worker.snapshot import count_rated_texts, take_snapshot
+
+
+class Evaluation:
+    def __init__(self, db: Database, name: str, now: datetime) -> None:
+        self._db = db
+        with db.read() as session:
+            self._market = market = get_market(session, name)
+            self._snapshot = take_snapshot(session, market, now)
+            totals = count_rated_texts(session, market, market.calendar.slice_at(now))
+        self._pooled_through = _end_of_warm_up(totals, market.warm_up)
+        self._later = [pool.through for pool in totals if pool.through > self._pooled_through]
+        self.reviews = totals[-1].total
+
+    def run(self, device: torch.device, published_steps: int, advance: Callable[[int], None]) -> Report:
+        """`advance` hears of each review once, and again if the published models run."""
+        parts = list(self._parts()) if published_steps else self._parts()  # both runs must see the same reviews
+        try:
+            replayed = replay(_counted(parts, advance), self._market.topics, device)
+        except TooLittleText as reason:
+            raise Invalid(str(reason)) from None
+        papers = run_papers(_counted(parts, advance), replayed, published_steps) if published_steps else []
+        return report(replayed, papers)
+
+    def _parts(self) -> Iterator[Part]:
+        calendar, language = self._market.calendar, None
+        periods = [Review.slice <= self._pooled_through, *(Review.slice == start for start in self._later)]
+        rated = Review.rating.is_not(None)
+        batches: Iterator[Batch] = chain.from_iterable(
+            load_batches(self._db, self._snapshot, 1, None, rated, period) for period in periods
+        )
+        for batch in batches:
+            language = language or prevailing_language(batch.reviews.texts, self._market.language)
+            days = np.array([calendar.middle_day(start) for start in batch.slices])
+            yield Part(batch.reviews.prepared(language), days, warm_up=batch.slices[0] <= self._pooled_through)
+
+
+def _end_of_warm_up(totals: list[RatedTexts], wanted: int) -> date:
+    """Pool slices as the worker does, but leave at least the last one, and about half of a small market, to judge."""
+    if missing := totals[-1].shortfall if totals else shortfall(0, 0, 0):
+        raise Invalid(missing)
+    if (plan := plan_warm_up(totals[:-1], min(wanted, totals[-1].total // 2))) is None:
+        raise Invalid(
+            "An evaluation learns from earlier slices and is judged on later ones, but too few rated texts "
+            "come before this market's last slice. Shorter slices would leave more."
+        )
+    return plan.pools[0].through
+
+
+def _counted(parts: Iterable[Part], advance: Callable[[int], None]) -> Iterator[Part]:
+    for part in parts:
+        yield part
+        advance(len(part.day))
