@@ -15,7 +15,7 @@ from torch import Tensor
 from benchmarks.data import SEEDS, SETS, parser_for
 from benchmarks.history import CPU, as_parts, rows_with_text
 from brandtide.terminal import show_table
-from model.evaluation.replay import Part, replay
+from model.evaluation.replay import Part, Replay
 from model.evaluation.report import report
 from model.scores.calibration import Line
 from model.topics.fitting import Documents, Topics, adapt_topics
@@ -28,10 +28,13 @@ def random_beta(contexts: Any, levels: Any, topics: int, device: torch.device, s
 
 def with_meta_learning(topics: Topics, documents: Documents, days: float) -> Topics:
     """Eq. 9 at γ = 1, its strongest: the slice starts from the β of its own factorisation."""
-    own = adapt_topics(replace(topics, evidence=topics.evidence * 0), documents, days)
-    start = replace(topics)
-    vars(start)["beta"] = own.beta
-    return adapt_topics(start, documents, days)
+    own = adapt_topics(starting_from(topics.beta, replace(topics, evidence=topics.evidence * 0)), documents, days)
+    return adapt_topics(starting_from(own.beta, replace(topics)), documents, days)
+
+
+def starting_from(beta: Tensor, topics: Topics) -> Topics:
+    vars(topics)["beta"] = beta  # in place of the cached one, which follows from the evidence
+    return topics
 
 
 def no_likelihoods(corpus: Corpus, tables: Tensor) -> Tensor:
@@ -61,7 +64,7 @@ def changes() -> dict[str, AbstractContextManager[Any]]:
 
 
 def measure(parts: list[Part], seed: int) -> list[float | None]:
-    judged = report(replay(parts, None, CPU, seed))
+    judged = report(Replay(parts, None, CPU, seed))
     reading, topics = judged.readings[0], judged.topics[0]
     scores = reading.review_correlation, reading.ranking_correlation, reading.score_error
     return [*scores, topics.coherence * topics.uniqueness, topics.lean]

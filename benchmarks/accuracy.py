@@ -1,4 +1,4 @@
-"""What `brandtide evaluate` prints, on three seeds, for the slices that no setting was chosen on."""
+"""What `brandtide evaluate` prints, on three seeds. Scores are judged in the slices that no setting was chosen on."""
 
 from collections.abc import Sequence
 from dataclasses import astuple
@@ -7,10 +7,10 @@ from typing import Any
 from benchmarks.data import SEEDS, SETS, parser_for, spread
 from benchmarks.history import CPU, parts_of
 from brandtide.terminal import show_table
-from model.evaluation.replay import replay
+from model.evaluation.replay import Replay
 from model.evaluation.report import Report, report
 
-_ACCURACY = ["Review r>", "Ranking ρ>", "Score error>", "Coverage>"]
+_ACCURACY = ["Review r>", "Ranking ρ>", "Score error>", "Margin>", "Coverage>"]
 
 
 def over_seeds(tables: Sequence[Sequence[Any]]) -> list[list[str]]:
@@ -20,7 +20,9 @@ def over_seeds(tables: Sequence[Sequence[Any]]) -> list[list[str]]:
 
 
 def show_reports(name: str, reports: Sequence[Report]) -> None:
-    print(f"{name}: {reports[0].hidden_reviews:,} hidden reviews in {reports[0].brand_slices} brand-slices")
+    print(
+        f"{name}: {reports[0].hidden_reviews:,} hidden reviews, {reports[0].read_reviews:,} read, in {reports[0].brand_slices} brand-slices"
+    )
     show_table("Readings", ["Method", *_ACCURACY], over_seeds([each.readings for each in reports]))
     show_table("Forecasts", ["Method", *_ACCURACY], over_seeds([each.forecasts for each in reports]))
     headers = ["Method", "NPMI>", "Uniqueness>", "Lean>", "Identity>"]
@@ -32,4 +34,4 @@ if __name__ == "__main__":
     arguments = parser_for(__doc__).parse_args()
     for name in arguments.sets:
         parts, since = parts_of(arguments.folder, name), SETS[name].reported_from.toordinal()
-        show_reports(name, [report(replay(parts, None, CPU, seed), since=since) for seed in SEEDS])
+        show_reports(name, [report(Replay(parts, None, CPU, seed), since=since) for seed in SEEDS])

@@ -11,7 +11,7 @@ from benchmarks.history import CPU, parts_of
 from brandtide.terminal import show_table
 from model.arrays import Floats
 from model.evaluation.estimates import Sample
-from model.evaluation.replay import Replay, replay
+from model.evaluation.replay import Replay
 
 _SIZES = (10, 30, 100, 300)  # reviews a month
 _DRIFTS = (0.0, 0.03, 0.1)  # of the tilt in a month; the last moves a score by about 0.04
@@ -53,7 +53,7 @@ def main() -> None:
     for name in arguments.sets:
         parts, held = parts_of(arguments.folder, name), []
         for seed in SEEDS:
-            real, random = pools(replay(parts, None, CPU, seed)), np.random.default_rng(seed)
+            real, random = pools(Replay(parts, None, CPU, seed)), np.random.default_rng(seed)
             held += [
                 [[coverage(real, size, drift, random) for size in _SIZES] for drift in _DRIFTS] for _ in range(_MARKETS)
             ]

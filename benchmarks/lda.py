@@ -34,6 +34,7 @@ class Run(NamedTuple):
     topics_seconds: float
     whole_seconds: float
     lda_seconds: float
+    lda_by_relevance_seconds: float
 
 
 def lda_quality(lda: tomotopy.LDAModel, counts: csr_array, commonness_penalty: float = 0) -> float:
@@ -43,22 +44,21 @@ def lda_quality(lda: tomotopy.LDAModel, counts: csr_array, commonness_penalty: f
 
 
 def compare(reviews: Prepared, seed: int) -> Run:
-    whole_seconds, (model, _) = timed(partial(warm_up, reviews, None, CPU, seed), repeats=2)
+    whole_seconds, (model, _) = timed(partial(warm_up, reviews, None, CPU, seed))
     counts = reviews.batch.count(model.vocabulary)
-    topics_seconds, topics = timed(partial(first_topics, reviews, counts, None, CPU, seed), repeats=2)
+    topics_seconds, topics = timed(partial(first_topics, reviews, counts, None, CPU, seed))
     ours = quality(Relevance.of(topics).leading(0, TOP_WORDS), counts.by_review).product
     plain = quality(topics.beta.T.topk(TOP_WORDS).indices.numpy(), counts.by_review).product
 
     lda, matrix = tomotopy.LDAModel(k=topics.eta.shape[1], seed=seed), counts.by_review
     for start, stop in zip(matrix.indptr[:-1], matrix.indptr[1:], strict=True):
         lda.add_doc(matrix.indices[start:stop].repeat(matrix.data[start:stop].astype(int)).astype(str).tolist())
-    lda_seconds, reached = 0.0, False
+    lda_seconds, reached = np.zeros(2), np.zeros(2, dtype=bool)
     for _ in range(_ITERATIONS // _JUDGED_EVERY):
-        seconds, _ = timed(partial(lda.train, _JUDGED_EVERY, workers=torch.get_num_threads()))
-        lda_seconds += 0 if reached else seconds
-        reached = reached or lda_quality(lda, matrix) >= ours
-    qualities = lda_quality(lda, matrix), lda_quality(lda, matrix, commonness_penalty=0.4)
-    return Run(ours, plain, *qualities, topics_seconds, whole_seconds, lda_seconds)
+        lda_seconds += ~reached * timed(partial(lda.train, _JUDGED_EVERY, workers=torch.get_num_threads()))[0]
+        qualities = np.array([lda_quality(lda, matrix), lda_quality(lda, matrix, commonness_penalty=0.4)])
+        reached |= qualities >= ours
+    return Run(ours, plain, *qualities, topics_seconds, whole_seconds, *lda_seconds)
 
 
 def main() -> None:
@@ -73,7 +73,15 @@ def main() -> None:
         ratios = (spread(runs[6] / ours, ".1f") for ours in runs[4:6])
         times.append([name, *(spread(seconds, ".2f") for seconds in runs[4:]), *ratios])
     show_table("Quality", ["Set", "brandtide>", "by probability>", "LDA>", "LDA by relevance>"], qualities)
-    headers = ["Set", "Topics, s>", "Whole model, s>", "LDA, s>", "LDA / topics>", "LDA / whole model>"]
+    headers = [
+        "Set",
+        "Topics, s>",
+        "Whole model, s>",
+        "LDA, s>",
+        "by relevance, s>",
+        "LDA / topics>",
+        "LDA / whole model>",
+    ]
     show_table("First fit, from tokens", headers, times)
 
 

@@ -19,7 +19,7 @@ from brandtide.terminal import figure, show_table
 from model.arrays import Floats, Ints
 from model.evaluation.estimates import Sample
 from model.evaluation.papers import leading_terms
-from model.evaluation.replay import replay
+from model.evaluation.replay import Replay
 from model.evaluation.report import report
 from model.evaluation.topics import log_conditional_coherence, quality
 from model.published.recipe import BTM, DBTM, O_DBTM, TBIP, Fitted, Recipe, Slice
@@ -99,7 +99,7 @@ def main() -> None:
         return
     show_forecasts(arguments.folder)
     parts = list(as_parts(list(as_rows(arguments.folder)), "en", "year"))
-    show_reports("makeupalley", [report(replay(parts, None, CPU, seed)) for seed in SEEDS])
+    show_reports("makeupalley", [report(Replay(parts, None, CPU, seed)) for seed in SEEDS])
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ from benchmarks.history import CPU, WARM_UP, as_reviews, brands_of, rows_with_te
 from benchmarks.timing import timed
 from brandtide.terminal import show_table
 from model.arrays import Floats
+from model.text.words import analyse
 from model.warm_up import warm_up
 
 _SAMPLE, _SMALL_WARM_UP = 1500, 300
@@ -32,21 +33,24 @@ def compare(name: str, rows: list[Row], encoder: SentenceTransformer) -> tuple[l
     later = [row for row in rows if row["posted_at"] >= str(SETS[name].reported_from)]
     sample = [later[at] for at in np.random.default_rng(0).choice(len(later), _SAMPLE, replace=False)]
     reviews, hidden = (as_reviews(some, brands_of(rows)) for some in (rows[:WARM_UP], sample))
-    encoder_seconds, hidden_vectors = timed(partial(encoder.encode, list(hidden.texts)))
     vectors, short = (
         encoder.encode(list(reviews.texts)),
         np.array([len(text.split()) <= _SHORT for text in hidden.texts]),
     )
+    encoder_seconds, hidden_vectors = timed(partial(encoder.encode, list(hidden.texts)))
 
     table = []
-    for size in (WARM_UP, _SMALL_WARM_UP):
+    for size in (_SMALL_WARM_UP, WARM_UP):
         results = []
         for seed in SEEDS:
             taught = np.random.default_rng(seed).permutation(WARM_UP)[:size]
             lesson = as_reviews([rows[at] for at in taught], brands_of(rows))
             model, _ = warm_up(lesson.prepared(SETS[name].language), None, CPU, seed)
+            analyse.cache_clear()
             seconds, ours = timed(lambda model=model: model.read(hidden.prepared(model.language)).polarity)
-            words = TfidfVectorizer(ngram_range=(1, 2), min_df=2, sublinear_tf=True).fit(lesson.texts)
+            words = TfidfVectorizer(token_pattern=r"\w+|[^\w\s]", ngram_range=(1, 2), min_df=2, sublinear_tf=True).fit(
+                lesson.texts
+            )
             features = (words.transform(lesson.texts), words.transform(hidden.texts)), (vectors[taught], hidden_vectors)
             peers = (RidgeCV(_PENALTIES).fit(seen, lesson.values).predict(new).clip(-1, 1) for seen, new in features)
             groups = ~np.isnan(ours), ~np.isnan(ours) & short

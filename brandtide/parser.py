@@ -109,7 +109,7 @@ def _add_evaluation_options(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--published",
         nargs="?",
-        const=100,
+        const=500,
         default=0,
         type=_positive,
         metavar="STEPS",

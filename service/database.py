@@ -39,7 +39,10 @@ class Database(ABC):
     def migrate(self) -> None:
         with self.lock("migrate", wait=True), self.write() as session:
             if unknown := migrations.unknown_revision(session.connection()):
-                raise Conflict(f"The database has schema {unknown}, from a newer brandtide. Upgrade brandtide.")
+                raise Conflict(
+                    f"The database has schema {unknown}, which this brandtide does not know. If a newer brandtide "
+                    "made it, upgrade. If an older one did, see CHANGELOG.md."
+                )
             migrations.upgrade(session.connection())
 
 

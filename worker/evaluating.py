@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from model.evaluation.papers import run_papers
-from model.evaluation.replay import Part, replay
+from model.evaluation.replay import Part, Replay
 from model.evaluation.report import Report, report
 from model.minimums import TooLittleText, shortfall
 from model.text.foreign import prevailing_language
@@ -28,23 +28,24 @@ class Evaluation:
             self._market = market = get_market(session, name)
             self._snapshot = take_snapshot(session, market, now)
             totals = count_rated_texts(session, market, market.calendar.slice_at(now))
-        self._pooled_through = _end_of_warm_up(totals, market.warm_up)
-        self._later = [pool.through for pool in totals if pool.through > self._pooled_through]
+        self._pools, self._slices = _warm_ups(totals, market.warm_up), [pool.through for pool in totals]
         self.reviews = totals[-1].total
 
     def run(self, device: torch.device, published_steps: int, advance: Callable[[int], None]) -> Report:
         """`advance` hears of each review once, and again if the published models run."""
-        parts = list(self._parts()) if published_steps else self._parts()  # both runs must see the same reviews
-        try:
-            replayed = replay(_counted(parts, advance), self._market.topics, device)
-        except TooLittleText as reason:
-            raise Invalid(str(reason)) from None
-        papers = run_papers(_counted(parts, advance), replayed, published_steps) if published_steps else []
-        return report(replayed, papers)
+        for pool in self._pools:  # as in a fit, many of the first pool's texts may prove unusable
+            parts = self._parts(pool.through)
+            kept = list(parts) if published_steps else []  # both runs must see the same reviews
+            try:
+                replay = Replay(_counted(kept or parts, advance), self._market.topics, device)
+                return report(replay, run_papers(_counted(kept, advance), replay, published_steps))
+            except TooLittleText as reason:
+                refusal = Invalid(str(reason))
+        raise refusal
 
-    def _parts(self) -> Iterator[Part]:
+    def _parts(self, pooled_through: date) -> Iterator[Part]:
         calendar, language = self._market.calendar, None
-        periods = [Review.slice <= self._pooled_through, *(Review.slice == start for start in self._later)]
+        periods = [Review.slice <= pooled_through, *(Review.slice == at for at in self._slices if at > pooled_through)]
         rated = Review.rating.is_not(None)
         batches: Iterator[Batch] = chain.from_iterable(
             load_batches(self._db, self._snapshot, 1, None, rated, period) for period in periods
@@ -52,11 +53,11 @@ class Evaluation:
         for batch in batches:
             language = language or prevailing_language(batch.reviews.texts, self._market.language)
             days = np.array([calendar.middle_day(start) for start in batch.slices])
-            yield Part(batch.reviews.prepared(language), days, warm_up=batch.slices[0] <= self._pooled_through)
+            yield Part(batch.reviews.prepared(language), days, warm_up=batch.slices[0] <= pooled_through)
 
 
-def _end_of_warm_up(totals: list[RatedTexts], wanted: int) -> date:
-    """Pool slices as the worker does, but leave at least the last one, and about half of a small market, to judge."""
+def _warm_ups(totals: list[RatedTexts], wanted: int) -> list[RatedTexts]:
+    """Pool slices as the worker does, but leave at least the last one, and up to half of a small market, to judge."""
     if missing := totals[-1].shortfall if totals else shortfall(0, 0, 0):
         raise Invalid(missing)
     if (plan := plan_warm_up(totals[:-1], min(wanted, totals[-1].total // 2))) is None:
@@ -64,7 +65,7 @@ def _end_of_warm_up(totals: list[RatedTexts], wanted: int) -> date:
             "An evaluation learns from earlier slices and is judged on later ones, but too few rated texts "
             "come before this market's last slice. Shorter slices would leave more."
         )
-    return plan.pools[0].through
+    return plan.pools
 
 
 def _counted(parts: Iterable[Part], advance: Callable[[int], None]) -> Iterator[Part]:

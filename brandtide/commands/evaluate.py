@@ -11,7 +11,8 @@ from service.settings import Settings
 from worker.devices import pick_device
 from worker.evaluating import Evaluation
 
-_ACCURACY = ["Ranking ρ>", "Score error>", "95% intervals hold>"]
+_ACCURACY = ["Ranking ρ>", "Score error>", "95% interval>", "It holds>"]
+_FEW = 10  # brand-slices
 
 
 def run(arguments: Namespace, settings: Settings) -> None:
@@ -26,13 +27,15 @@ def run(arguments: Namespace, settings: Settings) -> None:
     else:
         _show_scores(report)
         _show_topics(report)
+        if arguments.published:
+            show(f"The published models took {arguments.published:,} steps a slice. Their paper takes up to 50,000.")
 
 
 def _show_scores(report: Report) -> None:
     show(
-        f"Learned from {report.warm_up_reviews:,} rated texts, then judged against the hidden stars of "
-        f"{report.hidden_reviews:,} later ones.\nO-dBTM (unsupervised) and the ridge see no later rating. "
-        "dBTM (supervised) sees each slice's once it has read it.\n"
+        f"Learned from {report.warm_up_reviews:,} rated texts, and judged against the hidden stars of "
+        f"{report.hidden_reviews:,} later ones, of which {report.read_reviews:,} could be read.\n"
+        "O-dBTM (unsupervised) and the ridge see no later rating. dBTM (supervised) learns each after reading it.\n"
     )
     show_table(
         "Readings: each slice scored from its own text",
@@ -45,15 +48,23 @@ def _show_scores(report: Report) -> None:
         [[row.method, *_accuracy(row)] for row in report.forecasts],
     )
     show(
-        f"Scores are judged in the {report.brand_slices:,} brand-slices with {LEAST_REVIEWS} reviews or more, "
-        f"and rankings in slices with {LEAST_BRANDS} such brands.\nAn error of 0.05 is a tenth of a star in five."
+        f"Scores are judged where a brand has {LEAST_REVIEWS} reviews in a slice ({report.brand_slices:,} in all), and "
+        f"rankings where {LEAST_BRANDS} brands do.\nAn error of 0.05 is a tenth of a star in five."
     )
+    if report.brand_slices < _FEW:
+        show("That is too few to go by, except for Review r. A market with longer slices would have larger ones.")
     if report.star_interval_coverage is not None:
         show(f"Intervals of scores from stars held {report.star_interval_coverage:.0%} of the time.")
 
 
 def _accuracy(row: Accuracy) -> Sequence[str]:
-    return figure(row.ranking_correlation, ".3f"), figure(row.score_error, ".3f"), figure(row.interval_coverage, ".0%")
+    margin = "-" if row.interval_margin is None else f"±{row.interval_margin:.3f}"
+    return (
+        figure(row.ranking_correlation, ".3f"),
+        figure(row.score_error, ".3f"),
+        margin,
+        figure(row.interval_coverage, ".0%"),
+    )
 
 
 def _show_topics(report: Report) -> None:

@@ -1,8 +1,9 @@
 """Run both modes and the ridge over a market's history, and keep what each read before it saw a rating."""
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from model.arrays import Bools, Floats
 from model.dbtm import Model, Prepared
 from model.evaluation.ridge import Ridge
 from model.evaluation.topics import keeps_its_identity
+from model.minimums import TooLittleText
 from model.sparse import carried
 from model.text.keys import find
 from model.text.vocabulary import Vocabulary
@@ -49,50 +51,54 @@ class Run:
 
 
 class Replay:
-    """The lists have an entry per part. Of the texts, only the latest are kept."""
+    """The lists have an entry per part. Of the later texts, only the latest are kept."""
 
-    def __init__(self, first: Part, topics: int | None, device: torch.device, seed: int = 0) -> None:
-        model, readings = warm_up(first.reviews, topics, device, seed)
-        self.supervised, self.unsupervised = Run(model, [readings.polarity]), Run(model, [readings.polarity])
-        self._ridge = Ridge.tuned(first.reviews.batch.ngrams, first.reviews.values)
-        self.by_ridge: list[Floats] = []
+    def __init__(self, parts: Iterable[Part], topics: int | None, device: torch.device, seed: int = 0) -> None:
         self.days: list[Floats] = []
         self.values: list[Floats] = []
         self.brands: list[str] = []
-        self.warm_up_reviews = 0
-        self._today = -np.inf
         self._latest: deque[Prepared] = deque()
-        self._record(first)
-
-    def add(self, part: Part) -> None:
-        days = 0 if part.warm_up else float(part.day.max()) - self._today
-        hidden = replace(part.reviews, values=np.full(len(part.day), np.nan))
-        self.supervised.adapt(part.reviews, days)
-        self.unsupervised.adapt(part.reviews if part.warm_up else hidden, days)
-        self._record(part)
+        periods = groupby(self._recorded(parts), lambda part: part.warm_up)
+        self._warm_up(_next_period(periods, warm_up=True), topics, device, seed)
+        for part in _next_period(periods, warm_up=False):
+            self._read_and_learn(part)
 
     def latest(self, vocabulary: Vocabulary) -> tuple[csr_array, Floats]:
         """Return the term counts and the ratings of the latest reviews after the warm-up."""
         counts = vstack([reviews.batch.count(vocabulary).by_review for reviews in self._latest])
         return csr_array(counts), np.concatenate([reviews.values for reviews in self._latest])
 
-    def _record(self, part: Part) -> None:
+    def _recorded(self, parts: Iterable[Part]) -> Iterator[Part]:
+        for part in parts:
+            self.days.append(part.day)
+            self.values.append(part.reviews.values)
+            self.brands += part.reviews.brands
+            yield part
+
+    def _warm_up(self, parts: Iterator[Part], topics: int | None, device: torch.device, seed: int) -> None:
+        first = next(parts)
+        model, readings = warm_up(first.reviews, topics, device, seed)
+        run, ngrams = Run(model, [readings.polarity]), [first.reviews.batch.ngrams]
+        for part in parts:
+            run.adapt(part.reviews, days=0)
+            ngrams.append(part.reviews.batch.ngrams)
+        self.supervised, self.unsupervised = run, Run(run.model, [*run.polarities])
+        self._today, self.warm_up_reviews = np.concatenate(self.days[: len(ngrams)]).max(), len(run.polarity)
+        self._ridge, cross_fitted = Ridge.tuned(ngrams, np.concatenate(self.values[: len(ngrams)]))
+        self.by_ridge = [cross_fitted]
+
+    def _read_and_learn(self, part: Part) -> None:
+        days, self._today = float(part.day[0] - self._today), part.day[0]
+        self.supervised.adapt(part.reviews, days)
+        self.unsupervised.adapt(replace(part.reviews, values=np.full(len(part.day), np.nan)), days)
         self.by_ridge.append(self._ridge.predict(part.reviews.batch.ngrams))
-        self.days.append(part.day)
-        self.values.append(part.reviews.values)
-        self.brands += part.reviews.brands
-        self._today = max(self._today, float(part.day.max()))
-        if part.warm_up:
-            self.warm_up_reviews += len(part.day)
-            return
         self._latest.append(part.reviews)
         while sum(len(reviews.values) for reviews in self._latest) - len(self._latest[0].values) >= _LATEST_REVIEWS:
             self._latest.popleft()
 
 
-def replay(parts: Iterable[Part], topics: int | None, device: torch.device, seed: int = 0) -> Replay:
-    remaining = iter(parts)
-    result = Replay(next(remaining), topics, device, seed)
-    for part in remaining:
-        result.add(part)
-    return result
+def _next_period(periods: Iterator[tuple[bool, Iterator[Part]]], *, warm_up: bool) -> Iterator[Part]:
+    for is_warm_up, parts in periods:
+        if is_warm_up == warm_up:
+            return parts
+    raise TooLittleText("A replay needs rated texts both in its warm-up and after it.")

@@ -18,6 +18,7 @@ from model.evaluation.estimates import (
 from model.evaluation.papers import PaperRun
 from model.evaluation.replay import Replay, Run
 from model.evaluation.topics import TOP_WORDS, leans_its_way, quality
+from model.minimums import TooLittleText
 from model.topics.relevance import Relevance
 
 _SPLITS = 5
@@ -29,6 +30,7 @@ class Accuracy:
     review_correlation: float | None = None
     ranking_correlation: float | None = None
     score_error: float | None = None
+    interval_margin: float | None = None
     interval_coverage: float | None = None
 
 
@@ -45,6 +47,7 @@ class TopicFigures:
 class Report:
     warm_up_reviews: int
     hidden_reviews: int
+    read_reviews: int  # of those: the rest are in another language, or have no words
     brand_slices: int  # that were judged
     readings: list[Accuracy]
     forecasts: list[Accuracy]
@@ -55,22 +58,26 @@ class Report:
 def report(replay: Replay, papers: Sequence[PaperRun] = (), since: float = -np.inf) -> Report:
     """Judge the slices after the warm-up, from the day `since`."""
     judge = _Judge(replay, since)
+    if not judge.read.any():
+        raise TooLittleText("No text after the warm-up can be read: they are in another language, or have no words.")
     unsupervised, supervised = replay.unsupervised.polarity, replay.supervised.polarity
-    by_ridge, warm_up = np.concatenate(replay.by_ridge), judge.warm_up
+    by_ridge, warm_up = np.where(np.isnan(unsupervised), np.nan, np.concatenate(replay.by_ridge)), judge.warm_up
     everything = np.ones_like(warm_up)
     smoothed = judge.sample.served(unsupervised, warm_up)[0]
     return Report(
         warm_up_reviews=replay.warm_up_reviews,
         hidden_reviews=int(judge.hidden.sum()),
+        read_reviews=int(judge.read.sum()),
         brand_slices=int(judge.cells.sum()),
         readings=[
             judge.reading("O-dBTM text_score", unsupervised, lambda some: some.served(unsupervised, warm_up)[1]),
             judge.reading("O-dBTM score", unsupervised, lambda some: some.served(unsupervised, warm_up)[0]),
             judge.reading("dBTM text_score", supervised, lambda some: some.served(supervised, everything)[1]),
             judge.reading("Ridge on n-grams", by_ridge, lambda some: some.means(by_ridge)),
+            judge.reading("Ridge, calibrated alike", by_ridge, lambda some: some.served(by_ridge, warm_up)[1]),
         ],
         forecasts=[
-            judge.forecast("dBTM score", judge.sample.served(supervised, everything)[0]),
+            judge.forecast("Score from stars", judge.sample.served(supervised, everything)[0]),
             judge.forecast("O-dBTM score", smoothed),
             judge.forecast("Last slice's stars", judge.truth),
             *map(judge.published_forecast, papers),
@@ -96,16 +103,17 @@ class _Judge:
         self.truth = self.sample.means(self.sample.values)
         self.cells = np.isin(self.sample.days, day[self.hidden])[:, None] & (self.sample.sizes >= LEAST_REVIEWS)
         self._foreseeable = self.cells & ~np.isnan(self.truth.carried_forward().score)
-        self._read = self.hidden & ~np.isnan(replay.unsupervised.polarity + replay.supervised.polarity)
+        self.read = self.hidden & ~np.isnan(replay.unsupervised.polarity + replay.supervised.polarity)
 
     def reading(self, method: str, polarity: Floats, estimate: Callable[[Sample], Estimates]) -> Accuracy:
         estimates = estimate(self.sample)
-        pairs = np.stack([polarity, self.sample.values])[:, self._read]
+        pairs = np.stack([polarity, self.sample.values])[:, self.read]
         return Accuracy(
             method,
             review_correlation=float(np.corrcoef(pairs)[0, 1]) if pairs.size and np.ptp(pairs, axis=1).all() else None,
             ranking_correlation=ranking_correlation(estimates, self.truth, self.cells),
             score_error=score_error(estimates, self.truth, self.cells),
+            interval_margin=mean_of(estimates.margin[self.cells]),
             interval_coverage=None if np.isnan(estimates.margin).all() else self.coverage(estimate),
         )
 
@@ -116,8 +124,9 @@ class _Judge:
         return mean_of(np.array(shares, dtype=np.float64))
 
     def forecast(self, method: str, estimates: Estimates) -> Accuracy:
-        against = estimates.carried_forward(), self.truth, self._foreseeable
-        return Accuracy(method, None, ranking_correlation(*against), score_error(*against), coverage(*against))
+        forecasts = estimates.carried_forward()
+        against, margin = (forecasts, self.truth, self._foreseeable), mean_of(forecasts.margin[self._foreseeable])
+        return Accuracy(method, None, ranking_correlation(*against), score_error(*against), margin, coverage(*against))
 
     def published_forecast(self, run: PaperRun) -> Accuracy:
         none = np.full(self.sample.brands, np.nan)

@@ -1,18 +1,19 @@
 """The plain baseline: a ridge regression from TF-IDF n-grams to the rating."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array
+from scipy.sparse import csr_array, diags_array, hstack
 from scipy.sparse.linalg import lsqr
 
 from model.arrays import Floats, Ints
-from model.text.keys import find
+from model.text.keys import count_matrix, find
 from model.text.ngrams import Ngrams
 
 _PENALTIES = (0.1, 0.3, 1.0, 3.0)
-_VALIDATION_EVERY = 5
+_FOLDS = 5
 
 
 @dataclass(frozen=True)
@@ -23,24 +24,36 @@ class Ridge:
     offset: float
 
     @classmethod
-    def tuned(cls, ngrams: Ngrams, values: Floats) -> Self:
-        """Fit with the penalty that does best on a fifth of the reviews."""
-        holders = np.diff(ngrams.features.indptr)
-        keys, rarity = ngrams.keys[holders > 1], 1 + np.log((1 + len(values)) / (1 + holders[holders > 1]))
-        design, targets = _tf_idf(ngrams.features[holders > 1], rarity), values - values.mean()
-        held_out = np.arange(len(values)) % _VALIDATION_EVERY == 0
+    def tuned(cls, batches: Sequence[Ngrams], values: Floats) -> tuple[Self, Floats]:
+        """Fit with the penalty that does best in cross-validation. Return that validation's predictions too."""
+        keys, features = _pooled(batches)
+        holders = np.diff(features.indptr)
+        keys, rarity = keys[holders > 1], 1 + np.log((1 + len(values)) / (1 + holders[holders > 1]))
+        design, targets = _tf_idf(features[holders > 1], rarity), values - values.mean()
+        folds = np.arange(len(values)) % _FOLDS
 
-        def error(penalty: float) -> float:
-            weights = _solve(design[~held_out], targets[~held_out], penalty)
-            return float(np.square(design[held_out] @ weights - targets[held_out]).sum())
+        def held_out(fold: int, penalty: float) -> Floats:
+            return np.asarray(design[folds == fold] @ _solve(design[folds != fold], targets[folds != fold], penalty))
 
-        return cls(keys, rarity, _solve(design, targets, min(_PENALTIES, key=error)), float(values.mean()))
+        best = min(_PENALTIES, key=lambda penalty: np.square(held_out(0, penalty) - targets[folds == 0]).sum())
+        predictions = np.empty(len(values))
+        for fold in range(_FOLDS):
+            predictions[folds == fold] = held_out(fold, best) + values.mean()
+        return cls(keys, rarity, _solve(design, targets, best), float(values.mean())), predictions.clip(-1, 1)
 
     def predict(self, ngrams: Ngrams) -> Floats:
         rows = find(self.keys, ngrams.keys)
         known = rows[rows >= 0]
         design = _tf_idf(ngrams.features[rows >= 0], self.rarity[known])
         return np.asarray(design @ self.weights[known] + self.offset).clip(-1, 1)
+
+
+def _pooled(batches: Sequence[Ngrams]) -> tuple[Ints, csr_array]:
+    keys, blocks = np.unique(np.concatenate([batch.keys for batch in batches])), []
+    for batch in batches:
+        moved = count_matrix(find(keys, batch.keys), np.arange(len(batch.keys)), (len(keys), len(batch.keys)))
+        blocks.append(moved @ batch.features)
+    return keys, csr_array(hstack(blocks))
 
 
 def _tf_idf(features: csr_array, rarity: Floats) -> csr_array:

@@ -25,7 +25,7 @@ def quality(leading: Ints, counts: csr_array) -> Quality:
     with np.errstate(divide="ignore", invalid="ignore"):
         npmi = np.log(together / (first * second)) / -np.log(together)
     npmi = np.select([together == 0, together == 1], [-1, 0], npmi)
-    return Quality(float(npmi.mean()), len(np.unique(leading)) / leading.size)
+    return Quality(float(npmi.sum() / max(npmi.size, 1)), len(np.unique(leading)) / leading.size)
 
 
 def log_conditional_coherence(leading: Ints, counts: csr_array) -> float:

@@ -19,7 +19,9 @@ def test_readings_and_forecasts_are_judged_apart_and_beside_the_published_models
     assert report["warm_up_reviews"] + report["hidden_reviews"] == len(simulated())
     assert report["readings"]["O-dBTM text_score"]["review_correlation"] > 0.85
     assert report["readings"]["Ridge on n-grams"]["ranking_correlation"] > 0.8
-    assert report["readings"]["O-dBTM text_score"]["score_error"] < report["forecasts"]["dBTM score"]["score_error"]
+    assert (
+        report["readings"]["O-dBTM text_score"]["score_error"] < report["forecasts"]["Score from stars"]["score_error"]
+    )
     published = [f"Published {name}" for name in ("TBIP", "BTM", "dBTM", "O-dBTM")]
     assert list(report["forecasts"])[3:] == [row["method"] for row in report["topics"]][2:] == published
     assert all(-1 <= report["forecasts"][name]["ranking_correlation"] <= 1 for name in published)
@@ -55,6 +57,7 @@ def test_the_replay_gives_the_scores_that_an_unsupervised_market_serves(brandtid
         (simulated()[:150], "need 200 reviews"),
         ([row | {"posted_at": "2026-01-05"} for row in simulated()], "before this market's last slice"),
         ([row | {"text": "n/a"} for row in simulated()], "without words"),
+        (simulated(last="2026-03") + [row | {"text": "..."} for row in simulated("2026-04")], "No text after"),
     ],
 )
 def test_a_market_that_cannot_be_evaluated_says_why(brandtide, reviews, cause):
@@ -62,3 +65,11 @@ def test_a_market_that_cannot_be_evaluated_says_why(brandtide, reviews, cause):
     outcome = brandtide("evaluate", "--market", "m")
     assert outcome.status == 1
     assert cause in outcome.err
+
+
+def test_a_warm_up_of_unusable_texts_grows_and_unread_reviews_are_counted(brandtide):
+    report = evaluate(
+        brandtide, [row | {"text": "n/a"} if at < 450 or at % 10 == 0 else row for at, row in enumerate(simulated())]
+    )
+    assert report["warm_up_reviews"] > 650
+    assert report["read_reviews"] == pytest.approx(0.9 * report["hidden_reviews"], abs=2)
