@@ -20,9 +20,8 @@ def over_seeds(tables: Sequence[Sequence[Any]]) -> list[list[str]]:
 
 
 def show_reports(name: str, reports: Sequence[Report]) -> None:
-    print(
-        f"{name}: {reports[0].hidden_reviews:,} hidden reviews, {reports[0].read_reviews:,} read, in {reports[0].brand_slices} brand-slices"
-    )
+    first = reports[0]
+    print(f"{name}: {first.hidden_reviews:,} hidden reviews, {first.read_reviews:,} read, {first.brand_slices} cells")
     show_table("Readings", ["Method", *_ACCURACY], over_seeds([each.readings for each in reports]))
     show_table("Forecasts", ["Method", *_ACCURACY], over_seeds([each.forecasts for each in reports]))
     headers = ["Method", "NPMI>", "Uniqueness>", "Lean>", "Identity>"]

@@ -82,7 +82,7 @@ def _check(file: Connection, path: Path) -> None:
     if not is_sound:
         raise Invalid(f"{path} is not a brandtide backup, or it is damaged.")
     if migrations.unknown_revision(file):
-        raise Conflict(f"{path} is from a newer brandtide. Upgrade brandtide.")
+        raise Conflict(f"{path} is from a newer brandtide, or from an older one that CHANGELOG.md names.")
 
 
 def _copy(source: Connection, target: Connection, on_rows: OnRows) -> Contents:
