@@ -1,11 +1,8 @@
 """The commands and their options."""
 
-import re
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable
 from pathlib import Path
-
-_NUMBER = r"-?\d+(?:\.\d+)?"
 
 
 def build_parser() -> ArgumentParser:
@@ -24,6 +21,8 @@ def build_parser() -> ArgumentParser:
     _add_port(serve)
 
     _add_import_options(command("import", "store reviews from files, fit, and print the ranking", "import_files"))
+
+    _add_export_options(command("export", "write reviews or results to standard output, as CSV or JSON"))
 
     rankings = _about_a_market(command("rankings", "print the brands, best first"))
     rankings.add_argument("--slice", metavar="LABEL", help="such as 2026-04 (default: the last closed one)")
@@ -67,7 +66,7 @@ def _add_port(parser: ArgumentParser) -> None:
 
 def _add_import_options(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "files", nargs="+", type=Path, metavar="FILE", help="CSV or JSON Lines (.jsonl), gzipped or not"
+        "files", nargs="+", type=Path, metavar="FILE", help="CSV, TSV, xlsx, JSON or JSON Lines, also in .gz or .zip"
     )
     _about_a_market(parser)
     parser.add_argument("--dry-run", action="store_true", help="report what would be read, and store nothing")
@@ -77,20 +76,26 @@ def _add_import_options(parser: ArgumentParser) -> None:
     new.add_argument("--language", metavar="CODE", help="default: en")
     new.add_argument("--timezone", metavar="ZONE", help="default: UTC")
     files = parser.add_argument_group("the files")
-    files.add_argument(
-        "--scale", type=_scale, metavar="LOW-HIGH", help="their ratings' (default: the market's, or 1-5)"
-    )
+    files.add_argument("--scale", metavar="LOW-HIGH", help="their ratings' (default: the market's, or 1-5)")
     files.add_argument("--brand", type=_text, metavar="NAME", help="the brand of every row")
     files.add_argument("--source", type=_text, metavar="NAME", help="the source of every row")
     files.add_argument(
         "--column",
         action="append",
         default=[],
-        type=_column,
         metavar="FIELD=HEADER",
         help="take a field from this column; repeat for text to join columns; an empty HEADER leaves the field out",
     )
-    files.add_argument("--encoding", metavar="NAME", help="default: UTF-8")
+    files.add_argument("--date-order", choices=["dmy", "mdy"], help="for dates such as 03/04/2026, if nothing shows it")
+    files.add_argument("--encoding", metavar="NAME", help="default: detected")
+
+
+def _add_export_options(parser: ArgumentParser) -> None:
+    parser.add_argument("subject", choices=["reviews", "scores", "rankings", "topics", "alerts"])
+    _about_a_market(parser)
+    parser.add_argument("--brand", type=_text, metavar="NAME", help="not for rankings")
+    parser.add_argument("--slice", metavar="LABEL", help="such as 2026-04; not for alerts (default: all)")
+    parser.add_argument("--polarity", type=float, metavar="X", help="of topics' words, from -1 to 1 (default: 0)")
 
 
 def _add_alert_options(parser: ArgumentParser) -> None:
@@ -144,16 +149,3 @@ def _positive(given: str) -> int:
     if not given.isdecimal() or not int(given):
         raise ArgumentTypeError("must be a whole number from 1")
     return int(given)
-
-
-def _scale(given: str) -> tuple[float, float]:
-    if not (match := re.fullmatch(f"({_NUMBER})-({_NUMBER})", given)):
-        raise ArgumentTypeError("must be the lowest and the highest rating, as in 1-10")
-    return float(match[1]), float(match[2])
-
-
-def _column(given: str) -> tuple[str, str]:
-    field, equals, header = given.partition("=")
-    if not equals:
-        raise ArgumentTypeError("must be FIELD=HEADER, as in rating=Stars")
-    return field, header

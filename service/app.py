@@ -11,8 +11,10 @@ from service.apidocs.routes import serve_docs
 from service.brands import routes as brands
 from service.database import Database
 from service.drivers import routes as drivers
+from service.exports import routes as exports
 from service.http.guard import RequestGuard
 from service.http.problems import MEDIA_TYPE, Problem, answer_errors_as_problems
+from service.imports import routes as imports
 from service.markets import routes as markets
 from service.operations import routes as operations
 from service.reviews import routes as reviews
@@ -45,7 +47,7 @@ def create_app(
 
     refusal = {"description": "Refused", "content": {MEDIA_TYPE: {"schema": Problem.model_json_schema()}}}
     v1 = APIRouter(prefix="/v1", responses={"4XX": refusal})
-    for noun in (markets, brands, reviews, slices, scores, topics, drivers, alerts, webhooks):
+    for noun in (markets, brands, reviews, imports, slices, scores, topics, drivers, alerts, webhooks, exports):
         v1.include_router(noun.router)
     app.include_router(v1)
     return app

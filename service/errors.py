@@ -1,12 +1,18 @@
 """Refusals that a user can act on. The API turns them into problem documents, and the command into one line."""
 
 from http import HTTPStatus
+from typing import Any
 
 from pydantic_core import ErrorDetails
 
 
 class Refusal(Exception):
     status = HTTPStatus.BAD_REQUEST
+
+    def __init__(self, message: str, **details: Any) -> None:
+        """`details` are for programs, and join the problem document."""
+        super().__init__(message)
+        self.details = details
 
 
 class Invalid(Refusal):

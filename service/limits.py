@@ -1,4 +1,4 @@
-"""The most that one request or one market may hold."""
+"""The most that one request, one market or one import may hold."""
 
 BATCH_BODY_BYTES = 64 * 2**20
 OTHER_BODY_BYTES = 64 * 2**10
@@ -11,3 +11,11 @@ SLICES = 5_000
 TOPICS = 100
 WEBHOOKS = 20
 PAGE_ITEMS = 1_000
+
+FILE_BYTES = 2 * 2**30  # also unpacked, and of a whole upload
+WORKBOOK_BYTES = 512 * 2**20  # unpacked: a sheet is held in memory
+FILES = 1_000  # in an upload or an archive
+COLUMNS = 1_000
+LINE_CHARACTERS = 16 * 2**20
+JSON_DEPTH = 32
+REJECTED_ROWS = 100_000

@@ -55,9 +55,9 @@ def without_ratings(reviews):
 def needed_scope(method, path):
     if path in ("/healthz", "/readyz"):
         return None
-    return (
-        "read" if method.upper() == "GET" and "/webhooks" not in path else "ingest" if "/reviews" in path else "admin"
-    )
+    if method.upper() == "GET" and "/webhooks" not in path:
+        return "read"
+    return "ingest" if "/reviews" in path or "/imports" in path else "admin"
 
 
 class Product:

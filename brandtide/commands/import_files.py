@@ -1,48 +1,46 @@
 from argparse import Namespace
-from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
 
 from brandtide.runtime import catch_up, from_options, now, open_database
 from brandtide.terminal import progress_bar, show, show_json
 from brandtide.views import show_ranking, tell_state
-from service.errors import Conflict, Invalid
-from service.imports.columns import FIELDS, Columns
-from service.imports.schemas import ImportOptions, ImportReport
-from service.imports.store import Import
+from service.errors import Conflict
+from service.imports.files import File
+from service.imports.importing import Import
+from service.imports.options import ImportOptions
+from service.imports.schemas import FileReport, ImportReport, ignored_headers
 from service.markets.scale import Scale
 from service.markets.schemas import NewMarket
-from service.markets.store import find_market, get_market
+from service.markets.store import create_market, find_market, get_market
 from service.markets.tables import Market
 from service.settings import Settings
 
 _MARKET_OPTIONS = ("slice", "mode", "language", "timezone")
-_REJECTIONS_SHOWN = 10
 
 
 def run(arguments: Namespace, settings: Settings) -> None:
+    options = from_options(ImportOptions, **{name: getattr(arguments, name) for name in ImportOptions.model_fields})
     given = {name: getattr(arguments, name) for name in _MARKET_OPTIONS}
-    new = from_options(NewMarket, name=arguments.market, rating_scale=arguments.scale, **given)
+    new = from_options(NewMarket, name=arguments.market, rating_scale=options.rating_scale, **given)
+    files = [File(str(path), partial(path.open, "rb")) for path in arguments.files]
     with open_database(settings) as db:
         with db.read() as session:
-            existing = find_market(session, new.name)
-        if existing:
-            _refuse_contradictions(existing, new)
-        options = ImportOptions(
-            scale=arguments.scale and Scale(*arguments.scale),
-            columns=_columns(arguments.column),
-            constants={name: value for name in ("brand", "source") if (value := getattr(arguments, name))},
-            encoding=arguments.encoding or ImportOptions.encoding,
-        )
-        job = Import(db, new, arguments.files, options, now)
-        with progress_bar("Checking rows", total=None) as (bar, task):
-            report = job.check(lambda rows: bar.advance(task, rows))
-        if not arguments.dry_run:
-            with progress_bar("Storing reviews", total=report.accepted) as (bar, task):
-                report = job.store(report, lambda rows: bar.advance(task, rows))
+            market = find_market(session, new.name) or Market(**new.model_dump(exclude={"alerts"}))
+        _refuse_contradictions(market, new)
+        job = Import(db, market, files, options, now)
+        with progress_bar("Checking rows", total=1) as (bar, task):
+            report = job.check(lambda done: bar.update(task, completed=done))
+        if not options.dry_run:
+            with suppress(Conflict), db.write() as session:  # the market exists
+                create_market(session, new)
+            with progress_bar("Storing reviews", total=1) as (bar, task):
+                report = job.store(report, lambda done: bar.update(task, completed=done))
         if arguments.json:
             show_json(report)
         else:
-            _show_report(report, options.scale or Scale(*(existing or new).rating_scale))
-        if not arguments.dry_run:
+            _show_report(report, options.rating_scale or market.rating_scale)
+        if not options.dry_run:
             catch_up(db, settings, new.name)
             with db.read() as session:
                 market = get_market(session, new.name)
@@ -57,30 +55,29 @@ def _refuse_contradictions(market: Market, new: NewMarket) -> None:
             raise Conflict(f"--{name} {wanted} contradicts the market {market.name!r}, whose {name} is {stored}.")
 
 
-def _columns(pairs: Sequence[tuple[str, str]]) -> Columns:
-    columns: Columns = {}
-    for field, header in pairs:
-        if field not in FIELDS:
-            raise Invalid(f"--column {field}: the fields are {', '.join(FIELDS)}.")
-        if field in columns and field != "text":
-            raise Invalid(f"--column {field} is given twice. Only text can join two columns.")
-        columns.setdefault(field, []).extend([header] if header else [])
-    return columns
-
-
 def _show_report(report: ImportReport, scale: Scale) -> None:
-    mapping = (field if field == header else f"{field} (from {header})" for field, header in report.columns.items())
-    show(f"Columns: {', '.join(mapping)}.")
-    if report.ignored_columns:
-        show(f"Not stored: {', '.join(report.ignored_columns)}.")
-    show(f"Read {report.read:,} rows: {report.accepted:,} accepted, {len(report.rejected):,} rejected.")
-    for row in report.rejected[:_REJECTIONS_SHOWN]:
-        show(f"  {row.file}, row {row.row}: {row.reason}")
-    if len(report.rejected) > _REJECTIONS_SHOWN:
-        show(f"  and {len(report.rejected) - _REJECTIONS_SHOWN:,} more, which --dry-run --json lists.")
+    for file in report.files:
+        _show_file(file)
+    for note in report.notes:
+        show(note)
+    show(f"Read {report.read:,} = {report.accepted:,} accepted + {len(report.rejected):,} rejected.")
+    for group in report.rejected_groups:
+        more = f" and {group.count - len(group.rows):,} more" if group.count > len(group.rows) else ""
+        rows = f"row{'s' * (group.count > 1)} {', '.join(map(str, group.rows))}{more}"
+        show(f"  {group.file}, {rows}{', such as' * (group.count > 1)}: {group.reason}")
     rating = "no ratings" if report.mean_rating is None else f"a mean rating of {report.mean_rating:.2f} on {scale}"
     show(f"From {report.first_date} to {report.last_date}, with {rating}.")
     if report.created is None:
         show("This was a dry run: nothing was stored.")
     else:
         show(f"Stored: {report.created:,} new, {report.updated:,} updated, {report.unchanged:,} unchanged.\n")
+
+
+def _show_file(file: FileReport) -> None:
+    show(file.name)
+    for field, headers in file.columns.items():
+        show(f"  {field:<10}from {' + '.join(headers)}")
+    if ignored := ignored_headers(file):
+        show(f"  Not stored: {', '.join(ignored)}.")
+    for note in file.notes:
+        show(f"  {note}")

@@ -130,6 +130,21 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("market_id", "id", name="topics_pk"),
     )
     op.create_table(
+        "uploads",
+        sa.Column("id", INTEGER, nullable=False),
+        sa.Column("market_id", INTEGER, nullable=False),
+        sa.Column("files", sa.JSON(), nullable=False),
+        sa.Column("started_at", TIME, nullable=False),
+        sa.Column("heard_at", TIME, nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("progress", sa.Double(), nullable=False),
+        sa.Column("detail", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["market_id"], ["markets.id"], name="uploads_market_id_fk", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name="uploads_pk"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("uploads_market_id_ix", "uploads", ["market_id"], unique=False)
+    op.create_table(
         "webhooks",
         sa.Column("id", INTEGER, nullable=False),
         sa.Column("market_id", INTEGER, nullable=False),

@@ -9,6 +9,7 @@ from service import limits
 from service.http.problems import problem
 
 _LINGER_SECONDS = 5
+_LARGE_BODIES = {"reviews": limits.BATCH_BODY_BYTES, "imports": limits.FILE_BYTES}
 
 
 class RequestGuard:
@@ -28,8 +29,9 @@ class RequestGuard:
 class _Body:
     def __init__(self, scope: Scope, receive: Receive, send: Send) -> None:
         self._receive, self._send = receive, send
-        is_batch = scope["method"] == "POST" and scope["path"].endswith("/reviews") and scope["path"].count("/") == 4
-        self._limit = limits.BATCH_BODY_BYTES if is_batch else limits.OTHER_BODY_BYTES
+        of_a_market = scope["method"] == "POST" and scope["path"].count("/") == 4
+        noun = scope["path"].rpartition("/")[2] if of_a_market else ""
+        self._limit = _LARGE_BODIES.get(noun, limits.OTHER_BODY_BYTES)
         self._declared = int(Headers(scope=scope).get("content-length", 0))
         self._received = 0
 

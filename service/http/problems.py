@@ -4,6 +4,7 @@ import json
 import logging
 from collections.abc import Mapping
 from http import HTTPStatus
+from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -27,16 +28,16 @@ class Problem(BaseModel):
     detail: str
 
 
-def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
+def problem(status: int, detail: str, headers: Mapping[str, str] | None = None, /, **more: Any) -> Response:
     document = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail)
     # json.dumps escapes a lone surrogate, where pydantic's writer would raise.
-    return Response(json.dumps(document.model_dump()), status, headers, MEDIA_TYPE)
+    return Response(json.dumps(document.model_dump() | more), status, headers, MEDIA_TYPE)
 
 
 def answer_errors_as_problems(app: FastAPI) -> None:
     @app.exception_handler(Refusal)
     def refused(_: Request, error: Refusal) -> Response:
-        return problem(error.status, str(error))
+        return problem(error.status, str(error), **error.details)
 
     @app.exception_handler(HTTPException)
     def http_error(_: Request, error: HTTPException) -> Response:

@@ -1,85 +1,143 @@
-"""Records from CSV and JSON Lines files, gzipped or not."""
+"""From the files that users give to the plain ones inside them, and from their bytes to text."""
 
-import csv
 import gzip
-import json
+import io
+import zipfile
 import zlib
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
-from pathlib import Path
-from typing import IO, Any
+from functools import partial
+from itertools import islice
+from pathlib import PurePosixPath
+from typing import IO, cast
+
+import chardet
 
 from service import limits
 from service.errors import Invalid
 
-_JSON_SUFFIXES = {".jsonl", ".ndjson", ".json"}
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+JSON = (".json", ".jsonl", ".ndjson")
+_TABLES = (".csv", ".tsv", ".txt", *JSON, *WORKBOOKS)
+# Left to choose among all that it knows, chardet mistakes Windows-1252 for its near relatives.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1251", "cp932", "gb18030")
+_TELLING_LINES = 10
+_HEAD_BYTES = 256
+
+Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 
 
 @dataclass(frozen=True)
-class Record:
-    row: int  # as a spreadsheet or an editor numbers it
-    cells: dict[str, Any]
-    fault: str | None = None  # why the cells cannot be trusted
+class File:
+    """It can be opened again and again, since an import reads it three times."""
+
+    name: str
+    open: Opener
+
+    @classmethod
+    def of(cls, name: str, stream: IO[bytes]) -> "File":
+        def rewound() -> AbstractContextManager[IO[bytes]]:
+            stream.seek(0)
+            return nullcontext(stream)
+
+        return cls(name, rewound)
+
+    @property
+    def suffix(self) -> str:
+        return PurePosixPath(self.name.lower().removesuffix(".gz")).suffix
 
 
-def read_records(path: Path, encoding: str) -> Iterator[Record]:
-    """Raises Invalid if the file as a whole cannot be read."""
-    suffixes = [suffix.lower() for suffix in path.suffixes]
-    parse = _json_lines if _JSON_SUFFIXES.intersection(suffixes[-2:]) else _csv_rows
+@contextmanager
+def blaming(name: str) -> Iterator[None]:
+    """Turn whatever makes a file unreadable into a refusal that names it."""
     try:
-        if not path.is_file():
-            raise Invalid("there is no such file" if not path.exists() else "it is not a plain file")
-        with (gzip.open if suffixes[-1:] == [".gz"] else open)(path, "rt", encoding=encoding) as file:
-            if file.read(1) != "\N{BYTE ORDER MARK}":
-                file.seek(0)
-            yield from parse(file)
-    except UnicodeError:
+        yield
+    except UnicodeError as error:
         raise Invalid(
-            f"it is not {encoding} text. Save it as CSV in UTF-8, "
-            "or name its encoding, as in --encoding cp1252 or --encoding utf-16"
+            f"Cannot import {name}: it is not {getattr(error, 'encoding', 'readable')} text throughout. "
+            "Save it as UTF-8, or name its encoding, as in --encoding cp1250."
         ) from None
-    except (OSError, EOFError, LookupError, zlib.error) as error:
-        raise Invalid(str(error)) from None
+    except (OSError, EOFError, zlib.error, zipfile.BadZipFile, NotImplementedError) as error:
+        raise Invalid(f"Cannot import {name}: {getattr(error, 'strerror', None) or error}.") from None
+    except Invalid as error:
+        raise Invalid(f"Cannot import {name}: {error}.", **error.details) from None
 
 
-def _csv_rows(file: IO[str]) -> Iterator[Record]:
-    csv.field_size_limit(limits.BATCH_BODY_BYTES)  # so that an overlong text costs its row, not the file
-    number, header = 0, None
-    try:
-        for number, cells in enumerate(csv.reader(file, strict=True, skipinitialspace=True), start=1):
-            if not any(cell.strip() for cell in cells):
-                continue
-            if header is None:
-                header = _header(cells)
-            elif len(cells) < len(header) or any(cells[len(header) :]):
-                yield Record(number, {}, f"it has {len(cells)} cells, and the header has {len(header)}")
-            else:
-                yield Record(number, dict(zip(header, cells, strict=False)))
-    except csv.Error as error:
-        raise Invalid(
-            f"row {number + 1} is not valid comma-separated CSV, most often for a stray quote: {error}"
-        ) from None
+def unpack(file: File, notes: list[str]) -> list[File]:
+    with file.open() as stream:
+        _check_size(stream.seek(0, io.SEEK_END), limits.FILE_BYTES, "it is")
+    if file.name.lower().endswith(".gz"):
+        file = File(file.name, partial(_gunzipped, file.open))
+        with file.open() as stream:
+            _check_size(stream.seek(limits.FILE_BYTES + 1), limits.FILE_BYTES, "unpacked, it is")
+    return list(_members(file, notes)) if file.suffix == ".zip" else [file]
 
 
-def _header(cells: list[str]) -> list[str]:
-    """Keep columns with one name apart, by trailing spaces that matching ignores, so that neither is lost silently."""
-    seen: Counter[str] = Counter()
-    header = []
-    for cell in map(str.strip, cells):
-        header.append(cell + " " * seen[cell])
-        seen[cell] += 1
-    return header
+def check_unpacked_size(archive: zipfile.ZipFile, limit: int) -> None:
+    _check_size(sum(member.file_size for member in archive.infolist()), limit, "unpacked, it is")
 
 
-def _json_lines(file: IO[str]) -> Iterator[Record]:
-    for number, line in enumerate(file, start=1):
-        if number == 1 and line.lstrip().startswith("["):
-            raise Invalid("it holds a JSON array. Save it as JSON Lines, with one review on each line")
-        if not line.strip():
-            continue
+def detect_encoding(file: File) -> str:
+    """Show chardet the start and the first lines that are not plain ASCII, which may come very late."""
+    with file.open() as stream:
+        head = stream.read(_HEAD_BYTES) + stream.readline(limits.LINE_CHARACTERS)
+        lines = iter(partial(stream.readline, limits.LINE_CHARACTERS), b"")
+        sample = b"".join([head, *islice((line for line in lines if not line.isascii()), _TELLING_LINES)])
+    if encoding := chardet.detect(sample, include_encodings=(*_ENCODINGS, "ascii"))["encoding"]:
+        return "utf-8" if encoding == "ascii" else encoding
+    raise Invalid("it is not text. If it is a workbook or an archive, its name must end in .xlsx, .zip or .gz")
+
+
+@contextmanager
+def as_text(file: File, encoding: str) -> Iterator[IO[str]]:
+    with file.open() as stream:
+        text = io.TextIOWrapper(stream, encoding, newline="")
         try:
-            cells = json.loads(line)
-        except (ValueError, RecursionError):
-            cells = None
-        yield Record(number, cells) if isinstance(cells, dict) else Record(number, {}, "it is not a JSON object")
+            if text.read(1) != "\N{BYTE ORDER MARK}":
+                text.seek(0)
+            yield text
+        finally:
+            text.detach()  # the stream is its opener's to close
+
+
+def lines_of(text: IO[str]) -> Iterator[str]:
+    for line in iter(partial(text.readline, limits.LINE_CHARACTERS), ""):
+        if len(line) == limits.LINE_CHARACTERS:
+            raise Invalid(f"a line is over the limit of {limits.LINE_CHARACTERS:,} characters")
+        yield line
+
+
+def _members(file: File, notes: list[str]) -> Iterator[File]:
+    with file.open() as stream, zipfile.ZipFile(stream) as archive:
+        check_unpacked_size(archive, limits.FILE_BYTES)
+        members = archive.infolist()
+    if len(members) > limits.FILES:
+        raise Invalid(f"it holds {len(members):,} files, and the limit is {limits.FILES:,}")
+    for member in members:
+        path = PurePosixPath(member.filename)
+        if member.is_dir() or path.name.startswith((".", "~$")):  # what macOS and Excel leave about
+            continue
+        if member.flag_bits & 1:
+            raise Invalid("it has a password. Unpack it first")
+        if path.suffix.lower() in _TABLES and not path.name.lower().startswith(("readme", "licen")):
+            yield File(f"{file.name}: {member.filename}", partial(_unzipped, file.open, member))
+        else:
+            notes.append(f"{file.name}: {member.filename} is not a table, and was left out.")
+
+
+def _check_size(size: int, limit: int, subject: str) -> None:
+    if size > limit:
+        raise Invalid(f"{subject} over the limit of {limit // 2**20:,} MiB. Split it")
+
+
+@contextmanager
+def _gunzipped(open_packed: Opener) -> Iterator[IO[bytes]]:
+    with open_packed() as packed, gzip.GzipFile(fileobj=packed, mode="rb") as stream:
+        yield cast(IO[bytes], stream)
+
+
+@contextmanager
+def _unzipped(open_packed: Opener, member: zipfile.ZipInfo) -> Iterator[IO[bytes]]:
+    with open_packed() as packed, zipfile.ZipFile(packed) as archive, archive.open(member) as stream:
+        yield stream

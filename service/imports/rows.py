@@ -1,96 +1,90 @@
-"""Turn one file's records into checked reviews, accounting for every row."""
+"""Turn one grid's rows into checked reviews, accounting for every row."""
 
 import hashlib
 import json
 from collections import Counter
 from collections.abc import Iterator
-from pathlib import Path
 
+from service import limits
 from service.brands.names import brand_key
 from service.errors import Invalid
-from service.imports.columns import Columns, check_columns, fields_of, match_columns
-from service.imports.files import read_records
-from service.imports.schemas import ImportOptions, RejectedRow
+from service.imports.cells import CellReader
+from service.imports.files import blaming
+from service.imports.grid import Grid
+from service.imports.schemas import RejectedRow
 from service.reviews.checks import OffTheScale, ReviewChecker
 from service.reviews.schemas import NewReview
 
-# A few ratings off the scale are typing errors. More mean that the file has another scale.
+# A few ratings far off the scale are typing errors. More mean that the file has another scale.
 _OFF_SCALE_ROWS, _OFF_SCALE_SHARE = 3, 0.02
+_USUAL_RATINGS = (0, 10)
 
 
-class FileRows:
-    """Iterate for the accepted reviews. The other attributes are complete after that."""
+class GridReviews:
+    """Iterate for the accepted reviews. `rejected` is complete after that."""
 
-    def __init__(self, path: Path, options: ImportOptions, checker: ReviewChecker) -> None:
-        self.path, self._options, self._checker = path, options, checker
-        self.read = 0
+    def __init__(self, grid: Grid, reader: CellReader, checker: ReviewChecker) -> None:
+        self._grid, self._reader, self._checker = grid, reader, checker
         self.rejected: list[RejectedRow] = []
-        self.headers: dict[str, None] = {}  # in the file's order
-        self._twins: Counter[tuple[str, str | None, bytes]] = Counter()
-
-    @property
-    def columns(self) -> Columns:
-        return self._match(tuple(self.headers))
-
-    @property
-    def ignored_columns(self) -> list[str]:
-        used = {header for headers in self.columns.values() for header in headers}
-        return [header for header in self.headers if header not in used and header.strip() and header.isprintable()]
 
     def __iter__(self) -> Iterator[NewReview]:
-        try:
+        with blaming(self._grid.name):
             yield from self._reviews()
-        except Invalid as error:
-            raise Invalid(f"Cannot import {self.path}: {error}.") from None
 
     def _reviews(self) -> Iterator[NewReview]:
-        off_scale, headers, columns = [], None, Columns()
-        for record in read_records(self.path, self._options.encoding):
-            self.read += 1
-            if headers != tuple(record.cells):  # each JSON line has its own
-                headers = tuple(record.cells)
-                columns = self._match(headers)
-                self.headers |= dict.fromkeys(headers)
+        twins, off_scale, rated = Counter[int](), _OffScale(), 0
+        for row in self._grid.rows():
             try:
-                if record.fault:
-                    raise Invalid(record.fault)
-                review = self._checker.accept(fields_of(record.cells, columns) | self._options.constants)
-                yield review if review.id else self._identified(review)
+                if row.fault:
+                    raise Invalid(row.fault)
+                review = self._checker.accept(self._reader.fields(row.cells))
             except Invalid as reason:
-                self.rejected.append(RejectedRow(file=str(self.path), row=record.row, reason=str(reason)))
+                self._reject(RejectedRow(self._grid.name, row.number, str(reason)))
                 if isinstance(reason, OffTheScale):
-                    off_scale.append(self.rejected[-1])
-        self._check_the_whole(off_scale)
+                    off_scale.note(self.rejected[-1], reason.details["rating"])
+                continue
+            rated += review.rating is not None
+            review.id = review.id or _content_id(review, twins)
+            yield review
+        off_scale.check(rated)
+        if len(self.rejected) == self._reader.layout.rows:
+            raise Invalid(f"no row is acceptable ({_example(self.rejected[0])})")
 
-    def _match(self, headers: tuple[str, ...]) -> Columns:
-        columns = match_columns(headers, self._options.columns)
-        return {field: names for field, names in columns.items() if field not in self._options.constants}
+    def _reject(self, row: RejectedRow) -> None:
+        self.rejected.append(row)
+        if len(self.rejected) > limits.REJECTED_ROWS:
+            advice = ". If it has another scale, give --scale" if "scale" in row.reason else ""
+            raise Invalid(f"over {limits.REJECTED_ROWS:,} rows are not acceptable ({_example(row)}){advice}")
 
-    def _identified(self, review: NewReview) -> NewReview:
-        """Make an id from the content, so that twins stay two and a second import adds nothing."""
-        content = (
-            review.posted_at.isoformat(),
-            review.rating,
-            review.title,
-            review.text,
-            review.product,
-            review.category,
-            review.url,
-        )
-        digest = hashlib.blake2b(json.dumps(content).encode(), digest_size=12).digest()
-        twin = brand_key(review.brand), review.source, digest
-        self._twins[twin] += 1
-        return review.model_copy(update={"id": f"{digest.hex()}-{self._twins[twin]}"})
 
-    def _check_the_whole(self, off_scale: list[RejectedRow]) -> None:
-        if not self.read:
-            raise Invalid("it has no rows")
-        if self.headers:
-            check_columns(self.columns, self.headers, self._options.columns, self._options.constants)
-        if len(off_scale) >= max(_OFF_SCALE_ROWS, _OFF_SCALE_SHARE * self.read):
+class _OffScale:
+    def __init__(self) -> None:
+        self._rows: list[RejectedRow] = []
+        self._plausible = False
+
+    def note(self, row: RejectedRow, rating: float) -> None:
+        self._rows.append(row)
+        self._plausible |= _USUAL_RATINGS[0] <= rating <= _USUAL_RATINGS[1]
+
+    def check(self, on_the_scale: int) -> None:
+        count = len(self._rows)
+        if count >= _OFF_SCALE_SHARE * (count + on_the_scale) and (
+            count >= _OFF_SCALE_ROWS or self._plausible or count > on_the_scale
+        ):
             raise Invalid(
-                f"{len(off_scale):,} rows are rated off the scale (row {off_scale[0].row}, {off_scale[0].reason}). "
+                f"{count:,} of its ratings {'is' if count == 1 else 'are'} off the scale ({_example(self._rows[0])}). "
                 "Give the file's own scale, as in --scale 1-10"
             )
-        if len(self.rejected) == self.read:
-            raise Invalid(f"no row is acceptable (row {self.rejected[0].row}, {self.rejected[0].reason})")
+
+
+def _content_id(review: NewReview, twins: Counter[int]) -> str:
+    """Make an id from the content and a count, so that twins stay two and a second import adds nothing."""
+    content = review.rating, review.title, review.text, review.product, review.category, review.url
+    digest = hashlib.blake2b(json.dumps([review.posted_at.isoformat(), *content]).encode(), digest_size=12).hexdigest()
+    twin = hash((brand_key(review.brand), review.source, digest))
+    twins[twin] += 1
+    return f"{digest}-{twins[twin]}"
+
+
+def _example(row: RejectedRow) -> str:
+    return f"row {row.row}, {row.reason}"

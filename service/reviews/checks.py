@@ -12,7 +12,7 @@ from service.markets.scale import Scale
 from service.reviews.schemas import NewReview
 from service.slices.calendar import Calendar
 
-_EARLIEST_YEAR = 1990
+EARLIEST_YEAR = 1990
 _CLOCK_SLACK = timedelta(days=2)  # more than any two time zones differ by
 
 
@@ -40,9 +40,9 @@ class ReviewChecker:
         except ValidationError as error:
             raise Invalid(explain(error.errors())) from None
         if review.rating is not None and not self._scale.holds(review.rating):
-            raise OffTheScale(f"rating: {review.rating:g} is not on the scale {self._scale}")
-        if review.posted_at.year < _EARLIEST_YEAR:
-            raise Invalid(f"posted_at: {review.posted_at.date()} is before {_EARLIEST_YEAR}")
+            raise OffTheScale(f"rating: {review.rating:g} is not on the scale {self._scale}", rating=review.rating)
+        if review.posted_at.year < EARLIEST_YEAR:
+            raise Invalid(f"posted_at: {review.posted_at.date()} is before {EARLIEST_YEAR}")
         if (moment := self._calendar.moment(review.posted_at)) > self._latest:
             raise Invalid(f"posted_at: {review.posted_at.date()} is in the future")
 

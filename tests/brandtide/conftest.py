@@ -1,5 +1,6 @@
 import os
 from collections import namedtuple
+from pathlib import Path
 
 import pytest
 
@@ -23,5 +24,16 @@ def brandtide(home, capsys):
 
     def run(*words):
         return Outcome(main([str(word) for word in words]), *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def run(brandtide):
+    """Import a file with this content."""
+
+    def run(content, *options, name="reviews.csv"):
+        Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return brandtide("import", name, "--market", "m", "--json", *options)
 
     return run

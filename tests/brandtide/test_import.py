@@ -4,29 +4,13 @@ from pathlib import Path
 
 import pytest
 
+from tests.brandtide.files import counts, report
+
 CLEAN = 'brand,posted_at,rating,text\nAcme,2026-04-03,5,"Snug lid,\nno drips"\nCafé,2026-05-01,2,Leaks\n'
 ROWS = [
     {"brand": "Acme", "posted_at": "2026-04-03", "rating": 5, "text": "Snug lid,\nno drips"},
     {"text": "Leaks", "brand": "Café", "posted_at": "2026-05-01", "rating": 2.0, "title": None},
 ]
-
-
-@pytest.fixture
-def run(brandtide):
-    def run(content, *options, name="reviews.csv"):
-        Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return brandtide("import", name, "--market", "m", "--json", *options)
-
-    return run
-
-
-def report(outcome):
-    assert outcome.status == 0, outcome.err
-    return json.loads(outcome.out)
-
-
-def counts(outcome):
-    return tuple(report(outcome)[name] for name in ("created", "updated", "unchanged"))
 
 
 def test_a_dry_run_reports_and_stores_nothing(run, brandtide):
@@ -59,7 +43,7 @@ def test_a_dry_run_reports_and_stores_nothing(run, brandtide):
         ("packed.CSV.gz", gzip.compress(CLEAN.encode(), mtime=0), []),
         ("lines.jsonl", "\n\n".join(map(json.dumps, ROWS)), []),
         ("lines.ndjson.gz", gzip.compress("\n".join(map(json.dumps, ROWS)).encode(), mtime=0), []),
-        ("windows.csv", CLEAN.encode("cp1252"), ["--encoding", "cp1252"]),
+        ("windows.csv", CLEAN.encode("mac_roman"), ["--encoding", "mac_roman"]),
         ("wide.csv", CLEAN.encode("utf-16"), ["--encoding", "utf-16"]),
         ("marked.csv", CLEAN.encode("utf-8-sig"), ["--encoding", "utf8"]),
         ("named.csv", CLEAN.replace("rating", "Stars"), ["--column", "rating=stars"]),
@@ -87,11 +71,11 @@ def test_rows_that_differ_only_in_their_url_are_two_reviews(run):
 
 
 def test_the_same_file_under_other_columns_is_not_stored_twice(run):
-    content = "brand,posted_at,stars,text\n" + "".join(
+    content = "brand,posted_at,marks,text\n" + "".join(
         f"Acme,2026-04-0{n},{n},The lid leaked on day {n} already\n" for n in range(1, 6)
     )
     run(content)
-    assert "count twice" in run(content, "--column", "rating=stars").err
+    assert "count twice" in run(content, "--column", "rating=marks").err
 
 
 def test_stars_out_of_five_are_not_read_as_out_of_ten(run):
@@ -129,16 +113,16 @@ def test_a_file_on_another_scale_joins_the_market_on_the_markets(run, brandtide)
     ("content", "options", "cause"),
     [
         ("", [], "no rows"),
-        (CLEAN.replace("posted_at", "date"), [], "no column for posted_at"),
-        (CLEAN.replace("text", "Rating"), [], "2 columns are named 'rating'"),
-        (CLEAN.replace("text", "rating"), [], "2 columns are named 'rating'"),
-        ("brand;posted_at;rating\nAcme;2026-04-03;5\n", [], "commas"),
-        (CLEAN.encode("cp1252"), [], "--encoding"),
+        (CLEAN.replace("posted_at", "when"), [], "--column posted_at=HEADER"),
+        (CLEAN.replace("brand", "who"), [], "--brand NAME"),
+        (CLEAN.replace("text", "Rating"), [], "--column 'rating=3'"),
+        (CLEAN.encode("cp1252"), ["--encoding", "utf-8"], "--encoding"),
+        (CLEAN, ["--encoding", "hex"], "hex"),
         (CLEAN, ["--encoding", "klingon"], "klingon"),
         (CLEAN + 'Acme,2026-04-03,5,"unclosed\nAcme,2026-04-04,5,lost\n', [], "row 4"),
-        (CLEAN.replace("2026-", "26/"), [], "no row is acceptable (row 2, posted_at"),
+        (CLEAN.replace("2026-", "0000-"), [], "no row is acceptable (row 2, posted_at"),
         (CLEAN + "Acme,2026-04-03,8,\n" * 3, [], "--scale"),
-        (CLEAN, ["--column", "text=Body"], "no column for 'Body'"),
+        (CLEAN, ["--column", "text=Body"], "no column 'Body'"),
         (CLEAN, ["--column", "stars=rating"], "the fields are"),
         (CLEAN, ["--scale", "5-1"], "lowest rating"),
         ("id,brand,posted_at,text\n1,A,2026-04-03,Snug\n1,A,2026-04-04,Leaks\n", [], "--column id="),

@@ -1,0 +1,21 @@
+import sys
+from argparse import Namespace
+
+from brandtide.runtime import from_options, now, open_database
+from brandtide.views import tell_state
+from service.exports.schemas import ExportFilter, Format
+from service.exports.store import export
+from service.markets.store import get_market
+from service.settings import Settings
+
+
+def run(arguments: Namespace, settings: Settings) -> None:
+    wanted = from_options(ExportFilter, brand=arguments.brand, slice=arguments.slice, polarity=arguments.polarity)
+    form: Format = "json" if arguments.json else "csv"
+    with open_database(settings) as db:
+        sys.stdout.buffer.writelines(
+            map(str.encode, export(db, arguments.market, arguments.subject, form, wanted, now()))
+        )
+        sys.stdout.buffer.flush()
+        with db.read() as session:
+            tell_state(session, get_market(session, arguments.market))

@@ -1,0 +1,1 @@
+"""Reviews and results as CSV or JSON."""

@@ -1,0 +1,52 @@
+"""From one row's cells to a review's fields."""
+
+from collections.abc import Sequence
+from datetime import UTC
+from typing import Any
+
+from service.errors import Invalid
+from service.exports.spreadsheet import unguarded
+from service.imports import names
+from service.imports.columns import lay_out
+from service.imports.dates import read_date
+from service.imports.grid import Grid
+from service.imports.options import ImportOptions
+from service.imports.ratings import read_rating
+from service.markets.scale import Scale
+from service.reviews.checks import OffTheScale
+from service.reviews.schemas import ReviewOut
+
+
+class CellReader:
+    def __init__(self, grid: Grid, options: ImportOptions, scale: Scale) -> None:
+        self._constants, self._scale = options.constants, scale
+        # brandtide's own export must come back to the letter, so nothing in it is tidied.
+        self.is_own_export = set(grid.headers) >= ReviewOut.model_fields.keys()
+        self._clean = _tidied if not self.is_own_export else unguarded if grid.is_csv else str
+        self.layout = lay_out(grid, options, is_own_export=self.is_own_export)
+        self._places = {field: [each.place for each in columns] for field, columns in self.layout.columns.items()}
+        self._is_utc = "utc" in names.words_of(self.layout.columns["posted_at"][0].header)
+        self._spam = [(at, marks) for at, marks in enumerate(map(names.spam_marks, grid.headers)) if marks]
+
+    def fields(self, cells: Sequence[str]) -> dict[str, Any]:
+        if any(cells[at].strip().casefold() in marks for at, marks in self._spam):
+            raise Invalid("it is marked as spam")
+        fields: dict[str, Any] = {field: self._clean(cells[places[0]]) for field, places in self._places.items()}
+        for at in self._places.get("text", ())[1:]:
+            if (more := self._clean(cells[at])) not in fields["text"]:
+                fields["text"] = f"{fields['text']}\n\n{more}".lstrip()
+        if not fields["posted_at"]:
+            raise Invalid("posted_at: the date is missing")
+        moment = read_date(fields["posted_at"], self.layout.date_order)
+        fields["posted_at"] = moment.replace(tzinfo=UTC) if self._is_utc and not moment.tzinfo else moment
+        rating = read_rating(fields.get("rating", ""))
+        if rating and rating.out_of not in (None, self._scale.high):
+            raise OffTheScale(
+                f"rating: {fields['rating'][:40]!r} is not on the scale {self._scale}", rating=rating.value
+            )
+        return fields | {"rating": rating and rating.value} | self._constants
+
+
+def _tidied(cell: str) -> str:
+    cell = cell.strip().replace("\r\n", "\n").replace("\r", "\n")
+    return "" if len(cell) < 100 and cell.casefold() in names.FILLERS else cell

@@ -1,0 +1,31 @@
+"""Open the files that a user gave as grids, whatever their formats."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from service.errors import Invalid
+from service.imports.documents import json_grid
+from service.imports.files import JSON, WORKBOOKS, File, blaming, detect_encoding, unpack
+from service.imports.grid import Grid
+from service.imports.options import ImportOptions
+from service.imports.sheets import csv_grid, workbook_grids
+
+
+def read_grids(files: Sequence[File], options: ImportOptions, notes: list[str]) -> Iterator[Grid]:
+    """What is left out of an archive or a workbook is added to `notes`."""
+    for given in files:
+        with blaming(given.name):
+            if not (members := unpack(given, notes)):
+                raise Invalid("it holds no CSV, JSON or workbook file")
+        for file in members:
+            with blaming(file.name):
+                grids = _grids(file, options, notes)
+            yield from grids
+
+
+def _grids(file: File, options: ImportOptions, notes: list[str]) -> list[Grid]:
+    if file.suffix in WORKBOOKS:
+        return workbook_grids(file, options.columns, notes)
+    encoding = options.encoding or detect_encoding(file)
+    grid = (json_grid if file.suffix in JSON else csv_grid)(file, encoding, options.columns)
+    return [grid if encoding.lower().startswith("utf") else replace(grid, notes=[f"Read as {encoding}.", *grid.notes])]

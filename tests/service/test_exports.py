@@ -1,0 +1,69 @@
+import csv
+import io
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from service import limits
+from service.exports.spreadsheet import guarded, unguarded
+from tests.harness import review, simulated
+
+AWKWARD = ["=1+1", "'=1+1", "-- fine", "@home", " +1", "\tx", "'tis", "two\r\nlines ", "null", 'say "a\\", b', "é😀"]
+
+
+def download(market, name, **query):
+    reply = market.call("GET", f"/exports/{name}", **query)
+    assert reply.status_code == 200, reply.text
+    return reply
+
+
+def table(reply):
+    return list(csv.DictReader(io.StringIO(reply.content.decode("utf-8-sig"), newline="")))
+
+
+@given(st.text(st.sampled_from("'=+-@ \t\r\na"), max_size=5))
+def test_a_guarded_text_starts_no_formula_and_comes_back(text):
+    assert not guarded(text).lstrip(" ").startswith(tuple("=+-@\t\r"))
+    assert unguarded(guarded(text)) == text
+
+
+@pytest.mark.parametrize("form", ["csv", "json"])
+def test_exported_reviews_import_again_as_unchanged(product, form):
+    market = product.market(timezone="Asia/Jakarta", rating_scale=[-10, 10])
+    reviews = [
+        review(
+            id=str(number), brand="=Acme", rating=-1 / 3, title=text, text=text, product=text, source="http://a.example"
+        )
+        for number, text in enumerate(AWKWARD)
+    ]
+    market.load([*reviews, review(id="-1", posted_at="2026-05-10T23:59:59.123456-07:00")])
+
+    exported = download(market, f"reviews.{form}")
+
+    again = product.client.post(f"{market.path}/imports", files={"file": (f"reviews.{form}", exported.content)}).json()
+    assert (again["read"], again["unchanged"]) == (len(reviews) + 1,) * 2
+    if form == "csv":
+        assert {row["brand"] for row in table(exported)} == {"'=Acme", "Acme"}
+
+
+def test_exports_hold_what_the_lists_do_across_pages(embedded, monkeypatch):
+    market, whole = embedded.market(warm_up=300).load(simulated(per_month=100)), {"from": "2026-01"}
+    slices = [row["slice"] for row in market.items("/slices")]
+    lists = {
+        "reviews": market.items("/reviews"),
+        "scores": market.items("/scores"),
+        "rankings": market.items("/rankings", **whole),
+        "topics": [topic for label in slices for topic in market.items("/topics", slice=label)],
+        "alerts": market.items("/alerts"),
+    }
+    monkeypatch.setattr(limits, "PAGE_ITEMS", 30)
+    for subject, items in lists.items():
+        assert download(market, f"{subject}.json").json() == items != []
+        rows = table(download(market, f"{subject}.csv"))
+        assert [(list(row), row["slice"]) for row in rows] == [(list(item), item["slice"]) for item in items]
+
+    wanted = {"brand": "Aurelio", "slice": "2026-02", "q": "lid"}
+    assert download(market, "reviews.json", **wanted).json() == market.items("/reviews", **wanted)
+    assert download(market, "scores.json", **{"from": "2026-07"}).json() == []
+    assert market.call("GET", "/exports/scores.csv", brand="Nobody").status_code == 404
