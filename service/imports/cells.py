@@ -16,14 +16,16 @@ from service.markets.scale import Scale
 from service.reviews.checks import OffTheScale
 from service.reviews.schemas import ReviewOut
 
+_TELLING_LENGTH = 30  # characters: a scraper's whole text may already hold its pros and cons
+
 
 class CellReader:
     def __init__(self, grid: Grid, options: ImportOptions, scale: Scale) -> None:
-        self._constants, self._scale = options.constants, scale
+        self._constants, self.scale = options.constants, scale
         # brandtide's own export must come back to the letter, so nothing in it is tidied.
-        self.is_own_export = set(grid.headers) >= ReviewOut.model_fields.keys()
-        self._clean = _tidied if not self.is_own_export else unguarded if grid.is_csv else str
-        self.layout = lay_out(grid, options, is_own_export=self.is_own_export)
+        is_own_export = set(grid.headers) >= ReviewOut.model_fields.keys()
+        self._clean = _tidied if not is_own_export else unguarded if grid.is_csv else str
+        self.layout = lay_out(grid, options, is_own_export=is_own_export)
         self._places = {field: [each.place for each in columns] for field, columns in self.layout.columns.items()}
         self._is_utc = "utc" in names.words_of(self.layout.columns["posted_at"][0].header)
         self._spam = [(at, marks) for at, marks in enumerate(map(names.spam_marks, grid.headers)) if marks]
@@ -33,17 +35,18 @@ class CellReader:
             raise Invalid("it is marked as spam")
         fields: dict[str, Any] = {field: self._clean(cells[places[0]]) for field, places in self._places.items()}
         for at in self._places.get("text", ())[1:]:
-            if (more := self._clean(cells[at])) not in fields["text"]:
+            more = self._clean(cells[at])
+            is_repeated = more == fields["text"] or (len(more) > _TELLING_LENGTH and more in fields["text"])
+            if more and more.casefold() not in names.NOTHINGS and not is_repeated:
                 fields["text"] = f"{fields['text']}\n\n{more}".lstrip()
         if not fields["posted_at"]:
             raise Invalid("posted_at: the date is missing")
         moment = read_date(fields["posted_at"], self.layout.date_order)
         fields["posted_at"] = moment.replace(tzinfo=UTC) if self._is_utc and not moment.tzinfo else moment
         rating = read_rating(fields.get("rating", ""))
-        if rating and rating.out_of not in (None, self._scale.high):
-            raise OffTheScale(
-                f"rating: {fields['rating'][:40]!r} is not on the scale {self._scale}", rating=rating.value
-            )
+        if rating and rating.out_of not in (None, self.scale.high):
+            reason = f"rating: {fields['rating'][:40]!r} is not on the scale {self.scale}"
+            raise OffTheScale(reason, rating=rating.value, out_of=rating.out_of)
         return fields | {"rating": rating and rating.value} | self._constants
 
 

@@ -15,6 +15,7 @@ from service.imports.ratings import read_rating
 from service.imports.survey import Column, survey
 
 _URL = re.compile(r"\s*(https?://|www\.)", re.IGNORECASE)
+_ROUNDED_BY_A_SPREADSHEET = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
 _PROSE_WORDS = 5
 _ORDERS: tuple[DateOrder, ...] = ("dmy", "mdy")
 _HEADERS_SHOWN = 30
@@ -39,7 +40,9 @@ def lay_out(grid: Grid, options: ImportOptions, *, is_own_export: bool) -> Layou
     try:
         matcher.match(wanted, trusting=is_own_export)
         found = {field: taken for field, taken in matcher.found.items() if taken and field not in options.constants}
-        _check_enough(found, options, matcher.unused() if "text" in wanted else [], columns)
+        _check_enough(found, options, columns)
+        if "text" in wanted:
+            _check_the_text(found.get("text", []), columns, matcher.unused())
         order = found["posted_at"][0].dates.order(options.date_order, (column.dates for column in columns))
     except Invalid as error:
         mapping = {field: [column.header for column in taken] for field, taken in matcher.found.items()}
@@ -84,13 +87,20 @@ class _Matcher:
         if field == "id" and column.counts_rows and "review" not in names.plain(column.header):
             self.notes.append(f"{column.header!r} only numbers the rows, so reviews are known by their content.")
             return False
-        if field == "title" and len(column.sample) > 10 and len(set(column.sample)) == 1:
-            return False  # a scraper's page title
+        # A scraper's `title` may be that of the page, and its `product rating` the product's average.
+        kinds = len(set(column.sample))
+        if field == "title" and names.plain(column.header) == "title" and kinds <= len(column.sample) / 10:
+            return False
+        if field == "rating" and not names.known_as(column.header) and kinds == 1 < column.filled:
+            return False
         tests: dict[str, Callable[[str], object]] = {
             "posted_at": _days,
             "rating": lambda cell: [read_rating(cell)],
             "source": lambda cell: not _URL.match(cell),
             "url": _URL.match,
+            "id": lambda cell: not _ROUNDED_BY_A_SPREADSHEET.fullmatch(cell),
+            "pros": _has_letters,
+            "cons": _has_letters,
             "text": _has_letters if names.known_as(column.header) else _is_prose,
         }
         return field not in tests or column.mostly(tests[field])
@@ -134,7 +144,7 @@ def _days(cell: str) -> list[date]:
 
 
 def _has_letters(cell: str) -> bool:
-    return not re.fullmatch(r"[\d.,/ ]+", cell)
+    return not re.fullmatch(r"[-\d.,/ ]+|true|false", cell, re.IGNORECASE)
 
 
 def _is_prose(cell: str) -> bool:
@@ -154,9 +164,7 @@ def _place(grid: Grid, name: str) -> int:
     raise Invalid(f"it has no column {name!r}. {_listing(grid.headers)}", headers=grid.headers)
 
 
-def _check_enough(
-    found: dict[str, list[Column]], options: ImportOptions, spare: Sequence[Column], columns: Sequence[Column]
-) -> None:
+def _check_enough(found: dict[str, list[Column]], options: ImportOptions, columns: Sequence[Column]) -> None:
     listing, missing = _listing([column.header for column in columns]), []
     if "brand" not in found and "brand" not in options.constants:
         missing.append("the brand (give --brand NAME, or --column brand=HEADER)")
@@ -167,10 +175,16 @@ def _check_enough(
     if missing:
         advice = "" if found else ". If that is no header but a review, give positions, as in --column text=3"
         raise Invalid(f"it has no column for {', nor for '.join(missing)}. {listing}{advice}")
-    unclaimed = (column for column in spare if not names.is_about_something_else(column.header))
-    if "text" not in found and (prose := next((column for column in unclaimed if column.mostly(_is_prose)), None)):
+
+
+def _check_the_text(taken: Sequence[Column], columns: Sequence[Column], unused: Sequence[Column]) -> None:
+    """Without a column by a sure name for the text, no other that holds sentences may be passed over."""
+    sure = any((names.known_as(column.header) or ("",))[0] in ("text", "pros", "cons") for column in columns)
+    unclaimed = (column for column in unused if not names.is_about_something_else(column.header))
+    if not sure and (prose := next((column for column in unclaimed if column.mostly(_is_prose)), None)):
+        rival = f", as {taken[0].header!r} does" if taken else ""
         raise Invalid(
-            f"it has no column by a name for the text, but {prose.header!r} holds sentences. "
+            f"it has no column by a known name for the text, but {prose.header!r} holds sentences{rival}. "
             f"Give --column 'text={prose.header or prose.place + 1}', or --column text= to store no text"
         )
 

@@ -1,10 +1,11 @@
 """Dates as files spell them. A column has one order of day and month."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
 from typing import Literal
 
@@ -17,8 +18,16 @@ DateOrder = Literal["dmy", "mdy"]
 
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)?", re.ASCII)
 _DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d\d?)([./ -]) ?(\d\d?)(?:\2 ?|, ?)(\d{4}|\d\d)(?![\d:])", re.ASCII)
-_YEAR_FIRST = re.compile(r"(?<!\d)(\d{4}) ?[./年년] ?(\d\d?) ?[./月월] ?(\d\d?)(?!\d)")
-_MONTH_BY_NAME = re.compile(r"(?<![\d:])(\d\d?)(?:\.|er|º)?[ -]*(?:de )?([^\W\d_]{3,12})\.?[ -]+(?:de )?(\d{4}|\d\d$)")
+_YEAR_FIRST = re.compile(r"(?<!\d)(\d{4}) ?[-./年년] ?(\d\d?) ?[-./月월] ?(\d\d?)(?!\d)")
+_MONTH_BY_NAME = re.compile(
+    r"(?<![\d:])(\d\d?)(?:\.|er|º)?[ -]*(?:de )?([^\W\d_]{3,12})\.?[ -]+(?:de )?(\d{4}|\d\d(?![\d:]))"
+)
+_DAY_BESIDE_A_MONTH = re.compile(
+    r"(?i)(?<!\d)\d\d?(st|nd|rd|th)?[ -]*(of )?{0}|{0}[a-z]*[ .-]*\d\d?(?!\d)".format(
+        "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+    )
+)
+_TIME = re.compile(r"(?<![\d.])(\d\d?)[:.](\d\d)(?!\d)")
 _LANGUAGES = ["en", "de", "fr", "es", "it", "pt", "nl", "id", "sv", "da", "nb", "pl", "tr", "ru"]
 _HOURS_FROM_UTC = {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
 _HOURS_FROM_UTC |= {"BST": 1, "CET": 1, "CEST": 2, "WIB": 7, "JST": 9}
@@ -39,6 +48,7 @@ def read_date(cell: str, order: DateOrder) -> datetime:
 def _read(cell: str, order: DateOrder) -> datetime:
     if len(cell) > _LONGEST:
         raise ValueError
+    cell = unicodedata.normalize("NFKC", cell)
     if _NUMBER.fullmatch(cell) and not (len(cell) == len("YYYYMMDD") and cell.isdecimal()):
         return _from_number(float(cell.replace(",", ".")))
     with suppress(ValueError):
@@ -47,7 +57,7 @@ def _read(cell: str, order: DateOrder) -> datetime:
         return _parse(spelled, _STAND_INS[0])
     # dateutil fills in what is missing, so "5 months ago" and "April 2026" would pass for dates.
     first, second = (_parse(cell, stand_in) for stand_in in _STAND_INS)
-    if first != second:
+    if first != second or not _DAY_BESIDE_A_MONTH.search(cell):
         raise ValueError
     return first
 
@@ -73,8 +83,10 @@ def _in_iso_order(cell: str, order: DateOrder) -> str | None:
     else:
         return None
     year, month, day = map(int, parts)
-    year += 0 if year >= 100 else 2000 if year < 70 else 1900
-    return f"{datetime(year, month, day, tzinfo=UTC).date()} {cell[match.end() :].lstrip(',.')}"
+    year += 0 if len(str(parts[0])) > 2 else 2000 if year < 70 else 1900
+    rest = f"{cell[: match.start()]} {cell[match.end() :]}"
+    time = f"{at[1]}:{at[2]}{rest[at.end() :]}" if (at := _TIME.search(rest)) else ""
+    return f"{date(year, month, day)} {time}"
 
 
 @lru_cache(maxsize=1024)
@@ -100,10 +112,13 @@ class OrderEvidence:
     proofs: dict[DateOrder, str] = field(default_factory=dict)
     ambiguous: str | None = None
     dotted: bool = False
+    latest_iso_day: int = 0
 
     def note(self, cells: Iterable[str]) -> None:
         for cell in cells:
-            if (match := _DAY_AND_MONTH.search(cell[:_LONGEST])) and not _YEAR_FIRST.search(cell):
+            if match := _YEAR_FIRST.search(cell[:_LONGEST]):
+                self.latest_iso_day = max(self.latest_iso_day, int(match[3]))
+            elif match := _DAY_AND_MONTH.search(cell[:_LONGEST]):
                 first, second = int(match[1]), int(match[3])
                 if 12 < first <= 31 and second <= 12:
                     self.proofs.setdefault("dmy", match[0])
@@ -122,6 +137,11 @@ class OrderEvidence:
             raise Invalid(
                 f"its dates come in two orders, as {self.proofs['dmy']!r} and {self.proofs['mdy']!r} show. "
                 "Mend them, or give --date-order dmy or mdy to reject those that do not fit"
+            )
+        if self.proofs and not self.ambiguous and 0 < self.latest_iso_day <= 12:
+            raise Invalid(
+                f"a spreadsheet seems to have swapped day and month where it could, and left the rest as text, such "
+                f"as {next(iter(self.proofs.values()))!r}. Import the original file, or give --date-order if not"
             )
         shown = set(self.proofs) or {order for other in elsewhere for order in other.proofs}
         if len(shown) == 1:

@@ -12,7 +12,7 @@ from service import limits
 from service.errors import Invalid
 from service.imports.files import File, as_text, lines_of
 from service.imports.grid import Grid, Row, as_cell, check_width
-from service.imports.names import Chosen, fields_named
+from service.imports.names import Chosen, fields_named, look_like_reviews
 
 _CHUNK = 1 << 16  # characters
 
@@ -39,30 +39,39 @@ def _grid(name: str, records: _Records, notes: list[str]) -> Grid:
             fault = "it is not a JSON object" if cells is None else None
             yield Row(number, [(cells or {}).get(header, "") for header in headers], fault)
 
-    return Grid(name, list(headers), rows, notes=notes)
+    return Grid(name, [header.encode(errors="replace").decode() for header in headers], rows, notes=notes)
 
 
 def _is_json_lines(file: File, encoding: str, chosen: Chosen) -> bool:
     """Files of JSON Lines are often named .json too."""
     with as_text(file, encoding) as text:
         first = text.read(limits.LINE_CHARACTERS).lstrip().partition("\n")[0]
-    if first.startswith("["):
+    if first.startswith("[") or _wraps_reviews(record := _parsed(first), chosen):
         return False
-    return file.suffix != ".json" or "posted_at" in fields_named(list(_parsed(first) or ()), chosen)
+    return file.suffix != ".json" or look_like_reviews(list(_cells(record) or ()), chosen)
+
+
+def _wraps_reviews(value: object, chosen: Chosen) -> bool:
+    lists = (inner for inner in value.values() if inner and isinstance(inner, list)) if isinstance(value, dict) else ()
+    return any(look_like_reviews(list(_cells(inner[0]) or ()), chosen) for inner in lists)
 
 
 def _from_lines(file: File, encoding: str) -> Iterator[tuple[int, _Cells | None]]:
     with as_text(file, encoding) as text:
-        yield from ((number, _parsed(line)) for number, line in enumerate(lines_of(text), start=1) if line.strip())
+        lines = enumerate(lines_of(text), start=1)
+        yield from ((number, _cells(_parsed(line))) for number, line in lines if line.strip())
 
 
-def _parsed(line: str) -> _Cells | None:
+def _parsed(line: str) -> object:
     try:
-        value = json.loads(line)
+        return json.loads(line)
     except ValueError:
         return None
     except RecursionError:
         raise _too_deep() from None
+
+
+def _cells(value: object) -> _Cells | None:
     return dict(_flattened(value)) if isinstance(value, dict) else None
 
 
@@ -93,7 +102,10 @@ def _list_of_reviews(file: File, encoding: str, chosen: Chosen) -> str:
         elif event != "map_key" and len(keys[records[-1]]) <= limits.COLUMNS:
             keys[records[-1]].add(path.removeprefix(f"{records[-1]}."))
             check_width(len(keys))
-    merits = {path: (len(fields_named(sorted(names), chosen)), bool(path)) for path, names in keys.items()}
+    merits = {
+        path: (look_like_reviews(list(names), chosen), len(fields_named(list(names), chosen)), bool(path))
+        for path, names in keys.items()
+    }
     best = [path for path, merit in merits.items() if merit == max(merits.values())]
     if len(best) > 1 and merits[best[0]][0]:
         lists = ", ".join(repr(path.removesuffix(".item")[:60]) for path in best[:10])
@@ -125,8 +137,9 @@ def _events(file: File, encoding: str) -> Iterator[tuple[str, str, Any]]:
         try:
             chunks = (chunk.encode() for chunk in iter(partial(text.read, _CHUNK), ""))
             yield from ijson.parse(ijson.from_iter(chunks), multiple_values=True)
-        except ijson.JSONError as error:
-            raise Invalid(f"it is not valid JSON ({str(error).splitlines()[0]})") from None
+        except (ijson.JSONError, ArithmeticError) as error:
+            reason = " ".join(str(error).replace("\\n", " ").removeprefix("b'").split())[:140]
+            raise Invalid(f"it is not valid JSON ({reason})") from None
 
 
 def _too_deep() -> Invalid:

@@ -63,8 +63,7 @@ class Import:
                 report.preview += batch[: _PREVIEW - len(report.preview)]
                 report.accepted += len(batch)
                 on_progress(report.accepted / report.read)
-            if not reader.is_own_export:
-                self._refuse_a_smaller_scale(grid.name, in_file)
+            self._refuse_a_smaller_scale(grid.name, in_file)
             ratings += in_file
             report.rejected += reviews.rejected
         report.first_date, report.last_date = min(days), max(days)

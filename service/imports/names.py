@@ -4,7 +4,6 @@ import re
 import tomllib
 import unicodedata
 from collections.abc import Mapping, Sequence
-from fnmatch import fnmatchcase
 from functools import lru_cache
 from importlib.resources import files
 
@@ -14,9 +13,12 @@ _TABLE = tomllib.loads((files("service.imports") / "names.toml").read_text(encod
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\x00-\x7f]+")
 _REMARK = re.compile(r"\(.*?\)|\[.*?\]")
 _LONGEST_HEADER = 80
-_NEVER, _WRAPPERS = (frozenset(_TABLE[name].split()) for name in ("never", "wrappers"))
+_REPLIES, _OTHERS, _DOUBTFUL, _WRAPPERS = (
+    frozenset(_TABLE[name].split()) for name in ("replies", "others", "doubtful", "wrappers")
+)
+_SHARED_BY_A_LIST = ("brand", "source", "product", "category")
 
-FILLERS = frozenset(_TABLE["fillers"])
+FILLERS, NOTHINGS = frozenset(_TABLE["fillers"]), frozenset(_TABLE["nothings"])
 
 
 def words_of(header: str) -> list[str]:
@@ -47,6 +49,9 @@ _SPAM = {plain(header): frozenset(values.split()) for header, values in _TABLE["
 @lru_cache(maxsize=4096)
 def known_as(header: str) -> tuple[str, int] | None:
     """Return the field that has this very name, and the name's rank. "Rating (1-5)" is "Rating"."""
+    if header.startswith("parent."):
+        known = known_as(header.removeprefix("parent."))
+        return (known[0], known[1] + len(_LINES[known[0]])) if known and known[0] in _SHARED_BY_A_LIST else None
     parts = header.split(".")
     spellings = [header, _REMARK.sub("", header)]
     spellings += [
@@ -59,14 +64,20 @@ def rank(field: str, header: str) -> int | None:
     """Return how good a name for the field this is, from 0, if it is one at all."""
     if known := known_as(header):
         return known[1] if known[0] == field else None
-    if is_about_something_else(header):
+    words = words_of(header)
+    if is_about_something_else(header) or _DOUBTFUL.intersection(words) or header.startswith("parent."):
         return None
-    lines = enumerate(_LINES[field])
-    return next((at for at, names in lines if any(fnmatchcase(plain(header), name) for name in names)), None)
+    return next((at for at, names in enumerate(_LINES[field]) if any(f"*{word}" in names for word in words)), None)
 
 
 def is_about_something_else(header: str) -> bool:
-    return not _NEVER.isdisjoint(words_of(header))
+    return any(stem in plain(header) for stem in _REPLIES) or not _OTHERS.isdisjoint(words_of(header))
+
+
+def look_like_reviews(headers: Sequence[str], chosen: Chosen) -> bool:
+    fields = fields_named(headers, chosen)
+    dated = "posted_at" in fields or any(rank("posted_at", header) is not None for header in headers)
+    return dated and not fields.isdisjoint(("rating", "text", "pros"))
 
 
 def fields_named(cells: Sequence[str], chosen: Chosen) -> set[str]:

@@ -4,7 +4,7 @@ import io
 import re
 from functools import cached_property
 
-from pydantic import BaseModel, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from service.fields import Name, Title
 from service.imports.dates import DateOrder
@@ -17,6 +17,8 @@ _SCALE = re.compile(r"(-?\d{1,6}(?:\.\d+)?)-(-?\d{1,6}(?:\.\d+)?)", re.ASCII)
 
 
 class ImportOptions(BaseModel):
+    model_config = ConfigDict(extra="forbid")  # a misspelt dry_run must not store anything
+
     dry_run: bool = Field(default=False, description="Report what would be read, and store nothing.")
     brand: Name | None = Field(default=None, description="Of every row.")
     source: Name | None = Field(default=None, description="Of every row.")

@@ -17,10 +17,13 @@ def read_grids(files: Sequence[File], options: ImportOptions, notes: list[str]) 
         with blaming(given.name):
             if not (members := unpack(given, notes)):
                 raise Invalid("it holds no CSV, JSON or workbook file")
+        grids = []
         for file in members:
             with blaming(file.name):
-                grids = _grids(file, options, notes)
-            yield from grids
+                grids += [(grid, any(grid.rows())) for grid in _grids(file, options, notes)]
+        wanted = [grid for grid, has_rows in grids if has_rows] or [grid for grid, _ in grids]
+        notes += [f"{grid.name} has no rows." for grid, _ in grids if grid not in wanted]
+        yield from wanted
 
 
 def _grids(file: File, options: ImportOptions, notes: list[str]) -> list[Grid]:

@@ -12,12 +12,12 @@ from service.imports.cells import CellReader
 from service.imports.files import blaming
 from service.imports.grid import Grid
 from service.imports.schemas import RejectedRow
+from service.markets.scale import Scale
 from service.reviews.checks import OffTheScale, ReviewChecker
 from service.reviews.schemas import NewReview
 
 # A few ratings far off the scale are typing errors. More mean that the file has another scale.
 _OFF_SCALE_ROWS, _OFF_SCALE_SHARE = 3, 0.02
-_USUAL_RATINGS = (0, 10)
 
 
 class GridReviews:
@@ -32,7 +32,7 @@ class GridReviews:
             yield from self._reviews()
 
     def _reviews(self) -> Iterator[NewReview]:
-        twins, off_scale, rated = Counter[int](), _OffScale(), 0
+        twins, off_scale, rated = Counter[int](), _OffScale(self._reader.scale), 0
         for row in self._grid.rows():
             try:
                 if row.fault:
@@ -41,7 +41,7 @@ class GridReviews:
             except Invalid as reason:
                 self._reject(RejectedRow(self._grid.name, row.number, str(reason)))
                 if isinstance(reason, OffTheScale):
-                    off_scale.note(self.rejected[-1], reason.details["rating"])
+                    off_scale.note(self.rejected[-1], **reason.details)
                 continue
             rated += review.rating is not None
             review.id = review.id or _content_id(review, twins)
@@ -58,13 +58,15 @@ class GridReviews:
 
 
 class _OffScale:
-    def __init__(self) -> None:
+    def __init__(self, scale: Scale) -> None:
         self._rows: list[RejectedRow] = []
-        self._plausible = False
+        self._plausible, self._likely = False, scale
 
-    def note(self, row: RejectedRow, rating: float) -> None:
+    def note(self, row: RejectedRow, rating: float, out_of: float | None = None) -> None:
         self._rows.append(row)
-        self._plausible |= _USUAL_RATINGS[0] <= rating <= _USUAL_RATINGS[1]
+        self._plausible |= 0 <= rating <= 10
+        usual = next((top for top in (5, 10, 100) if top >= rating), rating)
+        self._likely = Scale(min(self._likely.low, rating), out_of or max(self._likely.high, usual))
 
     def check(self, on_the_scale: int) -> None:
         count = len(self._rows)
@@ -73,7 +75,7 @@ class _OffScale:
         ):
             raise Invalid(
                 f"{count:,} of its ratings {'is' if count == 1 else 'are'} off the scale ({_example(self._rows[0])}). "
-                "Give the file's own scale, as in --scale 1-10"
+                f"Give the file's own scale, as in --scale {self._likely}"
             )
 
 

@@ -6,7 +6,7 @@ import zipfile
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import dropwhile, islice
+from itertools import chain, dropwhile, islice, pairwise
 from typing import Any
 
 from clevercsv import Sniffer
@@ -16,20 +16,24 @@ from service import limits
 from service.errors import Invalid
 from service.imports.files import File, as_text, check_unpacked_size, lines_of
 from service.imports.grid import Grid, Row, as_cell, check_width
-from service.imports.names import Chosen, fields_named
+from service.imports.names import Chosen, fields_named, look_like_reviews
 
 _HEADER_WITHIN = 30  # rows that are not empty
+_WHOLE_ROWS_BEFORE = 10
 _DIALECT_SAMPLE = 50_000  # characters
 _SEPARATOR_LINE = re.compile(r'"?sep=([^\r\n])"?[,;\t ]*[\r\n]', re.IGNORECASE)
+
+_SWALLOWED_ROW = re.compile(r"\n[^\n\t]*\w\t\w")
 
 _Lines = Callable[[], Iterator[list[str]]]
 
 
 def csv_grid(file: File, encoding: str, chosen: Chosen) -> Grid:
     with as_text(file, encoding) as text:
-        dialect = _dialect(text.read(_DIALECT_SAMPLE))
-    grid = _grid(file.name, partial(_csv_lines, file, encoding, dialect), chosen)
-    return replace(grid, is_csv=True)
+        delimiter = _delimiter(text.read(_DIALECT_SAMPLE))
+    lines = partial(_csv_lines, file, encoding, delimiter)
+    quoted = delimiter != "\t" or _quotes_are_syntax(lines(quoted=True))
+    return replace(_grid(file.name, partial(lines, quoted=quoted), chosen), is_csv=True)
 
 
 def workbook_grids(file: File, chosen: Chosen, notes: list[str]) -> list[Grid]:
@@ -43,26 +47,31 @@ def workbook_grids(file: File, chosen: Chosen, notes: list[str]) -> list[Grid]:
         _grid(f"{file.name}: {name}" if len(sheets) > 1 else file.name, partial(_sheet_lines, file, name), chosen)
         for name in sheets
     ]
-    wanted = [grid for grid in grids if _holds_reviews(grid.headers, chosen)] or grids[:1]
-    notes += [f"{grid.name} has no reviews' columns, and was left out." for grid in grids if grid not in wanted]
+    wanted = [grid for grid in grids if look_like_reviews(grid.headers, chosen)] or grids[:1]
+    # A sheet of dates and ratings beside one with texts is most often its summary.
+    wanted = [grid for grid in wanted if fields_named(grid.headers, chosen) & {"text", "pros"}] or wanted
+    notes += [f"{grid.name} does not seem to hold reviews, and was left out." for grid in grids if grid not in wanted]
     return wanted
 
 
-def _dialect(sample: str) -> dict[str, Any]:
-    declared = _SEPARATOR_LINE.match(sample)
+def _delimiter(sample: str) -> str:
+    if declared := _SEPARATOR_LINE.match(sample):
+        return declared[1]
     whole_lines = sample if len(sample) < _DIALECT_SAMPLE else sample.rpartition("\n")[0] or sample
-    found = Sniffer().sniff(whole_lines.replace("\0", ""), delimiters=[declared[1]] if declared else list(",;\t|"))
-    delimiter = declared[1] if declared else (found and found.delimiter) or ","
-    # Amazon's TSV files quote nothing, and their texts may open with a quotation mark.
-    unquoted = found and delimiter == "\t" and not found.quotechar and '"' in sample
-    return {
-        "delimiter": delimiter,
-        "quoting": csv.QUOTE_NONE if unquoted else csv.QUOTE_MINIMAL,
-        "escapechar": "\\" if found and found.escapechar == "\\" else None,
-    }
+    found = Sniffer().sniff(whole_lines.replace("\0", ""), delimiters=list(",;\t|"))
+    return (found and found.delimiter) or ","
 
 
-def _csv_lines(file: File, encoding: str, dialect: dict[str, Any]) -> Iterator[list[str]]:
+def _quotes_are_syntax(lines: Iterator[list[str]]) -> bool:
+    """Amazon's TSV files quote nothing. Read as if they did, a text that opens with a quote swallows the next rows."""
+    try:
+        return not any("\n" in cell and _SWALLOWED_ROW.search(cell) for cells in lines for cell in cells)
+    except Invalid:
+        return False
+
+
+def _csv_lines(file: File, encoding: str, delimiter: str, *, quoted: bool) -> Iterator[list[str]]:
+    dialect: dict[str, Any] = {"delimiter": delimiter, "quoting": csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE}
     csv.field_size_limit(limits.LINE_CHARACTERS)  # so that an overlong text costs its row, not the file
     done = 0
     with as_text(file, encoding) as text:
@@ -115,19 +124,18 @@ def _grid(name: str, lines: _Lines, chosen: Chosen) -> Grid:
     return Grid(name, headers, partial(_rows_below, lines, header, len(headers)), notes=notes)
 
 
-def _holds_reviews(headers: list[str], chosen: Chosen) -> bool:
-    fields = fields_named(headers, chosen)
-    return "posted_at" in fields and not fields.isdisjoint(("rating", "text", "pros", "title"))
-
-
 def _numbered(lines: _Lines) -> Iterator[Row]:
     return (Row(number, cells) for number, cells in enumerate(lines(), start=1) if any(map(str.strip, cells)))
 
 
 def _rows_below(lines: _Lines, header: Row, width: int) -> Iterator[Row]:
     """Spreadsheets may drop a row's empty cells at its end, or add some."""
-    for row in dropwhile(lambda row: row.number <= header.number, _numbered(lines)):
-        if row.cells == header.cells:
+    rows, short = dropwhile(lambda row: row.number <= header.number, _numbered(lines)), 0
+    for row, following in pairwise(chain(rows, [header])):
+        short += len(row.cells) < width
+        if following is header and len(row.cells) < width and short == 1 and row.number > _WHOLE_ROWS_BEFORE:
+            yield row._replace(fault="it is the last row and the only short one, so the file seems cut off")
+        elif row.cells == header.cells:
             yield row._replace(fault="it repeats the header")
         elif len(row.cells) == width:
             yield row

@@ -184,6 +184,56 @@ def test_rejections_are_grouped_by_their_reason(run, brandtide):
     assert "row 15: posted_at: the date is missing" in shown
 
 
+SENTENCE = "The lid leaks all over the counter"
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "expected"),
+    [
+        ("a.csv", f"Date,Stars,Texte de la réponse\n2026-04-03,4,{SENTENCE}\n", (4, None)),
+        ("a.csv", "timestamp_updated,timestamp_created,Rate,Product Rating\n1,1775174400,3½,4.3\n", (3.5, None)),
+        (
+            "a.csv",
+            "Date,Note,Pros,Cons\n2026-04-03,called 2 times,A fair price,price\n",
+            (None, "A fair price\n\nprice"),
+        ),
+        ("a.json", json.dumps([{"overall_rating": 4.4, "title": "x", "reviews": [REVIEW]}]), (4, "Snug")),
+        ("a.jsonl", json.dumps({"rating": 4.4, "updated": "2026-01-01", "reviews": [REVIEW]}), (4, "Snug")),
+        ("a.json", json.dumps({"data": [{"attributes": {"rating": 4, "createdDate": "2026-04-03"}}]}), (4, None)),
+    ],
+)
+def test_what_is_not_the_reviews_own_is_not_taken(run, name, content, expected):
+    assert read(run(content, *ACME, name=name), "rating", "text") == [expected]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (f"Date,Description,Client said\n2026-04-03,{SENTENCE},{SENTENCE}\n", "'Client said' holds sentences"),
+        ("Date,ID,Text\n2026-04-03,p7,Snug\n2026-04-03,p7,Leaks\n", "--column id="),
+        ("Date,Stars\n2026-03-04,5\n25/04/2026,4\n", "swapped day and month"),
+        ("Date,Stars\n2026-03-04,80%\n", "--scale 1-100"),
+    ],
+)
+def test_what_would_be_misread_is_refused(run, content, cause):
+    assert cause in run(content, *ACME).err
+
+
+def test_a_late_quote_in_a_tsv_swallows_no_rows(run):
+    rows = ["Fine"] * 4000 + ['"Best buy ever', "Fine", 'It is 12"']
+    assert (
+        report(run("Text\tDate\n" + "".join(f"{text}\t2026-04-03\n" for text in rows), *ACME, "--dry-run"))["accepted"]
+        == 4003
+    )
+
+
+def test_a_cut_off_row_and_a_second_copy_in_an_archive_are_noticed(run):
+    content = "Text,Date,Stars\n" + "".join(f"{SENTENCE} {number},2026-04-13,5\n" for number in range(12))
+    assert "cut off" in reasons(run(content + "Bad,2026-04-1", *ACME, "--dry-run"))[14]
+    with_ids = content.replace("Stars", "Stars,Review id").replace(",5\n", ",5,r{}\n").format(*range(12))
+    assert "Give only one" in run(archive({"a.csv": content, "b.csv": with_ids}), *ACME, name="a.zip").err
+
+
 LONG = "Date,Stars\n" + "2026-04-03,5\n" * 2000
 
 

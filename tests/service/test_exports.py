@@ -9,7 +9,20 @@ from service import limits
 from service.exports.spreadsheet import guarded, unguarded
 from tests.harness import review, simulated
 
-AWKWARD = ["=1+1", "'=1+1", "-- fine", "@home", " +1", "\tx", "'tis", "two\r\nlines ", "null", 'say "a\\", b', "é😀"]
+AWKWARD = [
+    "=1+1",
+    "'=1+1",
+    "-- fine",
+    "@home",
+    " +1",
+    "\tx",
+    "'tis",
+    "two\r\nlines ",
+    "null",
+    'say "a\\", b',
+    "é😀",
+    'the \\"best\\" one',
+]
 
 
 def download(market, name, **query):
@@ -37,7 +50,7 @@ def test_exported_reviews_import_again_as_unchanged(product, form):
         )
         for number, text in enumerate(AWKWARD)
     ]
-    market.load([*reviews, review(id="-1", posted_at="2026-05-10T23:59:59.123456-07:00")])
+    market.load([*reviews, review(id="-1", rating=9, posted_at="2026-05-10T23:59:59.123456-07:00")])
 
     exported = download(market, f"reviews.{form}")
 

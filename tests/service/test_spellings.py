@@ -34,7 +34,12 @@ def test_a_day(cell):
     "cell",
     [
         *("1775226600", "1775226600000", "2026-04-03T16:30+02:00", "2026-04-03 14:30:00 UTC"),
-        *(" on 04/03/26 07:30 AM (PDT)", "Fri Apr 03 2026 16:30:00 GMT+0200", "Fri, 03 Apr 2026 14:30:00 GMT"),
+        *(
+            " on 04/03/26 07:30 AM (PDT)",
+            "Fri Apr 03 2026 16:30:00 GMT+0200",
+            "Fri, 03 Apr 2026 14:30:00 GMT",
+            "14.30 UTC 04/03/2026",
+        ),
     ],
 )
 def test_a_moment(cell):
@@ -42,7 +47,20 @@ def test_a_moment(cell):
 
 
 @pytest.mark.parametrize(
-    "cell", ["a week ago", "today", "Monday", "April 2026", "Apr-26", "3 April", "2026", "2026-04", "31/02/2026", "5"]
+    "cell",
+    [
+        "a week ago",
+        "today",
+        "Monday",
+        "April 2026",
+        "Apr-26",
+        "3 April",
+        "2026",
+        "2026-04",
+        "31/02/2026",
+        "5",
+        "Stayed 2 nights in March 2026",
+    ],
 )
 def test_what_is_not_a_whole_date(cell):
     with pytest.raises(Invalid, match="not a date"):
@@ -56,7 +74,7 @@ def test_four_stars(cell):
     assert read_rating(cell) in [(4, None), (4, 5)]
 
 
-@pytest.mark.parametrize("cell", ["good", "4-5", "05-Feb", "Feb-05", "2026-02-05", "7/5"])
+@pytest.mark.parametrize("cell", ["good", "4-5", "05-Feb", "Feb-05", "2026-02-05", "7/5", "called 2 times"])
 def test_what_is_not_a_rating(cell):
     with pytest.raises(Invalid, match="not a rating"):
         read_rating(cell)

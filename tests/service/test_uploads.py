@@ -69,5 +69,9 @@ def test_an_upload_whose_server_died_shows_as_failed(embedded, monkeypatch):
     assert seen == ["failed"]
 
 
+def test_a_misspelt_option_stores_nothing(embedded):
+    assert "dryrun" in upload(embedded.market(), FILE, brand="Acme", dryrun=True).json()["detail"]
+
+
 def test_a_body_without_files_is_explained(embedded):
     assert "multipart" in embedded.market().call("POST", "/imports", {"file": "x"}).json()["detail"]
