@@ -2,9 +2,11 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 SWAGGER_UI := swagger-ui-dist@5.36.0
+ECHARTS := echarts@6.1.0
+ECHARTS_FILES := LICENSE NOTICE licenses/LICENSE-d3 dist/echarts.common.min.js
 SWAGGER_FILES := LICENSE NOTICE swagger-ui.css swagger-ui-bundle.js swagger-ui-bundle.js.LICENSE.txt
 
-.PHONY: demo install test lint constraints swagger-ui
+.PHONY: demo install test lint constraints swagger-ui echarts
 
 demo: install
 	$(BIN)/brandtide demo
@@ -36,3 +38,9 @@ swagger-ui:
 	npm pack --silent $(SWAGGER_UI)
 	tar -xzf swagger-ui-dist-*.tgz -C service/apidocs/vendor --strip-components 1 $(SWAGGER_FILES:%=package/%)
 	rm swagger-ui-dist-*.tgz
+
+# And the dashboard's charts are drawn by these.
+echarts:
+	npm pack --silent $(ECHARTS)
+	tar -xzf echarts-*.tgz -C service/dashboard/static/vendor --transform 's|.*/||' $(ECHARTS_FILES:%=package/%)
+	rm echarts-*.tgz

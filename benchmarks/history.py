@@ -36,7 +36,7 @@ def brands_of(rows: Sequence[Row]) -> list[str]:
 
 
 def as_parts(rows: Sequence[Row], language: str, length: str, warm_up: int = WARM_UP) -> Iterator[Part]:
-    """Pool the first slices until they hold `warm_up` reviews, and deal large slices into batches, as workers do."""
+    """Pool the first slices until they hold `warm_up` reviews, as workers do, and deal large ones into batches."""
     calendar, names = Calendar(length, ZoneInfo("UTC")), brands_of(rows)
     moments = (calendar.moment(datetime.fromisoformat(row["posted_at"])) for row in rows)
     days = np.array([calendar.middle_day(calendar.slice_at(moment)) for moment in moments])

@@ -14,7 +14,8 @@ def main() -> None:
     rows, costs = read_set(arguments.folder, arguments.sets[0]), []
     for size in (arguments.reviews // 10, arguments.reviews):
         drawn = enumerate(random.Random(0).choices(rows, k=size))
-        costs.append(import_cost((row | {"id": str(at), "posted_at": "2024-01-15"} for at, row in drawn), "month"))
+        dated = (row | {"id": f"r{at}", "posted_at": f"2024-01-{1 + 31 * at // size:02}"} for at, row in drawn)
+        costs.append(import_cost(dated, "month"))
     measures = "Reading and storing, s", "Peak memory until then, MB", "Fitting and scoring, s", "Peak memory, MB"
     table = [
         [measure, f"{small:,.1f}", f"{large:,.1f}", f"{large / small:.2f}"]

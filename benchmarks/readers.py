@@ -20,7 +20,7 @@ from model.arrays import Floats
 from model.text.words import analyse
 from model.warm_up import warm_up
 
-_SAMPLE, _SMALL_WARM_UP = 1500, 300
+_SAMPLE, _SMALL_WARM_UP = 1500, 600
 _SHORT = 12  # words
 _PENALTIES = np.geomspace(0.03, 30, 13)
 

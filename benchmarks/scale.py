@@ -12,13 +12,16 @@ import time
 from argparse import ArgumentParser
 from collections.abc import Iterable, Iterator
 from datetime import timedelta
+from functools import partial
 from itertools import accumulate, chain, islice, product
 from statistics import median, quantiles
 from typing import Any
 
+from playwright.sync_api import Page
 from sqlalchemy import func, select, text
 
 from benchmarks.service import Service, serving
+from benchmarks.timing import timed
 from brandtide.runtime import now, open_database
 from brandtide.simulation import simulate_review
 from brandtide.terminal import show_table
@@ -41,6 +44,21 @@ _READS = {
     "a brand's scores": ("scores", {"brand": "Brand 7", "limit": "1000"}),
     "topics": ("topics", {}),
     "a page of reviews": ("reviews", {}),
+}
+_VISITS = 5
+_VIEWS = {
+    "standing": "?brand=Brand 7",
+    "alerts": "/alerts",
+    "alert settings": "/alerts/settings",
+    "why": "/why",
+    "a topic": "/topics",
+    "the heat map": "/heat-map",
+    "reviews": "/reviews",
+    "a topic's reviews": "/reviews?topic=1",
+    "a word's reviews": "/reviews?term=leak",
+    "a search": "/reviews?q=lid",
+    "a search that finds nothing": "/reviews?q=zzzz",
+    "a brief": "/brief",
 }
 
 
@@ -69,7 +87,9 @@ class Trial:
     def load(self) -> None:
         bytes_before, fitting = self._database_bytes(), 0.0
         for first, last in ((0, 26), (26, WEEKS)):
-            self._post(chain.from_iterable(week(number, self._size) for number in range(first, last - 5)), timed=True)
+            self._post(
+                chain.from_iterable(week(number, self._size) for number in range(first, last - 5)), measured=True
+            )
             with self._service.working():
                 began = time.perf_counter()
                 self._service.settle(self._name)
@@ -119,6 +139,13 @@ class Trial:
             ]
             self.figures[f"p95 of {label}{when}, ms"] = 1000 * quantiles(seconds, n=20)[-1]
 
+    def time_views(self) -> None:
+        """Time each page in Chromium, until its charts are drawn."""
+        with self._service.browsing() as page:
+            for label, path in _VIEWS.items():
+                seconds = [timed(partial(_open, page, f"/markets/{self._name}{path}"))[0] for _ in range(_VISITS)]
+                self.figures[f"Dashboard: {label}, ms"] = 1000 * median(seconds)
+
     def begin_a_rebuild(self) -> None:
         self._service.api.post(f"/v1/markets/{self._name}/rebuild").raise_for_status()
         while not self._service.get(self._name)["progress"]:
@@ -131,13 +158,13 @@ class Trial:
         time.sleep(0.5)  # a fit notes its time after its results
         return self._service.step_seconds(self._name) - before
 
-    def _post(self, reviews: Iterable[Review], *, timed: bool = False) -> None:
+    def _post(self, reviews: Iterable[Review], *, measured: bool = False) -> None:
         reviews = iter(reviews)
         while batch := list(islice(reviews, limits.BATCH_REVIEWS)):
             reply = self._service.api.post(f"/v1/markets/{self._name}/reviews", content=json.dumps({"reviews": batch}))
             if reply.raise_for_status().json()["created"] != len(batch):
                 sys.exit(reply.text)
-            if timed:
+            if measured:
                 self._posting += reply.elapsed.total_seconds()
                 self._copying += self._raw_copy_seconds(len(batch))
 
@@ -162,6 +189,11 @@ class Trial:
             return int(
                 session.scalar(text("SELECT pg_database_size(current_database()) - pg_total_relation_size('twin')"))
             )
+
+
+def _open(page: Page, path: str) -> None:
+    if not (reply := page.goto(path)) or not reply.ok:
+        sys.exit(f"{path} failed.")
 
 
 def make_twin(db: Database) -> None:
@@ -193,6 +225,7 @@ def main() -> None:
             for trial in trials:
                 trial.send_a_late_review()
                 trial.time_reads()
+                trial.time_views()
             large.begin_a_rebuild()
             for trial in trials:
                 trial.time_reads(" during a fit")

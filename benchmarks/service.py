@@ -1,6 +1,7 @@
 """The API, the scheduler and a worker as processes, on the Postgres and Redis that the environment names."""
 
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import httpx2
+from playwright.sync_api import Page, sync_playwright
 from prometheus_client.parser import text_string_to_metric_families
 
 from brandtide.serving import listen
@@ -42,6 +44,14 @@ class Service:
             self.running("worker", "--queue", "fit", "--fits", "1"),
         ):
             yield
+
+    @contextmanager
+    def browsing(self) -> Iterator[Page]:
+        with sync_playwright() as playwright:
+            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+            page = browser.new_page(base_url=str(self.api.base_url))
+            page.request.post("/sign-in", form={"key": self._environment["BRANDTIDE_API_KEY"]})
+            yield page
 
     def get(self, path: str, **query: str) -> Any:
         return self.api.get(f"/v1/markets/{path}", params=query).raise_for_status().json()

@@ -16,7 +16,7 @@ def build_parser() -> ArgumentParser:
 
     _add_port(command("demo", "fit a simulated market, print its results and serve it"))
 
-    serve = command("serve", "serve the API, with a worker of its own unless a broker is set")
+    serve = command("serve", "serve the dashboard and the API, with a worker of its own unless a broker is set")
     serve.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: %(default)s)")
     _add_port(serve)
 
@@ -91,7 +91,7 @@ def _add_import_options(parser: ArgumentParser) -> None:
 
 
 def _add_export_options(parser: ArgumentParser) -> None:
-    parser.add_argument("subject", choices=["reviews", "scores", "rankings", "topics", "alerts"])
+    parser.add_argument("subject", choices=["reviews", "scores", "rankings", "topics", "alerts", "heat-map", "drivers"])
     _about_a_market(parser)
     parser.add_argument("--brand", type=_text, metavar="NAME", help="not for rankings")
     parser.add_argument("--slice", metavar="LABEL", help="such as 2026-04; not for alerts (default: all)")

@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 
 from model.arrays import Floats
 from model.text.tokens import Tokens
+from model.text.words import Role
 from model.topics.fitting import Documents, Topics
 from model.topics.relevance import Relevance
 
@@ -39,7 +40,7 @@ def find_mentions(topics: Topics, documents: Documents, tokens: Tokens, by_sente
     review, topic = main.nonzero(as_tuple=True)
 
     owner = tokens.review_of_sentence
-    lengths = np.bincount(tokens.sentence, minlength=len(owner))
+    lengths = np.bincount(tokens.sentence[tokens.role < Role.EMOJI], minlength=len(owner))
     aptness = Relevance.of(topics).of_sentences(by_sentence, documents.levels[owner], lengths)
     owners = torch.tensor(owner, dtype=torch.int64, device=counts.device)[:, None].expand_as(aptness)
     place = aptness.new_tensor(np.arange(len(owner)) - tokens.first_sentence[owner])[:, None]

@@ -9,6 +9,7 @@ from fastapi import APIRouter, FastAPI
 from service.alerts import routes as alerts
 from service.apidocs.routes import serve_docs
 from service.brands import routes as brands
+from service.dashboard.routes import serve_dashboard
 from service.database import Database
 from service.drivers import routes as drivers
 from service.exports import routes as exports
@@ -42,6 +43,7 @@ def create_app(
     app.add_middleware(RequestGuard)
     answer_errors_as_problems(app)
     serve_docs(app)
+    serve_dashboard(app)
 
     app.include_router(operations.router)
 

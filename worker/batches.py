@@ -3,11 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
+from itertools import chain, pairwise
 from math import ceil
 
 import numpy as np
 from sqlalchemy import ColumnElement, select
 
+from model.arrays import Ints
 from model.dbtm import Reviews
 from service.brands.tables import Brand
 from service.database import Database
@@ -28,17 +30,36 @@ class Batch:
 
 
 def load_batches(
-    db: Database, snapshot: Snapshot, share: float, last_rated_slice: date | None, *chosen: ColumnElement[bool]
+    db: Database,
+    snapshot: Snapshot,
+    share: float,
+    last_rated_slice: date | None,
+    *chosen: ColumnElement[bool],
+    dealt: bool = False,
 ) -> Iterator[Batch]:
-    """Deal the chosen reviews out like cards, so that each batch is a fair sample of them all."""
+    """Yield the chosen reviews from the oldest, which keeps a batch's rows close together in the tables.
+
+    A warm-up's are `dealt` out like cards instead, so that its first batch is a fair sample of them all.
+    """
     query = select(Review.id, Review.text_length).where(Review.market_id == snapshot.market.id, Review.text_length > 0)
     with db.read() as session:
-        rows = session.execute(query.where(*chosen).order_by(Review.posted_at, Review.text_digest, Review.rating)).all()
-    batches = ceil(max(len(rows) / MOST_REVIEWS, sum(row.text_length for row in rows) / _MOST_CHARACTERS) / share)
-    for first in range(batches):
-        batch = _load(db, snapshot, last_rated_slice, [row.id for row in rows[first::batches]])
+        rows = session.execute(query.where(*chosen).order_by(Review.posted_at, Review.text_digest, Review.rating))
+        ids, lengths = np.fromiter(chain.from_iterable(rows), dtype=np.int64).reshape(-1, 2).T
+    for some in _split(lengths, share, dealt=dealt):
+        batch = _load(db, snapshot, last_rated_slice, ids[some].tolist())
         if batch.ids:
             yield batch
+
+
+def _split(lengths: Ints, share: float, *, dealt: bool) -> list[slice]:
+    """Return even batches for texts of these lengths. `share` scales their size."""
+    loads = len(lengths) / MOST_REVIEWS, lengths.sum() / _MOST_CHARACTERS
+    count = ceil(max(loads) / share)
+    if dealt:
+        return [slice(first, None, count) for first in range(count)]
+    running = np.cumsum(lengths if loads[1] > loads[0] else np.ones_like(lengths))
+    cuts = running.searchsorted(np.linspace(0, running.max(initial=0), count + 1), side="right")
+    return [slice(start, stop) for start, stop in pairwise(cuts.tolist())]
 
 
 def _load(db: Database, snapshot: Snapshot, last_rated_slice: date | None, ids: Sequence[int]) -> Batch:

@@ -48,7 +48,8 @@ class Evaluation:
         periods = [Review.slice <= pooled_through, *(Review.slice == at for at in self._slices if at > pooled_through)]
         rated = Review.rating.is_not(None)
         batches: Iterator[Batch] = chain.from_iterable(
-            load_batches(self._db, self._snapshot, 1, None, rated, period) for period in periods
+            load_batches(self._db, self._snapshot, 1, None, rated, period, dealt=period is periods[0])
+            for period in periods
         )
         for batch in batches:
             language = language or prevailing_language(batch.reviews.texts, self._market.language)

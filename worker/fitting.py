@@ -121,7 +121,9 @@ class _Round:
 
     def _warm_up_on(self, pool: RatedTexts, *, complete: bool) -> Fit:
         market, pooled = self._snapshot.market, Review.slice <= pool.through
-        rated = load_batches(self._db, self._snapshot, self._share, None, pooled, Review.rating.is_not(None))
+        rated = load_batches(
+            self._db, self._snapshot, self._share, None, pooled, Review.rating.is_not(None), dealt=True
+        )
         if (first := next(rated, None)) is None:
             raise Superseded
         language = prevailing_language(first.reviews.texts, market.language)

@@ -10,6 +10,7 @@ from brandtide.simulation import FALLING_BRAND, simulate_reviews
 from brandtide.terminal import show, show_table
 from brandtide.views import show_alerts, show_ranking, words_of
 from service.alerts.store import list_alerts
+from service.dashboard.store import sign_in
 from service.keys.store import new_secret
 from service.markets.schemas import NewMarket
 from service.markets.store import create_market, get_market
@@ -25,8 +26,9 @@ _MARKET = "simulated-coffee-makers"
 
 def run(arguments: Namespace, settings: Settings) -> None:
     with listen("127.0.0.1", arguments.port) as listener, TemporaryDirectory(prefix="brandtide-demo-") as home:
+        key = new_secret()
         throwaway = settings.model_copy(
-            update={"home": Path(home), "database_url": None, "broker_url": None, "api_key": new_secret()}
+            update={"home": Path(home), "database_url": None, "broker_url": None, "api_key": key}
         )
         with open_database(throwaway) as db:
             reviews = simulate_reviews(now().date())
@@ -39,9 +41,13 @@ def run(arguments: Namespace, settings: Settings) -> None:
                 show_ranking(session, market)
                 show_alerts("Alerts", list_alerts(session, market, (), None, EVERYTHING, now()).items)
                 _show_leading_topic(session, market)
+            with db.write() as session:
+                token = sign_in(session, key, key, now(), by_link=True)
             url = url_of(listener)
-            show(f"The API is at {url}/docs until you press Ctrl-C, and then all of this is deleted. Try:\n")
-            show(f"  curl -H 'Authorization: Bearer {throwaway.api_key}' {url}/v1/markets/{_MARKET}/rankings\n")
+            show("This is served until you press Ctrl-C, and then all of it is deleted. Open the dashboard:\n")
+            show(f"  {url}/sign-in?link={token}&next=/markets/{_MARKET}\n")
+            show(f"Or try the API, whose docs are at {url}/docs:\n")
+            show(f"  curl -H 'Authorization: Bearer {key}' {url}/v1/markets/{_MARKET}/rankings\n")
             serve(db, throwaway, listener)
 
 

@@ -12,7 +12,7 @@ def run(arguments: Namespace, settings: Settings) -> None:
     with listen(arguments.host, arguments.port) as listener, open_database(settings) as db:
         if settings.api_key is None:
             _make_first_key(db)
-        show(f"Serving {url_of(listener)}, with the API's docs at /docs. Ctrl-C stops.")
+        show(f"Serving the dashboard at {url_of(listener)}, with the API's docs at /docs. Ctrl-C stops.")
         serve(db, settings, listener)
 
 

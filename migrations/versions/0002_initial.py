@@ -130,6 +130,16 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("market_id", "id", name="topics_pk"),
     )
     op.create_table(
+        "sign_ins",
+        sa.Column("digest", sa.LargeBinary(), nullable=False),
+        sa.Column("key_id", INTEGER, nullable=True),
+        sa.Column("seal", sa.Text(), nullable=True),
+        sa.Column("by_link", sa.Boolean(), nullable=False),
+        sa.Column("expires_at", TIME, nullable=False),
+        sa.ForeignKeyConstraint(["key_id"], ["api_keys.id"], name="sign_ins_key_id_fk", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("digest", name="sign_ins_pk"),
+    )
+    op.create_table(
         "uploads",
         sa.Column("id", INTEGER, nullable=False),
         sa.Column("market_id", INTEGER, nullable=False),

@@ -23,14 +23,9 @@ THETA_SHAPE = 0.1  # of θ's Gamma prior: below 1, a review keeps to a few topic
 BLOCK_ENTRIES = 1 << 21
 
 
-def polarities_like(tensor: Tensor) -> Tensor:
-    """Return g_l as [L, 1, 1], to broadcast over terms and topics."""
-    return tensor.new_tensor(POLARITIES)[:, None, None]
-
-
 def tilt(eta: Tensor) -> Tensor:
     """Return exp(g_l · η) as [L, V, K]."""
-    return torch.exp(polarities_like(eta) * eta)
+    return torch.exp(eta.new_tensor(POLARITIES)[:, None, None] * eta)
 
 
 def level_tables(beta: Tensor, eta: Tensor) -> Tensor:

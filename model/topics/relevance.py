@@ -10,16 +10,17 @@ from scipy.sparse import csr_array
 from torch import Tensor
 
 from model.arrays import Ints
+from model.levels import POLARITIES
 from model.sparse import Sparse
 from model.topics.fitting import Topics
-from model.topics.inference import fold_levels, polarities_like
+from model.topics.inference import fold_levels
 from model.topics.wording import MOST_WORDS, LeadingWord, Wording, relevance_at
 
 _COMMONNESS_PENALTY = 0.4
 _LEAST_USES = 0.5
 _CLEAR_LEAN = 2.0  # standard errors
 _DOUBT_WEIGHT = 2.0
-_SHORT_SENTENCE, _LONG_SENTENCE = 8, 35  # tokens
+_SHORT_SENTENCE, _LONG_SENTENCE = 8, 30  # words
 
 
 @dataclass(frozen=True)
@@ -50,8 +51,7 @@ class Relevance:
 
     def leading(self, polarity: float, count: int) -> Ints:
         """Return [K, count]: each topic's leading terms at a polarity, best first."""
-        relevance = relevance_at(polarity, self.base, self.slope, *self.doubts[:, :, None])
-        return relevance.T.topk(min(count, len(relevance))).indices.cpu().numpy()
+        return self._at(polarity).T.topk(min(count, len(self.base))).indices.cpu().numpy()
 
     def wordings(self, terms: Sequence[str]) -> list[Wording]:
         """Return, for each topic, the terms that lead it at some polarity."""
@@ -65,9 +65,12 @@ class Relevance:
 
     def of_sentences(self, counts: csr_array, levels: Ints, lengths: Ints) -> Tensor:
         """Return [S, K]: how well each sentence speaks for each topic at its review's level (section 6.3)."""
-        relevance = self.base + polarities_like(self.base) * self.slope
+        relevance = torch.stack([self._at(polarity / 2) for polarity in POLARITIES])  # halfway keeps the subject
         weights = ((relevance - relevance.amax(dim=1, keepdim=True)) / 2).exp()
         present = Sparse(fold_levels(counts, levels), self.base.device)
         overlap = present.times(weights.flatten(0, 1), torch.ones_like(present.values))
-        readable = np.minimum(1, np.minimum(lengths / _SHORT_SENTENCE, _LONG_SENTENCE / lengths.clip(min=1)))
+        readable = np.minimum(1, np.minimum((lengths / _SHORT_SENTENCE) ** 2, _LONG_SENTENCE / lengths.clip(min=1)))
         return overlap * overlap.new_tensor(readable / np.sqrt(np.diff(counts.indptr) + 3))[:, None]
+
+    def _at(self, polarity: float) -> Tensor:
+        return relevance_at(polarity, self.base, self.slope, *self.doubts[:, :, None])

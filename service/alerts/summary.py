@@ -73,7 +73,7 @@ def _period(first: str, last: str) -> str:
 
 
 def _size(change: float, scale: Scale) -> str:
-    return f"{_figure(abs(change) * scale.radius, scale)} {'stars' if scale.high == 5 else 'points'}"
+    return f"{_figure(abs(change) * scale.radius, scale)} {scale.unit}"
 
 
 def _figure(rating: float, scale: Scale) -> str:

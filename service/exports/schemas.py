@@ -4,7 +4,7 @@ from pydantic import Field
 
 from service.reviews.schemas import ReviewFilter
 
-Subject = Literal["reviews", "scores", "rankings", "topics", "alerts"]
+Subject = Literal["reviews", "scores", "rankings", "topics", "alerts", "heat-map", "drivers"]
 Format = Literal["csv", "json"]
 
 
@@ -13,4 +13,6 @@ class ExportFilter(ReviewFilter):
 
     first: str | None = Field(default=None, alias="from", description="The first slice, of scores or rankings.")
     last: str | None = Field(default=None, alias="to", description="The last.")
+    baseline_from: str | None = Field(default=None, description="Of drivers.")
+    baseline_to: str | None = None
     polarity: float = Field(default=0, ge=-1, le=1, allow_inf_nan=False, description="Of topics' words.")

@@ -12,6 +12,9 @@ from service import limits
 from service.alerts.schemas import AlertOut
 from service.alerts.store import list_alerts
 from service.database import Database
+from service.drivers.schemas import Comparison, DriverOut
+from service.drivers.store import explain_change
+from service.errors import Invalid
 from service.exports.schemas import ExportFilter, Format, Subject
 from service.exports.spreadsheet import csv_lines
 from service.markets.store import get_market
@@ -23,6 +26,7 @@ from service.reviews.store import list_reviews
 from service.scores.schemas import RankingOut, ScoreOut
 from service.scores.store import Period, list_rankings, list_scores
 from service.slices.store import slices_with_reviews
+from service.topics.heat_map import HeatCell, heat_map
 from service.topics.schemas import TopicOut, TopicView
 from service.topics.store import list_topics
 
@@ -70,12 +74,14 @@ def _as_cell(value: Any) -> Any:
     if isinstance(value, list):
         return "; ".join(str(_as_cell(item)) for item in value)
     if isinstance(value, dict):
-        return next(value[label] for label in ("word", "name", "id") if label in value)
+        return next(value[label] for label in ("word", "name", "text", "id") if label in value)
     return value
 
 
 def _period(wanted: ExportFilter) -> Period:
-    first, last = (wanted.slice, wanted.slice) if wanted.slice else (wanted.first, wanted.last)
+    first, last = (
+        (wanted.since or wanted.slice, wanted.slice) if wanted.since or wanted.slice else (wanted.first, wanted.last)
+    )
     return first or f"{EARLIEST_YEAR - 1}-12-01", last
 
 
@@ -105,10 +111,22 @@ def _alerts(session: Session, market: Market, wanted: ExportFilter, paging: Pagi
     return list_alerts(session, market, [wanted.brand] if wanted.brand else [], None, paging, now)
 
 
+def _heat_map(session: Session, market: Market, wanted: ExportFilter, *_: object) -> Page[HeatCell]:
+    return heat_map(session, market, wanted.since, wanted.slice)
+
+
+def _drivers(session: Session, market: Market, wanted: ExportFilter, *_: object) -> Page[DriverOut]:
+    if wanted.brand is None:
+        raise Invalid("Drivers need a `brand`.")
+    return Page(items=explain_change(session, market, Comparison.model_validate(wanted.model_dump())).items)
+
+
 _SUBJECTS: dict[Subject, tuple[type[BaseModel], _Lister]] = {
     "reviews": (ReviewOut, _reviews),
     "scores": (ScoreOut, _scores),
     "rankings": (RankingOut, _rankings),
     "topics": (TopicOut, _topics),
     "alerts": (AlertOut, _alerts),
+    "heat-map": (HeatCell, _heat_map),
+    "drivers": (DriverOut, _drivers),
 }

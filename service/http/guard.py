@@ -1,5 +1,7 @@
 """Refuse, before any work is done, a body that is too large or a URL that no database can hold."""
 
+import re
+
 import anyio
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
@@ -10,6 +12,7 @@ from service.http.problems import problem
 
 _LINGER_SECONDS = 5
 _LARGE_BODIES = {"reviews": limits.BATCH_BODY_BYTES, "imports": limits.FILE_BYTES}
+_OF_A_MARKET = re.compile(r"(?:/v1)?/markets/[^/]+/(reviews|imports)")
 
 
 class RequestGuard:
@@ -29,9 +32,8 @@ class RequestGuard:
 class _Body:
     def __init__(self, scope: Scope, receive: Receive, send: Send) -> None:
         self._receive, self._send = receive, send
-        of_a_market = scope["method"] == "POST" and scope["path"].count("/") == 4
-        noun = scope["path"].rpartition("/")[2] if of_a_market else ""
-        self._limit = _LARGE_BODIES.get(noun, limits.OTHER_BODY_BYTES)
+        match = _OF_A_MARKET.fullmatch(scope["path"]) if scope["method"] == "POST" else None
+        self._limit = _LARGE_BODIES[match[1]] if match else limits.OTHER_BODY_BYTES
         self._declared = int(Headers(scope=scope).get("content-length", 0))
         self._received = 0
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from service import limits
 from service.brands.names import brands_by_key
 from service.database import Database
-from service.errors import Conflict, Invalid
+from service.errors import Conflict, Invalid, Refusal
 from service.imports.cells import CellReader
 from service.imports.clashes import IdClashes
 from service.imports.files import File, blaming
@@ -51,24 +51,12 @@ class Import:
 
     def check(self, on_progress: OnProgress) -> ImportReport:
         """Account for every row. Raises a Refusal if a file is unreadable or would overwrite other reviews."""
-        calendar, checker, report = self._market.calendar, self._checker(), self._survey()
-        clashes, days, ratings = IdClashes(self._names, calendar), set(), Counter[float]()
-        for grid, reader in self._sources:
-            reviews, in_file = GridReviews(grid, reader, checker), Counter[float]()
-            for batch in _batches(reviews):
-                with self._db.read() as session:
-                    clashes.check(session, grid.name, batch, has_own_ids="id" in reader.layout.columns)
-                days |= {calendar.moment(review.posted_at).astimezone(calendar.zone).date() for review in batch}
-                in_file.update(review.rating for review in batch if review.rating is not None)
-                report.preview += batch[: _PREVIEW - len(report.preview)]
-                report.accepted += len(batch)
-                on_progress(report.accepted / report.read)
-            self._refuse_a_smaller_scale(grid.name, in_file)
-            ratings += in_file
-            report.rejected += reviews.rejected
-        report.first_date, report.last_date = min(days), max(days)
-        report.mean_rating = round(fmean(ratings.keys(), list(ratings.values())), 4) if ratings else None
-        return report
+        report = self._survey()
+        try:
+            return self._account(report, on_progress)
+        except Refusal as error:
+            error.details = report.files[0].model_dump(include={"headers", "columns"})
+            raise
 
     def store(self, report: ImportReport, on_progress: OnProgress) -> ImportReport:
         """Store the accepted rows, a batch to a transaction. An interrupted import can be run again."""
@@ -102,6 +90,26 @@ class Import:
                 FileReport(name=grid.name, headers=grid.headers, columns=columns, notes=grid.notes + layout.notes)
             )
             report.read += layout.rows
+        return report
+
+    def _account(self, report: ImportReport, on_progress: OnProgress) -> ImportReport:
+        calendar, checker = self._market.calendar, self._checker()
+        clashes, days, ratings = IdClashes(self._names, calendar), set(), Counter[float]()
+        for grid, reader in self._sources:
+            reviews, in_file = GridReviews(grid, reader, checker), Counter[float]()
+            for batch in _batches(reviews):
+                with self._db.read() as session:
+                    clashes.check(session, grid.name, batch, has_own_ids="id" in reader.layout.columns)
+                days |= {calendar.moment(review.posted_at).astimezone(calendar.zone).date() for review in batch}
+                in_file.update(review.rating for review in batch if review.rating is not None)
+                report.preview += batch[: _PREVIEW - len(report.preview)]
+                report.accepted += len(batch)
+                on_progress(report.accepted / report.read)
+            self._refuse_a_smaller_scale(grid.name, in_file)
+            ratings += in_file
+            report.rejected += reviews.rejected
+        report.first_date, report.last_date = min(days), max(days)
+        report.mean_rating = round(fmean(ratings.keys(), list(ratings.values())), 4) if ratings else None
         return report
 
     def _refuse_a_smaller_scale(self, name: str, ratings: Counter[float]) -> None:

@@ -21,7 +21,7 @@ _FORM = {"type": "object", "required": ["file"], "properties": {"file": _FILES}}
 _BODY = {"requestBody": {"required": True, "content": {"multipart/form-data": {"schema": _FORM}}}}
 
 
-async def _uploaded(request: Request) -> AsyncIterator[list[File]]:
+async def uploaded_files(request: Request) -> AsyncIterator[list[File]]:
     """FastAPI would take in the whole form before the key is checked."""
     async with request.form(max_files=limits.FILES) as form:
         parts = form.multi_items()
@@ -37,7 +37,7 @@ async def _uploaded(request: Request) -> AsyncIterator[list[File]]:
 def import_files(
     market: str,
     options: Annotated[ImportOptions, Query()],
-    files: Annotated[list[File], Depends(_uploaded, scope="function")],
+    files: Annotated[list[File], Depends(uploaded_files, scope="function")],
     request: Request,
     db: Db,
 ) -> ImportReport:

@@ -20,7 +20,7 @@ def new_secret() -> str:
 def create_key(session: Session, name: str, scopes: Iterable[Scope], now: datetime) -> tuple[ApiKey, str]:
     """Return the key and its secret, which is not stored."""
     secret = new_secret()
-    key = ApiKey(name=name, digest=_digest(secret), scopes=sorted(set(scopes)), created_at=now)
+    key = ApiKey(name=name, digest=digest_of(secret), scopes=sorted(set(scopes)), created_at=now)
     session.add(key)
     session.flush()
     return key, secret
@@ -38,12 +38,15 @@ def revoke_key(session: Session, key_id: int, now: datetime) -> None:
 
 
 def scopes_of(session: Session, secret: str, admin_key: str | None) -> set[str]:
-    digest = _digest(secret)
-    if admin_key and secrets.compare_digest(digest, _digest(admin_key)):
+    if admin_key and secrets.compare_digest(digest_of(secret), digest_of(admin_key)):
         return {"admin"}
-    return set(session.scalar(select(ApiKey.scopes).where(ApiKey.digest == digest, ApiKey.revoked_at.is_(None))) or ())
+    return set(key.scopes) if (key := find_key(session, secret)) else set()
 
 
-def _digest(secret: str) -> bytes:
+def find_key(session: Session, secret: str) -> ApiKey | None:
+    return session.scalar(select(ApiKey).where(ApiKey.digest == digest_of(secret), ApiKey.revoked_at.is_(None)))
+
+
+def digest_of(secret: str) -> bytes:
     # A secret has 256 random bits, so a slow, salted hash would add nothing.
     return hashlib.sha256(secret.encode()).digest()

@@ -18,6 +18,10 @@ class Scale(NamedTuple):
     def radius(self) -> float:
         return (self.high - self.low) / 2
 
+    @property
+    def unit(self) -> str:
+        return "stars" if self.high == 5 else "points"
+
     def holds(self, rating: float) -> bool:
         return self.low <= rating <= self.high
 

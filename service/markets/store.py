@@ -29,6 +29,10 @@ def find_market(session: Session, name: str) -> Market | None:
     return session.scalar(select(Market).where(Market.name == name))
 
 
+def all_markets(session: Session) -> list[Market]:
+    return list(session.scalars(select(Market).order_by(Market.name)))
+
+
 def get_market(session: Session, name: str) -> Market:
     return _found(find_market(session, name), name)
 

@@ -19,7 +19,7 @@ from service.markets.tables import Market
 from service.schema import TABLES
 
 _ROWS_AT_ONCE = 2_000
-_KEPT = [table for table in TABLES if table.name != "heartbeats"]
+_KEPT = [table for table in TABLES if table.name not in ("heartbeats", "sign_ins")]
 _NUMBERED = [table.name for table in _KEPT if table.autoincrement_column is not None]
 
 OnRows = Callable[[int], None]

@@ -1,5 +1,5 @@
 from datetime import datetime
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, Field, model_validator
 
@@ -67,13 +67,19 @@ class Receipt(BaseModel):
 
 
 class ReviewFilter(BaseModel):
+    NO_TOPIC: ClassVar[int] = 0
+
     brand: str | None = None
     slice: str | None = None
-    topic: int | None = None
+    since: str | None = Field(default=None, description="Take the slices from this one, to `slice` if that is given.")
+    topic: int | None = Field(default=None, description="0 for reviews that have none.")
+    rated: Literal["low", "high"] | None = Field(default=None, description="Below or above the scale's middle.")
     source: str | None = None
     product: str | None = None
     q: str | None = Field(default=None, max_length=200, description="Words that must all be in the title or text.")
-    term: str | None = Field(default=None, max_length=200, description="A rising term. Needs `brand` and `slice`.")
+    term: str | None = Field(
+        default=None, max_length=200, description="A rising term or a topic's word, in any inflection."
+    )
 
 
 class ReviewOut(BaseModel):

@@ -1,24 +1,21 @@
 from collections import defaultdict
-from collections.abc import Iterator
 from datetime import datetime
-from itertools import compress
 
-from sqlalchemy import ColumnElement, delete, exists, func, or_, select
+from sqlalchemy import ColumnElement, delete, func, select
 from sqlalchemy.orm import Session
 
 from service.brands.names import find_name
 from service.brands.tables import Brand
-from service.drivers.periods import Period
-from service.drivers.samples import sample_texts
-from service.errors import Conflict, Invalid, NotFound
+from service.errors import Conflict, NotFound
 from service.fits.store import live_fit, read_by
-from service.fits.tables import Fit, Mention, Reading
+from service.fits.tables import Mention, Reading
 from service.markets.tables import Market
 from service.paging import Page, Paging, fetch_page
+from service.reviews.filters import selection
 from service.reviews.schemas import ReviewFilter, ReviewOut
 from service.reviews.tables import Review
 from service.slices.staleness import SliceChanges
-from service.topics.identity import get_topic, served_topics
+from service.topics.identity import served_topics
 
 _AS_STORED = ("rating", "title", "text", "product", "category", "url")
 
@@ -29,7 +26,7 @@ def list_reviews(session: Session, market: Market, wanted: ReviewFilter, paging:
         select(Review, Brand.name, Reading.polarity)
         .join(Brand, Brand.id == Review.brand_id)
         .outerjoin(Reading, read_by(fit))
-        .where(*_conditions(session, market, fit, wanted))
+        .where(*selection(session, market, wanted).conditions)
     )
     rows, cursor = fetch_page(session, query, [Review.slice, Review.posted_at, Review.id], paging, descending=True)
 
@@ -52,37 +49,6 @@ def list_reviews(session: Session, market: Market, wanted: ReviewFilter, paging:
         for review, brand, polarity, *_ in rows
     ]
     return Page(items=items, next=cursor)
-
-
-def _conditions(
-    session: Session, market: Market, fit: Fit | None, wanted: ReviewFilter
-) -> Iterator[ColumnElement[bool]]:
-    if wanted.brand is None:
-        yield Review.market_id == market.id
-    else:
-        yield Review.brand_id == find_name(session, market, wanted.brand).main_id
-    if wanted.slice is not None:
-        yield Review.slice == market.calendar.parse(wanted.slice)
-    if wanted.source is not None:
-        yield Review.source == wanted.source
-    if wanted.product is not None:
-        yield Review.product == wanted.product
-    if wanted.topic is not None:
-        position = get_topic(session, market, wanted.topic).position
-        yield exists().where(read_by(fit, Mention), Mention.position == position)
-    if wanted.term is not None:
-        yield Review.id.in_(_using(session, market, wanted.term, wanted))
-    for word in (wanted.q or "").lower().split():
-        yield or_(*(func.lower(column).contains(word, autoescape=True) for column in (Review.title, Review.text)))
-
-
-def _using(session: Session, market: Market, term: str, wanted: ReviewFilter) -> list[int]:
-    """Find the very reviews that a rising term was counted in."""
-    if wanted.brand is None or wanted.slice is None:
-        raise Invalid("`term` needs `brand` and `slice`. To search all reviews, use `q`.")
-    start = market.calendar.parse(wanted.slice)
-    sample = sample_texts(session, market, find_name(session, market, wanted.brand).main_id, Period(start, start))
-    return list(compress(sample.ids, sample.usage.holders_of(term)))
 
 
 def delete_review(

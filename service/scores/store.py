@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from datetime import datetime
 from typing import TypeVar
 
@@ -11,7 +12,7 @@ from service.fits.store import live_fit
 from service.markets.tables import Market
 from service.paging import Page, Paging, fetch_page
 from service.scores.schemas import RankingOut, ScoreOut
-from service.scores.tables import Score
+from service.scores.tables import Score, Tally
 
 Period = tuple[str | None, str | None]  # the labels of its first and last slice
 _Out = TypeVar("_Out", bound=ScoreOut)
@@ -26,14 +27,31 @@ def list_scores(
     return _page(ScoreOut, session, market, conditions, Brand.key, paging, now)
 
 
-def list_rankings(session: Session, market: Market, period: Period, paging: Paging, now: datetime) -> Page[RankingOut]:
+def list_rankings(
+    session: Session, market: Market, period: Period, paging: Paging, now: datetime, brands: Sequence[str] = ()
+) -> Page[RankingOut]:
     """Rank each slice of the period. With no period, take the last closed slice, or the open one if none has closed."""
     conditions = _within(market, period)
     if not conditions:
         last = select(func.max(Score.slice)).where(Score.market_id == market.id)
         closed = last.where(Score.slice < market.calendar.slice_at(now))
         conditions.append(Score.slice == (session.scalar(closed) or session.scalar(last)))
+    if brands:
+        conditions.append(Brand.name.in_(brands))
     return _page(RankingOut, session, market, conditions, Score.place, paging, now)
+
+
+def brands_by_reviews(session: Session, market: Market, period: Period) -> list[str]:
+    """Return the names of the brands that have scores in the period, from the most reviewed."""
+    query = select(Brand.name).join(Score, Score.brand_id == Brand.id).group_by(Brand.name)
+    query = query.where(Score.market_id == market.id, *_within(market, period))
+    return list(session.scalars(query.order_by(func.sum(Score.reviews).desc(), Brand.name)))
+
+
+def list_sources(session: Session, market: Market) -> list[str]:
+    return sorted(
+        session.scalars(select(Tally.source).where(Tally.market_id == market.id, Tally.source != "").distinct())
+    )
 
 
 def _within(market: Market, period: Period) -> list[ColumnElement[bool]]:

@@ -12,6 +12,7 @@ from service.markets.tables import Market
 from service.paging import Paging, cut_page
 from service.reviews.tables import Review
 from service.slices.store import slices_with_reviews
+from service.slices.tables import Slice
 from service.topics.identity import get_topic, served_topics
 from service.topics.quotes import read_quotes, representative_sentences
 from service.topics.schemas import TopicHistory, TopicOut, TopicView, WordOut
@@ -34,6 +35,30 @@ def topic_history(
     starts = cut_page(results.slices(), paging)
     items = [item for start in starts.items for item in results.describe([topic], start)]
     return TopicHistory(id=topic.id, name=topic.name, items=items, next=starts.next)
+
+
+def topic_at(session: Session, market: Market, topic_id: int, label: str, view: TopicView, now: datetime) -> TopicOut:
+    topic = get_topic(session, market, topic_id)
+    return _Results(session, market, view, now).describe([topic], market.calendar.parse(label))[0]
+
+
+def wording_at(session: Session, market: Market, topic_id: int, label: str) -> Wording:
+    """Return what `words_at` turns into the topic's words at any polarity."""
+    position, fit = get_topic(session, market, topic_id).position, live_fit(session, market)
+    if fit is None or position is None:
+        return []
+    return _wordings(session, fit, [position], market.calendar.parse(label))[position]
+
+
+def reviews_by_slice(session: Session, market: Market, topic_id: int) -> dict[str, tuple[int, int]]:
+    """Return, by label, how many reviews have the topic among their main ones, and how many there are."""
+    position, fit = get_topic(session, market, topic_id).position, live_fit(session, market)
+    raising = select(Mention.slice, func.count()).where(
+        Mention.position == position, Mention.fit_id == (fit and fit.id)
+    )
+    counts = dict(session.execute(raising.group_by(Mention.slice)).all())
+    sizes = session.execute(select(Slice.start, Slice.reviews).where(Slice.market_id == market.id))
+    return {market.calendar.label(start): (counts.get(start, 0), reviews) for start, reviews in sizes}
 
 
 class _Results:
@@ -62,7 +87,7 @@ class _Results:
             return []
         calendar, view, described = self._market.calendar, self._view, []
         positions = {topic.position: topic for topic in topics if topic.position is not None}
-        sizes, wordings = self._sizes(fit, start), self._wordings(fit, positions, start)
+        sizes, wordings = self._sizes(fit, start), _wordings(self._session, fit, positions, start)
         total = sum(weight for weight, _ in sizes.values()) or 1
         chosen = representative_sentences(
             self._session, self._market, fit, positions, start, view.polarity, self._brand_id
@@ -98,14 +123,15 @@ class _Results:
         rows = self._session.execute(query.group_by(Mention.position))
         return {position: (weight, reviews) for position, weight, reviews in rows}
 
-    def _wordings(self, fit: Fit, positions: Collection[int], start: date) -> dict[int, Wording]:
-        """Return the words as last learned by then. The warm-up's slices share theirs."""
-        learned = select(func.max(FitWording.slice)).where(
-            FitWording.fit_id == fit.id, FitWording.slice <= max(start, fit.warm_up_end)
-        )
-        query = select(FitWording.position, FitWording.wording).where(
-            FitWording.fit_id == fit.id,
-            FitWording.slice == learned.correlate(None).scalar_subquery(),
-            FitWording.position.in_(positions),
-        )
-        return {position: as_wording(wording) for position, wording in self._session.execute(query)}
+
+def _wordings(session: Session, fit: Fit, positions: Collection[int], start: date) -> dict[int, Wording]:
+    """Return the words as last learned by then. The warm-up's slices share theirs."""
+    learned = select(func.max(FitWording.slice)).where(
+        FitWording.fit_id == fit.id, FitWording.slice <= max(start, fit.warm_up_end)
+    )
+    query = select(FitWording.position, FitWording.wording).where(
+        FitWording.fit_id == fit.id,
+        FitWording.slice == learned.correlate(None).scalar_subquery(),
+        FitWording.position.in_(positions),
+    )
+    return {position: as_wording(wording) for position, wording in session.execute(query)}

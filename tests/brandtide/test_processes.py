@@ -129,6 +129,8 @@ def test_the_demo_shows_a_fall_serves_it_and_leaves_nothing(home, tmp_path, monk
         assert scores[10]["low"] > scores[-1]["high"]
         [alert] = api.get("/markets/simulated-coffee-makers/alerts").json()["items"]
         assert (alert["brand"], alert["direction"], "lid" in alert["drivers"][0]["name"]) == ("Cinderpot", "down", True)
+        with httpx2.Client(follow_redirects=True, trust_env=False) as browser:
+            assert "Where do we stand?" in browser.get(re.search(r"http\S+/sign-in\S+", printed)[0]).text
         assert list(tmp_path.glob("brandtide-demo-*"))
         demo.send_signal(stop)
         demo.wait(timeout=60)
@@ -150,3 +152,4 @@ def test_the_wheel_works_outside_the_checkout(home, tmp_path):
 
     assert re.search(r"1 .*Aurelio", printed)
     assert (tmp_path / "site/service/apidocs/vendor/swagger-ui-bundle.js").exists()
+    assert (tmp_path / "site/service/dashboard/static/vendor/echarts.common.min.js").exists()

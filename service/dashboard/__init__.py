@@ -1,0 +1,1 @@
+"""The web app. Its pages call the same functions as the API."""

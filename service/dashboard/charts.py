@@ -1,0 +1,62 @@
+"""What each chart shows, as plain data. static/charts.js draws it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from service.alerts.schemas import AlertOut, IncidentOut
+from service.dashboard.choice import Choice
+from service.dashboard.market_view import MarketView
+from service.dashboard.words import counted, signed, slice_name
+from service.scores.schemas import RankingOut
+
+Chart = dict[str, Any]
+
+
+def alert_link(view: MarketView, alert: IncidentOut) -> str:
+    return view.link("why", **alert.model_dump(include={"brand", "slice", "since", "baseline_from", "baseline_to"}))
+
+
+def score_chart(view: MarketView, choice: Choice, rows: Sequence[RankingOut], alerts: Sequence[AlertOut]) -> Chart:
+    marks = {(alert.brand, alert.slice): alert for alert in alerts}
+
+    def point(row: RankingOut) -> dict[str, Any] | None:
+        if row.score is None or row.low is None or row.high is None:
+            return None
+        value, low, high = map(view.stars, (row.score, row.low, row.high))
+        found = _point(view, row, value, f"{value:.2f} {view.unit}, likely {low:.2f} to {high:.2f}")
+        if alert := marks.get((row.brand, row.slice)):
+            tip = [*found["tip"][:2], f"Alert: {signed(alert.rating_change)} {view.unit}", "Click to see why"]
+            found["alert"] = {"direction": alert.direction, "tip": tip, "href": alert_link(view, alert)}
+        return found | {"low": low, "high": high}
+
+    return _lines(view, choice, {(row.brand, row.slice): point(row) for row in rows}) | {"limits": view.scale}
+
+
+def rank_chart(view: MarketView, choice: Choice, rows: Sequence[RankingOut]) -> Chart:
+    points = {
+        (row.brand, row.slice): _point(
+            view, row, row.rank, f"Rank {row.rank}, could be {row.rank_low} to {row.rank_high}"
+        )
+        for row in rows
+        if row.rank
+    }
+    return _lines(view, choice, dict(points)) | {"ranks": True}
+
+
+def _point(view: MarketView, row: RankingOut, value: float, figure: str) -> dict[str, Any]:
+    when = slice_name(row.slice) + " so far" * row.provisional
+    return {
+        "value": value,
+        "provisional": row.provisional,
+        "tip": [row.brand, when, figure, counted(row.reviews)],
+        "href": view.link("reviews", brand=row.brand, slice=row.slice),
+    }
+
+
+def _lines(view: MarketView, choice: Choice, points: dict[tuple[str, str], dict[str, Any] | None]) -> Chart:
+    labels = view.every_label(choice.first, choice.last)
+    series = [
+        {"name": brand, "ours": brand == choice.ours, "points": [points.get((brand, label)) for label in labels]}
+        for brand in choice.shown
+    ]
+    return {"kind": "lines", "labels": list(map(slice_name, labels)), "series": series}

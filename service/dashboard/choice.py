@@ -1,0 +1,52 @@
+"""The brands and the period that a page compares, from its URL."""
+
+from dataclasses import dataclass
+from typing import Annotated, Self
+
+from fastapi import Query
+from pydantic import BaseModel, Field
+
+from service import limits
+from service.brands.names import get_brand
+from service.dashboard.market_view import MarketView
+from service.errors import Invalid
+from service.scores.store import brands_by_reviews
+
+
+class _Asked(BaseModel):
+    brand: str | None = None
+    rival: list[str] = Field(default=[], max_length=limits.BRANDS)
+    since: str | None = None
+    slice: str | None = None
+
+
+Asked = Annotated[_Asked, Query()]
+
+
+@dataclass(frozen=True)
+class Choice:
+    asked: _Asked
+    ours: str | None
+    shown: list[str]  # ours first
+    first: str
+    last: str
+
+    @classmethod
+    def of(cls, view: MarketView, asked: _Asked, *, slices: int, brands: int) -> Self:
+        """By default, take the latest `slices`, and the `brands` with most reviews in them."""
+        last = min(view.label(asked.slice or view.slices[-1]), view.slices[-1])
+        earlier = [label for label in view.slices if label <= last][-slices:] or [last]
+        first = max(view.label(asked.since), view.slices[0]) if asked.since else earlier[0]
+        if first > last:
+            raise Invalid("The period must run forward, and hold some of the market's reviews.")
+        ours, *rivals = (
+            name and get_brand(view.session, view.market, name).name for name in (asked.brand, *asked.rival)
+        )
+        largest = [] if rivals else brands_by_reviews(view.session, view.market, (first, last))
+        shown = list(dict.fromkeys(filter(None, (ours, *rivals, *largest))))
+        return cls(asked, ours, shown if rivals else shown[:brands], first, last)
+
+    @property
+    def brands(self) -> dict[str, object]:
+        """Return the query that keeps this choice of brands."""
+        return {"brand": self.ours, "rival": self.asked.rival}

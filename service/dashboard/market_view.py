@@ -1,0 +1,76 @@
+"""One visit's look at one market: its session, its links and its units."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any
+from urllib.parse import quote
+
+from fastapi.responses import HTMLResponse
+from sqlalchemy.orm import Session
+
+from service.brands.names import brands_by_key
+from service.dashboard.rendering import url
+from service.dashboard.visits import Visit
+from service.markets.status import describe_market
+from service.markets.store import get_market
+from service.markets.tables import Market
+from service.slices.store import slices_with_reviews
+
+
+def market_url(name: str, page: str = "", **query: Any) -> str:
+    return url(f"/markets/{quote(name)}/{page}".rstrip("/"), **query)
+
+
+class MarketView:
+    def __init__(self, visit: Visit, session: Session, market: Market) -> None:
+        self.visit, self.session, self.market, self.now = visit, session, market, visit.now
+        self.status, self.scale = describe_market(session, market, visit.now), market.rating_scale
+        self.unit = self.scale.unit
+
+    @cached_property
+    def slices(self) -> list[str]:
+        """Return the labels of those that have reviews, oldest first."""
+        return list(map(self.market.calendar.label, slices_with_reviews(self.session, self.market)))
+
+    @cached_property
+    def brands(self) -> list[str]:
+        names = sorted(brands_by_key(self.session, self.market).items())
+        return [brand.name for _, brand in names if brand.alias_of is None]
+
+    def label(self, given: str) -> str:
+        return self.market.calendar.label(self.market.calendar.parse(given))
+
+    def every_label(self, first: str, last: str) -> list[str]:
+        """Slices without reviews keep their place on an axis, so that a gap shows as one."""
+        calendar = self.market.calendar
+        starts, end = [calendar.parse(first)], calendar.parse(last)
+        while starts[-1] < end:
+            starts.append(calendar.after(starts[-1]))
+        return list(map(calendar.label, starts))
+
+    def link(self, page: str = "", **query: Any) -> str:
+        return market_url(self.market.name, page, **query)
+
+    def tab(self, page: str) -> str:
+        """Moving between pages keeps the choice of brands."""
+        asked = self.visit.request.query_params
+        return self.link(page, brand=asked.get("brand"), rival=asked.getlist("rival"))
+
+    def stars(self, score: float) -> float:
+        return round(self.scale.rating(score), 2)
+
+    def change(self, in_score: float) -> float:
+        return in_score * self.scale.radius
+
+    def render(self, template: str, status: int = 200, /, **context: Any) -> HTMLResponse:
+        return self.visit.render(template, status, view=self, **context)
+
+    def render_empty(self) -> HTMLResponse:
+        return self.render("empty")
+
+
+@contextmanager
+def viewing(visit: Visit, name: str) -> Iterator[MarketView]:
+    with visit.db.read() as session:
+        yield MarketView(visit, session, get_market(session, name))

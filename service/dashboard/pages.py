@@ -1,0 +1,75 @@
+"""What every page's route does: safe headers, and errors as pages."""
+
+from collections.abc import Callable, Coroutine
+from typing import Any
+from urllib.parse import urlencode
+
+from fastapi import APIRouter, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import RedirectResponse
+from fastapi.routing import APIRoute
+from pydantic import ValidationError
+from starlette.exceptions import HTTPException
+
+from service.dashboard.rendering import render, url
+from service.dashboard.visits import SignedOut
+from service.errors import Refusal, explain
+
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+        "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "Cache-Control": "no-store",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+_Handler = Callable[[Request], Coroutine[Any, Any, Response]]
+
+
+class _Page(APIRoute):
+    def get_route_handler(self) -> _Handler:
+        handle = super().get_route_handler()
+
+        async def handle_as_a_page(request: Request) -> Response:
+            response = await _answer(handle, _without_blanks(request))
+            response.headers.update(_HEADERS)
+            return response
+
+        return handle_as_a_page
+
+
+def page_router(prefix: str = "") -> APIRouter:
+    return APIRouter(prefix=prefix, route_class=_Page, include_in_schema=False)
+
+
+def see_other(address: str) -> RedirectResponse:
+    return RedirectResponse(address, 303)
+
+
+async def _answer(handle: _Handler, request: Request) -> Response:
+    try:
+        # The sign-in form has no token yet. Browsers say where a form was sent from.
+        if request.method != "GET" and request.headers.get("sec-fetch-site", "none") not in ("same-origin", "none"):
+            raise HTTPException(403, "This form was sent from another site.")
+        return await handle(request)
+    except SignedOut:
+        here = request.scope["raw_path"].decode("latin-1") + f"?{request.url.query}" * bool(request.url.query)
+        return see_other(url("/sign-in", next=here if request.method == "GET" and here != "/" else None))
+    except Refusal as error:
+        return _error(request, error.status, str(error))
+    except HTTPException as error:
+        return _error(request, error.status_code, error.detail)
+    except (RequestValidationError, ValidationError) as error:
+        return _error(request, 422, explain(list(error.errors())))
+
+
+def _error(request: Request, status: int, detail: str) -> Response:
+    return render("error", status, detail=detail, visit=getattr(request.state, "visit", None))
+
+
+def _without_blanks(request: Request) -> Request:
+    """A form sends a field that was left open as an empty one."""
+    request.scope["query_string"] = urlencode([pair for pair in request.query_params.multi_items() if pair[1]]).encode()
+    return Request(request.scope, request.receive)

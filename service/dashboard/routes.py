@@ -1,0 +1,25 @@
+from fastapi import FastAPI
+from fastapi.staticfiles import StaticFiles
+
+from service.dashboard.views import (
+    alerts,
+    brief,
+    downloads,
+    heat_map,
+    home,
+    imports,
+    reviews,
+    sign_in,
+    standing,
+    topics,
+    webhooks,
+    why,
+)
+
+VIEWS = sign_in, home, standing, alerts, why, topics, heat_map, reviews, brief, imports, webhooks, downloads
+
+
+def serve_dashboard(app: FastAPI) -> None:
+    app.mount("/static", StaticFiles(packages=[("service.dashboard", "static")]))
+    for view in VIEWS:
+        app.include_router(view.router)

@@ -1,0 +1,146 @@
+// Draws the charts that charts.py and the views describe. Users' text reaches the page only as text nodes or on canvas.
+
+const SYMBOLS = ["circle", "rect", "diamond", "roundRect"];
+const MOST_BANDS = 6;
+
+const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+
+function tooltip({ data }) {
+  const [title, ...lines] = data?.tip ?? [];
+  const element = (tag, textContent) => Object.assign(document.createElement(tag), { textContent });
+  const box = Object.assign(element("div", ""), { className: "tip" });
+  box.append(element("strong", title), ...lines.map((line) => element("div", line)));
+  return box;
+}
+
+function axis(settings, label = {}) {
+  return {
+    axisTick: { show: false },
+    axisLine: { lineStyle: { color: colour("line") } },
+    splitLine: { lineStyle: { color: colour("line"), opacity: 0.6 } },
+    axisLabel: { color: colour("muted"), hideOverlap: true, ...label },
+    ...settings,
+  };
+}
+
+function band(brand, at, color, opacity) {
+  const common = { type: "line", name: brand.name, stack: `band ${at}`, stackStrategy: "all", silent: true, symbol: "none", z: 1 };
+  const hidden = { lineStyle: { opacity: 0 }, emphasis: { disabled: true } };
+  return [
+    { ...common, ...hidden, data: brand.points.map((point) => point?.low ?? null) },
+    { ...common, ...hidden, data: brand.points.map((point) => point && point.high - point.low), areaStyle: { color, opacity } },
+  ];
+}
+
+function brandLines(brand, at, chart) {
+  const palette = colour("brands").split(", ");
+  const color = palette[at % palette.length];
+  const { points, name, ours } = brand;
+  const line = {
+    type: "line", name, color, z: ours ? 4 : 3, symbol: SYMBOLS[at % SYMBOLS.length],
+    symbolSize: points.length > 80 ? 4 : 7, showAllSymbol: true,
+  };
+  const faint = chart.series.some((other) => other.ours) && !ours;
+  const width = ours ? 3.5 : faint ? 1.25 : 2;
+  const hollow = { itemStyle: { color: colour("card"), borderColor: color, borderWidth: 2 } };
+  const alerts = points.flatMap((point, x) =>
+    point?.alert ? [{ ...point.alert, value: [x, point.value], symbolRotate: point.alert.direction === "down" ? 180 : 0 }] : [],
+  );
+  const hasBand = !chart.ranks && (ours || chart.series.length <= MOST_BANDS);
+  return [
+    { ...line, data: points.map((point) => (point?.provisional ? null : point)), lineStyle: { width, type: at < palette.length ? "solid" : "dotted" } },
+    {
+      ...line,
+      lineStyle: { width, type: "dashed" },
+      data: points.map((point, x) =>
+        point?.provisional ? { ...point, ...hollow } : point && points[x + 1]?.provisional ? { value: point.value, symbol: "none" } : null,
+      ),
+    },
+    { type: "scatter", name, data: alerts, symbol: "triangle", symbolSize: 16, z: 5, itemStyle: { color, opacity: 1, borderColor: colour("ink"), borderWidth: 1.5 } },
+    ...(hasBand ? band(brand, at, color, faint ? 0.06 : 0.14) : []),
+  ];
+}
+
+const KINDS = {
+  lines: (chart) => ({
+    grid: { left: 4, right: 12, top: 44, bottom: 4, containLabel: true },
+    legend: {
+      type: "scroll", top: 0, left: 0, data: chart.series.map((brand) => brand.name),
+      textStyle: { color: colour("ink") }, pageTextStyle: { color: colour("muted") }, pageIconColor: colour("ink"),
+    },
+    xAxis: axis({ type: "category", data: chart.labels }),
+    yAxis: chart.ranks
+      ? axis({ type: "value", inverse: true, min: 1, minInterval: 1 })
+      : axis({ type: "value", scale: true, max: ({ max }) => (max > chart.limits[1] - 0.2 ? chart.limits[1] : null) }),
+    series: chart.series.flatMap((brand, at) => brandLines(brand, at, chart)),
+  }),
+
+  waterfall({ bars }, width) {
+    let reached = 0;
+    const starts = bars.map((bar, at) => (at === bars.length - 1 ? 0 : (reached += bar.size) - bar.size));
+    const fill = (bar, at) => colour(at === bars.length - 1 ? "muted" : bar.size < 0 ? "down-fill" : "up-fill");
+    const stacked = { type: "bar", stack: "all", stackStrategy: "all", barCategoryGap: "35%" };
+    return {
+      grid: { left: 4, right: 52, top: 4, bottom: 4, containLabel: true },
+      xAxis: axis({ type: "value", splitNumber: width < 500 ? 2 : 5 }),
+      yAxis: axis(
+        { type: "category", inverse: true, data: bars.map((bar) => bar.name), axisLine: { lineStyle: { color: colour("muted") } } },
+        { color: colour("ink"), fontSize: 13, interval: 0, hideOverlap: false, width: Math.min(width / 3, 230), overflow: "truncate" },
+      ),
+      series: [
+        { ...stacked, silent: true, color: "transparent", data: bars.map((bar, at) => Math.min(starts[at], starts[at] + bar.size)) },
+        {
+          ...stacked,
+          barMinHeight: 2,
+          label: { show: true, position: "right", color: colour("ink"), formatter: ({ data }) => data.figure },
+          data: bars.map((bar, at) => ({ ...bar, value: Math.abs(bar.size), itemStyle: { color: fill(bar, at), borderRadius: 3 } })),
+        },
+      ],
+    };
+  },
+
+  volume: ({ bars, current }) => ({
+    grid: { left: 4, right: 12, top: 8, bottom: 4, containLabel: true },
+    xAxis: axis({ type: "category", data: bars.map((bar) => bar.name) }),
+    yAxis: axis({ type: "value", splitNumber: 2 }, { formatter: (share) => `${Math.round(100 * share)}%` }),
+    series: {
+      type: "bar",
+      data: bars.map((bar) => ({ ...bar, value: bar.share, itemStyle: { color: colour(bar.slice === current ? "ink" : "up-fill") } })),
+    },
+  }),
+};
+
+function saveImage(figure, instance) {
+  const [scale, margin, top] = [2, 32, 96];
+  const drawn = instance.renderToCanvas({ pixelRatio: scale });
+  const sheet = Object.assign(document.createElement("canvas"), { width: drawn.width + 2 * margin, height: drawn.height + top + margin });
+  const pen = sheet.getContext("2d");
+  const title = figure.querySelector("h2, h3").textContent;
+  pen.fillStyle = colour("card");
+  pen.fillRect(0, 0, sheet.width, sheet.height);
+  Object.assign(pen, { fillStyle: colour("ink"), font: `600 ${16 * scale}px system-ui, sans-serif` });
+  pen.fillText(title, margin, top - margin, drawn.width);
+  pen.drawImage(drawn, margin, top);
+  Object.assign(document.createElement("a"), { href: sheet.toDataURL(), download: `${figure.id}.png` }).click();
+}
+
+for (const figure of document.querySelectorAll(".chart")) {
+  const chart = JSON.parse(figure.querySelector("script").textContent);
+  const canvas = figure.querySelector(".canvas");
+  const instance = echarts.init(canvas, null, { devicePixelRatio: Math.max(devicePixelRatio, 2) }); // sharp in print too
+  const draw = () =>
+    instance.setOption({
+      animation: false,
+      textStyle: { fontFamily: getComputedStyle(canvas).fontFamily },
+      tooltip: { formatter: tooltip, confine: true, backgroundColor: colour("card"), textStyle: { color: colour("ink") } },
+      ...KINDS[chart.kind](chart, canvas.clientWidth),
+    });
+  draw();
+  instance.on("click", ({ data }) => data?.href && location.assign(data.href));
+  figure.querySelector("button").addEventListener("click", () => saveImage(figure, instance));
+  figure.addEventListener("current", ({ detail }) => Object.assign(chart, { current: detail }) && draw());
+  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw);
+  addEventListener("beforeprint", draw);
+  addEventListener("afterprint", draw);
+  addEventListener("resize", () => (instance.resize(), draw()));
+}

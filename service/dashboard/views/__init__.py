@@ -1,0 +1,1 @@
+"""A module for each page, with a template of the same name."""

@@ -1,0 +1,59 @@
+from functools import partial
+from typing import Annotated
+
+from fastapi import Form, Query, Response
+from pydantic import BaseModel, Field
+
+from service.alerts import store
+from service.alerts.settings import AlertSettings, change_alert_settings
+from service.dashboard.charts import alert_link
+from service.dashboard.market_view import market_url, viewing
+from service.dashboard.pages import page_router, see_other
+from service.dashboard.visits import Admin, Reader
+from service.markets.store import lock_market
+from service.markets.tables import Market, Sensitivity
+from service.paging import Paging
+
+router = page_router("/markets/{market}/alerts")
+
+_PER_PAGE = 30
+
+
+class _Trial(BaseModel):
+    sensitivity: Sensitivity | None = None
+    least: float | None = Field(default=None, ge=0, allow_inf_nan=False)  # on the market's own scale
+
+    def settings(self, market: Market) -> AlertSettings:
+        least = market.least_change if self.least is None else round(self.least / market.rating_scale.radius, 6)
+        return AlertSettings(sensitivity=self.sensitivity or market.sensitivity, least_change=least)
+
+
+@router.get("")
+def show_alerts(market: str, visit: Reader, only: str | None = None, cursor: str | None = None) -> Response:
+    with viewing(visit, market) as view:
+        if not view.slices:
+            return view.render_empty()
+        brands = [only] if only else []
+        page = store.list_alerts(view.session, view.market, brands, None, Paging(_PER_PAGE, cursor), view.now)
+        return view.render("alerts", page=page, only=only, why=partial(alert_link, view))
+
+
+@router.get("/settings")
+def try_settings(market: str, trial: Annotated[_Trial, Query()], visit: Reader) -> Response:
+    with viewing(visit, market) as view:
+        settings = trial.settings(view.market)
+        return view.render(
+            "alert_settings",
+            settings=settings,
+            incidents=store.replay(view.session, view.market, settings, view.now),
+            in_use=(settings.sensitivity, settings.least_change) == (view.market.sensitivity, view.market.least_change),
+            why=partial(alert_link, view),
+        )
+
+
+@router.post("/settings")
+def save_settings(market: str, trial: Annotated[_Trial, Form()], visit: Admin) -> Response:
+    with visit.db.write() as session:
+        found = lock_market(session, market)
+        change_alert_settings(session, found, trial.settings(found))
+    return see_other(market_url(market, "alerts/settings"))

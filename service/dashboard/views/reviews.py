@@ -1,0 +1,34 @@
+from typing import Annotated
+
+from fastapi import Depends, Response
+
+from service.dashboard.market_view import viewing
+from service.dashboard.pages import page_router
+from service.dashboard.visits import Reader
+from service.paging import Paging
+from service.reviews.filters import count_reviews
+from service.reviews.schemas import ReviewFilter
+from service.reviews.store import list_reviews
+from service.scores.store import list_sources
+from service.topics.identity import served_topics
+
+router = page_router("/markets/{market}")
+
+_PER_PAGE = 30
+
+
+@router.get("/reviews")
+def show_reviews(
+    market: str, wanted: Annotated[ReviewFilter, Depends()], visit: Reader, cursor: str | None = None
+) -> Response:
+    with viewing(visit, market) as view:
+        if not view.slices:
+            return view.render_empty()
+        return view.render(
+            "reviews",
+            wanted=wanted,
+            page=list_reviews(view.session, view.market, wanted, Paging(_PER_PAGE, cursor)),
+            count=count_reviews(view.session, view.market, wanted),
+            topics={topic.id: topic.name for topic in served_topics(view.session, view.market)},
+            sources=list_sources(view.session, view.market),
+        )

@@ -1,0 +1,92 @@
+from typing import Annotated, Any
+
+from fastapi import Form, Query, Response
+from fastapi.responses import JSONResponse
+
+from model.levels import POLARITIES
+from model.topics.wording import words_at
+from service.dashboard.charts import Chart
+from service.dashboard.market_view import MarketView, market_url, viewing
+from service.dashboard.pages import page_router, see_other
+from service.dashboard.visits import Admin, Reader
+from service.dashboard.words import counted, percent, slice_name
+from service.errors import NotFound
+from service.markets.store import lock_market
+from service.topics import store
+from service.topics.identity import get_topic
+from service.topics.schemas import TopicChange, TopicView
+
+router = page_router("/markets/{market}/topics")
+
+_WORDS = 14
+_STEPS = [step / 10 for step in range(-10, 11)]  # the slider's
+
+
+@router.get("")
+def show_topics(
+    market: str,
+    visit: Reader,
+    topic: int | None = None,
+    slice: str | None = None,
+    mood: Annotated[float, Query(ge=-1, le=1)] = 0,
+) -> Response:
+    with viewing(visit, market) as view:
+        if not (topics := store.list_topics(view.session, view.market, slice, TopicView(words=1), view.now)):
+            if slice:
+                raise NotFound(f"There are no topics in {slice_name(view.label(slice))}.")
+            return view.render_empty()
+        chosen = topics[0].id if topic is None else topic
+        return view.render(
+            "topics",
+            topics=topics,
+            topic=get_topic(view.session, view.market, chosen),
+            mood=round(mood, 1),
+            frame=_frame(view, chosen, topics[0].slice),
+            volume=_volume(view, chosen),
+        )
+
+
+@router.get("/{id}/frame")
+def get_frame(market: str, id: int, slice: str, visit: Reader) -> Response:
+    with viewing(visit, market) as view:
+        return JSONResponse(_frame(view, id, slice))
+
+
+@router.post("/{id}")
+def rename_topic(market: str, id: int, visit: Admin, name: Annotated[str, Form()] = "") -> Response:
+    with visit.db.write() as session:
+        get_topic(session, lock_market(session, market), id).given_name = TopicChange(name=name.strip() or None).name
+    return see_other(market_url(market, "topics", topic=id))
+
+
+def _frame(view: MarketView, topic_id: int, label: str) -> dict[str, Any]:
+    """Return all that the mood slider can show of one slice, so that moving it needs no request."""
+    session, market = view.session, view.market
+    quoted = [store.topic_at(session, market, topic_id, label, TopicView(polarity=at), view.now) for at in POLARITIES]
+    topic, wording = quoted[0], store.wording_at(session, market, topic_id, label)
+    return {
+        "slice": topic.slice,
+        "when": slice_name(topic.slice) + " (provisional)" * topic.provisional,
+        "share": percent(topic.share),
+        "reviews": counted(topic.reviews),
+        "reviews_href": view.link("reviews", topic=topic_id, slice=topic.slice),
+        "word_href": view.link("reviews", topic=topic_id, since=view.slices[0], slice=topic.slice),
+        "words": [[(word, round(weight, 3)) for word, weight in words_at(wording, step, _WORDS)] for step in _STEPS],
+        "quotes": [
+            each.quoted_review
+            and {"text": each.quote, "by": f"{each.quoted_review.brand}, {slice_name(each.quoted_review.slice)}"}
+            for each in quoted
+        ],
+    }
+
+
+def _volume(view: MarketView, topic_id: int) -> Chart:
+    counts, bars = store.reviews_by_slice(view.session, view.market, topic_id), []
+    for label in view.every_label(view.slices[0], view.slices[-1]):
+        raising, of_all = counts.get(label, (0, 0))
+        tip = [slice_name(label), f"{raising:,} of {counted(of_all)} raise it"]
+        href = view.link("reviews", topic=topic_id, slice=label)
+        bars.append(
+            {"slice": label, "name": tip[0], "share": raising / of_all if of_all else None, "tip": tip, "href": href}
+        )
+    return {"kind": "volume", "bars": bars}

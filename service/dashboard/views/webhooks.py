@@ -1,0 +1,62 @@
+from typing import Annotated, Any, Literal
+
+from fastapi import Form, Response
+
+from service.dashboard.market_view import market_url, viewing
+from service.dashboard.pages import page_router, see_other
+from service.dashboard.visits import Admin, Visit
+from service.errors import Invalid
+from service.http.dependencies import Guard
+from service.markets.store import lock_market
+from service.paging import Paging
+from service.webhooks import outbox, store
+from service.webhooks.schemas import NewWebhook, WebhookChange
+from service.webhooks.tables import Format
+
+router = page_router("/markets/{market}/webhooks")
+
+_LATEST = Paging(limit=10)
+
+
+@router.get("")
+def show_webhooks(market: str, visit: Admin) -> Response:
+    return _page(visit, market)
+
+
+@router.post("")
+def add_webhook(
+    market: str, url: Annotated[str, Form()], format: Annotated[Format, Form()], guard: Guard, visit: Admin
+) -> Response:
+    new = NewWebhook(url=url.strip(), format=format)
+    try:
+        store.check_url(new.url, guard)
+        with visit.db.write() as session:
+            secret = store.create_webhook(session, lock_market(session, market), new).secret
+    except Invalid as error:
+        return _page(visit, market, 422, refusal=str(error), form=new)
+    # Only a program checks signatures, and its secret is shown this once.
+    return _page(visit, market, secret=secret) if format == "json" else see_other(market_url(market, "webhooks"))
+
+
+@router.post("/{id}/{action}")
+def act_on_webhook(market: str, id: int, action: Literal["test", "enable", "delete"], visit: Admin) -> Response:
+    with visit.db.write() as session:
+        webhook = store.lock_webhook(session, lock_market(session, market), id)
+        if action == "test":
+            outbox.queue(session, webhook, "webhook.test", None, visit.now)
+        elif action == "enable":
+            store.change_webhook(session, webhook, WebhookChange(enabled=True))
+        else:
+            session.delete(webhook)
+    return see_other(market_url(market, "webhooks"))
+
+
+def _page(visit: Visit, market: str, status: int = 200, **news: Any) -> Response:
+    with viewing(visit, market) as view:
+        webhooks = [
+            (store.describe_webhook(webhook), outbox.list_deliveries(view.session, webhook, _LATEST).items)
+            for webhook in store.webhooks_of(view.session, view.market)
+        ]
+        return view.render(
+            "webhooks", status, webhooks=webhooks, **{"refusal": None, "secret": None, "form": None} | news
+        )

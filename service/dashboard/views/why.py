@@ -1,0 +1,81 @@
+from typing import Annotated, NamedTuple
+
+from fastapi import Query, Response
+
+from service.dashboard.charts import Chart
+from service.dashboard.market_view import MarketView, viewing
+from service.dashboard.pages import page_router
+from service.dashboard.visits import Reader
+from service.dashboard.words import counted, signed
+from service.drivers.schemas import Comparison, DriverOut, DriversOut
+from service.drivers.store import explain_change, list_rising_terms
+from service.paging import EVERYTHING
+from service.reviews.filters import count_reviews
+from service.reviews.schemas import ReviewFilter
+from service.scores.store import brands_by_reviews, list_scores
+
+router = page_router("/markets/{market}")
+
+_BARS, _TERMS = 8, 12
+
+
+class _Asked(Comparison):
+    brand: str = ""
+
+
+class Cause(NamedTuple):
+    driver: DriverOut
+    reviews: int
+    href: str
+
+
+@router.get("/why")
+def show_why(market: str, asked: Annotated[_Asked, Query()], visit: Reader) -> Response:
+    with viewing(visit, market) as view:
+        if not (largest := brands_by_reviews(view.session, view.market, (None, None))):
+            return view.render_empty()
+        asked.brand = asked.brand or largest[0]
+        scores = list_scores(view.session, view.market, asked.brand, (None, None), EVERYTHING, view.now).items
+        asked.slice = asked.slice or next((row.slice for row in reversed(scores) if not row.provisional), None)
+        change = explain_change(view.session, view.market, asked)
+        found = causes(view, change, _BARS)
+        return view.render(
+            "why",
+            change=change,
+            labels=sorted({change.slice, *(row.slice for row in scores)}),
+            causes=found,
+            waterfall=_waterfall(view, change, found),
+            terms=list_rising_terms(view.session, view.market, asked)[:_TERMS],
+        )
+
+
+def causes(view: MarketView, change: DriversOut, most: int) -> list[Cause]:
+    """Return the largest drivers, those that push furthest the change's way first."""
+    largest = sorted(change.items, key=lambda driver: -abs(driver.contribution))[:most]
+    found, quoted = [], set[str]()
+    for driver in (driver for driver in change.items if driver in largest):
+        driver.quotes = [quote for quote in driver.quotes if quote.text not in quoted]  # one may serve two topics
+        quoted.update(quote.text for quote in driver.quotes)
+        found.append(_cause(view, change, driver))
+    return found
+
+
+def _cause(view: MarketView, change: DriversOut, driver: DriverOut) -> Cause:
+    topic = ReviewFilter.NO_TOPIC if driver.kind == "no_topic" else driver.topic
+    wanted = ReviewFilter(brand=change.brand, since=change.since, slice=change.slice, topic=topic)
+    href = view.link("reviews", **wanted.model_dump())
+    return Cause(driver, count_reviews(view.session, view.market, wanted).reviews, href)
+
+
+def _waterfall(view: MarketView, change: DriversOut, found: list[Cause]) -> Chart:
+    everything = change.reviews, view.link("reviews", brand=change.brand, since=change.since, slice=change.slice)
+    steps = [(cause.driver.name, cause.driver.contribution, cause.reviews, cause.href) for cause in found]
+    if others := len(change.items) - len(found):
+        rest = change.change - sum(cause.driver.contribution for cause in found)
+        steps.append((counted(others, "smaller part"), rest, *everything))
+    bars = []
+    for name, size, reviews, href in [*steps, ("The whole change", change.change, *everything)]:
+        figure = signed(view.change(size))
+        tip = [name, f"{figure} {view.unit}", counted(reviews) + " in all" * (href == everything[1])]
+        bars.append({"name": name, "size": view.change(size), "figure": figure, "tip": tip, "href": href})
+    return {"kind": "waterfall", "bars": bars}

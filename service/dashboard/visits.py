@@ -1,0 +1,69 @@
+"""Who is asking for a page, and whether they may."""
+
+import secrets
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Annotated, Any
+
+from fastapi import Depends, HTTPException, Request
+from fastapi.responses import HTMLResponse
+
+from service.dashboard.rendering import render
+from service.dashboard.store import csrf_token, scopes_of_token
+from service.database import Database
+from service.http.dependencies import Db, Now
+from service.keys.store import Scope
+
+COOKIE = "brandtide"
+
+
+class SignedOut(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Visit:
+    request: Request
+    db: Database
+    now: datetime
+    token: str
+    scopes: set[str]
+
+    @property
+    def csrf(self) -> str:
+        return csrf_token(self.token)
+
+    def may(self, scope: Scope) -> bool:
+        return not self.scopes.isdisjoint((scope, "admin"))
+
+    def render(self, template: str, status: int = 200, **context: Any) -> HTMLResponse:
+        return render(template, status, visit=self, **context)
+
+
+def _signed_in(request: Request, db: Db, now: Now) -> Visit:
+    token = request.cookies.get(COOKIE, "")
+    with db.read() as session:
+        scopes = scopes_of_token(session, token, request.app.state.admin_key, now)
+    if not scopes:
+        raise SignedOut
+    request.state.visit = Visit(request, db, now, token, scopes)
+    return request.state.visit  # type: ignore[no-any-return]
+
+
+def _needs(scope: Scope) -> Callable[..., Any]:
+    async def check(visit: Annotated[Visit, Depends(_signed_in)]) -> Visit:
+        if not visit.may(scope):
+            raise HTTPException(403, f"This needs a key with the {scope} scope, and yours has none.")
+        if visit.request.method != "GET":
+            sent = visit.request.headers.get("x-csrf-token") or (await visit.request.form(max_files=0)).get("csrf")
+            if not secrets.compare_digest(str(sent).encode(), visit.csrf.encode()):
+                raise HTTPException(403, "This form is out of date. Go back, reload the page and try again.")
+        return visit
+
+    return check
+
+
+Reader = Annotated[Visit, Depends(_needs("read"))]
+Ingester = Annotated[Visit, Depends(_needs("ingest"))]
+Admin = Annotated[Visit, Depends(_needs("admin"))]

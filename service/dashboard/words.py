@@ -1,0 +1,31 @@
+"""Figures and labels as people say them."""
+
+import re
+from calendar import month_abbr
+
+_LABEL = re.compile(r"(\d{4})-(?:(Q\d)|W(\d\d)|(\d\d)(?:-(\d\d))?)")
+
+
+def slice_name(label: str) -> str:
+    if not (match := _LABEL.fullmatch(label)):
+        return label
+    year, quarter, week, month, day = match.groups()
+    if quarter or week:
+        return f"{quarter or f'Week {int(week)},'} {year}"
+    return f"{int(day)} {month_abbr[int(month)]} {year}" if day else f"{month_abbr[int(month)]} {year}"
+
+
+def period(first: str, last: str) -> str:
+    return slice_name(last) if first == last else f"{slice_name(first)} to {slice_name(last)}"
+
+
+def counted(count: int, noun: str = "review") -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def percent(share: float) -> str:
+    return "<1%" if 0 < share < 0.005 else f"{share:.0%}"
+
+
+def signed(change: float, decimals: int = 2) -> str:
+    return f"{change:+z.{decimals}f}".replace("-", "\N{MINUS SIGN}")

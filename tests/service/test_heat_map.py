@@ -1,0 +1,25 @@
+from statistics import fmean
+
+import pytest
+
+from tests.harness import review, simulated
+
+
+def test_cells_agree_with_the_reviews_and_topics_behind_them(product):
+    small = review(brand="Smallco", rating=1, text="The lid leaks and the spout drips.")
+    market = product.market(warm_up=300).load([*simulated(), small])
+    lid, cells = market.topic_with("lid")["id"], market.get("/heat-map", slice="2026-05")["items"]
+    ours = {cell["topic"]: cell for cell in cells if cell["brand"] == "Cinderpot"}
+
+    for topic in market.items("/topics", brand="Cinderpot", slice="2026-05"):
+        assert (ours[topic["id"]]["reviews"], ours[topic["id"]]["share"]) == (topic["reviews"], topic["share"])
+    behind = market.items("/reviews", brand="Cinderpot", slice="2026-05", topic=lid)
+    assert ours[lid]["sentiment"] == pytest.approx(fmean((row["rating"] - 3) / 2 for row in behind), abs=0.15)
+    assert (len(behind), ours[lid]["thin"], ours[lid]["lead"] < 0) == (ours[lid]["reviews"], False, True)
+    assert [(cell["sentiment"], cell["thin"]) for cell in cells if cell["brand"] == "Smallco"] == [(-1, True)]
+    assert (market.get("/heat-map")["since"], market.get("/heat-map")["slice"]) == ("2026-01", "2026-06")
+
+
+def test_without_topics_there_are_no_cells(embedded):
+    market = embedded.market()
+    assert market.get("/heat-map")["items"] == market.load([review()]).get("/heat-map")["items"] == []
