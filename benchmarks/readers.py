@@ -39,11 +39,11 @@ def compare(name: str, rows: list[Row], encoder: SentenceTransformer) -> tuple[l
     )
     encoder_seconds, hidden_vectors = timed(partial(encoder.encode, list(hidden.texts)))
 
-    table = []
+    table, by_rating = [], np.argsort(reviews.values, kind="stable")  # a small sample keeps its few complaints
     for size in (_SMALL_WARM_UP, WARM_UP):
         results = []
         for seed in SEEDS:
-            taught = np.random.default_rng(seed).permutation(WARM_UP)[:size]
+            taught = np.sort(by_rating[seed % (step := WARM_UP // size) :: step])
             lesson = as_reviews([rows[at] for at in taught], brands_of(rows))
             model, _ = warm_up(lesson.prepared(SETS[name].language), None, CPU, seed)
             analyse.cache_clear()

@@ -93,7 +93,7 @@ def _add_import_options(parser: ArgumentParser) -> None:
 def _add_export_options(parser: ArgumentParser) -> None:
     parser.add_argument("subject", choices=["reviews", "scores", "rankings", "topics", "alerts", "heat-map", "drivers"])
     _about_a_market(parser)
-    parser.add_argument("--brand", type=_text, metavar="NAME", help="not for rankings")
+    parser.add_argument("--brand", type=_text, metavar="NAME", help="not for the heat map")
     parser.add_argument("--slice", metavar="LABEL", help="such as 2026-04; not for alerts (default: all)")
     parser.add_argument("--polarity", type=float, metavar="X", help="of topics' words, from -1 to 1 (default: 0)")
 

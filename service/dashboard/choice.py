@@ -45,8 +45,3 @@ class Choice:
         largest = [] if rivals else brands_by_reviews(view.session, view.market, (first, last))
         shown = list(dict.fromkeys(filter(None, (ours, *rivals, *largest))))
         return cls(asked, ours, shown if rivals else shown[:brands], first, last)
-
-    @property
-    def brands(self) -> dict[str, object]:
-        """Return the query that keeps this choice of brands."""
-        return {"brand": self.ours, "rival": self.asked.rival}

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 from fastapi.responses import HTMLResponse
 from sqlalchemy.orm import Session
+from starlette.datastructures import QueryParams
 
 from service.brands.names import brands_by_key
 from service.dashboard.rendering import url
@@ -16,6 +17,9 @@ from service.markets.status import describe_market
 from service.markets.store import get_market
 from service.markets.tables import Market
 from service.slices.store import slices_with_reviews
+
+_COMPARING = ("", "heat-map")  # the pages on which our brand and its rivals are chosen
+_LONGEST_COOKIE, _YEAR = 2000, 365 * 86_400
 
 
 def market_url(name: str, page: str = "", **query: Any) -> str:
@@ -26,7 +30,9 @@ class MarketView:
     def __init__(self, visit: Visit, session: Session, market: Market) -> None:
         self.visit, self.session, self.market, self.now = visit, session, market, visit.now
         self.status, self.scale = describe_market(session, market, visit.now), market.rating_scale
-        self.unit = self.scale.unit
+        self.unit, self._cookie = self.scale.unit, f"brandtide-choice-{market.id}"
+        parts = visit.request.url.path.split("/")
+        self.page = "".join(parts[3:4]) if parts[1] == "markets" and len(parts) > 2 else None
 
     @cached_property
     def slices(self) -> list[str]:
@@ -52,10 +58,14 @@ class MarketView:
     def link(self, page: str = "", **query: Any) -> str:
         return market_url(self.market.name, page, **query)
 
-    def tab(self, page: str) -> str:
-        """Moving between pages keeps the choice of brands."""
+    def tab(self, page: str = "") -> str:
+        """Moving between pages keeps our brand and the rivals, and between those that compare them the period too."""
         asked = self.visit.request.query_params
-        return self.link(page, brand=asked.get("brand"), rival=asked.getlist("rival"))
+        period = {name: asked.get(name) for name in ("since", "slice") if self.page in _COMPARING}
+        chosen = asked if self.page in _COMPARING else QueryParams(self.visit.request.cookies.get(self._cookie, ""))
+        brands = {name: [each for each in chosen.getlist(name) if each in self.brands] for name in ("brand", "rival")}
+        kept = {"why": {"brand": brands["brand"]}, "brief": brands} | dict.fromkeys(_COMPARING, brands | period)
+        return self.link(page, **kept.get(page, {}))
 
     def stars(self, score: float) -> float:
         return round(self.scale.rating(score), 2)
@@ -64,7 +74,11 @@ class MarketView:
         return in_score * self.scale.radius
 
     def render(self, template: str, status: int = 200, /, **context: Any) -> HTMLResponse:
-        return self.visit.render(template, status, view=self, **context)
+        response, asked = self.visit.render(template, status, view=self, **context), self.visit.request.query_params
+        if self.page in _COMPARING:
+            choice = urlencode([pair for pair in asked.multi_items() if pair[0] in ("brand", "rival")])
+            response.set_cookie(self._cookie, choice[:_LONGEST_COOKIE], max_age=_YEAR, httponly=True)
+        return response
 
     def render_empty(self) -> HTMLResponse:
         return self.render("empty")

@@ -11,12 +11,14 @@ from sqlalchemy.orm import Session
 from service import limits
 from service.alerts.schemas import AlertOut
 from service.alerts.store import list_alerts
+from service.brands.names import get_brand
 from service.database import Database
 from service.drivers.schemas import Comparison, DriverOut
 from service.drivers.store import explain_change
 from service.errors import Invalid
 from service.exports.schemas import ExportFilter, Format, Subject
 from service.exports.spreadsheet import csv_lines
+from service.markets.scale import Scale
 from service.markets.store import get_market
 from service.markets.tables import Market
 from service.paging import Page, Paging, cut_page
@@ -30,6 +32,8 @@ from service.topics.heat_map import HeatCell, heat_map
 from service.topics.schemas import TopicOut, TopicView
 from service.topics.store import list_topics
 
+_LEVELS, _DIFFERENCES = ("score", "low", "high", "sentiment"), ("lead", "contribution")
+
 _Lister = Callable[[Session, Market, ExportFilter, Paging, datetime], Page[Any]]
 
 
@@ -40,7 +44,9 @@ def export(
     shape, lister = _SUBJECTS[subject]
     pages = _pages(db, name, lister, wanted, now)
     pages = chain([next(pages)], pages)
-    return _as_csv(shape, pages) if form == "csv" else _as_json(pages)
+    with db.read() as session:
+        scale = get_market(session, name).rating_scale
+    return _as_csv(shape, pages, scale) if form == "csv" else _as_json(pages)
 
 
 def _pages(
@@ -63,10 +69,20 @@ def _as_json(pages: Iterator[Sequence[BaseModel]]) -> Iterator[str]:
     yield "\n]\n"
 
 
-def _as_csv(shape: type[BaseModel], pages: Iterator[Sequence[BaseModel]]) -> Iterator[str]:
-    yield "\N{BYTE ORDER MARK}" + csv_lines([shape.model_fields])  # without it, Excel assumes another encoding
+def _as_csv(shape: type[BaseModel], pages: Iterator[Sequence[BaseModel]], scale: Scale) -> Iterator[str]:
+    """Figures from -1 to 1 are repeated on the market's own scale, as the dashboard shows them."""
+    converted = [name for name in (*_LEVELS, *_DIFFERENCES) if name in shape.model_fields]
+
+    def cells(item: dict[str, Any]) -> Iterator[Any]:
+        yield from map(_as_cell, item.values())
+        for name in converted:
+            origin = scale.middle if name in _LEVELS else 0
+            yield None if item[name] is None else round(origin + item[name] * scale.radius, 2)
+
+    header = [*shape.model_fields, *(f"{name}_in_{scale.unit}" for name in converted)]
+    yield "\N{BYTE ORDER MARK}" + csv_lines([header])  # without it, Excel assumes another encoding
     for items in pages:
-        yield csv_lines(map(_as_cell, item.model_dump(mode="json").values()) for item in items)
+        yield csv_lines(cells(item.model_dump(mode="json")) for item in items)
 
 
 def _as_cell(value: Any) -> Any:
@@ -96,7 +112,8 @@ def _scores(session: Session, market: Market, wanted: ExportFilter, paging: Pagi
 def _rankings(
     session: Session, market: Market, wanted: ExportFilter, paging: Paging, now: datetime
 ) -> Page[RankingOut]:
-    return list_rankings(session, market, _period(wanted), paging, now)
+    names = [get_brand(session, market, name).name for name in (wanted.brand, *wanted.rival) if name]
+    return list_rankings(session, market, _period(wanted), paging, now, names)
 
 
 def _topics(session: Session, market: Market, wanted: ExportFilter, paging: Paging, now: datetime) -> Page[TopicOut]:

@@ -12,8 +12,8 @@ from service.brands.names import find_name
 from service.drivers.periods import Period
 from service.drivers.samples import latest_texts, sample_texts
 from service.errors import Invalid
-from service.fits.store import live_fit, read_by
-from service.fits.tables import Mention
+from service.fits.store import live_fit, rating_value, read_by
+from service.fits.tables import Mention, Reading
 from service.markets.tables import Market
 from service.reviews.schemas import ReviewFilter
 from service.reviews.tables import Review
@@ -75,8 +75,11 @@ def _conditions(
     if wanted.product is not None:
         yield Review.product == wanted.product
     if wanted.rated is not None:
-        middle = market.rating_scale.middle
-        yield Review.rating < middle if wanted.rated == "low" else Review.rating > middle
+        polarity = (
+            select(Reading.polarity).where(read_by(live_fit(session, market))).correlate(Review).scalar_subquery()
+        )
+        value = func.coalesce(rating_value(market.rating_scale), polarity)
+        yield value < 0 if wanted.rated == "low" else value > 0
     if wanted.topic == ReviewFilter.NO_TOPIC:
         yield ~exists().where(read_by(live_fit(session, market), Mention))
     elif wanted.topic is not None:

@@ -73,7 +73,9 @@ class ReviewFilter(BaseModel):
     slice: str | None = None
     since: str | None = Field(default=None, description="Take the slices from this one, to `slice` if that is given.")
     topic: int | None = Field(default=None, description="0 for reviews that have none.")
-    rated: Literal["low", "high"] | None = Field(default=None, description="Below or above the scale's middle.")
+    rated: Literal["low", "high"] | None = Field(
+        default=None, description="Against the middle, by rating or else by text."
+    )
     source: str | None = None
     product: str | None = None
     q: str | None = Field(default=None, max_length=200, description="Words that must all be in the title or text.")

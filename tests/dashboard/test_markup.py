@@ -50,6 +50,6 @@ def test_planted_markup_stays_text(page, served, deliver):
         {"name": "<img class=planted>.csv", "mimeType": "text/csv", "buffer": content.encode()}
     )
     check(page.get_by_role("region", name="Preview"))
-    page.get_by_role("button", name="Import 1 review").click()
+    page.get_by_role("button", name="Import").click()
     expect(page.locator("#uploads")).to_contain_text("<img class=planted>.csv")
     check()

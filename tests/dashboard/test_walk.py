@@ -23,7 +23,9 @@ def market(served):
 
 
 def open_tab(page, name):
+    """Our brand is kept, though another's page was seen since."""
     page.goto("/markets/coffee?brand=Cinderpot")
+    page.goto("/markets/coffee/why?brand=Aurelio")
     with page.expect_navigation():
         page.get_by_role("link", name=name, exact=True).click()
 
@@ -60,9 +62,11 @@ def test_start(page, served, audit):
     expect(page.get_by_role("region", name="Preview")).to_contain_text("5 Apr 2026")
     audit()
 
-    page.get_by_role("button", name="Import 5 reviews").click()
+    page.get_by_label("Source", exact=True).press_sequentially("The shop", delay=30)
+    page.get_by_role("button", name="Import").click(delay=300)  # leaving the field starts another dry run
     expect(page.get_by_text("Stored 5 new reviews")).to_be_visible()
     expect(page.locator("#status progress")).to_be_visible()
+    assert served.call("GET", "/v1/markets/Kettles 2/reviews").json()["items"][0]["source"] == "The shop"
     served.work()
     expect(page.locator("#status")).to_contain_text("need 200 reviews")
 
@@ -112,6 +116,9 @@ def test_what_changed_leads_to_why_and_each_bar_and_word_to_its_reviews(page):
     assert "lid" in bars[0]["name"]
     assert sum(bar["size"] for bar in bars[:-1]) == pytest.approx(bars[-1]["size"], abs=1e-4)
     expect(page.locator("blockquote").first).to_be_visible()
+    with page.expect_navigation():
+        page.get_by_role("button", name="Show").click()
+    assert data_of(page, "waterfall")["bars"] == bars
 
     tip = hover(page, "waterfall", [bars[0]["size"] / 2, 0])
     click(page)
@@ -171,6 +178,7 @@ def test_the_heat_map_puts_our_weakness_first_and_greys_thin_cells(page):
 
 def test_search_and_filters_and_their_csv(page, market):
     open_tab(page, "Reviews")
+    page.get_by_role("combobox", name="Brand").select_option("Cinderpot")
     page.get_by_label("Search").fill("lid leaks")
     page.get_by_label("Rating").select_option("low")
     with page.expect_navigation():

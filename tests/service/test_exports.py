@@ -74,7 +74,11 @@ def test_exports_hold_what_the_lists_do_across_pages(embedded, monkeypatch):
     for subject, items in lists.items():
         assert download(market, f"{subject}.json").json() == items != []
         rows = table(download(market, f"{subject}.csv"))
-        assert [(list(row), row["slice"]) for row in rows] == [(list(item), item["slice"]) for item in items]
+        assert [row["slice"] for row in rows] == [item["slice"] for item in items]
+        assert [name for name in rows[0] if not name.endswith("_in_stars")] == list(items[0])
+
+    row = table(download(market, "rankings.csv", brand="aurelio"))[0]
+    assert (row["brand"], float(row["score_in_stars"])) == ("Aurelio", round(3 + 2 * float(row["score"]), 2))
 
     wanted = {"brand": "Aurelio", "slice": "2026-02", "q": "lid"}
     assert download(market, "reviews.json", **wanted).json() == market.items("/reviews", **wanted)

@@ -34,21 +34,22 @@ function band(brand, at, color, opacity) {
 
 function brandLines(brand, at, chart) {
   const palette = colour("brands").split(", ");
-  const color = palette[at % palette.length];
+  const isExtra = at >= palette.length; // more colours could not be told apart, and a tooltip names each line
+  const color = isExtra ? colour("grey") : palette[at];
   const { points, name, ours } = brand;
   const line = {
-    type: "line", name, color, z: ours ? 4 : 3, symbol: SYMBOLS[at % SYMBOLS.length],
-    symbolSize: points.length > 80 ? 4 : 7, showAllSymbol: true,
+    type: "line", name, color, z: ours ? 4 : isExtra ? 2 : 3, symbol: SYMBOLS[at % SYMBOLS.length],
+    symbolSize: points.length > 80 || isExtra ? 4 : 7, showAllSymbol: true,
   };
   const faint = chart.series.some((other) => other.ours) && !ours;
-  const width = ours ? 3.5 : faint ? 1.25 : 2;
+  const width = ours ? 3.5 : faint || isExtra ? 1.25 : 2;
   const hollow = { itemStyle: { color: colour("card"), borderColor: color, borderWidth: 2 } };
   const alerts = points.flatMap((point, x) =>
     point?.alert ? [{ ...point.alert, value: [x, point.value], symbolRotate: point.alert.direction === "down" ? 180 : 0 }] : [],
   );
   const hasBand = !chart.ranks && (ours || chart.series.length <= MOST_BANDS);
   return [
-    { ...line, data: points.map((point) => (point?.provisional ? null : point)), lineStyle: { width, type: at < palette.length ? "solid" : "dotted" } },
+    { ...line, data: points.map((point) => (point?.provisional ? null : point)), lineStyle: { width } },
     {
       ...line,
       lineStyle: { width, type: "dashed" },
@@ -61,13 +62,21 @@ function brandLines(brand, at, chart) {
   ];
 }
 
+const named = (chart) => chart.series.slice(0, colour("brands").split(", ").length).map((brand) => brand.name);
+const shortened = (name) => (name.length > 30 ? `${name.slice(0, 29)}…` : name);
+
+function legendRows(names, width) {
+  let [rows, used] = [1, 0];
+  for (const size of names.map((name) => 44 + 7 * shortened(name).length)) {
+    [rows, used] = used && used + size > width ? [rows + 1, size] : [rows, used + size];
+  }
+  return rows;
+}
+
 const KINDS = {
-  lines: (chart) => ({
-    grid: { left: 4, right: 12, top: 44, bottom: 4, containLabel: true },
-    legend: {
-      type: "scroll", top: 0, left: 0, data: chart.series.map((brand) => brand.name),
-      textStyle: { color: colour("ink") }, pageTextStyle: { color: colour("muted") }, pageIconColor: colour("ink"),
-    },
+  lines: (chart, width) => ({
+    grid: { left: 4, right: 12, top: 20 + 24 * legendRows(named(chart), width), bottom: 4, containLabel: true },
+    legend: { top: 0, left: 0, data: named(chart), textStyle: { color: colour("ink") }, formatter: shortened },
     xAxis: axis({ type: "category", data: chart.labels }),
     yAxis: chart.ranks
       ? axis({ type: "value", inverse: true, min: 1, minInterval: 1 })
@@ -111,7 +120,7 @@ const KINDS = {
 };
 
 function saveImage(figure, instance) {
-  const [scale, margin, top] = [2, 32, 96];
+  const [scale, margin, top] = [2, 32, 130];
   const drawn = instance.renderToCanvas({ pixelRatio: scale });
   const sheet = Object.assign(document.createElement("canvas"), { width: drawn.width + 2 * margin, height: drawn.height + top + margin });
   const pen = sheet.getContext("2d");
@@ -119,9 +128,12 @@ function saveImage(figure, instance) {
   pen.fillStyle = colour("card");
   pen.fillRect(0, 0, sheet.width, sheet.height);
   Object.assign(pen, { fillStyle: colour("ink"), font: `600 ${16 * scale}px system-ui, sans-serif` });
-  pen.fillText(title, margin, top - margin, drawn.width);
+  pen.fillText(title, margin, 60, drawn.width);
+  Object.assign(pen, { fillStyle: colour("muted"), font: `${12 * scale}px system-ui, sans-serif` });
+  const market = document.querySelector(".market-name").textContent;
+  pen.fillText(`${market}. ${figure.querySelector("figcaption p").textContent}`, margin, 100, drawn.width);
   pen.drawImage(drawn, margin, top);
-  Object.assign(document.createElement("a"), { href: sheet.toDataURL(), download: `${figure.id}.png` }).click();
+  Object.assign(document.createElement("a"), { href: sheet.toDataURL(), download: `${market} - ${title}.png` }).click();
 }
 
 for (const figure of document.querySelectorAll(".chart")) {

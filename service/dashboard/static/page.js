@@ -14,8 +14,8 @@ export async function request(url, options) {
 
 /** Show a fragment that the server has rendered, and so escaped. */
 export async function refresh(element, url) {
-  const reply = await request(url);
-  if (reply.ok && !reply.redirected) element.innerHTML = await reply.text();
+  const reply = await request(url).catch(() => null); // the next poll may get through
+  if (reply?.ok && !reply.redirected) element.innerHTML = await reply.text();
 }
 
 export async function followStatus() {
@@ -38,4 +38,10 @@ document.addEventListener("click", (event) => {
   const { print, confirm } = event.target.dataset;
   if (print !== undefined) window.print();
   if (confirm && !window.confirm(confirm)) event.preventDefault();
+});
+
+// A period that was chosen for one brand or slice seldom fits another.
+document.addEventListener("change", ({ target }) => {
+  if (!["brand", "slice"].includes(target.name)) return;
+  for (const select of target.form.querySelectorAll("[data-depends] select")) select.value = "";
 });

@@ -5,15 +5,16 @@ import { request } from "./page.js";
 const part = (id) => document.getElementById(id);
 const [panel, cloud, mood, time] = ["topic", "words", "mood", "time"].map(part);
 const first = JSON.parse(part("first-frame").textContent);
-const frames = new Map([[first.frame.slice, Promise.resolve(first.frame)]]);
+const frames = new Map([[first.frame.slice, first.frame]]);
 const MOTION = { duration: matchMedia("(prefers-reduced-motion: reduce)").matches ? 0 : 320, easing: "ease-out" };
 const MOODS = ["complaint", "mild complaint", "neutral", "mild praise", "praise"];
 let frame = first.frame;
 
-function frameAt(place) {
+async function frameAt(place) {
   const slice = first.slices[place];
-  if (slice && !frames.has(slice)) {
-    frames.set(slice, request(`${panel.dataset.frames}?slice=${slice}`).then((reply) => reply.json()));
+  if (!frames.has(slice)) {
+    const reply = await request(`${panel.dataset.frames}?slice=${slice}`);
+    frames.set(slice, await reply.json());
   }
   return frames.get(slice);
 }
@@ -21,9 +22,10 @@ function frameAt(place) {
 /** Words that stay glide to their new places, and new ones fade in. */
 function showWords(words) {
   const before = new Map([...cloud.children].map((link) => [link.textContent, link.getBoundingClientRect()]));
+  const rated = mood.value <= -0.5 ? "low" : mood.value >= 0.5 ? "high" : "";
   const least = Math.log(Math.max(words.at(-1)[1], 0.001));
   const links = words.map(([word, weight]) => {
-    const href = `${frame.word_href}&term=${encodeURIComponent(word)}`;
+    const href = `${frame.word_href}&${new URLSearchParams({ term: word, rated })}`;
     const link = Object.assign(document.createElement("a"), { href, textContent: word });
     link.style.setProperty("--size", least ? 1 - Math.log(Math.max(weight, 0.001)) / least : 0.5);
     return link;
@@ -47,6 +49,10 @@ function show() {
   part("quote").lastElementChild.textContent = frame.quotes[level]?.by ?? "";
   part("share").textContent = frame.share;
   part("when").textContent = time.ariaValueText = frame.when;
+  for (const link of document.querySelectorAll("[data-topic]")) {
+    link.search = new URLSearchParams({ topic: link.dataset.topic, slice: frame.slice, mood: mood.value });
+    link.lastElementChild.textContent = frame.shares[link.dataset.topic] ?? "";
+  }
   mood.ariaValueText = MOODS[level];
   Object.assign(part("reviews"), { textContent: frame.reviews, href: frame.reviews_href });
 }
@@ -71,6 +77,8 @@ async function travel() {
       show();
       markSlice();
     }
+  } catch {
+    time.value = first.slices.indexOf(frame.slice); // the slider must not claim a slice that is not shown
   } finally {
     travelling = false;
   }

@@ -46,6 +46,6 @@ def topic_rows(view: MarketView, choice: Choice) -> list[TopicRow]:
 
 def _shade(cell: HeatCell) -> str:
     if cell.thin or cell.lead is None:
-        return "thin" if cell.thin else "level"
+        return "thin"
     step = min(round(abs(cell.lead) / _SHADE), _SHADES)
     return f"{'ahead' if cell.lead > 0 else 'behind'}-{step}" if step else "level"

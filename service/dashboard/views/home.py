@@ -6,6 +6,7 @@ from pydantic import ValidationError
 
 from model.text.languages import LANGUAGES
 from service.alerts.store import list_alerts
+from service.dashboard.charts import alert_link
 from service.dashboard.market_view import MarketView, market_url, viewing
 from service.dashboard.pages import page_router, see_other
 from service.dashboard.visits import Admin, Reader, Visit
@@ -58,5 +59,5 @@ def _home(visit: Visit, form: dict[str, str], refusal: str | None) -> Response:
             )
             for market in all_markets(session)
         ]
-        options = {"languages": LANGUAGES, "zones": _ZONES}
+        options = {"languages": LANGUAGES, "zones": _ZONES, "why": alert_link}
         return visit.render("home", 422 if refusal else 200, markets=markets, form=form, refusal=refusal, **options)

@@ -11,6 +11,7 @@ from service.dashboard.pages import page_router, see_other
 from service.dashboard.visits import Admin, Reader
 from service.dashboard.words import counted, percent, slice_name
 from service.errors import NotFound
+from service.fits.store import live_fit
 from service.markets.store import lock_market
 from service.topics import store
 from service.topics.identity import get_topic
@@ -64,13 +65,17 @@ def _frame(view: MarketView, topic_id: int, label: str) -> dict[str, Any]:
     session, market = view.session, view.market
     quoted = [store.topic_at(session, market, topic_id, label, TopicView(polarity=at), view.now) for at in POLARITIES]
     topic, wording = quoted[0], store.wording_at(session, market, topic_id, label)
+    everything = store.list_topics(session, market, label, TopicView(words=1), view.now)
+    fit = live_fit(session, market)  # the warm-up's slices share their words
+    learned_through = max(topic.slice, market.calendar.label(fit.warm_up_end)) if fit else topic.slice
     return {
         "slice": topic.slice,
         "when": slice_name(topic.slice) + " (provisional)" * topic.provisional,
         "share": percent(topic.share),
         "reviews": counted(topic.reviews),
         "reviews_href": view.link("reviews", topic=topic_id, slice=topic.slice),
-        "word_href": view.link("reviews", topic=topic_id, since=view.slices[0], slice=topic.slice),
+        "word_href": view.link("reviews", topic=topic_id, since=view.slices[0], slice=learned_through),
+        "shares": {each.id: percent(each.share) for each in everything},
         "words": [[(word, round(weight, 3)) for word, weight in words_at(wording, step, _WORDS)] for step in _STEPS],
         "quotes": [
             each.quoted_review

@@ -25,7 +25,7 @@ class _Asked(Comparison):
 
 class Cause(NamedTuple):
     driver: DriverOut
-    reviews: int
+    reviews: str  # how many are behind it, in words
     href: str
 
 
@@ -38,9 +38,10 @@ def show_why(market: str, asked: Annotated[_Asked, Query()], visit: Reader) -> R
         scores = list_scores(view.session, view.market, asked.brand, (None, None), EVERYTHING, view.now).items
         asked.slice = asked.slice or next((row.slice for row in reversed(scores) if not row.provisional), None)
         change = explain_change(view.session, view.market, asked)
-        found = causes(view, change, _BARS)
+        found = causes(view, change, _BARS + (len(change.items) == _BARS + 1))
         return view.render(
             "why",
+            asked=asked,
             change=change,
             labels=sorted({change.slice, *(row.slice for row in scores)}),
             causes=found,
@@ -63,12 +64,15 @@ def causes(view: MarketView, change: DriversOut, most: int) -> list[Cause]:
 def _cause(view: MarketView, change: DriversOut, driver: DriverOut) -> Cause:
     topic = ReviewFilter.NO_TOPIC if driver.kind == "no_topic" else driver.topic
     wanted = ReviewFilter(brand=change.brand, since=change.since, slice=change.slice, topic=topic)
-    href = view.link("reviews", **wanted.model_dump())
-    return Cause(driver, count_reviews(view.session, view.market, wanted).reviews, href)
+    if has_gone := driver.share == 0:
+        wanted.since, wanted.slice = change.baseline_from, change.baseline_to
+    reviews = counted(count_reviews(view.session, view.market, wanted).reviews)
+    return Cause(driver, reviews + " before" * has_gone, view.link("reviews", **wanted.model_dump()))
 
 
 def _waterfall(view: MarketView, change: DriversOut, found: list[Cause]) -> Chart:
-    everything = change.reviews, view.link("reviews", brand=change.brand, since=change.since, slice=change.slice)
+    all_reviews = view.link("reviews", brand=change.brand, since=change.since, slice=change.slice)
+    everything = f"{counted(change.reviews)} in all", all_reviews
     steps = [(cause.driver.name, cause.driver.contribution, cause.reviews, cause.href) for cause in found]
     if others := len(change.items) - len(found):
         rest = change.change - sum(cause.driver.contribution for cause in found)
@@ -76,6 +80,6 @@ def _waterfall(view: MarketView, change: DriversOut, found: list[Cause]) -> Char
     bars = []
     for name, size, reviews, href in [*steps, ("The whole change", change.change, *everything)]:
         figure = signed(view.change(size))
-        tip = [name, f"{figure} {view.unit}", counted(reviews) + " in all" * (href == everything[1])]
+        tip = [name, f"{figure} {view.unit}", reviews]
         bars.append({"name": name, "size": view.change(size), "figure": figure, "tip": tip, "href": href})
     return {"kind": "waterfall", "bars": bars}
