@@ -5,7 +5,9 @@ core. Its clock stops at brandtide's quality or at 400 iterations, and leaves ou
 """
 
 import warnings
+from collections.abc import Iterator
 from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -37,6 +39,11 @@ class Run(NamedTuple):
     lda_by_relevance_seconds: float
 
 
+def documents(counts: csr_array) -> Iterator[list[str]]:
+    for start, stop in pairwise(counts.indptr):
+        yield counts.indices[start:stop].repeat(counts.data[start:stop].astype(int)).astype(str).tolist()
+
+
 def lda_quality(lda: tomotopy.LDAModel, counts: csr_array, commonness_penalty: float = 0) -> float:
     chances = np.stack([lda.get_topic_word_dist(topic) for topic in range(lda.k)])
     relevance = np.log(chances) - commonness_penalty * np.log(lda.used_vocab_freq)
@@ -51,8 +58,8 @@ def compare(reviews: Prepared, seed: int) -> Run:
     plain = quality(topics.beta.T.topk(TOP_WORDS).indices.numpy(), counts.by_review).product
 
     lda, matrix = tomotopy.LDAModel(k=topics.eta.shape[1], seed=seed), counts.by_review
-    for start, stop in zip(matrix.indptr[:-1], matrix.indptr[1:], strict=True):
-        lda.add_doc(matrix.indices[start:stop].repeat(matrix.data[start:stop].astype(int)).astype(str).tolist())
+    for words in documents(matrix):
+        lda.add_doc(words)
     lda_seconds, reached = np.zeros(2), np.zeros(2, dtype=bool)
     for _ in range(_ITERATIONS // _JUDGED_EVERY):
         lda_seconds += ~reached * timed(partial(lda.train, _JUDGED_EVERY, workers=torch.get_num_threads()))[0]

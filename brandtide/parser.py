@@ -33,11 +33,32 @@ def build_parser() -> ArgumentParser:
     topics.add_argument("--words", type=int, default=10, metavar="N", help="words per topic (default: %(default)s)")
 
     _add_alert_options(command("alerts", "print the alerts, or replay history under other settings"))
+    _add_analyses(command)
     _add_evaluation_options(command("evaluate", "replay a market with later ratings hidden, beside plain baselines"))
     _about_a_market(command("rebuild", "fit the model afresh from the stored reviews"))
     _add_key_actions(command("keys", "create, list and revoke API keys"))
     _add_operations(command)
     return parser
+
+
+def _add_analyses(command: Callable[[str, str], ArgumentParser]) -> None:
+    tags = command("tags", "print what people say about a product or a brand in particular")
+    outcomes = command("outcomes", "print the themes that go with the rating, or with a metric")
+    neighbours = command("neighbours", "print the products or brands that are talked about alike")
+    for parser in (tags, outcomes, neighbours):
+        _about_a_market(parser).add_argument("--turn-on", action="store_true", help="add it to the market's analyses")
+    for subject in (tags, neighbours.add_mutually_exclusive_group(required=True)):
+        subject.add_argument("--product", type=_text, metavar="NAME")
+        subject.add_argument("--brand", type=_text, metavar="NAME")
+    for option, purpose in (
+        ("--generic", "fits any product"),
+        ("--incoherent", "makes no sense"),
+        ("--unmark", "is fine"),
+    ):
+        tags.add_argument(
+            option, action="append", default=[], metavar="PHRASE", help=f"note that this phrase {purpose}"
+        )
+    outcomes.add_argument("--response", type=_text, metavar="NAME", help="rating, or a metric (default: all)")
 
 
 def _add_operations(command: Callable[[str, str], ArgumentParser]) -> None:

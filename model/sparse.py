@@ -37,6 +37,10 @@ class Sparse:
         product: Tensor = torch.sparse.sampled_addmm(self._pattern, left, right.T, beta=0.0)
         return product.values()
 
+    def split(self, own: Tensor, other: Tensor) -> Tensor:
+        """Return what, times `own`, splits each row's counts among topics in proportion to `own · other`."""
+        return self.times(other, self.values / self.sample(own, other))
+
     def row_sums(self, values: Tensor) -> Tensor:
         return self.times(values.new_ones(self._matrix.shape[1], 1), values)[:, 0]
 

@@ -17,10 +17,13 @@ from service.http.guard import RequestGuard
 from service.http.problems import MEDIA_TYPE, Problem, answer_errors_as_problems
 from service.imports import routes as imports
 from service.markets import routes as markets
+from service.neighbours import routes as neighbours
 from service.operations import routes as operations
+from service.outcomes import routes as outcomes
 from service.reviews import routes as reviews
 from service.scores import routes as scores
 from service.slices import routes as slices
+from service.tags import routes as tags
 from service.topics import routes as topics
 from service.webhooks import routes as webhooks
 from service.webhooks.addresses import AddressGuard
@@ -49,7 +52,8 @@ def create_app(
 
     refusal = {"description": "Refused", "content": {MEDIA_TYPE: {"schema": Problem.model_json_schema()}}}
     v1 = APIRouter(prefix="/v1", responses={"4XX": refusal})
-    for noun in (markets, brands, reviews, imports, slices, scores, topics, drivers, alerts, webhooks, exports):
+    main = markets, brands, reviews, imports, slices, scores, topics, drivers, alerts, webhooks, exports
+    for noun in (*main, tags, outcomes, neighbours):
         v1.include_router(noun.router)
     app.include_router(v1)
     return app

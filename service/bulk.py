@@ -20,7 +20,7 @@ def insert_rows(connection: Connection, table: FromClause, rows: Sequence[Mappin
         return
     names, quote = list(rows[0]), connection.dialect.identifier_preparer.quote
     if documents := [name for name in names if isinstance(table.c[name].type, JSON)]:
-        rows = [{**row, **{name: json.dumps(row[name]) for name in documents}} for row in rows]
+        rows = [{**row, **{name: json.dumps(row[name]) for name in documents if row[name] is not None}} for row in rows]
     statement = f"COPY {quote(table.name)} ({', '.join(map(quote, names))}) FROM STDIN"
     try:
         driver = cast("psycopg.Connection[Any]", connection.connection.driver_connection)

@@ -6,6 +6,7 @@ BATCH_REVIEWS = 5_000
 TEXT_CHARACTERS = 100_000
 TITLE_CHARACTERS = 2_000  # also of a product, a category and a URL
 NAME_CHARACTERS = 200  # of an id, a brand, a source and a topic
+METRICS = 20  # of a review
 BRANDS = 1_000
 SLICES = 5_000
 TOPICS = 100

@@ -10,8 +10,9 @@ from fastapi.testclient import TestClient
 from brandtide.simulation import simulate_reviews
 from service.app import create_app
 from tests.internet import Internet
+from worker.analyses.running import run_analysis
 from worker.delivering import deliver
-from worker.due import SETTLING_TIME, markets_to_fit, markets_to_score, webhooks_to_call
+from worker.due import SETTLING_TIME, analyses_to_run, markets_to_fit, markets_to_score, webhooks_to_call
 from worker.fitting import advance_market
 from worker.scoring import update_scores
 
@@ -32,6 +33,18 @@ def _simulated(per_month):
 def simulated(first="2026-01", last="2026-06", per_month=30):
     """Return simulated reviews, 180 or so a month. Cinderpot's lids leak from April."""
     return [dict(row) for row in _simulated(per_month) if first <= row["posted_at"][:7] <= last]
+
+
+def analysable():
+    """Return simulated reviews with products, and a refund for each that names a lid."""
+    return [
+        row
+        | {
+            "product": f"{row['brand']} {('Mini', 'Max')[at % 2]}",
+            "metrics": {"refund": 20 * ("lid" in row["text"]) + at % 3},
+        }
+        for at, row in enumerate(simulated(per_month=50))
+    ]
 
 
 def stars(month, complaints, of=100, brand="Acme", **fields):
@@ -85,6 +98,8 @@ class Product:
                 advance_market(self.db, market_id, CPU, self.now)
             for market_id in markets_to_score(self.db, self.now):
                 update_scores(self.db, market_id, self.now)
+        for analysis_id in analyses_to_run(self.db, self.now):
+            run_analysis(self.db, analysis_id, self.now)
         assert not markets_to_fit(self.db, self.now + timedelta(seconds=1))
 
     def deliver(self, wait=timedelta(0)):

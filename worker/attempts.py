@@ -44,7 +44,7 @@ def attempt(db: Database, market_id: int, now: datetime, *, wait: bool) -> Itera
         except (KeyboardInterrupt, SystemExit):
             raise
         except BaseException as error:  # a panic in a Rust library is no Exception
-            failure = f"{type(error).__name__}: {error}".splitlines()[0][:300]
+            failure = describe_failure(error)
             raise
         finally:
             with db.write() as session:
@@ -62,11 +62,19 @@ def forgive_interruptions(db: Database) -> None:
         session.execute(update(Market).where(Market.fitting).values(fitting=False))
 
 
+def describe_failure(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error}".splitlines()[0][:300]
+
+
+def retry_after(failures: int) -> timedelta:
+    return min(_FIRST_RETRY * (1 << min(failures, 20)), _LONGEST_RETRY)
+
+
 def _locked(session: Session, market_id: int) -> Market | None:
     return session.get(Market, market_id, with_for_update=True)
 
 
 def _note_failure(market: Market, reason: str, now: datetime) -> None:
-    market.retry_at = now + min(_FIRST_RETRY * 2 ** min(market.failures, 20), _LONGEST_RETRY)
+    market.retry_at = now + retry_after(market.failures)
     market.failures += 1
     market.last_error = reason

@@ -1,6 +1,6 @@
 """A market's texts in batches of bounded size, in an order that owes nothing to their order of arrival."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 from itertools import chain, pairwise
@@ -19,7 +19,7 @@ from worker.snapshot import Snapshot
 
 MOST_REVIEWS = 25_000
 _MOST_CHARACTERS = 12_000_000
-_IDS_PER_QUERY = 5_000
+IDS_PER_QUERY = 5_000
 
 
 @dataclass(frozen=True)
@@ -44,14 +44,18 @@ def load_batches(
     query = select(Review.id, Review.text_length).where(Review.market_id == snapshot.market.id, Review.text_length > 0)
     with db.read() as session:
         rows = session.execute(query.where(*chosen).order_by(Review.posted_at, Review.text_digest, Review.rating))
-        ids, lengths = np.fromiter(chain.from_iterable(rows), dtype=np.int64).reshape(-1, 2).T
-    for some in _split(lengths, share, dealt=dealt):
+        ids, lengths = as_columns(rows)
+    for some in split_up(lengths, share, dealt=dealt):
         batch = _load(db, snapshot, last_rated_slice, ids[some].tolist())
         if batch.ids:
             yield batch
 
 
-def _split(lengths: Ints, share: float, *, dealt: bool) -> list[slice]:
+def as_columns(pairs: Iterable[Iterable[int]]) -> Ints:
+    return np.fromiter(chain.from_iterable(pairs), dtype=np.int64).reshape(-1, 2).T
+
+
+def split_up(lengths: Ints, share: float, *, dealt: bool) -> list[slice]:
     """Return even batches for texts of these lengths. `share` scales their size."""
     loads = len(lengths) / MOST_REVIEWS, lengths.sum() / _MOST_CHARACTERS
     count = ceil(max(loads) / share)
@@ -70,8 +74,8 @@ def _load(db: Database, snapshot: Snapshot, last_rated_slice: date | None, ids: 
         scale = (session.get(Market, snapshot.market.id) or snapshot.market).rating_scale
         by_id = {
             row.id: row
-            for start in range(0, len(ids), _IDS_PER_QUERY)
-            for row in session.execute(query.where(Review.id.in_(ids[start : start + _IDS_PER_QUERY])))
+            for start in range(0, len(ids), IDS_PER_QUERY)
+            for row in session.execute(query.where(Review.id.in_(ids[start : start + IDS_PER_QUERY])))
         }
     rows = [by_id[review_id] for review_id in ids if review_id in by_id]
     last_rated = last_rated_slice or date.max

@@ -8,11 +8,13 @@ from celery import Celery
 from redis import Redis
 
 from service.errors import Invalid
+from service.operations.tables import Role
 from worker.steps import Step
 
-Queue = Literal["fit", "light"]
+Queue = Literal["fit", "light", "analysis"]
 
-QUEUE_OF: dict[Step, Queue] = {"fit": "fit", "score": "light", "deliver": "light"}
+QUEUE_OF: dict[Step, Queue] = {"fit": "fit", "score": "light", "deliver": "light", "analyse": "analysis"}
+ROLE_OF: dict[Queue, Role] = {"fit": "fit", "light": "light", "analysis": "fit"}  # of the worker that reads it
 REPUBLISH_SECONDS = 10
 _TIMEOUTS = {"socket_timeout": 10, "socket_connect_timeout": 5}
 

@@ -1,4 +1,4 @@
-"""The Celery runner: a spawned process for each fit that may run at once, and one for all light steps."""
+"""The Celery runner: a spawned process for each fit that may run at once, one for analyses, and one for light steps."""
 
 import multiprocessing
 import os
@@ -16,7 +16,7 @@ from service.settings import Device, Settings
 from worker.broker import Broker, Queue
 from worker.courier import SECONDS_ALLOWED
 from worker.processes import exit_on_sigterm, supervised
-from worker.steps import Step, Steps, keep_beating
+from worker.steps import Step, Steps, give_way, keep_beating
 
 _LIGHT_THREADS = 8
 _CORES_PER_FIT = 4
@@ -35,6 +35,7 @@ def celery_workers(settings: Settings, queues: Collection[Queue], fits: int | No
         jobs += [
             partial(_consume_fits, settings, number % max(gpus, 1), max(1, cores // fits)) for number in range(fits)
         ]
+        jobs.append(partial(_consume_analyses, settings))
     return supervised(jobs, grace_seconds=SECONDS_ALLOWED + 5)
 
 
@@ -51,6 +52,11 @@ def _consume_fits(settings: Settings, gpu: int, threads: int) -> None:
     _consume(settings, "fit", gpu)
 
 
+def _consume_analyses(settings: Settings) -> None:
+    give_way()
+    _consume(settings, "analysis")
+
+
 def _consume(settings: Settings, queue: Queue, gpu: int = 0) -> None:
     db, broker = connect(settings.database), Broker(settings.broker_url)
     steps, fitted_at = Steps(db, settings, gpu), dict[int, float]()
@@ -65,10 +71,11 @@ def _consume(settings: Settings, queue: Queue, gpu: int = 0) -> None:
         with suppress(RedisError):  # the marker expires by itself
             broker.finish(step, row_id)
 
-    keep_beating(db, queue, check=broker.ping)
+    if queue != "analysis":  # its beat must not pass for that of a fit's process
+        keep_beating(db, queue, check=broker.ping)
     # A fit runs in the main thread, so SIGTERM ends it at once. Celery takes any other exception for a failed task.
     exit_on_sigterm(WorkerShutdown)
-    pool, concurrency = ("solo", 1) if queue == "fit" else ("threads", _LIGHT_THREADS)
+    pool, concurrency = ("threads", _LIGHT_THREADS) if queue == "light" else ("solo", 1)
     broker.app.WorkController(
         queues=[queue],
         pool_cls=pool,

@@ -2,9 +2,10 @@
 
 from datetime import datetime, timedelta
 
-from sqlalchemy import Select, exists, or_, select
+from sqlalchemy import Select, exists, func, or_, select, true
 from sqlalchemy.orm import aliased
 
+from service.analyses.tables import Analysis
 from service.database import Database
 from service.markets.tables import Market
 from service.webhooks.tables import Delivery, Webhook
@@ -41,6 +42,14 @@ def markets_to_fit(db: Database, now: datetime) -> list[int]:
     with db.read() as session:
         markets = session.scalars(select(Market).order_by(Market.failures, Market.id))
         return [market.id for market in markets if market.fit_is_due(now) and _may_start(market, now)]
+
+
+def analyses_to_run(db: Database, now: datetime) -> list[int]:
+    """They wait for the main results, of which they use the language and the polarities."""
+    stale = Analysis.revision.is_distinct_from(Market.revision), func.coalesce(Analysis.not_before <= now, true())
+    with db.read() as session:
+        rows = session.execute(select(Analysis.id, Market).join(Market).where(*stale).order_by(Analysis.not_before))
+        return [row_id for row_id, market in rows if not market.fit_is_due(now) and not market.scores_are_due(now)]
 
 
 def _may_start(market: Market, now: datetime) -> bool:

@@ -1,4 +1,4 @@
-"""The embedded runner: a child process of `serve` that loops over the steps."""
+"""The embedded runner: child processes of `serve` that loop over the steps. Analyses have one of their own."""
 
 import threading
 from contextlib import AbstractContextManager
@@ -6,31 +6,37 @@ from datetime import UTC, datetime
 from functools import partial
 from importlib import import_module
 
-from service.database import connect
+from service.database import Database, connect
 from service.settings import Settings
 from worker.processes import supervised
-from worker.steps import DUE, Step, Steps, keep_beating, repeat
+from worker.steps import DUE, Step, Steps, give_way, keep_beating, repeat
 
 _POLL_SECONDS = 0.3
 
 
 def embedded_worker(settings: Settings) -> AbstractContextManager[None]:
-    return supervised([partial(_work, settings)], grace_seconds=2)
+    return supervised([partial(_work, settings), partial(_analyse, settings)], grace_seconds=2)
 
 
 def _work(settings: Settings) -> None:
     db = connect(settings.database)
-    steps = Steps(db, settings)
-
-    def loop(step: Step) -> None:
-        def take_all() -> None:
-            for row_id in DUE[step](db, datetime.now(UTC)):
-                steps.take(step, row_id)
-
-        repeat("Looking for work", take_all, _POLL_SECONDS)
-
+    loop = partial(_loop, db, Steps(db, settings))
     keep_beating(db, "scheduler", "fit", "light")
     for step in ("score", "deliver"):
         threading.Thread(target=loop, args=(step,), daemon=True).start()
     import_module("worker.fitting")  # takes seconds, which the first fit should not wait for
     loop("fit")
+
+
+def _analyse(settings: Settings) -> None:
+    give_way()
+    db = connect(settings.database)
+    _loop(db, Steps(db, settings), "analyse")
+
+
+def _loop(db: Database, steps: Steps, step: Step) -> None:
+    def take_all() -> None:
+        for row_id in DUE[step](db, datetime.now(UTC)):
+            steps.take(step, row_id)
+
+    repeat("Looking for work", take_all, _POLL_SECONDS)

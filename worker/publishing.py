@@ -19,12 +19,11 @@ from service.reviews.tables import Review
 from service.slices.staleness import mark_all_stale, mark_stale
 from service.topics.identity import adopt_topics, follow_topics
 from worker.attempts import Superseded, lock_generation
-from worker.batches import Batch
+from worker.batches import IDS_PER_QUERY, Batch
 from worker.planning import SliceState
 
 _REVIEWS_PER_TRANSACTION = 10_000
 _SLICES_PER_TRANSACTION = 200
-_IDS_PER_QUERY = 5_000
 
 _Row = dict[str, Any]
 
@@ -126,8 +125,8 @@ class Publisher:
     def _store_readings(self, session: Session) -> None:
         """Replace what was read of the reviews that still exist."""
         ids, existing = [row["review_id"] for row in self._readings], set[int]()
-        for start in range(0, len(ids), _IDS_PER_QUERY):
-            some = ids[start : start + _IDS_PER_QUERY]
+        for start in range(0, len(ids), IDS_PER_QUERY):
+            some = ids[start : start + IDS_PER_QUERY]
             existing.update(session.scalars(select(Review.id).where(Review.id.in_(some))))
             for table in (Reading, Mention):
                 session.execute(delete(table).where(table.review_id.in_(some), table.fit_id == self.fit.id))

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from service.database import Database
 from service.operations.heartbeats import roles_alive
-from worker.broker import QUEUE_OF, Broker
+from worker.broker import QUEUE_OF, ROLE_OF, Broker
 from worker.steps import DUE, keep_beating, repeat
 
 _TICK_SECONDS = 0.5
@@ -14,7 +14,7 @@ def tick(db: Database, broker: Broker, now: datetime) -> None:
     with db.read() as session:
         alive = roles_alive(session, now)
     for step, due in DUE.items():
-        if QUEUE_OF[step] in alive:  # or its queue would grow for as long as nobody reads it
+        if ROLE_OF[QUEUE_OF[step]] in alive:  # or its queue would grow for as long as nobody reads it
             for row_id in due(db, now):
                 broker.publish(step, row_id)
 

@@ -1,6 +1,7 @@
 """The steps as both runners take them: by name and id, at the present time, and surviving their errors."""
 
 import logging
+import os
 import signal
 import threading
 import time
@@ -14,18 +15,21 @@ from service.operations.heartbeats import BEAT_SECONDS, beat
 from service.operations.tables import Role
 from service.settings import Settings
 from service.webhooks.addresses import AddressGuard
+from worker.analyses.running import run_analysis
 from worker.courier import Courier
 from worker.delivering import deliver
-from worker.due import markets_to_fit, markets_to_score, webhooks_to_call
+from worker.due import analyses_to_run, markets_to_fit, markets_to_score, webhooks_to_call
 from worker.scoring import update_scores
 
-Step = Literal["fit", "score", "deliver"]
+Step = Literal["fit", "score", "deliver", "analyse"]
 
 DUE: dict[Step, Callable[[Database, datetime], list[int]]] = {
     "fit": markets_to_fit,
     "score": markets_to_score,
     "deliver": webhooks_to_call,
+    "analyse": analyses_to_run,
 }
+_TAKES_THE_ID_OF = {"deliver": "webhook_id", "analyse": "analysis_id"}
 _PAUSE_AFTER_ERROR_SECONDS = 2
 
 log = logging.getLogger(__name__)
@@ -46,7 +50,7 @@ class Steps:
             call.start()
 
     def _run(self, step: Step, row_id: int) -> None:
-        fields, now = {"step": step, "webhook_id" if step == "deliver" else "market_id": row_id}, datetime.now(UTC)
+        fields, now = {"step": step, _TAKES_THE_ID_OF.get(step, "market_id"): row_id}, datetime.now(UTC)
         with surviving("A step", fields), suppress(Busy):
             if row_id not in DUE[step](self._db, now):  # the message is old, or a double
                 return
@@ -54,6 +58,8 @@ class Steps:
                 self._fit(row_id, now)
             elif step == "score":
                 update_scores(self._db, row_id, now)
+            elif step == "analyse":
+                run_analysis(self._db, row_id, now)
             else:
                 deliver(self._db, row_id, self._courier, now)
             seconds = round((datetime.now(UTC) - now).total_seconds(), 3)
@@ -70,6 +76,12 @@ class Steps:
         except torch.AcceleratorError:
             log.exception("The GPU failed. That spoils it for this process, which is to be replaced.")
             signal.raise_signal(signal.SIGTERM)
+
+
+def give_way() -> None:
+    """Make this process, which runs the analyses, yield the cores to all others."""
+    os.environ["OMP_NUM_THREADS"] = "1"  # torch is not loaded yet
+    os.nice(19)
 
 
 @contextmanager

@@ -26,7 +26,7 @@ def run(arguments: Namespace, settings: Settings) -> None:
     files = [File(str(path), partial(path.open, "rb")) for path in arguments.files]
     with open_database(settings) as db:
         with db.read() as session:
-            market = find_market(session, new.name) or Market(**new.model_dump(exclude={"alerts"}))
+            market = find_market(session, new.name) or new.as_row()
         _refuse_contradictions(market, new)
         job = Import(db, market, files, options, now)
         with progress_bar("Checking rows", total=1) as (bar, task):

@@ -74,6 +74,21 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_table(
+        "analyses",
+        sa.Column("id", INTEGER, nullable=False),
+        sa.Column("market_id", INTEGER, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("revision", INTEGER, nullable=True),
+        sa.Column("not_before", TIME, nullable=True),
+        sa.Column("attempts", INTEGER, nullable=False),
+        sa.Column("failure", sa.Text(), nullable=True),
+        sa.Column("shortfall", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["market_id"], ["markets.id"], name="analyses_market_id_fk", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name="analyses_pk"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("analyses_market_id_ix", "analyses", ["market_id"], unique=False)
+    op.create_table(
         "brands",
         sa.Column("id", INTEGER, nullable=False),
         sa.Column("market_id", INTEGER, nullable=False),
@@ -109,6 +124,24 @@ def upgrade() -> None:
     )
     op.create_index("fits_market_id_ix", "fits", ["market_id"], unique=False)
     op.create_table(
+        "phrase_marks",
+        sa.Column("market_id", INTEGER, nullable=False),
+        sa.Column("phrase", sa.Text(), nullable=False),
+        sa.Column("mark", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["market_id"], ["markets.id"], name="phrase_marks_market_id_fk", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("market_id", "phrase", name="phrase_marks_pk"),
+    )
+    op.create_table(
+        "sign_ins",
+        sa.Column("digest", sa.LargeBinary(), nullable=False),
+        sa.Column("key_id", INTEGER, nullable=True),
+        sa.Column("seal", sa.Text(), nullable=True),
+        sa.Column("by_link", sa.Boolean(), nullable=False),
+        sa.Column("expires_at", TIME, nullable=False),
+        sa.ForeignKeyConstraint(["key_id"], ["api_keys.id"], name="sign_ins_key_id_fk", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("digest", name="sign_ins_pk"),
+    )
+    op.create_table(
         "slices",
         sa.Column("market_id", INTEGER, nullable=False),
         sa.Column("start", sa.Date(), nullable=False),
@@ -128,16 +161,6 @@ def upgrade() -> None:
         sa.Column("wording", sa.JSON(), nullable=False),
         sa.ForeignKeyConstraint(["market_id"], ["markets.id"], name="topics_market_id_fk", ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("market_id", "id", name="topics_pk"),
-    )
-    op.create_table(
-        "sign_ins",
-        sa.Column("digest", sa.LargeBinary(), nullable=False),
-        sa.Column("key_id", INTEGER, nullable=True),
-        sa.Column("seal", sa.Text(), nullable=True),
-        sa.Column("by_link", sa.Boolean(), nullable=False),
-        sa.Column("expires_at", TIME, nullable=False),
-        sa.ForeignKeyConstraint(["key_id"], ["api_keys.id"], name="sign_ins_key_id_fk", ondelete="CASCADE"),
-        sa.PrimaryKeyConstraint("digest", name="sign_ins_pk"),
     )
     op.create_table(
         "uploads",
@@ -218,6 +241,39 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("fit_id", "slice", "position", name="fit_wordings_pk"),
     )
     op.create_table(
+        "neighbourhoods",
+        sa.Column("analysis_id", INTEGER, nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("key", sa.LargeBinary(), nullable=False),
+        sa.Column("nearest", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["analysis_id"], ["analyses.id"], name="neighbourhoods_analysis_id_fk", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("analysis_id", "kind", "key", name="neighbourhoods_pk"),
+    )
+    op.create_table(
+        "outcome_themes",
+        sa.Column("analysis_id", INTEGER, nullable=False),
+        sa.Column("place", INTEGER, nullable=False),
+        sa.Column("figures", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["analysis_id"], ["analyses.id"], name="outcome_themes_analysis_id_fk", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("analysis_id", "place", name="outcome_themes_pk"),
+    )
+    op.create_table(
+        "phrase_sets",
+        sa.Column("id", INTEGER, nullable=False),
+        sa.Column("analysis_id", INTEGER, nullable=False),
+        sa.Column("live", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["analysis_id"], ["analyses.id"], name="phrase_sets_analysis_id_fk", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="phrase_sets_pk"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("phrase_sets_analysis_id_ix", "phrase_sets", ["analysis_id"], unique=False)
+    op.create_table(
         "reviews",
         sa.Column("id", INTEGER, nullable=False),
         sa.Column("market_id", INTEGER, nullable=False),
@@ -234,6 +290,7 @@ def upgrade() -> None:
         sa.Column("product", sa.Text(), nullable=True),
         sa.Column("category", sa.Text(), nullable=True),
         sa.Column("url", sa.Text(), nullable=True),
+        sa.Column("metrics", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("title", sa.Text(), nullable=True),
         sa.Column("text", sa.Text(), nullable=True),
         sa.ForeignKeyConstraint(["brand_id"], ["brands.id"], name="reviews_brand_id_fk", ondelete="CASCADE"),
@@ -331,6 +388,25 @@ def upgrade() -> None:
         "mentions",
         ["position", "fit_id", "slice", "aptness"],
         unique=False,
+    )
+    op.create_table(
+        "phrase_uses",
+        sa.Column("review_id", INTEGER, nullable=False),
+        sa.Column("set_id", INTEGER, nullable=False),
+        sa.Column("number", INTEGER, nullable=False),
+        sa.ForeignKeyConstraint(["review_id"], ["reviews.id"], name="phrase_uses_review_id_fk", ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["set_id"], ["phrase_sets.id"], name="phrase_uses_set_id_fk", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("review_id", "set_id", "number", name="phrase_uses_pk"),
+    )
+    op.create_table(
+        "phrases",
+        sa.Column("set_id", INTEGER, nullable=False),
+        sa.Column("number", INTEGER, nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("topic", INTEGER, nullable=False),
+        sa.Column("reviews", INTEGER, nullable=False),
+        sa.ForeignKeyConstraint(["set_id"], ["phrase_sets.id"], name="phrases_set_id_fk", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("set_id", "number", name="phrases_pk"),
     )
     op.create_table(
         "readings",

@@ -20,6 +20,6 @@ def factorise(counts: Sparse, beta: Tensor) -> tuple[Tensor, Tensor]:
 
 def _update(counts: Sparse, own: Tensor, other: Tensor, other_mean: Tensor) -> tuple[Tensor, Tensor]:
     """Return the mean and the geometric mean of one side's Gamma posterior, given both sides' geometric means."""
-    shape = GAMMA_PRIOR + own * counts.times(other, counts.values / counts.sample(own, other))
+    shape = GAMMA_PRIOR + own * counts.split(own, other)
     rate = GAMMA_PRIOR + other_mean.sum(dim=0)
     return shape / rate, torch.digamma(shape).exp() / rate

@@ -16,6 +16,19 @@ _CURATED = ("en", "id")
 _STOP_LIST_CODES = {"hbs": "hr", "nb": "no", "nn": "no"}
 
 
+@dataclass(frozen=True)
+class Phrasing:
+    """How to find phrases about nouns without a parser. The lists say what each field is."""
+
+    noun_first: bool
+    noun_suffix: str
+    before_nouns: frozenset[str]
+    after_nouns: frozenset[str]
+    links: frozenset[str]
+    degrees: frozenset[str]
+    generic: frozenset[str]
+
+
 @dataclass(frozen=True, eq=False)
 class Language:
     code: str
@@ -24,6 +37,8 @@ class Language:
     filler: frozenset[str] = frozenset()
     contrast: frozenset[str] = frozenset()
     spellings: Mapping[str, str] = field(default_factory=dict)  # variant → standard form
+    verdicts: frozenset[str] = frozenset()  # among the filler
+    phrasing: Phrasing | None = None
 
 
 @cache
@@ -35,12 +50,15 @@ def language(code: str) -> Language:
             negators=frozenset(_read_list("negators").get(code, "").split()),
         )
     lists = _read_list(code)
+    cues: dict[str, Any] = {name: frozenset(words.split()) for name, words in lists["phrases"].items()}
     return Language(
         code,
         function_words=frozenset(lists["function"].split()),
         negators=frozenset(lists["negators"].split()),
         filler=frozenset(lists["filler"].split() + lists["verdicts"].split()),
         contrast=frozenset(lists["contrast"].split()),
+        verdicts=frozenset(lists["verdicts"].split()),
+        phrasing=Phrasing(**lists["nouns"], **cues),
         spellings={
             variant: standard for standard, variants in lists["spellings"].items() for variant in variants.split()
         },

@@ -69,14 +69,14 @@ class Corpus:
         for block in self._blocks:
             for _ in range(rounds):
                 theta = intensities(block.topic_counts)
-                block.topic_counts = theta * _shares(block.counts, theta, table)
+                block.topic_counts = theta * block.counts.split(theta, table)
 
     def expected_counts(self, tables: Tensor) -> Tensor:
         """Return N [L, V, K]: the uses of each term at each level expected to come from each topic."""
         table = tables.flatten(0, 1)
         total = torch.zeros_like(table)
         for block in self._blocks:
-            total += _shares(block.counts.transposed, table, intensities(block.topic_counts))
+            total += block.counts.transposed.split(table, intensities(block.topic_counts))
         return (total * table).view_as(tables)
 
     def log_likelihoods(self, tables: Tensor) -> Tensor:
@@ -87,11 +87,6 @@ class Corpus:
             chances = block.counts.sample(shares / shares.sum(dim=1, keepdim=True), tables.flatten(0, 1))
             parts.append(block.counts.row_sums(block.counts.values * chances.log()))
         return torch.cat(parts)
-
-
-def _shares(counts: Sparse, own: Tensor, other: Tensor) -> Tensor:
-    """Return what, times `own`, splits each row's counts among the topics. Rows may be reviews or terms."""
-    return counts.times(other, counts.values / counts.sample(own, other))
 
 
 def fold_levels(counts: csr_array, levels: Ints) -> csr_array:

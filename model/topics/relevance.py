@@ -74,3 +74,9 @@ class Relevance:
 
     def _at(self, polarity: float) -> Tensor:
         return relevance_at(polarity, self.base, self.slope, *self.doubts[:, :, None])
+
+
+def distinctive_terms(chances: Tensor, common: Tensor, count: int) -> Ints:
+    """Return [K, count]: the most relevant terms of topics [V, K] that have no polarity."""
+    relevance = chances.log() - _COMMONNESS_PENALTY * common.log()[:, None]
+    return relevance.T.topk(min(count, len(relevance))).indices.cpu().numpy()

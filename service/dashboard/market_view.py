@@ -64,7 +64,8 @@ class MarketView:
         period = {name: asked.get(name) for name in ("since", "slice") if self.page in _COMPARING}
         chosen = asked if self.page in _COMPARING else QueryParams(self.visit.request.cookies.get(self._cookie, ""))
         brands = {name: [each for each in chosen.getlist(name) if each in self.brands] for name in ("brand", "rival")}
-        kept = {"why": {"brand": brands["brand"]}, "brief": brands} | dict.fromkeys(_COMPARING, brands | period)
+        ours = {"brand": brands["brand"]}
+        kept = {"why": ours, "analyses/tags": ours, "brief": brands} | dict.fromkeys(_COMPARING, brands | period)
         return self.link(page, **kept.get(page, {}))
 
     def stars(self, score: float) -> float:

@@ -3,6 +3,7 @@ from fastapi.staticfiles import StaticFiles
 
 from service.dashboard.views import (
     alerts,
+    analyses,
     brief,
     downloads,
     heat_map,
@@ -16,7 +17,7 @@ from service.dashboard.views import (
     why,
 )
 
-VIEWS = sign_in, home, standing, alerts, why, topics, heat_map, reviews, brief, imports, webhooks, downloads
+VIEWS = sign_in, home, standing, alerts, why, topics, heat_map, reviews, brief, analyses, imports, webhooks, downloads
 
 
 def serve_dashboard(app: FastAPI) -> None:

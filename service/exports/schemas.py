@@ -5,7 +5,9 @@ from pydantic import Field
 from service import limits
 from service.reviews.schemas import ReviewFilter
 
-Subject = Literal["reviews", "scores", "rankings", "topics", "alerts", "heat-map", "drivers"]
+Subject = Literal[
+    "reviews", "scores", "rankings", "topics", "alerts", "heat-map", "drivers", "tags", "outcomes", "neighbours"
+]
 Format = Literal["csv", "json"]
 
 

@@ -10,6 +10,7 @@ from service.imports import names
 from service.imports.columns import lay_out
 from service.imports.dates import read_date
 from service.imports.grid import Grid
+from service.imports.metrics import read_metrics
 from service.imports.options import ImportOptions
 from service.imports.ratings import read_rating
 from service.markets.scale import Scale
@@ -23,7 +24,7 @@ class CellReader:
     def __init__(self, grid: Grid, options: ImportOptions, scale: Scale) -> None:
         self._constants, self.scale = options.constants, scale
         # brandtide's own export must come back to the letter, so nothing in it is tidied.
-        is_own_export = set(grid.headers) >= ReviewOut.model_fields.keys()
+        is_own_export = set(grid.headers) >= ReviewOut.model_fields.keys() - {"metrics"}
         self._clean = _tidied if not is_own_export else unguarded if grid.is_csv else str
         self.layout = lay_out(grid, options, is_own_export=is_own_export)
         self._places = {field: [each.place for each in columns] for field, columns in self.layout.columns.items()}
@@ -47,7 +48,8 @@ class CellReader:
         if rating and rating.out_of not in (None, self.scale.high):
             reason = f"rating: {fields['rating'][:40]!r} is not on the scale {self.scale}"
             raise OffTheScale(reason, rating=rating.value, out_of=rating.out_of)
-        return fields | {"rating": rating and rating.value} | self._constants
+        metrics = read_metrics({field: fields.pop(field) for field in self._places if field.startswith("metrics")})
+        return fields | {"rating": rating and rating.value, "metrics": metrics or None} | self._constants
 
 
 def _tidied(cell: str) -> str:

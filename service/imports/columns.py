@@ -7,7 +7,7 @@ from datetime import date
 from itertools import groupby
 
 from service.errors import Invalid
-from service.imports import names
+from service.imports import metrics, names
 from service.imports.dates import DateOrder, read_date
 from service.imports.grid import Grid
 from service.imports.options import FIELDS, ImportOptions
@@ -31,6 +31,9 @@ class Layout:
 
 def lay_out(grid: Grid, options: ImportOptions, *, is_own_export: bool) -> Layout:
     chosen = {field: [_place(grid, name) for name in given] for field, given in options.columns.items()}
+    for at, header in enumerate(grid.headers):
+        if header.startswith(metrics.PREFIX) or (header == "metrics" and is_own_export):
+            chosen.setdefault(header, [at])
     dates = {at for at, header in enumerate(grid.headers) if names.rank("posted_at", header) is not None}
     columns, rows = survey(grid, dates.union(chosen.get("posted_at", ())))
     if not rows:

@@ -56,7 +56,7 @@ def blaming(name: str) -> Iterator[None]:
     except UnicodeError as error:
         raise Invalid(
             f"Cannot import {name}: it is not {getattr(error, 'encoding', 'readable')} text throughout. "
-            "Save it as UTF-8, or name its encoding, as in --encoding cp1250."
+            "Save it as UTF-8, or name its encoding, as in --encoding cp1250. A workbook's name must end in .xlsx."
         ) from None
     except (OSError, EOFError, zlib.error, zipfile.BadZipFile, NotImplementedError) as error:
         raise Invalid(f"Cannot import {name}: {getattr(error, 'strerror', None) or error}.") from None
@@ -84,9 +84,8 @@ def detect_encoding(file: File) -> str:
         head = stream.read(_HEAD_BYTES) + stream.readline(limits.LINE_CHARACTERS)
         lines = iter(partial(stream.readline, limits.LINE_CHARACTERS), b"")
         sample = b"".join([head, *islice((line for line in lines if not line.isascii()), _TELLING_LINES)])
-    if encoding := chardet.detect(sample, include_encodings=(*_ENCODINGS, "ascii"))["encoding"]:
-        return "utf-8" if encoding == "ascii" else encoding
-    raise Invalid("it is not text. If it is a workbook or an archive, its name must end in .xlsx, .zip or .gz")
+    encoding = chardet.detect(sample, include_encodings=(*_ENCODINGS, "ascii"))["encoding"]
+    return "utf-8" if encoding in (None, "ascii") else str(encoding)  # it takes a stray control character for binary
 
 
 @contextmanager

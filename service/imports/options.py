@@ -7,11 +7,12 @@ from functools import cached_property
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from service.fields import Name, Title
+from service.imports import metrics
 from service.imports.dates import DateOrder
 from service.markets.scale import Scale
 from service.reviews.schemas import NewReview
 
-FIELDS = tuple(NewReview.model_fields)
+FIELDS = tuple(name for name in NewReview.model_fields if name != "metrics")
 
 _SCALE = re.compile(r"(-?\d{1,6}(?:\.\d+)?)-(-?\d{1,6}(?:\.\d+)?)", re.ASCII)
 
@@ -39,8 +40,8 @@ class ImportOptions(BaseModel):
     def _one_for_each_field(cls, given: list[str]) -> list[str]:
         fields = [pair.partition("=")[0] for pair in given]
         for field, pair in zip(fields, given, strict=True):
-            if field not in FIELDS or "=" not in pair:
-                raise ValueError(f"must be FIELD=HEADER, and the fields are {', '.join(FIELDS)}")
+            if (field not in FIELDS and not field.startswith(metrics.PREFIX)) or "=" not in pair:
+                raise ValueError(f"must be FIELD=HEADER, and the fields are {', '.join(FIELDS)} and metrics.NAME")
             if field != "text" and fields.count(field) > 1:
                 raise ValueError(f"{field} is given twice. Only text can join two columns")
         return given

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from service.errors import Invalid
 
-_NONE = re.compile(
+NO_NUMBER = re.compile(
     r"[-\N{EN DASH}\N{EM DASH}]*|n/?a|nan|none|null|no rating|#[\w/]+[!?]?"
 )  # the last: a formula's error
 _LABEL = re.compile("rat|star|stern|score|bewert|not[aé]|toile|estrel|stell|bintang|bubble")
@@ -26,7 +26,7 @@ class Rating(NamedTuple):
 @lru_cache(maxsize=1024)
 def read_rating(cell: str) -> Rating | None:
     text = unicodedata.normalize("NFKC", re.sub(" ?½", ".5", cell)).casefold().replace("\N{VARIATION SELECTOR-16}", "")
-    if _NONE.fullmatch(text):
+    if NO_NUMBER.fullmatch(text):
         return None
     if not text.strip(_FULL_STARS + _EMPTY_STARS):
         return Rating(len(text) - text.count(_EMPTY_STARS), len(text) if _EMPTY_STARS in text else None)

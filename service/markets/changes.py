@@ -7,10 +7,11 @@ from sqlalchemy.orm import Session
 
 from service import limits
 from service.alerts.settings import change_alert_settings
+from service.analyses.store import choose_analyses
 from service.errors import Invalid
 from service.fits.tables import Fit
 from service.markets.scale import Scale
-from service.markets.schemas import MarketChange
+from service.markets.schemas import NOT_COLUMNS, MarketChange
 from service.markets.store import flush_name, request_rebuild
 from service.markets.tables import Market
 from service.reviews.tables import Review
@@ -25,7 +26,9 @@ _MODEL_SETTINGS = {"slice", "timezone", "mode", "language", "topics", "warm_up"}
 def change_market(session: Session, market: Market, change: MarketChange, now: datetime) -> None:
     calendar, scale = market.calendar, market.rating_scale
     change_alert_settings(session, market, change.alerts)
-    changed = {name for name in change.model_fields_set - {"alerts"} if getattr(change, name) != getattr(market, name)}
+    if "analyses" in change.model_fields_set:
+        choose_analyses(session, market, change.analyses)
+    changed = {name for name in change.model_fields_set - NOT_COLUMNS if getattr(change, name) != getattr(market, name)}
     for name in changed:
         setattr(market, name, getattr(change, name))
     flush_name(session, market.name)

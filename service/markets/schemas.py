@@ -7,10 +7,12 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from model.text.languages import LANGUAGES
 from service import limits
 from service.alerts.settings import AlertSettings
-from service.markets.tables import Mode
+from service.markets.tables import AnalysisName, Market, Mode
 from service.slices.calendar import SliceLength
 
 State = Literal["up_to_date", "working", "waiting_for_data", "failed"]
+
+NOT_COLUMNS = {"alerts", "analyses"}  # settings that are stored in another shape
 
 _time_zones = cache(available_timezones)
 
@@ -55,11 +57,15 @@ class MarketSettings(BaseModel):
     rating_scale: Annotated[tuple[_Rating, _Rating], AfterValidator(_rising)] = (1, 5)
     topics: int | None = Field(default=None, ge=2, le=limits.TOPICS, description="Null: by the warm-up's size.")
     warm_up: int = Field(default=3000, ge=1, le=10**9, description="Rated texts that the first model is fitted to.")
+    analyses: list[AnalysisName] = Field(default=[], max_length=10, description="The optional ones to run.")
     alerts: AlertSettings = AlertSettings()
 
 
 class NewMarket(MarketSettings):
     name: _MarketName
+
+    def as_row(self) -> Market:
+        return Market(**self.model_dump(exclude=NOT_COLUMNS))
 
 
 class MarketChange(MarketSettings):

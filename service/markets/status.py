@@ -7,9 +7,10 @@ from sqlalchemy.orm import Session
 
 from model.minimums import shortfall
 from service.alerts.settings import alert_settings
+from service.analyses.store import analyses_of
 from service.fits.store import live_fit
 from service.fits.tables import Fit
-from service.markets.schemas import MarketOut, NewMarket, State
+from service.markets.schemas import NOT_COLUMNS, MarketOut, NewMarket, State
 from service.markets.tables import Market
 from service.operations.heartbeats import roles_alive
 from service.operations.tables import Role
@@ -21,8 +22,9 @@ FAILURES_SHOWN_FROM = 3
 def describe_market(session: Session, market: Market, now: datetime) -> MarketOut:
     state, detail = _status(market, live_fit(session, market), roles_alive(session, now), now)
     return MarketOut(
-        **{name: getattr(market, name) for name in NewMarket.model_fields.keys() - {"alerts"}},
+        **{name: getattr(market, name) for name in NewMarket.model_fields.keys() - NOT_COLUMNS},
         alerts=alert_settings(market),
+        analyses=list(analyses_of(session, market)),
         reviews=session.scalar(select(func.sum(Slice.reviews)).where(Slice.market_id == market.id)) or 0,
         state=state,
         detail=detail,

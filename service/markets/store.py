@@ -5,16 +5,18 @@ from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
 from service.alerts.settings import change_alert_settings
+from service.analyses.store import choose_analyses
 from service.errors import Conflict, NotFound
 from service.markets.schemas import NewMarket
 from service.markets.tables import Market
 
 
 def create_market(session: Session, new: NewMarket) -> Market:
-    market = Market(**new.model_dump(exclude={"alerts"}))
+    market = new.as_row()
     session.add(market)
     flush_name(session, new.name)
     change_alert_settings(session, market, new.alerts)
+    choose_analyses(session, market, new.analyses)
     return market
 
 

@@ -10,6 +10,7 @@ from service.markets.scale import Scale
 from service.slices.calendar import Calendar, SliceLength
 
 Mode = Literal["supervised", "unsupervised"]
+AnalysisName = Literal["tags", "outcomes", "neighbours"]
 Sensitivity = Literal["low", "normal", "high"]
 
 

@@ -17,6 +17,7 @@ from service.fits.tables import Mention, Reading
 from service.markets.tables import Market
 from service.reviews.schemas import ReviewFilter
 from service.reviews.tables import Review
+from service.tags.store import has_tag
 from service.topics.identity import get_topic
 
 _MOST_FOUND_BY_SEARCH = 1000
@@ -74,6 +75,8 @@ def _conditions(
         yield Review.source == wanted.source
     if wanted.product is not None:
         yield Review.product == wanted.product
+    if wanted.tag is not None:
+        yield has_tag(session, market, wanted.tag)
     if wanted.rated is not None:
         polarity = (
             select(Reading.polarity).where(read_by(live_fit(session, market))).correlate(Review).scalar_subquery()

@@ -27,6 +27,7 @@ class Content(NamedTuple):
     product: str | None
     category: str | None
     url: str | None
+    metrics: dict[str, float] | None
 
     @classmethod
     def of(cls, review: NewReview, calendar: Calendar) -> Self:
@@ -34,7 +35,8 @@ class Content(NamedTuple):
         digest = hashlib.blake2b(f"{review.title or ''}\0{review.text or ''}".encode(), digest_size=12).digest()
         length = len(whole_text(review.title, review.text))
         start = calendar.slice_at(moment)
-        return cls(moment, start, review.rating, length, digest, review.product, review.category, review.url)
+        details = review.product, review.category, review.url, review.metrics or None
+        return cls(moment, start, review.rating, length, digest, *details)
 
     def could_be_edit_of(self, other: Self) -> bool:
         """With another date and no text in common, an id most likely belongs to another review."""

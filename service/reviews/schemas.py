@@ -1,8 +1,10 @@
+import re
 from datetime import datetime
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, model_validator
 
+from service import limits
 from service.fields import Name, Text, Title
 
 
@@ -21,6 +23,24 @@ def _number(value: object) -> object:
     return value
 
 
+def _metric_name(name: str) -> str:
+    if name == "rating" or not re.fullmatch(r"[ !#-\[\]-~]{1,64}", name):  # SQLite's JSON paths cannot spell others
+        raise ValueError("must be up to 64 ASCII characters, without double quotes or backslashes, and not rating")
+    return name
+
+
+def _without_nulls(given: object) -> object:
+    return {name: value for name, value in given.items() if value is not None} if isinstance(given, dict) else given
+
+
+_Metric = Annotated[float, Field(ge=-1e15, le=1e15, allow_inf_nan=False), BeforeValidator(_number)]
+_Metrics = Annotated[
+    dict[Annotated[str, AfterValidator(_metric_name)], _Metric],
+    Field(max_length=limits.METRICS),
+    BeforeValidator(_without_nulls),
+]
+
+
 class NewReview(BaseModel):
     """`(brand, source, id)` identifies a review, and posting it again updates it. One without an id is always new."""
 
@@ -34,6 +54,7 @@ class NewReview(BaseModel):
     product: Title | None = None
     category: Title | None = None
     url: Title | None = None
+    metrics: _Metrics | None = Field(default=None, description="Named numbers, for the `outcomes` analysis.")
 
     @model_validator(mode="before")
     @classmethod
@@ -78,6 +99,7 @@ class ReviewFilter(BaseModel):
     )
     source: str | None = None
     product: str | None = None
+    tag: str | None = Field(default=None, max_length=200, description="A tag's phrase.")
     q: str | None = Field(default=None, max_length=200, description="Words that must all be in the title or text.")
     term: str | None = Field(
         default=None, max_length=200, description="A rising term or a topic's word, in any inflection."
@@ -96,5 +118,6 @@ class ReviewOut(BaseModel):
     product: str | None
     category: str | None
     url: str | None
+    metrics: dict[str, float] | None
     polarity: float | None = Field(description="From the text alone, -1 to 1. Null if unread or unreadable.")
     topics: list[int] = Field(description="The ids of its main topics, the largest first.")

@@ -17,7 +17,7 @@ from service.reviews.tables import Review
 from service.slices.staleness import SliceChanges
 from service.topics.identity import served_topics
 
-_AS_STORED = ("rating", "title", "text", "product", "category", "url")
+_AS_STORED = ("rating", "title", "text", "product", "category", "url", "metrics")
 
 
 def list_reviews(session: Session, market: Market, wanted: ReviewFilter, paging: Paging) -> Page[ReviewOut]:
@@ -49,6 +49,11 @@ def list_reviews(session: Session, market: Market, wanted: ReviewFilter, paging:
         for review, brand, polarity, *_ in rows
     ]
     return Page(items=items, next=cursor)
+
+
+def commonest_products(session: Session, market: Market, most: int) -> list[str]:
+    query = select(Review.product).where(Review.market_id == market.id).group_by(Review.product)
+    return [name for name in session.scalars(query.order_by(func.count().desc()).limit(most)) if name]
 
 
 def delete_review(

@@ -1,6 +1,6 @@
 from datetime import date, datetime
 
-from sqlalchemy import Index, UniqueConstraint
+from sqlalchemy import JSON, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
 from service.columns import NEVER_REUSE_IDS, Table, owned_by
@@ -32,6 +32,7 @@ class Review(Table):
     product: Mapped[str | None]
     category: Mapped[str | None]
     url: Mapped[str | None]
+    metrics: Mapped[dict[str, float] | None] = mapped_column(JSON(none_as_null=True))
     title: Mapped[str | None]
     text: Mapped[str | None]
 

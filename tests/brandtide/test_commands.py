@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from tests.brandtide.files import write_csv
-from tests.harness import monthly, review, simulated
+from tests.harness import analysable, monthly, review, simulated
 
 
 def test_import_then_rankings_topics_and_rebuild(brandtide, settings, monkeypatch):
@@ -77,3 +77,15 @@ def test_help_imports_nothing_heavy():
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert "--dry-run" in loaded
     assert {"torch", "numpy", "sqlalchemy", "fastapi"}.isdisjoint(loaded)
+
+
+def test_the_analyses_are_turned_on_worked_out_and_printed(brandtide, tmp_path):
+    (tmp_path / "reviews.json").write_text(json.dumps(analysable()))
+    brandtide("import", "reviews.json", "--market", "m")
+    assert "--turn-on" in brandtide("tags", "--market", "m").err
+
+    first = json.loads(brandtide("tags", "--market", "m", "--turn-on", "--json").out)["items"][0]["phrase"]
+    assert first in brandtide("tags", "--market", "m").out
+    assert first not in brandtide("tags", "--market", "m", "--incoherent", first).out
+    assert "Themes and refund" in brandtide("outcomes", "--market", "m", "--turn-on").out
+    assert "Cinderpot Max" in brandtide("neighbours", "--market", "m", "--turn-on", "--product", "Cinderpot Mini").out

@@ -184,6 +184,14 @@ def test_rejections_are_grouped_by_their_reason(run, brandtide):
     assert "row 15: posted_at: the date is missing" in shown
 
 
+def test_metrics_come_from_columns_and_an_ambiguous_number_is_rejected(run):
+    cells = ["12,5", "$1,234.50", "1.234,5 €", "", "1,234"]
+    content = "Date;Stars;Refunded;metrics.days\n" + "".join(f"2026-04-03;4;{cell};2\n" for cell in cells)
+    outcome = run(content, *ACME, "--column", "metrics.refund=Refunded")
+    assert [metrics.get("refund") for (metrics,) in read(outcome, "metrics")] == [12.5, 1234.5, 1234.5, None]
+    assert (read(outcome, "metrics")[3], list(reasons(outcome))) == (({"days": 2},), [6])
+
+
 SENTENCE = "The lid leaks all over the counter"
 
 
@@ -250,7 +258,7 @@ LONG = "Date,Stars\n" + "2026-04-03,5\n" * 2000
         ("cut.json", json.dumps([REVIEW])[:-9], "not valid JSON"),
         ("fake.xlsx", "Date,Stars", "not a workbook"),
         ("fake.zip", "Date,Stars", "not a zip"),
-        ("picture.csv", bytes(range(256)) * 9, "not text"),
+        ("picture.csv", bytes(range(256)) * 9, "not utf-8 text"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 12 else "",
 )

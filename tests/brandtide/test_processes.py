@@ -74,11 +74,12 @@ def test_nothing_acknowledged_is_lost_to_a_kill(home, settings, monkeypatch):
 def test_a_dead_worker_is_replaced_and_none_outlives_its_server(home, monkeypatch):
     monkeypatch.setenv("BRANDTIDE_API_KEY", "secret")
     with running("serve", until="Serving") as (server, printed), client(printed, "secret") as api:
-        [first] = wait_for(lambda: workers_of(server))
-        os.kill(first, signal.SIGKILL)
-        api.post("/markets", json={"name": "m"}).raise_for_status()
+        for worker in wait_for(lambda: len(workers := workers_of(server)) == 2 and workers):
+            os.kill(worker, signal.SIGKILL)
+        api.post("/markets", json={"name": "m", "analyses": ["tags"]}).raise_for_status()
         api.post("/markets/m/reviews", json={"reviews": simulated(last="2026-02")}).raise_for_status()
         wait_for(lambda: api.get("/markets/m").json()["state"] == "up_to_date")
+        wait_for(lambda: api.get("/markets/m/tags").json()["items"])
 
         refused = api.post("/markets", content=b" " * 20_000_000, headers={"Connection": "close"})
         assert refused.status_code == 413

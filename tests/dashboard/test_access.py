@@ -12,7 +12,7 @@ from service.keys.store import create_key, revoke_key
 from tests.harness import KEY, NOW, review, simulated
 
 ROUTES = [
-    (method, route.path.format(market="m", id=1, action="test", subject="reviews"))
+    (method, route.path.format(market="m", id=1, action="test", subject="reviews", name="tags", switch="on"))
     for view in VIEWS
     for route in view.router.routes
     for method in route.methods
@@ -101,7 +101,7 @@ def test_a_reader_cannot_see_webhooks(embedded):
     ids=["empty", "one rating", "one open text", "topics"],
 )
 def test_every_page_opens_at_every_stage_and_explains_a_bad_address(product, reviews):
-    market, client = product.market(), browser(product, KEY)
+    market, client = product.market(analyses=["tags", "outcomes", "neighbours"]), browser(product, KEY)
     market.post(reviews)
     for _ in ("before the worker has run", "after"):
         assert {path: client.get(path).status_code for path in PAGES if "frame" not in path} == {

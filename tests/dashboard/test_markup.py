@@ -14,14 +14,26 @@ def test_planted_markup_stays_text(page, served, deliver):
         brand = MARKUP if row["brand"] == "Cinderpot" else row["brand"]
         fields = dict.fromkeys(("title", "source", "product", "category"), MARKUP)
         text = row["text"].replace(".", f" {MARKUP}.")
-        return row | fields | {"brand": brand, "id": MARKUP + row["id"], "text": text, "url": "javascript:alert(1)"}
+        return (
+            row
+            | fields
+            | {
+                "brand": brand,
+                "id": MARKUP + row["id"],
+                "text": text,
+                "url": "javascript:alert(1)",
+                "metrics": {"<img class=planted>": len(text)},
+            }
+        )
 
     def check(*texts):
         assert page.locator(".planted, [href^='javascript']").count() == 0
         for text in texts:
             expect(text).to_contain_text(MARKUP)
 
-    market = served.market(warm_up=500).load([*map(planted, simulated(per_month=70))])
+    market = served.market(warm_up=500, analyses=["tags", "outcomes", "neighbours"]).load(
+        [*map(planted, simulated(per_month=70))]
+    )
     for topic in market.items("/topics"):
         market.ok("PATCH", f"/topics/{topic['id']}", {"name": MARKUP})
     market.ok("POST", "/webhooks", {"url": f"{URL}?{MARKUP.replace(' ', '')}"})
@@ -30,7 +42,13 @@ def test_planted_markup_stays_text(page, served, deliver):
     deliver()
 
     main, ours = page.locator("main"), {"brand": MARKUP, "q": MARKUP, "term": MARKUP}
-    for path in ("/", *(f"/markets/m/{name}" for name in ("alerts", "alerts/settings", "webhooks", "reviews"))):
+    for path in (
+        "/",
+        *(
+            f"/markets/m/{name}"
+            for name in ("alerts", "alerts/settings", "webhooks", "reviews", "analyses/tags", "analyses/neighbours")
+        ),
+    ):
         page.goto(path)
         check(main)
     for name in ("/reviews", "/heat-map", "/brief", "/topics", "/why", ""):
@@ -41,6 +59,10 @@ def test_planted_markup_stays_text(page, served, deliver):
     page.get_by_role("link", name="Why", exact=True).click()
     page.wait_for_load_state()
     assert MARKUP in hover(page, "waterfall", [data_of(page, "waterfall")["bars"][0]["size"] / 2, 0])
+    check()
+
+    page.goto("/markets/m/analyses/outcomes")
+    expect(main).to_contain_text("<img class=planted>")
     check()
 
     page.goto("/markets/m/imports")

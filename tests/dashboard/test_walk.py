@@ -12,6 +12,7 @@ from tests.harness import review, simulated
 from tests.internet import URL
 
 PAGES = ["", "alerts", "alerts/settings", "why", "topics", "heat-map", "reviews", "brief", "imports", "webhooks"]
+PAGES += [f"analyses/{name}" for name in ("tags", "outcomes", "neighbours")]
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -213,6 +214,26 @@ def test_pass_it_on(page, served, market, audit, deliver):
     assert market.get()["alerts"]["least_change"] == 1.5
     market.ok("PATCH", "", {"alerts": {"least_change": 0.1}})
     served.work()
+
+
+def test_the_analyses_are_turned_on_and_a_tag_leads_to_its_reviews(page, served):
+    open_tab(page, "Analyses")
+    for name in ("Nearest rivals", "What goes with a number", "Product tags"):
+        with page.expect_navigation():
+            page.get_by_role("link", name=name).click()
+        page.get_by_role("button", name="Turn it on").click()
+        expect(page.get_by_role("button", name="Turn it off")).to_be_visible()
+        served.work()
+        expect(page.locator("tbody tr").first).to_be_visible()
+
+    tag = page.get_by_role("region", name="Tags").locator("tbody tr").first
+    phrase, reviews = tag.locator("th").inner_text(), int(tag.locator("td").first.inner_text())
+    tag.get_by_role("link").click()
+    assert listed(page) == reviews
+    page.go_back()
+    page.get_by_role("button", name=f"Too generic: {phrase}").click()
+    page.get_by_role("button", name=f"Undo: {phrase}").click()
+    expect(tag.locator("th")).to_have_text(phrase)
 
 
 @pytest.mark.parametrize(("width", "scheme"), [(1280, "light"), (375, "dark")])

@@ -120,6 +120,12 @@ def test_two_workers_and_two_schedulers_share_one_market_and_every_message_is_do
     assert [stack.stop(name) for name in ("worker 2", "scheduler 2")] == [0, 0]
 
 
+def test_an_analysis_runs_on_a_queue_of_its_own(stack):
+    market = stack.market("analysed").post(HISTORY)
+    stack.api.patch("/v1/markets/analysed", json={"analyses": ["neighbours"]}).raise_for_status()
+    assert len(wait_for(lambda: market.get("/neighbours", brand="Aurelio")["items"])) == 5
+
+
 def test_a_market_whose_fit_always_crashes_fails_alone(stack):
     broken = stack.market("broken").post(HISTORY[:-110])
     broken.wait_until("up_to_date")

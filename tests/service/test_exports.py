@@ -50,7 +50,14 @@ def test_exported_reviews_import_again_as_unchanged(product, form):
         )
         for number, text in enumerate(AWKWARD)
     ]
-    market.load([*reviews, review(id="-1", rating=9, posted_at="2026-05-10T23:59:59.123456-07:00")])
+    market.load(
+        [
+            *reviews,
+            review(
+                id="-1", rating=9, metrics={"=refund": -0.1, "a.b": 1e15}, posted_at="2026-05-10T23:59:59.123456-07:00"
+            ),
+        ]
+    )
 
     exported = download(market, f"reviews.{form}")
 

@@ -6,7 +6,7 @@ from service.dashboard.market_view import viewing
 from service.dashboard.pages import page_router
 from service.dashboard.visits import Reader
 from service.paging import Paging
-from service.reviews.filters import count_reviews
+from service.reviews.filters import Count, count_reviews
 from service.reviews.schemas import ReviewFilter
 from service.reviews.store import list_reviews
 from service.scores.store import list_sources
@@ -24,11 +24,13 @@ def show_reviews(
     with viewing(visit, market) as view:
         if not view.slices:
             return view.render_empty()
+        page = list_reviews(view.session, view.market, wanted, Paging(_PER_PAGE, cursor))
+        is_all = not (cursor or page.next or wanted.term)  # a search that finds little need not read all texts twice
         return view.render(
             "reviews",
             wanted=wanted,
-            page=list_reviews(view.session, view.market, wanted, Paging(_PER_PAGE, cursor)),
-            count=count_reviews(view.session, view.market, wanted),
+            page=page,
+            count=Count(len(page.items), is_whole=True) if is_all else count_reviews(view.session, view.market, wanted),
             topics={topic.id: topic.name for topic in served_topics(view.session, view.market)},
             sources=list_sources(view.session, view.market),
         )

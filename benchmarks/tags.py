@@ -1,0 +1,129 @@
+"""Tags against annotated aspect terms, some real products' tags to read, and the time for a large market.
+
+--aspects is SemEval-2014's restaurant sentences as CSV, with `text` and `terms` (separated by |). A phrase matches a
+term that it contains. Precision is the share of a method's phrases, sentence by sentence, that match a term of their
+sentence, and coverage is the share of terms that are matched.
+"""
+
+import csv
+import random
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
+
+import numpy as np
+import torch
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+from benchmarks.data import SEEDS, Row, parser_for, spread
+from benchmarks.history import CPU, as_reviews, brands_of, rows_with_text
+from benchmarks.timing import timed
+from brandtide.runtime import now, open_database
+from brandtide.terminal import show_table
+from model.tags.choosing import Sieve, TopicPhrase
+from model.tags.parsing import has_parser
+from model.tags.phrases import Use
+from model.tags.tagger import PhraseFinder, Tagger
+from model.text.languages import language
+from service import limits
+from service.markets.schemas import NewMarket
+from service.markets.store import create_market
+from service.reviews.ingest import ingest
+from service.settings import Settings
+from worker.analyses.running import run_analysis
+
+_SHOWN = 8  # products of each set
+
+
+def specific(texts: Sequence[str], finder: PhraseFinder, seed: int) -> tuple[list[Use], dict[str, int], Sieve]:
+    """Return the uses of the phrases that can become tags, their topics, and the sieve."""
+    tagger, sieve = Tagger.fit(texts, finder, CPU, seed), Sieve.of(language(finder.language), {})
+    uses = tagger.finder.find(texts)
+    counts = Counter(use.phrase for use in uses)
+    topics = tagger.topics_of(list(counts))
+    kept = sieve.specific_topics(TopicPhrase(phrase, topic, counts[phrase]) for phrase, topic in topics.items())
+    return [use for use in uses if topics.get(use.phrase) in kept and not sieve.is_generic(use.phrase)], topics, sieve
+
+
+def by_tf_idf(texts: Sequence[str], count: int) -> list[Use]:
+    """Return the `count` uses of bigrams, without stop words, that weigh most over the corpus."""
+    vectorizer = TfidfVectorizer(ngram_range=(2, 2), stop_words="english")
+    weights = vectorizer.fit_transform(texts).tocoo()
+    best = np.argsort(-np.asarray(weights.sum(axis=0))[0][weights.col], kind="stable")[:count]
+    return [*map(Use, weights.row[best].tolist(), vectorizer.get_feature_names_out()[weights.col[best]])]
+
+
+def judged(uses: Iterable[Use], terms: Sequence[Sequence[str]]) -> tuple[float, float]:
+    def words(text: str) -> set[str]:
+        return {word.removesuffix("s") for word in re.findall(r"\w+", text.lower())}
+
+    matches = [{(at, term) for term in terms[at] if words(term) <= words(phrase)} for at, phrase in uses]
+    return np.mean(list(map(bool, matches))), len(set().union(*matches)) / sum(len(set(each)) for each in terms)
+
+
+def show_aspects(path: Path) -> None:
+    with path.open(encoding="utf-8", newline="") as file:
+        rows = list(csv.DictReader(file))
+    texts, terms = [row["text"] for row in rows], [list(filter(None, row["terms"].split("|"))) for row in rows]
+    found = {
+        name: [specific(texts, PhraseFinder("en", [], use_parser), seed)[0] for seed in SEEDS]
+        for name, use_parser in {"Word order": False, "spaCy's parser": True}.items()
+        if has_parser("en") or not use_parser
+    }
+    found["TF-IDF bigrams, as many"] = [by_tf_idf(texts, len(uses)) for uses in found["Word order"]]
+    table = [
+        [name, f"{len(runs[0]):,}", *map(spread, zip(*(judged(uses, terms) for uses in runs), strict=True))]
+        for name, runs in found.items()
+    ]
+    show_table("Aspect terms", ["Phrases by", "Uses>", "Precision>", "Coverage>"], table)
+
+
+def show_products(name: str, rows: list[Row], code: str) -> None:
+    categories, table = defaultdict(list), []
+    for row in rows:
+        categories[row.get("category")].append(row)
+    largest = sorted(categories.values(), key=len, reverse=True)[:_SHOWN]
+    for own in largest:
+        masked = [] if "category" in own[0] else brands_of(own)  # where there are categories, they are the brands too
+        uses, topics, sieve = specific(as_reviews(own, []).texts, PhraseFinder(code, masked, use_parser=False), seed=0)
+        for product, _ in Counter(row["product"] for row in own).most_common(_SHOWN // len(largest)):
+            counts = Counter(use.phrase for use in uses if own[use.review]["product"] == product)
+            phrases = (TopicPhrase(phrase, topics[phrase], count) for phrase, count in counts.items() if count > 1)
+            tags = sieve.tags(phrases, set(topics.values()))
+            table.append([product[:50], ", ".join(f"{tag.phrase} ({tag.uses})" for tag in tags[:5])])
+    show_table(f"{name}: the first tags of the most reviewed products", ["Product", "Tags"], table)
+
+
+def seconds_for(rows: list[Row], reviews: int) -> float:
+    """Time the worker's step on SQLite, for a market that is simulated by resampling."""
+    with TemporaryDirectory() as home, open_database(Settings(home=Path(home))) as db:
+        with db.write() as session:
+            market = create_market(session, NewMarket(name="m", analyses=["tags"]))
+            for start in range(0, reviews, limits.BATCH_REVIEWS):
+                drawn = enumerate(random.Random(start).choices(rows, k=limits.BATCH_REVIEWS), start)
+                ingest(session, market, [row | {"id": f"{at:07}"} for at, row in drawn], now())
+        with patch("worker.analyses.tags.has_parser", return_value=False):
+            return timed(partial(run_analysis, db, 1, now()))[0]
+
+
+def main() -> None:
+    parser = parser_for(__doc__)
+    parser.add_argument("--aspects", type=Path, metavar="FILE")
+    parser.add_argument("--time", type=int, metavar="REVIEWS", help="time this many of ice_cream, by word order")
+    arguments = parser.parse_args()
+    if arguments.time:
+        torch.set_num_threads(1)  # as in the worker
+        print(f"{seconds_for(rows_with_text(arguments.folder, 'ice_cream'), arguments.time):.0f} s")
+        return
+    if arguments.aspects:
+        show_aspects(arguments.aspects)
+    for name, code in (("prdect_id", "id"), ("ice_cream", "en")):
+        show_products(name, rows_with_text(arguments.folder, name), code)
+
+
+if __name__ == "__main__":
+    main()

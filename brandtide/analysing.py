@@ -1,0 +1,50 @@
+"""What the commands for the three analyses share."""
+
+from argparse import Namespace
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from sqlalchemy.orm import Session
+
+from brandtide.runtime import catch_up, now, open_database
+from brandtide.terminal import progress_bar, show_json, show_table, tell
+from service.analyses.schemas import Findings
+from service.analyses.store import analyses_of, choose_analyses
+from service.errors import Invalid
+from service.markets.store import get_market, lock_market
+from service.markets.tables import AnalysisName, Market
+from service.settings import Settings
+from worker.analyses.running import run_analysis
+
+
+@contextmanager
+def analysed(name: AnalysisName, arguments: Namespace, settings: Settings) -> Iterator[tuple[Session, Market]]:
+    """Bring the analysis up to date here, unless it is so already."""
+    with open_database(settings) as db:
+        with db.write() as session:
+            market = lock_market(session, arguments.market)
+            if arguments.turn_on:
+                choose_analyses(session, market, {*analyses_of(session, market), name})
+            if (analysis := analyses_of(session, market).get(name)) is None:
+                raise Invalid(f"The market {market.name!r} does not have {name} turned on. Add --turn-on.")
+        catch_up(db, settings, market.name)
+        with db.read() as session:
+            is_stale = analysis.revision != get_market(session, market.name).revision
+        if is_stale:
+            with progress_bar(f"Working out {name}", total=None):
+                run_analysis(db, analysis.id, now(), wait=True)
+        with db.read() as session:
+            yield session, get_market(session, market.name)
+
+
+def show_findings(
+    found: Findings[Any], arguments: Namespace, tables: Iterable[tuple[str, list[str], list[list[str]]]]
+) -> None:
+    if arguments.json:
+        show_json(found)
+    elif found.items:
+        for table in tables:
+            show_table(*table)
+    if found.detail or not found.items:
+        tell(found.detail or "Nothing was found.")

@@ -1,0 +1,24 @@
+from argparse import Namespace
+
+from brandtide.analysing import analysed, show_findings
+from brandtide.terminal import figure
+from service.analyses.schemas import Subject
+from service.neighbours.store import list_neighbours
+from service.paging import EVERYTHING
+from service.settings import Settings
+
+
+def run(arguments: Namespace, settings: Settings) -> None:
+    with analysed("neighbours", arguments, settings) as (session, market):
+        found = list_neighbours(session, market, Subject(product=arguments.product, brand=arguments.brand), EVERYTHING)
+    rows = [
+        [
+            each.product or each.brand or "",
+            f"{each.distance:.3f}",
+            figure(each.score_gap),
+            "; ".join(map(", ".join, each.themes)),
+        ]
+        for each in found.items
+    ]
+    title = f"Talked about as {arguments.product or arguments.brand} is"
+    show_findings(found, arguments, [(title, ["Neighbour", "Distance>", "Score gap>", "Shared themes"], rows)])

@@ -1,0 +1,30 @@
+from argparse import Namespace
+from itertools import groupby
+
+from brandtide.analysing import analysed, show_findings
+from service.outcomes.schemas import ThemeOut
+from service.outcomes.store import list_outcomes
+from service.paging import EVERYTHING
+from service.settings import Settings
+
+
+def run(arguments: Namespace, settings: Settings) -> None:
+    with analysed("outcomes", arguments, settings) as (session, market):
+        found = list_outcomes(session, market, arguments.response, EVERYTHING)
+    show_findings(
+        found, arguments, (_table(list(themes)) for _, themes in groupby(found.items, lambda each: each.response))
+    )
+
+
+def _table(themes: list[ThemeOut]) -> tuple[str, list[str], list[list[str]]]:
+    first = themes[0]
+    title = (
+        f"Themes and {first.response}, whose mean is {first.mean:,.2f}. This is association, not cause.\n"
+        f"Squared error in {first.held_out_reviews:,} held-out reviews: {first.held_out_error:,.2f}, "
+        f"against {first.error_of_the_mean:,.2f} for the mean."
+    )
+    rows = [
+        [", ".join(each.words), f"{each.share:.0%}", f"{each.coefficient:+,.2f}", f"{each.low:+,.2f} {each.high:+,.2f}"]
+        for each in themes
+    ]
+    return title, ["Theme", "Share>", "Coefficient>", "95% interval>"], rows

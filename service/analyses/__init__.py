@@ -1,0 +1,1 @@
+"""What the optional analyses share: which are on, and how far each has got."""

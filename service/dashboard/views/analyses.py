@@ -1,0 +1,79 @@
+from itertools import groupby
+from typing import Annotated, Literal
+
+from fastapi import Depends, Form, Response
+
+from service.analyses.schemas import Subject
+from service.analyses.store import analyses_of, choose_analyses
+from service.dashboard.market_view import MarketView, market_url, viewing
+from service.dashboard.pages import page_router, see_other
+from service.dashboard.visits import Admin, Reader
+from service.markets.store import lock_market
+from service.markets.tables import AnalysisName
+from service.neighbours.store import list_neighbours
+from service.outcomes.store import list_outcomes
+from service.paging import EVERYTHING
+from service.reviews.store import commonest_products
+from service.tags.schemas import MarkedPhrase
+from service.tags.store import list_marks, list_tags, mark_phrase
+from service.tags.tables import Mark
+
+router = page_router("/markets/{market}/analyses")
+
+_PRODUCTS_OFFERED = 500
+
+About = Annotated[Subject, Depends()]
+
+
+@router.get("/tags")
+def show_tags(market: str, subject: About, visit: Reader) -> Response:
+    with viewing(visit, market) as view:
+        subject, products = _chosen(view, subject)
+        found, marks = list_tags(view.session, view.market, subject, EVERYTHING), list_marks(view.session, view.market)
+        return view.render("tags", found=found, subject=subject, products=products, marks=marks)
+
+
+@router.get("/outcomes")
+def show_outcomes(market: str, visit: Reader) -> Response:
+    with viewing(visit, market) as view:
+        found = list_outcomes(view.session, view.market, None, EVERYTHING)
+        responses = [list(themes) for _, themes in groupby(found.items, lambda theme: theme.response)]
+        return view.render("outcomes", found=found, responses=responses)
+
+
+@router.get("/neighbours")
+def show_neighbours(market: str, subject: About, visit: Reader) -> Response:
+    with viewing(visit, market) as view:
+        if not view.brands:
+            return view.render_empty()
+        subject, products = _chosen(view, subject)
+        found = list_neighbours(view.session, view.market, subject, EVERYTHING)
+        return view.render("neighbours", found=found, subject=subject, products=products)
+
+
+@router.post("/tags/marks")
+def mark_a_phrase(
+    market: str,
+    subject: About,
+    phrase: Annotated[str, Form()],
+    visit: Admin,
+    mark: Annotated[Mark | None, Form()] = None,
+) -> Response:
+    with visit.db.write() as session:
+        mark_phrase(session, lock_market(session, market), MarkedPhrase(phrase=phrase, mark=mark))
+    return see_other(market_url(market, "analyses/tags", **subject.model_dump()))
+
+
+@router.post("/{name}/{switch}")
+def turn_on_or_off(market: str, name: AnalysisName, switch: Literal["on", "off"], visit: Admin) -> Response:
+    with visit.db.write() as session:
+        found = lock_market(session, market)
+        others = analyses_of(session, found).keys() - {name}
+        choose_analyses(session, found, {*others, name} if switch == "on" else others)
+    return see_other(market_url(market, f"analyses/{name}"))
+
+
+def _chosen(view: MarketView, asked: Subject) -> tuple[Subject, list[str]]:
+    """A product, if one is given, stands across brands."""
+    brand = None if asked.product else asked.brand or next(iter(view.brands), None)
+    return Subject(product=asked.product, brand=brand), commonest_products(view.session, view.market, _PRODUCTS_OFFERED)

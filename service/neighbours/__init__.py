@@ -1,0 +1,1 @@
+"""Which products or brands are talked about alike."""

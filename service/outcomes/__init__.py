@@ -1,0 +1,1 @@
+"""Which themes go with a number that users care about."""

@@ -1,0 +1,1 @@
+"""What people say about one product in particular."""

@@ -1,0 +1,94 @@
+import random
+
+import pytest
+import torch
+from torch.nn.functional import normalize
+
+from model.minimums import TooLittleText
+from model.tags.autoencoder import AutoEncoder, train_aspects
+from model.tags.choosing import Sieve, TopicPhrase
+from model.tags.parsing import has_parser
+from model.tags.phrases import find_nouns
+from model.tags.tagger import PhraseFinder, Tagger
+from model.text.languages import language
+from tests.harness import CPU
+
+SUBJECTS = {
+    "cable": ("braided short frayed thick loose coiled", "cable plug cord"),
+    "screen": ("bright dim cracked glossy matte curved", "screen display panel"),
+    "delivery": ("fast slow quick cheap free", "delivery shipping service"),
+}
+
+
+def phrases(text, code="en", nouns=None, *, use_parser=False):
+    finder = PhraseFinder(code, ["Acme"], use_parser)
+    nouns = find_nouns(finder.stems([text])) if nouns is None else frozenset(nouns.split())
+    return {use.phrase for use in PhraseFinder(code, ["Acme"], use_parser, nouns).find([text])}
+
+
+@pytest.mark.parametrize(
+    "use_parser", [False, pytest.param(True, marks=pytest.mark.skipif(not has_parser("en"), reason="no spaCy"))]
+)
+def test_english_phrases_are_about_nouns_and_never_negated(use_parser):
+    text = "I like the brownie chunks and that chunk. The base is so creamy. The lid is not snug. It is an Acme spoon."
+    assert phrases(text, use_parser=use_parser) == {"brownie chunk", "creamy base"}
+
+
+def test_indonesian_phrases_put_the_noun_first():
+    text = "Bahannya sangat lembut, bahan ini tebal. Kabel panjang, kabel itu tidak rusak."
+    assert phrases(text, "id") == {"bahan lembut", "kabel panjang"}
+
+
+def test_planted_subjects_fall_into_topics_of_their_own_and_the_generic_one_is_dropped():
+    chance = random.Random(0)
+
+    def sentence(subject):
+        modifiers, nouns = (words.split() for words in SUBJECTS[subject])
+        return " and ".join(f"a {chance.choice(modifiers)} {chance.choice(nouns)}" for _ in range(3))
+
+    texts = [sentence(chance.choice(list(SUBJECTS))) for _ in range(600)]
+    tagger = Tagger.fit(texts, PhraseFinder("en", [], use_parser=False), CPU)
+    topics = tagger.topics_of(sorted({use.phrase for use in tagger.finder.find(texts)}))
+    homes = {
+        name: {topics[phrase] for phrase in topics if phrase.split()[1] in words[1]} for name, words in SUBJECTS.items()
+    }
+
+    assert sum(map(len, homes.values())) == len(set(topics.values()))
+    kept = Sieve.of(language("en"), {}).specific_topics(TopicPhrase(*pair, 1) for pair in topics.items())
+    assert kept == homes["cable"] | homes["screen"]
+
+
+def test_training_lowers_the_loss_and_pulls_aspects_apart():
+    generator = torch.Generator().manual_seed(0)
+    embeddings = normalize(torch.eye(8)[:4].repeat(10, 1) + 0.1 * torch.randn(40, 8, generator=generator), dim=1)
+    inputs = (torch.arange(4000)[:, None] + torch.tensor([0, 4, 8])) % 40
+    start = normalize(torch.eye(8)[:4] + 0.5, dim=1)
+
+    trained = train_aspects(start, embeddings, inputs, generator)
+
+    before, after = (
+        AutoEncoder(each).loss(embeddings[inputs[:40]], inputs[:40] >= 0).item() for each in (start, trained)
+    )
+    assert after < 0.8 * before
+    assert (trained @ trained.T).triu(1).max() < 0.5 < (start @ start.T).triu(1).max()
+
+
+def test_a_tag_is_the_commonest_phrase_of_a_topic_and_marks_teach_generic_words():
+    counts = [
+        TopicPhrase(*row)
+        for row in [("soft fabric", 0, 9), ("thin fabric", 0, 5), ("soft price", 1, 3), ("red zip", 1, 4)]
+    ]
+
+    def tags(**marks):
+        sieve = Sieve.of(language("en"), {phrase.replace("_", " "): mark for phrase, mark in marks.items()})
+        return [tag.phrase for tag in sieve.tags(counts, sieve.specific_topics(counts))]
+
+    assert tags() == ["soft fabric", "red zip"]
+    assert tags(soft_fabric="incoherent") == ["thin fabric", "red zip"]
+    assert tags(soft_touch="generic") == ["soft fabric"]  # 3 of topic 1's 7 uses are now generic
+
+
+@pytest.mark.parametrize("texts", [[], ["ok"] * 500, ["a snug lid"] * 500])
+def test_too_few_phrases_are_explained(texts):
+    with pytest.raises(TooLittleText, match="different phrases"):
+        Tagger.fit(texts, PhraseFinder("en", [], use_parser=False), CPU)

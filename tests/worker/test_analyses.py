@@ -1,0 +1,107 @@
+from datetime import timedelta
+
+import pytest
+
+from tests.harness import analysable, review
+from worker.analyses import neighbours, outcomes
+from worker.analyses.running import run_analysis
+from worker.due import analyses_to_run
+
+ALL = ["neighbours", "outcomes", "tags"]
+LATER = timedelta(minutes=10)
+
+
+def test_all_three_run_after_the_main_results_and_agree_with_the_reviews(product):
+    market = product.market(analyses=ALL, warm_up=300)
+    market.post(analysable())
+    assert (analyses_to_run(product.db, product.now), market.get("/outcomes")["state"]) == ([], "working")
+    product.work()
+
+    tags = market.items("/tags", product="Cinderpot Mini")
+    assert len(tags) > 3
+    for tag in tags:
+        behind = market.items("/reviews", product="Cinderpot Mini", tag=tag["phrase"])
+        assert tag["reviews"] == len(behind)
+        assert tag["sentiment"] == pytest.approx(sum(row["rating"] - 3 for row in behind) / 2 / len(behind), abs=1e-3)
+
+    refunds = market.items("/outcomes", response="refund")
+    assert ("lid" in refunds[-1]["words"], refunds[-1]["low"] > 0) == (True, True)
+    assert refunds[0]["held_out_error"] < refunds[0]["error_of_the_mean"] / 2
+    assert {theme["response"] for theme in market.items("/outcomes")} == {"rating", "refund"}
+
+    nearest = market.items("/neighbours", product="Cinderpot Mini")
+    assert (nearest[0]["product"], "brand" in nearest[0]) == ("Cinderpot Max", False)
+    assert [each["distance"] for each in nearest] == sorted(each["distance"] for each in nearest)
+    rivals = {each["brand"]: each["score_gap"] for each in market.items("/neighbours", brand="aurelio")}
+    assert (len(rivals), "Aurelio" in rivals, rivals["Foamstone"] < -0.4) == (5, False, True)
+
+
+def test_marks_work_at_once_and_outlive_a_rebuild_and_deleted_reviews_leave_tags(product):
+    def counts():
+        return {tag["phrase"]: tag["reviews"] for tag in market.items("/tags", brand="Aurelio")}
+
+    market = product.market(analyses=["tags"], warm_up=300).load(analysable())
+    (first, _), (second, reviews), *_ = counts().items()
+    market.ok("DELETE", f"/reviews/{market.items('/reviews', brand='Aurelio', tag=second)[0]['id']}")
+    assert counts().get(second, reviews - 1) == reviews - 1
+    market.ok("POST", "/tags/marks", {"phrase": first.upper(), "mark": "generic"})
+    assert first not in counts()
+
+    market.ok("POST", "/rebuild")
+    product.work(LATER)
+    assert (market.get("/tags")["state"], first in counts(), len(counts()) > 3) == ("up_to_date", False, True)
+    assert market.items("/tags/marks") == [{"phrase": first, "mark": "generic"}]
+    market.ok("POST", "/tags/marks", {"phrase": first, "mark": None})
+    assert first in counts()
+
+
+def test_one_that_fails_says_so_harms_nothing_and_is_tried_again(embedded, monkeypatch):
+    market = embedded.market(warm_up=300).load(analysable())
+    assert (market.get("/outcomes")["state"], market.ok("PATCH", "", {"analyses": ALL})["state"]) == (
+        None,
+        "up_to_date",
+    )
+    with monkeypatch.context() as patch:
+        patch.setattr(outcomes, "explain", lambda *_: 1 / 0)
+        failures = 0
+        for analysis_id in analyses_to_run(embedded.db, embedded.now):
+            try:
+                run_analysis(embedded.db, analysis_id, embedded.now)
+            except ZeroDivisionError:
+                failures += 1
+    assert (failures, analyses_to_run(embedded.db, embedded.now)) == (1, [])
+    assert "ZeroDivisionError" in market.get("/outcomes")["detail"]
+    assert [market.get(tail)["state"] for tail in ("", "/tags", "/outcomes")] == ["up_to_date", "up_to_date", "failed"]
+    embedded.work(LATER)
+    assert market.get("/outcomes")["state"] == "up_to_date"
+
+
+def test_one_that_is_turned_off_while_it_runs_leaves_nothing(embedded, monkeypatch):
+    def turn_off_meanwhile(texts):
+        market.ok("PATCH", "", {"analyses": []})
+        return find(texts)
+
+    market, find = embedded.market(analyses=["neighbours"], warm_up=300), neighbours._neighbourhoods
+    monkeypatch.setattr(neighbours, "_neighbourhoods", turn_off_meanwhile)
+    assert market.load(analysable()).items("/neighbours", brand="Aurelio") == market.get()["analyses"] == []
+
+
+@pytest.mark.parametrize("reviews", [[review()], [review(text="The lid leaks.", metrics={"refund": 1})]])
+def test_with_too_little_each_says_what_it_needs(product, reviews):
+    market = product.market(analyses=ALL).load(reviews)
+    for name in ALL:
+        found = market.get(f"/{name}", brand="Acme")
+        assert (found["items"], found["state"], "need" in found["detail"]) == ([], "waiting_for_data", True)
+
+
+def test_metrics_are_checked_stored_and_updated(product):
+    market = product.market()
+    bad = [{"refund": "much"}, {"refund": float("nan")}, {"rating": 1}, {"refund": True}, [1], {'a"b': 1}]
+    assert len(market.post([review(metrics=metrics) for metrics in bad])["rejected"]) == len(bad)
+    receipts = [market.post([review(id="1", metrics={"refund": refund, "days": None})]) for refund in (12.5, 12.5, 3)]
+    assert [(each["created"], each["unchanged"], each["updated"]) for each in receipts] == [
+        (1, 0, 0),
+        (0, 1, 0),
+        (0, 0, 1),
+    ]
+    assert market.items("/reviews")[0]["metrics"] == {"refund": 3}

@@ -1,0 +1,74 @@
+"""Find each product's and each brand's nearest, by what their reviews talk about."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any, get_args
+
+import torch
+from sqlalchemy import delete
+
+from model.minimums import TooLittleText
+from model.neighbours.biterms import BitermModel
+from model.neighbours.nearest import Profiles
+from service.bulk import insert_rows
+from service.neighbours.schemas import NeighbourOut
+from service.neighbours.store import LEAST_REVIEWS, key_of
+from service.neighbours.tables import Kind, Neighbourhood
+from worker.analyses.publishing import writing
+from worker.analyses.texts import Text, Texts
+
+_NEAREST, _WORDS = 10, 4
+
+
+def run(texts: Texts, analysis_id: int) -> str | None:
+    try:
+        rows, shortfall = [row | {"analysis_id": analysis_id} for row in _neighbourhoods(texts)], None
+    except TooLittleText as reason:
+        rows, shortfall = [], str(reason)
+    with writing(texts.db, analysis_id) as session:
+        session.execute(delete(Neighbourhood).where(Neighbourhood.analysis_id == analysis_id))
+        insert_rows(session.connection(), Neighbourhood.__table__, rows)
+    return shortfall
+
+
+def _neighbourhoods(texts: Texts) -> Iterator[dict[str, Any]]:
+    model = BitermModel.fit(texts.prepared(texts.sample()), torch.device("cpu"))
+    groups = [_Group(kind) for kind in get_args(Kind)]
+    for batch in texts.batches():
+        proportions = model.proportions(texts.prepared(batch))
+        for group in groups:
+            group.add(batch, proportions)
+    themes = [[model.terms[term] for term in leading] for leading in model.leading_terms(_WORDS)]
+    for group in groups:
+        yield from group.rows(themes)
+
+
+class _Group:
+    """All the products, or all the brands."""
+
+    def __init__(self, kind: Kind) -> None:
+        self._kind, self._profiles = kind, Profiles()
+        self._reviews, self._valued, self._totals = Counter[str](), Counter[str](), defaultdict[str, float](float)
+
+    def add(self, batch: Sequence[Text], proportions: torch.Tensor) -> None:
+        names = [getattr(each, self._kind) for each in batch]
+        self._profiles.add(names, proportions)
+        self._reviews.update(names)
+        for name, each in zip(names, batch, strict=True):
+            self._valued[name] += each.value is not None
+            self._totals[name] += each.value or 0
+
+    def rows(self, themes: Sequence[list[str]]) -> Iterator[dict[str, Any]]:
+        means = {name: self._totals[name] / count for name, count in self._valued.items() if count}
+        for name, others in self._profiles.nearest(_NEAREST, LEAST_REVIEWS):
+            nearest = [
+                NeighbourOut(
+                    **{self._kind: other.name},
+                    distance=round(other.distance, 4),
+                    themes=[themes[topic] for topic in other.themes],
+                    score_gap=round(means[other.name] - means[name], 4) if {name, other.name} <= means.keys() else None,
+                    reviews=self._reviews[other.name],
+                )
+                for other in others
+            ]
+            yield {"kind": self._kind, "key": key_of(name), "nearest": [each.model_dump() for each in nearest]}

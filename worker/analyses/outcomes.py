@@ -1,0 +1,51 @@
+"""Explain the rating, and each metric that reviews carry, by the themes of their texts."""
+
+from collections import Counter
+
+import numpy as np
+import torch
+from sqlalchemy import delete, select
+
+from model.minimums import TooLittleText
+from model.outcomes.fitting import explain
+from service.outcomes.schemas import RATING, ThemeOut
+from service.outcomes.tables import OutcomeTheme
+from service.reviews.tables import Review
+from worker.analyses.publishing import writing
+from worker.analyses.texts import Texts
+
+_MOST_METRICS = 10
+
+
+def run(texts: Texts, analysis_id: int) -> str | None:
+    themes, missing = list[ThemeOut](), []
+    for response in (RATING, *_commonest_metrics(texts)):
+        try:
+            themes += _themes(texts, response)
+        except TooLittleText as reason:
+            missing.append(f"{response}: {reason}")
+    with writing(texts.db, analysis_id) as session:
+        session.execute(delete(OutcomeTheme).where(OutcomeTheme.analysis_id == analysis_id))
+        session.add_all(
+            OutcomeTheme(analysis_id=analysis_id, place=place, figures=theme.model_dump())
+            for place, theme in enumerate(themes)
+        )
+    return " ".join(missing) or None
+
+
+def _commonest_metrics(texts: Texts) -> list[str]:
+    query = select(Review.metrics).where(Review.market_id == texts.market.id, Review.metrics.is_not(None))
+    with texts.db.read() as session:
+        counts = Counter(name for metrics in session.scalars(query).yield_per(10_000) for name in metrics or ())
+    return sorted(counts, key=lambda name: (-counts[name], name))[:_MOST_METRICS]
+
+
+def _themes(texts: Texts, response: str) -> list[ThemeOut]:
+    number = Review.rating if response == RATING else Review.metrics[response].as_float()
+    sample = texts.sample(number.is_not(None))
+    values = np.array(
+        [each.rating if response == RATING else each.metrics.get(response) for each in sample], dtype=float
+    )
+    figures = explain(texts.prepared(sample), values, torch.device("cpu"))._asdict()
+    themes = sorted(figures.pop("themes"), key=lambda theme: theme.coefficient)
+    return [ThemeOut(response=response, **theme._asdict(), **figures) for theme in themes]

@@ -1,0 +1,17 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sqlalchemy.orm import Session
+
+from service.analyses.tables import Analysis
+from service.database import Database
+from worker.attempts import Superseded
+
+
+@contextmanager
+def writing(db: Database, analysis_id: int) -> Iterator[Session]:
+    """Write results, unless the analysis has been turned off. This takes no lock that the main results need."""
+    with db.write() as session:
+        if session.get(Analysis, analysis_id, with_for_update=True) is None:
+            raise Superseded
+        yield session

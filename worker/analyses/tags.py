@@ -1,0 +1,85 @@
+"""Find each category's phrases and their topics, and store which reviews use them."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import torch
+from sqlalchemy import ColumnElement, delete, func, or_, select, update
+
+from model.minimums import TooLittleText
+from model.tags.parsing import has_parser
+from model.tags.tagger import TOPICS, PhraseFinder, Tagger
+from service.bulk import insert_rows
+from service.reviews.tables import Review
+from service.tags.tables import Phrase, PhraseSet, PhraseUse
+from worker.analyses.publishing import writing
+from worker.analyses.texts import Texts
+from worker.batches import IDS_PER_QUERY
+
+_LEAST_REVIEWS, _MOST_CATEGORIES = 150, 50  # the other categories are taken together
+
+
+def run(texts: Texts, analysis_id: int) -> str | None:
+    with writing(texts.db, analysis_id) as session:
+        session.add(draft := PhraseSet(analysis_id=analysis_id, live=False))
+    finder, shortfall = PhraseFinder(texts.language, texts.brand_names, has_parser(texts.language)), None
+    store = _Store(texts, analysis_id, draft.id)
+    for number, category in enumerate(_categories(texts)):
+        try:
+            tagger = Tagger.fit([each.text for each in texts.sample(category)], finder, torch.device("cpu"))
+        except TooLittleText as reason:
+            shortfall = str(reason)
+        else:
+            store.add_category(tagger, category, first_topic=number * TOPICS)
+    with writing(texts.db, analysis_id) as session:
+        session.execute(delete(PhraseSet).where(PhraseSet.analysis_id == analysis_id, PhraseSet.id != draft.id))
+        session.execute(update(PhraseSet).where(PhraseSet.id == draft.id).values(live=True))
+    return None if store.phrases else shortfall
+
+
+def _categories(texts: Texts) -> Iterator[ColumnElement[bool]]:
+    sized = select(Review.category).where(Review.market_id == texts.market.id, Review.text_length > 0)
+    sized = sized.where(Review.category.is_not(None)).group_by(Review.category).having(func.count() >= _LEAST_REVIEWS)
+    with texts.db.read() as session:
+        large = session.scalars(sized.order_by(func.count().desc(), Review.category).limit(_MOST_CATEGORIES)).all()
+    yield or_(Review.category.is_(None), Review.category.not_in(large))
+    yield from (Review.category == name for name in large)
+
+
+class _Store:
+    def __init__(self, texts: Texts, analysis_id: int, set_id: int) -> None:
+        self._texts, self._analysis_id, self._set_id = texts, analysis_id, set_id
+        self.phrases = 0
+
+    def add_category(self, tagger: Tagger, category: ColumnElement[bool], first_topic: int) -> None:
+        numbers, topics, reviews = dict[str, int](), dict[str, int](), Counter[str]()
+        for batch in self._texts.batches(category):
+            uses = tagger.finder.find([each.text for each in batch])
+            topics |= tagger.topics_of(sorted({use.phrase for use in uses} - topics.keys()))
+            uses = [use for use in uses if use.phrase in topics]
+            reviews.update(use.phrase for use in uses)
+            pairs = [(batch[at].id, numbers.setdefault(phrase, self.phrases + len(numbers))) for at, phrase in uses]
+            for start in range(0, len(pairs), IDS_PER_QUERY):  # short transactions hold up no other writer
+                self._add_uses(pairs[start : start + IDS_PER_QUERY])
+        rows = [
+            {
+                "set_id": self._set_id,
+                "number": number,
+                "text": text,
+                "topic": first_topic + topics[text],
+                "reviews": reviews[text],
+            }
+            for text, number in numbers.items()
+        ]
+        with writing(self._texts.db, self._analysis_id) as session:
+            insert_rows(session.connection(), Phrase.__table__, rows)
+        self.phrases += len(numbers)
+
+    def _add_uses(self, pairs: list[tuple[int, int]]) -> None:
+        with writing(self._texts.db, self._analysis_id) as session:
+            still_there = select(Review.id).where(Review.id.in_({review for review, _ in pairs}))
+            existing = set(session.scalars(still_there.with_for_update(read=True, key_share=True)))
+            rows = [
+                {"review_id": at, "set_id": self._set_id, "number": number} for at, number in pairs if at in existing
+            ]
+            insert_rows(session.connection(), PhraseUse.__table__, rows)
