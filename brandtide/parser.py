@@ -108,14 +108,17 @@ def _add_import_options(parser: ArgumentParser) -> None:
         help="take a field from this column; repeat for text to join columns; an empty HEADER leaves the field out",
     )
     files.add_argument("--date-order", choices=["dmy", "mdy"], help="for dates such as 03/04/2026, if nothing shows it")
+    files.add_argument("--decimal-mark", choices=["point", "comma"], help="for metrics such as 15.000, likewise")
     files.add_argument("--encoding", metavar="NAME", help="default: detected")
 
 
 def _add_export_options(parser: ArgumentParser) -> None:
-    parser.add_argument("subject", choices=["reviews", "scores", "rankings", "topics", "alerts", "heat-map", "drivers"])
+    results = ["scores", "rankings", "topics", "alerts", "heat-map", "drivers", "tags", "outcomes", "neighbours"]
+    parser.add_argument("subject", choices=["reviews", *results])
     _about_a_market(parser)
-    parser.add_argument("--brand", type=_text, metavar="NAME", help="not for the heat map")
-    parser.add_argument("--slice", metavar="LABEL", help="such as 2026-04; not for alerts (default: all)")
+    parser.add_argument("--brand", type=_text, metavar="NAME", help="not for the heat map or outcomes")
+    parser.add_argument("--product", type=_text, metavar="NAME", help="for reviews, tags and neighbours")
+    parser.add_argument("--slice", metavar="LABEL", help="such as 2026-04; not for alerts or analyses (default: all)")
     parser.add_argument("--polarity", type=float, metavar="X", help="of topics' words, from -1 to 1 (default: 0)")
 
 

@@ -12,6 +12,7 @@ from service.webhooks.tables import Delivery, Webhook
 
 SETTLING_TIME = timedelta(seconds=2)
 LONGEST_WAIT = timedelta(seconds=20)
+_A_STREAM_LASTS = timedelta(minutes=5)
 
 
 def markets_to_score(db: Database, now: datetime) -> list[int]:
@@ -45,11 +46,18 @@ def markets_to_fit(db: Database, now: datetime) -> list[int]:
 
 
 def analyses_to_run(db: Database, now: datetime) -> list[int]:
-    """They wait for the main results, of which they use the language and the polarities."""
+    """They wait for the model, of which they use the language and the polarities."""
     stale = Analysis.revision.is_distinct_from(Market.revision), func.coalesce(Analysis.not_before <= now, true())
     with db.read() as session:
         rows = session.execute(select(Analysis.id, Market).join(Market).where(*stale).order_by(Analysis.not_before))
-        return [row_id for row_id, market in rows if not market.fit_is_due(now) and not market.scores_are_due(now)]
+        return [row_id for row_id, market in rows if not market.fit_is_due(now) or _follows_a_stream(market)]
+
+
+def _follows_a_stream(market: Market) -> bool:
+    """Fit after fit has ended with more to read, so there may never be a pause to wait for."""
+    if market.unfitted_since is None or market.behind_since is None:
+        return False
+    return market.unfitted_since - market.behind_since >= _A_STREAM_LASTS
 
 
 def _may_start(market: Market, now: datetime) -> bool:

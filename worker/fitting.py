@@ -53,6 +53,7 @@ def advance_market(
             market.fitted_revision, market.next_close_at = snapshot.market.text_revision, snapshot.next_close_at
             market.shortfall, market.failures, market.retry_at = missing, 0, None
             market.unfitted_since = None if market.text_revision == market.fitted_revision else now
+            market.behind_since = market.unfitted_since and market.behind_since
 
 
 def _run_a_round(

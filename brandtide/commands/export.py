@@ -10,7 +10,8 @@ from service.settings import Settings
 
 
 def run(arguments: Namespace, settings: Settings) -> None:
-    wanted = from_options(ExportFilter, brand=arguments.brand, slice=arguments.slice, polarity=arguments.polarity)
+    given = {name: getattr(arguments, name) for name in ("brand", "product", "slice", "polarity")}
+    wanted = from_options(ExportFilter, **given)
     form: Format = "json" if arguments.json else "csv"
     with open_database(settings) as db:
         sys.stdout.buffer.writelines(

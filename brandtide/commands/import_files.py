@@ -76,7 +76,7 @@ def _show_report(report: ImportReport, scale: Scale) -> None:
 def _show_file(file: FileReport) -> None:
     show(file.name)
     for field, headers in file.columns.items():
-        show(f"  {field:<10}from {' + '.join(headers)}")
+        show(f"  {field:<9} from {' + '.join(headers)}")
     if ignored := ignored_headers(file):
         show(f"  Not stored: {', '.join(ignored)}.")
     for note in file.notes:

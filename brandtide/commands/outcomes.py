@@ -18,13 +18,19 @@ def run(arguments: Namespace, settings: Settings) -> None:
 
 def _table(themes: list[ThemeOut]) -> tuple[str, list[str], list[list[str]]]:
     first = themes[0]
+    level, change = f",.{first.decimals}f", f"+,.{first.decimals}f"
     title = (
-        f"Themes and {first.response}, whose mean is {first.mean:,.2f}. This is association, not cause.\n"
-        f"Squared error in {first.held_out_reviews:,} held-out reviews: {first.held_out_error:,.2f}, "
-        f"against {first.error_of_the_mean:,.2f} for the mean."
+        f"Themes and {first.response}, whose mean is {first.mean:{level}}. This is association, not cause.\n"
+        f"Typical error in {first.held_out_reviews:,} held-out reviews: {first.held_out_error**0.5:{level}}, "
+        f"against {first.error_of_the_mean**0.5:{level}} for the mean."
+        f"{' So the texts say next to nothing about it.' * first.says_nothing}"
     )
     rows = [
-        [", ".join(each.words), f"{each.share:.0%}", f"{each.coefficient:+,.2f}", f"{each.low:+,.2f} {each.high:+,.2f}"]
+        [
+            ", ".join(each.words),
+            f"{each.share:.0%}",
+            *(f"{size:{change}}" for size in (each.coefficient, each.low, each.high)),
+        ]
         for each in themes
     ]
-    return title, ["Theme", "Share>", "Coefficient>", "95% interval>"], rows
+    return title, ["Theme", "Share>", "Coefficient>", "95% from>", "To>"], rows

@@ -54,6 +54,7 @@ def upgrade() -> None:
         sa.Column("text_written_at", TIME, nullable=True),
         sa.Column("text_waiting_since", TIME, nullable=True),
         sa.Column("unfitted_since", TIME, nullable=True),
+        sa.Column("behind_since", TIME, nullable=True),
         sa.Column("next_close_at", TIME, nullable=True),
         sa.Column("backfilled_at", TIME, nullable=True),
         sa.Column("importing_until", TIME, nullable=True),

@@ -32,7 +32,7 @@ _WORDS = 8
 class Theme(NamedTuple):
     words: list[str]
     share: float
-    coefficient: float  # how far from the mean a review that is wholly about it lies
+    coefficient: float  # times a review's share of the theme, is its part in that review's distance from the mean
     low: float
     high: float
 
@@ -59,7 +59,9 @@ def explain(batch: Batch, response: Floats, device: torch.device, seed: int = 0)
     shares = read_shares(held_out.counts, parameters)
     errors = held_out.response - mean - deviation * shares @ parameters.coefficients.cpu().numpy()
     words = distinctive_terms(parameters.log_words.exp(), parameters.log_unigram.exp(), _WORDS)
-    figures = zip(words, shares.mean(axis=0), *_coefficients(shares, held_out.response - mean), strict=True)
+    coefficients, variances = _coefficients(shares, held_out.response - mean)
+    margins = Z_95 * np.sqrt(variances + deviation**2 / len(training.response))  # the mean is an estimate too
+    figures = zip(words, shares.mean(axis=0), coefficients, margins, strict=True)
     themes = [
         Theme([terms[at] for at in leading], float(share), float(size), float(size - margin), float(size + margin))
         for leading, share, size, margin in figures
@@ -78,10 +80,11 @@ def split(batch: Batch, response: Floats, seed: int) -> tuple[list[str], Data, D
     counts, usable = csr_array(counts[:, common]), counts[:, common].sum(axis=1) > 0
     texts, text = np.unique(batch.fingerprints, return_inverse=True)
     held = (np.random.default_rng(seed).random(len(texts)) < _HELD_OUT_SHARE)[text]
-    if usable.sum() < LEAST_REVIEWS or min((usable & held).sum(), (usable & ~held).sum()) < LEAST_REVIEWS / 6:
+    different = len(np.unique(text[usable]))
+    if different < LEAST_REVIEWS or min((usable & held).sum(), (usable & ~held).sum()) < LEAST_REVIEWS / 6:
         raise TooLittleText(
-            f"It needs {LEAST_REVIEWS} different reviews with the number and a text that names a subject, "
-            f"and there are {len(np.unique(text[usable])):,}."
+            f"It needs {LEAST_REVIEWS} different texts that have the number and share a subject with others. "
+            f"Of the {len(response):,} that have it, {different:,} do."
         )
     training = np.flatnonzero(usable & ~held)
     training = training[:: 1 + counts[training].nnz // _MOST_ENTRIES]
@@ -127,7 +130,7 @@ def read_shares(counts: csr_array, parameters: Parameters) -> Floats:
 
 
 def _coefficients(shares: Floats, response: Floats) -> tuple[Floats, Floats]:
-    """Return least-squares coefficients and 95% margins (HC3).
+    """Return least-squares coefficients and their variances.
 
     They come from held-out reviews. In the others the response helped to decide the shares, which would flatter.
     """
@@ -135,4 +138,5 @@ def _coefficients(shares: Floats, response: Floats) -> tuple[Floats, Floats]:
     influence = shares @ inverse
     coefficients = influence.T @ response
     residuals = (response - shares @ coefficients) / (1 - (influence * shares).sum(axis=1))
-    return coefficients, Z_95 * np.sqrt(np.square(influence * residuals[:, None]).sum(axis=0))
+    # HC3, but never below the pooled variance: a theme that a rare refund happened to miss is not known exactly.
+    return coefficients, np.maximum(influence.T**2 @ residuals**2, inverse.diagonal() * np.mean(residuals**2))

@@ -9,13 +9,14 @@ from scipy.sparse import csr_array
 
 from model.arrays import Bools, Ints
 from model.text.keys import count_matrix
-from model.text.languages import LANGUAGES, language
+from model.text.languages import CURATED, LANGUAGES, language
 from model.text.tokens import Tokens, tokenize
 from model.text.words import Role
 
 _LEAST_VOTES = 2
 _LEAST_SHARE_ABROAD = 0.1
 _SAMPLE = 2000
+_FAVOUR = 1.25  # for a curated language: Indonesian and Malay share nearly all their grammar
 
 
 def foreign_reviews(tokens: Tokens) -> Bools:
@@ -38,7 +39,8 @@ def prevailing_language(texts: Sequence[str], expected: str) -> str:
     """Return the language that most of the text is in: `expected`, unless another clearly outvotes it."""
     own, others = _votes(tokenize(texts[:: 1 + len(texts) // _SAMPLE], language(expected)))
     totals = others.sum(axis=0)
-    return LANGUAGES[totals.argmax()] if totals.max() > max(2 * own.sum(), min(len(texts), _SAMPLE) / 4) else expected
+    best = np.where(np.isin(LANGUAGES, CURATED), _FAVOUR * totals, totals).argmax()
+    return LANGUAGES[best] if totals.max() > max(2 * own.sum(), min(len(texts), _SAMPLE) / 4) else expected
 
 
 def _votes(tokens: Tokens) -> tuple[Ints, csr_array]:

@@ -12,7 +12,7 @@ from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGU
 
 LANGUAGES = tuple(sorted(SUPPORTED_LANGUAGES))
 
-_CURATED = ("en", "id")
+CURATED = ("en", "id")
 _STOP_LIST_CODES = {"hbs": "hr", "nb": "no", "nn": "no"}
 
 
@@ -43,7 +43,7 @@ class Language:
 
 @cache
 def language(code: str) -> Language:
-    if code not in _CURATED:
+    if code not in CURATED:
         return Language(
             code,
             function_words=frozenset(stopwordsiso.stopwords(_STOP_LIST_CODES.get(code, code))),

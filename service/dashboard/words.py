@@ -28,4 +28,4 @@ def percent(share: float) -> str:
 
 
 def signed(change: float, decimals: int = 2) -> str:
-    return f"{change:+z.{decimals}f}".replace("-", "\N{MINUS SIGN}")
+    return f"{change:+z,.{decimals}f}".replace("-", "\N{MINUS SIGN}")

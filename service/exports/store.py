@@ -70,10 +70,10 @@ def _as_csv(shape: type[BaseModel], pages: Iterator[Sequence[BaseModel]], scale:
         yield csv_lines(cells(item.model_dump(mode="json")) for item in items)
 
 
-def _as_cell(value: Any) -> Any:
+def _as_cell(value: Any, separator: str = "; ") -> Any:
     """A list becomes its items' labels, and an object its label."""
     if isinstance(value, list):
-        return "; ".join(str(_as_cell(item)) for item in value)
+        return separator.join(str(_as_cell(item, ", ")) for item in value)
     if isinstance(value, dict):
         return next(value[label] for label in ("word", "name", "text", "id") if label in value)
     return value

@@ -10,7 +10,7 @@ from service.imports import names
 from service.imports.columns import lay_out
 from service.imports.dates import read_date
 from service.imports.grid import Grid
-from service.imports.metrics import read_metrics
+from service.imports.metrics import PREFIX, read_document, read_number
 from service.imports.options import ImportOptions
 from service.imports.ratings import read_rating
 from service.markets.scale import Scale
@@ -48,7 +48,10 @@ class CellReader:
         if rating and rating.out_of not in (None, self.scale.high):
             reason = f"rating: {fields['rating'][:40]!r} is not on the scale {self.scale}"
             raise OffTheScale(reason, rating=rating.value, out_of=rating.out_of)
-        metrics = read_metrics({field: fields.pop(field) for field in self._places if field.startswith("metrics")})
+        metrics = dict(read_document(fields.pop("metrics", "")))
+        for field, mark in self.layout.decimal_marks.items():
+            if (number := read_number(field, fields.pop(field), mark)) is not None:
+                metrics[field.removeprefix(PREFIX)] = number
         return fields | {"rating": rating and rating.value, "metrics": metrics or None} | self._constants
 
 

@@ -25,6 +25,7 @@ _HEADERS_SHOWN = 30
 class Layout:
     columns: dict[str, list[Column]]  # by field; only `text` takes several
     date_order: DateOrder
+    decimal_marks: dict[str, metrics.DecimalMark]  # by metric's field
     rows: int
     notes: list[str]
 
@@ -35,7 +36,8 @@ def lay_out(grid: Grid, options: ImportOptions, *, is_own_export: bool) -> Layou
         if header.startswith(metrics.PREFIX) or (header == "metrics" and is_own_export):
             chosen.setdefault(header, [at])
     dates = {at for at, header in enumerate(grid.headers) if names.rank("posted_at", header) is not None}
-    columns, rows = survey(grid, dates.union(chosen.get("posted_at", ())))
+    numbers = {field: places[0] for field, places in chosen.items() if places and field.startswith(metrics.PREFIX)}
+    columns, rows = survey(grid, dates.union(chosen.get("posted_at", ())), numbers.values())
     if not rows:
         raise Invalid("it has no rows")
     matcher = _Matcher(columns, {field: [columns[at] for at in places] for field, places in chosen.items()})
@@ -47,10 +49,11 @@ def lay_out(grid: Grid, options: ImportOptions, *, is_own_export: bool) -> Layou
         if "text" in wanted:
             _check_the_text(found.get("text", []), columns, matcher.unused())
         order = found["posted_at"][0].dates.order(options.date_order, (column.dates for column in columns))
+        marks = {field: columns[at].marks.mark(options.decimal_mark) for field, at in numbers.items()}
     except Invalid as error:
         mapping = {field: [column.header for column in taken] for field, taken in matcher.found.items()}
         raise Invalid(str(error), headers=grid.headers, columns=mapping) from None
-    return Layout(found, order, rows, matcher.notes)
+    return Layout(found, order, marks, rows, matcher.notes)
 
 
 class _Matcher:

@@ -26,6 +26,7 @@ class ImportOptions(BaseModel):
     scale: str | None = Field(default=None, description="The files' own, as in 1-10. By default the market's.")
     column: list[Title] = Field(default=[], max_length=50, description="FIELD=HEADER. Repeat for several.")
     date_order: DateOrder | None = None
+    decimal_mark: metrics.DecimalMark | None = None
     encoding: Name | None = None
 
     @field_validator("scale")

@@ -7,6 +7,7 @@ from itertools import islice
 from service.errors import Invalid
 from service.imports.dates import OrderEvidence
 from service.imports.grid import Grid
+from service.imports.metrics import MarkEvidence
 
 _CHUNK_ROWS = 2000
 _SAMPLE = 100
@@ -21,6 +22,7 @@ class Column:
     filled: int = 0
     digest: int = 0  # equal for columns with equal cells
     dates: OrderEvidence = field(default_factory=OrderEvidence)
+    marks: MarkEvidence = field(default_factory=MarkEvidence)
     _numbers: list[int] | None = field(default_factory=list)  # the least, the greatest and the sum, while all are whole
 
     @property
@@ -35,13 +37,15 @@ class Column:
         """`holds` may also refuse a cell by raising Invalid."""
         return 2 * sum(_passes(holds, cell) for cell in self.sample) > len(self.sample)
 
-    def note(self, cells: Sequence[str], *, may_be_dates: bool) -> None:
+    def note(self, cells: Sequence[str], *, may_be_dates: bool, is_metric: bool) -> None:
         stripped = tuple(map(str.strip, cells))
         filled = list(filter(None, stripped))
         self.sample += (cell[:_SAMPLED_CHARACTERS] for cell in filled[: _SAMPLE - len(self.sample)])
         self.filled, self.digest = self.filled + len(filled), hash((self.digest, stripped))
         if may_be_dates:
             self.dates.note(dict.fromkeys(filled))
+        if is_metric:
+            self.marks.note(dict.fromkeys(filled))
         if self._numbers is not None and not all(len(cell) < 10 and cell.isdecimal() for cell in filled):
             self._numbers = None
         if self._numbers is not None and (numbers := list(map(int, filled))):
@@ -49,13 +53,13 @@ class Column:
             self._numbers = [min(least, *numbers), max(greatest, *numbers), total + sum(numbers)]
 
 
-def survey(grid: Grid, dates: Collection[int]) -> tuple[list[Column], int]:
-    """Return the columns, and the number of rows. The columns at `dates` are searched for an order."""
+def survey(grid: Grid, dates: Collection[int], metrics: Collection[int]) -> tuple[list[Column], int]:
+    """Return the columns, and the number of rows. `dates` are searched for an order, and `metrics` for a mark."""
     columns, rows, count = [Column(*each) for each in enumerate(grid.headers)], grid.rows(), 0
     while chunk := list(islice(rows, _CHUNK_ROWS)):
         count += len(chunk)
         for column, *cells in zip(columns, *(row.cells for row in chunk if not row.fault), strict=True):
-            column.note(cells, may_be_dates=column.place in dates)
+            column.note(cells, may_be_dates=column.place in dates, is_metric=column.place in metrics)
     return columns, count
 
 

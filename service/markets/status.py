@@ -52,5 +52,8 @@ def _status(market: Market, fit: Fit | None, alive: set[Role], now: datetime) ->
             f"(warm_up). They rest on {fit.warm_up_reviews:,}."
         )
     if fit.language != market.language:
-        notes.append(f"Most texts are in {fit.language!r} rather than {market.language!r}, and are read as such.")
+        notes.append(
+            f"Most texts are in {fit.language!r} rather than the market's `language`, {market.language!r}, "
+            "and are read as such."
+        )
     return "up_to_date", " ".join(notes) or None

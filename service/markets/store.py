@@ -60,6 +60,7 @@ def note_text_write(market: Market, now: datetime) -> None:
     market.text_written_at = now
     market.text_waiting_since = market.text_waiting_since or now
     market.unfitted_since = market.unfitted_since or now
+    market.behind_since = market.behind_since or now
 
 
 def _found(market: Market | None, name: str) -> Market:

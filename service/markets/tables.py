@@ -44,6 +44,7 @@ class Market(Table):
     text_written_at: Mapped[datetime | None]
     text_waiting_since: Mapped[datetime | None]
     unfitted_since: Mapped[datetime | None]  # all earlier writes have been read
+    behind_since: Mapped[datetime | None]  # the model has not once caught up since
     next_close_at: Mapped[datetime | None]  # when a slice with texts ends
 
     backfilled_at: Mapped[datetime | None]  # the last write to a closed slice, or the end of an import

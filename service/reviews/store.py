@@ -51,9 +51,9 @@ def list_reviews(session: Session, market: Market, wanted: ReviewFilter, paging:
     return Page(items=items, next=cursor)
 
 
-def commonest_products(session: Session, market: Market, most: int) -> list[str]:
-    query = select(Review.product).where(Review.market_id == market.id).group_by(Review.product)
-    return [name for name in session.scalars(query.order_by(func.count().desc()).limit(most)) if name]
+def commonest_products(session: Session, market: Market, most: int) -> list[str | None]:
+    query = select(Review.product).where(Review.market_id == market.id, Review.product.is_not(None))
+    return list(session.scalars(query.group_by(Review.product).order_by(func.count().desc()).limit(most)))
 
 
 def delete_review(

@@ -4,7 +4,7 @@ from sqlalchemy.orm import Session
 from model.tags.choosing import Sieve, TopicPhrase
 from model.text.languages import language
 from service.analyses.schemas import Findings, Subject
-from service.analyses.store import analyses_of, findings
+from service.analyses.store import analyses_of, check_product, findings
 from service.analyses.tables import Analysis
 from service.brands.names import find_name
 from service.fits.store import language_of, live_fit, rating_or_polarity, read_by
@@ -24,6 +24,7 @@ def list_tags(session: Session, market: Market, subject: Subject, paging: Paging
     if subject.brand is not None:
         chosen.append(Review.brand_id == find_name(session, market, subject.brand).main_id)
     if subject.product is not None:
+        check_product(session, market, subject.product)
         chosen.append(Review.product == subject.product)
     uses = (
         select(Phrase.text, Phrase.topic, func.count())
@@ -52,7 +53,7 @@ def list_tags(session: Session, market: Market, subject: Subject, paging: Paging
 
 def has_tag(session: Session, market: Market, phrase: str) -> ColumnElement[bool]:
     """Return the condition that a review uses the phrase."""
-    set_id = _live_set(session, market)
+    set_id, phrase = _live_set(session, market), phrase.lower()
     numbers = session.scalars(select(Phrase.number).where(Phrase.set_id == set_id, Phrase.text == phrase)).all()
     return exists().where(PhraseUse.review_id == Review.id, PhraseUse.set_id == set_id, PhraseUse.number.in_(numbers))
 

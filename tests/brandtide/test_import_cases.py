@@ -184,12 +184,29 @@ def test_rejections_are_grouped_by_their_reason(run, brandtide):
     assert "row 15: posted_at: the date is missing" in shown
 
 
-def test_metrics_come_from_columns_and_an_ambiguous_number_is_rejected(run):
-    cells = ["12,5", "$1,234.50", "1.234,5 €", "", "1,234"]
+def refunds(run, cells, *options):
     content = "Date;Stars;Refunded;metrics.days\n" + "".join(f"2026-04-03;4;{cell};2\n" for cell in cells)
-    outcome = run(content, *ACME, "--column", "metrics.refund=Refunded")
-    assert [metrics.get("refund") for (metrics,) in read(outcome, "metrics")] == [12.5, 1234.5, 1234.5, None]
-    assert (read(outcome, "metrics")[3], list(reasons(outcome))) == (({"days": 2},), [6])
+    return run(content, *ACME, "--column", "metrics.refund=Refunded", "--dry-run", *options)
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["12,5", "$1,234.50", "1.234,5 €", "", "+3"], [12.5, 1234.5, 1234.5, None, 3]),
+        (["15.000", "Rp 2.500", "Rp1.500.000"], [15_000, 2500, 1_500_000]),
+        (["15.000", "1,234", ".5"], [15, 1234, 0.5]),
+        (["1,234", "0,125", "-2E+03"], [1.234, 0.125, -2000]),
+    ],
+)
+def test_a_metrics_column_shows_its_own_decimal_mark(run, cells, expected):
+    got = [(metrics.get("refund"), metrics["days"]) for (metrics,) in read(refunds(run, cells), "metrics")]
+    assert got == [(refund, 2) for refund in expected]
+
+
+def test_a_metric_that_could_be_a_thousand_times_larger_is_asked_about(run):
+    assert "--decimal-mark" in refunds(run, ["15.000", "300"]).err
+    outcome = refunds(run, ["15.000", "much"], "--decimal-mark", "comma")
+    assert (read(outcome, "metrics"), list(reasons(outcome))) == ([({"refund": 15_000, "days": 2},)], [3])
 
 
 SENTENCE = "The lid leaks all over the counter"

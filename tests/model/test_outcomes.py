@@ -28,11 +28,15 @@ def test_planted_themes_and_their_effects_are_recovered(monkeypatch):
     assert outcome.held_out_error < 35 < 100 < outcome.error_of_the_mean
 
 
-def test_a_number_that_the_text_says_nothing_of_shows_no_effects():
-    batch, _ = planted(1500)
-    outcome = explain(batch, np.random.default_rng(1).normal(size=1500), CPU)
-    assert outcome.held_out_error > 0.98 * outcome.error_of_the_mean
-    assert np.mean([theme.low < 0 < theme.high for theme in outcome.themes]) >= 0.85
+@pytest.mark.parametrize(
+    "noise",
+    [lambda random, size: random.normal(size=size), lambda random, size: 100.0 * (random.random(size) < 0.01)],
+    ids=["even", "rare"],
+)
+def test_a_number_that_the_text_says_nothing_of_shows_no_effects(noise):
+    outcomes = [explain(planted(900)[0], noise(np.random.default_rng(seed), 900), CPU) for seed in range(1, 6)]
+    assert min(outcome.held_out_error / outcome.error_of_the_mean for outcome in outcomes) > 0.95
+    assert np.mean([theme.low < 0 < theme.high for outcome in outcomes for theme in outcome.themes]) >= 0.9
 
 
 @pytest.mark.parametrize(("ridge", "supervised"), [(0, True), (1, True), (0, False)])
@@ -46,7 +50,7 @@ def test_the_bound_does_not_fall(ridge, supervised, length):
 
 
 def test_too_little_is_explained():
-    with pytest.raises(TooLittleText, match="there are 100"):
+    with pytest.raises(TooLittleText, match="Of the 100 that"):
         explain(*planted(100), CPU)
     with pytest.raises(TooLittleText, match="differs"):
         explain(planted(400)[0], np.ones(400), CPU)

@@ -95,6 +95,11 @@ def test_the_prevailing_language_overrules_a_forgotten_setting_only_by_a_clear_m
     assert prevailing_language(german * 40 + english * 60, "en") == "en"
 
 
+def test_a_near_tie_goes_to_the_curated_language():
+    informal = ["barang yang dikirim tidak sesuai dengan gambar dan sudah lama, ialah daripada toko ini"]
+    assert prevailing_language(informal * 50, "en") == "id"
+
+
 def test_texts_that_say_nothing_are_not_legible():
     texts = ["ok", "👍", "Terrible", "n/a", "...", "Acme", "asdfgh qwrtz", "质量很差"]
     assert legible(prepare(texts, "en", ["Acme"]).tokens, KeyCounts()).tolist() == [True] * 3 + [False] * 5

@@ -1,9 +1,12 @@
 from datetime import timedelta
 
 import pytest
+from sqlalchemy import func, select
 
-from tests.harness import analysable, review
-from worker.analyses import neighbours, outcomes
+from service.tags.tables import PhraseSet, PhraseUse
+from tests.harness import CPU, analysable, review
+from worker import fitting
+from worker.analyses import neighbours, outcomes, tags
 from worker.analyses.running import run_analysis
 from worker.due import analyses_to_run
 
@@ -17,10 +20,10 @@ def test_all_three_run_after_the_main_results_and_agree_with_the_reviews(product
     assert (analyses_to_run(product.db, product.now), market.get("/outcomes")["state"]) == ([], "working")
     product.work()
 
-    tags = market.items("/tags", product="Cinderpot Mini")
-    assert len(tags) > 3
-    for tag in tags:
-        behind = market.items("/reviews", product="Cinderpot Mini", tag=tag["phrase"])
+    found = market.items("/tags", product="Cinderpot Mini")
+    assert len(found) > 3
+    for tag in found:
+        behind = market.items("/reviews", product="Cinderpot Mini", tag=tag["phrase"].title())
         assert tag["reviews"] == len(behind)
         assert tag["sentiment"] == pytest.approx(sum(row["rating"] - 3 for row in behind) / 2 / len(behind), abs=1e-3)
 
@@ -74,6 +77,72 @@ def test_one_that_fails_says_so_harms_nothing_and_is_tried_again(embedded, monke
     assert [market.get(tail)["state"] for tail in ("", "/tags", "/outcomes")] == ["up_to_date", "up_to_date", "failed"]
     embedded.work(LATER)
     assert market.get("/outcomes")["state"] == "up_to_date"
+
+
+def test_only_the_served_tags_stay_stored_even_after_a_run_that_died(product, monkeypatch):
+    def stored():
+        with product.db.read() as session:
+            return [session.scalar(select(func.count()).select_from(table)) for table in (PhraseSet, PhraseUse)]
+
+    def store_and_die(*arguments, **options):
+        add_category(*arguments, **options)
+        raise MemoryError
+
+    market, add_category = product.market(analyses=["tags"], warm_up=300).load(analysable()), tags._Store.add_category
+    (_, uses), served = stored(), market.items("/tags")
+    market.ok("POST", "/rebuild")
+    with monkeypatch.context() as patch:
+        patch.setattr(tags._Store, "add_category", store_and_die)
+        for _ in range(2):
+            with pytest.raises(MemoryError):
+                product.work(LATER)
+    assert (stored(), market.items("/tags")) == ([2, 2 * uses], served)
+    product.work(LATER)
+    assert stored() == [1, uses]
+
+
+def test_deleted_and_merged_brands_and_their_products_leave_neighbours_at_once(product):
+    market = product.market(analyses=["neighbours"], warm_up=300).load(analysable())
+    brands, products = (
+        [each[kind] for each in market.items("/neighbours", **{kind: name})]
+        for kind, name in (("brand", "Aurelio"), ("product", "Aurelio Mini"))
+    )
+    deleted = next(name.split()[0] for name in products if "Aurelio" not in name)
+    merged, main, *_ = (name for name in brands if name != deleted)
+    market.ok("DELETE", f"/brands/{deleted}")
+    market.ok("POST", f"/brands/{main}/aliases", {"alias": merged})
+    assert {each["brand"] for each in market.items("/neighbours", brand="Aurelio")} == {*brands} - {deleted, merged}
+    remaining = [each["product"] for each in market.items("/neighbours", product="Aurelio Mini")]
+    assert remaining == [name for name in products if deleted not in name]
+    assert [market.call("GET", tail, product="Aurelio Mni").status_code for tail in ("/tags", "/neighbours")] == [
+        404
+    ] * 2
+
+
+def test_a_stray_metric_holds_up_no_other_and_a_misspelt_one_is_named_as_such(embedded):
+    market = embedded.market(analyses=["outcomes"], warm_up=300).load(analysable())
+    assert "nor one of" in market.get("/outcomes", response="refnd")["detail"]
+    market.post([review(text="The lid leaks.", metrics={"tip": 1})])
+    embedded.work(LATER)
+    states = [market.get("/outcomes", **query)["state"] for query in ({}, {"response": "rating"}, {"response": "tip"})]
+    assert states == ["up_to_date", "up_to_date", "waiting_for_data"]
+    assert "tip: It needs" in market.get("/outcomes")["detail"]
+
+
+def test_a_stream_that_never_pauses_does_not_starve_them(embedded, monkeypatch):
+    def fit_while_more_comes(*arguments):
+        done = run_a_round(*arguments)
+        market.post([review(text="The lid leaks.")])
+        return done
+
+    market, run_a_round, due = embedded.market(analyses=["tags"]), fitting._run_a_round, []
+    market.post([review(text="The lid leaks.")])
+    monkeypatch.setattr(fitting, "_run_a_round", fit_while_more_comes)
+    for _ in range(3):
+        embedded.now += timedelta(minutes=2)
+        fitting.advance_market(embedded.db, 1, CPU, embedded.now)
+        due.append(len(analyses_to_run(embedded.db, embedded.now)))
+    assert due == [0, 0, 1]
 
 
 def test_one_that_is_turned_off_while_it_runs_leaves_nothing(embedded, monkeypatch):

@@ -8,13 +8,11 @@ from sqlalchemy import delete, select
 
 from model.minimums import TooLittleText
 from model.outcomes.fitting import explain
-from service.outcomes.schemas import RATING, ThemeOut
+from service.outcomes.schemas import MOST_METRICS, RATING, ThemeOut
 from service.outcomes.tables import OutcomeTheme
 from service.reviews.tables import Review
 from worker.analyses.publishing import writing
 from worker.analyses.texts import Texts
-
-_MOST_METRICS = 10
 
 
 def run(texts: Texts, analysis_id: int) -> str | None:
@@ -37,7 +35,7 @@ def _commonest_metrics(texts: Texts) -> list[str]:
     query = select(Review.metrics).where(Review.market_id == texts.market.id, Review.metrics.is_not(None))
     with texts.db.read() as session:
         counts = Counter(name for metrics in session.scalars(query).yield_per(10_000) for name in metrics or ())
-    return sorted(counts, key=lambda name: (-counts[name], name))[:_MOST_METRICS]
+    return sorted(counts, key=lambda name: (-counts[name], name))[:MOST_METRICS]
 
 
 def _themes(texts: Texts, response: str) -> list[ThemeOut]:

@@ -10,6 +10,7 @@ from model.minimums import TooLittleText
 from model.tags.parsing import has_parser
 from model.tags.tagger import TOPICS, PhraseFinder, Tagger
 from service.bulk import insert_rows
+from service.database import Database
 from service.reviews.tables import Review
 from service.tags.tables import Phrase, PhraseSet, PhraseUse
 from worker.analyses.publishing import writing
@@ -20,6 +21,7 @@ _LEAST_REVIEWS, _MOST_CATEGORIES = 150, 50  # the other categories are taken tog
 
 
 def run(texts: Texts, analysis_id: int) -> str | None:
+    _discard_unserved(texts.db, analysis_id)  # what a run that died has left
     with writing(texts.db, analysis_id) as session:
         session.add(draft := PhraseSet(analysis_id=analysis_id, live=False))
     finder, shortfall = PhraseFinder(texts.language, texts.brand_names, has_parser(texts.language)), None
@@ -32,9 +34,26 @@ def run(texts: Texts, analysis_id: int) -> str | None:
         else:
             store.add_category(tagger, category, first_topic=number * TOPICS)
     with writing(texts.db, analysis_id) as session:
-        session.execute(delete(PhraseSet).where(PhraseSet.analysis_id == analysis_id, PhraseSet.id != draft.id))
-        session.execute(update(PhraseSet).where(PhraseSet.id == draft.id).values(live=True))
+        sets = update(PhraseSet).where(PhraseSet.analysis_id == analysis_id)
+        session.execute(sets.values(live=PhraseSet.id == draft.id))
+    _discard_unserved(texts.db, analysis_id)
     return None if store.phrases else shortfall
+
+
+def _discard_unserved(db: Database, analysis_id: int) -> None:
+    """Delete bit by bit: on SQLite, one long transaction would hold up every other writer."""
+    unserved = PhraseSet.analysis_id == analysis_id, ~PhraseSet.live
+    with db.read() as session:
+        if not (sets := session.scalars(select(PhraseSet.id).where(*unserved)).all()):
+            return
+        users = select(PhraseUse.review_id).where(PhraseUse.set_id.in_(sets)).distinct().order_by(PhraseUse.review_id)
+        reviews = session.scalars(users).all()
+    for start in range(0, len(reviews), IDS_PER_QUERY):
+        some = PhraseUse.review_id.in_(reviews[start : start + IDS_PER_QUERY])
+        with writing(db, analysis_id) as session:
+            session.execute(delete(PhraseUse).where(some, PhraseUse.set_id.in_(sets)))
+    with writing(db, analysis_id) as session:
+        session.execute(delete(PhraseSet).where(*unserved))
 
 
 def _categories(texts: Texts) -> Iterator[ColumnElement[bool]]:

@@ -40,8 +40,8 @@ document.addEventListener("click", (event) => {
   if (confirm && !window.confirm(confirm)) event.preventDefault();
 });
 
-// A period that was chosen for one brand or slice seldom fits another.
+// A period or a product that was chosen for one brand or slice seldom fits another.
 document.addEventListener("change", ({ target }) => {
   if (!["brand", "slice"].includes(target.name)) return;
-  for (const select of target.form.querySelectorAll("[data-depends] select")) select.value = "";
+  for (const control of target.form.querySelectorAll("[data-depends] :is(select, input)")) control.value = "";
 });

@@ -22,9 +22,10 @@ _LABELS = {
     "source": "Source",
     "scale": "Rating scale",
     "date-order": "Dates",
+    "decimal-mark": "Decimal mark",
     "encoding": "Encoding",
 }
-_OPTION = re.compile(rf"--({'|'.join(_LABELS)})(?: (NAME|dmy|mdy|cp\d+|-?\d+-\d+)\b)?")
+_OPTION = re.compile(rf"--({'|'.join(_LABELS)})(?: (NAME|dmy|mdy|point|comma|cp\d+|-?\d+-\d+)\b)?")
 _COLUMN_OPTION = re.compile(r"--column (?:'(\w+)=([^']*)'|(\w+)=(\w*))")
 _VALUES = {"NAME": None, "dmy": "day first", "mdy": "month first"}
 FIELD_NAMES = {
