@@ -132,13 +132,14 @@ def test_what_changed_leads_to_why_and_each_bar_and_word_to_its_reviews(page):
 
 
 def test_the_sliders_move_a_topics_words_by_keyboard(page, market):
-    def words(polarity, at=-1):
+    def words(polarity, at=-2):
         return {
             each["word"] for each in market.get(f"/topics/{lid}", words=14, polarity=polarity)["items"][at]["words"]
         }
 
     lid, shown = market.topic_with("lid")["id"], page.locator("#words a")
     page.goto(f"/markets/coffee/topics?topic={lid}")
+    expect(page.locator("#when")).to_have_text("Jun 2026")  # July is still open
     page.get_by_label("From complaint to praise").press("End")
     assert set(shown.all_inner_texts()) == words(polarity=1)
     praise = page.locator("#quote p").inner_text()

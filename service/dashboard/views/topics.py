@@ -15,7 +15,7 @@ from service.fits.store import live_fit
 from service.markets.store import lock_market
 from service.topics import store
 from service.topics.identity import get_topic
-from service.topics.schemas import TopicChange, TopicView
+from service.topics.schemas import TopicChange, TopicOut, TopicView
 
 router = page_router("/markets/{market}/topics")
 
@@ -32,7 +32,7 @@ def show_topics(
     mood: Annotated[float, Query(ge=-1, le=1)] = 0,
 ) -> Response:
     with viewing(visit, market) as view:
-        if not (topics := store.list_topics(view.session, view.market, slice, TopicView(words=1), view.now)):
+        if not (topics := _topics_in(view, slice) if slice else _opening_topics(view)):
             if slice:
                 raise NotFound(f"There are no topics in {slice_name(view.label(slice))}.")
             return view.render_empty()
@@ -60,12 +60,24 @@ def rename_topic(market: str, id: int, visit: Admin, name: Annotated[str, Form()
     return see_other(market_url(market, "topics", topic=id))
 
 
+def _topics_in(view: MarketView, label: str | None) -> list[TopicOut]:
+    return store.list_topics(view.session, view.market, label, TopicView(words=1), view.now)
+
+
+def _opening_topics(view: MarketView) -> list[TopicOut]:
+    """Prefer a slice that has ended, as the ranking does: one that has just begun may hold a handful of reviews."""
+    calendar, latest = view.market.calendar, _topics_in(view, None)
+    if not latest or not calendar.is_open(start := calendar.parse(latest[0].slice), view.now):
+        return latest
+    ended = _topics_in(view, calendar.label(calendar.before(start)))
+    return ended if any(topic.reviews for topic in ended) else latest
+
+
 def _frame(view: MarketView, topic_id: int, label: str) -> dict[str, Any]:
     """Return all that the mood slider can show of one slice, so that moving it needs no request."""
     session, market = view.session, view.market
     quoted = [store.topic_at(session, market, topic_id, label, TopicView(polarity=at), view.now) for at in POLARITIES]
     topic, wording = quoted[0], store.wording_at(session, market, topic_id, label)
-    everything = store.list_topics(session, market, label, TopicView(words=1), view.now)
     fit = live_fit(session, market)  # the warm-up's slices share their words
     learned_through = max(topic.slice, market.calendar.label(fit.warm_up_end)) if fit else topic.slice
     return {
@@ -75,7 +87,7 @@ def _frame(view: MarketView, topic_id: int, label: str) -> dict[str, Any]:
         "reviews": counted(topic.reviews),
         "reviews_href": view.link("reviews", topic=topic_id, slice=topic.slice),
         "word_href": view.link("reviews", topic=topic_id, since=view.slices[0], slice=learned_through),
-        "shares": {each.id: percent(each.share) for each in everything},
+        "shares": {each.id: percent(each.share) for each in _topics_in(view, label)},
         "words": [[(word, round(weight, 3)) for word, weight in words_at(wording, step, _WORDS)] for step in _STEPS],
         "quotes": [
             each.quoted_review
