@@ -15,7 +15,7 @@ from model.dbtm import Reviews
 from model.evaluation.replay import Part
 from service.reviews.tables import whole_text
 from service.slices.calendar import Calendar
-from worker.batches import MOST_REVIEWS
+from worker.splitting import MOST_REVIEWS
 
 CPU = torch.device("cpu")
 WARM_UP = 3000

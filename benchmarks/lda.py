@@ -23,7 +23,7 @@ from model.dbtm import Prepared
 from model.evaluation.topics import TOP_WORDS, quality
 from model.topics.relevance import Relevance
 from model.warm_up import first_topics, warm_up
-from worker.batches import MOST_REVIEWS
+from worker.splitting import MOST_REVIEWS
 
 _ITERATIONS, _JUDGED_EVERY = 400, 20
 

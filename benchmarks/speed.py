@@ -16,7 +16,7 @@ from model.dbtm import Model, Prepared
 from model.text.words import analyse
 from model.topics.fitting import Documents, adapt_topics
 from model.warm_up import first_topics, warm_up
-from worker.batches import MOST_REVIEWS
+from worker.splitting import MOST_REVIEWS
 
 _SLICE = 5000
 _REPEATS = 5

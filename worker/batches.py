@@ -1,25 +1,19 @@
 """A market's texts in batches of bounded size, in an order that owes nothing to their order of arrival."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
-from itertools import chain, pairwise
-from math import ceil
 
 import numpy as np
 from sqlalchemy import ColumnElement, select
 
-from model.arrays import Ints
 from model.dbtm import Reviews
 from service.brands.tables import Brand
 from service.database import Database
 from service.markets.tables import Market
 from service.reviews.tables import Review, whole_text
 from worker.snapshot import Snapshot
-
-MOST_REVIEWS = 25_000
-_MOST_CHARACTERS = 12_000_000
-IDS_PER_QUERY = 5_000
+from worker.splitting import IDS_PER_QUERY, as_columns, split_up
 
 
 @dataclass(frozen=True)
@@ -49,21 +43,6 @@ def load_batches(
         batch = _load(db, snapshot, last_rated_slice, ids[some].tolist())
         if batch.ids:
             yield batch
-
-
-def as_columns(pairs: Iterable[Iterable[int]]) -> Ints:
-    return np.fromiter(chain.from_iterable(pairs), dtype=np.int64).reshape(-1, 2).T
-
-
-def split_up(lengths: Ints, share: float, *, dealt: bool) -> list[slice]:
-    """Return even batches for texts of these lengths. `share` scales their size."""
-    loads = len(lengths) / MOST_REVIEWS, lengths.sum() / _MOST_CHARACTERS
-    count = ceil(max(loads) / share)
-    if dealt:
-        return [slice(first, None, count) for first in range(count)]
-    running = np.cumsum(lengths if loads[1] > loads[0] else np.ones_like(lengths))
-    cuts = running.searchsorted(np.linspace(0, running.max(initial=0), count + 1), side="right")
-    return [slice(start, stop) for start, stop in pairwise(cuts.tolist())]
 
 
 def _load(db: Database, snapshot: Snapshot, last_rated_slice: date | None, ids: Sequence[int]) -> Batch:

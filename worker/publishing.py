@@ -19,8 +19,9 @@ from service.reviews.tables import Review
 from service.slices.staleness import mark_all_stale, mark_stale
 from service.topics.identity import adopt_topics, follow_topics
 from worker.attempts import Superseded, lock_generation
-from worker.batches import IDS_PER_QUERY, Batch
+from worker.batches import Batch
 from worker.planning import SliceState
+from worker.splitting import IDS_PER_QUERY
 
 _REVIEWS_PER_TRANSACTION = 10_000
 _SLICES_PER_TRANSACTION = 200

@@ -13,7 +13,7 @@ from service.database import Busy
 from service.fits.tables import Fit
 from service.markets.tables import Market
 from tests.harness import CPU, review, simulated
-from worker import batches, fitting, publishing, scoring
+from worker import fitting, publishing, scoring, splitting
 from worker.attempts import forgive_interruptions
 from worker.due import LONGEST_WAIT, SETTLING_TIME, markets_to_fit
 from worker.fitting import advance_market
@@ -80,7 +80,7 @@ def test_a_fit_that_runs_out_of_memory_goes_on_in_smaller_batches(embedded, monk
             raise torch.OutOfMemoryError
         return prepare(texts, *more)
 
-    monkeypatch.setattr(batches, "MOST_REVIEWS", 3000)
+    monkeypatch.setattr(splitting, "MOST_REVIEWS", 3000)
     monkeypatch.setattr(dbtm, "prepare", prepare_if_there_is_room)
     market = embedded.market(slice="quarter", warm_up=300)
     market.post(simulated(per_month=70))

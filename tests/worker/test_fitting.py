@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 from tests.harness import review, simulated, without_ratings, words
-from worker import batches, publishing
+from worker import publishing, splitting
 
 
 def topic_words(market, month):
@@ -114,7 +114,7 @@ def test_a_forgotten_language_setting_is_overruled_and_said(embedded):
 
 
 def test_slices_larger_than_a_batch_are_learned_in_parts(product, monkeypatch):
-    monkeypatch.setattr(batches, "MOST_REVIEWS", 300)
+    monkeypatch.setattr(splitting, "MOST_REVIEWS", 300)
     monkeypatch.setattr(publishing, "_REVIEWS_PER_TRANSACTION", 200)
     market = product.market(slice="quarter", warm_up=300).load(simulated())
     assert all(

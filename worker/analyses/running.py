@@ -26,6 +26,7 @@ def run_analysis(db: Database, analysis_id: int, now: datetime, *, wait: bool = 
             analysis.not_before, analysis.attempts = now + retry_after(analysis.attempts), analysis.attempts + 1
         began = time.monotonic()
         try:
+            # Imported only now, since the processes that never run an analysis should not load torch.
             shortfall = import_module(f"worker.analyses.{analysis.name}").run(Texts(db, market), analysis_id)
         except (KeyboardInterrupt, SystemExit, Superseded):
             raise

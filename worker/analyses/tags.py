@@ -15,7 +15,7 @@ from service.reviews.tables import Review
 from service.tags.tables import Phrase, PhraseSet, PhraseUse
 from worker.analyses.publishing import writing
 from worker.analyses.texts import Texts
-from worker.batches import IDS_PER_QUERY
+from worker.splitting import IDS_PER_QUERY
 
 _LEAST_REVIEWS, _MOST_CATEGORIES = 150, 50  # the other categories are taken together
 

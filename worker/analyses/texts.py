@@ -13,7 +13,7 @@ from service.fits.store import language_of, live_fit, rating_or_polarity, read_b
 from service.fits.tables import Reading
 from service.markets.tables import Market
 from service.reviews.tables import Review, whole_text
-from worker.batches import IDS_PER_QUERY, as_columns, split_up
+from worker.splitting import IDS_PER_QUERY, as_columns, split_up
 
 
 class Text(NamedTuple):
