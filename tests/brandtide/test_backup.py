@@ -11,7 +11,7 @@ from brandtide.runtime import open_database
 from service.keys.store import create_key
 from service.schema import TABLES
 from service.settings import Settings
-from tests.harness import NOW, Market, Product, monthly, review, simulated
+from tests.harness import NOW, Market, Product, analysable, monthly, review, simulated
 from tests.internet import URL
 
 
@@ -32,9 +32,10 @@ def use(monkeypatch):
 @pytest.mark.parametrize("to", ["sqlite", "postgres"])
 def test_a_round_trip_loses_nothing_and_work_goes_on(brandtide, use, product, settings, to, request, tmp_path):
     awkward = review(id="last", brand="Parent", text="Tab\there, \\N, \\. and\r\n😀")
-    market = product.market(warm_up=300, timezone="Asia/Jakarta").load(
-        simulated(last="2026-04") + monthly([10] * 5 + [40]) + [awkward]
-    )
+    market = product.market(warm_up=300, timezone="Asia/Jakarta", analyses=["neighbours", "outcomes", "tags"])
+    market.load([each for each in analysable() if each["posted_at"] < "2026-05"] + monthly([10] * 5 + [40]) + [awkward])
+    product.client.post(f"{market.path}/imports", files={"file": "brand,date,rating\nAurelio,2026-04-01,5"})
+    market.ok("POST", "/tags/marks", {"phrase": "nice lid", "mark": "generic"})
     market.ok("POST", "/brands/Parent/aliases", {"alias": "Aurelio"})
     market.ok("PATCH", "/topics/1", {"name": "Mine"})
     market.ok("POST", "/webhooks", {"url": URL})
@@ -44,7 +45,7 @@ def test_a_round_trip_loses_nothing_and_work_goes_on(brandtide, use, product, se
         create_key(session, "kept", ["read"], NOW)
     assert product.wait(minutes=1)
     before = contents(product.db)
-    assert [name for name, rows in before.items() if not rows] == ["heartbeats"]
+    assert [name for name, rows in before.items() if not rows] == ["heartbeats", "sign_ins"]
 
     use(settings)
     assert "1 market with" in brandtide("backup", "all.backup").err

@@ -4,7 +4,7 @@ import re
 import pytest
 from sqlalchemy import select
 
-from service import limits
+from service.http import guard
 from service.keys.store import create_key, revoke_key
 from service.keys.tables import ApiKey
 from tests.harness import NOW, needed_scope, review
@@ -112,7 +112,7 @@ def test_bodies_and_batches_beyond_their_limits_are_refused(embedded, monkeypatc
     market = embedded.market()
     assert_problem(market.call("POST", "/reviews", {"reviews": [review()] * 5001}), 413, "5,000")
     assert_problem(embedded.call("POST", "/v1/markets", {"name": "m" * 70_000}), 413, "65,536")
-    monkeypatch.setattr(limits, "BATCH_BODY_BYTES", 1000)
+    monkeypatch.setitem(guard._LARGE_BODIES, "reviews", 1000)
     undeclared = iter([b" " * 600, b" " * 600])
     assert_problem(embedded.client.post(market.path + "/reviews", content=undeclared), 413, "1,000")
     assert market.get()["reviews"] == 0

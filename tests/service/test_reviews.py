@@ -27,6 +27,7 @@ def test_a_review_comes_back_as_it_was_posted(product):
         "product": "Vanilla",
         "category": "Tubs",
         "url": "https://example.com/1",
+        "metrics": {"refund": 12.5},
     }
     market = product.market(timezone="Asia/Jakarta")
     assert market.ok("POST", "/reviews", posted) == {"created": 1, "updated": 0, "unchanged": 0, "rejected": []}

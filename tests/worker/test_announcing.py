@@ -5,9 +5,10 @@ from datetime import timedelta
 
 import pytest
 
-from service.imports.schemas import ImportOptions
-from service.imports.store import Import
-from service.markets.schemas import NewMarket
+from service.imports.files import File
+from service.imports.importing import Import
+from service.imports.options import ImportOptions
+from service.markets.store import get_market
 from tests.brandtide.files import write_csv
 from tests.harness import Product, monthly, review, simulated, stars, without_ratings
 from tests.internet import URL
@@ -129,8 +130,10 @@ def test_a_stream_into_the_open_slice_holds_nothing(embedded):
 @pytest.mark.parametrize("breaks_off", [False, True])
 def test_sending_waits_while_an_import_runs(product, tmp_path, breaks_off):
     watched(product)
-    file = write_csv(tmp_path / "reviews.csv", monthly(FALL))
-    job = Import(product.db, NewMarket(name="m"), [file], ImportOptions(), lambda: product.now)
+    write_csv(path := tmp_path / "reviews.csv", monthly(FALL))
+    with product.db.read() as session:
+        market = get_market(session, "m")
+    job = Import(product.db, market, [File(path.name, lambda: path.open("rb"))], ImportOptions(), lambda: product.now)
 
     def stall(_):
         assert product.wait(seconds=1) + product.wait(minutes=30) == []
