@@ -53,7 +53,7 @@ def _status(market: Market, fit: Fit | None, alive: set[Role], now: datetime) ->
         )
     if fit.language != market.language:
         notes.append(
-            f"Most texts are in {fit.language!r} rather than the market's `language`, {market.language!r}, "
+            f"Most texts are in {fit.language!r} rather than the market's language, {market.language!r}, "
             "and are read as such."
         )
     return "up_to_date", " ".join(notes) or None
