@@ -105,6 +105,9 @@ def test_postgres_crashes_under_ingest(stack, servers):
 def test_two_workers_and_two_schedulers_share_one_market_and_every_message_is_doubled(stack, servers):
     for name in ("worker 2", "scheduler 2"):
         stack.start(name)
+    # Make work until the second worker takes some, or the first could do the whole test while it starts.
+    chores, log = stack.market("chores"), stack.folder / "worker 2.log"
+    wait_for(lambda: chores.post([FALL[0] | {"id": str(time.time())}]) and "A step is done" in log.read_text())
     market, broker = stack.market("doubled"), Broker(servers[1].url)
     with stack.db.read() as session:
         ids = range(1, session.scalar(select(Market.id).where(Market.name == "doubled")) + 1)
