@@ -28,12 +28,19 @@ def test_planted_themes_and_their_effects_are_recovered(monkeypatch):
     assert outcome.held_out_error < 35 < 100 < outcome.error_of_the_mean
 
 
+def test_a_number_that_the_text_says_nothing_of_shows_no_effects():
+    batch, _ = planted(1500)
+    outcome = explain(batch, np.random.default_rng(1).normal(size=1500), CPU)
+    assert outcome.held_out_error > 0.98 * outcome.error_of_the_mean
+    assert np.mean([theme.low < 0 < theme.high for theme in outcome.themes]) >= 0.85
+
+
 @pytest.mark.parametrize(
     "noise",
     [lambda random, size: random.normal(size=size), lambda random, size: 100.0 * (random.random(size) < 0.01)],
     ids=["even", "rare"],
 )
-def test_a_number_that_the_text_says_nothing_of_shows_no_effects(noise):
+def test_intervals_hold_for_noise_in_a_small_market(noise):
     outcomes = [explain(planted(900)[0], noise(np.random.default_rng(seed), 900), CPU) for seed in range(1, 6)]
     assert min(outcome.held_out_error / outcome.error_of_the_mean for outcome in outcomes) > 0.95
     assert np.mean([theme.low < 0 < theme.high for outcome in outcomes for theme in outcome.themes]) >= 0.9
