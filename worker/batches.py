@@ -13,7 +13,7 @@ from service.database import Database
 from service.markets.tables import Market
 from service.reviews.tables import Review, whole_text
 from worker.snapshot import Snapshot
-from worker.splitting import IDS_PER_QUERY, as_columns, split_up
+from worker.splitting import as_columns, by_query, split_up
 
 
 @dataclass(frozen=True)
@@ -51,11 +51,7 @@ def _load(db: Database, snapshot: Snapshot, last_rated_slice: date | None, ids: 
     with db.read() as session:
         # A change of scale converts the stored ratings, so the two must come from one transaction.
         scale = (session.get(Market, snapshot.market.id) or snapshot.market).rating_scale
-        by_id = {
-            row.id: row
-            for start in range(0, len(ids), IDS_PER_QUERY)
-            for row in session.execute(query.where(Review.id.in_(ids[start : start + IDS_PER_QUERY])))
-        }
+        by_id = {row.id: row for some in by_query(ids) for row in session.execute(query.where(Review.id.in_(some)))}
     rows = [by_id[review_id] for review_id in ids if review_id in by_id]
     last_rated = last_rated_slice or date.max
     values = [np.nan if row.rating is None or row.slice > last_rated else scale.value(row.rating) for row in rows]

@@ -21,7 +21,7 @@ from service.topics.identity import adopt_topics, follow_topics
 from worker.attempts import Superseded, lock_generation
 from worker.batches import Batch
 from worker.planning import SliceState
-from worker.splitting import IDS_PER_QUERY
+from worker.splitting import by_query
 
 _REVIEWS_PER_TRANSACTION = 10_000
 _SLICES_PER_TRANSACTION = 200
@@ -126,8 +126,7 @@ class Publisher:
     def _store_readings(self, session: Session) -> None:
         """Replace what was read of the reviews that still exist."""
         ids, existing = [row["review_id"] for row in self._readings], set[int]()
-        for start in range(0, len(ids), IDS_PER_QUERY):
-            some = ids[start : start + IDS_PER_QUERY]
+        for some in by_query(ids):
             existing.update(session.scalars(select(Review.id).where(Review.id.in_(some))))
             for table in (Reading, Mention):
                 session.execute(delete(table).where(table.review_id.in_(some), table.fit_id == self.fit.id))

@@ -1,8 +1,9 @@
 """How much work fits in one batch, and in one query."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, pairwise
 from math import ceil
+from typing import TypeVar
 
 import numpy as np
 
@@ -10,7 +11,13 @@ from model.arrays import Ints
 
 MOST_REVIEWS = 25_000
 _MOST_CHARACTERS = 12_000_000
-IDS_PER_QUERY = 5_000
+_IDS_PER_QUERY = 5_000
+
+_Item = TypeVar("_Item")
+
+
+def by_query(items: Sequence[_Item]) -> Iterator[Sequence[_Item]]:
+    return (items[start : start + _IDS_PER_QUERY] for start in range(0, len(items), _IDS_PER_QUERY))
 
 
 def as_columns(pairs: Iterable[Iterable[int]]) -> Ints:

@@ -55,8 +55,10 @@ def read_number(field: str, cell: str, mark: DecimalMark) -> float | None:
 
 
 def read_document(cell: str) -> Mapping[str, object]:
+    if not cell:
+        return {}
     with suppress(ValueError, RecursionError):
-        if isinstance(metrics := json.loads(cell or "{}"), dict):
+        if isinstance(metrics := json.loads(cell), dict):
             return metrics
     raise Invalid('metrics: must be a JSON object, such as {"refund": 12.5}')
 

@@ -1,7 +1,7 @@
 """Find each category's phrases and their topics, and store which reviews use them."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import torch
 from sqlalchemy import ColumnElement, delete, func, or_, select, update
@@ -15,7 +15,7 @@ from service.reviews.tables import Review
 from service.tags.tables import Phrase, PhraseSet, PhraseUse
 from worker.analyses.publishing import writing
 from worker.analyses.texts import Texts
-from worker.splitting import IDS_PER_QUERY
+from worker.splitting import by_query
 
 _LEAST_REVIEWS, _MOST_CATEGORIES = 150, 50  # the other categories are taken together
 
@@ -48,10 +48,9 @@ def _discard_unserved(db: Database, analysis_id: int) -> None:
             return
         users = select(PhraseUse.review_id).where(PhraseUse.set_id.in_(sets)).distinct().order_by(PhraseUse.review_id)
         reviews = session.scalars(users).all()
-    for start in range(0, len(reviews), IDS_PER_QUERY):
-        some = PhraseUse.review_id.in_(reviews[start : start + IDS_PER_QUERY])
+    for some in by_query(reviews):
         with writing(db, analysis_id) as session:
-            session.execute(delete(PhraseUse).where(some, PhraseUse.set_id.in_(sets)))
+            session.execute(delete(PhraseUse).where(PhraseUse.review_id.in_(some), PhraseUse.set_id.in_(sets)))
     with writing(db, analysis_id) as session:
         session.execute(delete(PhraseSet).where(*unserved))
 
@@ -78,8 +77,8 @@ class _Store:
             uses = [use for use in uses if use.phrase in topics]
             reviews.update(use.phrase for use in uses)
             pairs = [(batch[at].id, numbers.setdefault(phrase, self.phrases + len(numbers))) for at, phrase in uses]
-            for start in range(0, len(pairs), IDS_PER_QUERY):  # short transactions hold up no other writer
-                self._add_uses(pairs[start : start + IDS_PER_QUERY])
+            for some in by_query(pairs):  # short transactions hold up no other writer
+                self._add_uses(some)
         rows = [
             {
                 "set_id": self._set_id,
@@ -94,7 +93,7 @@ class _Store:
             insert_rows(session.connection(), Phrase.__table__, rows)
         self.phrases += len(numbers)
 
-    def _add_uses(self, pairs: list[tuple[int, int]]) -> None:
+    def _add_uses(self, pairs: Sequence[tuple[int, int]]) -> None:
         with writing(self._texts.db, self._analysis_id) as session:
             still_there = select(Review.id).where(Review.id.in_({review for review, _ in pairs}))
             existing = set(session.scalars(still_there.with_for_update(read=True, key_share=True)))

@@ -13,7 +13,7 @@ from service.fits.store import language_of, live_fit, rating_or_polarity, read_b
 from service.fits.tables import Reading
 from service.markets.tables import Market
 from service.reviews.tables import Review, whole_text
-from worker.splitting import IDS_PER_QUERY, as_columns, split_up
+from worker.splitting import as_columns, by_query, split_up
 
 
 class Text(NamedTuple):
@@ -58,9 +58,9 @@ class Texts:
         with self.db.read() as session:
             found = {
                 row_id: Text(row_id, whole_text(title, text), brand, product, rating, value, metrics or {})
-                for start in range(0, len(ids), IDS_PER_QUERY)
+                for some in by_query(ids)
                 for row_id, title, text, brand, product, rating, value, metrics in session.execute(
-                    query.where(Review.id.in_(ids[start : start + IDS_PER_QUERY]))
+                    query.where(Review.id.in_(some))
                 )
             }
         return [found[row_id] for row_id in ids if row_id in found]

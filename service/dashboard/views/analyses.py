@@ -76,6 +76,5 @@ def turn_on_or_off(market: str, name: AnalysisName, switch: Literal["on", "off"]
 def _chosen(view: MarketView, asked: Subject) -> tuple[Subject, list[str | None]]:
     """A product, if one is given, stands across brands."""
     brand = None if asked.product else asked.brand or next(iter(view.brands), None)
-    return Subject(product=asked.product or None, brand=brand), commonest_products(
-        view.session, view.market, _PRODUCTS_OFFERED
-    )
+    offered = commonest_products(view.session, view.market, _PRODUCTS_OFFERED)
+    return Subject(product=asked.product or None, brand=brand), offered

@@ -42,7 +42,7 @@ def show_topics(
             topics=topics,
             topic=get_topic(view.session, view.market, chosen),
             mood=round(mood, 1),
-            frame=_frame(view, chosen, topics[0].slice),
+            frame=_frame(view, chosen, topics[0].slice, topics),
             volume=_volume(view, chosen),
         )
 
@@ -50,7 +50,7 @@ def show_topics(
 @router.get("/{id}/frame")
 def get_frame(market: str, id: int, slice: str, visit: Reader) -> Response:
     with viewing(visit, market) as view:
-        return JSONResponse(_frame(view, id, slice))
+        return JSONResponse(_frame(view, id, slice, _topics_in(view, slice)))
 
 
 @router.post("/{id}")
@@ -73,7 +73,7 @@ def _opening_topics(view: MarketView) -> list[TopicOut]:
     return ended if any(topic.reviews for topic in ended) else latest
 
 
-def _frame(view: MarketView, topic_id: int, label: str) -> dict[str, Any]:
+def _frame(view: MarketView, topic_id: int, label: str, topics: list[TopicOut]) -> dict[str, Any]:
     """Return all that the mood slider can show of one slice, so that moving it needs no request."""
     session, market = view.session, view.market
     quoted = [store.topic_at(session, market, topic_id, label, TopicView(polarity=at), view.now) for at in POLARITIES]
@@ -87,7 +87,7 @@ def _frame(view: MarketView, topic_id: int, label: str) -> dict[str, Any]:
         "reviews": counted(topic.reviews),
         "reviews_href": view.link("reviews", topic=topic_id, slice=topic.slice),
         "word_href": view.link("reviews", topic=topic_id, since=view.slices[0], slice=learned_through),
-        "shares": {each.id: percent(each.share) for each in _topics_in(view, label)},
+        "shares": {each.id: percent(each.share) for each in topics},
         "words": [[(word, round(weight, 3)) for word, weight in words_at(wording, step, _WORDS)] for step in _STEPS],
         "quotes": [
             each.quoted_review
