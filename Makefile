@@ -36,7 +36,7 @@ constraints:
 # The API's docs page is served from these files, so that it needs no other host.
 swagger-ui:
 	npm pack --silent $(SWAGGER_UI)
-	tar -xzf swagger-ui-dist-*.tgz -C service/apidocs/vendor --strip-components 1 $(SWAGGER_FILES:%=package/%)
+	tar -xzf swagger-ui-dist-*.tgz -C service/api/docs/vendor --strip-components 1 $(SWAGGER_FILES:%=package/%)
 	rm swagger-ui-dist-*.tgz
 
 # And the dashboard's charts are drawn by these.

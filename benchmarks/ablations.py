@@ -17,7 +17,7 @@ from benchmarks.history import CPU, as_parts, rows_with_text
 from brandtide.terminal import show_table
 from model.evaluation.replay import Part, Replay
 from model.evaluation.report import report
-from model.scores.calibration import Line
+from model.series.calibration import Line
 from model.topics.fitting import Documents, Topics, adapt_topics
 from model.topics.inference import Corpus
 
@@ -49,10 +49,8 @@ def changes() -> dict[str, AbstractContextManager[Any]]:
     return {
         "None: the default": nullcontext(),
         "No topic likelihoods in the head": patch.object(Corpus, "log_likelihoods", no_likelihoods),
-        "No naive Bayes in the head": patch("model.sentiment.linear._ODDS_SCALE", 0),
-        "One ridge prior for all n-grams": patch(
-            "model.sentiment.linear._prior_precision", lambda odds: 0 * odds + 0.4
-        ),
+        "No naive Bayes in the head": patch("model.reading.linear._ODDS_SCALE", 0),
+        "One ridge prior for all n-grams": patch("model.reading.linear._prior_precision", lambda odds: 0 * odds + 0.4),
         "No negated lemmas": patch("model.text.ngrams._NEGATED", 0),
         "No first-sentence lemmas": patch("model.text.ngrams._OPENING", 0),
         "No calibration": patch.object(Line, "values", uncalibrated),

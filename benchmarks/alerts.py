@@ -15,9 +15,9 @@ import numpy as np
 from benchmarks.data import parser_for, read_set
 from brandtide.terminal import show_table
 from model.arrays import Floats
-from model.shifts.incidents import Incident, find_incidents
-from model.shifts.moves import Bar, find_moves
-from model.shifts.track import LEAST_REVIEWS, Track
+from model.series.incidents import Incident, find_incidents
+from model.series.moves import Bar, find_moves
+from model.series.track import LEAST_REVIEWS, Track
 
 Months = list[Floats]  # one brand's ratings, month by month
 Method = Callable[[Months], list[tuple[int, float]]]  # → the month and the change of each alert

@@ -13,8 +13,8 @@ import torch
 from benchmarks.data import SETS, Row, read_set
 from model.dbtm import Reviews
 from model.evaluation.replay import Part
-from service.reviews.tables import whole_text
-from service.slices.calendar import Calendar
+from service.records.calendar import Calendar
+from service.records.reviews import whole_text
 from worker.splitting import MOST_REVIEWS
 
 CPU = torch.device("cpu")

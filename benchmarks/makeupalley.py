@@ -19,11 +19,11 @@ from brandtide.terminal import figure, show_table
 from model.arrays import Floats, Ints
 from model.evaluation.estimates import Sample
 from model.evaluation.papers import leading_terms
+from model.evaluation.published.recipe import BTM, DBTM, O_DBTM, TBIP, Fitted, Recipe, Slice
 from model.evaluation.replay import Replay
 from model.evaluation.report import report
 from model.evaluation.topics import log_conditional_coherence, quality
-from model.published.recipe import BTM, DBTM, O_DBTM, TBIP, Fitted, Recipe, Slice
-from model.scores.ranks import rank_correlation
+from model.series.ranks import rank_correlation
 
 _YEARS, _TEXT_YEARS = range(2005, 2014), (2005, 2011, 2012, 2013)
 _TOPICS, _BRANDS = 50, 25

@@ -16,9 +16,9 @@ from benchmarks.data import SEEDS, Row, parser_for, spread
 from benchmarks.history import CPU, as_reviews, rows_with_text
 from benchmarks.lda import documents
 from brandtide.terminal import show_table
+from model.analyses.neighbours.biterms import BitermModel, terms_in_order
+from model.analyses.neighbours.nearest import Profiles
 from model.evaluation.topics import TOP_WORDS, log_conditional_coherence
-from model.neighbours.biterms import BitermModel, terms_in_order
-from model.neighbours.nearest import Profiles
 from model.text.keys import count_matrix
 
 _NEAREST, _LEAST_REVIEWS, _LDA_ITERATIONS = 5, 3, 400

@@ -11,8 +11,8 @@ from benchmarks.data import SEEDS, SETS, parser_for, spread
 from benchmarks.history import CPU, as_reviews, brands_of, rows_with_text
 from benchmarks.lda import documents
 from brandtide.terminal import show_table
+from model.analyses.outcomes.fitting import Data, read_shares, rounds, split, starting_point
 from model.arrays import Floats
-from model.outcomes.fitting import Data, read_shares, rounds, split, starting_point
 
 _REVIEWS, _SLDA_ITERATIONS = 8000, 400
 

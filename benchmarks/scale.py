@@ -25,11 +25,11 @@ from benchmarks.timing import timed
 from brandtide.runtime import now, open_database
 from brandtide.simulation import simulate_review
 from brandtide.terminal import show_table
-from service import limits
-from service.database import Database
-from service.fits.tables import Fit, FitWording
-from service.markets.tables import Market
-from service.settings import Settings
+from service.base import limits
+from service.base.database import Database
+from service.base.settings import Settings
+from service.readings.fits import Fit, FitWording
+from service.records.markets import Market
 
 Review = dict[str, Any]
 

@@ -15,7 +15,7 @@ from playwright.sync_api import Page, sync_playwright
 from prometheus_client.parser import text_string_to_metric_families
 
 from brandtide.serving import listen
-from service.keys.store import new_secret
+from service.base.keys import new_secret
 
 PROGRAM = Path(sys.executable).with_name("brandtide")
 

@@ -24,16 +24,15 @@ from benchmarks.history import CPU, as_reviews, brands_of, rows_with_text
 from benchmarks.timing import timed
 from brandtide.runtime import now, open_database
 from brandtide.terminal import show_table
-from model.tags.choosing import Sieve, TopicPhrase
-from model.tags.parsing import has_parser
-from model.tags.phrases import Use
-from model.tags.tagger import PhraseFinder, Tagger
+from model.analyses.tags.choosing import Sieve, TopicPhrase
+from model.analyses.tags.parsing import has_parser
+from model.analyses.tags.phrases import Use
+from model.analyses.tags.tagger import PhraseFinder, Tagger
 from model.text.languages import language
-from service import limits
-from service.markets.schemas import NewMarket
-from service.markets.store import create_market
-from service.reviews.ingest import ingest
-from service.settings import Settings
+from service.admin.markets import NewMarket, create_market
+from service.base import limits
+from service.base.settings import Settings
+from service.records.ingest import ingest
 from worker.analyses.running import run_analysis
 
 _SHOWN = 8  # products of each set

@@ -9,12 +9,10 @@ from sqlalchemy.orm import Session
 
 from brandtide.runtime import catch_up, now, open_database
 from brandtide.terminal import progress_bar, show_json, show_table, tell
-from service.analyses.schemas import Findings
-from service.analyses.store import analyses_of, choose_analyses
-from service.errors import Invalid
-from service.markets.store import get_market, lock_market
-from service.markets.tables import AnalysisName, Market
-from service.settings import Settings
+from service.base.errors import Invalid
+from service.base.settings import Settings
+from service.records.markets import AnalysisName, Market, get_market, lock_market
+from service.results.analyses.state import Findings, analyses_of, choose_analyses
 from worker.analyses.running import run_analysis
 
 

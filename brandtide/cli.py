@@ -23,8 +23,8 @@ def _run(arguments: Namespace) -> int:
     from sqlalchemy.exc import DatabaseError
 
     from brandtide.terminal import tell
-    from service.errors import Refusal
-    from service.settings import Settings
+    from service.base.errors import Refusal
+    from service.base.settings import Settings
 
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # not every terminal has every character

@@ -8,10 +8,10 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from brandtide.terminal import progress_bar
-from service.database import Database, connect
-from service.errors import Invalid, explain
-from service.markets.store import get_market
-from service.settings import Settings
+from service.base.database import Database, connect
+from service.base.errors import Invalid, explain
+from service.base.settings import Settings
+from service.records.markets import get_market
 
 _Shape = TypeVar("_Shape", bound=BaseModel)
 

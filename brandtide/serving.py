@@ -6,11 +6,11 @@ from contextlib import AbstractContextManager, nullcontext
 import uvicorn
 
 from service.app import create_app
-from service.database import Database
-from service.errors import Invalid
-from service.operations.logs import configure_logging
-from service.settings import Settings
-from service.webhooks.addresses import AddressGuard
+from service.base.addresses import AddressGuard
+from service.base.database import Database
+from service.base.errors import Invalid
+from service.base.logs import configure_logging
+from service.base.settings import Settings
 from worker.attempts import forgive_interruptions
 from worker.embedded import embedded_worker
 from worker.processes import exit_on_sigterm

@@ -6,13 +6,13 @@ from sqlalchemy.orm import Session
 
 from brandtide.runtime import now
 from brandtide.terminal import figure, show, show_table, tell
-from service.alerts.schemas import AlertOut, IncidentOut
-from service.markets.status import describe_market
-from service.markets.tables import Market
-from service.paging import EVERYTHING
-from service.scores.schemas import RankingOut
-from service.scores.store import list_rankings, list_scores
-from service.topics.schemas import TopicOut
+from service.admin.status import describe_market
+from service.base.paging import EVERYTHING
+from service.records.calendar import Period
+from service.records.markets import Market
+from service.results.alerts.schemas import AlertOut, IncidentOut
+from service.results.scores.listing import RankingOut, list_scores, ranking_in
+from service.results.topics import TopicOut
 
 _TREND_SLICES = 12
 _BARS = "▁▂▃▄▅▆▇█"
@@ -27,7 +27,7 @@ def tell_state(session: Session, market: Market) -> None:
 
 
 def show_ranking(session: Session, market: Market, label: str | None = None) -> None:
-    rows = list_rankings(session, market, (label, label), EVERYTHING, now()).items
+    rows = ranking_in(session, market, label, now()).items
     if not rows:
         show(f"{market.name} has no scores{f' in {label}' if label else ''}.")
         return
@@ -90,7 +90,7 @@ def _trends(session: Session, market: Market, label: str) -> dict[str, str]:
     while len(starts) < _TREND_SLICES:
         starts.insert(0, calendar.before(starts[0]))
     labels = [calendar.label(start) for start in starts]
-    rows = list_scores(session, market, None, (labels[0], label), EVERYTHING, now()).items
+    rows = list_scores(session, market, None, Period(starts[0], starts[-1]), EVERYTHING, now()).items
     scores = {(row.brand, row.slice): row.score for row in rows if row.score is not None}
     low, high = min(scores.values(), default=0), max(scores.values(), default=0)
     step = max(high - low, 0.2) / (len(_BARS) - 1)  # noise must not look like a landslide

@@ -12,10 +12,11 @@ from torch import Tensor
 
 from model.arrays import Floats
 from model.forgetting import kept_share
+from model.reading.clues import find_clues
+from model.reading.head import Head
+from model.reading.linear import Linear
+from model.reading.validation import Validation
 from model.readings import Readings, find_mentions
-from model.sentiment.clues import find_clues
-from model.sentiment.head import Head
-from model.sentiment.linear import Linear
 from model.text.batch import Batch, TermCounts, prepare
 from model.text.keys import find
 from model.text.legibility import legible, says_something
@@ -23,7 +24,6 @@ from model.text.vocabulary import Vocabulary
 from model.topics.fitting import Documents, Topics, adapt_topics
 from model.topics.relevance import Relevance
 from model.topics.wording import Wording
-from model.validation import Validation
 
 
 @dataclass(frozen=True)

@@ -10,16 +10,16 @@ from torch import Tensor
 from model.arrays import Bools, Floats, Ints
 from model.dbtm import Model, Prepared
 from model.minimums import TooLittleText, shortfall
+from model.reading.clues import find_clues
+from model.reading.head import Head
+from model.reading.linear import Linear
+from model.reading.validation import Validation
 from model.readings import Readings
-from model.sentiment.clues import find_clues
-from model.sentiment.head import Head
-from model.sentiment.linear import Linear
 from model.text.batch import TermCounts
 from model.text.legibility import legible, says_something
 from model.text.vocabulary import Vocabulary
 from model.topics.fitting import Documents, Topics, cross_fitted, fit_topics
 from model.topics.seeding import seed_beta
-from model.validation import Validation
 
 _FOLDS = 5
 _MOST_COPIES = 8

@@ -6,27 +6,29 @@ from importlib.metadata import version
 
 from fastapi import APIRouter, FastAPI
 
-from service.alerts import routes as alerts
-from service.apidocs.routes import serve_docs
-from service.brands import routes as brands
+from service.api import (
+    alerts,
+    brands,
+    drivers,
+    exports,
+    imports,
+    markets,
+    neighbours,
+    operations,
+    outcomes,
+    reviews,
+    scores,
+    slices,
+    tags,
+    topics,
+    webhooks,
+)
+from service.api.docs.routes import serve_docs
+from service.api.guard import RequestGuard
+from service.api.problems import MEDIA_TYPE, Problem, answer_errors_as_problems
+from service.base.addresses import AddressGuard
+from service.base.database import Database
 from service.dashboard.routes import serve_dashboard
-from service.database import Database
-from service.drivers import routes as drivers
-from service.exports import routes as exports
-from service.http.guard import RequestGuard
-from service.http.problems import MEDIA_TYPE, Problem, answer_errors_as_problems
-from service.imports import routes as imports
-from service.markets import routes as markets
-from service.neighbours import routes as neighbours
-from service.operations import routes as operations
-from service.outcomes import routes as outcomes
-from service.reviews import routes as reviews
-from service.scores import routes as scores
-from service.slices import routes as slices
-from service.tags import routes as tags
-from service.topics import routes as topics
-from service.webhooks import routes as webhooks
-from service.webhooks.addresses import AddressGuard
 
 
 def create_app(

@@ -6,7 +6,7 @@ import torch
 from hypothesis import settings as hypothesis_settings
 
 from brandtide.runtime import open_database
-from service.settings import Settings
+from service.base.settings import Settings
 from tests.harness import Product
 from tests.servers import throwaway_postgres
 

@@ -4,7 +4,7 @@ import socket
 
 import httpx2
 
-from service.webhooks.addresses import AddressGuard
+from service.base.addresses import AddressGuard
 from worker.courier import Courier
 
 PUBLIC = "93.184.216.34"

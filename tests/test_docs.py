@@ -8,8 +8,8 @@ from pathlib import Path
 from fastapi.testclient import TestClient
 
 from brandtide.parser import build_parser
-from service.markets.schemas import NewMarket
-from service.settings import Settings
+from service.admin.markets import NewMarket
+from service.base.settings import Settings
 from tests.internet import URL
 
 ROOT = Path(__file__).parents[1]

@@ -11,13 +11,13 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from service.alerts.detection import Finding, detect
-from service.alerts.settings import alert_settings
-from service.alerts.store import brands_alerted_early
-from service.alerts.tables import Alert
-from service.drivers.explaining import Explanation
-from service.drivers.periods import Period
-from service.scores.history import History
+from service.records.calendar import Period
+from service.results.alerts.detection import Finding, detect
+from service.results.alerts.listing import brands_alerted_early
+from service.results.alerts.settings import alert_settings
+from service.results.alerts.tables import Alert
+from service.results.drivers.explaining import Explanation
+from service.results.scores.history import History
 
 _LEADING_DRIVERS = 3
 _BEHIND_DRIVERS = {"brand_id", "baseline_from", "baseline_to", "since", "slice", "change"}

@@ -5,12 +5,12 @@ from datetime import datetime, timedelta
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from service.alerts.tables import Alert
-from service.brands.names import brand_key, brands_by_key
-from service.markets.tables import Market
-from service.slices.calendar import Calendar
-from service.webhooks.bodies import EVENTS
-from service.webhooks.outbox import queue_for_all
+from service.outbound.webhooks.bodies import EVENTS
+from service.outbound.webhooks.outbox import queue_for_all
+from service.records.brands import brand_key, brands_by_key
+from service.records.calendar import Calendar
+from service.records.markets import Market
+from service.results.alerts.tables import Alert
 
 PAUSE_IN_LOADING = timedelta(seconds=20)
 LONGEST_HOLD = timedelta(hours=1)

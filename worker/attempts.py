@@ -8,8 +8,8 @@ from datetime import datetime, timedelta
 from sqlalchemy import update
 from sqlalchemy.orm import Session
 
-from service.database import Database
-from service.markets.tables import Market
+from service.base.database import Database
+from service.records.markets import Market
 
 _FIRST_RETRY = timedelta(seconds=5)
 _LONGEST_RETRY = timedelta(hours=1)

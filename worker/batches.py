@@ -8,10 +8,10 @@ import numpy as np
 from sqlalchemy import ColumnElement, select
 
 from model.dbtm import Reviews
-from service.brands.tables import Brand
-from service.database import Database
-from service.markets.tables import Market
-from service.reviews.tables import Review, whole_text
+from service.base.database import Database
+from service.records.brands import Brand
+from service.records.markets import Market
+from service.records.reviews import Review, whole_text
 from worker.snapshot import Snapshot
 from worker.splitting import as_columns, by_query, split_up
 

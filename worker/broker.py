@@ -7,8 +7,8 @@ from typing import Literal
 from celery import Celery
 from redis import Redis
 
-from service.errors import Invalid
-from service.operations.tables import Role
+from service.base.errors import Invalid
+from service.base.heartbeats import Role
 from worker.steps import Step
 
 Queue = Literal["fit", "light", "analysis"]

@@ -11,8 +11,8 @@ from functools import partial
 from celery.exceptions import WorkerShutdown
 from redis import RedisError
 
-from service.database import connect
-from service.settings import Device, Settings
+from service.base.database import connect
+from service.base.settings import Device, Settings
 from worker.broker import Broker, Queue
 from worker.courier import SECONDS_ALLOWED
 from worker.processes import exit_on_sigterm, supervised

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import anyio
 import httpx2
 
-from service.errors import Invalid
-from service.webhooks.addresses import Address, AddressGuard, Unresolved, parse_url
+from service.base.addresses import Address, AddressGuard, Unresolved, parse_url
+from service.base.errors import Invalid
 
 SECONDS_ALLOWED = 15
 _SECONDS_TO_CONNECT = 5

@@ -5,12 +5,12 @@ from datetime import datetime, timedelta
 
 from sqlalchemy.orm import Session
 
-from service.database import Database
-from service.webhooks.bodies import write_body
-from service.webhooks.outbox import disable
-from service.webhooks.schemas import Attempt
-from service.webhooks.signing import signed_headers
-from service.webhooks.tables import Delivery, Webhook
+from service.base.database import Database
+from service.outbound.webhooks.bodies import write_body
+from service.outbound.webhooks.outbox import disable
+from service.outbound.webhooks.schemas import Attempt
+from service.outbound.webhooks.signing import signed_headers
+from service.outbound.webhooks.tables import Delivery, Webhook
 from worker.courier import SECONDS_ALLOWED, Courier, Parcel, Reply
 from worker.due import due_deliveries
 from worker.retries import paused_until, retry_at

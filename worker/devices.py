@@ -1,7 +1,7 @@
 import torch
 
-from service.errors import Invalid
-from service.settings import Device
+from service.base.errors import Invalid
+from service.base.settings import Device
 
 
 def count_gpus(setting: Device) -> int:

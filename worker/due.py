@@ -5,10 +5,10 @@ from datetime import datetime, timedelta
 from sqlalchemy import Select, exists, func, or_, select, true
 from sqlalchemy.orm import aliased
 
-from service.analyses.tables import Analysis
-from service.database import Database
-from service.markets.tables import Market
-from service.webhooks.tables import Delivery, Webhook
+from service.base.database import Database
+from service.outbound.webhooks.tables import Delivery, Webhook
+from service.records.markets import Market
+from service.results.analyses.state import Analysis
 
 SETTLING_TIME = timedelta(seconds=2)
 LONGEST_WAIT = timedelta(seconds=20)

@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 from functools import partial
 from importlib import import_module
 
-from service.database import Database, connect
-from service.settings import Settings
+from service.base.database import Database, connect
+from service.base.settings import Settings
 from worker.processes import supervised
 from worker.steps import DUE, Step, Steps, give_way, keep_beating, repeat
 

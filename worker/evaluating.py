@@ -12,10 +12,10 @@ from model.evaluation.replay import Part, Replay
 from model.evaluation.report import Report, report
 from model.minimums import TooLittleText, shortfall
 from model.text.foreign import prevailing_language
-from service.database import Database
-from service.errors import Invalid
-from service.markets.store import get_market
-from service.reviews.tables import Review
+from service.base.database import Database
+from service.base.errors import Invalid
+from service.records.markets import get_market
+from service.records.reviews import Review
 from worker.batches import Batch, load_batches
 from worker.planning import RatedTexts, plan_warm_up
 from worker.snapshot import count_rated_texts, take_snapshot

@@ -15,12 +15,11 @@ from model.minimums import TooLittleText, shortfall
 from model.readings import Readings
 from model.text.foreign import prevailing_language
 from model.warm_up import warm_up
-from service.database import Database
-from service.fits.store import read_by
-from service.fits.tables import Fit
-from service.markets.tables import Market
-from service.reviews.tables import Review
-from service.slices.staleness import mark_all_stale
+from service.base.database import Database
+from service.readings.fits import Fit, read_by
+from service.records.markets import Market
+from service.records.reviews import Review
+from service.records.slices import mark_all_stale
 from worker.attempts import Superseded, attempt, lock_generation
 from worker.batches import Batch, load_batches
 from worker.planning import RatedTexts, SliceState, plan_warm_up

@@ -6,7 +6,7 @@ from datetime import date
 from typing import NamedTuple
 
 from model.minimums import shortfall
-from service.fits.tables import Fit
+from service.readings.fits import Fit
 
 _LATE_SHARE = 0.1
 

@@ -9,7 +9,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
-from service.operations.logs import configure_logging
+from service.base.logs import configure_logging
 
 _POLL_SECONDS = 0.3
 

@@ -11,13 +11,13 @@ from sqlalchemy.orm import Session
 from model import checkpoint
 from model.dbtm import Model
 from model.readings import Readings
-from service.bulk import insert_rows
-from service.database import Database
-from service.fits.tables import Fit, FitSlice, FitWording, Mention, Reading
-from service.markets.tables import Market
-from service.reviews.tables import Review
-from service.slices.staleness import mark_all_stale, mark_stale
-from service.topics.identity import adopt_topics, follow_topics
+from service.base.bulk import insert_rows
+from service.base.database import Database
+from service.readings.fits import Fit, FitSlice, FitWording, Mention, Reading
+from service.readings.topics import adopt_topics, follow_topics
+from service.records.markets import Market
+from service.records.reviews import Review
+from service.records.slices import mark_all_stale, mark_stale
 from worker.attempts import Superseded, lock_generation
 from worker.batches import Batch
 from worker.planning import SliceState

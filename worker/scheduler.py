@@ -2,8 +2,8 @@
 
 from datetime import UTC, datetime
 
-from service.database import Database
-from service.operations.heartbeats import roles_alive
+from service.base.database import Database
+from service.base.heartbeats import roles_alive
 from worker.broker import QUEUE_OF, ROLE_OF, Broker
 from worker.steps import DUE, keep_beating, repeat
 

@@ -10,15 +10,15 @@ from typing import Any
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from model.scores.series import SliceScores, score_series
-from service.brands.names import brands_by_key
-from service.bulk import insert_rows
-from service.database import Database
-from service.markets.tables import Market
-from service.scores.history import History
-from service.scores.tables import Score, Tally
-from service.scores.tallying import COLUMNS, TallyRows
-from service.slices.tables import Slice
+from model.series.scores import SliceScores, score_series
+from service.base.bulk import insert_rows
+from service.base.database import Database
+from service.records.brands import brands_by_key
+from service.records.markets import Market
+from service.records.slices import Slice
+from service.results.scores.history import History
+from service.results.scores.tables import Score, Tally
+from service.results.scores.tallies import COLUMNS, TallyRows
 from worker.alerting import AlertChanges, plan_alerts, store_alerts
 from worker.announcing import announce
 

@@ -8,11 +8,11 @@ from typing import Any
 from sqlalchemy import and_, func, select
 from sqlalchemy.orm import Session
 
-from service.brands.names import brand_names
-from service.fits.tables import Fit, FitSlice
-from service.markets.tables import Market
-from service.reviews.tables import Review
-from service.slices.tables import Slice
+from service.readings.fits import Fit, FitSlice
+from service.records.brands import brand_names
+from service.records.markets import Market
+from service.records.reviews import Review
+from service.records.slices import Slice
 from worker.planning import RatedTexts, SliceState, is_outdated, is_outgrown, plan_warm_up
 
 

@@ -10,11 +10,10 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from typing import Literal
 
-from service.database import Busy, Database
-from service.operations.heartbeats import BEAT_SECONDS, beat
-from service.operations.tables import Role
-from service.settings import Settings
-from service.webhooks.addresses import AddressGuard
+from service.base.addresses import AddressGuard
+from service.base.database import Busy, Database
+from service.base.heartbeats import BEAT_SECONDS, Role, beat
+from service.base.settings import Settings
 from worker.analyses.running import run_analysis
 from worker.courier import Courier
 from worker.delivering import deliver

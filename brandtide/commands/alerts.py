@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from brandtide.runtime import from_options, now, open_database
 from brandtide.terminal import show, show_json
 from brandtide.views import show_alerts, tell_state
-from service.alerts.mix import list_mix_changes
-from service.alerts.schemas import IncidentOut
-from service.alerts.settings import AlertSettings
-from service.alerts.store import list_alerts, replay
-from service.markets.store import get_market
-from service.paging import EVERYTHING, Page
-from service.settings import Settings
+from service.base.paging import EVERYTHING, Page
+from service.base.settings import Settings
+from service.records.markets import get_market
+from service.results.alerts.listing import list_alerts, replay
+from service.results.alerts.mix import list_mix_changes
+from service.results.alerts.schemas import IncidentOut
+from service.results.alerts.settings import AlertSettings
 
 
 def run(arguments: Namespace, settings: Settings) -> None:

@@ -3,9 +3,9 @@ from pathlib import Path
 
 from brandtide.runtime import open_database
 from brandtide.terminal import progress_bar, tell
-from service.errors import NotFound
-from service.operations.backup import back_up
-from service.settings import Settings
+from service.admin.backup import back_up
+from service.base.errors import NotFound
+from service.base.settings import Settings
 
 
 def run(arguments: Namespace, settings: Settings) -> None:

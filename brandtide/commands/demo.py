@@ -9,17 +9,15 @@ from brandtide.serving import listen, serve, url_of
 from brandtide.simulation import FALLING_BRAND, simulate_reviews
 from brandtide.terminal import show, show_table
 from brandtide.views import show_alerts, show_ranking, words_of
-from service.alerts.store import list_alerts
-from service.dashboard.store import sign_in
-from service.keys.store import new_secret
-from service.markets.schemas import NewMarket
-from service.markets.store import create_market, get_market
-from service.markets.tables import Market
-from service.paging import EVERYTHING
-from service.reviews.ingest import ingest
-from service.settings import Settings
-from service.topics.schemas import TopicView
-from service.topics.store import list_topics
+from service.admin.markets import NewMarket, create_market
+from service.base.keys import new_secret
+from service.base.paging import EVERYTHING
+from service.base.settings import Settings
+from service.base.sign_ins import sign_in
+from service.records.ingest import ingest
+from service.records.markets import Market, get_market
+from service.results.alerts.listing import list_alerts
+from service.results.topics import TopicView, list_topics
 
 _MARKET = "simulated-coffee-makers"
 

@@ -7,7 +7,7 @@ from brandtide.runtime import now, open_database
 from brandtide.terminal import figure, progress_bar, show, show_json, show_table
 from model.evaluation.estimates import LEAST_BRANDS, LEAST_REVIEWS
 from model.evaluation.report import Accuracy, Report
-from service.settings import Settings
+from service.base.settings import Settings
 from worker.devices import pick_device
 from worker.evaluating import Evaluation
 

@@ -3,10 +3,10 @@ from argparse import Namespace
 
 from brandtide.runtime import from_options, now, open_database
 from brandtide.views import tell_state
-from service.exports.schemas import ExportFilter, Format
-from service.exports.store import export
-from service.markets.store import get_market
-from service.settings import Settings
+from service.base.settings import Settings
+from service.outbound.exports.schemas import ExportFilter, Format
+from service.outbound.exports.store import export
+from service.records.markets import get_market
 
 
 def run(arguments: Namespace, settings: Settings) -> None:

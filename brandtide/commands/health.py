@@ -2,10 +2,10 @@ from argparse import Namespace
 
 from brandtide.runtime import now
 from brandtide.terminal import show
-from service.database import connect
-from service.errors import Refusal
-from service.operations.heartbeats import roles_alive
-from service.settings import Settings
+from service.base.database import connect
+from service.base.errors import Refusal
+from service.base.heartbeats import roles_alive
+from service.base.settings import Settings
 
 
 def run(arguments: Namespace, settings: Settings) -> None:

@@ -5,16 +5,15 @@ from functools import partial
 from brandtide.runtime import catch_up, from_options, now, open_database
 from brandtide.terminal import progress_bar, show, show_json
 from brandtide.views import show_ranking, tell_state
-from service.errors import Conflict
-from service.imports.files import File
-from service.imports.importing import Import
-from service.imports.options import ImportOptions
-from service.imports.schemas import FileReport, ImportReport, ignored_headers
-from service.markets.scale import Scale
-from service.markets.schemas import NewMarket
-from service.markets.store import create_market, find_market, get_market
-from service.markets.tables import Market
-from service.settings import Settings
+from service.admin.markets import NewMarket, create_market
+from service.base.errors import Conflict
+from service.base.settings import Settings
+from service.intake.imports.files import File
+from service.intake.imports.importing import Import
+from service.intake.imports.options import ImportOptions
+from service.intake.imports.schemas import FileReport, ImportReport, ignored_headers
+from service.records.markets import Market, find_market, get_market
+from service.records.scale import Scale
 
 _MARKET_OPTIONS = ("slice", "mode", "language", "timezone")
 

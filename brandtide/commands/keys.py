@@ -2,8 +2,8 @@ from argparse import Namespace
 
 from brandtide.runtime import now, open_database
 from brandtide.terminal import show, show_table, tell
-from service.keys.store import create_key, list_keys, revoke_key
-from service.settings import Settings
+from service.base.keys import create_key, list_keys, revoke_key
+from service.base.settings import Settings
 
 
 def run(arguments: Namespace, settings: Settings) -> None:

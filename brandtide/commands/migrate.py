@@ -2,7 +2,7 @@ from argparse import Namespace
 
 from brandtide.runtime import open_database
 from brandtide.terminal import tell
-from service.settings import Settings
+from service.base.settings import Settings
 
 
 def run(_: Namespace, settings: Settings) -> None:

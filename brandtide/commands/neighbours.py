@@ -2,10 +2,10 @@ from argparse import Namespace
 
 from brandtide.analysing import analysed, show_findings
 from brandtide.terminal import figure
-from service.analyses.schemas import Subject
-from service.neighbours.store import list_neighbours
-from service.paging import EVERYTHING
-from service.settings import Settings
+from service.base.paging import EVERYTHING
+from service.base.settings import Settings
+from service.results.analyses.neighbours import list_neighbours
+from service.results.analyses.state import Subject
 
 
 def run(arguments: Namespace, settings: Settings) -> None:

@@ -2,10 +2,9 @@ from argparse import Namespace
 from itertools import groupby
 
 from brandtide.analysing import analysed, show_findings
-from service.outcomes.schemas import ThemeOut
-from service.outcomes.store import list_outcomes
-from service.paging import EVERYTHING
-from service.settings import Settings
+from service.base.paging import EVERYTHING
+from service.base.settings import Settings
+from service.results.analyses.outcomes import ThemeOut, list_outcomes
 
 
 def run(arguments: Namespace, settings: Settings) -> None:

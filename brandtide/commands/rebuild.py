@@ -3,9 +3,9 @@ from argparse import Namespace
 from brandtide.runtime import catch_up, now, open_database
 from brandtide.terminal import show_json
 from brandtide.views import show_ranking, tell_state
-from service.markets.status import describe_market
-from service.markets.store import get_market, lock_market, request_rebuild
-from service.settings import Settings
+from service.admin.status import describe_market
+from service.base.settings import Settings
+from service.records.markets import get_market, lock_market, request_rebuild
 
 
 def run(arguments: Namespace, settings: Settings) -> None:

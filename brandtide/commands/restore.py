@@ -2,8 +2,8 @@ from argparse import Namespace
 
 from brandtide.runtime import open_database
 from brandtide.terminal import progress_bar, tell
-from service.operations.backup import restore
-from service.settings import Settings
+from service.admin.backup import restore
+from service.base.settings import Settings
 
 
 def run(arguments: Namespace, settings: Settings) -> None:

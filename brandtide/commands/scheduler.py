@@ -1,8 +1,8 @@
 from argparse import Namespace
 
 from brandtide.runtime import open_database
-from service.operations.logs import configure_logging
-from service.settings import Settings
+from service.base.logs import configure_logging
+from service.base.settings import Settings
 from worker.broker import Broker
 from worker.processes import exit_on_sigterm
 from worker.scheduler import run_scheduler

@@ -3,9 +3,9 @@ from argparse import Namespace
 from brandtide.runtime import now, open_database
 from brandtide.serving import listen, serve, url_of
 from brandtide.terminal import show
-from service.database import Database
-from service.keys.store import create_key, list_keys
-from service.settings import Settings
+from service.base.database import Database
+from service.base.keys import create_key, list_keys
+from service.base.settings import Settings
 
 
 def run(arguments: Namespace, settings: Settings) -> None:

@@ -3,12 +3,11 @@ from argparse import Namespace
 from brandtide.analysing import analysed, show_findings
 from brandtide.runtime import from_options, open_database
 from brandtide.terminal import figure
-from service.analyses.schemas import Subject
-from service.markets.store import lock_market
-from service.paging import EVERYTHING
-from service.settings import Settings
-from service.tags.schemas import MarkedPhrase
-from service.tags.store import list_tags, mark_phrase
+from service.base.paging import EVERYTHING
+from service.base.settings import Settings
+from service.records.markets import lock_market
+from service.results.analyses.state import Subject
+from service.results.analyses.tags import MarkedPhrase, list_tags, mark_phrase
 
 
 def run(arguments: Namespace, settings: Settings) -> None:

@@ -3,11 +3,10 @@ from argparse import Namespace
 from brandtide.runtime import from_options, now, open_database
 from brandtide.terminal import show, show_json, show_table
 from brandtide.views import tell_state, words_of
-from service.markets.store import get_market
-from service.paging import Page
-from service.settings import Settings
-from service.topics.schemas import TopicOut, TopicView
-from service.topics.store import list_topics
+from service.base.paging import Page
+from service.base.settings import Settings
+from service.records.markets import get_market
+from service.results.topics import TopicOut, TopicView, list_topics
 
 
 def run(arguments: Namespace, settings: Settings) -> None:

@@ -2,8 +2,8 @@ import signal
 from argparse import Namespace
 
 from brandtide.runtime import open_database
-from service.operations.logs import configure_logging
-from service.settings import Settings
+from service.base.logs import configure_logging
+from service.base.settings import Settings
 from worker.broker import Broker
 from worker.celery_runner import celery_workers
 from worker.processes import exit_on_sigterm

@@ -6,10 +6,10 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from model.arrays import Bools, Floats, Ints
-from model.scores.calibration import calibrate
-from model.scores.ranks import Z_95, rank_correlation
-from model.scores.series import score_series
-from model.scores.tallies import Moments, Pairs, SliceTally
+from model.series.calibration import calibrate
+from model.series.ranks import Z_95, rank_correlation
+from model.series.scores import score_series
+from model.series.tallies import Moments, Pairs, SliceTally
 
 LEAST_REVIEWS, LEAST_BRANDS = 20, 3  # of a brand-slice that is judged, and of a ranking
 _VARIANCE_PRIOR_REVIEWS = 10

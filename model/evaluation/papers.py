@@ -8,9 +8,9 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from model.arrays import Floats, Ints
+from model.evaluation.published.recipe import VARIANTS, Fitted, Recipe, Slice
 from model.evaluation.replay import Part, Replay
 from model.evaluation.topics import TOP_WORDS
-from model.published.recipe import VARIANTS, Fitted, Recipe, Slice
 from model.text.vocabulary import Vocabulary
 
 

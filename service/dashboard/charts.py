@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-from service.alerts.schemas import AlertOut, IncidentOut
 from service.dashboard.choice import Choice
 from service.dashboard.market_view import MarketView
 from service.dashboard.words import counted, signed, slice_name
-from service.scores.schemas import RankingOut
+from service.results.alerts.schemas import AlertOut, IncidentOut
+from service.results.scores.listing import RankingOut
 
 Chart = dict[str, Any]
 

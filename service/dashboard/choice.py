@@ -6,11 +6,11 @@ from typing import Annotated, Self
 from fastapi import Query
 from pydantic import BaseModel, Field
 
-from service import limits
-from service.brands.names import get_brand
+from service.base import limits
+from service.base.errors import Invalid
 from service.dashboard.market_view import MarketView
-from service.errors import Invalid
-from service.scores.store import brands_by_reviews
+from service.records.brands import get_brand
+from service.results.scores.listing import brands_by_reviews
 
 
 class _Asked(BaseModel):
@@ -42,6 +42,8 @@ class Choice:
         ours, *rivals = (
             name and get_brand(view.session, view.market, name).name for name in (asked.brand, *asked.rival)
         )
-        largest = [] if rivals else brands_by_reviews(view.session, view.market, (first, last))
+        largest = (
+            [] if rivals else brands_by_reviews(view.session, view.market, view.market.calendar.period(first, last))
+        )
         shown = list(dict.fromkeys(filter(None, (ours, *rivals, *largest))))
         return cls(asked, ours, shown if rivals else shown[:brands], first, last)

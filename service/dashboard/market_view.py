@@ -10,13 +10,12 @@ from fastapi.responses import HTMLResponse
 from sqlalchemy.orm import Session
 from starlette.datastructures import QueryParams
 
-from service.brands.names import brands_by_key
+from service.admin.status import describe_market
 from service.dashboard.rendering import url
 from service.dashboard.visits import Visit
-from service.markets.status import describe_market
-from service.markets.store import get_market
-from service.markets.tables import Market
-from service.slices.store import slices_with_reviews
+from service.records.brands import brands_by_key
+from service.records.markets import Market, get_market
+from service.records.slices import slices_with_reviews
 
 _COMPARING = ("", "heat-map")  # the pages on which our brand and its rivals are chosen
 _LONGEST_COOKIE, _YEAR = 2000, 365 * 86_400

@@ -11,9 +11,9 @@ from fastapi.routing import APIRoute
 from pydantic import ValidationError
 from starlette.exceptions import HTTPException
 
+from service.base.errors import Refusal, explain
 from service.dashboard.rendering import render, url
 from service.dashboard.visits import SignedOut
-from service.errors import Refusal, explain
 
 _HEADERS = {
     "Content-Security-Policy": (

@@ -9,11 +9,11 @@ from typing import Annotated, Any
 from fastapi import Depends, HTTPException, Request
 from fastapi.responses import HTMLResponse
 
+from service.api.dependencies import Db, Now
+from service.base.database import Database
+from service.base.keys import Scope
+from service.base.sign_ins import csrf_token, scopes_of_token
 from service.dashboard.rendering import render
-from service.dashboard.store import csrf_token, scopes_of_token
-from service.database import Database
-from service.http.dependencies import Db, Now
-from service.keys.store import Scope
 
 COOKIE = "brandtide"
 

@@ -8,9 +8,9 @@ import pytest
 from sqlalchemy import select
 
 from brandtide.runtime import open_database
-from service.keys.store import create_key
-from service.schema import TABLES
-from service.settings import Settings
+from service.admin.schema import TABLES
+from service.base.keys import create_key
+from service.base.settings import Settings
 from tests.harness import NOW, Market, Product, analysable, monthly, review, simulated
 from tests.internet import URL
 

@@ -6,7 +6,7 @@ from datetime import date
 
 import pytest
 
-from service import limits
+from service.base import limits
 from tests.brandtide.files import archive, counts, report, workbook
 
 ACME = "--brand", "Acme"

@@ -152,5 +152,5 @@ def test_the_wheel_works_outside_the_checkout(home, tmp_path):
     printed = run("site/bin/brandtide", "import", write_csv("reviews.csv", simulated()), "--market", "m", env=installed)
 
     assert re.search(r"1 .*Aurelio", printed)
-    assert (tmp_path / "site/service/apidocs/vendor/swagger-ui-bundle.js").exists()
+    assert (tmp_path / "site/service/api/docs/vendor/swagger-ui-bundle.js").exists()
     assert (tmp_path / "site/service/dashboard/static/vendor/echarts.common.min.js").exists()

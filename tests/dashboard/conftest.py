@@ -11,7 +11,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from brandtide.runtime import open_database
 from brandtide.serving import listen, url_of
-from service.settings import Settings
+from service.base.settings import Settings
 from tests.harness import KEY, Product
 from tests.servers import need
 

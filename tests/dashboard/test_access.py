@@ -7,8 +7,8 @@ import pytest
 from fastapi.testclient import TestClient
 
 from service.app import create_app
+from service.base.keys import create_key, revoke_key
 from service.dashboard.routes import VIEWS
-from service.keys.store import create_key, revoke_key
 from tests.harness import KEY, NOW, review, simulated
 
 ROUTES = [

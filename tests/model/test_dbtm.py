@@ -11,7 +11,7 @@ from model.dbtm import Reviews
 from model.evaluation.topics import leans_its_way
 from model.levels import nearest_level
 from model.minimums import TooLittleText
-from model.sentiment.linear import Linear
+from model.reading.linear import Linear
 from model.text.batch import prepare
 from model.topics.relevance import Relevance
 from model.topics.wording import words_at

@@ -7,7 +7,7 @@ from scipy.stats import spearmanr
 
 from model.evaluation.estimates import Estimates, Sample, coverage
 from model.evaluation.topics import keeps_its_identity, leans_its_way, quality
-from model.scores.ranks import rank_correlation
+from model.series.ranks import rank_correlation
 
 NAN = np.nan
 

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from scipy.special import digamma
 
 from model.levels import POLARITIES
-from model.sentiment.ridge import solve_ridges
+from model.reading.ridge import solve_ridges
 from model.sparse import Sparse
 from model.topics import inference
 from model.topics.evidence import Evidence

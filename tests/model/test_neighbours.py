@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 import torch
 
+from model.analyses.neighbours import biterms
+from model.analyses.neighbours.biterms import BitermModel
+from model.analyses.neighbours.nearest import Profiles
+from model.analyses.neighbours.priors import Family, Mixture
 from model.minimums import TooLittleText
-from model.neighbours import biterms
-from model.neighbours.biterms import BitermModel
-from model.neighbours.nearest import Profiles
-from model.neighbours.priors import Family, Mixture
 from tests.harness import CPU
 from tests.model.themed import THEMES, draw, theme_of
 

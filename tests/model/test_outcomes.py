@@ -3,9 +3,9 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
+from model.analyses.outcomes import fitting
+from model.analyses.outcomes.fitting import explain, rounds, split, starting_point
 from model.minimums import TooLittleText
-from model.outcomes import fitting
-from model.outcomes.fitting import explain, rounds, split, starting_point
 from tests.harness import CPU
 from tests.model.themed import THEMES, draw, theme_of
 

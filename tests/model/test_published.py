@@ -6,9 +6,9 @@ import torch
 from scipy.sparse import csr_array
 from scipy.stats import poisson, wasserstein_distance
 
-from model.published.factorisation import factorise
-from model.published.objective import State, poisson_rates, relaxed_counts, wasserstein
-from model.published.recipe import BTM, DBTM, GAMMA_FLOOR, O_DBTM, TBIP, Recipe, Slice, meta_weight
+from model.evaluation.published.factorisation import factorise
+from model.evaluation.published.objective import State, poisson_rates, relaxed_counts, wasserstein
+from model.evaluation.published.recipe import BTM, DBTM, GAMMA_FLOOR, O_DBTM, TBIP, Recipe, Slice, meta_weight
 from model.sparse import Sparse
 from tests.harness import CPU
 from tests.model.planted import TOPICS, plant

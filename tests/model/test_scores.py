@@ -3,10 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from model.scores.calibration import calibrate
-from model.scores.ranks import rank
-from model.scores.series import score_series
-from model.scores.tallies import Moments, Pairs, SliceTally
+from model.series.calibration import calibrate
+from model.series.ranks import rank
+from model.series.scores import score_series
+from model.series.tallies import Moments, Pairs, SliceTally
 
 
 def moments(values):

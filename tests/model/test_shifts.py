@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from model.shifts.contrast import contrast
-from model.shifts.drivers import Parts, split_change
-from model.shifts.incidents import find_incidents
-from model.shifts.moves import Bar, find_moves
-from model.shifts.track import Track
+from model.series.contrast import contrast
+from model.series.drivers import Parts, split_change
+from model.series.incidents import find_incidents
+from model.series.moves import Bar, find_moves
+from model.series.track import Track
 
 
 def sums(complaints, reviews):

@@ -4,12 +4,12 @@ import pytest
 import torch
 from torch.nn.functional import normalize
 
+from model.analyses.tags.autoencoder import AutoEncoder, train_aspects
+from model.analyses.tags.choosing import Sieve, TopicPhrase
+from model.analyses.tags.parsing import has_parser
+from model.analyses.tags.phrases import find_nouns
+from model.analyses.tags.tagger import PhraseFinder, Tagger
 from model.minimums import TooLittleText
-from model.tags.autoencoder import AutoEncoder, train_aspects
-from model.tags.choosing import Sieve, TopicPhrase
-from model.tags.parsing import has_parser
-from model.tags.phrases import find_nouns
-from model.tags.tagger import PhraseFinder, Tagger
 from model.text.languages import language
 from tests.harness import CPU
 

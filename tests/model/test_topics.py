@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 import torch
 
+from model.reading.validation import Validation
 from model.topics.fitting import adapt_topics, fit_topics
 from model.topics.seeding import seed_beta
 from model.topics.wording import LeadingWord, automatic_name, match_topics, words_at
-from model.validation import Validation
 from tests.harness import CPU
 from tests.model.planted import TOPICS, Planted, plant
 

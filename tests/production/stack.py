@@ -17,8 +17,8 @@ from sqlalchemy import update
 
 from brandtide.runtime import open_database
 from brandtide.simulation import simulate_reviews
-from service.markets.tables import Market
-from service.settings import Settings
+from service.base.settings import Settings
+from service.records.markets import Market
 from tests.harness import KEY, Product, stars
 from tests.receiver import accept, receiver
 from tests.servers import free_port, is_listening, wait_for

@@ -9,9 +9,8 @@ from contextlib import contextmanager
 import pytest
 from sqlalchemy import select, update
 
-from service.fits.tables import Fit
-from service.markets.store import lock_market
-from service.markets.tables import Market
+from service.readings.fits import Fit
+from service.records.markets import Market, lock_market
 from tests.harness import KEY
 from tests.production.stack import FALL, HISTORY, Stack
 from tests.receiver import accept

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from service.errors import Invalid
-from service.slices.calendar import Calendar, SliceLength
+from service.base.errors import Invalid
+from service.records.calendar import Calendar, SliceLength
 
 ZONES = ["UTC", "America/Los_Angeles", "America/Sao_Paulo", "Asia/Kathmandu", "Pacific/Kiritimati"]
 

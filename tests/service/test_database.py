@@ -6,11 +6,11 @@ from alembic.migration import MigrationContext
 from sqlalchemy import func, select, text
 
 from brandtide.runtime import open_database
-from service.columns import Table
-from service.database import Busy
-from service.errors import Conflict, Invalid
-from service.markets.tables import Market
-from service.settings import Settings
+from service.base.columns import Table
+from service.base.database import Busy
+from service.base.errors import Conflict, Invalid
+from service.base.settings import Settings
+from service.records.markets import Market
 from tests.harness import review, simulated
 
 

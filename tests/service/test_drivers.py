@@ -2,7 +2,7 @@ from statistics import fmean
 
 import pytest
 
-from service.drivers import samples
+from service.readings import samples
 from tests.harness import monthly, review, simulated, without_ratings
 
 

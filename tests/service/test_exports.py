@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from service import limits
-from service.exports.spreadsheet import guarded, unguarded
+from service.base import limits
+from service.base.spreadsheet import guarded, unguarded
 from tests.harness import review, simulated
 
 AWKWARD = [

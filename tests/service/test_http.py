@@ -4,9 +4,8 @@ import re
 import pytest
 from sqlalchemy import select
 
-from service.http import guard
-from service.keys.store import create_key, revoke_key
-from service.keys.tables import ApiKey
+from service.api import guard
+from service.base.keys import ApiKey, create_key, revoke_key
 from tests.harness import NOW, needed_scope, review
 
 

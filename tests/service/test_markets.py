@@ -1,6 +1,6 @@
 import pytest
 
-from service import limits
+from service.base import limits
 from tests.harness import review
 
 

@@ -11,8 +11,8 @@ from schemathesis.specs.openapi.checks import response_schema_conformance
 
 from brandtide.runtime import open_database
 from service.app import create_app
-from service.keys.store import create_key
-from service.settings import Settings
+from service.base.keys import create_key
+from service.base.settings import Settings
 from tests.harness import KEY, NOW, Product, needed_scope, simulated
 from tests.internet import URL
 

@@ -7,8 +7,8 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy import text
 
-from service.operations.heartbeats import beat
-from service.operations.logs import JsonLines
+from service.base.heartbeats import beat
+from service.base.logs import JsonLines
 from tests.harness import monthly, review, simulated
 from tests.internet import URL
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from service import limits
+from service.base import limits
 from tests.harness import review
 
 NAMES = count()

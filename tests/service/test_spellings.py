@@ -8,14 +8,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from service.errors import Invalid
-from service.imports.cells import CellReader
-from service.imports.dates import read_date
-from service.imports.files import File
-from service.imports.options import ImportOptions
-from service.imports.ratings import read_rating
-from service.imports.reading import read_grids
-from service.markets.scale import Scale
+from service.base.errors import Invalid
+from service.intake.imports.cells import CellReader
+from service.intake.imports.dates import read_date
+from service.intake.imports.files import File
+from service.intake.imports.options import ImportOptions
+from service.intake.imports.ratings import read_rating
+from service.intake.imports.reading import read_grids
+from service.records.scale import Scale
 
 
 @pytest.mark.parametrize(

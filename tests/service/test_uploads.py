@@ -2,8 +2,8 @@ from datetime import timedelta
 
 import pytest
 
-from service import limits
-from service.imports import importing
+from service.base import limits
+from service.intake.imports import importing
 
 FILE = "Date;Stars;Text\n" + "".join(f"{day}/04/2026;4;Snug on day {day}\n" for day in range(10, 20))
 

@@ -10,12 +10,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from service import limits
-from service.alerts.summary import Summary
-from service.errors import Invalid
-from service.settings import Settings
-from service.webhooks.addresses import AddressGuard
-from service.webhooks.chat import slack_message, teams_message
+from service.base import limits
+from service.base.addresses import AddressGuard
+from service.base.errors import Invalid
+from service.base.settings import Settings
+from service.outbound.webhooks.chat import slack_message, teams_message
+from service.results.alerts.summary import Summary
 from tests.harness import monthly, simulated, stars
 from tests.internet import PUBLIC, URL
 

@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import func, select
 
-from service.tags.tables import PhraseSet, PhraseUse
+from service.results.analyses.tags import PhraseSet, PhraseUse
 from tests.harness import CPU, analysable, review
 from worker import fitting
 from worker.analyses import neighbours, outcomes, tags

@@ -5,10 +5,10 @@ from datetime import timedelta
 
 import pytest
 
-from service.imports.files import File
-from service.imports.importing import Import
-from service.imports.options import ImportOptions
-from service.markets.store import get_market
+from service.intake.imports.files import File
+from service.intake.imports.importing import Import
+from service.intake.imports.options import ImportOptions
+from service.records.markets import get_market
 from tests.brandtide.files import write_csv
 from tests.harness import Product, monthly, review, simulated, stars, without_ratings
 from tests.internet import URL

@@ -8,7 +8,7 @@ import httpx2
 import pytest
 import trustme
 
-from service.webhooks.addresses import AddressGuard
+from service.base.addresses import AddressGuard
 from tests.receiver import accept, receiver
 from worker import courier
 from worker.courier import Courier, Parcel

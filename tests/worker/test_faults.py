@@ -9,9 +9,9 @@ from sqlalchemy import update
 
 from model import dbtm
 from model.text.batch import prepare
-from service.database import Busy
-from service.fits.tables import Fit
-from service.markets.tables import Market
+from service.base.database import Busy
+from service.readings.fits import Fit
+from service.records.markets import Market
 from tests.harness import CPU, review, simulated
 from worker import fitting, publishing, scoring, splitting
 from worker.attempts import forgive_interruptions

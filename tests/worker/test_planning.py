@@ -1,6 +1,6 @@
 from datetime import date
 
-from service.fits.tables import Fit
+from service.readings.fits import Fit
 from worker.planning import RatedTexts, SliceState, is_outdated, is_outgrown, plan_warm_up
 
 

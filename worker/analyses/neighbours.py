@@ -7,13 +7,11 @@ from typing import Any, get_args
 import torch
 from sqlalchemy import delete
 
+from model.analyses.neighbours.biterms import BitermModel
+from model.analyses.neighbours.nearest import Profiles
 from model.minimums import TooLittleText
-from model.neighbours.biterms import BitermModel
-from model.neighbours.nearest import Profiles
-from service.bulk import insert_rows
-from service.neighbours.schemas import NeighbourOut
-from service.neighbours.store import LEAST_REVIEWS, key_of
-from service.neighbours.tables import Kind, Neighbourhood
+from service.base.bulk import insert_rows
+from service.results.analyses.neighbours import LEAST_REVIEWS, Kind, Neighbourhood, NeighbourOut, key_of
 from worker.analyses.publishing import writing
 from worker.analyses.texts import Text, Texts
 

@@ -6,11 +6,10 @@ import numpy as np
 import torch
 from sqlalchemy import delete, select
 
+from model.analyses.outcomes.fitting import explain
 from model.minimums import TooLittleText
-from model.outcomes.fitting import explain
-from service.outcomes.schemas import MOST_METRICS, RATING, ThemeOut
-from service.outcomes.tables import OutcomeTheme
-from service.reviews.tables import Review
+from service.records.reviews import Review
+from service.results.analyses.outcomes import MOST_METRICS, RATING, OutcomeTheme, ThemeOut
 from worker.analyses.publishing import writing
 from worker.analyses.texts import Texts
 

@@ -3,8 +3,8 @@ from contextlib import contextmanager
 
 from sqlalchemy.orm import Session
 
-from service.analyses.tables import Analysis
-from service.database import Database
+from service.base.database import Database
+from service.results.analyses.state import Analysis
 from worker.attempts import Superseded
 
 

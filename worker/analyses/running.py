@@ -5,9 +5,9 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from importlib import import_module
 
-from service.analyses.tables import Analysis
-from service.database import Database
-from service.markets.tables import Market
+from service.base.database import Database
+from service.records.markets import Market
+from service.results.analyses.state import Analysis
 from worker.analyses.publishing import writing
 from worker.analyses.texts import Texts
 from worker.attempts import Superseded, describe_failure, retry_after

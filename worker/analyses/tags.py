@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 import torch
 from sqlalchemy import ColumnElement, delete, func, or_, select, update
 
+from model.analyses.tags.parsing import has_parser
+from model.analyses.tags.tagger import TOPICS, PhraseFinder, Tagger
 from model.minimums import TooLittleText
-from model.tags.parsing import has_parser
-from model.tags.tagger import TOPICS, PhraseFinder, Tagger
-from service.bulk import insert_rows
-from service.database import Database
-from service.reviews.tables import Review
-from service.tags.tables import Phrase, PhraseSet, PhraseUse
+from service.base.bulk import insert_rows
+from service.base.database import Database
+from service.records.reviews import Review
+from service.results.analyses.tags import Phrase, PhraseSet, PhraseUse
 from worker.analyses.publishing import writing
 from worker.analyses.texts import Texts
 from worker.splitting import by_query

@@ -6,13 +6,11 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, select
 
 from model.text.batch import Batch, prepare
-from service.brands.names import brand_names
-from service.brands.tables import Brand
-from service.database import Database
-from service.fits.store import language_of, live_fit, rating_or_polarity, read_by
-from service.fits.tables import Reading
-from service.markets.tables import Market
-from service.reviews.tables import Review, whole_text
+from service.base.database import Database
+from service.readings.fits import Reading, language_of, live_fit, rating_or_polarity, read_by
+from service.records.brands import Brand, brand_names
+from service.records.markets import Market
+from service.records.reviews import Review, whole_text
 from worker.splitting import as_columns, by_query, split_up
 
 

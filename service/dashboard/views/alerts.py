@@ -4,15 +4,14 @@ from typing import Annotated
 from fastapi import Form, Query, Response
 from pydantic import BaseModel, Field
 
-from service.alerts import store
-from service.alerts.settings import AlertSettings, change_alert_settings
+from service.base.paging import Paging
 from service.dashboard.charts import alert_link
 from service.dashboard.market_view import market_url, viewing
 from service.dashboard.pages import page_router, see_other
 from service.dashboard.visits import Admin, Reader
-from service.markets.store import lock_market
-from service.markets.tables import Market, Sensitivity
-from service.paging import Paging
+from service.records.markets import Market, Sensitivity, lock_market
+from service.results.alerts import listing
+from service.results.alerts.settings import AlertSettings, change_alert_settings
 
 router = page_router("/markets/{market}/alerts")
 
@@ -34,7 +33,7 @@ def show_alerts(market: str, visit: Reader, only: str | None = None, cursor: str
         if not view.slices:
             return view.render_empty()
         brands = [only] if only else []
-        page = store.list_alerts(view.session, view.market, brands, None, Paging(_PER_PAGE, cursor), view.now)
+        page = listing.list_alerts(view.session, view.market, brands, None, Paging(_PER_PAGE, cursor), view.now)
         return view.render("alerts", page=page, only=only, why=partial(alert_link, view))
 
 
@@ -45,7 +44,7 @@ def try_settings(market: str, trial: Annotated[_Trial, Query()], visit: Reader) 
         return view.render(
             "alert_settings",
             settings=settings,
-            incidents=store.replay(view.session, view.market, settings, view.now),
+            incidents=listing.replay(view.session, view.market, settings, view.now),
             in_use=(settings.sensitivity, settings.least_change) == (view.market.sensitivity, view.market.least_change),
             why=partial(alert_link, view),
         )

@@ -3,20 +3,16 @@ from typing import Annotated, Literal
 
 from fastapi import Depends, Form, Response
 
-from service.analyses.schemas import Subject
-from service.analyses.store import analyses_of, choose_analyses
+from service.base.paging import EVERYTHING
 from service.dashboard.market_view import MarketView, market_url, viewing
 from service.dashboard.pages import page_router, see_other
 from service.dashboard.visits import Admin, Reader
-from service.markets.store import lock_market
-from service.markets.tables import AnalysisName
-from service.neighbours.store import list_neighbours
-from service.outcomes.store import list_outcomes
-from service.paging import EVERYTHING
-from service.reviews.store import commonest_products
-from service.tags.schemas import MarkedPhrase
-from service.tags.store import list_marks, list_tags, mark_phrase
-from service.tags.tables import Mark
+from service.records.markets import AnalysisName, lock_market
+from service.results.analyses.neighbours import list_neighbours
+from service.results.analyses.outcomes import list_outcomes
+from service.results.analyses.state import Subject, analyses_of, choose_analyses
+from service.results.analyses.tags import Mark, MarkedPhrase, list_marks, list_tags, mark_phrase
+from service.results.reviews import commonest_products
 
 router = page_router("/markets/{market}/analyses")
 

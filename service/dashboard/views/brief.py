@@ -3,7 +3,7 @@ from itertools import accumulate
 
 from fastapi import Response
 
-from service.alerts.store import list_alerts
+from service.base.paging import Paging
 from service.dashboard.choice import Asked, Choice
 from service.dashboard.market_view import viewing
 from service.dashboard.pages import page_router
@@ -11,12 +11,12 @@ from service.dashboard.views.heat_map import topic_rows
 from service.dashboard.views.standing import history, places, scores_with_alerts
 from service.dashboard.views.why import causes
 from service.dashboard.visits import Reader
-from service.drivers.schemas import Comparison
-from service.drivers.store import explain_change
-from service.paging import Paging
-from service.scores.schemas import RankingOut
-from service.scores.store import brands_by_reviews
-from service.topics.heat_map import recent_slices
+from service.records.calendar import Period
+from service.results.alerts.listing import list_alerts
+from service.results.drivers.listing import explain_change
+from service.results.drivers.schemas import Comparison
+from service.results.heat_map import recent_slices
+from service.results.scores.listing import RankingOut, brands_by_reviews
 
 router = page_router("/markets/{market}")
 
@@ -28,7 +28,7 @@ _EACH = 3  # of alerts, causes, strengths and weaknesses: more would not fit one
 def show_brief(market: str, asked: Asked, visit: Reader) -> Response:
     with viewing(visit, market) as view:
         session, found = view.session, view.market
-        if not (largest := brands_by_reviews(session, found, (None, None))):
+        if not (largest := brands_by_reviews(session, found, Period())):
             return view.render_empty()
         asked.brand = asked.brand or largest[0]
         choice = Choice.of(view, asked, slices=24, brands=4)

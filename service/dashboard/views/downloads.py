@@ -2,10 +2,10 @@ from typing import Annotated
 
 from fastapi import Query, Response
 
+from service.api.exports import export
 from service.dashboard.pages import page_router
 from service.dashboard.visits import Reader
-from service.exports.routes import export
-from service.exports.schemas import ExportFilter, Subject
+from service.outbound.exports.schemas import ExportFilter, Subject
 
 router = page_router("/markets/{market}")
 

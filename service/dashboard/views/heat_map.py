@@ -6,7 +6,7 @@ from service.dashboard.choice import Asked, Choice
 from service.dashboard.market_view import MarketView, viewing
 from service.dashboard.pages import page_router
 from service.dashboard.visits import Reader
-from service.topics.heat_map import HeatCell, heat_map, recent_slices
+from service.results.heat_map import HeatCell, heat_map, recent_slices
 
 router = page_router("/markets/{market}")
 

@@ -5,15 +5,15 @@ from fastapi import Depends, Request, Response
 from pydantic import ValidationError
 
 from model.text.languages import LANGUAGES
-from service.alerts.store import list_alerts
+from service.admin.markets import NewMarket, create_market
+from service.base.errors import Refusal, explain
+from service.base.paging import Paging
 from service.dashboard.charts import alert_link
 from service.dashboard.market_view import MarketView, market_url, viewing
 from service.dashboard.pages import page_router, see_other
 from service.dashboard.visits import Admin, Reader, Visit
-from service.errors import Refusal, explain
-from service.markets.schemas import NewMarket
-from service.markets.store import all_markets, create_market
-from service.paging import Paging
+from service.records.markets import all_markets
+from service.results.alerts.listing import list_alerts
 
 router = page_router()
 

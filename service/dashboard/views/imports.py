@@ -4,15 +4,15 @@ from typing import Annotated, Any
 from fastapi import Depends, Response
 from pydantic import ValidationError
 
+from service.api.imports import uploaded_files
+from service.base.errors import Refusal, explain
+from service.base.paging import Paging
 from service.dashboard.market_view import viewing
 from service.dashboard.pages import page_router
 from service.dashboard.visits import Ingester, Reader
-from service.errors import Refusal, explain
-from service.imports.files import File
-from service.imports.options import ImportOptions
-from service.imports.routes import uploaded_files
-from service.imports.store import list_uploads, run_upload
-from service.paging import Paging
+from service.intake.imports.files import File
+from service.intake.imports.options import ImportOptions
+from service.intake.imports.uploads import list_uploads, run_upload
 
 router = page_router("/markets/{market}/imports")
 

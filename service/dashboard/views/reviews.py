@@ -2,15 +2,14 @@ from typing import Annotated
 
 from fastapi import Depends, Response
 
+from service.base.paging import Paging
 from service.dashboard.market_view import viewing
 from service.dashboard.pages import page_router
 from service.dashboard.visits import Reader
-from service.paging import Paging
-from service.reviews.filters import Count, count_reviews
-from service.reviews.schemas import ReviewFilter
-from service.reviews.store import list_reviews
-from service.scores.store import list_sources
-from service.topics.identity import served_topics
+from service.readings.topics import served_topics
+from service.results.filters import Count, ReviewFilter, count_reviews
+from service.results.reviews import list_reviews
+from service.results.scores.listing import list_sources
 
 router = page_router("/markets/{market}")
 

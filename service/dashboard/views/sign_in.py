@@ -3,11 +3,11 @@ from typing import Annotated
 
 from fastapi import Form, Request, Response
 
-from service.dashboard import store
+from service.api.dependencies import Db, Now
+from service.base import sign_ins
 from service.dashboard.pages import page_router, see_other
 from service.dashboard.rendering import render
 from service.dashboard.visits import COOKIE, Reader
-from service.http.dependencies import Db, Now
 
 router = page_router()
 
@@ -17,7 +17,7 @@ _OWN_PAGE = re.compile(r"/markets/[!-~]*")
 @router.get("/sign-in")
 def show_form(request: Request, db: Db, next: str = "/", link: str | None = None) -> Response:
     with db.read() as session:
-        if link and store.is_link(session, link):
+        if link and sign_ins.is_link(session, link):
             return _signed_in(request, link, next)
     return render("sign_in", next=next, refused=False, visit=None)
 
@@ -27,14 +27,14 @@ def sign_in(
     request: Request, db: Db, now: Now, key: Annotated[str, Form()] = "", next: Annotated[str, Form()] = "/"
 ) -> Response:
     with db.write() as session:
-        token = store.sign_in(session, key.strip(), request.app.state.admin_key, now)
+        token = sign_ins.sign_in(session, key.strip(), request.app.state.admin_key, now)
     return _signed_in(request, token, next) if token else render("sign_in", 401, next=next, refused=True, visit=None)
 
 
 @router.post("/sign-out")
 def sign_out(visit: Reader) -> Response:
     with visit.db.write() as session:
-        store.sign_out(session, visit.token)
+        sign_ins.sign_out(session, visit.token)
     response = see_other("/sign-in")
     response.delete_cookie(COOKIE)
     return response
@@ -43,6 +43,6 @@ def sign_out(visit: Reader) -> Response:
 def _signed_in(request: Request, token: str, wanted: str) -> Response:
     response = see_other(wanted if _OWN_PAGE.fullmatch(wanted) else "/")
     is_https = "https" in (request.url.scheme, request.headers.get("x-forwarded-proto"))
-    lifetime = int(store.LIFETIME.total_seconds())
+    lifetime = int(sign_ins.LIFETIME.total_seconds())
     response.set_cookie(COOKIE, token, max_age=lifetime, secure=is_https, httponly=True, samesite="lax")
     return response

@@ -3,15 +3,14 @@ from typing import NamedTuple
 
 from fastapi import Response
 
-from service.alerts.store import list_alerts
+from service.base.paging import EVERYTHING
 from service.dashboard.charts import Chart, rank_chart, score_chart
 from service.dashboard.choice import Asked, Choice
 from service.dashboard.market_view import MarketView, viewing
 from service.dashboard.pages import page_router
 from service.dashboard.visits import Reader
-from service.paging import EVERYTHING
-from service.scores.schemas import RankingOut
-from service.scores.store import list_rankings
+from service.results.alerts.listing import list_alerts
+from service.results.scores.listing import RankingOut, list_rankings, ranking_in
 
 router = page_router("/markets/{market}")
 
@@ -41,7 +40,7 @@ def show_standing(market: str, asked: Asked, visit: Reader) -> Response:
 
 def places(view: MarketView, label: str | None) -> list[Place]:
     def ranking(label: str | None) -> list[RankingOut]:
-        return list_rankings(view.session, view.market, (label, label), EVERYTHING, view.now).items
+        return ranking_in(view.session, view.market, label, view.now).items
 
     if not (rows := ranking(label)):
         return []
@@ -57,7 +56,7 @@ def places(view: MarketView, label: str | None) -> list[Place]:
 
 
 def history(view: MarketView, choice: Choice) -> list[RankingOut]:
-    period = choice.first, choice.last
+    period = view.market.calendar.period(choice.first, choice.last)
     return list_rankings(view.session, view.market, period, EVERYTHING, view.now, brands=choice.shown).items
 
 

@@ -5,17 +5,16 @@ from fastapi.responses import JSONResponse
 
 from model.levels import POLARITIES
 from model.topics.wording import words_at
+from service.base.errors import NotFound
 from service.dashboard.charts import Chart
 from service.dashboard.market_view import MarketView, market_url, viewing
 from service.dashboard.pages import page_router, see_other
 from service.dashboard.visits import Admin, Reader
 from service.dashboard.words import counted, percent, slice_name
-from service.errors import NotFound
-from service.fits.store import live_fit
-from service.markets.store import lock_market
-from service.topics import store
-from service.topics.identity import get_topic
-from service.topics.schemas import TopicChange, TopicOut, TopicView
+from service.readings.fits import live_fit
+from service.readings.topics import get_topic
+from service.records.markets import lock_market
+from service.results.topics import TopicChange, TopicOut, TopicView, list_topics, reviews_by_slice, topic_at, wording_at
 
 router = page_router("/markets/{market}/topics")
 
@@ -61,7 +60,7 @@ def rename_topic(market: str, id: int, visit: Admin, name: Annotated[str, Form()
 
 
 def _topics_in(view: MarketView, label: str | None) -> list[TopicOut]:
-    return store.list_topics(view.session, view.market, label, TopicView(words=1), view.now)
+    return list_topics(view.session, view.market, label, TopicView(words=1), view.now)
 
 
 def _opening_topics(view: MarketView) -> list[TopicOut]:
@@ -76,8 +75,8 @@ def _opening_topics(view: MarketView) -> list[TopicOut]:
 def _frame(view: MarketView, topic_id: int, label: str, topics: list[TopicOut]) -> dict[str, Any]:
     """Return all that the mood slider can show of one slice, so that moving it needs no request."""
     session, market = view.session, view.market
-    quoted = [store.topic_at(session, market, topic_id, label, TopicView(polarity=at), view.now) for at in POLARITIES]
-    topic, wording = quoted[0], store.wording_at(session, market, topic_id, label)
+    quoted = [topic_at(session, market, topic_id, label, TopicView(polarity=at), view.now) for at in POLARITIES]
+    topic, wording = quoted[0], wording_at(session, market, topic_id, label)
     fit = live_fit(session, market)  # the warm-up's slices share their words
     learned_through = max(topic.slice, market.calendar.label(fit.warm_up_end)) if fit else topic.slice
     return {
@@ -98,7 +97,7 @@ def _frame(view: MarketView, topic_id: int, label: str, topics: list[TopicOut]) 
 
 
 def _volume(view: MarketView, topic_id: int) -> Chart:
-    counts, bars = store.reviews_by_slice(view.session, view.market, topic_id), []
+    counts, bars = reviews_by_slice(view.session, view.market, topic_id), []
     for label in view.every_label(view.slices[0], view.slices[-1]):
         raising, of_all = counts.get(label, (0, 0))
         tip = [slice_name(label), f"{raising:,} of {counted(of_all)} raise it"]

@@ -2,16 +2,16 @@ from typing import Annotated, Any, Literal
 
 from fastapi import Form, Response
 
+from service.api.dependencies import Guard
+from service.base.errors import Invalid
+from service.base.paging import Paging
 from service.dashboard.market_view import market_url, viewing
 from service.dashboard.pages import page_router, see_other
 from service.dashboard.visits import Admin, Visit
-from service.errors import Invalid
-from service.http.dependencies import Guard
-from service.markets.store import lock_market
-from service.paging import Paging
-from service.webhooks import outbox, store
-from service.webhooks.schemas import NewWebhook, WebhookChange
-from service.webhooks.tables import Format
+from service.outbound.webhooks import outbox, store
+from service.outbound.webhooks.schemas import NewWebhook, WebhookChange
+from service.outbound.webhooks.tables import Format
+from service.records.markets import lock_market
 
 router = page_router("/markets/{market}/webhooks")
 

@@ -2,17 +2,17 @@ from typing import Annotated, NamedTuple
 
 from fastapi import Query, Response
 
+from service.base.paging import EVERYTHING
 from service.dashboard.charts import Chart
 from service.dashboard.market_view import MarketView, viewing
 from service.dashboard.pages import page_router
 from service.dashboard.visits import Reader
 from service.dashboard.words import counted, signed
-from service.drivers.schemas import Comparison, DriverOut, DriversOut
-from service.drivers.store import explain_change, list_rising_terms
-from service.paging import EVERYTHING
-from service.reviews.filters import count_reviews
-from service.reviews.schemas import ReviewFilter
-from service.scores.store import brands_by_reviews, list_scores
+from service.records.calendar import Period
+from service.results.drivers.listing import explain_change, list_rising_terms
+from service.results.drivers.schemas import Comparison, DriverOut, DriversOut
+from service.results.filters import ReviewFilter, count_reviews
+from service.results.scores.listing import brands_by_reviews, list_scores
 
 router = page_router("/markets/{market}")
 
@@ -32,10 +32,10 @@ class Cause(NamedTuple):
 @router.get("/why")
 def show_why(market: str, asked: Annotated[_Asked, Query()], visit: Reader) -> Response:
     with viewing(visit, market) as view:
-        if not (largest := brands_by_reviews(view.session, view.market, (None, None))):
+        if not (largest := brands_by_reviews(view.session, view.market, Period())):
             return view.render_empty()
         asked.brand = asked.brand or largest[0]
-        scores = list_scores(view.session, view.market, asked.brand, (None, None), EVERYTHING, view.now).items
+        scores = list_scores(view.session, view.market, asked.brand, Period(), EVERYTHING, view.now).items
         asked.slice = asked.slice or next((row.slice for row in reversed(scores) if not row.provisional), None)
         change = explain_change(view.session, view.market, asked)
         found = causes(view, change, _BARS + (len(change.items) == _BARS + 1))

@@ -1,0 +1,1 @@
+"""The optional analyses: tags, outcomes and neighbours."""

@@ -1,1 +1,0 @@
-"""Brand scores from sums of review values. Nothing here imports torch."""

@@ -1,1 +1,0 @@
-"""The sentiment head: from text to a distribution over the five levels."""

@@ -1,0 +1,1 @@
+"""Scores, ranks and shifts over time, from sums over reviews. Nothing here imports torch."""

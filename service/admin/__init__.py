@@ -1,0 +1,1 @@
+"""What cuts across the layers: settings, status, merges, backups and metrics."""

@@ -1,0 +1,118 @@
+"""A backup is one SQLite file, whichever database it came from. So it also moves an installation between the two."""
+
+import shutil
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from sqlalchemy import URL, Connection, NullPool, create_engine, func, inspect, select, text, update
+from sqlalchemy.exc import DatabaseError
+
+import migrations
+from service.admin.schema import TABLES
+from service.base.bulk import insert_rows
+from service.base.database import Database
+from service.base.errors import Conflict, Invalid
+from service.records.markets import Market
+
+_ROWS_AT_ONCE = 2_000
+_KEPT = [table for table in TABLES if table.name not in ("heartbeats", "sign_ins")]
+_NUMBERED = [table.name for table in _KEPT if table.autoincrement_column is not None]
+
+OnRows = Callable[[int], None]
+
+
+class Contents(NamedTuple):
+    markets: int
+    reviews: int
+
+    def __str__(self) -> str:
+        return f"{self.markets:,} market{'s' * (self.markets != 1)} with {self.reviews:,} reviews"
+
+
+def back_up(db: Database, path: Path, on_rows: OnRows) -> Contents:
+    """Write one snapshot, while the service goes on. The file appears whole or not at all."""
+    if path.exists():
+        raise Conflict(f"{path} exists. Choose another name.")
+    if not path.parent.is_dir():
+        raise Invalid(f"There is no folder {path.parent}.")
+    with TemporaryDirectory(dir=path.parent, prefix=f".{path.name}-") as folder:
+        (draft := Path(folder) / "draft").touch(mode=0o600)  # it holds the webhooks' secrets
+        with db.read() as session, _opened(draft) as file:
+            migrations.upgrade(file)
+            contents = _copy(session.connection(), file, on_rows)
+        draft.rename(path)
+    return contents
+
+
+def restore(db: Database, path: Path, on_rows: OnRows) -> Contents:
+    """Fill an empty database, in one transaction."""
+    if Path(f"{path}-wal").exists():
+        raise Invalid(f"{path} is a database with writes in {path.name}-wal. Make a backup of it, and restore that.")
+    with TemporaryDirectory() as folder, db.write() as session:
+        if any(session.execute(select(table).limit(1)).first() for table in _KEPT):
+            raise Conflict(
+                "This database already has markets or keys. Restore into a new one, before it is first served."
+            )
+        # An older backup has to be migrated, and the user's file must stay as it is.
+        with _opened(Path(shutil.copyfile(path, Path(folder) / "copy"))) as file:
+            _check(file, path)
+            migrations.upgrade(file)
+            contents = _copy(file, session.connection(), on_rows)
+        session.execute(update(Market).values(fitting=False))
+    return contents
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Connection]:
+    with create_engine(
+        URL.create("sqlite", database=str(path)), poolclass=NullPool, hide_parameters=True
+    ).begin() as file:
+        yield file
+
+
+def _check(file: Connection, path: Path) -> None:
+    try:
+        is_sound = inspect(file).has_table(Market.__tablename__) and file.scalar(text("PRAGMA quick_check")) == "ok"
+    except DatabaseError:
+        is_sound = False
+    if not is_sound:
+        raise Invalid(f"{path} is not a brandtide backup, or it is damaged.")
+    if migrations.unknown_revision(file):
+        raise Conflict(f"{path} is from a newer brandtide, or from an older one that CHANGELOG.md names.")
+
+
+def _copy(source: Connection, target: Connection, on_rows: OnRows) -> Contents:
+    copied = Counter[str]()
+    for table in _KEPT:
+        referring = [key.parent.is_not(None) for key in table.foreign_keys if key.column.table is table]
+        query = select(table).order_by(*referring).execution_options(yield_per=_ROWS_AT_ONCE)  # aliases come last
+        for rows in source.execute(query).partitions():
+            insert_rows(target, table, [row._asdict() for row in rows])
+            copied[table.name] += len(rows)
+            on_rows(len(rows))
+    # Alerts point to reviews by id, so the id of a deleted one must not be given out again.
+    for name in _NUMBERED:
+        if last := _last_id(source, name):
+            _set_last_id(target, name, last)
+    return Contents(copied["markets"], copied["reviews"])
+
+
+def _last_id(connection: Connection, table: str) -> int | None:
+    if connection.dialect.name == "postgresql":
+        query = "SELECT pg_sequence_last_value(pg_get_serial_sequence(:name, 'id'))"
+    else:
+        query = "SELECT seq FROM sqlite_sequence WHERE name = :name"
+    last: int | None = connection.scalar(text(query), {"name": table})
+    return last
+
+
+def _set_last_id(connection: Connection, table: str, last: int) -> None:
+    if connection.dialect.name == "postgresql":
+        connection.execute(select(func.setval(func.pg_get_serial_sequence(table, "id"), last)))
+    else:
+        connection.execute(text("DELETE FROM sqlite_sequence WHERE name = :name"), {"name": table})
+        connection.execute(text("INSERT INTO sqlite_sequence VALUES (:name, :last)"), {"name": table, "last": last})

@@ -1,1 +1,0 @@
-"""Alerts: one for each incident in which a brand really moved."""

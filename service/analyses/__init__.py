@@ -1,1 +1,0 @@
-"""What the optional analyses share: which are on, and how far each has got."""

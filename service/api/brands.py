@@ -1,0 +1,34 @@
+from fastapi import APIRouter
+
+from service.admin import brands
+from service.admin.brands import BrandOut, NewAlias
+from service.api.dependencies import ADMIN, READ, Db, Now, Paged
+from service.base.paging import Page
+from service.records.brands import find_name, get_brand
+from service.records.markets import get_market, lock_market
+
+router = APIRouter(prefix="/markets/{market}/brands", tags=["brands"])
+
+
+@router.get("", dependencies=READ)
+def list_brands(market: str, paging: Paged, db: Db) -> Page[BrandOut]:
+    with db.read() as session:
+        return brands.list_brands(session, get_market(session, market), paging)
+
+
+@router.post("/{brand:path}/aliases", dependencies=ADMIN)
+def add_alias(market: str, brand: str, new: NewAlias, db: Db) -> BrandOut:
+    """Merge another name into this brand. No review is lost, even where both names use the same id."""
+    with db.write() as session:
+        found = lock_market(session, market)
+        main = get_brand(session, found, brand)
+        brands.add_alias(session, found, main, new.alias)
+        return brands.describe_brands(session, [main])[0]
+
+
+@router.delete("/{brand:path}", status_code=204, dependencies=ADMIN)
+def delete_brand(market: str, brand: str, db: Db, now: Now) -> None:
+    """Delete a brand, with its aliases and all its reviews."""
+    with db.write() as session:
+        found = lock_market(session, market)
+        brands.delete_brand(session, found, find_name(session, found, brand), now)

@@ -1,1 +1,0 @@
-"""Brands and their aliases."""

@@ -1,1 +1,0 @@
-"""Why a brand moved: its drivers by topic, and its rising terms."""

@@ -1,1 +1,0 @@
-"""Fitted models, and what each has read."""

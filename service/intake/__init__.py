@@ -1,0 +1,1 @@
+"""Ways in for reviews, other than posting them."""

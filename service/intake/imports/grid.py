@@ -1,0 +1,41 @@
+"""What every format is read into: named columns, and rows of text."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from datetime import date, time
+from decimal import Decimal
+from typing import NamedTuple
+
+from service.base import limits
+from service.base.errors import Invalid
+
+
+class Row(NamedTuple):
+    number: int  # as a spreadsheet or an editor numbers it, or its place in a JSON list
+    cells: list[str]  # one for each header
+    fault: str | None = None  # why the cells cannot be trusted
+
+
+@dataclass(frozen=True)
+class Grid:
+    name: str
+    headers: list[str]
+    rows: Callable[[], Iterator[Row]]
+    is_csv: bool = False
+    notes: list[str] = field(default_factory=list)
+
+
+def as_cell(value: object) -> str:
+    """Spell a typed value as a CSV file would have it."""
+    if isinstance(value, str):
+        return value
+    if value is None or value != value:  # pandas writes NaN for a missing value
+        return ""
+    if isinstance(value, float | Decimal) and -(2**63) < value < 2**63 and value == int(value):
+        return str(int(value))
+    return value.isoformat() if isinstance(value, date | time) else str(value)
+
+
+def check_width(columns: int) -> None:
+    if columns > limits.COLUMNS:
+        raise Invalid(f"it has more columns than the limit of {limits.COLUMNS:,}")

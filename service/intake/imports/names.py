@@ -1,0 +1,91 @@
+"""What a header may mean, by the table in names.toml."""
+
+import re
+import tomllib
+import unicodedata
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from importlib.resources import files
+
+Chosen = Mapping[str, Sequence[str]]  # field → the headers that the user named for it
+
+_TABLE = tomllib.loads((files("service.intake.imports") / "names.toml").read_text(encoding="utf-8"))
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\x00-\x7f]+")
+_REMARK = re.compile(r"\(.*?\)|\[.*?\]")
+_LONGEST_HEADER = 80
+_REPLIES, _OTHERS, _DOUBTFUL, _WRAPPERS = (
+    frozenset(_TABLE[name].split()) for name in ("replies", "others", "doubtful", "wrappers")
+)
+_SHARED_BY_A_LIST = ("brand", "source", "product", "category")
+
+FILLERS, NOTHINGS = frozenset(_TABLE["fillers"]), frozenset(_TABLE["nothings"])
+
+
+def words_of(header: str) -> list[str]:
+    letters = "".join(
+        c for c in unicodedata.normalize("NFKD", header[:_LONGEST_HEADER]) if not unicodedata.combining(c)
+    )
+    return [word.casefold() for word in _WORD.findall(letters)]
+
+
+def plain(header: str) -> str:
+    return "".join(words_of(header))
+
+
+_LINES = {
+    field: [[name.replace(" ", "") for name in line.split(",")] for line in lines]
+    for field, lines in _TABLE["fields"].items()
+}
+_EXACT = {
+    name: (field, rank)
+    for field, lines in _LINES.items()
+    for rank, names in enumerate(lines)
+    for name in names
+    if "*" not in name
+}
+_SPAM = {plain(header): frozenset(values.split()) for header, values in _TABLE["spam"].items()}
+
+
+@lru_cache(maxsize=4096)
+def known_as(header: str) -> tuple[str, int] | None:
+    """Return the field that has this very name, and the name's rank. "Rating (1-5)" is "Rating"."""
+    if header.startswith("parent."):
+        known = known_as(header.removeprefix("parent."))
+        return (known[0], known[1] + len(_LINES[known[0]])) if known and known[0] in _SHARED_BY_A_LIST else None
+    parts = header.split(".")
+    spellings = [header, _REMARK.sub("", header)]
+    spellings += [
+        part for at, part in enumerate(parts) if _WRAPPERS.issuperset(map(plain, parts[:at] + parts[at + 1 :]))
+    ]
+    return next((_EXACT[name] for name in map(plain, spellings) if name in _EXACT), None)
+
+
+def rank(field: str, header: str) -> int | None:
+    """Return how good a name for the field this is, from 0, if it is one at all."""
+    if known := known_as(header):
+        return known[1] if known[0] == field else None
+    words = words_of(header)
+    if is_about_something_else(header) or _DOUBTFUL.intersection(words) or header.startswith("parent."):
+        return None
+    return next((at for at, names in enumerate(_LINES[field]) if any(f"*{word}" in names for word in words)), None)
+
+
+def is_about_something_else(header: str) -> bool:
+    return any(stem in plain(header) for stem in _REPLIES) or not _OTHERS.isdisjoint(words_of(header))
+
+
+def look_like_reviews(headers: Sequence[str], chosen: Chosen) -> bool:
+    fields = fields_named(headers, chosen)
+    dated = "posted_at" in fields or any(rank("posted_at", header) is not None for header in headers)
+    return dated and not fields.isdisjoint(("rating", "text", "pros"))
+
+
+def fields_named(cells: Sequence[str], chosen: Chosen) -> set[str]:
+    """Return the fields that these cells would name, were they a header."""
+    present = {plain(cell) for cell in cells if not cell.strip().isdecimal()}
+    named = {field for field, headers in chosen.items() if present.intersection(filter(None, map(plain, headers)))}
+    return named | {known[0] for cell in cells if len(cell) <= _LONGEST_HEADER and (known := known_as(cell))}
+
+
+def spam_marks(header: str) -> frozenset[str]:
+    return _SPAM.get(plain(header), frozenset())

@@ -1,0 +1,73 @@
+"""What a user can say about files, in the same words on the command line and in an upload."""
+
+import io
+import re
+from functools import cached_property
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+from service.base.fields import Name, Title
+from service.intake.imports import metrics
+from service.intake.imports.dates import DateOrder
+from service.records.scale import Scale
+from service.records.validation import NewReview
+
+FIELDS = tuple(name for name in NewReview.model_fields if name != "metrics")
+
+_SCALE = re.compile(r"(-?\d{1,6}(?:\.\d+)?)-(-?\d{1,6}(?:\.\d+)?)", re.ASCII)
+
+
+class ImportOptions(BaseModel):
+    model_config = ConfigDict(extra="forbid")  # a misspelt dry_run must not store anything
+
+    dry_run: bool = Field(default=False, description="Report what would be read, and store nothing.")
+    brand: Name | None = Field(default=None, description="Of every row.")
+    source: Name | None = Field(default=None, description="Of every row.")
+    scale: str | None = Field(default=None, description="The files' own, as in 1-10. By default the market's.")
+    column: list[Title] = Field(default=[], max_length=50, description="FIELD=HEADER. Repeat for several.")
+    date_order: DateOrder | None = None
+    decimal_mark: metrics.DecimalMark | None = None
+    encoding: Name | None = None
+
+    @field_validator("scale")
+    @classmethod
+    def _rising(cls, given: str | None) -> str | None:
+        if given is not None and not ((match := _SCALE.fullmatch(given)) and float(match[1]) < float(match[2])):
+            raise ValueError("must be the lowest rating and then the highest, as in 1-10")
+        return given
+
+    @field_validator("column")
+    @classmethod
+    def _one_for_each_field(cls, given: list[str]) -> list[str]:
+        fields = [pair.partition("=")[0] for pair in given]
+        for field, pair in zip(fields, given, strict=True):
+            if (field not in FIELDS and not field.startswith(metrics.PREFIX)) or "=" not in pair:
+                raise ValueError(f"must be FIELD=HEADER, and the fields are {', '.join(FIELDS)} and metrics.NAME")
+            if field != "text" and fields.count(field) > 1:
+                raise ValueError(f"{field} is given twice. Only text can join two columns")
+        return given
+
+    @field_validator("encoding")
+    @classmethod
+    def _of_text(cls, given: str | None) -> str | None:
+        try:
+            return given and io.TextIOWrapper(io.BytesIO(), given).encoding
+        except LookupError:
+            raise ValueError(f"{given!r} is not known") from None
+
+    @cached_property
+    def rating_scale(self) -> Scale | None:
+        match = _SCALE.fullmatch(self.scale or "")
+        return Scale(float(match[1]), float(match[2])) if match else None
+
+    @cached_property
+    def columns(self) -> dict[str, list[str]]:
+        """Return the headers by field. A field with none is left out."""
+        columns: dict[str, list[str]] = {}
+        for field, _, header in (pair.partition("=") for pair in self.column):
+            columns.setdefault(field, []).extend([header] if header else [])
+        return columns
+
+    @cached_property
+    def constants(self) -> dict[str, str]:
+        return {field: value for field, value in (("brand", self.brand), ("source", self.source)) if value}

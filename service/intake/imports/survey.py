@@ -1,0 +1,70 @@
+"""A first look at a whole grid, since a column's meaning may hang on its last row."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+
+from service.base.errors import Invalid
+from service.intake.imports.dates import OrderEvidence
+from service.intake.imports.grid import Grid
+from service.intake.imports.metrics import MarkEvidence
+
+_CHUNK_ROWS = 2000
+_SAMPLE = 100
+_SAMPLED_CHARACTERS = 300
+
+
+@dataclass
+class Column:
+    place: int
+    header: str
+    sample: list[str] = field(default_factory=list)  # its first cells that are not empty
+    filled: int = 0
+    digest: int = 0  # equal for columns with equal cells
+    dates: OrderEvidence = field(default_factory=OrderEvidence)
+    marks: MarkEvidence = field(default_factory=MarkEvidence)
+    _numbers: list[int] | None = field(default_factory=list)  # the least, the greatest and the sum, while all are whole
+
+    @property
+    def counts_rows(self) -> bool:
+        """Its cells are 1 to n, or 0 to n - 1, in any order."""
+        if not self._numbers or self.filled < 2:
+            return False
+        least, greatest, total = self._numbers
+        return least <= 1 and greatest - least + 1 == self.filled and 2 * total == (least + greatest) * self.filled
+
+    def mostly(self, holds: Callable[[str], object]) -> bool:
+        """`holds` may also refuse a cell by raising Invalid."""
+        return 2 * sum(_passes(holds, cell) for cell in self.sample) > len(self.sample)
+
+    def note(self, cells: Sequence[str], *, may_be_dates: bool, is_metric: bool) -> None:
+        stripped = tuple(map(str.strip, cells))
+        filled = list(filter(None, stripped))
+        self.sample += (cell[:_SAMPLED_CHARACTERS] for cell in filled[: _SAMPLE - len(self.sample)])
+        self.filled, self.digest = self.filled + len(filled), hash((self.digest, stripped))
+        if may_be_dates:
+            self.dates.note(dict.fromkeys(filled))
+        if is_metric:
+            self.marks.note(dict.fromkeys(filled))
+        if self._numbers is not None and not all(len(cell) < 10 and cell.isdecimal() for cell in filled):
+            self._numbers = None
+        if self._numbers is not None and (numbers := list(map(int, filled))):
+            least, greatest, total = self._numbers or (numbers[0], numbers[0], 0)
+            self._numbers = [min(least, *numbers), max(greatest, *numbers), total + sum(numbers)]
+
+
+def survey(grid: Grid, dates: Collection[int], metrics: Collection[int]) -> tuple[list[Column], int]:
+    """Return the columns, and the number of rows. `dates` are searched for an order, and `metrics` for a mark."""
+    columns, rows, count = [Column(*each) for each in enumerate(grid.headers)], grid.rows(), 0
+    while chunk := list(islice(rows, _CHUNK_ROWS)):
+        count += len(chunk)
+        for column, *cells in zip(columns, *(row.cells for row in chunk if not row.fault), strict=True):
+            column.note(cells, may_be_dates=column.place in dates, is_metric=column.place in metrics)
+    return columns, count
+
+
+def _passes(holds: Callable[[str], object], cell: str) -> bool:
+    try:
+        return bool(holds(cell))
+    except Invalid:
+        return False

@@ -1,1 +1,0 @@
-"""Markets: sets of competing brands, and their settings."""

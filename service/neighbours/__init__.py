@@ -1,1 +1,0 @@
-"""Which products or brands are talked about alike."""

@@ -1,1 +1,0 @@
-"""Running the service: health, metrics, logs and backups."""

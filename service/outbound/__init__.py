@@ -1,0 +1,1 @@
+"""Ways out for results: webhooks and exports."""

@@ -1,0 +1,22 @@
+from typing import Literal
+
+from pydantic import Field
+
+from service.base import limits
+from service.results.filters import ReviewFilter
+
+Subject = Literal[
+    "reviews", "scores", "rankings", "topics", "alerts", "heat-map", "drivers", "tags", "outcomes", "neighbours"
+]
+Format = Literal["csv", "json"]
+
+
+class ExportFilter(ReviewFilter):
+    """Each subject heeds the filters that its list has. With none, all of it is exported."""
+
+    first: str | None = Field(default=None, alias="from", description="The first slice, of scores or rankings.")
+    last: str | None = Field(default=None, alias="to", description="The last.")
+    rival: list[str] = Field(default=[], max_length=limits.BRANDS, description="More brands, for rankings.")
+    baseline_from: str | None = Field(default=None, description="Of drivers.")
+    baseline_to: str | None = None
+    polarity: float = Field(default=0, ge=-1, le=1, allow_inf_nan=False, description="Of topics' words.")

@@ -1,0 +1,79 @@
+"""Write a subject as CSV or JSON, a page at a time."""
+
+import json
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from itertools import chain
+from typing import Any
+
+from pydantic import BaseModel
+
+from service.base import limits
+from service.base.database import Database
+from service.base.paging import Paging
+from service.base.spreadsheet import csv_lines
+from service.outbound.exports.schemas import ExportFilter, Format, Subject
+from service.outbound.exports.subjects import SUBJECTS, Lister
+from service.records.markets import get_market
+from service.records.scale import Scale
+from service.results.analyses.outcomes import ThemeOut
+
+_LEVELS, _DIFFERENCES = ("score", "low", "high", "sentiment"), ("lead", "contribution", "score_gap")
+
+
+def export(
+    db: Database, name: str, subject: Subject, form: Format, wanted: ExportFilter, now: datetime
+) -> Iterator[str]:
+    """Return the document in pieces. A bad request is refused by this call, before the first piece."""
+    shape, lister = SUBJECTS[subject]
+    pages = _pages(db, name, lister, wanted, now)
+    pages = chain([next(pages)], pages)
+    with db.read() as session:
+        scale = get_market(session, name).rating_scale
+    return _as_csv(shape, pages, scale) if form == "csv" else _as_json(pages)
+
+
+def _pages(
+    db: Database, name: str, lister: Lister, wanted: ExportFilter, now: datetime
+) -> Iterator[Sequence[BaseModel]]:
+    """No transaction stays open while a slow reader takes a page."""
+    cursor = None
+    while True:
+        with db.read() as session:
+            page = lister(session, get_market(session, name), wanted, Paging(limits.PAGE_ITEMS, cursor), now)
+        yield page.items
+        if (cursor := page.next) is None:
+            return
+
+
+def _as_json(pages: Iterator[Sequence[BaseModel]]) -> Iterator[str]:
+    yield "["
+    for number, items in enumerate(filter(None, pages)):
+        yield ("," if number else "") + ",".join(f"\n{item.model_dump_json()}" for item in items)
+    yield "\n]\n"
+
+
+def _as_csv(shape: type[BaseModel], pages: Iterator[Sequence[BaseModel]], scale: Scale) -> Iterator[str]:
+    """Figures from -1 to 1 are repeated on the market's own scale, as the dashboard shows them."""
+    converted = [name for name in (*_LEVELS, *_DIFFERENCES) if name in shape.model_fields and shape is not ThemeOut]
+
+    def cells(item: dict[str, Any]) -> Iterator[Any]:
+        for name in shape.model_fields:
+            yield json.dumps(item[name]) if name == "metrics" and item[name] else _as_cell(item.get(name))
+        for name in converted:
+            origin = scale.middle if name in _LEVELS else 0
+            yield None if item[name] is None else round(origin + item[name] * scale.radius, 2)
+
+    header = [*shape.model_fields, *(f"{name}_in_{scale.unit}" for name in converted)]
+    yield "\N{BYTE ORDER MARK}" + csv_lines([header])  # without it, Excel assumes another encoding
+    for items in pages:
+        yield csv_lines(cells(item.model_dump(mode="json")) for item in items)
+
+
+def _as_cell(value: Any, separator: str = "; ") -> Any:
+    """A list becomes its items' labels, and an object its label."""
+    if isinstance(value, list):
+        return separator.join(str(_as_cell(item, ", ")) for item in value)
+    if isinstance(value, dict):
+        return next(value[label] for label in ("word", "name", "text", "id") if label in value)
+    return value

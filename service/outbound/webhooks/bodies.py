@@ -1,0 +1,35 @@
+"""A delivery's body, in its webhook's format."""
+
+from datetime import datetime
+
+from pydantic_core import to_json
+from sqlalchemy.orm import Session
+
+from service.outbound.webhooks.chat import slack_message, teams_message
+from service.outbound.webhooks.tables import Delivery, Event, Webhook
+from service.records.markets import Market
+from service.results.alerts.listing import describe_alert
+from service.results.alerts.summary import Summary, summarise
+from service.results.alerts.tables import Alert, Status
+
+EVENTS: dict[Status, Event] = {
+    "open": "brand_score.shifted",
+    "recovered": "brand_score.recovered",
+    "settled": "brand_score.settled",
+    "withdrawn": "brand_score.withdrawn",
+}
+_NEWS = {event: status for status, event in EVENTS.items()}
+
+
+def write_body(session: Session, webhook: Webhook, delivery: Delivery, now: datetime) -> bytes:
+    market = session.get_one(Market, webhook.market_id)
+    alert = delivery.alert_id and describe_alert(session, market, session.get_one(Alert, delivery.alert_id), now)
+    if webhook.format == "json":
+        return to_json(
+            {"type": delivery.event, "timestamp": delivery.created_at, "data": alert or {"market": market.name}}
+        )
+    if alert:
+        summary = summarise(alert, _NEWS[delivery.event], market.rating_scale)
+    else:
+        summary = Summary("A test from brandtide", [f"Alerts for {market.name} will arrive here."])
+    return to_json(slack_message(summary) if webhook.format == "slack" else teams_message(summary))

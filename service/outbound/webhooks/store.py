@@ -1,0 +1,66 @@
+from collections.abc import Sequence
+from contextlib import suppress
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from service.base import limits
+from service.base.addresses import AddressGuard, Unresolved, parse_url
+from service.base.errors import Invalid, NotFound
+from service.outbound.webhooks.outbox import disable
+from service.outbound.webhooks.schemas import NewWebhook, WebhookChange, WebhookOut, WebhookWithSecret
+from service.outbound.webhooks.signing import new_secret
+from service.outbound.webhooks.tables import Webhook
+from service.records.markets import Market
+
+
+def check_url(url: str, guard: AddressGuard) -> None:
+    """A name that does not resolve yet is accepted, since every attempt checks it again."""
+    with suppress(Unresolved):
+        guard.addresses(parse_url(url))
+
+
+def webhooks_of(session: Session, market: Market) -> Sequence[Webhook]:
+    return session.scalars(select(Webhook).where(Webhook.market_id == market.id).order_by(Webhook.id)).all()
+
+
+def get_webhook(session: Session, market: Market, webhook_id: int) -> Webhook:
+    webhook = next((webhook for webhook in webhooks_of(session, market) if webhook.id == webhook_id), None)
+    if webhook is None:
+        raise NotFound(f"This market has no webhook {webhook_id}.")
+    return webhook
+
+
+def lock_webhook(session: Session, market: Market, webhook_id: int) -> Webhook:
+    session.refresh(webhook := get_webhook(session, market, webhook_id), with_for_update=True)
+    return webhook
+
+
+def create_webhook(session: Session, market: Market, new: NewWebhook) -> Webhook:
+    if len(webhooks_of(session, market)) >= limits.WEBHOOKS:
+        raise Invalid(f"The market already has {limits.WEBHOOKS} webhooks, which is the limit.")
+    webhook = Webhook(market_id=market.id, url=new.url, format=new.format, secret=new_secret())
+    session.add(webhook)
+    session.flush()
+    return webhook
+
+
+def change_webhook(session: Session, webhook: Webhook, change: WebhookChange) -> None:
+    given = change.model_fields_set
+    if "url" in given and change.url != webhook.url:
+        webhook.url, webhook.busy_until = change.url, None
+    if "format" in given:
+        webhook.format = change.format
+    if "enabled" in given:
+        webhook.disabled_because = None
+        if not change.enabled:
+            disable(session, webhook, "It was disabled through the API.")
+
+
+def describe_webhook(webhook: Webhook) -> WebhookOut:
+    reason = webhook.disabled_because
+    return WebhookOut(id=webhook.id, url=webhook.url, format=webhook.format, enabled=reason is None, detail=reason)
+
+
+def describe_with_secret(webhook: Webhook) -> WebhookWithSecret:
+    return WebhookWithSecret(**dict(describe_webhook(webhook)), secret=webhook.secret)

@@ -1,0 +1,48 @@
+from datetime import datetime
+from typing import Literal
+
+from sqlalchemy import JSON, Text
+from sqlalchemy.orm import Mapped, mapped_column
+
+from service.base.columns import NEVER_REUSE_IDS, Table, owned_by
+
+Format = Literal["json", "slack", "teams"]
+DeliveryStatus = Literal["pending", "delivered", "failed"]
+Event = Literal[
+    "brand_score.shifted", "brand_score.recovered", "brand_score.settled", "brand_score.withdrawn", "webhook.test"
+]
+
+
+class Webhook(Table):
+    """Whoever changes a webhook's deliveries locks this row first."""
+
+    __tablename__ = "webhooks"
+    __table_args__ = NEVER_REUSE_IDS
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    market_id: Mapped[int] = owned_by("markets", index=True)
+    url: Mapped[str]
+    format: Mapped[Format] = mapped_column(Text)
+    disabled_because: Mapped[str | None]
+    secret: Mapped[str]
+    old_secret: Mapped[str | None]
+    old_secret_until: Mapped[datetime | None]
+    busy_until: Mapped[datetime | None]  # an attempt is under way, or the receiver asked for a pause
+
+
+class Delivery(Table):
+    """The outbox. A body is written when it is sent, so no copy of a deleted review waits here."""
+
+    __tablename__ = "deliveries"
+    __table_args__ = NEVER_REUSE_IDS
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    message_id: Mapped[str] = mapped_column(unique=True)
+    webhook_id: Mapped[int] = owned_by("webhooks", index=True)
+    alert_id: Mapped[str | None] = owned_by("alerts", index=True)
+    event: Mapped[Event] = mapped_column(Text)
+    created_at: Mapped[datetime]
+    status: Mapped[DeliveryStatus] = mapped_column(Text)
+    next_attempt_at: Mapped[datetime | None] = mapped_column(index=True)  # null unless pending
+    failures: Mapped[int]  # since it was last queued
+    attempts: Mapped[list[dict[str, object]]] = mapped_column(JSON)

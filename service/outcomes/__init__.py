@@ -1,1 +1,0 @@
-"""Which themes go with a number that users care about."""

@@ -1,0 +1,1 @@
+"""What the models have read in the reviews."""

@@ -1,0 +1,1 @@
+"""What users give: markets, brands and reviews, cut into slices."""

@@ -1,0 +1,123 @@
+"""What a new review must be like. Nothing here touches the database."""
+
+import re
+from collections.abc import Iterable
+from datetime import date, datetime, timedelta
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationError, model_validator
+
+from service.base import limits
+from service.base.errors import Invalid, explain
+from service.base.fields import Name, Text, Title
+from service.records.brands import brand_key, check_room_for_a_name
+from service.records.calendar import Calendar
+from service.records.scale import Scale
+
+
+def _iso_time(value: object) -> datetime:
+    try:
+        return value if isinstance(value, datetime) else datetime.fromisoformat(value.strip())  # type: ignore[attr-defined]
+    except (AttributeError, ValueError):
+        raise ValueError(
+            f"{str(value)[:40]!r} is not an ISO 8601 date, such as 2026-04-03 or 2026-04-03T14:30Z"
+        ) from None
+
+
+def _number(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("must be a number")
+    return value
+
+
+def _metric_name(name: str) -> str:
+    if name == "rating" or not re.fullmatch(r"[ !#-\[\]-~]{1,64}", name):  # SQLite's JSON paths cannot spell others
+        raise ValueError("must be up to 64 ASCII characters, without double quotes or backslashes, and not rating")
+    return name
+
+
+def _without_nulls(given: object) -> object:
+    return {name: value for name, value in given.items() if value is not None} if isinstance(given, dict) else given
+
+
+_Metric = Annotated[float, Field(ge=-1e15, le=1e15, allow_inf_nan=False), BeforeValidator(_number)]
+_Metrics = Annotated[
+    dict[Annotated[str, AfterValidator(_metric_name)], _Metric],
+    Field(max_length=limits.METRICS),
+    BeforeValidator(_without_nulls),
+]
+
+
+class NewReview(BaseModel):
+    """`(brand, source, id)` identifies a review, and posting it again updates it. One without an id is always new."""
+
+    id: Name | None = None
+    brand: Name
+    posted_at: Annotated[datetime, BeforeValidator(_iso_time)] = Field(description="Without a zone, in the market's.")
+    rating: Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_number)] | None = None
+    title: Title | None = None
+    text: Text | None = None
+    source: Name | None = None
+    product: Title | None = None
+    category: Title | None = None
+    url: Title | None = None
+    metrics: _Metrics | None = Field(default=None, description="Named numbers, for the `outcomes` analysis.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _blank_is_absent(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            raise ValueError("a review must be an object")
+        return {name: value for name, value in given.items() if not (isinstance(value, str) and not value.strip())}
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        if self.rating is None and not self.title and not self.text:
+            raise ValueError("a review needs a rating or a text")
+        return self
+
+
+EARLIEST_YEAR = 1990
+_CLOCK_SLACK = timedelta(days=2)  # more than any two time zones differ by
+
+
+class OffTheScale(Invalid):
+    pass
+
+
+class ReviewChecker:
+    """Checks reviews in turn, counting the brands and slices that the accepted ones add."""
+
+    def __init__(
+        self,
+        calendar: Calendar,
+        scale: Scale,
+        now: datetime,
+        brand_keys: Iterable[str],
+        slices: Iterable[date],
+    ) -> None:
+        self._calendar, self._scale, self._latest = calendar, scale, now + _CLOCK_SLACK
+        self._brand_keys, self._slices = set(brand_keys), set(slices)
+
+    def accept(self, given: object) -> NewReview:
+        try:
+            review = NewReview.model_validate(given)
+        except ValidationError as error:
+            raise Invalid(explain(error.errors())) from None
+        if review.rating is not None and not self._scale.holds(review.rating):
+            raise OffTheScale(f"rating: {review.rating:g} is not on the scale {self._scale}", rating=review.rating)
+        if review.posted_at.year < EARLIEST_YEAR:
+            raise Invalid(f"posted_at: {review.posted_at.date()} is before {EARLIEST_YEAR}")
+        if (moment := self._calendar.moment(review.posted_at)) > self._latest:
+            raise Invalid(f"posted_at: {review.posted_at.date()} is in the future")
+
+        key, start = brand_key(review.brand), self._calendar.slice_at(moment)
+        if not key:
+            raise Invalid("brand: is blank")
+        if key not in self._brand_keys:
+            check_room_for_a_name(len(self._brand_keys))
+        if start not in self._slices and len(self._slices) >= limits.SLICES:
+            raise Invalid(f"posted_at: the market already has {limits.SLICES:,} slices, which is the limit")
+        self._brand_keys.add(key)
+        self._slices.add(start)
+        return review

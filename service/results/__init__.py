@@ -1,0 +1,1 @@
+"""What follows from reviews and readings: scores, alerts, drivers, topics and analyses."""

@@ -1,0 +1,1 @@
+"""Shifts in a brand's reviews."""

@@ -1,0 +1,46 @@
+from pydantic import BaseModel, Field
+
+from service.results.alerts.tables import Direction, Status
+from service.results.drivers.schemas import DriverOut
+
+
+class IncidentOut(BaseModel):
+    brand: str
+    slice: str = Field(description="Where it was first detectable.")
+    direction: Direction
+    change: float = Field(description="In score, like for like: the slices `since` to `slice` against the baseline.")
+    rating_change: float = Field(description="The same on the market's own scale.")
+    rating_before: float = Field(description="The baseline's mean, like for like, on the market's own scale.")
+    from_text: bool = Field(description="The figures are mostly estimated from text, not counted from ratings.")
+    reviews: int = Field(description="That were compared, of those in the slices `since` to `slice`.")
+    status: Status
+    since: str = Field(description="Where it began. Earlier than `slice` for a slide, or for a small brand.")
+    baseline_from: str
+    baseline_to: str
+    ended: str | None = Field(description="The slice in which it recovered or settled.")
+    latest_change: float = Field(description="Against the same baseline, as of now or of its end.")
+    market_change: float | None = Field(description="The other brands' median change between the same slices.")
+    market_wide: bool = Field(description="Most other brands moved the same way.")
+    provisional: bool = Field(description="`slice` has not ended, so the figures will change.")
+
+
+class AlertOut(IncidentOut):
+    id: str
+    market: str
+    drivers: list[DriverOut] = Field(description="The three that push furthest its way.")
+
+
+class StratumOut(BaseModel):
+    source: str | None = Field(description="Empty for reviews without one, and null for the small sources together.")
+    unrated: bool
+    share_before: float
+    share: float
+
+
+class MixChangeOut(BaseModel):
+    brand: str
+    slice: str
+    change: float = Field(description="In the mean of all the brand's reviews, on the score's scale.")
+    from_mix: float = Field(description="The part of `change` that no stratum's own change explains.")
+    strata: list[StratumOut]
+    detail: str

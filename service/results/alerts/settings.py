@@ -1,0 +1,44 @@
+"""A market's alert settings."""
+
+from collections.abc import Iterable
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field
+from sqlalchemy.orm import Session
+
+from service.base import limits
+from service.base.errors import Invalid, NotFound
+from service.base.fields import Name
+from service.records.brands import find_name
+from service.records.markets import Market, Sensitivity
+
+LeastChange = Annotated[float, Field(ge=0, le=2, allow_inf_nan=False)]
+
+
+class AlertSettings(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    sensitivity: Sensitivity = "normal"
+    least_change: LeastChange = Field(default=0.1, description="In score. 0.1 is a fifth of a star in five.")
+    brands: list[Name] | None = Field(default=None, max_length=limits.BRANDS, description="To watch. Null: all.")
+
+
+def alert_settings(market: Market) -> AlertSettings:
+    return AlertSettings(sensitivity=market.sensitivity, least_change=market.least_change, brands=market.watched_brands)
+
+
+def change_alert_settings(session: Session, market: Market, change: AlertSettings) -> None:
+    """Change those that were given, and have the alerts worked out again."""
+    for name in change.model_fields_set - {"brands"}:
+        setattr(market, name, getattr(change, name))
+    if "brands" in change.model_fields_set:
+        market.watched_brands = None if change.brands is None else _known(session, market, change.brands)
+    market.revision += bool(change.model_fields_set)
+
+
+def _known(session: Session, market: Market, names: Iterable[str]) -> list[str]:
+    """A misspelt name would go unwatched in silence."""
+    try:
+        return sorted({find_name(session, market, name).name for name in names})
+    except NotFound as error:
+        raise Invalid(f"alerts.brands: {error} A brand can be watched by name once it has a review.") from None

@@ -1,0 +1,80 @@
+"""An alert in a few plain sentences, for people to read at a glance. All sizes are on the market's own scale."""
+
+from typing import NamedTuple
+
+from service.records.scale import Scale
+from service.results.alerts.schemas import AlertOut
+from service.results.alerts.tables import Status
+
+_WORDS_SHOWN = 5
+_WORTH_TELLING = 0.1  # a change in score
+
+
+class Summary(NamedTuple):
+    headline: str
+    paragraphs: list[str]
+
+
+def summarise(alert: AlertOut, news: Status, scale: Scale) -> Summary:
+    """Tell of the alert's beginning if `news` is "open", and else of that ending."""
+    move, when = "fall" if alert.direction == "down" else "rise", _period(alert.since, alert.slice)
+    earlier = f"{alert.market}: the {move} in {when}"
+    if news == "withdrawn":
+        return Summary(
+            f"{alert.brand}: alert withdrawn",
+            [f"{earlier} no longer stands, after changes to the reviews or the settings."],
+        )
+    if news == "recovered":
+        return Summary(f"{alert.brand}: the {move} is over", [f"{earlier} has been undone."])
+    if news == "settled":
+        return Summary(f"{alert.brand} has settled at a new level", [f"{earlier} has held. {_standing(alert, scale)}"])
+
+    before, after = (_figure(alert.rating_before + change, scale) for change in (0, alert.rating_change))
+    facts = [
+        f"{alert.market}, {when}{' so far' * alert.provisional}: {after} from {alert.reviews:,} reviews,",
+        f"against {before} in {_period(alert.baseline_from, alert.baseline_to)}.",
+    ]
+    if alert.from_text:
+        facts.append("These figures are estimated from the reviews' text.")
+    if alert.market_wide:
+        facts.append(f"The whole market moved: other brands by {_size(alert.market_change or 0, scale)}.")
+    # A message that is retried, or sent again by hand, may be behind the events.
+    if alert.status != "open":
+        facts.append(f"This alert has since {'been ' * (alert.status == 'withdrawn')}{alert.status}.")
+    elif abs(alert.latest_change - alert.change) >= _WORTH_TELLING:
+        facts.append(_standing(alert, scale))
+    headline = f"{alert.brand} {'fell' if alert.direction == 'down' else 'rose'} by {_size(alert.change, scale)}"
+    return Summary(headline, [" ".join(facts), *_cause(alert, scale)])
+
+
+def _cause(alert: AlertOut, scale: Scale) -> list[str]:
+    if not any(driver.topic or driver.words for driver in alert.drivers):
+        return []
+    top = alert.drivers[0]
+    if abs(top.liked) >= abs(top.discussed):
+        how = "liked less" if top.liked < 0 else "liked more"
+    else:
+        how = "discussed less" if (top.share or 0) < (top.share_before or 0) else "discussed more"
+    cause = f"Top driver: {top.name} ({how}), worth {_size(top.contribution, scale)}."
+    if top.words:
+        cause += f" Words that rose in it: {', '.join(top.words[:_WORDS_SHOWN])}."
+    quote = next((quote.text for driver in alert.drivers for quote in driver.quotes), None)
+    return [cause, f"“{quote}”"] if quote else [cause]
+
+
+def _standing(alert: AlertOut, scale: Scale) -> str:
+    return (
+        f"It is now {_size(alert.latest_change, scale)} {'below' if alert.latest_change < 0 else 'above'} where it was."
+    )
+
+
+def _period(first: str, last: str) -> str:
+    return last if first == last else f"{first} to {last}"
+
+
+def _size(change: float, scale: Scale) -> str:
+    return f"{_figure(abs(change) * scale.radius, scale)} {scale.unit}"
+
+
+def _figure(rating: float, scale: Scale) -> str:
+    return f"{rating:.{1 if scale.radius >= 2 else 2}f}"

@@ -1,0 +1,79 @@
+"""Which analyses a market has turned on, and how far each has got."""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime
+from typing import Generic, Literal
+
+from pydantic import BaseModel, Field
+from sqlalchemy import Text, delete, exists, select
+from sqlalchemy.orm import Mapped, Session, mapped_column
+
+from service.base.columns import NEVER_REUSE_IDS, Table, owned_by
+from service.base.errors import NotFound
+from service.base.paging import Item, Page, Paging, cut_page
+from service.records.markets import AnalysisName, Market
+from service.records.reviews import Review
+
+State = Literal["up_to_date", "working", "waiting_for_data", "failed"]
+
+
+class Analysis(Table):
+    """One that a market has turned on. Its results go when this row goes."""
+
+    __tablename__ = "analyses"
+    __table_args__ = NEVER_REUSE_IDS
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    market_id: Mapped[int] = owned_by("markets", index=True)
+    name: Mapped[AnalysisName] = mapped_column(Text)
+    revision: Mapped[int | None]  # the market's, that the results are of
+    not_before: Mapped[datetime | None]
+    attempts: Mapped[int] = mapped_column(default=0)  # since the last that ended well
+    failure: Mapped[str | None]
+    shortfall: Mapped[str | None]  # what is missing, for all or some of the results
+
+
+class Standing(BaseModel):
+    state: State | None = Field(description="Of this analysis alone. Null if it is not turned on.")
+    detail: str | None
+
+
+class Findings(Page[Item], Standing, Generic[Item]):
+    pass
+
+
+class Subject(BaseModel):
+    product: str | None = Field(default=None, description="Across brands, unless `brand` is given too.")
+    brand: str | None = None
+
+
+def analyses_of(session: Session, market: Market) -> dict[AnalysisName, Analysis]:
+    rows = session.scalars(select(Analysis).where(Analysis.market_id == market.id).order_by(Analysis.name))
+    return {row.name: row for row in rows}
+
+
+def choose_analyses(session: Session, market: Market, names: Collection[AnalysisName]) -> None:
+    session.execute(delete(Analysis).where(Analysis.market_id == market.id, Analysis.name.not_in(names)))
+    session.add_all(Analysis(market_id=market.id, name=name) for name in {*names} - analyses_of(session, market).keys())
+    session.flush()
+
+
+def check_product(session: Session, market: Market, product: str) -> None:
+    if not session.scalar(select(exists().where(Review.market_id == market.id, Review.product == product))):
+        raise NotFound(f"This market has no product named {product[:200]!r}.")
+
+
+def findings(items: Sequence[Item], analysis: Analysis | None, market: Market, paging: Paging) -> Findings[Item]:
+    return Findings(**dict(cut_page(items, paging)), **dict(_standing(analysis, market, has_items=bool(items))))
+
+
+def _standing(analysis: Analysis | None, market: Market, *, has_items: bool) -> Standing:
+    if analysis is None:
+        return Standing(state=None, detail="This analysis is not among the market's `analyses`.")
+    if analysis.failure:
+        return Standing(state="failed", detail=f"The analysis failed, and will be tried again. {analysis.failure}")
+    if analysis.revision != market.revision:
+        return Standing(state="working", detail="The analysis runs once the main results are up to date.")
+    return Standing(
+        state="waiting_for_data" if analysis.shortfall and not has_items else "up_to_date", detail=analysis.shortfall
+    )

@@ -1,0 +1,138 @@
+"""Tags: the phrases that set a product or a brand apart."""
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from sqlalchemy import ColumnElement, Text, and_, delete, exists, func, select
+from sqlalchemy.orm import Mapped, Session, mapped_column
+
+from model.analyses.tags.choosing import Sieve, TopicPhrase
+from model.text.languages import language
+from service.base.columns import NEVER_REUSE_IDS, Table, owned_by
+from service.base.fields import Name
+from service.base.paging import Paging
+from service.readings.fits import Reading, language_of, live_fit, rating_or_polarity, read_by
+from service.records.brands import find_name
+from service.records.markets import Market
+from service.records.reviews import Review
+from service.results.analyses.state import Analysis, Findings, Subject, analyses_of, check_product, findings
+
+Mark = Literal["generic", "incoherent"]
+
+
+class PhraseSet(Table):
+    """One run's phrases. The next is stored beside it, bit by bit, and then takes its place."""
+
+    __tablename__ = "phrase_sets"
+    __table_args__ = NEVER_REUSE_IDS
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    analysis_id: Mapped[int] = owned_by("analyses", index=True)
+    live: Mapped[bool]
+
+
+class Phrase(Table):
+    __tablename__ = "phrases"
+
+    set_id: Mapped[int] = owned_by("phrase_sets", primary_key=True)
+    number: Mapped[int] = mapped_column(primary_key=True)
+    text: Mapped[str]
+    topic: Mapped[int]  # numbered across categories
+    reviews: Mapped[int]  # of its category
+
+
+class PhraseUse(Table):
+    """Tags are counted from here when they are asked for, so a deleted review leaves them at once."""
+
+    __tablename__ = "phrase_uses"
+
+    review_id: Mapped[int] = owned_by("reviews", primary_key=True)
+    set_id: Mapped[int] = owned_by("phrase_sets", primary_key=True)  # as with readings, no index may begin with it
+    number: Mapped[int] = mapped_column(primary_key=True)
+
+
+class PhraseMark(Table):
+    """A user's verdict. It belongs to the market, so that it outlives every run."""
+
+    __tablename__ = "phrase_marks"
+
+    market_id: Mapped[int] = owned_by("markets", primary_key=True)
+    phrase: Mapped[str] = mapped_column(primary_key=True)
+    mark: Mapped[Mark] = mapped_column(Text)
+
+
+def _two_words(phrase: str) -> str:
+    if len(phrase.split()) != 2:
+        raise ValueError("must be two words, as a tag has")
+    return phrase.lower()
+
+
+class TagOut(BaseModel):
+    phrase: str = Field(description="Pass it as `tag` to list its reviews.")
+    reviews: int
+    sentiment: float | None = Field(description="Those reviews' mean rating or else polarity, from -1 to 1.")
+
+
+class MarkedPhrase(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    phrase: Annotated[Name, AfterValidator(_two_words)]
+    mark: Mark | None = Field(default=None, description="Null takes a mark back.")
+
+
+_LEAST_REVIEWS = 2
+
+
+def list_tags(session: Session, market: Market, subject: Subject, paging: Paging) -> Findings[TagOut]:
+    """Return the commonest first."""
+    set_id, chosen = _live_set(session, market), [Review.market_id == market.id]
+    if subject.brand is not None:
+        chosen.append(Review.brand_id == find_name(session, market, subject.brand).main_id)
+    if subject.product is not None:
+        check_product(session, market, subject.product)
+        chosen.append(Review.product == subject.product)
+    uses = (
+        select(Phrase.text, Phrase.topic, func.count())
+        .select_from(Review)
+        .join(PhraseUse, and_(PhraseUse.review_id == Review.id, PhraseUse.set_id == set_id))
+        .join(Phrase, and_(Phrase.set_id == set_id, Phrase.number == PhraseUse.number))
+        .where(*chosen)
+    )
+    marks = {each.phrase: each.mark for each in list_marks(session, market)}
+    sieve = Sieve.of(language(language_of(session, market)), marks)
+    everything = session.execute(select(Phrase.text, Phrase.topic, Phrase.reviews).where(Phrase.set_id == set_id))
+    topics = sieve.specific_topics(TopicPhrase(*row) for row in everything)
+    of_subject = (TopicPhrase(*row) for row in session.execute(uses.group_by(Phrase.text, Phrase.topic)))
+    phrases = [tag.phrase for tag in sieve.tags(of_subject, topics) if tag.uses >= _LEAST_REVIEWS]
+
+    # Counted again by phrase alone, since a brand may span categories.
+    fit = live_fit(session, market)
+    figures = uses.with_only_columns(Phrase.text, func.count(), func.avg(rating_or_polarity(fit, market.rating_scale)))
+    figures = figures.outerjoin(Reading, read_by(fit)).where(Phrase.text.in_(phrases)).group_by(Phrase.text)
+    items = [
+        TagOut(phrase=phrase, reviews=reviews, sentiment=mean and round(mean, 4))
+        for phrase, reviews, mean in session.execute(figures.order_by(func.count().desc(), Phrase.text))
+    ]
+    return findings(items, analyses_of(session, market).get("tags"), market, paging)
+
+
+def has_tag(session: Session, market: Market, phrase: str) -> ColumnElement[bool]:
+    """Return the condition that a review uses the phrase."""
+    set_id, phrase = _live_set(session, market), phrase.lower()
+    numbers = session.scalars(select(Phrase.number).where(Phrase.set_id == set_id, Phrase.text == phrase)).all()
+    return exists().where(PhraseUse.review_id == Review.id, PhraseUse.set_id == set_id, PhraseUse.number.in_(numbers))
+
+
+def list_marks(session: Session, market: Market) -> list[MarkedPhrase]:
+    rows = session.scalars(select(PhraseMark).where(PhraseMark.market_id == market.id).order_by(PhraseMark.phrase))
+    return [MarkedPhrase(phrase=row.phrase, mark=row.mark) for row in rows]
+
+
+def mark_phrase(session: Session, market: Market, marked: MarkedPhrase) -> None:
+    session.execute(delete(PhraseMark).where(PhraseMark.market_id == market.id, PhraseMark.phrase == marked.phrase))
+    if marked.mark:
+        session.add(PhraseMark(market_id=market.id, phrase=marked.phrase, mark=marked.mark))
+
+
+def _live_set(session: Session, market: Market) -> int | None:
+    return session.scalar(select(PhraseSet.id).join(Analysis).where(Analysis.market_id == market.id, PhraseSet.live))

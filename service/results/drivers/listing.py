@@ -1,0 +1,85 @@
+"""Drivers and rising terms as they are served."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from service.readings.fits import language_of
+from service.readings.quotes import read_quotes
+from service.readings.samples import BASELINE_REVIEWS, sample_texts
+from service.readings.topics import Topic
+from service.records.brands import get_brand
+from service.records.calendar import Period
+from service.records.markets import Market
+from service.records.reviews import Review
+from service.results.drivers.explaining import Explanation
+from service.results.drivers.periods import baseline_of, period_of
+from service.results.drivers.schemas import Comparison, Driver, DriverOut, DriversOut, QuoteOut, TermOut
+from service.results.scores.history import History
+
+_NAMES = {"no_topic": "Reviews without a topic", "mix": "The mix of sources, or of rated and unrated reviews"}
+_MOST_TERMS, _LEAST_Z_OF_A_TERM = 50, 3.0
+
+
+def explain_change(session: Session, market: Market, wanted: Comparison) -> DriversOut:
+    brand, label = get_brand(session, market, wanted.brand), market.calendar.label
+    period = period_of(session, market, brand.id, wanted)
+    baseline = baseline_of(session, market, brand.id, period, wanted)
+    explanation = baseline and Explanation(session, History(session, market), brand.id, baseline, period)
+    change = explanation.change if explanation else 0
+    return DriversOut(
+        brand=brand.name,
+        slice=label(period.last),
+        since=label(period.first),
+        baseline_from=baseline and label(baseline.first),
+        baseline_to=baseline and label(baseline.last),
+        reviews=_count(session, brand.id, period),
+        baseline_reviews=_count(session, brand.id, baseline) if baseline else 0,
+        change=round(change, 6),
+        items=describe_drivers(session, market, list(explanation.drivers(towards=change or 1)) if explanation else ()),
+    )
+
+
+def describe_drivers(session: Session, market: Market, drivers: Sequence[Driver]) -> list[DriverOut]:
+    """Add topics' names and quotes as they are now: one may have been renamed, or a review deleted."""
+    wanted = [sentence for driver in drivers for sentence in driver.sentences]
+    quotes = read_quotes(session, market, language_of(session, market), wanted)
+    names = {topic.id: topic.name for topic in session.scalars(select(Topic).where(Topic.market_id == market.id))}
+    return [
+        DriverOut(
+            **driver.model_dump(exclude={"sentences"}),
+            name=_NAMES[driver.kind] if driver.topic is None else names[driver.topic],
+            quotes=[
+                QuoteOut(text=quotes[at].text, **dict(quotes[at].review)) for at in driver.sentences if at in quotes
+            ],
+        )
+        for driver in drivers
+    ]
+
+
+def list_rising_terms(session: Session, market: Market, wanted: Comparison) -> list[TermOut]:
+    brand = get_brand(session, market, wanted.brand)
+    period = period_of(session, market, brand.id, wanted)
+    if (baseline := baseline_of(session, market, brand.id, period, wanted)) is None:
+        return []
+    before = sample_texts(session, market, brand.id, baseline, BASELINE_REVIEWS).usage
+    after = sample_texts(session, market, brand.id, period).usage
+    terms = after.rising_since(
+        before, (np.ones(before.reviews), np.ones(after.reviews)), _LEAST_Z_OF_A_TERM, _MOST_TERMS
+    )
+    return [
+        TermOut(
+            word=term.word,
+            reviews=round(term.reviews),
+            share=round(term.reviews / after.reviews, 4),
+            share_before=round(term.reviews_before / before.reviews, 4),
+        )
+        for term in terms
+    ]
+
+
+def _count(session: Session, brand_id: int, period: Period) -> int:
+    chosen = Review.brand_id == brand_id, Review.slice.between(period.first, period.last)
+    return session.scalar(select(func.count()).where(*chosen)) or 0

@@ -1,0 +1,1 @@
+"""Brands' scores and ranks."""

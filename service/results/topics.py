@@ -1,0 +1,180 @@
+"""A slice's topics, each with its share, its words at a polarity, and a quote."""
+
+from collections.abc import Collection, Sequence
+from datetime import date, datetime
+
+from pydantic import BaseModel, ConfigDict, Field
+from sqlalchemy import exists, func, select
+from sqlalchemy.orm import Session
+
+from model.topics.wording import MOST_WORDS, Wording, words_at
+from service.base.fields import Name
+from service.base.paging import Paging, cut_page
+from service.readings.fits import Fit, FitWording, Mention, as_wording, live_fit, read_by
+from service.readings.quotes import QuotedReview, read_quotes, representative_sentences
+from service.readings.topics import Topic, get_topic, served_topics
+from service.records.brands import find_name
+from service.records.markets import Market
+from service.records.reviews import Review
+from service.records.slices import Slice, slices_with_reviews
+
+
+class TopicView(BaseModel):
+    """How to show a topic."""
+
+    polarity: float = Field(default=0, ge=-1, le=1, allow_inf_nan=False, description="-1 is complaint, 1 is praise.")
+    words: int = Field(default=10, ge=1, le=MOST_WORDS)
+    brand: str | None = Field(default=None, description="Take shares and quotes from this brand's reviews alone.")
+
+
+class WordOut(BaseModel):
+    word: str
+    weight: float = Field(description="Relevance to the topic at this polarity, where the first word has 1.")
+
+
+class TopicOut(BaseModel):
+    id: int
+    name: str
+    slice: str
+    share: float = Field(description="Of what the slice's reviews talk about.")
+    reviews: int = Field(description="That have it among their main topics.")
+    words: list[WordOut]
+    quote: str | None = Field(description="A representative sentence, from this slice or the latest that has one.")
+    quoted_review: QuotedReview | None
+    provisional: bool = Field(description="The slice has not ended, or the model is still warming up.")
+
+
+class TopicHistory(BaseModel):
+    id: int
+    name: str
+    items: list[TopicOut]
+    next: str | None
+
+
+class TopicChange(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    name: Name | None = Field(description="Null brings back the automatic name.")
+
+
+class TopicName(BaseModel):
+    id: int
+    name: str
+
+
+def list_topics(session: Session, market: Market, label: str | None, view: TopicView, now: datetime) -> list[TopicOut]:
+    """Return the topics of a slice, the largest first. A slice that is a gap has none."""
+    results = _Results(session, market, view, now)
+    wanted = results.latest_with_topics() if label is None else market.calendar.parse(label)
+    if wanted is None or (label is not None and wanted not in results.slices()):
+        return []
+    return sorted(results.describe(results.topics, wanted), key=lambda topic: (-topic.share, topic.id))
+
+
+def topic_history(
+    session: Session, market: Market, topic_id: int, view: TopicView, paging: Paging, now: datetime
+) -> TopicHistory:
+    topic, results = get_topic(session, market, topic_id), _Results(session, market, view, now)
+    starts = cut_page(results.slices(), paging)
+    items = [item for start in starts.items for item in results.describe([topic], start)]
+    return TopicHistory(id=topic.id, name=topic.name, items=items, next=starts.next)
+
+
+def topic_at(session: Session, market: Market, topic_id: int, label: str, view: TopicView, now: datetime) -> TopicOut:
+    topic = get_topic(session, market, topic_id)
+    return _Results(session, market, view, now).describe([topic], market.calendar.parse(label))[0]
+
+
+def wording_at(session: Session, market: Market, topic_id: int, label: str) -> Wording:
+    """Return what `words_at` turns into the topic's words at any polarity."""
+    position, fit = get_topic(session, market, topic_id).position, live_fit(session, market)
+    if fit is None or position is None:
+        return []
+    return _wordings(session, fit, [position], market.calendar.parse(label))[position]
+
+
+def reviews_by_slice(session: Session, market: Market, topic_id: int) -> dict[str, tuple[int, int]]:
+    """Return, by label, how many reviews have the topic among their main ones, and how many there are."""
+    position, fit = get_topic(session, market, topic_id).position, live_fit(session, market)
+    raising = select(Mention.slice, func.count()).where(
+        Mention.position == position, Mention.fit_id == (fit and fit.id)
+    )
+    counts = dict(session.execute(raising.group_by(Mention.slice)).all())
+    sizes = session.execute(select(Slice.start, Slice.reviews).where(Slice.market_id == market.id))
+    return {market.calendar.label(start): (counts.get(start, 0), reviews) for start, reviews in sizes}
+
+
+class _Results:
+    """The live fit's topics, as one request wants them shown."""
+
+    def __init__(self, session: Session, market: Market, view: TopicView, now: datetime) -> None:
+        self._session, self._market, self._view, self._now = session, market, view, now
+        self._fit = live_fit(session, market)
+        self._brand_id = None if view.brand is None else find_name(session, market, view.brand).main_id
+        self.topics = served_topics(session, market)
+
+    def slices(self) -> list[date]:
+        if self._brand_id is None:
+            return slices_with_reviews(self._session, self._market)
+        query = select(Review.slice).where(Review.brand_id == self._brand_id).distinct()
+        return list(self._session.scalars(query.order_by(Review.slice)))
+
+    def latest_with_topics(self) -> date | None:
+        """A new slice may hold stars alone, or texts that are not read yet."""
+        read = exists().where(read_by(self._fit, Mention))
+        ours = Review.market_id == self._market.id if self._brand_id is None else Review.brand_id == self._brand_id
+        return self._session.scalar(select(Review.slice).where(ours, read).order_by(Review.slice.desc()).limit(1))
+
+    def describe(self, topics: Sequence[Topic], start: date) -> list[TopicOut]:
+        if (fit := self._fit) is None:
+            return []
+        calendar, view, described = self._market.calendar, self._view, []
+        positions = {topic.position: topic for topic in topics if topic.position is not None}
+        sizes, wordings = self._sizes(fit, start), _wordings(self._session, fit, positions, start)
+        total = sum(weight for weight, _ in sizes.values()) or 1
+        chosen = representative_sentences(
+            self._session, self._market, fit, positions, start, view.polarity, self._brand_id
+        )
+        quotes = read_quotes(self._session, self._market, fit.language, chosen.values())
+        for position, topic in positions.items():
+            weight, reviews = sizes.get(position, (0, 0))
+            words = words_at(wordings[position], view.polarity, view.words)
+            quote, quoted = quotes[chosen[position]] if position in chosen else (None, None)
+            described.append(
+                TopicOut(
+                    id=topic.id,
+                    name=topic.name,
+                    slice=calendar.label(start),
+                    share=round(weight / total, 4),
+                    reviews=reviews,
+                    words=[WordOut(word=word, weight=round(relevance, 4)) for word, relevance in words],
+                    quote=quote,
+                    quoted_review=quoted,
+                    provisional=fit.provisional or calendar.is_open(start, self._now),
+                )
+            )
+        return described
+
+    def _sizes(self, fit: Fit, start: date) -> dict[int | None, tuple[float, int]]:
+        """Return each topic's summed shares and its count of reviews, by position."""
+        positions = [topic.position for topic in self.topics]  # naming them lets the index reach the slice
+        query = select(Mention.position, func.sum(Mention.share), func.count()).where(
+            Mention.fit_id == fit.id, Mention.position.in_(positions), Mention.slice == start
+        )
+        if self._brand_id is not None:
+            query = query.join(Review, Review.id == Mention.review_id).where(Review.brand_id == self._brand_id)
+        rows = self._session.execute(query.group_by(Mention.position))
+        return {position: (weight, reviews) for position, weight, reviews in rows}
+
+
+def _wordings(session: Session, fit: Fit, positions: Collection[int], start: date) -> dict[int, Wording]:
+    """Return the words as last learned by then. The warm-up's slices share theirs."""
+    learned = select(func.max(FitWording.slice)).where(
+        FitWording.fit_id == fit.id, FitWording.slice <= max(start, fit.warm_up_end)
+    )
+    query = select(FitWording.position, FitWording.wording).where(
+        FitWording.fit_id == fit.id,
+        FitWording.slice == learned.correlate(None).scalar_subquery(),
+        FitWording.position.in_(positions),
+    )
+    return {position: as_wording(wording) for position, wording in session.execute(query)}

@@ -1,1 +1,0 @@
-"""Reviews: the truth from which all else can be rebuilt."""

@@ -1,1 +1,0 @@
-"""Calendar slices, and the counters that say which are stale."""

@@ -1,1 +1,0 @@
-"""What people say about one product in particular."""

@@ -1,1 +1,0 @@
-"""Topics, their words and their quotes."""
