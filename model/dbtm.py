@@ -22,8 +22,8 @@ from model.text.keys import find
 from model.text.legibility import legible, says_something
 from model.text.vocabulary import Vocabulary
 from model.topics.fitting import Documents, Topics, adapt_topics
+from model.topics.keywords import Keywords
 from model.topics.relevance import Relevance
-from model.topics.wording import Wording
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Model:
     head: Head
     validation: Validation
 
-    def wordings(self) -> list[Wording]:
+    def wordings(self) -> list[Keywords]:
         return Relevance.of(self.topics).wordings(self.vocabulary.terms)
 
     def read(self, reviews: Prepared) -> Readings:

@@ -14,7 +14,7 @@ from model.levels import POLARITIES
 from model.sparse import Sparse
 from model.topics.fitting import Topics
 from model.topics.inference import fold_levels
-from model.topics.wording import MOST_WORDS, LeadingWord, Wording, relevance_at
+from model.topics.keywords import MOST_WORDS, Keyword, Keywords, relevance_at
 
 _COMMONNESS_PENALTY = 0.4
 _LEAST_USES = 0.5
@@ -53,14 +53,14 @@ class Relevance:
         """Return [K, count]: each topic's leading terms at a polarity, best first."""
         return self._at(polarity).T.topk(min(count, len(self.base))).indices.cpu().numpy()
 
-    def wordings(self, terms: Sequence[str]) -> list[Wording]:
+    def wordings(self, terms: Sequence[str]) -> list[Keywords]:
         """Return, for each topic, the terms that lead it at some polarity."""
         leading = np.hstack([self.leading(polarity, MOST_WORDS) for polarity in np.linspace(-1, 1, 9).tolist()])
         parts = torch.broadcast_tensors(self.base, self.slope, *self.doubts[:, :, None])  # type: ignore[no-untyped-call]
-        wordings: list[Wording] = []
+        wordings: list[Keywords] = []
         for topic, chosen in enumerate(map(np.unique, leading)):
             figures = torch.stack([part[chosen, topic] for part in parts], dim=1).double().round(decimals=2).tolist()
-            wordings.append([LeadingWord(terms[term], *row) for term, row in zip(chosen, figures, strict=True)])
+            wordings.append([Keyword(terms[term], *row) for term, row in zip(chosen, figures, strict=True)])
         return wordings
 
     def of_sentences(self, counts: csr_array, levels: Ints, lengths: Ints) -> Tensor:

@@ -3,13 +3,13 @@ from datetime import date
 from sqlalchemy import JSON, ColumnElement, Index, and_, case, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
-from model.topics.wording import LeadingWord, Wording
+from model.topics.keywords import Keyword, Keywords
 from service.base.columns import NEVER_REUSE_IDS, Table, owned_by
 from service.records.markets import Market
 from service.records.reviews import Review
 from service.records.scale import Scale
 
-StoredWording = list[tuple[str, float, float, float, float]]
+StoredKeywords = list[tuple[str, float, float, float, float]]
 
 
 class Fit(Table):
@@ -57,7 +57,7 @@ class FitWording(Table):
     fit_id: Mapped[int] = owned_by("fits", primary_key=True)
     slice: Mapped[date] = mapped_column(primary_key=True)
     position: Mapped[int] = mapped_column(primary_key=True)
-    wording: Mapped[StoredWording] = mapped_column(JSON)
+    wording: Mapped[StoredKeywords] = mapped_column(JSON)
 
 
 class Reading(Table):
@@ -116,5 +116,5 @@ def rating_or_polarity(fit: Fit | None, scale: Scale) -> ColumnElement[float | N
     return case((counts_by_its_rating(fit), rating_value(scale)), else_=Reading.polarity)
 
 
-def as_wording(stored: StoredWording) -> Wording:
-    return [LeadingWord(*word) for word in stored]
+def as_keywords(stored: StoredKeywords) -> Keywords:
+    return [Keyword(*word) for word in stored]

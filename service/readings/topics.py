@@ -6,10 +6,10 @@ from itertools import count
 from sqlalchemy import JSON, exists, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
-from model.topics.wording import Wording, automatic_name, match_topics
+from model.topics.keywords import Keywords, automatic_name, match_topics
 from service.base.columns import Table, owned_by
 from service.base.errors import NotFound
-from service.readings.fits import Fit, StoredWording, as_wording
+from service.readings.fits import Fit, StoredKeywords, as_keywords
 from service.records.markets import Market
 
 
@@ -23,7 +23,7 @@ class Topic(Table):
     position: Mapped[int | None]  # in the live fit; null if that has nothing like it
     automatic_name: Mapped[str]
     given_name: Mapped[str | None]
-    wording: Mapped[StoredWording] = mapped_column(JSON, deferred=True)  # the latest, to know it by in another fit
+    wording: Mapped[StoredKeywords] = mapped_column(JSON, deferred=True)  # the latest, to know it by in another fit
 
     @property
     def name(self) -> str:
@@ -43,11 +43,11 @@ def get_topic(session: Session, market: Market, topic_id: int) -> Topic:
     return topic
 
 
-def adopt_topics(session: Session, market: Market, wordings: Sequence[Wording]) -> None:
+def adopt_topics(session: Session, market: Market, wordings: Sequence[Keywords]) -> None:
     """Give a new fit's topics the ids of those that they continue. A named topic may return after an absence."""
     known = {topic.id: topic for topic in session.scalars(select(Topic).where(Topic.market_id == market.id))}
     candidates = [topic for topic in known.values() if topic.position is not None or topic.given_name]
-    matches = match_topics(wordings, {topic.id: as_wording(topic.wording) for topic in candidates})
+    matches = match_topics(wordings, {topic.id: as_keywords(topic.wording) for topic in candidates})
     for topic in candidates:
         topic.position = None
     unused_ids = count(max(known, default=0) + 1)
@@ -57,7 +57,7 @@ def adopt_topics(session: Session, market: Market, wordings: Sequence[Wording]) 
         session.add(topic)
 
 
-def follow_topics(session: Session, market: Market, wordings: Sequence[Wording]) -> None:
+def follow_topics(session: Session, market: Market, wordings: Sequence[Keywords]) -> None:
     """Note the live fit's latest words. Names stay as they are."""
     for topic, wording in zip(served_topics(session, market), wordings, strict=True):
         topic.wording = list(wording)

@@ -7,10 +7,10 @@ from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import exists, func, select
 from sqlalchemy.orm import Session
 
-from model.topics.wording import MOST_WORDS, Wording, words_at
+from model.topics.keywords import MOST_WORDS, Keywords, words_at
 from service.base.fields import Name
 from service.base.paging import Paging, cut_page
-from service.readings.fits import Fit, FitWording, Mention, as_wording, live_fit, read_by
+from service.readings.fits import Fit, FitWording, Mention, as_keywords, live_fit, read_by
 from service.readings.quotes import QuotedReview, read_quotes, representative_sentences
 from service.readings.topics import Topic, get_topic, served_topics
 from service.records.brands import find_name
@@ -85,7 +85,7 @@ def topic_at(session: Session, market: Market, topic_id: int, label: str, view: 
     return _Results(session, market, view, now).describe([topic], market.calendar.parse(label))[0]
 
 
-def wording_at(session: Session, market: Market, topic_id: int, label: str) -> Wording:
+def keywords_at(session: Session, market: Market, topic_id: int, label: str) -> Keywords:
     """Return what `words_at` turns into the topic's words at any polarity."""
     position, fit = get_topic(session, market, topic_id).position, live_fit(session, market)
     if fit is None or position is None:
@@ -167,7 +167,7 @@ class _Results:
         return {position: (weight, reviews) for position, weight, reviews in rows}
 
 
-def _wordings(session: Session, fit: Fit, positions: Collection[int], start: date) -> dict[int, Wording]:
+def _wordings(session: Session, fit: Fit, positions: Collection[int], start: date) -> dict[int, Keywords]:
     """Return the words as last learned by then. The warm-up's slices share theirs."""
     learned = select(func.max(FitWording.slice)).where(
         FitWording.fit_id == fit.id, FitWording.slice <= max(start, fit.warm_up_end)
@@ -177,4 +177,4 @@ def _wordings(session: Session, fit: Fit, positions: Collection[int], start: dat
         FitWording.slice == learned.correlate(None).scalar_subquery(),
         FitWording.position.in_(positions),
     )
-    return {position: as_wording(wording) for position, wording in session.execute(query)}
+    return {position: as_keywords(wording) for position, wording in session.execute(query)}

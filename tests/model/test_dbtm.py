@@ -13,8 +13,8 @@ from model.levels import nearest_level
 from model.minimums import TooLittleText
 from model.reading.linear import Linear
 from model.text.batch import prepare
+from model.topics.keywords import words_at
 from model.topics.relevance import Relevance
-from model.topics.wording import words_at
 from model.warm_up import warm_up
 from tests.harness import CPU, simulated
 

@@ -6,8 +6,8 @@ import torch
 
 from model.reading.validation import Validation
 from model.topics.fitting import adapt_topics, fit_topics
+from model.topics.keywords import Keyword, automatic_name, match_topics, words_at
 from model.topics.seeding import seed_beta
-from model.topics.wording import LeadingWord, automatic_name, match_topics, words_at
 from tests.harness import CPU
 from tests.model.planted import TOPICS, Planted, plant
 
@@ -80,13 +80,13 @@ def test_there_is_no_rho_without_a_ranking(by_text):
 
 
 def wording(*terms):
-    return [LeadingWord(term, -0.1 * place, 0, 5, 5) for place, term in enumerate(terms)]
+    return [Keyword(term, -0.1 * place, 0, 5, 5) for place, term in enumerate(terms)]
 
 
 def test_words_move_with_polarity_and_the_name_does_not():
     lid = [
-        LeadingWord("leak", 0.2, -2, 0, 9),
-        LeadingWord("snug", 0.1, 2, 9, 0),
+        Keyword("leak", 0.2, -2, 0, 9),
+        Keyword("snug", 0.1, 2, 9, 0),
         *wording("lid", "lid gasket", "spout", "carafe"),
     ]
     assert [words_at(lid, polarity, 1) for polarity in (-1, 1)] == [[("leak", 1)], [("snug", 1)]]

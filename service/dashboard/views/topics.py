@@ -4,7 +4,7 @@ from fastapi import Form, Query, Response
 from fastapi.responses import JSONResponse
 
 from model.levels import POLARITIES
-from model.topics.wording import words_at
+from model.topics.keywords import words_at
 from service.base.errors import NotFound
 from service.dashboard.charts import Chart
 from service.dashboard.market_view import MarketView, market_url, viewing
@@ -14,7 +14,15 @@ from service.dashboard.words import counted, percent, slice_name
 from service.readings.fits import live_fit
 from service.readings.topics import get_topic
 from service.records.markets import lock_market
-from service.results.topics import TopicChange, TopicOut, TopicView, list_topics, reviews_by_slice, topic_at, wording_at
+from service.results.topics import (
+    TopicChange,
+    TopicOut,
+    TopicView,
+    keywords_at,
+    list_topics,
+    reviews_by_slice,
+    topic_at,
+)
 
 router = page_router("/markets/{market}/topics")
 
@@ -76,7 +84,7 @@ def _frame(view: MarketView, topic_id: int, label: str, topics: list[TopicOut]) 
     """Return all that the mood slider can show of one slice, so that moving it needs no request."""
     session, market = view.session, view.market
     quoted = [topic_at(session, market, topic_id, label, TopicView(polarity=at), view.now) for at in POLARITIES]
-    topic, wording = quoted[0], wording_at(session, market, topic_id, label)
+    topic, wording = quoted[0], keywords_at(session, market, topic_id, label)
     fit = live_fit(session, market)  # the warm-up's slices share their words
     learned_through = max(topic.slice, market.calendar.label(fit.warm_up_end)) if fit else topic.slice
     return {

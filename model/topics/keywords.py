@@ -19,7 +19,7 @@ _NAME_WORDS = 3
 _LEAST_LIKENESS = 0.15
 
 
-class LeadingWord(NamedTuple):
+class Keyword(NamedTuple):
     term: str
     base: float
     slope: float
@@ -27,7 +27,7 @@ class LeadingWord(NamedTuple):
     praise_doubt: float
 
 
-Wording = Sequence[LeadingWord]
+Keywords = Sequence[Keyword]
 
 
 def relevance_at(
@@ -36,14 +36,14 @@ def relevance_at(
     return base + polarity * slope - polarity**2 * (praise_doubt if polarity > 0 else complaint_doubt)
 
 
-def words_at(wording: Wording, polarity: float, count: int) -> list[tuple[str, float]]:
+def words_at(wording: Keywords, polarity: float, count: int) -> list[tuple[str, float]]:
     """Return the leading terms, each weighed against the first."""
     relevance = {word.term: relevance_at(polarity, *word[1:]) for word in wording}
     ranked = sorted(relevance, key=relevance.__getitem__, reverse=True)[:count]
     return [(term, exp(relevance[term] - relevance[ranked[0]])) for term in ranked]
 
 
-def automatic_name(wording: Wording) -> str:
+def automatic_name(wording: Keywords) -> str:
     """Name a topic by the words that complaint and praise both use."""
     chosen: list[str] = []
     for word in sorted(wording, key=lambda word: abs(word.slope) - word.base):
@@ -54,7 +54,7 @@ def automatic_name(wording: Wording) -> str:
     return ", ".join(chosen)
 
 
-def match_topics(new: Sequence[Wording], old: Mapping[int, Wording]) -> list[int | None]:
+def match_topics(new: Sequence[Keywords], old: Mapping[int, Keywords]) -> list[int | None]:
     """Return, for each new topic, the id of the old topic that it continues, if any does."""
     ids, old_profiles = list(old), [_profile(wording) for wording in old.values()]
     likeness = np.zeros((len(new), len(old)))
@@ -66,7 +66,7 @@ def match_topics(new: Sequence[Wording], old: Mapping[int, Wording]) -> list[int
     return [matched.get(row) for row in range(len(new))]
 
 
-def _profile(wording: Wording) -> dict[str, float]:
+def _profile(wording: Keywords) -> dict[str, float]:
     """Return a unit vector over terms, from the topic's words at every level."""
     weights: dict[str, float] = {}
     for polarity in POLARITIES:
