@@ -18,8 +18,7 @@ from brandtide.terminal import show_table
 from model.evaluation.replay import Part, Replay
 from model.evaluation.report import report
 from model.series.calibration import Line
-from model.topics.fitting import Documents, Topics, adapt_topics
-from model.topics.inference import Corpus
+from model.topics.fitting import Documents, Topics, update_topics
 
 
 def random_beta(contexts: Any, levels: Any, topics: int, device: torch.device, seed: int) -> Tensor:
@@ -28,17 +27,13 @@ def random_beta(contexts: Any, levels: Any, topics: int, device: torch.device, s
 
 def with_meta_learning(topics: Topics, documents: Documents, days: float) -> Topics:
     """Eq. 9 at γ = 1, its strongest: the slice starts from the β of its own factorisation."""
-    own = adapt_topics(starting_from(topics.beta, replace(topics, evidence=topics.evidence * 0)), documents, days)
-    return adapt_topics(starting_from(own.beta, replace(topics)), documents, days)
+    own = update_topics(starting_from(topics.beta, replace(topics, evidence=topics.evidence * 0)), documents, days)
+    return update_topics(starting_from(own.beta, replace(topics)), documents, days)
 
 
 def starting_from(beta: Tensor, topics: Topics) -> Topics:
     vars(topics)["beta"] = beta  # in place of the cached one, which follows from the evidence
     return topics
-
-
-def no_likelihoods(corpus: Corpus, tables: Tensor) -> Tensor:
-    return torch.zeros(len(corpus.topic_counts))
 
 
 def uncalibrated(line: Line, polarities: Any) -> Any:
@@ -48,16 +43,15 @@ def uncalibrated(line: Line, polarities: Any) -> Any:
 def changes() -> dict[str, AbstractContextManager[Any]]:
     return {
         "None: the default": nullcontext(),
-        "No topic likelihoods in the head": patch.object(Corpus, "log_likelihoods", no_likelihoods),
         "No naive Bayes in the head": patch("model.reading.linear._ODDS_SCALE", 0),
         "One ridge prior for all n-grams": patch("model.reading.linear._prior_precision", lambda odds: 0 * odds + 0.4),
         "No negated lemmas": patch("model.text.ngrams._NEGATED", 0),
         "No first-sentence lemmas": patch("model.text.ngrams._OPENING", 0),
         "No calibration": patch.object(Line, "values", uncalibrated),
-        "A random start": patch("model.warm_up.seed_beta", random_beta),
+        "A random start": patch("model.topics.dbtm.seed_beta", random_beta),
         "No doubt at the poles": patch("model.topics.relevance._DOUBT_WEIGHT", 0),
-        "Topics never adapt": patch("model.dbtm.adapt_topics", lambda topics, *_: topics),
-        "Meta-learning added": patch("model.dbtm.adapt_topics", with_meta_learning),
+        "Topics never adapt": patch("model.topics.dbtm.update_topics", lambda topics, *_: topics),
+        "Meta-learning added": patch("model.topics.dbtm.update_topics", with_meta_learning),
     }
 
 

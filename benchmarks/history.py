@@ -11,8 +11,8 @@ import numpy as np
 import torch
 
 from benchmarks.data import SETS, Row, read_set
-from model.dbtm import Reviews
-from model.evaluation.replay import Part
+from model.evaluation.replay import Part, Reviews
+from model.text.batch import prepare
 from service.records.calendar import Calendar
 from service.records.reviews import whole_text
 from worker.splitting import MOST_REVIEWS
@@ -25,10 +25,13 @@ def rows_with_text(folder: Path, name: str) -> list[Row]:
     return [row for row in read_set(folder, name) if row["title"] or row["text"]]
 
 
-def as_reviews(rows: Sequence[Row], brand_names: Sequence[str]) -> Reviews:
+def texts_of(rows: Sequence[Row]) -> list[str]:
+    return [whole_text(row["title"], row["text"]) for row in rows]
+
+
+def as_reviews(rows: Sequence[Row], language: str, brand_names: Sequence[str]) -> Reviews:
     values = np.array([(float(row["rating"]) - 3) / 2 for row in rows])
-    texts = [whole_text(row["title"], row["text"]) for row in rows]
-    return Reviews(texts, values, [row["brand"] for row in rows], brand_names)
+    return Reviews(prepare(texts_of(rows), language, brand_names), values, [row["brand"] for row in rows])
 
 
 def brands_of(rows: Sequence[Row]) -> list[str]:
@@ -36,7 +39,7 @@ def brands_of(rows: Sequence[Row]) -> list[str]:
 
 
 def as_parts(rows: Sequence[Row], language: str, length: str, warm_up: int = WARM_UP) -> Iterator[Part]:
-    """Pool the first slices until they hold `warm_up` reviews, as workers do, and deal large ones into batches."""
+    """Pool the first slices until they hold `warm_up` reviews, as workers do, and split large ones into batches."""
     calendar, names = Calendar(length, ZoneInfo("UTC")), brands_of(rows)
     moments = (calendar.moment(datetime.fromisoformat(row["posted_at"])) for row in rows)
     days = np.array([calendar.middle_day(calendar.slice_at(moment)) for moment in moments])
@@ -45,8 +48,8 @@ def as_parts(rows: Sequence[Row], language: str, length: str, warm_up: int = WAR
         places = list(group)
         batches = ceil(len(places) / MOST_REVIEWS)
         for some in (places[first::batches] for first in range(batches)):
-            reviews = as_reviews([rows[at] for at in some], names)
-            yield Part(reviews.prepared(language), days[some], warm_up=bool(period == last_pooled))
+            reviews = as_reviews([rows[at] for at in some], language, names)
+            yield Part(reviews, days[some], warm_up=bool(period == last_pooled))
 
 
 def parts_of(folder: Path, name: str) -> list[Part]:

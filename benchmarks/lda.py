@@ -16,13 +16,14 @@ import torch
 from scipy.sparse import csr_array
 
 from benchmarks.data import SEEDS, SETS, parser_for, spread
-from benchmarks.history import CPU, as_reviews, brands_of, rows_with_text
+from benchmarks.history import CPU, brands_of, rows_with_text
+from benchmarks.speed import fit_both, with_all_features
 from benchmarks.timing import timed
 from brandtide.terminal import show_table
-from model.dbtm import Prepared
+from model.evaluation.replay import Reviews
 from model.evaluation.topics import TOP_WORDS, quality
+from model.topics.dbtm import first_topics
 from model.topics.relevance import Relevance
-from model.warm_up import first_topics, warm_up
 from worker.splitting import MOST_REVIEWS
 
 _ITERATIONS, _JUDGED_EVERY = 400, 20
@@ -45,15 +46,15 @@ def documents(counts: csr_array) -> Iterator[list[str]]:
 
 
 def lda_quality(lda: tomotopy.LDAModel, counts: csr_array, commonness_penalty: float = 0) -> float:
-    chances = np.stack([lda.get_topic_word_dist(topic) for topic in range(lda.k)])
-    relevance = np.log(chances) - commonness_penalty * np.log(lda.used_vocab_freq)
+    probabilities = np.stack([lda.get_topic_word_dist(topic) for topic in range(lda.k)])
+    relevance = np.log(probabilities) - commonness_penalty * np.log(lda.used_vocab_freq)
     return quality(np.array(list(lda.used_vocabs), dtype=int)[np.argsort(-relevance)[:, :TOP_WORDS]], counts).product
 
 
-def compare(reviews: Prepared, seed: int) -> Run:
-    whole_seconds, (model, _) = timed(partial(warm_up, reviews, None, CPU, seed))
+def compare(reviews: Reviews, seed: int) -> Run:
+    whole_seconds, (_, model, _) = timed(partial(fit_both, reviews, None, CPU, seed))
     counts = reviews.batch.count(model.vocabulary)
-    topics_seconds, topics = timed(partial(first_topics, reviews, counts, None, CPU, seed))
+    topics_seconds, topics = timed(partial(first_topics, reviews.batch.tokens, counts, reviews.values, None, CPU, seed))
     ours = quality(Relevance.of(topics).leading(0, TOP_WORDS), counts.by_review).product
     plain = quality(topics.beta.T.topk(TOP_WORDS).indices.numpy(), counts.by_review).product
 
@@ -74,7 +75,7 @@ def main() -> None:
     qualities, times = [], []
     for name in arguments.sets:
         rows = rows_with_text(arguments.folder, name)[:MOST_REVIEWS]
-        reviews = as_reviews(rows, brands_of(rows)).prepared(SETS[name].language)
+        reviews = with_all_features(rows, SETS[name].language, brands_of(rows))
         runs = np.array([compare(reviews, seed) for seed in SEEDS]).T
         qualities.append([name, *map(spread, runs[:4])])
         ratios = (spread(runs[6] / ours, ".1f") for ours in runs[4:6])

@@ -42,7 +42,7 @@ def by_proportions(products: list[str], proportions: torch.Tensor) -> dict[str, 
 
 
 def compare(rows: list[Row], language: str, kinds: dict[str, set[str]], seed: int) -> list[tuple[float, float | None]]:
-    batch, products = as_reviews(rows, []).prepared(language).batch, [row["product"] for row in rows]
+    batch, products = as_reviews(rows, language, []).batch, [row["product"] for row in rows]
     models = [BitermModel.fit(batch, CPU, family, seed) for family in ("beta-liouville", "generalised-dirichlet")]
     counts = count_matrix(*terms_in_order(batch, models[0].keys), (len(rows), len(models[0].keys)))
     fits = [(model.proportions(batch), model.word_counts.T.topk(TOP_WORDS).indices.numpy()) for model in models]

@@ -56,7 +56,7 @@ def main() -> None:
     warnings.filterwarnings("ignore", module="tomotopy")
     for name in arguments.sets:
         rows = rows_with_text(arguments.folder, name)[-_REVIEWS:]
-        reviews, errors = as_reviews(rows, brands_of(rows)).prepared(SETS[name].language), []
+        reviews, errors = as_reviews(rows, SETS[name].language, brands_of(rows)), []
         for seed in SEEDS:
             _, *parts = split(reviews.batch, reviews.values, seed)
             ours = (by_rtopicvec(*parts, seed, ridge) for ridge in (1, 0))

@@ -13,12 +13,13 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import RidgeCV
 
 from benchmarks.data import SEEDS, SETS, Row, parser_for, spread
-from benchmarks.history import CPU, WARM_UP, as_reviews, brands_of, rows_with_text
+from benchmarks.history import CPU, WARM_UP, as_reviews, brands_of, rows_with_text, texts_of
 from benchmarks.timing import timed
 from brandtide.terminal import show_table
 from model.arrays import Floats
+from model.reading.reader import Reader
+from model.text.batch import prepare
 from model.text.words import analyse
-from model.warm_up import warm_up
 
 _SAMPLE, _SMALL_WARM_UP = 1500, 600
 _SHORT = 12  # words
@@ -32,27 +33,26 @@ def correlations(predicted: Floats, values: Floats, groups: Sequence[np.ndarray]
 def compare(name: str, rows: list[Row], encoder: SentenceTransformer) -> tuple[list[list[str]], list[str]]:
     later = [row for row in rows if row["posted_at"] >= str(SETS[name].reported_from)]
     sample = [later[at] for at in np.random.default_rng(0).choice(len(later), _SAMPLE, replace=False)]
-    reviews, hidden = (as_reviews(some, brands_of(rows)) for some in (rows[:WARM_UP], sample))
-    vectors, short = (
-        encoder.encode(list(reviews.texts)),
-        np.array([len(text.split()) <= _SHORT for text in hidden.texts]),
-    )
-    encoder_seconds, hidden_vectors = timed(partial(encoder.encode, list(hidden.texts)))
+    language, names, texts = SETS[name].language, brands_of(rows), texts_of(sample)
+    reviews, hidden = (as_reviews(some, language, names) for some in (rows[:WARM_UP], sample))
+    vectors = encoder.encode(texts_of(rows[:WARM_UP]))
+    short = np.array([len(text.split()) <= _SHORT for text in texts])
+    encoder_seconds, hidden_vectors = timed(partial(encoder.encode, texts))
 
     table, by_rating = [], np.argsort(reviews.values, kind="stable")  # a small sample keeps its few complaints
     for size in (_SMALL_WARM_UP, WARM_UP):
         results = []
         for seed in SEEDS:
-            taught = np.sort(by_rating[seed % (step := WARM_UP // size) :: step])
-            lesson = as_reviews([rows[at] for at in taught], brands_of(rows))
-            model, _ = warm_up(lesson.prepared(SETS[name].language), None, CPU, seed)
+            chosen = np.sort(by_rating[seed % (step := WARM_UP // size) :: step])
+            train_rows = [rows[at] for at in chosen]
+            train = as_reviews(train_rows, language, names)
+            reader, _ = Reader.fit(train.batch, train.values, train.brands, CPU, seed)
             analyse.cache_clear()
-            seconds, ours = timed(lambda model=model: model.read(hidden.prepared(model.language)).polarity)
-            words = TfidfVectorizer(token_pattern=r"\w+|[^\w\s]", ngram_range=(1, 2), min_df=2, sublinear_tf=True).fit(
-                lesson.texts
-            )
-            features = (words.transform(lesson.texts), words.transform(hidden.texts)), (vectors[taught], hidden_vectors)
-            peers = (RidgeCV(_PENALTIES).fit(seen, lesson.values).predict(new).clip(-1, 1) for seen, new in features)
+            seconds, ours = timed(lambda reader=reader: reader.predict(prepare(texts, language, names)))
+            words = TfidfVectorizer(token_pattern=r"\w+|[^\w\s]", ngram_range=(1, 2), min_df=2, sublinear_tf=True)
+            by_words = words.fit_transform(texts_of(train_rows)), words.transform(texts)
+            features = by_words, (vectors[chosen], hidden_vectors)
+            peers = (RidgeCV(_PENALTIES).fit(seen, train.values).predict(new).clip(-1, 1) for seen, new in features)
             groups = ~np.isnan(ours), ~np.isnan(ours) & short
             results.append([correlations(each, hidden.values, groups) for each in (ours, *peers)])
         table.append([name, str(size), *map(spread, np.transpose(results, (2, 1, 0)).reshape(6, -1))])

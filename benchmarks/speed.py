@@ -1,4 +1,4 @@
-"""Text preparation, adapting against fitting afresh, and the sparse pass against the hardware.
+"""Text preparation, updating against fitting afresh, and the sparse pass against the hardware.
 
 Where there is a GPU, a first fit runs on both devices, and their readings are compared.
 """
@@ -12,35 +12,58 @@ from benchmarks.data import SETS, Row, parser_for
 from benchmarks.history import CPU, WARM_UP, as_reviews, brands_of, rows_with_text
 from benchmarks.timing import timed
 from brandtide.terminal import show_table
-from model.dbtm import Model, Prepared
+from model.arrays import Floats
+from model.evaluation.replay import Reviews
+from model.reading.reader import Reader
 from model.text.words import analyse
-from model.topics.fitting import Documents, adapt_topics
-from model.warm_up import first_topics, warm_up
+from model.topics.dbtm import TopicModel, first_topics
+from model.topics.fitting import Documents, update_topics
 from worker.splitting import MOST_REVIEWS
 
 _SLICE = 5000
 _REPEATS = 5
 
 
-def preparation(rows: list[Row], language: str) -> tuple[list[str], Prepared]:
-    reviews = as_reviews(rows, brands_of(rows))
-    as_reviews(rows[:10], []).prepared(language)  # loads the dictionary
+def with_all_features(rows: list[Row], language: str, brand_names: list[str]) -> Reviews:
+    """Work out what a batch would leave until it is asked for, so that no fit's time includes it."""
+    reviews = as_reviews(rows, language, brand_names)
+    _ = reviews.batch.candidates, reviews.batch.ngrams
+    return reviews
+
+
+def fit_both(
+    reviews: Reviews, topics: int | None, device: torch.device, seed: int = 0
+) -> tuple[Reader, TopicModel, Floats]:
+    reader, polarity = Reader.fit(reviews.batch, reviews.values, reviews.brands, device, seed)
+    model = TopicModel.fit(reviews.batch, reviews.values, topics, device, seed)
+    model.mentions(reviews.batch, reviews.values, polarity)
+    return reader, model, polarity
+
+
+def update_both(reader: Reader, model: TopicModel, reviews: Reviews, days: float) -> None:
+    _, polarity = reader.update(reviews.batch, reviews.values, reviews.brands, days)
+    model.update(reviews.batch, reviews.values, polarity, days).mentions(reviews.batch, reviews.values, polarity)
+
+
+def preparation(rows: list[Row], language: str) -> tuple[list[str], Reviews]:
+    with_all_features(rows[:10], language, [])  # loads the dictionary
     analyse.cache_clear()
-    (cold, _), (warm, prepared) = (timed(partial(reviews.prepared, language)) for _ in range(2))
-    tokens = len(prepared.batch.tokens.word)
-    return [f"{len(rows):,}", f"{cold:.2f}", f"{warm:.2f}", f"{tokens / warm / 1e6:.1f}"], prepared
+    work = partial(with_all_features, rows, language, brands_of(rows))
+    (cold, _), (warm, reviews) = (timed(work) for _ in range(2))
+    tokens = len(reviews.batch.tokens.word)
+    return [f"{len(rows):,}", f"{cold:.2f}", f"{warm:.2f}", f"{tokens / warm / 1e6:.1f}"], reviews
 
 
-def adapting(rows: list[Row], language: str) -> list[str]:
+def updating(rows: list[Row], language: str) -> list[str]:
     pieces = rows[:WARM_UP], rows[WARM_UP : WARM_UP + _SLICE]
-    first, later = (as_reviews(some, brands_of(rows)).prepared(language) for some in pieces)
-    model, _ = warm_up(first, None, CPU)
+    first, later = (with_all_features(some, language, brands_of(rows)) for some in pieces)
+    reader, model, _ = fit_both(first, None, CPU)
     topics, counts = model.topics.eta.shape[1], later.batch.count(model.vocabulary)
     works = [
-        partial(first_topics, later, counts, topics, CPU, seed=0),
-        partial(adapt_topics, model.topics, Documents.of(counts.by_review, later.values), days=90),
-        partial(warm_up, later, topics, CPU),
-        partial(model.adapt, later, days=90),
+        partial(first_topics, later.batch.tokens, counts, later.values, topics, CPU, seed=0),
+        partial(update_topics, model.topics, Documents.of(counts.by_review, later.values), days=90),
+        partial(fit_both, later, topics, CPU),
+        partial(update_both, reader, model, later, days=90),
     ]
     seconds = [timed(work, _REPEATS)[0] for work in works]
     ratios = seconds[0] / seconds[1], seconds[2] / seconds[3]
@@ -54,7 +77,7 @@ def hardware() -> tuple[float, float]:
     return bandwidth, 2 * len(square) ** 3 / timed(partial(torch.mm, square, square), _REPEATS)[0]
 
 
-def sparse_pass(model: Model, reviews: Prepared, bandwidth: float, arithmetic: float) -> list[str]:
+def sparse_pass(model: TopicModel, reviews: Reviews, bandwidth: float, arithmetic: float) -> list[str]:
     """One update of θ is a sampled product and a sparse product. Each reads a row of K and two numbers an entry."""
     counts, topics = reviews.batch.count(model.vocabulary).by_review, model.topics.eta.shape[1]
     corpus = model.topics.corpus(Documents.of(counts, reviews.values))
@@ -64,10 +87,10 @@ def sparse_pass(model: Model, reviews: Prepared, bandwidth: float, arithmetic: f
     return [f"{counts.nnz:,}", f"{1000 * seconds:.1f}", *(f"{share:.0%}" for share in shares)]
 
 
-def on_both_devices(reviews: Prepared) -> list[str]:
-    runs = [timed(partial(warm_up, reviews, None, torch.device(name)), repeats=2) for name in ("cpu", "cuda")]
-    (cpu_seconds, (_, on_cpu)), (gpu_seconds, (_, on_gpu)) = runs
-    difference = np.nanmean(np.abs(on_cpu.polarity - on_gpu.polarity))
+def on_both_devices(reviews: Reviews) -> list[str]:
+    runs = [timed(partial(fit_both, reviews, None, torch.device(name)), repeats=2) for name in ("cpu", "cuda")]
+    (cpu_seconds, (*_, on_cpu)), (gpu_seconds, (*_, on_gpu)) = runs
+    difference = np.nanmean(np.abs(on_cpu - on_gpu))
     return [f"{cpu_seconds:.2f}", f"{gpu_seconds:.2f}", f"{difference:.4f}"]
 
 
@@ -78,11 +101,11 @@ def main() -> None:
         rows, language = rows_with_text(arguments.folder, name)[:MOST_REVIEWS], SETS[name].language
         figures, reviews = preparation(rows, language)
         texts.append([name, *figures])
-        slices.append([name, *adapting(rows, language)])
-        passes.append([name, *sparse_pass(warm_up(reviews, None, CPU)[0], reviews, *limits)])
+        slices.append([name, *updating(rows, language)])
+        passes.append([name, *sparse_pass(TopicModel.fit(reviews.batch, reviews.values, None, CPU), reviews, *limits)])
         devices += [[name, *on_both_devices(reviews)]] if torch.cuda.is_available() else []
     show_table("Text preparation", ["Set", "Reviews>", "New words, s>", "Known words, s>", "M tokens/s>"], texts)
-    headers = ["Set", "Topics: fit>", "adapt>", "Whole model: fit>", "adapt>", "Ratio: topics>", "whole model>"]
+    headers = ["Set", "Topics: fit>", "update>", "Whole model: fit>", "update>", "Ratio: topics>", "whole model>"]
     show_table(f"A slice of {_SLICE:,} reviews, in ms from tokens", headers, slices)
     title = (
         f"One sparse pass, where memory gives {limits[0] / 1e9:.0f} GB/s and arithmetic {limits[1] / 1e9:.0f} GFLOP/s"

@@ -20,7 +20,7 @@ import torch
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from benchmarks.data import SEEDS, Row, parser_for, spread
-from benchmarks.history import CPU, as_reviews, brands_of, rows_with_text
+from benchmarks.history import CPU, brands_of, rows_with_text, texts_of
 from benchmarks.timing import timed
 from brandtide.runtime import now, open_database
 from brandtide.terminal import show_table
@@ -88,7 +88,7 @@ def show_products(name: str, rows: list[Row], code: str) -> None:
     largest = sorted(categories.values(), key=len, reverse=True)[:_SHOWN]
     for own in largest:
         masked = [] if "category" in own[0] else brands_of(own)  # where there are categories, they are the brands too
-        uses, topics, sieve = specific(as_reviews(own, []).texts, PhraseFinder(code, masked, use_parser=False), seed=0)
+        uses, topics, sieve = specific(texts_of(own), PhraseFinder(code, masked, use_parser=False), seed=0)
         for product, _ in Counter(row["product"] for row in own).most_common(_SHOWN // len(largest)):
             counts = Counter(use.phrase for use in uses if own[use.review]["product"] == product)
             phrases = (TopicPhrase(phrase, topics[phrase], count) for phrase, count in counts.items() if count > 1)

@@ -1,52 +1,34 @@
-"""A model as bytes: its arrays in safetensors, and the rest as JSON. Never pickle."""
+"""A fitted part as bytes: its arrays in safetensors, and the rest as JSON. Never pickle."""
 
 import json
-from dataclasses import fields, is_dataclass
-from typing import Any, NamedTuple, get_origin, get_type_hints
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
-import numpy as np
 import safetensors.torch
 import torch
 from torch import Tensor
 
-from model.dbtm import Model
-
-FORMAT = 2
+from model.arrays import Floats, Ints
 
 
 class Checkpoint(NamedTuple):
     description: str  # JSON
-    arrays: bytes
+    arrays: bytes  # safetensors
 
 
-def save(model: Model) -> Checkpoint:
-    arrays: dict[str, Tensor] = {}
-    plain: dict[str, Any] = {"format": FORMAT}
-
-    def visit(value: Any, path: str) -> None:
-        if is_dataclass(value):
-            for field in fields(value):
-                visit(getattr(value, field.name), f"{path}.{field.name}")
-        elif isinstance(value, Tensor | np.ndarray):
-            arrays[path] = torch.asarray(value, device="cpu", copy=True).contiguous()
-        else:
-            plain[path] = value
-
-    visit(model, "model")
-    return Checkpoint(json.dumps(plain), safetensors.torch.save(arrays))
+class OtherFormat(Exception):
+    """Another release wrote the checkpoint. The part has to be fitted again."""
 
 
-def load(checkpoint: Checkpoint, device: torch.device) -> Model:
-    plain, arrays = json.loads(checkpoint.description), safetensors.torch.load(checkpoint.arrays)
-    if plain["format"] != FORMAT:
-        raise ValueError(f"The stored model has format {plain['format']}, and this release reads format {FORMAT}.")
+def pack(version: int, description: Mapping[str, Any], arrays: Mapping[str, Tensor | Floats | Ints]) -> Checkpoint:
+    # safetensors refuses tensors that share memory.
+    copies = {name: torch.asarray(array, device="cpu", copy=True).contiguous() for name, array in arrays.items()}
+    return Checkpoint(json.dumps({"format": version, **description}), safetensors.torch.save(copies))
 
-    def build(kind: Any, path: str) -> Any:
-        if path in plain:
-            return plain[path]
-        if path in arrays:
-            return arrays[path].numpy() if get_origin(kind) is np.ndarray else arrays[path].to(device)
-        return kind(**{name: build(hint, f"{path}.{name}") for name, hint in get_type_hints(kind).items()})
 
-    model: Model = build(Model, "model")
-    return model
+def unpack(version: int, checkpoint: Checkpoint) -> tuple[dict[str, Any], dict[str, Tensor]]:
+    """Return the description, and the arrays on the CPU."""
+    description = json.loads(checkpoint.description)
+    if (stored := description.get("format")) != version:
+        raise OtherFormat(f"The checkpoint has format {stored}, and this release reads format {version}.")
+    return description, safetensors.torch.load(checkpoint.arrays)

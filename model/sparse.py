@@ -41,9 +41,6 @@ class Sparse:
         """Return what, times `own`, splits each row's counts among topics in proportion to `own · other`."""
         return self.times(other, self.values / self.sample(own, other))
 
-    def row_sums(self, values: Tensor) -> Tensor:
-        return self.times(values.new_ones(self._matrix.shape[1], 1), values)[:, 0]
-
     @cached_property
     def _pattern(self) -> Tensor:
         with warnings.catch_warnings():

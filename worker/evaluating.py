@@ -8,9 +8,10 @@ import numpy as np
 import torch
 
 from model.evaluation.papers import run_papers
-from model.evaluation.replay import Part, Replay
+from model.evaluation.replay import Part, Replay, Reviews
 from model.evaluation.report import Report, report
 from model.minimums import TooLittleText, shortfall
+from model.text.batch import prepare
 from model.text.foreign import prevailing_language
 from service.base.database import Database
 from service.base.errors import Invalid
@@ -54,7 +55,9 @@ class Evaluation:
         for batch in batches:
             language = language or prevailing_language(batch.reviews.texts, self._market.language)
             days = np.array([calendar.middle_day(start) for start in batch.slices])
-            yield Part(batch.reviews.prepared(language), days, warm_up=batch.slices[0] <= pooled_through)
+            prepared = prepare(batch.reviews.texts, language, self._snapshot.brand_names)
+            reviews = Reviews(prepared, batch.reviews.values, batch.reviews.brands)
+            yield Part(reviews, days, warm_up=batch.slices[0] <= pooled_through)
 
 
 def _warm_ups(totals: list[RatedTexts], wanted: int) -> list[RatedTexts]:

@@ -1,7 +1,7 @@
 """Run both modes and the ridge over a market's history, and keep what each read before it saw a rating."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import NamedTuple
@@ -11,29 +11,38 @@ import torch
 from scipy.sparse import csr_array, vstack
 
 from model.arrays import Bools, Floats
-from model.dbtm import Model, Prepared
 from model.evaluation.ridge import Ridge
 from model.evaluation.topics import keeps_its_identity
 from model.minimums import TooLittleText
+from model.reading.reader import Reader
 from model.sparse import carried
+from model.text.batch import Batch
 from model.text.keys import find
 from model.text.vocabulary import Vocabulary
-from model.warm_up import warm_up
+from model.topics.dbtm import TopicModel
 
 _LATEST_REVIEWS = 10_000
+
+
+@dataclass(frozen=True)
+class Reviews:
+    batch: Batch
+    values: Floats  # [D] ratings mapped to [-1, 1]; NaN where they are hidden
+    brands: Sequence[str]
 
 
 class Part(NamedTuple):
     """Rated reviews: some of the warm-up's, or some of one later slice's."""
 
-    reviews: Prepared
+    reviews: Reviews
     day: Floats  # [D] the middle of each review's slice
     warm_up: bool
 
 
 @dataclass
 class Run:
-    model: Model
+    reader: Reader
+    model: TopicModel
     polarities: list[Floats]  # by part
     identities: list[Bools] = field(default_factory=list)  # by later part: whether each topic stayed itself
 
@@ -41,10 +50,11 @@ class Run:
     def polarity(self) -> Floats:
         return np.concatenate(self.polarities)
 
-    def adapt(self, reviews: Prepared, days: float) -> None:
+    def update(self, reviews: Reviews, days: float) -> None:
         before = self.model
-        self.model, readings = before.adapt(reviews, days)
-        self.polarities.append(readings.polarity)
+        self.reader, polarity = self.reader.update(reviews.batch, reviews.values, reviews.brands, days)
+        self.model = before.update(reviews.batch, reviews.values, polarity, days)
+        self.polarities.append(polarity)
         if days:
             beta = carried(before.topics.beta, find(before.vocabulary.keys, self.model.vocabulary.keys))
             self.identities.append(keeps_its_identity(beta.cpu().numpy(), self.model.topics.beta.cpu().numpy()))
@@ -57,7 +67,7 @@ class Replay:
         self.days: list[Floats] = []
         self.values: list[Floats] = []
         self.brands: list[str] = []
-        self._latest: deque[Prepared] = deque()
+        self._latest: deque[Reviews] = deque()
         periods = groupby(self._recorded(parts), lambda part: part.warm_up)
         self._warm_up(_next_period(periods, warm_up=True), topics, device, seed)
         for part in _next_period(periods, warm_up=False):
@@ -76,21 +86,22 @@ class Replay:
             yield part
 
     def _warm_up(self, parts: Iterator[Part], topics: int | None, device: torch.device, seed: int) -> None:
-        first = next(parts)
-        model, readings = warm_up(first.reviews, topics, device, seed)
-        run, ngrams = Run(model, [readings.polarity]), [first.reviews.batch.ngrams]
+        first = next(parts).reviews
+        reader, polarity = Reader.fit(first.batch, first.values, first.brands, device, seed)
+        model = TopicModel.fit(first.batch, first.values, topics, device, seed)
+        run, ngrams = Run(reader, model, [polarity]), [first.batch.ngrams]
         for part in parts:
-            run.adapt(part.reviews, days=0)
+            run.update(part.reviews, days=0)
             ngrams.append(part.reviews.batch.ngrams)
-        self.supervised, self.unsupervised = run, Run(run.model, [*run.polarities])
+        self.supervised, self.unsupervised = run, Run(run.reader, run.model, [*run.polarities])
         self._today, self.warm_up_reviews = np.concatenate(self.days[: len(ngrams)]).max(), len(run.polarity)
         self._ridge, cross_fitted = Ridge.tuned(ngrams, np.concatenate(self.values[: len(ngrams)]))
         self.by_ridge = [cross_fitted]
 
     def _read_and_learn(self, part: Part) -> None:
         days, self._today = float(part.day[0] - self._today), part.day[0]
-        self.supervised.adapt(part.reviews, days)
-        self.unsupervised.adapt(replace(part.reviews, values=np.full(len(part.day), np.nan)), days)
+        self.supervised.update(part.reviews, days)
+        self.unsupervised.update(replace(part.reviews, values=np.full(len(part.day), np.nan)), days)
         self.by_ridge.append(self._ridge.predict(part.reviews.batch.ngrams))
         self._latest.append(part.reviews)
         while sum(len(reviews.values) for reviews in self._latest) - len(self._latest[0].values) >= _LATEST_REVIEWS:

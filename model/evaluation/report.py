@@ -19,7 +19,6 @@ from model.evaluation.papers import PaperRun
 from model.evaluation.replay import Replay, Run
 from model.evaluation.topics import TOP_WORDS, leans_its_way, quality
 from model.minimums import TooLittleText
-from model.topics.relevance import Relevance
 
 _SPLITS = 5
 
@@ -136,7 +135,7 @@ class _Judge:
 
 
 def _own_topics(method: str, run: Run, replay: Replay) -> TopicFigures:
-    relevance, (counts, values) = Relevance.of(run.model.topics), replay.latest(run.model.vocabulary)
+    relevance, (counts, values) = run.model.relevance, replay.latest(run.model.vocabulary)
     negative, neutral, positive = (relevance.leading(polarity, TOP_WORDS) for polarity in (-1, 0, 1))
     # Only O-dBTM has not seen these reviews' ratings.
     leaning = leans_its_way(negative, positive, counts, values) if run is replay.unsupervised else np.empty(0)

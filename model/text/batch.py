@@ -1,8 +1,10 @@
-"""A batch of texts, prepared once for both the topic model and the sentiment head."""
+"""A batch of texts, tokenized once. What only the reader or only the topic model needs is worked out on demand."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 from zlib import crc32
 
 import numpy as np
@@ -26,22 +28,31 @@ class TermCounts(NamedTuple):
 
 @dataclass(frozen=True)
 class Batch:
-    language: str
     tokens: Tokens  # none for a review in another language
-    candidates: Candidates
-    ngrams: Ngrams
     fingerprints: Ints  # [D] equal for equal texts
+    _counts: WeakKeyDictionary[Vocabulary, TermCounts] = field(default_factory=WeakKeyDictionary, init=False)
+
+    @cached_property
+    def candidates(self) -> Candidates:
+        return find_candidates(self.tokens)
+
+    @cached_property
+    def ngrams(self) -> Ngrams:
+        return find_ngrams(self.tokens)
 
     def count(self, vocabulary: Vocabulary) -> TermCounts:
-        by_sentence, reviews = vocabulary.count_by_sentence(self.candidates), self.tokens.review_of_sentence
-        ownership = count_matrix(reviews, np.arange(len(reviews)), (self.tokens.reviews, len(reviews)))
-        return TermCounts((ownership @ by_sentence).sorted_indices(), by_sentence)
+        """The counts are kept while the vocabulary lives, since finding mentions follows learning from a batch."""
+        if vocabulary not in self._counts:
+            by_sentence, reviews = vocabulary.count_by_sentence(self.candidates), self.tokens.review_of_sentence
+            ownership = count_matrix(reviews, np.arange(len(reviews)), (self.tokens.reviews, len(reviews)))
+            self._counts[vocabulary] = TermCounts((ownership @ by_sentence).sorted_indices(), by_sentence)
+        return self._counts[vocabulary]
 
 
 def prepare(texts: Sequence[str], language_code: str, brand_names: Sequence[str]) -> Batch:
     tokens = own_tokens(texts, language_code, brand_names)
     fingerprints = np.array([crc32(text.encode()) for text in texts], dtype=np.int64)
-    return Batch(language_code, tokens, find_candidates(tokens), find_ngrams(tokens), fingerprints)
+    return Batch(tokens, fingerprints)
 
 
 def own_tokens(texts: Sequence[str], language_code: str, brand_names: Sequence[str]) -> Tokens:

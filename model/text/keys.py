@@ -37,7 +37,10 @@ class KeyCounts:
         return find(self.keys, keys)
 
     def of(self, keys: Ints) -> Floats:
-        return np.append(self.counts, np.float32(0))[self.find(keys)]
+        """Return each key's count, or 0."""
+        rows, counts = self.find(keys), np.zeros(len(keys), dtype=np.float32)
+        counts[rows >= 0] = self.counts[rows[rows >= 0]]
+        return counts
 
     def plus(self, keys: Ints, counts: Ints, *, keep: float, cap: int) -> Self:
         """Fade the old counts by `keep`, add the new ones, and drop the rarest beyond `cap`."""

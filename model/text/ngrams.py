@@ -1,4 +1,4 @@
-"""The sentiment head's view of text, grammar included: which lemmas and word pairs each review holds.
+"""The reader's view of text, grammar included: which lemmas and word pairs each review holds.
 
 A lemma counts as another after a negator, and once more in the first sentence, which is often a title or a verdict.
 """
@@ -24,7 +24,7 @@ class Ngrams:
     keys: Ints  # [kinds] sorted
     features: csr_array  # [kinds, reviews] equal within a review, and of unit length
 
-    def holders_among(self, chosen: Bools) -> Ints:
+    def document_frequency(self, chosen: Bools) -> Ints:
         """Count the chosen reviews that hold each n-gram."""
         return np.add.reduceat(chosen[self.features.indices], self.features.indptr[:-1], dtype=np.int32)
 

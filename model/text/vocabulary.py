@@ -17,7 +17,7 @@ _LEAST_BOND = (0.0, 0.12, 0.5)
 _WORDINGS_SAMPLED = 15
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Vocabulary:
     keys: Ints = field(default_factory=lambda: np.empty(0, dtype=np.int64))  # [V] sorted
     terms: list[str] = field(default_factory=list)  # [V]

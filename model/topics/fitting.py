@@ -1,4 +1,4 @@
-"""Fit topics to a warm-up, then adapt them slice by slice."""
+"""Fit topics to a warm-up, then update them slice by slice."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,9 +17,8 @@ from model.topics.evidence import Evidence
 from model.topics.inference import Corpus, level_tables
 
 _FIRST_SWEEPS = 8
-_ADAPTING_SWEEPS = 2
+_UPDATE_SWEEPS = 2
 _ROUNDS = 2
-_ETA_STEPS = 4
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,7 @@ class Documents:
 class Topics:
     eta: Tensor  # [V, K]
     evidence: Evidence  # of all reviews: decides β
-    rated_evidence: Evidence  # decides η. Teaching η from the model's own guesses would erode it.
+    rated_evidence: Evidence  # decides η. Learning η from the reader's predictions would erode it.
 
     @cached_property
     def beta(self) -> Tensor:
@@ -74,26 +73,13 @@ def fit_topics(documents: Documents, beta: Tensor) -> Topics:
     return Topics(eta, evidence, evidence)
 
 
-def cross_fitted(topics: Topics, documents: Documents, folds: Ints, count: int) -> list[Topics]:
-    """Return, for each fold, topics whose β and η are solved from the other folds' documents alone."""
-    parts = [_sweep(topics.corpus(documents.only(folds == fold)), topics.beta, topics.eta) for fold in range(count)]
-    fitted = []
-    for held_out in parts:
-        evidence = sum((part for part in parts if part is not held_out), Evidence.none(topics.eta))
-        eta = evidence.shared_eta().expand_as(topics.eta)
-        for _ in range(_ETA_STEPS):
-            eta = evidence.improved_eta(eta)
-        fitted.append(Topics(eta, evidence, evidence))
-    return fitted
-
-
-def adapt_topics(topics: Topics, documents: Documents, days: float) -> Topics:
+def update_topics(topics: Topics, documents: Documents, days: float) -> Topics:
     """Learn from one more slice, which ends `days` after the last. Topic k starts from, and so stays, topic k."""
     words = documents.counts.sum(axis=1)
     prior = topics.evidence * kept_share(days, topics.evidence.words, words.sum())
     rated_prior = topics.rated_evidence * kept_share(days, topics.rated_evidence.words, words[documents.rated].sum())
     corpora = [topics.corpus(documents.only(chosen)) for chosen in (documents.rated, ~documents.rated)]
-    for _ in range(_ADAPTING_SWEEPS):
+    for _ in range(_UPDATE_SWEEPS):
         rated, unrated = (_sweep(corpus, topics.beta, topics.eta) for corpus in corpora)
         eta = (rated_prior + rated).improved_eta(topics.eta) if rated.words else topics.eta
         topics = Topics(eta, prior + rated + unrated, rated_prior + rated)

@@ -79,15 +79,6 @@ class Corpus:
             total += block.counts.transposed.split(table, intensities(block.topic_counts))
         return (total * table).view_as(tables)
 
-    def log_likelihoods(self, tables: Tensor) -> Tensor:
-        """Return [D]: the log probability of each review's words, given its length and its topics."""
-        parts = []
-        for block in self._blocks:
-            shares = block.topic_counts + THETA_SHAPE
-            chances = block.counts.sample(shares / shares.sum(dim=1, keepdim=True), tables.flatten(0, 1))
-            parts.append(block.counts.row_sums(block.counts.values * chances.log()))
-        return torch.cat(parts)
-
 
 def fold_levels(counts: csr_array, levels: Ints) -> csr_array:
     reviews, terms = counts.shape

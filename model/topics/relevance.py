@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -53,24 +54,28 @@ class Relevance:
         """Return [K, count]: each topic's leading terms at a polarity, best first."""
         return self._at(polarity).T.topk(min(count, len(self.base))).indices.cpu().numpy()
 
-    def wordings(self, terms: Sequence[str]) -> list[Keywords]:
+    def keywords(self, terms: Sequence[str]) -> list[Keywords]:
         """Return, for each topic, the terms that lead it at some polarity."""
         leading = np.hstack([self.leading(polarity, MOST_WORDS) for polarity in np.linspace(-1, 1, 9).tolist()])
         parts = torch.broadcast_tensors(self.base, self.slope, *self.doubts[:, :, None])  # type: ignore[no-untyped-call]
-        wordings: list[Keywords] = []
+        keywords: list[Keywords] = []
         for topic, chosen in enumerate(map(np.unique, leading)):
             figures = torch.stack([part[chosen, topic] for part in parts], dim=1).double().round(decimals=2).tolist()
-            wordings.append([Keyword(terms[term], *row) for term, row in zip(chosen, figures, strict=True)])
-        return wordings
+            keywords.append([Keyword(terms[term], *row) for term, row in zip(chosen, figures, strict=True)])
+        return keywords
 
-    def of_sentences(self, counts: csr_array, levels: Ints, lengths: Ints) -> Tensor:
+    def quote_scores(self, counts: csr_array, levels: Ints, lengths: Ints) -> Tensor:
         """Return [S, K]: how well each sentence speaks for each topic at its review's level (section 6.3)."""
-        relevance = torch.stack([self._at(polarity / 2) for polarity in POLARITIES])  # halfway keeps the subject
-        weights = ((relevance - relevance.amax(dim=1, keepdim=True)) / 2).exp()
         present = Sparse(fold_levels(counts, levels), self.base.device)
-        overlap = present.times(weights.flatten(0, 1), torch.ones_like(present.values))
+        overlap = present.times(self._quote_weights, torch.ones_like(present.values))
         readable = np.minimum(1, np.minimum((lengths / _SHORT_SENTENCE) ** 2, _LONG_SENTENCE / lengths.clip(min=1)))
         return overlap * overlap.new_tensor(readable / np.sqrt(np.diff(counts.indptr) + 3))[:, None]
+
+    @cached_property
+    def _quote_weights(self) -> Tensor:
+        """[L·V, K]"""
+        relevance = torch.stack([self._at(polarity / 2) for polarity in POLARITIES])  # halfway keeps the subject
+        return ((relevance - relevance.amax(dim=1, keepdim=True)) / 2).exp().flatten(0, 1)
 
     def _at(self, polarity: float) -> Tensor:
         return relevance_at(polarity, self.base, self.slope, *self.doubts[:, :, None])

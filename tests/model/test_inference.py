@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from scipy.special import digamma
 
 from model.levels import POLARITIES
-from model.reading.ridge import solve_ridges
+from model.reading.linear import solve_ridges
 from model.sparse import Sparse
 from model.topics import inference
 from model.topics.evidence import Evidence
@@ -20,7 +20,7 @@ DEVICES = ["cpu", *(["cuda"] if torch.cuda.is_available() else [])]
 
 def plain_pass(counts, levels, beta, eta, rounds):
     """One review at a time, with every responsibility written out."""
-    topic_counts, expected, likelihoods = [], np.zeros((5, *beta.shape)), []
+    topic_counts, expected = [], np.zeros((5, *beta.shape))
     for words, level in zip(counts, levels, strict=True):
         table = beta * np.exp(POLARITIES[level] * eta)
         table /= table.sum(axis=0)
@@ -32,8 +32,7 @@ def plain_pass(counts, levels, beta, eta, rounds):
             own = words @ responsibility
         topic_counts.append(settled)
         expected[level] += words[:, None] * responsibility
-        likelihoods.append(words @ np.log(table @ (settled + THETA_SHAPE) / (settled + THETA_SHAPE).sum()))
-    return np.array(topic_counts), expected, np.array(likelihoods)
+    return np.array(topic_counts), expected
 
 
 @pytest.mark.parametrize("device", DEVICES)
@@ -53,7 +52,7 @@ def test_the_sparse_pass_equals_the_plain_formula_in_any_blocks(device, seed, sh
 
     corpus.infer(tables, rounds=3)
 
-    fast = corpus.topic_counts, corpus.expected_counts(tables), corpus.log_likelihoods(tables)
+    fast = corpus.topic_counts, corpus.expected_counts(tables)
     for ours, plain in zip(fast, plain_pass(counts, levels, beta, eta, rounds=3), strict=True):
         np.testing.assert_allclose(ours.cpu(), plain, rtol=1e-3, atol=1e-4)
 

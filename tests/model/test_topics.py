@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from model.reading.validation import Validation
-from model.topics.fitting import adapt_topics, fit_topics
+from model.topics.fitting import fit_topics, update_topics
 from model.topics.keywords import Keyword, automatic_name, match_topics, words_at
 from model.topics.seeding import seed_beta
 from tests.harness import CPU
@@ -37,49 +36,30 @@ def test_topics_follow_a_drifting_truth_and_keep_their_places(fitted):
     drifted = Planted(beta / beta.sum(axis=0), TRUTH.eta + random.normal(0, 0.7, TRUTH.eta.shape))
     order, before = drifted.match(fitted.beta)
 
-    adapted = fitted
+    updated = fitted
     for year in range(4):
-        adapted = adapt_topics(adapted, drifted.draw(2000, seed=year), days=365)
+        updated = update_topics(updated, drifted.draw(2000, seed=year), days=365)
 
-    later_order, after = drifted.match(adapted.beta)
+    later_order, after = drifted.match(updated.beta)
     assert later_order.tolist() == order.tolist()
     assert before.max() < 0.96 < after.min()
-    assert eta_correlation(drifted, fitted, order) < 0.85 < 0.95 < eta_correlation(drifted, adapted, order)
+    assert eta_correlation(drifted, fitted, order) < 0.85 < 0.95 < eta_correlation(drifted, updated, order)
 
 
-def test_a_small_slice_cannot_overwrite_what_a_large_past_taught_even_years_later(fitted):
+def test_a_small_slice_cannot_overwrite_a_large_past_even_years_later(fitted):
     unrelated = plant(seed=9).draw(10, seed=0)
-    adapted = adapt_topics(fitted, unrelated, days=3650)
-    assert 0 < (adapted.beta - fitted.beta).abs().sum(dim=0).max() < 0.05
+    updated = update_topics(fitted, unrelated, days=3650)
+    assert 0 < (updated.beta - fitted.beta).abs().sum(dim=0).max() < 0.05
 
 
-def test_unrated_reviews_teach_beta_and_leave_eta_alone(fitted):
+def test_unrated_reviews_move_beta_and_leave_eta_alone(fitted):
     unrated = replace(plant(seed=9).draw(2000, seed=0), rated=np.zeros(2000, dtype=bool))
-    adapted = adapt_topics(fitted, unrated, days=365)
-    assert torch.equal(adapted.eta, fitted.eta)
-    assert (adapted.beta - fitted.beta).abs().sum(dim=0).min() > 0.1
+    updated = update_topics(fitted, unrated, days=365)
+    assert torch.equal(updated.eta, fitted.eta)
+    assert (updated.beta - fitted.beta).abs().sum(dim=0).min() > 0.1
 
 
-def validate(validation, by_text, by_stars=None):
-    brands = [f"brand {number}" for number in range(len(by_text)) for _ in range(10)]
-    stars = np.full(len(by_text), np.nan) if by_stars is None else by_stars
-    return validation.next(brands, np.repeat(by_text, 10) / 10, np.repeat(stars, 10) / 10)
-
-
-def test_rankings_are_validated_against_stars_or_else_the_slice_before():
-    first = validate(Validation(), [1, 2, 3, 4, 5], by_stars=[1, 2, 3, 4, 5])
-    assert first.rho == pytest.approx(1)
-    second = validate(first, [5, 4, 3, 2, 1])
-    assert second.rho == pytest.approx(-1)
-
-
-@pytest.mark.parametrize("by_text", [[1, 2, 3, 4], [2, 2, 2, 2, 2]])
-def test_there_is_no_rho_without_a_ranking(by_text):
-    validation = validate(Validation(rho=0.9), by_text, by_stars=np.arange(len(by_text)))
-    assert validation.rho is None
-
-
-def wording(*terms):
+def keywords(*terms):
     return [Keyword(term, -0.1 * place, 0, 5, 5) for place, term in enumerate(terms)]
 
 
@@ -87,14 +67,14 @@ def test_words_move_with_polarity_and_the_name_does_not():
     lid = [
         Keyword("leak", 0.2, -2, 0, 9),
         Keyword("snug", 0.1, 2, 9, 0),
-        *wording("lid", "lid gasket", "spout", "carafe"),
+        *keywords("lid", "lid gasket", "spout", "carafe"),
     ]
     assert [words_at(lid, polarity, 1) for polarity in (-1, 1)] == [[("leak", 1)], [("snug", 1)]]
     assert automatic_name(lid) == "lid, spout, carafe"
 
 
 def test_new_topics_are_matched_to_the_old_ones_that_they_resemble():
-    old = {7: wording("lid", "seal", "spout"), 9: wording("app", "timer", "wifi")}
-    new = [wording("app", "wifi", "sync"), wording("parcel", "courier"), wording("seal", "lid", "gasket")]
+    old = {7: keywords("lid", "seal", "spout"), 9: keywords("app", "timer", "wifi")}
+    new = [keywords("app", "wifi", "sync"), keywords("parcel", "courier"), keywords("seal", "lid", "gasket")]
     assert match_topics(new, old) == [9, None, 7]
     assert match_topics(new, {}) == [None, None, None]

@@ -1,0 +1,140 @@
+"""A market's own reader: linear models over n-grams, and a head that turns their outputs into a polarity.
+
+`values` [D] are ratings mapped to [-1, 1], and NaN for unrated reviews. A polarity is NaN for an illegible text.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from model.arrays import Bools, Floats, Ints
+from model.checkpoint import Checkpoint, pack, unpack
+from model.levels import nearest_level
+from model.minimums import TooLittleText, shortfall
+from model.reading.head import Head
+from model.reading.linear import Linear
+from model.reading.validation import Validation
+from model.text.batch import Batch
+from model.text.keys import KeyCounts
+from model.text.legibility import legible, says_something
+from model.text.tokens import Tokens
+from model.text.words import Role
+
+FORMAT = 3
+_FOLDS = 5
+_MOST_COPIES = 8
+_PADDING = 4  # words: keeps the log of a very short review's length in range
+
+
+@dataclass(frozen=True)
+class Reader:
+    linear: Linear
+    head: Head
+    validation: Validation
+
+    @classmethod
+    def fit(
+        cls, batch: Batch, values: Floats, brands: Sequence[str], device: torch.device, seed: int = 0
+    ) -> tuple[Self, Floats]:
+        """Return the first reader, and polarities that are cross-fitted, so that none has seen its own rating."""
+        levels, train = _training_set(batch, values)
+        if missing := shortfall(int(train.sum()), int((values[train] < 0).sum()), int((values[train] > 0).sum())):
+            raise TooLittleText(f"{missing} Texts in another language or without words do not count.")
+
+        linear = Linear.initial(levels[train], device).update(batch.ngrams, levels, train, days=0)
+        folds = _assign_folds(batch.fingerprints, seed)
+        train_masks = train[:, None] & (folds[:, None] != np.arange(_FOLDS))
+        outputs = linear.cross_fitted(batch.ngrams, levels, train_masks)[np.arange(len(folds)), folds]
+        features = _features(batch.tokens, outputs)
+        head = Head.initial(features).update(features, levels, train)
+        polarity = _cross_fitted_polarity(head, features, levels, train, folds)
+        polarity[~legible(batch.tokens, linear.seen)] = np.nan
+        return cls(linear, head, Validation().next(brands, polarity, values)), polarity
+
+    @property
+    def rho(self) -> float | None:
+        """How well the latest batch's brands were ranked from its text."""
+        return self.validation.rho
+
+    def predict(self, batch: Batch) -> Floats:
+        return self._polarity(batch, _features(batch.tokens, self.linear.predict(batch.ngrams)))
+
+    def update(self, batch: Batch, values: Floats, brands: Sequence[str], days: float) -> tuple[Self, Floats]:
+        """Predict a batch that ends `days` after the last, and only then learn from its ratings."""
+        features = _features(batch.tokens, self.linear.predict(batch.ngrams))
+        polarity = self._polarity(batch, features)
+        linear, head = self.linear, self.head
+        levels, train = _training_set(batch, values)
+        if train.any():
+            linear, head = linear.update(batch.ngrams, levels, train, days), head.update(features, levels, train)
+        return type(self)(linear, head, self.validation.next(brands, polarity, values)), polarity
+
+    def save(self) -> Checkpoint:
+        return pack(
+            FORMAT,
+            {"reviews": self.linear.reviews, "brand_means": self.validation.by_text, "rho": self.validation.rho},
+            {
+                "seen_keys": self.linear.seen.keys,
+                "seen_counts": self.linear.seen.counts,
+                "weights": self.linear.weights,
+                "precision": self.linear.precision,
+                "class_counts": self.linear.class_counts,
+                "offset": self.linear.offset,
+                "head_weights": self.head.weights,
+                "head_features": self.head.features,
+                "head_levels": self.head.levels,
+            },
+        )
+
+    @classmethod
+    def load(cls, checkpoint: Checkpoint, device: torch.device) -> Self:
+        description, arrays = unpack(FORMAT, checkpoint)
+        seen = KeyCounts(arrays.pop("seen_keys").numpy(), arrays.pop("seen_counts").numpy())
+        tensors = {name: array.to(device) for name, array in arrays.items()}
+        linear = Linear(
+            seen,
+            weights=tensors["weights"],
+            precision=tensors["precision"],
+            class_counts=tensors["class_counts"],
+            offset=tensors["offset"],
+            reviews=description["reviews"],
+        )
+        head = Head(tensors["head_weights"], tensors["head_features"], tensors["head_levels"])
+        return cls(linear, head, Validation(description["brand_means"], description["rho"]))
+
+    def _polarity(self, batch: Batch, features: Tensor) -> Floats:
+        return np.where(legible(batch.tokens, self.linear.seen), self.head.predict(features).cpu().numpy(), np.nan)
+
+
+def _training_set(batch: Batch, values: Floats) -> tuple[Ints, Bools]:
+    """Return each review's level, and mark the reviews to train on."""
+    return nearest_level(np.nan_to_num(values)), ~np.isnan(values) & says_something(batch.tokens)
+
+
+def _features(tokens: Tokens, linear_outputs: Tensor) -> Tensor:
+    """Return the head's input [D, C]. The factors bring all features to a size at which one penalty suits them."""
+    length = linear_outputs.new_tensor(tokens.count(tokens.role == Role.CONTENT) + _PADDING)[:, None]
+    return torch.cat([torch.full_like(length, 3), (length.log() - 3) / 2, 3 * linear_outputs], dim=1)
+
+
+def _assign_folds(fingerprints: Ints, seed: int) -> Ints:
+    """Copies of a review share a fold, or each would give away the other's rating.
+
+    A text with very many copies ("Great!") is what many people write, and is spread over all folds.
+    """
+    _, text, copies = np.unique(fingerprints, return_inverse=True, return_counts=True)
+    folds = np.random.default_rng(seed).permutation(len(copies))[text]
+    return np.where(copies[text] <= _MOST_COPIES, folds, np.arange(len(text))) % _FOLDS
+
+
+def _cross_fitted_polarity(head: Head, features: Tensor, levels: Ints, train: Bools, folds: Ints) -> Floats:
+    start = replace(Head.initial(features), weights=head.weights)  # the loss is convex, so a start leaves no trace
+    polarity = np.empty(len(folds))
+    for fold in range(_FOLDS):
+        held_out = folds == fold
+        polarity[held_out] = start.update(features, levels, train & ~held_out).predict(features[held_out]).cpu().numpy()
+    return polarity
