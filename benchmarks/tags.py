@@ -13,7 +13,6 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from unittest.mock import patch
 
 import numpy as np
 import torch
@@ -25,7 +24,6 @@ from benchmarks.timing import timed
 from brandtide.runtime import now, open_database
 from brandtide.terminal import show_table
 from model.analyses.tags.choosing import Sieve, TopicPhrase
-from model.analyses.tags.parsing import has_parser
 from model.analyses.tags.phrases import Use
 from model.analyses.tags.tagger import PhraseFinder, Tagger
 from model.text.languages import language
@@ -68,11 +66,7 @@ def show_aspects(path: Path) -> None:
     with path.open(encoding="utf-8", newline="") as file:
         rows = list(csv.DictReader(file))
     texts, terms = [row["text"] for row in rows], [list(filter(None, row["terms"].split("|"))) for row in rows]
-    found = {
-        name: [specific(texts, PhraseFinder("en", [], use_parser), seed)[0] for seed in SEEDS]
-        for name, use_parser in {"Word order": False, "spaCy's parser": True}.items()
-        if has_parser("en") or not use_parser
-    }
+    found = {"Word order": [specific(texts, PhraseFinder("en", []), seed)[0] for seed in SEEDS]}
     found["TF-IDF bigrams, as many"] = [by_tf_idf(texts, len(uses)) for uses in found["Word order"]]
     table = [
         [name, f"{len(runs[0]):,}", *map(spread, zip(*(judged(uses, terms) for uses in runs), strict=True))]
@@ -88,7 +82,7 @@ def show_products(name: str, rows: list[Row], code: str) -> None:
     largest = sorted(categories.values(), key=len, reverse=True)[:_SHOWN]
     for own in largest:
         masked = [] if "category" in own[0] else brands_of(own)  # where there are categories, they are the brands too
-        uses, topics, sieve = specific(texts_of(own), PhraseFinder(code, masked, use_parser=False), seed=0)
+        uses, topics, sieve = specific(texts_of(own), PhraseFinder(code, masked), seed=0)
         for product, _ in Counter(row["product"] for row in own).most_common(_SHOWN // len(largest)):
             counts = Counter(use.phrase for use in uses if own[use.review]["product"] == product)
             phrases = (TopicPhrase(phrase, topics[phrase], count) for phrase, count in counts.items() if count > 1)
@@ -105,14 +99,13 @@ def seconds_for(rows: list[Row], reviews: int) -> float:
             for start in range(0, reviews, limits.BATCH_REVIEWS):
                 drawn = enumerate(random.Random(start).choices(rows, k=limits.BATCH_REVIEWS), start)
                 ingest(session, market, [row | {"id": f"{at:07}"} for at, row in drawn], now())
-        with patch("worker.analyses.tags.has_parser", return_value=False):
-            return timed(partial(run_analysis, db, 1, now()))[0]
+        return timed(partial(run_analysis, db, 1, now()))[0]
 
 
 def main() -> None:
     parser = parser_for(__doc__)
     parser.add_argument("--aspects", type=Path, metavar="FILE")
-    parser.add_argument("--time", type=int, metavar="REVIEWS", help="time this many of ice_cream, by word order")
+    parser.add_argument("--time", type=int, metavar="REVIEWS", help="time this many of ice_cream")
     arguments = parser.parse_args()
     if arguments.time:
         torch.set_num_threads(1)  # as in the worker

@@ -6,7 +6,6 @@ from torch.nn.functional import normalize
 
 from model.analyses.tags.autoencoder import AutoEncoder, train_aspects
 from model.analyses.tags.choosing import Sieve, TopicPhrase
-from model.analyses.tags.parsing import has_parser
 from model.analyses.tags.phrases import find_nouns
 from model.analyses.tags.tagger import PhraseFinder, Tagger
 from model.minimums import TooLittleText
@@ -20,18 +19,15 @@ SUBJECTS = {
 }
 
 
-def phrases(text, code="en", nouns=None, *, use_parser=False):
-    finder = PhraseFinder(code, ["Acme"], use_parser)
+def phrases(text, code="en", nouns=None):
+    finder = PhraseFinder(code, ["Acme"])
     nouns = find_nouns(finder.stems([text])) if nouns is None else frozenset(nouns.split())
-    return {use.phrase for use in PhraseFinder(code, ["Acme"], use_parser, nouns).find([text])}
+    return {use.phrase for use in PhraseFinder(code, ["Acme"], nouns).find([text])}
 
 
-@pytest.mark.parametrize(
-    "use_parser", [False, pytest.param(True, marks=pytest.mark.skipif(not has_parser("en"), reason="no spaCy"))]
-)
-def test_english_phrases_are_about_nouns_and_never_negated(use_parser):
+def test_english_phrases_are_about_nouns_and_never_negated():
     text = "I like the brownie chunks and that chunk. The base is so creamy. The lid is not snug. It is an Acme spoon."
-    assert phrases(text, use_parser=use_parser) == {"brownie chunk", "creamy base"}
+    assert phrases(text) == {"brownie chunk", "creamy base"}
 
 
 def test_indonesian_phrases_put_the_noun_first():
@@ -47,7 +43,7 @@ def test_planted_subjects_fall_into_topics_of_their_own_and_the_generic_one_is_d
         return " and ".join(f"a {chance.choice(modifiers)} {chance.choice(nouns)}" for _ in range(3))
 
     texts = [sentence(chance.choice(list(SUBJECTS))) for _ in range(600)]
-    tagger = Tagger.fit(texts, PhraseFinder("en", [], use_parser=False), CPU)
+    tagger = Tagger.fit(texts, PhraseFinder("en", []), CPU)
     topics = tagger.topics_of(sorted({use.phrase for use in tagger.finder.find(texts)}))
     homes = {
         name: {topics[phrase] for phrase in topics if phrase.split()[1] in words[1]} for name, words in SUBJECTS.items()
@@ -91,4 +87,4 @@ def test_a_tag_is_the_commonest_phrase_of_a_topic_and_marks_teach_generic_words(
 @pytest.mark.parametrize("texts", [[], ["ok"] * 500, ["a snug lid"] * 500])
 def test_too_few_phrases_are_explained(texts):
     with pytest.raises(TooLittleText, match="different phrases"):
-        Tagger.fit(texts, PhraseFinder("en", [], use_parser=False), CPU)
+        Tagger.fit(texts, PhraseFinder("en", []), CPU)

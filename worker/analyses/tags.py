@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 import torch
 from sqlalchemy import ColumnElement, delete, func, or_, select, update
 
-from model.analyses.tags.parsing import has_parser
 from model.analyses.tags.tagger import TOPICS, PhraseFinder, Tagger
 from model.minimums import TooLittleText
 from service.base.bulk import insert_rows
@@ -24,7 +23,7 @@ def run(texts: Texts, analysis_id: int) -> str | None:
     _discard_unserved(texts.db, analysis_id)  # what a run that died has left
     with writing(texts.db, analysis_id) as session:
         session.add(draft := PhraseSet(analysis_id=analysis_id, live=False))
-    finder, shortfall = PhraseFinder(texts.language, texts.brand_names, has_parser(texts.language)), None
+    finder, shortfall = PhraseFinder(texts.language, texts.brand_names), None
     store = _Store(texts, analysis_id, draft.id)
     for number, category in enumerate(_categories(texts)):
         try:

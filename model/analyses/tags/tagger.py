@@ -12,7 +12,6 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from model.analyses.tags.autoencoder import train_aspects
-from model.analyses.tags.parsing import parse_phrases
 from model.analyses.tags.phrases import Stems, Use, find_nouns, find_phrases
 from model.minimums import TooLittleText
 from model.text.batch import own_tokens
@@ -30,16 +29,14 @@ _PHRASES_PER_INPUT = 8
 class PhraseFinder:
     language: str
     names_to_mask: Sequence[str]
-    use_parser: bool
     nouns: frozenset[str] = frozenset()
 
     def stems(self, texts: Sequence[str]) -> Stems:
         return Stems.of(own_tokens(texts, self.language, self.names_to_mask), language(self.language))
 
-    def find(self, texts: Sequence[str], stems: Stems | None = None) -> list[Use]:
+    def find(self, texts: Sequence[str]) -> list[Use]:
         """Return each review's distinct phrases, in the order of the reviews."""
-        stems = stems or self.stems(texts)
-        return parse_phrases(texts, stems) if self.use_parser else find_phrases(stems, self.nouns)
+        return find_phrases(self.stems(texts), self.nouns)
 
 
 @dataclass(frozen=True)
@@ -56,7 +53,7 @@ class Tagger:
         frequency = contexts.sum(axis=0)
         common = largest(frequency, min(_MOST_WORDS, int((frequency >= _LEAST_USES).sum())))
         rows = {stems.names[column]: row for row, column in enumerate(common)}
-        uses = [use for use in finder.find(texts, stems) if all(word in rows for word in use.phrase.split())]
+        uses = [use for use in find_phrases(stems, finder.nouns) if all(word in rows for word in use.phrase.split())]
         counts = Counter(use.phrase for use in uses)
         if len(counts) < _LEAST_PHRASES:
             raise TooLittleText(
