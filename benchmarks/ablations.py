@@ -49,7 +49,7 @@ def changes() -> dict[str, AbstractContextManager[Any]]:
         "No first-sentence lemmas": patch("model.text.ngrams._OPENING", 0),
         "No calibration": patch.object(Line, "values", uncalibrated),
         "A random start": patch("model.topics.dbtm.seed_beta", random_beta),
-        "No doubt at the poles": patch("model.topics.relevance._DOUBT_WEIGHT", 0),
+        "No penalty at the poles": patch("model.topics.relevance._POLE_PENALTY", 0),
         "Topics never adapt": patch("model.topics.dbtm.update_topics", lambda topics, *_: topics),
         "Meta-learning added": patch("model.topics.dbtm.update_topics", with_meta_learning),
     }

@@ -36,10 +36,10 @@ def coverage(real: list[Floats], size: int, drift: float, random: np.random.Gene
     for brand in range(_BRANDS):
         pool = real[random.integers(len(real))]
         for month, tilt in enumerate(random.normal(0, 0.3) + random.normal(0, drift, _MONTHS).cumsum()):
-            chances = np.exp(tilt * pool[0]) / np.exp(tilt * pool[0]).sum()
+            probabilities = np.exp(tilt * pool[0]) / np.exp(tilt * pool[0]).sum()
             truth[month, brand], drawn[:, month, brand] = (
-                chances @ pool[0],
-                random.choice(pool, size, p=chances, axis=1),
+                probabilities @ pool[0],
+                random.choice(pool, size, p=probabilities, axis=1),
             )
     months, brands, _ = np.indices(drawn.shape[1:]).reshape(3, -1)
     sample = Sample.of(30.0 * months, brands, drawn[0].ravel())

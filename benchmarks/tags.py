@@ -23,7 +23,7 @@ from benchmarks.history import CPU, brands_of, rows_with_text, texts_of
 from benchmarks.timing import timed
 from brandtide.runtime import now, open_database
 from brandtide.terminal import show_table
-from model.analyses.tags.choosing import Sieve, TopicPhrase
+from model.analyses.tags.choosing import TagFilter, TopicPhrase
 from model.analyses.tags.phrases import Use
 from model.analyses.tags.tagger import PhraseFinder, Tagger
 from model.text.languages import language
@@ -36,14 +36,18 @@ from worker.analyses.running import run_analysis
 _SHOWN = 8  # products of each set
 
 
-def specific(texts: Sequence[str], finder: PhraseFinder, seed: int) -> tuple[list[Use], dict[str, int], Sieve]:
-    """Return the uses of the phrases that can become tags, their topics, and the sieve."""
-    tagger, sieve = Tagger.fit(texts, finder, CPU, seed), Sieve.of(language(finder.language), {})
+def specific(texts: Sequence[str], finder: PhraseFinder, seed: int) -> tuple[list[Use], dict[str, int], TagFilter]:
+    """Return the uses of the phrases that can become tags, their topics, and the filter."""
+    tagger, tag_filter = Tagger.fit(texts, finder, CPU, seed), TagFilter.of(language(finder.language), {})
     uses = tagger.finder.find(texts)
     counts = Counter(use.phrase for use in uses)
     topics = tagger.topics_of(list(counts))
-    kept = sieve.specific_topics(TopicPhrase(phrase, topic, counts[phrase]) for phrase, topic in topics.items())
-    return [use for use in uses if topics.get(use.phrase) in kept and not sieve.is_generic(use.phrase)], topics, sieve
+    kept = tag_filter.specific_topics(TopicPhrase(phrase, topic, counts[phrase]) for phrase, topic in topics.items())
+    return (
+        [use for use in uses if topics.get(use.phrase) in kept and not tag_filter.is_generic(use.phrase)],
+        topics,
+        tag_filter,
+    )
 
 
 def by_tf_idf(texts: Sequence[str], count: int) -> list[Use]:
@@ -82,11 +86,11 @@ def show_products(name: str, rows: list[Row], code: str) -> None:
     largest = sorted(categories.values(), key=len, reverse=True)[:_SHOWN]
     for own in largest:
         masked = [] if "category" in own[0] else brands_of(own)  # where there are categories, they are the brands too
-        uses, topics, sieve = specific(texts_of(own), PhraseFinder(code, masked), seed=0)
+        uses, topics, tag_filter = specific(texts_of(own), PhraseFinder(code, masked), seed=0)
         for product, _ in Counter(row["product"] for row in own).most_common(_SHOWN // len(largest)):
             counts = Counter(use.phrase for use in uses if own[use.review]["product"] == product)
             phrases = (TopicPhrase(phrase, topics[phrase], count) for phrase, count in counts.items() if count > 1)
-            tags = sieve.tags(phrases, set(topics.values()))
+            tags = tag_filter.tags(phrases, set(topics.values()))
             table.append([product[:50], ", ".join(f"{tag.phrase} ({tag.uses})" for tag in tags[:5])])
     show_table(f"{name}: the first tags of the most reviewed products", ["Product", "Tags"], table)
 

@@ -9,7 +9,7 @@ from torch.nn.functional import normalize, one_hot
 from model.arrays import Ints
 from model.levels import LEVELS
 
-_MOST_ENTRIES = 400_000  # a sample of this size shows which common terms keep company
+_MOST_ENTRIES = 400_000  # a sample of this size shows which common terms occur together
 _SUBSPACE_ROUNDS = 3
 _SMOOTHING = 0.3
 _RESTARTS = 8

@@ -19,7 +19,7 @@ _FOLDS = 5
 @dataclass(frozen=True)
 class Ridge:
     keys: Ints  # [F]
-    rarity: Floats  # [F] inverse document frequency
+    idf: Floats  # [F] inverse document frequency
     weights: Floats  # [F]
     offset: float
 
@@ -27,9 +27,9 @@ class Ridge:
     def tuned(cls, batches: Sequence[Ngrams], values: Floats) -> tuple[Self, Floats]:
         """Fit with the penalty that does best in cross-validation. Return that validation's predictions too."""
         keys, features = _pooled(batches)
-        holders = np.diff(features.indptr)
-        keys, rarity = keys[holders > 1], 1 + np.log((1 + len(values)) / (1 + holders[holders > 1]))
-        design, targets = _tf_idf(features[holders > 1], rarity), values - values.mean()
+        frequency = np.diff(features.indptr)
+        keys, idf = keys[frequency > 1], 1 + np.log((1 + len(values)) / (1 + frequency[frequency > 1]))
+        design, targets = _tf_idf(features[frequency > 1], idf), values - values.mean()
         folds = np.arange(len(values)) % _FOLDS
 
         def held_out(fold: int, penalty: float) -> Floats:
@@ -39,12 +39,12 @@ class Ridge:
         predictions = np.empty(len(values))
         for fold in range(_FOLDS):
             predictions[folds == fold] = held_out(fold, best) + values.mean()
-        return cls(keys, rarity, _solve(design, targets, best), float(values.mean())), predictions.clip(-1, 1)
+        return cls(keys, idf, _solve(design, targets, best), float(values.mean())), predictions.clip(-1, 1)
 
     def predict(self, ngrams: Ngrams) -> Floats:
         rows = find(self.keys, ngrams.keys)
         known = rows[rows >= 0]
-        design = _tf_idf(ngrams.features[rows >= 0], self.rarity[known])
+        design = _tf_idf(ngrams.features[rows >= 0], self.idf[known])
         return np.asarray(design @ self.weights[known] + self.offset).clip(-1, 1)
 
 
@@ -56,8 +56,8 @@ def _pooled(batches: Sequence[Ngrams]) -> tuple[Ints, csr_array]:
     return keys, csr_array(hstack(blocks))
 
 
-def _tf_idf(features: csr_array, rarity: Floats) -> csr_array:
-    weighted = (diags_array(rarity) @ features).T
+def _tf_idf(features: csr_array, idf: Floats) -> csr_array:
+    weighted = (diags_array(idf) @ features).T
     return csr_array(diags_array(1 / np.sqrt(weighted.power(2).sum(axis=1) + 1e-12)) @ weighted)
 
 

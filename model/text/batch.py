@@ -57,6 +57,6 @@ def prepare(texts: Sequence[str], language_code: str, brand_names: Sequence[str]
 
 def own_tokens(texts: Sequence[str], language_code: str, brand_names: Sequence[str]) -> Tokens:
     """Return the tokens of the reviews that are in the market's language, with brand names masked."""
-    tongue = language(language_code)
-    tokens = mask_names(tokenize(texts, tongue), brand_names, tongue)
+    rules = language(language_code)
+    tokens = mask_names(tokenize(texts, rules), brand_names, rules)
     return tokens.only(~foreign_reviews(tokens)[tokens.review])

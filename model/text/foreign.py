@@ -14,7 +14,7 @@ from model.text.tokens import Tokens, tokenize
 from model.text.words import Role
 
 _LEAST_VOTES = 2
-_LEAST_SHARE_ABROAD = 0.1
+_LEAST_FOREIGN_SHARE = 0.1
 _SAMPLE = 2000
 _FAVOUR = 1.25  # for a curated language: Indonesian and Malay share nearly all their grammar
 
@@ -27,8 +27,8 @@ def foreign_reviews(tokens: Tokens) -> Bools:
     # "Excelente servicio" has no grammar to go by, but its words are those of the plainly foreign reviews.
     known = np.array([word.known for word in tokens.words])
     uses = np.bincount(tokens.word, minlength=len(known))
-    uses_abroad = np.bincount(tokens.word[plainly_foreign[tokens.review]], minlength=len(known))
-    foreign_word = ~known & (uses_abroad >= np.maximum(_LEAST_VOTES, _LEAST_SHARE_ABROAD * uses))
+    foreign_uses = np.bincount(tokens.word[plainly_foreign[tokens.review]], minlength=len(known))
+    foreign_word = ~known & (foreign_uses >= np.maximum(_LEAST_VOTES, _LEAST_FOREIGN_SHARE * uses))
     is_word = tokens.role < Role.EMOJI
     words, known_words = tokens.count(is_word), tokens.count(is_word & known[tokens.word])
     mostly_unknown = (most > own) & (words > 3 * known_words + 2)

@@ -18,8 +18,8 @@ def says_something(tokens: Tokens) -> Bools:
 
 
 def legible(tokens: Tokens, rated: KeyCounts) -> Bools:
-    """Mark the reviews with at least a third of their telling words in the dictionary or in `rated` reviews."""
+    """Mark the reviews with at least a third of their informative words in the dictionary or in `rated` reviews."""
     keys = ngram_keys(np.array([word.lemma_key for word in tokens.words], dtype=np.int64))
     familiar = np.array([word.known for word in tokens.words]) | (rated.of(keys) >= _FAMILIAR_AFTER)
-    telling = tokens.having(*_SAYS_SOMETHING)
-    return np.asarray(3 * tokens.count(telling & familiar[tokens.word]) >= tokens.count(telling).clip(min=1))
+    informative = tokens.having(*_SAYS_SOMETHING)
+    return np.asarray(3 * tokens.count(informative & familiar[tokens.word]) >= tokens.count(informative).clip(min=1))

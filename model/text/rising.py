@@ -17,7 +17,7 @@ from model.text.terms import find_candidates
 from model.text.tokens import tokenize
 
 _MANY_REVIEWS = 50  # among more, a term needs three reviews rather than two
-_WORDINGS_SAMPLED = 30
+_SPELLINGS_SAMPLED = 30
 _SAME_THING = 0.7  # the share of a term's reviews that a term with one of its words already covers
 _SHORT_SENTENCE, _LONG_SENTENCE = 7, 40  # tokens
 
@@ -44,15 +44,15 @@ class Usage:
         )
         self._sentence = found.sentence[self._first]
         owners = found.tokens.review_of_sentence[self._sentence]
-        self._holders: csr_array = count_matrix(self._column, owners, (len(self._keys), self.reviews)).sign()
+        self._presence: csr_array = count_matrix(self._column, owners, (len(self._keys), self.reviews)).sign()
 
-    def holders_of(self, term: str) -> Bools:
+    def reviews_with(self, term: str) -> Bools:
         """Mark the reviews that use the term, in any inflection."""
         tokens = mask_names(tokenize([term], self._language), self._brand_names, self._language)
         longest = next((runs.keys for runs in reversed(find_candidates(tokens).runs) if len(runs.keys)), None)
         if longest is None or (columns := find(self._keys, longest)).min() < 0:
             return np.zeros(self.reviews, dtype=bool)
-        return np.asarray(self._holders[columns].sum(axis=0) == len(columns))
+        return np.asarray(self._presence[columns].sum(axis=0) == len(columns))
 
     def rising_since(
         self, before: "Usage", weights: tuple[Floats, Floats], least_z: float, most: int
@@ -60,18 +60,18 @@ class Usage:
         """Rank terms by the evidence that more reviews use them. `weights` count each review, before and now."""
         if not (before.reviews and self.reviews):
             return []
-        now = self._holders @ weights[1]
-        earlier = np.append(before._holders @ weights[0], 0)[find(before._keys, self._keys)]
+        now = self._presence @ weights[1]
+        earlier = np.append(before._presence @ weights[0], 0)[find(before._keys, self._keys)]
         z = _signed_root_deviance(earlier, before.reviews, now, self.reviews)
         risen = np.flatnonzero(
-            (z >= least_z) & (self._holders @ (weights[1] > 0) >= 2 + (self.reviews > _MANY_REVIEWS))
+            (z >= least_z) & (self._presence @ (weights[1] > 0) >= 2 + (self.reviews > _MANY_REVIEWS))
         )
         lengths = np.empty(len(self._keys), dtype=np.int64)
         lengths[self._column] = self._length
         chosen: list[RisingTerm] = []
         for column in risen[np.lexsort((lengths[risen], -z[risen].round(6)))][: 10 * most].tolist():
             term = RisingTerm(
-                column, self._wording(column), float(z[column]), float(now[column]), float(earlier[column])
+                column, self._spelling(column), float(z[column]), float(now[column]), float(earlier[column])
             )
             # "ice cream" stands for "ice", but a word that is new stands by itself.
             parts = [other for other in chosen if term.reviews_before and self._is_within(other, term)]
@@ -81,21 +81,21 @@ class Usage:
                 chosen.append(term)
         return chosen[:most]
 
-    def telling_sentences(self, terms: Sequence[RisingTerm], weights: Floats, most: int) -> list[tuple[int, int]]:
+    def best_sentences(self, terms: Sequence[RisingTerm], weights: Floats, most: int) -> list[tuple[int, int]]:
         """Return (review, sentence within it) for readable sentences that hold the terms, from different reviews."""
         tokens = self._found.tokens
         owner = tokens.review_of_sentence
-        aptness = np.zeros(len(owner))
+        scores = np.zeros(len(owner))
         for term in terms:
-            aptness[self._sentence[self._column == term.column]] += term.z
+            scores[self._sentence[self._column == term.column]] += term.z
         lengths = np.bincount(tokens.sentence, minlength=len(owner)).clip(min=1)
-        aptness *= weights[owner] * np.minimum(1, np.minimum(lengths / _SHORT_SENTENCE, _LONG_SENTENCE / lengths)) ** 2
-        ranked = np.argsort(-aptness, kind="stable")[: np.count_nonzero(aptness)]
+        scores *= weights[owner] * np.minimum(1, np.minimum(lengths / _SHORT_SENTENCE, _LONG_SENTENCE / lengths)) ** 2
+        ranked = np.argsort(-scores, kind="stable")[: np.count_nonzero(scores)]
         best = ranked[np.sort(np.unique(owner[ranked], return_index=True)[1])][:most]
         return [(int(owner[at]), int(at - tokens.first_sentence[owner[at]])) for at in best]
 
-    def _wording(self, column: int) -> str:
-        uses = np.flatnonzero(self._column == column)[:_WORDINGS_SAMPLED]
+    def _spelling(self, column: int) -> str:
+        uses = np.flatnonzero(self._column == column)[:_SPELLINGS_SAMPLED]
         return Counter(self._found.as_written(self._first[at], self._length[at]) for at in uses).most_common(1)[0][0]
 
     def _is_within(self, term: RisingTerm, phrase: RisingTerm) -> bool:
@@ -104,11 +104,11 @@ class Usage:
     def _repeats(self, term: RisingTerm, other: RisingTerm) -> bool:
         if set(term.word.split()).isdisjoint(other.word.split()):
             return False
-        ours, theirs = self._reviews_with(term.column), self._reviews_with(other.column)
+        ours, theirs = self._review_rows(term.column), self._review_rows(other.column)
         return len(np.intersect1d(ours, theirs)) >= _SAME_THING * len(ours)
 
-    def _reviews_with(self, column: int) -> Ints:
-        return self._holders.indices[self._holders.indptr[column] : self._holders.indptr[column + 1]]
+    def _review_rows(self, column: int) -> Ints:
+        return self._presence.indices[self._presence.indptr[column] : self._presence.indptr[column + 1]]
 
 
 def _signed_root_deviance(before: Floats, of_before: int, now: Floats, of_now: int) -> Floats:

@@ -46,7 +46,7 @@ class Candidates:
         places = (np.minimum(opening + step, last) for step in range(NEGATION_REACH + length))
         return reduce(joined, (forms[self.tokens.word[place]] for place in places))
 
-    def wording(self, first: int, length: int) -> str:
+    def spelling(self, first: int, length: int) -> str:
         """Spell out a run: one word as its lemma, several as they were written."""
         words = self._words(first, length)
         # The lemmatiser has the odd non-word ("mixe"), which no reviewer will have used.

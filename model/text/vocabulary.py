@@ -13,8 +13,8 @@ from model.text.terms import Candidates
 MOST_TERMS = 8000
 _MOST_CANDIDATES = 100_000
 _LEAST_REVIEWS = (4, 8, 8)  # for a word, a bigram, a trigram
-_LEAST_BOND = (0.0, 0.12, 0.5)
-_WORDINGS_SAMPLED = 15
+_LEAST_ASSOCIATION = (0.0, 0.12, 0.5)
+_SPELLINGS_SAMPLED = 15
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +32,7 @@ class Vocabulary:
         terms = dict(zip(self.keys.tolist(), self.terms, strict=True))
         for length, runs in enumerate(candidates.runs, start=1):
             admitted = _qualifies(candidates, length, seen) & (find(self.keys, runs.keys) < 0)
-            terms |= _wordings(candidates, length, admitted)
+            terms |= _spellings(candidates, length, admitted)
         keys = np.array(sorted(terms), dtype=np.int64)
         keys = keys[largest(seen.of(keys), MOST_TERMS)]
         return type(self)(keys, [terms[key] for key in keys.tolist()], seen)
@@ -58,7 +58,7 @@ class Vocabulary:
 
 
 def _qualifies(candidates: Candidates, length: int, seen: KeyCounts) -> Bools:
-    """Mark the kinds of run that are frequent, and whose two overlapping parts keep company."""
+    """Mark the kinds of run that are frequent, and whose two overlapping parts often occur together."""
     runs = candidates.runs[length - 1]
     counts = seen.of(runs.keys)
     frequent = counts >= _LEAST_REVIEWS[length - 1]
@@ -70,18 +70,18 @@ def _qualifies(candidates: Candidates, length: int, seen: KeyCounts) -> Bools:
     left = np.searchsorted(parts.first, example)
     part_counts = seen.of(parts.keys)
     geometric_mean = np.sqrt(part_counts[parts.kind[left]] * part_counts[parts.kind[left + 1]])
-    return frequent & (counts >= _LEAST_BOND[length - 1] * geometric_mean)
+    return frequent & (counts >= _LEAST_ASSOCIATION[length - 1] * geometric_mean)
 
 
-def _wordings(candidates: Candidates, length: int, chosen: Bools) -> dict[int, str]:
-    """Return the commonest wording of each chosen kind of run, by its key."""
+def _spellings(candidates: Candidates, length: int, chosen: Bools) -> dict[int, str]:
+    """Return the commonest spelling of each chosen kind of run, by its key."""
     runs = candidates.runs[length - 1]
     hits = chosen[runs.kind]
     places = count_matrix(runs.kind[hits], runs.first[hits], (len(runs.keys), len(candidates.position)))
     kinds = np.repeat(np.arange(len(runs.keys)), np.diff(places.indptr))
-    sampled = np.arange(places.nnz) - places.indptr[kinds] < _WORDINGS_SAMPLED
+    sampled = np.arange(places.nnz) - places.indptr[kinds] < _SPELLINGS_SAMPLED
     kinds, firsts = kinds[sampled], places.indices[sampled]
     _, examples, uses = np.unique(candidates.spelling_keys(firsts, length), return_index=True, return_counts=True)
     ranked = examples[np.lexsort((examples, -uses))]
     commonest = ranked[np.unique(kinds[ranked], return_index=True)[1]]
-    return {int(runs.keys[kinds[at]]): candidates.wording(firsts[at], length) for at in commonest}
+    return {int(runs.keys[kinds[at]]): candidates.spelling(firsts[at], length) for at in commonest}

@@ -1,1 +1,1 @@
-"""Topics whose wording moves with polarity."""
+"""Topics whose words move with polarity."""

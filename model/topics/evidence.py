@@ -1,4 +1,4 @@
-"""What reviews have taught, as sufficient statistics, and the β and η that follow from it.
+"""The reviews' sufficient statistics, and the β and η that follow from them.
 
 Faded and carried into the next slice, the statistics are that slice's prior: a Gamma on β and, through
 the curvature that they add, a Gaussian on η. Both centre on the last estimate, as in Eq. 4-5.
@@ -86,10 +86,10 @@ class Evidence:
     def _newton_step(self, eta: Tensor, centre: Tensor, precision: float) -> Tensor:
         # With β profiled out, a term's uses fall on the levels in proportion to T_lk · exp(g_l · η).
         exposure = self._exposure_by_term(eta)
-        chances = exposure / exposure.sum(dim=0)
+        probabilities = exposure / exposure.sum(dim=0)
         polarities = eta.new_tensor(POLARITIES)
-        mean = torch.tensordot(polarities, chances, dims=1)
-        variance = torch.tensordot(polarities**2, chances, dims=1) - mean**2
+        mean = torch.tensordot(polarities, probabilities, dims=1)
+        variance = torch.tensordot(polarities**2, probabilities, dims=1) - mean**2
         gradient = self.lean - self.counts * mean - precision * (eta - centre)
         return eta + torch.clamp(gradient / (self.counts * variance + precision), -_LONGEST_STEP, _LONGEST_STEP)
 

@@ -20,7 +20,7 @@ from model.topics.keywords import MOST_WORDS, Keyword, Keywords, relevance_at
 _COMMONNESS_PENALTY = 0.4
 _LEAST_USES = 0.5
 _CLEAR_LEAN = 2.0  # standard errors
-_DOUBT_WEIGHT = 2.0
+_POLE_PENALTY = 2.0
 _SHORT_SENTENCE, _LONG_SENTENCE = 8, 30  # words
 
 
@@ -29,12 +29,12 @@ class Relevance:
     """log p(term | topic, x) - 0.4 · log p(term | x), which up to a constant is `base + x · slope`.
 
     Judging commonness at the same polarity keeps "worst" and "love" from leading every topic. Toward a pole, a term
-    also loses what doubt there is that it leans that way, or the topic's plain nouns would lead both poles.
+    is also penalised unless it clearly leans that way, or the topic's plain nouns would lead both poles.
     """
 
     base: Tensor  # [V, K]
     slope: Tensor  # [V, K]
-    doubts: Tensor  # [2, V] that a term belongs to complaint, and to praise
+    pole_penalties: Tensor  # [2, V] at complaint, and at praise
 
     @classmethod
     def of(cls, topics: Topics) -> Self:
@@ -47,7 +47,7 @@ class Relevance:
         return cls(
             base=topics.beta.log() - _COMMONNESS_PENALTY * common.log() - rarity,
             slope=topics.eta - _COMMONNESS_PENALTY * shared_eta,
-            doubts=-_DOUBT_WEIGHT * torch.special.log_ndtr(torch.stack([-lean, lean]) - _CLEAR_LEAN),
+            pole_penalties=-_POLE_PENALTY * torch.special.log_ndtr(torch.stack([-lean, lean]) - _CLEAR_LEAN),
         )
 
     def leading(self, polarity: float, count: int) -> Ints:
@@ -57,7 +57,8 @@ class Relevance:
     def keywords(self, terms: Sequence[str]) -> list[Keywords]:
         """Return, for each topic, the terms that lead it at some polarity."""
         leading = np.hstack([self.leading(polarity, MOST_WORDS) for polarity in np.linspace(-1, 1, 9).tolist()])
-        parts = torch.broadcast_tensors(self.base, self.slope, *self.doubts[:, :, None])  # type: ignore[no-untyped-call]
+        penalties = self.pole_penalties[:, :, None]
+        parts = torch.broadcast_tensors(self.base, self.slope, *penalties)  # type: ignore[no-untyped-call]
         keywords: list[Keywords] = []
         for topic, chosen in enumerate(map(np.unique, leading)):
             figures = torch.stack([part[chosen, topic] for part in parts], dim=1).double().round(decimals=2).tolist()
@@ -78,10 +79,10 @@ class Relevance:
         return ((relevance - relevance.amax(dim=1, keepdim=True)) / 2).exp().flatten(0, 1)
 
     def _at(self, polarity: float) -> Tensor:
-        return relevance_at(polarity, self.base, self.slope, *self.doubts[:, :, None])
+        return relevance_at(polarity, self.base, self.slope, *self.pole_penalties[:, :, None])
 
 
-def distinctive_terms(chances: Tensor, common: Tensor, count: int) -> Ints:
+def distinctive_terms(probabilities: Tensor, common: Tensor, count: int) -> Ints:
     """Return [K, count]: the most relevant terms of topics [V, K] that have no polarity."""
-    relevance = chances.log() - _COMMONNESS_PENALTY * common.log()[:, None]
+    relevance = probabilities.log() - _COMMONNESS_PENALTY * common.log()[:, None]
     return relevance.T.topk(min(count, len(relevance))).indices.cpu().numpy()

@@ -27,9 +27,9 @@ class Planted:
 
     def match(self, beta):
         """Return which fitted topic is which planted one, and how alike they are."""
-        likeness = np.sqrt(self.beta).T @ np.sqrt(beta.numpy())
-        rows, columns = linear_sum_assignment(likeness, maximize=True)
-        return columns, likeness[rows, columns]
+        similarity = np.sqrt(self.beta).T @ np.sqrt(beta.numpy())
+        rows, columns = linear_sum_assignment(similarity, maximize=True)
+        return columns, similarity[rows, columns]
 
 
 def plant(seed=0):

@@ -33,7 +33,7 @@ def test_with_a_dirichlets_parameters_each_family_is_that_dirichlet(family):
     leanings, counts = torch.tensor([[1.0, 2.0, 0.5, 3.0]]), torch.tensor([[4.0, 0.0, 1.0, 2.0]])
     mixture, posterior = Mixture.of(family, leanings), 0.3 * leanings + counts
     expected = torch.digamma(posterior) - torch.digamma(posterior.sum())
-    torch.testing.assert_close(mixture.expected_log_theta(mixture.belief(counts)), expected)
+    torch.testing.assert_close(mixture.expected_log_theta(mixture.posterior(counts)), expected)
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -44,8 +44,8 @@ def test_the_mixture_finds_two_planted_kinds_of_review(family):
     ).float()
     mixture = Mixture.of(family, torch.tensor([[1.2, 1, 1], [1, 1.2, 1]]))
     for _ in range(100):
-        mixture = mixture.learned(belief := mixture.belief(counts))
-    assert ((belief.components[:, 0] > 0.5).numpy() == kinds).mean() > 0.95
+        mixture = mixture.update(posterior := mixture.posterior(counts))
+    assert ((posterior.components[:, 0] > 0.5).numpy() == kinds).mean() > 0.95
 
 
 def test_too_few_reviews_are_explained():

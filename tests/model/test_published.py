@@ -85,8 +85,8 @@ def test_rates_grouped_by_brand_equal_the_dense_formula():
 def test_relaxed_counts_equal_the_printed_gumbel_softmax():
     random = np.random.default_rng(0)
     rates, uniform = random.gamma(1, size=200), random.random((3, 200))
-    chances = np.stack([poisson.pmf(0, rates), poisson.pmf(1, rates), poisson.sf(1, rates)])
-    weights = torch.softmax(torch.tensor(np.log(chances) - np.log(-np.log(uniform))), dim=0)
+    probabilities = np.stack([poisson.pmf(0, rates), poisson.pmf(1, rates), poisson.sf(1, rates)])
+    weights = torch.softmax(torch.tensor(np.log(probabilities) - np.log(-np.log(uniform))), dim=0)
     relaxed = relaxed_counts(torch.tensor(rates), torch.tensor(-np.log(uniform)))
     torch.testing.assert_close(relaxed, weights[1] + 2 * weights[2])
 

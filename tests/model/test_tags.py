@@ -5,7 +5,7 @@ import torch
 from torch.nn.functional import normalize
 
 from model.analyses.tags.autoencoder import AutoEncoder, train_aspects
-from model.analyses.tags.choosing import Sieve, TopicPhrase
+from model.analyses.tags.choosing import TagFilter, TopicPhrase
 from model.analyses.tags.phrases import find_nouns
 from model.analyses.tags.tagger import PhraseFinder, Tagger
 from model.minimums import TooLittleText
@@ -50,7 +50,7 @@ def test_planted_subjects_fall_into_topics_of_their_own_and_the_generic_one_is_d
     }
 
     assert sum(map(len, homes.values())) == len(set(topics.values()))
-    kept = Sieve.of(language("en"), {}).specific_topics(TopicPhrase(*pair, 1) for pair in topics.items())
+    kept = TagFilter.of(language("en"), {}).specific_topics(TopicPhrase(*pair, 1) for pair in topics.items())
     assert kept == homes["cable"] | homes["screen"]
 
 
@@ -69,15 +69,15 @@ def test_training_lowers_the_loss_and_pulls_aspects_apart():
     assert (trained @ trained.T).triu(1).max() < 0.5 < (start @ start.T).triu(1).max()
 
 
-def test_a_tag_is_the_commonest_phrase_of_a_topic_and_marks_teach_generic_words():
+def test_a_tag_is_the_commonest_phrase_of_a_topic_and_marks_add_generic_words():
     counts = [
         TopicPhrase(*row)
         for row in [("soft fabric", 0, 9), ("thin fabric", 0, 5), ("soft price", 1, 3), ("red zip", 1, 4)]
     ]
 
     def tags(**marks):
-        sieve = Sieve.of(language("en"), {phrase.replace("_", " "): mark for phrase, mark in marks.items()})
-        return [tag.phrase for tag in sieve.tags(counts, sieve.specific_topics(counts))]
+        tag_filter = TagFilter.of(language("en"), {phrase.replace("_", " "): mark for phrase, mark in marks.items()})
+        return [tag.phrase for tag in tag_filter.tags(counts, tag_filter.specific_topics(counts))]
 
     assert tags() == ["soft fabric", "red zip"]
     assert tags(soft_fabric="incoherent") == ["thin fabric", "red zip"]

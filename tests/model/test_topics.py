@@ -25,8 +25,8 @@ def eta_correlation(truth, topics, order):
 
 
 def test_planted_topics_and_polarities_are_recovered(fitted):
-    order, likeness = TRUTH.match(fitted.beta)
-    assert likeness.min() > 0.97
+    order, similarity = TRUTH.match(fitted.beta)
+    assert similarity.min() > 0.97
     assert eta_correlation(TRUTH, fitted, order) > 0.97
 
 

@@ -65,15 +65,15 @@ class BitermModel:
         theta = beta.new_ones(batch.tokens.reviews, topics)
         for _ in range(_ROUNDS):
             table = model._table(pairs)
-            belief = model.mixture.belief(theta * pairs.counts.split(theta, table))
-            theta = _scaled(model.mixture.expected_log_theta(belief))
+            posterior = model.mixture.posterior(theta * pairs.counts.split(theta, table))
+            theta = _scaled(model.mixture.expected_log_theta(posterior))
             by_pair = table * pairs.counts.transposed.split(table, theta)
             by_term = (
                 torch.zeros_like(beta)
                 .index_add_(0, pairs.terms[:, 0], by_pair)
                 .index_add_(0, pairs.terms[:, 1], by_pair)
             )
-            model = replace(model, word_counts=_WORD_PRIOR + by_term, mixture=model.mixture.learned(belief))
+            model = replace(model, word_counts=_WORD_PRIOR + by_term, mixture=model.mixture.update(posterior))
         return model
 
     def proportions(self, batch: Batch) -> Tensor:
@@ -82,7 +82,7 @@ class BitermModel:
         table = self._table(pairs)
         counts = pairs.counts.split(table.new_ones(batch.tokens.reviews, table.shape[1]), table)
         for _ in range(_ROUNDS_TO_READ):
-            theta = _scaled(self.mixture.expected_log_theta(self.mixture.belief(counts)))
+            theta = _scaled(self.mixture.expected_log_theta(self.mixture.posterior(counts)))
             counts = theta * pairs.counts.split(theta, table)
         return counts / counts.sum(dim=1, keepdim=True).clamp(min=1e-9)
 
@@ -102,10 +102,10 @@ def _scaled(logs: Tensor) -> Tensor:
 
 def _vocabulary(batch: Batch) -> tuple[Ints, list[str]]:
     candidates = batch.candidates
-    holders = candidates.review_counts(words := candidates.runs[0])
-    common = largest(holders.astype(np.float64), min(_MOST_TERMS, int((holders >= _LEAST_REVIEWS_OF_A_TERM).sum())))
+    frequency = candidates.review_counts(words := candidates.runs[0])
+    common = largest(frequency.astype(np.float64), min(_MOST_TERMS, int((frequency >= _LEAST_REVIEWS_OF_A_TERM).sum())))
     firsts = np.unique(words.kind, return_index=True)[1][common]
-    return words.keys[common], [candidates.wording(first, 1) for first in firsts]
+    return words.keys[common], [candidates.spelling(first, 1) for first in firsts]
 
 
 def terms_in_order(batch: Batch, keys: Ints) -> tuple[Ints, Ints]:

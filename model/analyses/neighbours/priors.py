@@ -17,7 +17,7 @@ _START = 0.3  # for each topic below an edge
 _HYPER_SHAPE, _HYPER_RATE = 1.0, 0.1  # of the Gamma prior on each parameter
 
 
-class Belief(NamedTuple):
+class Posterior(NamedTuple):
     """q(y) · q(θ | y) for some reviews."""
 
     components: Tensor  # [D, L]
@@ -43,19 +43,19 @@ class Mixture:
             below, nodes = torch.cat([single, 1 - single[-1:]]), (torch.arange(topics + 1) >= topics - 1).long()
         return cls(below, one_hot(nodes).to(below), _START * leanings @ below.T, leanings.new_zeros(len(leanings)))
 
-    def belief(self, topic_counts: Tensor) -> Belief:
-        posterior = self.parameters + (topic_counts @ self.below.T)[:, None, :]
-        evidence = self._log_normaliser(posterior) - self._log_normaliser(self.parameters)
-        return Belief(torch.softmax(self.log_weights + evidence, dim=1), self._expected_logs(posterior))
+    def posterior(self, topic_counts: Tensor) -> Posterior:
+        parameters = self.parameters + (topic_counts @ self.below.T)[:, None, :]
+        evidence = self._log_normaliser(parameters) - self._log_normaliser(self.parameters)
+        return Posterior(torch.softmax(self.log_weights + evidence, dim=1), self._expected_logs(parameters))
 
-    def expected_log_theta(self, belief: Belief) -> Tensor:
-        return torch.einsum("dl,dle->de", *belief) @ self.below
+    def expected_log_theta(self, posterior: Posterior) -> Tensor:
+        return torch.einsum("dl,dle->de", *posterior) @ self.below
 
-    def learned(self, belief: Belief) -> Self:
+    def update(self, posterior: Posterior) -> Self:
         """Update π, and each parameter's Gamma posterior, whose mean it takes (Eq. 22-25 and 37-42, to first order)."""
-        sizes = belief.components.sum(dim=0)
+        sizes = posterior.components.sum(dim=0)
         shape = _HYPER_SHAPE - sizes[:, None] * self.parameters * self._expected_logs(self.parameters)
-        rate = _HYPER_RATE - torch.einsum("dl,dle->le", *belief)
+        rate = _HYPER_RATE - torch.einsum("dl,dle->le", *posterior)
         return replace(self, parameters=shape / rate, log_weights=(sizes + 1e-6).log())
 
     def _expected_logs(self, parameters: Tensor) -> Tensor:

@@ -17,7 +17,7 @@ class TopicPhrase(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Sieve:
+class TagFilter:
     generic_words: frozenset[str]
     unwanted: Collection[str]  # phrases that users have marked
 

@@ -31,7 +31,7 @@ class Stems:
     language: Language
     names: list[str]
     stem: Ints  # [tokens] index into `names`
-    telling: Bools  # [tokens] a content word or a verdict
+    informative: Bools  # [tokens] a content word or a verdict
     suffixed: Bools  # [tokens]
 
     @classmethod
@@ -40,16 +40,18 @@ class Stems:
         known = {word.form for word in tokens.words if word.role == Role.CONTENT and len(word.form) > 2}
         stems = [stem if (stem := form.removesuffix(suffix)) in known else form for form in forms]
         names, number = np.unique(stems, return_inverse=True)
-        telling = np.array([word.role == Role.CONTENT or word.form in language.verdicts for word in tokens.words])
+        informative = np.array([word.role == Role.CONTENT or word.form in language.verdicts for word in tokens.words])
         suffixed = np.array([stem != form for stem, form in zip(stems, forms, strict=True)])
-        return cls(tokens, language, names.tolist(), number[tokens.word], telling[tokens.word], suffixed[tokens.word])
+        return cls(
+            tokens, language, names.tolist(), number[tokens.word], informative[tokens.word], suffixed[tokens.word]
+        )
 
     def among(self, words: Collection[str]) -> Bools:
         return np.array([name in words for name in self.names])[self.stem]
 
     def by_sentence(self) -> csr_array:
         shape = int(self.tokens.first_sentence[-1]), len(self.names)
-        return count_matrix(self.tokens.sentence[self.telling], self.stem[self.telling], shape)
+        return count_matrix(self.tokens.sentence[self.informative], self.stem[self.informative], shape)
 
 
 def find_nouns(stems: Stems) -> frozenset[str]:
@@ -63,9 +65,9 @@ def find_nouns(stems: Stems) -> frozenset[str]:
         )
     else:
         # "the creamy vanilla base": the last of the words after an article.
-        opens = stems.telling & ~np.roll(stems.telling, 1)
+        opens = stems.informative & ~np.roll(stems.informative, 1)
         opening = np.maximum.accumulate(np.where(opens, np.arange(len(opens)), 0))
-        as_noun = np.roll(stems.among(cues.before_nouns), 1)[opening] & ~np.roll(stems.telling, -1)
+        as_noun = np.roll(stems.among(cues.before_nouns), 1)[opening] & ~np.roll(stems.informative, -1)
     uses, uses_as_noun = (
         np.bincount(stems.stem[content & chosen], minlength=len(stems.names)) for chosen in (True, as_noun)
     )
@@ -78,13 +80,13 @@ def find_phrases(stems: Stems, nouns: Collection[str]) -> list[Use]:
     is_noun = stems.among(nouns) & (tokens.role == Role.CONTENT)
     noun = np.flatnonzero(is_noun)  # every sentence ends in a token of its own, so none of these is the last
     beside = noun + 1 if cues.noun_first else noun - 1
-    adjacent = stems.telling[beside] & (tokens.role[np.minimum(noun, beside) - 1] != Role.NEGATOR)
+    adjacent = stems.informative[beside] & (tokens.role[np.minimum(noun, beside) - 1] != Role.NEGATOR)
 
     linked, degree = stems.among(cues.links)[noun + 1], stems.among(cues.degrees)
     said = noun + 1 + linked
     for _ in range(_DEGREES_SKIPPED):
         said += degree[said]
-    is_said = (linked | cues.noun_first) & (said > noun + 1) & stems.telling[said] & ~is_noun[said]
+    is_said = (linked | cues.noun_first) & (said > noun + 1) & stems.informative[said] & ~is_noun[said]
     is_said &= cues.noun_first | ~is_noun[noun - 1]  # "the ice cream is good" says nothing of cream
 
     nouns_at, modifiers_at = (

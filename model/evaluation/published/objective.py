@@ -104,9 +104,9 @@ def relaxed_counts(rates: Tensor, waits: Tensor) -> Tensor:
     return (one + 2 * more) / (inverse[0] + one + more)
 
 
-def wasserstein(chances: Tensor, classes: Tensor) -> Tensor:
+def wasserstein(probabilities: Tensor, classes: Tensor) -> Tensor:
     """On ordered classes, it is the L1 distance between the cumulative distributions."""
-    return (chances - one_hot(classes, CLASSES)).cumsum(dim=1).abs().sum(dim=1)
+    return (probabilities - one_hot(classes, CLASSES)).cumsum(dim=1).abs().sum(dim=1)
 
 
 def _log_gamma_prior(logarithms: Tensor) -> Tensor:

@@ -126,9 +126,9 @@ def _validate(scores: Tensor, reference: Floats, earlier_rho: float | None) -> t
 def _minibatches(data: Slice, rated: bool, random: np.random.Generator, device: torch.device) -> Iterator[Minibatch]:
     """Where ratings are seen, each class is drawn equally often."""
     classes = np.digitize(data.values, [-0.25, 0.25])
-    chances = 1 / np.bincount(classes)[classes] if rated else np.ones(len(classes))
+    probabilities = 1 / np.bincount(classes)[classes] if rated else np.ones(len(classes))
     while True:
-        rows = random.choice(len(classes), _BATCH, p=chances / chances.sum())
+        rows = random.choice(len(classes), _BATCH, p=probabilities / probabilities.sum())
         rows = rows[np.argsort(data.brands[rows], kind="stable")]
         parts = rows, data.brands[rows], data.counts[rows].toarray(), classes[rows]
         batch = Minibatch(*(torch.as_tensor(part, device=device) for part in parts))
