@@ -15,8 +15,8 @@ import numpy as np
 from benchmarks.data import parser_for, read_set
 from brandtide.terminal import show_table
 from model.arrays import Floats
-from model.series.incidents import Incident, find_incidents
-from model.series.moves import Bar, find_moves
+from model.series.incidents import SENSITIVITIES, find_shifts
+from model.series.moves import Bar, MoveFinder
 from model.series.track import LEAST_REVIEWS, Track
 
 Months = list[Floats]  # one brand's ratings, month by month
@@ -24,19 +24,19 @@ Method = Callable[[Months], list[tuple[int, float]]]  # → the month and the ch
 
 SIZES = (10, 30, 100, 300)
 _SHUFFLES, _LOOKS, _TRIALS, _YEAR = 10, 20, 400, 12
+_MONTH, _BAR = 30.4, Bar(SENSITIVITIES["normal"], least_change=0.1)
 _random = np.random.default_rng(0)
 
 
 def brandtide(months: Months) -> list[tuple[int, float]]:
     track = _track(np.stack([_sums(ratings) for ratings in months], axis=1))
-    incidents = find_incidents(track, Bar(), len(track), np.zeros(len(track), dtype=bool))
-    return [(_month_of(track, incident), incident.first.change) for incident in incidents]
+    return [(round(shift.window[1] / _MONTH), shift.change) for shift in find_shifts(track, _BAR)]
 
 
 def any_move(months: Months) -> list[tuple[int, float]]:
     """A move that raises no alert deepens an open fall, or ends an open rise."""
     track = _track(np.stack([_sums(ratings) for ratings in months], axis=1))
-    return [(int(track.last_slice[move.window.stop - 1]), move.change) for move in find_moves(track, Bar())]
+    return [(round(track.days_of(move.window)[1] / _MONTH), move.change) for move in MoveFinder().update(track, _BAR)]
 
 
 def simple_rule(months: Months) -> list[tuple[int, float]]:
@@ -49,11 +49,8 @@ def alerts_early(months: Months) -> bool:
     sums = np.stack([_sums(ratings) for ratings in months], axis=1)
     for held in np.unique(np.linspace(1, len(months[-1]), _LOOKS).astype(int)):
         sums[:, -1] = _sums(months[-1][:held])
-        track = _track(sums)
-        if not (is_open := track.last_slice == len(months) - 1).any():
-            continue
-        incidents = find_incidents(track, Bar(), int((~is_open).sum()), is_open)
-        if any(_month_of(track, incident) == len(months) - 1 for incident in incidents):
+        track, today = _track(sums), _MONTH * (len(months) - 1)
+        if today in track.days and any(shift.window[1] == today for shift in find_shifts(track, _BAR, today)):
             return True
     return False
 
@@ -138,16 +135,11 @@ def by_brand(rows: list[dict[str, str]]) -> list[Months]:
 
 def _sums(ratings: Floats) -> Floats:
     values = (ratings - 3) / 2
-    return np.array([[len(values)], [values.sum()], [values @ values], [0]])
+    return np.array([[len(values)], [values.sum()], [values @ values], [0], [0]])
 
 
 def _track(sums: Floats) -> Track:
-    months = np.arange(sums.shape[1])
-    return Track.pooled(months, 30.4 * months, sums)
-
-
-def _month_of(track: Track, incident: Incident) -> int:
-    return int(track.last_slice[incident.first.window.stop - 1])
+    return Track().extended(_MONTH * np.arange(sums.shape[1]), sums)
 
 
 if __name__ == "__main__":

@@ -13,9 +13,9 @@ import torch
 from benchmarks.data import SETS, Row, read_set
 from model.evaluation.replay import Part, Reviews
 from model.text.batch import prepare
+from service.readings.texts import MOST_REVIEWS
 from service.records.calendar import Calendar
 from service.records.reviews import whole_text
-from worker.splitting import MOST_REVIEWS
 
 CPU = torch.device("cpu")
 WARM_UP = 3000

@@ -24,7 +24,7 @@ from model.evaluation.replay import Reviews
 from model.evaluation.topics import TOP_WORDS, quality
 from model.topics.dbtm import first_topics
 from model.topics.relevance import Relevance
-from worker.splitting import MOST_REVIEWS
+from service.readings.texts import MOST_REVIEWS
 
 _ITERATIONS, _JUDGED_EVERY = 400, 20
 

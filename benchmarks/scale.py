@@ -28,7 +28,7 @@ from brandtide.terminal import show_table
 from service.base import limits
 from service.base.database import Database
 from service.base.settings import Settings
-from service.readings.fits import Fit, FitWording
+from service.readings.fits import Fit, FitCheckpoint, FitKeywords
 from service.records.markets import Market
 
 Review = dict[str, Any]
@@ -106,13 +106,16 @@ class Trial:
             fit = self._fit_id()
             self.figures["Model state, MB"] = (
                 session.scalar(
-                    select(func.pg_column_size(Fit.arrays) + func.pg_column_size(Fit.description)).where(Fit.id == fit)
+                    select(func.sum(func.pg_column_size(FitCheckpoint.arrays)))
+                    .join(Fit)
+                    .join(Market)
+                    .where(Market.name == self._name)
                 )
                 / 1e6
             )
             self.figures["Model state per slice, kB"] = (
                 session.scalar(
-                    select(func.sum(func.pg_column_size(FitWording.wording))).where(FitWording.fit_id == fit)
+                    select(func.sum(func.pg_column_size(FitKeywords.keywords))).where(FitKeywords.fit_id == fit)
                 )
                 / 1e3
                 / WEEKS
@@ -182,7 +185,9 @@ class Trial:
 
     def _fit_id(self) -> int | None:
         with self._db.read() as session:
-            return session.scalar(select(Fit.id).join(Market).where(Market.name == self._name, Fit.live))
+            return session.scalar(
+                select(Fit.id).join(Market).where(Market.name == self._name, Fit.kind == "topics", Fit.live)
+            )
 
     def _database_bytes(self) -> int:
         with self._db.read() as session:

@@ -18,7 +18,7 @@ from model.reading.reader import Reader
 from model.text.words import analyse
 from model.topics.dbtm import TopicModel, first_topics
 from model.topics.fitting import Documents, update_topics
-from worker.splitting import MOST_REVIEWS
+from service.readings.texts import MOST_REVIEWS
 
 _SLICE = 5000
 _REPEATS = 5

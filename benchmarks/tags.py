@@ -31,7 +31,8 @@ from service.admin.markets import NewMarket, create_market
 from service.base import limits
 from service.base.settings import Settings
 from service.records.ingest import ingest
-from worker.analyses.running import run_analysis
+from worker.jobs import Worker
+from worker.steps import STEPS
 
 _SHOWN = 8  # products of each set
 
@@ -99,11 +100,11 @@ def seconds_for(rows: list[Row], reviews: int) -> float:
     """Time the worker's step on SQLite, for a market that is simulated by resampling."""
     with TemporaryDirectory() as home, open_database(Settings(home=Path(home))) as db:
         with db.write() as session:
-            market = create_market(session, NewMarket(name="m", analyses=["tags"]))
+            market = create_market(session, NewMarket(name="m", analyses=["tags"]), now())
             for start in range(0, reviews, limits.BATCH_REVIEWS):
                 drawn = enumerate(random.Random(start).choices(rows, k=limits.BATCH_REVIEWS), start)
                 ingest(session, market, [row | {"id": f"{at:07}"} for at, row in drawn], now())
-        return timed(partial(run_analysis, db, 1, now()))[0]
+        return timed(partial(Worker.of(db, Settings()).finish, STEPS["analyse"], 1, now()))[0]
 
 
 def main() -> None:

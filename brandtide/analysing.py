@@ -13,7 +13,8 @@ from service.base.errors import Invalid
 from service.base.settings import Settings
 from service.records.markets import AnalysisName, Market, get_market, lock_market
 from service.results.analyses.state import Findings, analyses_of, choose_analyses
-from worker.analyses.running import run_analysis
+from worker.jobs import Worker
+from worker.steps import STEPS
 
 
 @contextmanager
@@ -23,15 +24,12 @@ def analysed(name: AnalysisName, arguments: Namespace, settings: Settings) -> It
         with db.write() as session:
             market = lock_market(session, arguments.market)
             if arguments.turn_on:
-                choose_analyses(session, market, {*analyses_of(session, market), name})
+                choose_analyses(session, market, {*analyses_of(session, market), name}, now())
             if (analysis := analyses_of(session, market).get(name)) is None:
                 raise Invalid(f"The market {market.name!r} does not have {name} turned on. Add --turn-on.")
         catch_up(db, settings, market.name)
-        with db.read() as session:
-            is_stale = analysis.revision != get_market(session, market.name).revision
-        if is_stale:
-            with progress_bar(f"Working out {name}", total=None):
-                run_analysis(db, analysis.id, now(), wait=True)
+        with progress_bar(f"Working out {name}", total=None):
+            Worker.of(db, settings).finish(STEPS["analyse"], analysis.id, now())
         with db.read() as session:
             yield session, get_market(session, market.name)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any, TypeVar
 
@@ -39,18 +40,14 @@ def from_options(shape: type[_Shape], **options: Any) -> _Shape:
 
 
 def catch_up(db: Database, settings: Settings, name: str) -> None:
-    """Run the worker's steps here, once. If a server's worker is at them, wait for it first."""
-    from worker.scoring import update_scores
+    """Run the steps that a market's results need, here and once. If a server's worker is at them, wait for it first."""
+    from worker.jobs import Worker
+    from worker.steps import STEPS
 
     with db.read() as session:
         market = get_market(session, name)
-    if market.fit_is_due(now()):
-        with progress_bar("Fitting the model", total=1) as (bar, task):
-            from worker.devices import pick_device  # torch takes seconds to load
-            from worker.fitting import advance_market
-
-            device = pick_device(settings.device)
-            advance_market(
-                db, market.id, device, now(), wait=True, report=lambda done: bar.update(task, completed=done)
-            )
-    update_scores(db, market.id, now(), wait=True)
+    worker = Worker.of(db, settings)
+    for step, label in (("read", "Reading the texts"), ("fit", "Finding topics"), ("score", "Scoring")):
+        with progress_bar(label, total=1) as (bar, task):
+            shown = replace(worker, on_progress=lambda done: bar.update(task, completed=done))
+            shown.finish(STEPS[step], market.id, now())

@@ -11,9 +11,9 @@ from service.base.database import Database
 from service.base.errors import Invalid
 from service.base.logs import configure_logging
 from service.base.settings import Settings
-from worker.attempts import forgive_interruptions
-from worker.embedded import embedded_worker
-from worker.processes import exit_on_sigterm
+from service.base.work import forgive_interruptions
+from worker.runners.embedded import embedded_worker
+from worker.runners.processes import exit_on_sigterm
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -46,5 +46,6 @@ def _own_worker(db: Database, settings: Settings) -> AbstractContextManager[None
         from worker.devices import count_gpus
 
         count_gpus(settings.device)
-    forgive_interruptions(db)
+    with db.write() as session:
+        forgive_interruptions(session)
     return embedded_worker(settings)

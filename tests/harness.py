@@ -10,11 +10,9 @@ from fastapi.testclient import TestClient
 from brandtide.simulation import simulate_reviews
 from service.app import create_app
 from tests.internet import Internet
-from worker.analyses.running import run_analysis
-from worker.delivering import deliver
-from worker.due import SETTLING_TIME, analyses_to_run, markets_to_fit, markets_to_score, webhooks_to_call
-from worker.fitting import advance_market
-from worker.scoring import update_scores
+from worker.jobs import Worker
+from worker.steps import STEPS, ready_work
+from worker.steps.read import SETTLING_TIME
 
 KEY = "test-admin-key"
 NOW = datetime(2026, 7, 15, 12, tzinfo=UTC)
@@ -77,6 +75,7 @@ class Product:
     def __init__(self, db):
         self.db, self.now = db, NOW
         self.internet = Internet()
+        self.worker = Worker(db, self.internet.courier, "cpu")
         app = create_app(db, KEY, self.internet.guard, lambda: self.now)
         self.client = TestClient(app, headers={"Authorization": f"Bearer {KEY}"})
 
@@ -90,23 +89,29 @@ class Product:
         assert reply.status_code == 201, reply.text
         return Market(self, name)
 
+    def ready(self, *steps, after=timedelta(0)):
+        """Return (step, subject) for those of these steps that may start."""
+        with self.db.read() as session:
+            found = ready_work(session, ["light", "fit", "analysis"], self.now + after)
+        return [(work.step, work.subject) for work in found if work.step in steps]
+
+    def run(self, *steps):
+        """Run each of these steps once, wherever it is ready."""
+        for name in steps:
+            for _, subject in self.ready(name):
+                self.worker.run(STEPS[name], subject, self.now)
+
     def work(self, wait=SETTLING_TIME):
-        """Run the steps until nothing is due."""
+        """Run all but deliveries."""
         self.now += wait
-        for _ in range(3):
-            for market_id in markets_to_fit(self.db, self.now):
-                advance_market(self.db, market_id, CPU, self.now)
-            for market_id in markets_to_score(self.db, self.now):
-                update_scores(self.db, market_id, self.now)
-        for analysis_id in analyses_to_run(self.db, self.now):
-            run_analysis(self.db, analysis_id, self.now)
-        assert not markets_to_fit(self.db, self.now + timedelta(seconds=1))
+        self.run("read", "fit", "score", "announce", "analyse")
+        assert not self.ready("read", "fit", "score", after=timedelta(seconds=1))
 
     def deliver(self, wait=timedelta(0)):
         """Make every attempt that is due."""
         self.now += wait
-        while due := webhooks_to_call(self.db, self.now):
-            deliver(self.db, due[0], self.internet.courier, self.now)
+        while self.ready("deliver"):
+            self.run("deliver")
 
     def wait(self, **time):
         """Let time pass with all the steps running. Return the events that were sent meanwhile."""

@@ -6,11 +6,11 @@ from brandtide.terminal import show, show_json
 from brandtide.views import show_alerts, tell_state
 from service.base.paging import EVERYTHING, Page
 from service.base.settings import Settings
+from service.records.alert_settings import AlertSettings
 from service.records.markets import get_market
 from service.results.alerts.listing import list_alerts, replay
 from service.results.alerts.mix import list_mix_changes
 from service.results.alerts.schemas import IncidentOut
-from service.results.alerts.settings import AlertSettings
 
 
 def run(arguments: Namespace, settings: Settings) -> None:

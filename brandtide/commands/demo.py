@@ -32,7 +32,7 @@ def run(arguments: Namespace, settings: Settings) -> None:
             reviews = simulate_reviews(now().date())
             show(f"Fitting dBTM to {len(reviews):,} simulated reviews of made-up brands.\n")
             with db.write() as session:
-                ingest(session, create_market(session, NewMarket(name=_MARKET)), reviews, now())
+                ingest(session, create_market(session, NewMarket(name=_MARKET), now()), reviews, now())
             catch_up(db, throwaway, _MARKET)
             with db.read() as session:
                 market = get_market(session, _MARKET)

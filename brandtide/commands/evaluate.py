@@ -9,7 +9,7 @@ from model.evaluation.estimates import LEAST_BRANDS, LEAST_REVIEWS
 from model.evaluation.report import Accuracy, Report
 from service.base.settings import Settings
 from worker.devices import pick_device
-from worker.evaluating import Evaluation
+from worker.learning.evaluation import Evaluation
 
 _ACCURACY = ["Ranking ρ>", "Score error>", "95% interval>", "It holds>"]
 _FEW = 10  # brand-slices

@@ -32,7 +32,7 @@ def run(arguments: Namespace, settings: Settings) -> None:
             report = job.check(lambda done: bar.update(task, completed=done))
         if not options.dry_run:
             with suppress(Conflict), db.write() as session:  # the market exists
-                create_market(session, new)
+                create_market(session, new, now())
             with progress_bar("Storing reviews", total=1) as (bar, task):
                 report = job.store(report, lambda done: bar.update(task, completed=done))
         if arguments.json:

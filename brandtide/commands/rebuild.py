@@ -11,7 +11,7 @@ from service.records.markets import get_market, lock_market, request_rebuild
 def run(arguments: Namespace, settings: Settings) -> None:
     with open_database(settings) as db:
         with db.write() as session:
-            request_rebuild(lock_market(session, arguments.market), now())
+            request_rebuild(session, lock_market(session, arguments.market), now())
         catch_up(db, settings, arguments.market)
         with db.read() as session:
             market = get_market(session, arguments.market)

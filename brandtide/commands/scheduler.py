@@ -3,9 +3,9 @@ from argparse import Namespace
 from brandtide.runtime import open_database
 from service.base.logs import configure_logging
 from service.base.settings import Settings
-from worker.broker import Broker
-from worker.processes import exit_on_sigterm
-from worker.scheduler import run_scheduler
+from worker.runners.broker import Broker
+from worker.runners.processes import exit_on_sigterm
+from worker.runners.scheduler import run_scheduler
 
 
 def run(_: Namespace, settings: Settings) -> None:

@@ -4,9 +4,9 @@ from argparse import Namespace
 from brandtide.runtime import open_database
 from service.base.logs import configure_logging
 from service.base.settings import Settings
-from worker.broker import Broker
-from worker.celery_runner import celery_workers
-from worker.processes import exit_on_sigterm
+from worker.runners.broker import Broker
+from worker.runners.celery import celery_workers
+from worker.runners.processes import exit_on_sigterm
 
 
 def run(arguments: Namespace, settings: Settings) -> None:

@@ -6,10 +6,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from model.arrays import Bools, Floats, Ints
-from model.series.calibration import calibrate
+from model.series.market import score_series
 from model.series.ranks import Z_95, rank_correlation
-from model.series.scores import score_series
-from model.series.tallies import Moments, Pairs, SliceTally
+from model.series.tallies import Moments, Tallies
 
 LEAST_REVIEWS, LEAST_BRANDS = 20, 3  # of a brand-slice that is judged, and of a ranking
 _VARIANCE_PRIOR_REVIEWS = 10
@@ -67,16 +66,22 @@ class Sample:
         values = np.where(rated, self.values, np.nan)
         paired = np.where(np.isnan(values * polarity), np.nan, 1)
         columns = values, np.where(rated, np.nan, polarity), values * paired, polarity * paired, values * polarity
-        sums = np.stack([self._moments(column).sums for column in columns])
-        present = [np.flatnonzero(sizes) for sizes in self.sizes]
-        tallies = [
-            _tally(day, brands, sums[:, :, at][:, :, brands])
-            for at, (day, brands) in enumerate(zip(self.days.tolist(), present, strict=True))
-        ]
+        rated_sums, unrated, pair_values, pair_polarities, products = (self._moments(each).sums for each in columns)
+        sums = np.concatenate([rated_sums, unrated, pair_values, pair_polarities[1:], products[1:2], [self.sizes]])
+        slices, brands = np.nonzero(self.sizes)
+        tallies = Tallies(
+            self.days[slices],
+            brands,
+            np.zeros_like(brands),
+            np.full(len(brands), True),
+            sums[:, slices, brands],
+            sources=[""],
+        )
         score, margin, text_score, none = np.full((4, len(self.days), self.brands), np.nan)
-        for at, each in enumerate(score_series(list(calibrate(tallies, self.brands)), self.brands)):
-            score[at, present[at]], text_score[at, present[at]] = each.score, each.text_score
-            margin[at, present[at]] = np.maximum(each.high - each.score, each.score - each.low)  # one may be cut at ±1
+        for tally, each in score_series(tallies):
+            at = self.days.searchsorted(tally.day), tally.brand
+            score[at], text_score[at] = each.score, each.text_score
+            margin[at] = np.maximum(each.high - each.score, each.score - each.low)  # one may be cut at ±1
         return Estimates(score, margin), Estimates(text_score, none)
 
     def _moments(self, figures: Floats) -> Moments:
@@ -107,8 +112,3 @@ def mean_of(figures: Floats) -> float | None:
     """Return the mean of those that are not NaN, if any."""
     known = figures[~np.isnan(figures)]
     return float(known.mean()) if len(known) else None
-
-
-def _tally(day: float, brands: Ints, sums: Floats) -> SliceTally:
-    rated, unrated, values, polarities, products = map(Moments, sums)
-    return SliceTally(day, brands, rated, unrated, Pairs(values, polarities, products.sums[1]))

@@ -1,18 +1,17 @@
 """Put a brand's mean polarity on the scale of its mean rating.
 
 A polarity is an expectation, so means of polarities shrink toward the market's mean. The line that undoes
-this is fitted to past brand-slices whose reviews have both a rating and a polarity.
+this is fitted to past brand-slices whose reviews have both a rating (its value, v) and a polarity (p).
 """
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from model.arrays import Floats, Ints
 from model.forgetting import kept_share
-from model.series.tallies import Moments, Pairs, SliceTally
+from model.series.tallies import Moments, Pairs, SliceTally, with_room
 
 _FULL_CELL = 50  # reviews: beyond this, a brand-slice gains little more weight
 _SLOPE_PRIOR_WEIGHT = 10.0  # the scatter of one review (0.22) over the doubt about the slope (0.15²)
@@ -54,21 +53,22 @@ class Calibrated:
         return np.sqrt(self.line.error_variance(self.values.mean))
 
 
-def calibrate(tallies: Iterable[SliceTally], brands: int) -> Iterator[Calibrated]:
-    evidence, last_day = _Evidence(brands), None
-    for tally in tallies:
-        yield Calibrated(tally, line := evidence.line(tally.brands))
-        evidence.learn(tally.pairs, tally.brands, line, days=0 if last_day is None else tally.day - last_day)
-        last_day = tally.day
+@dataclass
+class Calibration:
+    by_cell: Floats = field(default_factory=lambda: np.zeros(6))  # weighted Σ of 1, p, v, p², p · v, error²
+    by_brand: Floats = field(default_factory=lambda: np.zeros((5, 0)))  # Σ of 1, p, v, v², p · v
+    day: float | None = None  # of the last slice
 
+    def update(self, tally: SliceTally) -> Calibrated:
+        """Calibrate a slice by the earlier ones, and then learn from it."""
+        self.by_brand = with_room(self.by_brand, tally.brands)
+        line = self._line(tally.brands)
+        self._learn(tally.pairs, tally.brands, line, days=0 if self.day is None else tally.day - self.day)
+        self.day = tally.day
+        return Calibrated(tally, line)
 
-class _Evidence:
-    def __init__(self, brands: int) -> None:
-        self._by_cell = np.zeros(6)  # weighted sums of 1, polarity, value, polarity², polarity · value, error²
-        self._by_brand = np.zeros((5, brands))  # sums of 1, polarity, value, value², polarity · value
-
-    def line(self, brands: Ints) -> Line:
-        weight, polarity, value, square, product, errors = self._by_cell
+    def _line(self, brands: Ints) -> Line:
+        weight, polarity, value, square, product, errors = self.by_cell
         covariance = max(product - polarity * value / max(weight, 1), 0)
         precision = max(square - polarity**2 / max(weight, 1), 0) + _SLOPE_PRIOR_WEIGHT
         prior = self._prior_slope()
@@ -78,10 +78,10 @@ class _Evidence:
             offsets=self._offsets(slope)[brands],
             scatter=(max(errors, 0) + _ERROR_PRIOR * _ERROR_PRIOR_WEIGHT) / (weight + _ERROR_PRIOR_WEIGHT),
             slope_variance=_SLOPE_PRIOR_WEIGHT / precision * (1 - 1 / prior) ** 2,
-            pivot=self._by_brand[2].sum() / max(self._by_brand[0].sum(), 1),
+            pivot=self.by_brand[2].sum() / max(self.by_brand[0].sum(), 1),
         )
 
-    def learn(self, pairs: Pairs, brands: Ints, line: Line, days: float) -> None:
+    def _learn(self, pairs: Pairs, brands: Ints, line: Line, days: float) -> None:
         count, polarity, polarity_squares = pairs.polarity.sums
         _, value, value_squares = pairs.value.sums
         calibrated = line.values(pairs.polarity)
@@ -100,10 +100,10 @@ class _Evidence:
             (error**2 - error_squares) / couples,
         ]
         weight = np.maximum(count - 1, 0) * _FULL_CELL / (count + _FULL_CELL)
-        keep = kept_share(days, self._by_brand[0].sum(), count.sum())
-        self._by_cell = keep * self._by_cell + np.stack(terms) @ weight
-        self._by_brand *= keep
-        self._by_brand[:, brands] += [count, polarity, value, value_squares, pairs.product]
+        keep = kept_share(days, self.by_brand[0].sum(), count.sum())
+        self.by_cell = keep * self.by_cell + np.stack(terms) @ weight
+        self.by_brand *= keep
+        self.by_brand[:, brands] += [count, polarity, value, value_squares, pairs.product]
 
     def _prior_slope(self) -> float:
         """Return the slope to expect before brand-slices differ enough to show it.
@@ -111,13 +111,13 @@ class _Evidence:
         It is 1 if brands differ only in what their texts show. If they differ only in their mix of ratings, it
         undoes all the shrinking of single reviews. Real markets lie between, so take the geometric mean.
         """
-        count, polarity, value, value_squares, product = self._by_brand.sum(axis=1)
+        count, polarity, value, value_squares, product = self.by_brand.sum(axis=1)
         variance, covariance = (value_squares - value**2 / max(count, 1), product - polarity * value / max(count, 1))
         return float(np.sqrt(np.clip((variance + 1) / (max(covariance, 0) + 1), 1, _SLOPE_RANGE[1])))
 
     def _offsets(self, slope: float) -> Floats:
         """Return the market's offset, plus what each brand's own past shows it to need beyond that."""
-        count, polarity, value, *_ = self._by_brand
+        count, polarity, value, *_ = self.by_brand
         missing = value - slope * polarity
         market = missing.sum() / max(count.sum(), 1)
         return np.asarray(market + (missing - market * count) / (count + _OFFSET_PRIOR_REVIEWS))

@@ -4,7 +4,6 @@ At every step, the latest 1, 2, 3, ... steps are tested against those before the
 shift, and a longer window a slow slide. After a move, the baseline begins anew where the move began.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -32,18 +31,18 @@ _STEPS_AT_ONCE = 150
 class Bar:
     """What a move must clear."""
 
-    z: float = 3.1
-    least_change: float = 0.1
+    z: float
+    least_change: float
 
     def is_cleared_by(
-        self, found: Contrast, early: Bools, extra_z: Floats | float = 0, wobble: Floats | float = 0
+        self, found: Contrast, early: Bools, extra_z: Floats | float = 0, overdispersion: Floats | float = 0
     ) -> Bools:
-        """A brand's wobble raises the bar for small changes only, or a volatile one would hide its real falls."""
+        """Overdispersion raises the bar for small changes only, or a volatile brand would hide its real falls."""
         size, z = (
             np.abs(found.change) / (1 + _SIZE_FOR_EARLY_LOOKS * early),
             self.z + extra_z + _Z_FOR_EARLY_LOOKS * early,
         )
-        unusual = size >= np.minimum((self.z + extra_z) * np.sqrt(found.variance + wobble), LARGE_CHANGE)
+        unusual = size >= np.minimum((self.z + extra_z) * np.sqrt(found.variance + overdispersion), LARGE_CHANGE)
         return np.asarray((found.z >= z) & unusual & (size >= self.least_change) & (found.reviews >= LEAST_REVIEWS))
 
 
@@ -62,16 +61,42 @@ class Move(NamedTuple):
     def held_at(self) -> int:
         return self.window.stop - 1 + self.hold
 
+    def shifted(self, steps: int) -> "Move":
+        return self._replace(baseline=self.baseline.shifted(steps), window=self.window.shifted(steps))
 
-def find_moves(track: Track, bar: Bar, early: Bools | None = None) -> Iterator[Move]:
-    """`early` [P] marks steps that are still filling. They are looked at again and again, so their bar is higher."""
-    early = np.zeros(len(track), dtype=bool) if early is None else early
-    wobble, last, step = _wobble(track), None, 1
-    while step < len(track):
-        steps = np.arange(step, min(step + _STEPS_AT_ONCE, len(track)))
-        if move := _first_move(track, steps, last, bar, early, wobble):
-            yield (last := move)
-        step = move.window.stop if move else steps[-1] + 1
+
+@dataclass
+class MoveFinder:
+    """Goes on from where it stopped, each time that its track has grown."""
+
+    next_step: int = 1
+    last: Move | None = None
+
+    def update(self, track: Track, bar: Bar, early: Bools | None = None) -> list[Move]:
+        """`early` [P] marks steps that are still filling. Being looked at again and again, they have a higher bar."""
+        if self.next_step >= len(track):
+            return []
+        early = np.zeros(len(track), dtype=bool) if early is None else early
+        overdispersion, moves = _overdispersion(track), []
+        while self.next_step < len(track):
+            steps = np.arange(self.next_step, min(self.next_step + _STEPS_AT_ONCE, len(track)))
+            if move := _first_move(track, steps, self.last, bar, early, overdispersion):
+                moves.append(move)
+            self.last, self.next_step = move or self.last, move.window.stop if move else int(steps[-1]) + 1
+        return moves
+
+    def shifted(self, steps: int) -> "MoveFinder":
+        return MoveFinder(self.next_step + steps, self.last and self.last.shifted(steps))
+
+
+def first_step_in_reach(track: Track) -> int:
+    """Return the earliest step that the test of any future step can look at."""
+    if len(track) <= _BASELINE_STEPS:
+        return 0
+    slide = track.days.searchsorted(track.days[-1] - _LONGEST_SLIDE_DAYS)
+    onset = max(len(track) + 1 - _WINDOWS[-1], min(len(track) + 1 - _ALWAYS_TRIED, slide))
+    baseline = baseline_start(track, np.asarray(onset), 0, 2 * _WINDOWS[-1])
+    return max(0, min(int(baseline), int(onset) - _BASELINE_STEPS - 1))
 
 
 def baseline_start(track: Track, onset: Ints, earliest: int, steps: Ints | int = _BASELINE_STEPS) -> Ints:
@@ -80,8 +105,10 @@ def baseline_start(track: Track, onset: Ints, earliest: int, steps: Ints | int =
     return np.asarray(np.maximum(np.maximum(onset - steps, np.minimum(recent, onset - 2)), earliest))
 
 
-def _first_move(track: Track, steps: Ints, last: Move | None, bar: Bar, early: Bools, wobble: Floats) -> Move | None:
-    level_began, fresh_from = last.window if last else (0, 1)
+def _first_move(
+    track: Track, steps: Ints, last: Move | None, bar: Bar, early: Bools, overdispersion: Floats
+) -> Move | None:
+    level_began, fresh_from = (max(last.window.start, 0), max(last.window.stop, 1)) if last else (0, 1)
     step = steps[:, None]  # all else is [steps, windows]
     onset = np.maximum(step + 1 - _WINDOWS, fresh_from)
     start = baseline_start(track, onset, level_began, np.maximum(_BASELINE_STEPS, 2 * _WINDOWS))
@@ -90,7 +117,7 @@ def _first_move(track: Track, steps: Ints, last: Move | None, bar: Bar, early: B
     )
     found = contrast(track.sums(start, onset), track.sums(onset, step + 1))
     extra = _Z_FOR_MANY_WINDOWS * (_WINDOWS > 1)
-    moved = tried & bar.is_cleared_by(found, early[step], extra, wobble[onset] / _WINDOWS)
+    moved = tried & bar.is_cleared_by(found, early[step], extra, overdispersion[onset] / _WINDOWS)
     undoing = np.zeros_like(moved)
     if last and not last.is_return:
         undoing = (
@@ -115,7 +142,7 @@ def _hold(z_by_window: Floats) -> int:
     return HOLD_STEPS * (1 if is_sudden else max(steps, 3))
 
 
-def _wobble(track: Track) -> Floats:
+def _overdispersion(track: Track) -> Floats:
     """Return, for each step, how much those before it varied from one to the next, clearly beyond sampling noise."""
     step = np.arange(1, len(track))
     found = contrast(track.sums(step - 1, step), track.sums(step, step + 1))

@@ -1,21 +1,25 @@
-"""From a market's tallies to its scores, slice by slice. Each depends on its own slice and earlier ones alone."""
+"""From a slice's tally to its scores and ranks. Each depends on its own slice and earlier ones alone."""
 
-from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
-from model.arrays import Floats
+from model.arrays import Bools, Floats
 from model.series.calibration import Calibrated
 from model.series.filter import Jumps, ScoreFilter
-from model.series.jumps import find_jumps
+from model.series.moves import Bar
 from model.series.ranks import Z_95, rank
-from model.series.tallies import SliceTally
+from model.series.tallies import Moments, SliceTally, with_room
 from model.series.track import LEAST_REVIEWS
 
 RECENT_DAYS = 366
+# A score starts again after a move that clears this, since a plain filter would lag for many slices.
+JUMP_BAR = Bar(z=3.1, least_change=0.1)
 _DECIMALS = 4
+
+Jumped = Mapping[int, Floats]  # by brand: a move's change, and the Moments and count from text of the reviews since
 
 
 class SliceScores(NamedTuple):
@@ -30,39 +34,37 @@ class SliceScores(NamedTuple):
     rank_high: Floats
 
 
-def score_series(slices: Sequence[Calibrated], brands: int) -> Iterator[SliceScores]:
-    scores, recent = ScoreFilter(brands), _RecentReviews(brands)
-    for each, jumps in zip(slices, find_jumps(slices) if slices else [], strict=True):
-        tally, values, valued = each.tally, each.values, np.flatnonzero(each.values.count)
-        jumps = Jumps(jumps.change[valued], jumps.since[valued], jumps.from_text[valued])
-        estimate = scores.update(tally.day, tally.brands[valued], values[valued], tally.unrated.count[valued], jumps)
+@dataclass
+class Scorer:
+    filter: ScoreFilter = field(default_factory=ScoreFilter)
+    latest: Floats = field(default_factory=lambda: np.zeros((LEAST_REVIEWS, 0)))  # each brand's latest reviews' days
+
+    def update(self, calibrated: Calibrated, jumped: Jumped) -> SliceScores:
+        tally, values, line = calibrated.tally, calibrated.values, calibrated.line
+        valued = np.flatnonzero(values.count)
+        brands, found = tally.brands[valued], np.zeros((5, len(valued)))
+        for brand, jump in jumped.items():
+            found[:, brands == brand] = jump[:, None]
+        jumps = Jumps(found[0], Moments(found[1:4]), found[4])
+        estimate = self.filter.update(tally.day, brands, values[valued], tally.unrated.count[valued], jumps)
 
         score, variance = np.full((2, len(tally.brands)), np.nan)
         score[valued] = _bounded(estimate.mean)
-        variance[valued] = estimate.variance + estimate.text_share**2 * each.line.error_variance(estimate.mean)
+        variance[valued] = estimate.variance + estimate.text_share**2 * line.error_variance(estimate.mean)
         margin = Z_95 * np.sqrt(variance)
-        rankable = (recent.add(tally, values.count) >= LEAST_REVIEWS) & (values.count > 0)
+        rankable = self._has_enough_recent_reviews(tally, values.count) & (values.count > 0)
         ranks = np.full((3, len(tally.brands)), np.nan)
         ranks[:, rankable] = rank(score[rankable], variance[rankable])
-        texts = each.line.values(tally.unrated + tally.pairs.polarity)
+        texts = line.values(tally.unrated + tally.pairs.polarity)
         text_score = np.where(texts.count > 0, _bounded(texts.mean), np.nan)
-        yield SliceScores(score, _bounded(score - margin), _bounded(score + margin), text_score, *ranks)
+        return SliceScores(score, _bounded(score - margin), _bounded(score + margin), text_score, *ranks)
+
+    def _has_enough_recent_reviews(self, tally: SliceTally, counts: Floats) -> Bools:
+        self.latest = with_room(self.latest, tally.brands, -np.inf)
+        age = np.arange(LEAST_REVIEWS)[:, None] - counts.astype(np.int64)  # the place that each had before this slice
+        self.latest[:, tally.brands] = np.where(age < 0, tally.day, self.latest[age.clip(min=0), tally.brands])
+        return np.asarray(self.latest[-1, tally.brands] >= tally.day - RECENT_DAYS)
 
 
 def _bounded(scores: Floats) -> Floats:
     return scores.clip(-1, 1).round(_DECIMALS)
-
-
-class _RecentReviews:
-    def __init__(self, brands: int) -> None:
-        self._totals = np.zeros(brands)
-        self._window: deque[tuple[SliceTally, Floats]] = deque()
-
-    def add(self, tally: SliceTally, counts: Floats) -> Floats:
-        """Return the count, for each of the tally's brands, over this slice and the year before it."""
-        self._window.append((tally, counts))
-        self._totals[tally.brands] += counts
-        while self._window[0][0].day < tally.day - RECENT_DAYS:
-            expired, expired_counts = self._window.popleft()
-            self._totals[expired.brands] -= expired_counts
-        return self._totals[tally.brands]

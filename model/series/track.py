@@ -1,6 +1,6 @@
 """One brand's history as steps: its consecutive slices, pooled until they hold enough reviews to test."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -18,6 +18,9 @@ class Span(NamedTuple):
     start: int
     stop: int
 
+    def shifted(self, steps: int) -> "Span":
+        return Span(self.start + steps, self.stop + steps)
+
 
 class Basis(NamedTuple):
     """What a comparison rests on."""
@@ -29,25 +32,40 @@ class Basis(NamedTuple):
 
 @dataclass(frozen=True)
 class Track:
-    first_slice: Ints  # [P] of each step, as numbered in the market
-    last_slice: Ints  # [P]
-    days: Floats  # [P] of each step's last slice
-    running: Floats  # [4, P + 1, S] the sums that `contrast` takes, over all earlier steps
+    """Sums are [5, ..., S]: the four that `contrast` takes and the count of values read from text, by stratum."""
 
-    @classmethod
-    def pooled(cls, slices: Ints, days: Floats, sums: Floats) -> Self:
-        """Take sums [4, n, S] for the brand's n slices. The last few wait until they make a step."""
-        stops, held = [], 0.0
-        for stop, count in enumerate(sums[0].sum(axis=-1).tolist(), start=1):
+    first_days: Floats = field(default_factory=lambda: np.empty(0))  # of each step, and of one that is not yet full
+    days: Floats = field(default_factory=lambda: np.empty(0))  # [P] of each step's last slice
+    running: Floats = field(default_factory=lambda: np.zeros((5, 2, 1)))  # before each step, after the last, and in all
+
+    def extended(self, days: Floats, sums: Floats) -> Self:
+        """Add later slices, whose sums are [5, n, S]. The last few wait until they make a step."""
+        running, sums = (_widened(part, max(self.running.shape[2], sums.shape[2])) for part in (self.running, sums))
+        held, firsts, lasts = float((running[0, -1] - running[0, -2]).sum()), [], []
+        for at, count in enumerate(sums[0].sum(axis=-1).tolist()):
+            if count and not held:
+                firsts.append(at)
             if (held := held + count) >= LEAST_REVIEWS:
-                stops.append(stop)
+                lasts.append(at)
                 held = 0
-        edges = np.array([0, *stops])
-        running = np.pad(sums.cumsum(axis=1), ((0, 0), (1, 0), (0, 0)))
-        return cls(slices[edges[:-1]], slices[edges[1:] - 1], days[edges[1:] - 1], running[:, edges])
+        totals = np.concatenate([running[:, -1:], sums], axis=1).cumsum(axis=1)
+        return type(self)(
+            np.append(self.first_days, days[firsts]),
+            np.append(self.days, days[lasts]),
+            np.concatenate([running[:, :-1], totals[:, 1:][:, lasts], totals[:, -1:]], axis=1),
+        )
+
+    def since(self, step: int) -> Self:
+        return type(self)(self.first_days[step:], self.days[step:], self.running[:, step:])
+
+    def unstratified(self) -> Self:
+        return replace(self, running=self.running.sum(axis=2, keepdims=True))
 
     def __len__(self) -> int:
         return len(self.days)
+
+    def days_of(self, span: Span) -> tuple[float, float]:
+        return float(self.first_days[span.start]), float(self.days[span.stop - 1])
 
     def sums(self, start: Ints | int, stop: Ints | int) -> Floats:
         return np.asarray(self.running[:, stop] - self.running[:, start])
@@ -63,3 +81,7 @@ class Track:
 
     def compare(self, before: Span, after: Span) -> Contrast:
         return contrast(self.sums(*before), self.sums(*after))
+
+
+def _widened(sums: Floats, strata: int) -> Floats:
+    return sums if sums.shape[2] == strata else np.pad(sums, ((0, 0), (0, 0), (0, strata - sums.shape[2])))

@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from sqlalchemy import URL, Connection, NullPool, create_engine, func, inspect, select, text, update
+from sqlalchemy import URL, Connection, NullPool, create_engine, func, inspect, select, text
 from sqlalchemy.exc import DatabaseError
 
 import migrations
@@ -16,6 +16,7 @@ from service.admin.schema import TABLES
 from service.base.bulk import insert_rows
 from service.base.database import Database
 from service.base.errors import Conflict, Invalid
+from service.base.work import forgive_interruptions
 from service.records.markets import Market
 
 _ROWS_AT_ONCE = 2_000
@@ -62,7 +63,7 @@ def restore(db: Database, path: Path, on_rows: OnRows) -> Contents:
             _check(file, path)
             migrations.upgrade(file)
             contents = _copy(file, session.connection(), on_rows)
-        session.execute(update(Market).values(fitting=False))
+        forgive_interruptions(session)
     return contents
 
 

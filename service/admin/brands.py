@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 from service.base.errors import Conflict
 from service.base.fields import Name
 from service.base.paging import Page, Paging, fetch_page
+from service.base.work import want
 from service.records.brands import Brand, add_name, brand_key, brands_by_key, check_room_for_a_name
 from service.records.markets import Market
 from service.records.reviews import Review, delete_reviews
@@ -43,7 +44,7 @@ def describe_brands(session: Session, brands: Sequence[Brand]) -> list[BrandOut]
     return [BrandOut(name=brand.name, aliases=aliases[brand.id], reviews=reviews.get(brand.id, 0)) for brand in brands]
 
 
-def add_alias(session: Session, market: Market, brand: Brand, alias: str) -> None:
+def add_alias(session: Session, market: Market, brand: Brand, alias: str, now: datetime) -> None:
     """Merge `alias` into `brand`. Its reviews keep the name that they came under, so equal ids cannot collide."""
     names = brands_by_key(session, market)
     other = names.get(brand_key(alias))
@@ -54,9 +55,9 @@ def add_alias(session: Session, market: Market, brand: Brand, alias: str) -> Non
         return
     if other.alias_of:
         raise Conflict(f"{other.name!r} is already an alias of {session.get_one(Brand, other.alias_of).name!r}.")
-    mark_stale(
-        session, market, session.scalars(select(Review.slice).where(Review.brand_id == other.id).distinct()).all()
-    )
+    starts = session.scalars(select(Review.slice).where(Review.brand_id == other.id).distinct())
+    mark_stale(session, market, dict.fromkeys(starts, (brand.id, other.id)), now)
+    want(session, "score", market.id, now)  # a watch list may name the alias
     session.execute(update(Review).where(Review.brand_id == other.id).values(brand_id=brand.id))
     session.execute(
         update(Brand).where(or_(Brand.id == other.id, Brand.alias_of == other.id)).values(alias_of=brand.id)

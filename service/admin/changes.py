@@ -8,59 +8,75 @@ from sqlalchemy.orm import Session
 from service.admin.markets import NOT_COLUMNS, MarketChange, flush_name
 from service.base import limits
 from service.base.errors import Invalid
-from service.readings.fits import Fit
+from service.readings.fits import Fit, Mention
+from service.records.alert_settings import change_alert_settings
 from service.records.calendar import Calendar
 from service.records.markets import Market, request_rebuild
-from service.records.reviews import Review
-from service.records.scale import Scale
+from service.records.reviews import Review, time_columns
+from service.records.scale import Scale, convert
 from service.records.slices import Slice, SliceChanges, mark_all_stale
-from service.results.alerts.settings import change_alert_settings
 from service.results.analyses.state import choose_analyses
-from service.results.scores.tables import Score, Tally
+from service.results.scores.tables import Score, SeriesState, Tally
+from service.results.updating import work_out
 
 _MODEL_SETTINGS = {"slice", "timezone", "mode", "language", "topics", "warm_up"}
 
 
 def change_market(session: Session, market: Market, change: MarketChange, now: datetime) -> None:
     calendar, scale = market.calendar, market.rating_scale
-    change_alert_settings(session, market, change.alerts)
+    change_alert_settings(session, market, change.alerts, now)
     if "analyses" in change.model_fields_set:
-        choose_analyses(session, market, change.analyses)
+        choose_analyses(session, market, change.analyses, now)
     changed = {name for name in change.model_fields_set - NOT_COLUMNS if getattr(change, name) != getattr(market, name)}
     for name in changed:
         setattr(market, name, getattr(change, name))
     flush_name(session, market.name)
     if "rating_scale" in changed:
-        _convert_ratings(session, market, scale)
+        _convert_ratings(session, market, scale, now)
     if changed & {"slice", "timezone"}:
         _cut_again(session, market, calendar, now)
     if changed & _MODEL_SETTINGS:
-        request_rebuild(market, now)
+        request_rebuild(session, market, now)
 
 
-def _convert_ratings(session: Session, market: Market, old: Scale) -> None:
+def _convert_ratings(session: Session, market: Market, old: Scale, now: datetime) -> None:
     """Keep each rating's place on the scale, so that no score moves."""
     rated = Review.market_id == market.id, Review.rating.is_not(None)
     rows = session.execute(select(Review.id, Review.rating).where(*rated))
-    converted = [{"id": row.id, "rating": market.rating_scale.rating(old.value(row.rating))} for row in rows]
+    converted = [{"id": row.id, "rating": convert(row.rating, old, market.rating_scale)} for row in rows]
     session.execute(update(Review), converted)
-    mark_all_stale(session, market)
+    mark_all_stale(session, market, now)
 
 
 def _cut_again(session: Session, market: Market, old: Calendar, now: datetime) -> None:
-    calendar, changes, moved = market.calendar, SliceChanges(), []
-    columns = Review.id, Review.posted_at, Review.zoneless, Review.text_length
+    """The old models' readings, and scores from them, are served until the models have been rebuilt."""
+    changes, moved = SliceChanges(), []
+    columns = Review.id, Review.brand_id, Review.posted_at, Review.zoneless, Review.skipped_time, Review.text_length
     for row in session.execute(select(*columns).where(Review.market_id == market.id)):
-        # A time that came without a zone is in the market's, whichever that is.
-        posted_at = row.posted_at.astimezone(old.zone).replace(tzinfo=calendar.zone) if row.zoneless else row.posted_at
-        start = calendar.slice_at(posted_at)
-        moved.append({"id": row.id, "posted_at": posted_at, "slice": start})
-        changes.note(start, reviews=1, texts=row.text_length > 0)
-    if len(changes.slices) > limits.SLICES:
+        given = row.posted_at
+        if row.zoneless:  # such a time is in the market's zone, whichever that is
+            local = row.posted_at.astimezone(old.zone).replace(tzinfo=None)
+            given = datetime.fromisoformat(row.skipped_time) if row.skipped_time else local
+        moved.append({"id": row.id} | time_columns(given, market.calendar))
+        changes.note(moved[-1]["slice"], row.brand_id, reviews=1, texts=row.text_length > 0)
+    if len(changes.brands) > limits.SLICES:
         raise Invalid(
-            f"By {market.slice}, there would be {len(changes.slices):,} slices. The limit is {limits.SLICES:,}."
+            f"By {market.slice}, there would be {len(changes.brands):,} slices. The limit is {limits.SLICES:,}."
         )
-    for table in (Fit, Score, Tally, Slice):
+    for table in (Score, Tally, SeriesState, Slice):
         session.execute(delete(table).where(table.market_id == market.id))
     session.execute(update(Review), moved)
+    _move_fits(session, market, old)
     changes.commit_to(session, market, now)
+    for alert in work_out(session, market, changes.brands, now).store(session, market, now):
+        alert.muted = True
+
+
+def _move_fits(session: Session, market: Market, old: Calendar) -> None:
+    for fit in session.scalars(select(Fit).where(Fit.market_id == market.id, Fit.live)).all():
+        fit.last_rated_slice = fit.last_rated_slice and market.calendar.slice_on(old.last_day(fit.last_rated_slice))
+        its_slice = select(Review.slice).where(Review.id == Mention.review_id).scalar_subquery()
+        own = Mention.fit_id == fit.id, Mention.topic_id.in_(fit.topic_ids or ())
+        session.execute(
+            update(Mention).where(*own).values(slice=its_slice).execution_options(synchronize_session=False)
+        )

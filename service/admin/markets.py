@@ -1,5 +1,6 @@
 """A market's settings, and making a market with them."""
 
+from datetime import datetime
 from functools import cache
 from typing import Annotated
 from zoneinfo import available_timezones
@@ -11,9 +12,9 @@ from sqlalchemy.orm import Session
 from model.text.languages import LANGUAGES
 from service.base import limits
 from service.base.errors import Conflict
+from service.records.alert_settings import AlertSettings, change_alert_settings
 from service.records.calendar import SliceLength
 from service.records.markets import AnalysisName, Market, Mode
-from service.results.alerts.settings import AlertSettings, change_alert_settings
 from service.results.analyses.state import choose_analyses
 
 NOT_COLUMNS = {"alerts", "analyses"}  # settings that are stored in another shape
@@ -78,12 +79,12 @@ class MarketChange(MarketSettings):
     name: _MarketName = "unchanged"
 
 
-def create_market(session: Session, new: NewMarket) -> Market:
+def create_market(session: Session, new: NewMarket, now: datetime) -> Market:
     market = new.as_row()
     session.add(market)
     flush_name(session, new.name)
-    change_alert_settings(session, market, new.alerts)
-    choose_analyses(session, market, new.analyses)
+    change_alert_settings(session, market, new.alerts, now)
+    choose_analyses(session, market, new.analyses, now)
     return market
 
 

@@ -1,8 +1,9 @@
 """Prometheus metrics. They are read from the database, so any API process answers for the whole installation."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import groupby
 from typing import get_args
 
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric, SummaryMetricFamily
@@ -10,6 +11,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from service.base.heartbeats import Role, roles_alive
+from service.base.work import work_of
 from service.outbound.webhooks.tables import Delivery, DeliveryStatus, Webhook
 from service.records.markets import Market
 
@@ -22,22 +24,39 @@ class Metrics:
     def collect(self) -> Iterator[Metric]:
         markets = self.session.scalars(select(Market).order_by(Market.name)).all()
         written = CounterMetricFamily("brandtide_reviews_ingested", "Reviews created or updated.", labels=["market"])
-        failures = GaugeMetricFamily("brandtide_fit_failures", "Failures in a row.", labels=["market"])
-        due = GaugeMetricFamily(
-            "brandtide_oldest_due_seconds", "How long the oldest due slice has waited.", labels=["market", "step"]
-        )
-        time = SummaryMetricFamily("brandtide_step_seconds", "Time spent in steps.", labels=["market", "step"])
         for market in markets:
             written.add_metric([market.name], market.reviews_written)
-            failures.add_metric([market.name], market.failures)
-            due.add_metric([market.name, "fit"], self._age(market.unfitted_since, market.next_close_at))
-            due.add_metric([market.name, "score"], self._age(market.unscored_since, market.scores_good_until))
-            time.add_metric([market.name, "fit"], market.fit_runs, market.fit_seconds)
-            time.add_metric([market.name, "score"], market.score_runs, market.score_seconds)
-        yield from (written, failures, due, time, self._deliveries([market.name for market in markets]), self._roles())
+        yield from (
+            written,
+            *self._steps(markets),
+            self._deliveries([market.name for market in markets]),
+            self._roles(),
+        )
 
-    def _age(self, *times: datetime | None) -> float:
-        return (self.now - min([self.now, *filter(None, times)])).total_seconds()
+    def _steps(self, markets: Sequence[Market]) -> list[Metric]:
+        labels = ["market", "step"]
+        due = GaugeMetricFamily(
+            "brandtide_oldest_due_seconds", "How long the oldest due work has waited.", labels=labels
+        )
+        time = SummaryMetricFamily("brandtide_step_seconds", "Time spent in steps.", labels=labels)
+        failures = GaugeMetricFamily("brandtide_step_failures", "Failures in a row.", labels=labels)
+        of_models = GaugeMetricFamily(
+            "brandtide_fit_failures", "Failures in a row to read or to fit.", labels=["market"]
+        )
+        for market in markets:
+            by_step = {
+                step: list(works) for step, works in groupby(work_of(self.session, market.id), lambda work: work.step)
+            }
+            failed = {step: max(work.failures for work in works) for step, works in by_step.items()}
+            of_models.add_metric([market.name], max(failed.get("read", 0), failed.get("fit", 0)))
+            for step, works in by_step.items():
+                since = filter(None, (moment for work in works for moment in (work.waiting_since, work.due_at)))
+                due.add_metric([market.name, step], (self.now - min([self.now, *since])).total_seconds())
+                time.add_metric(
+                    [market.name, step], sum(work.runs for work in works), sum(work.seconds for work in works)
+                )
+                failures.add_metric([market.name, step], failed[step])
+        return [due, time, failures, of_models]
 
     def _deliveries(self, markets: list[str]) -> Metric:
         query = select(Market.name, Delivery.status, func.count()).select_from(Delivery).join(Webhook).join(Market)

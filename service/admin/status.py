@@ -1,5 +1,6 @@
 """Whether a market's results reflect all that it was sent, and if not, why."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
 from pydantic import Field
@@ -9,13 +10,14 @@ from sqlalchemy.orm import Session
 from model.minimums import shortfall
 from service.admin.markets import NOT_COLUMNS, NewMarket
 from service.base.heartbeats import Role, roles_alive
-from service.readings.fits import Fit, live_fit
+from service.base.work import FAILURES_SHOWN_FROM, Work, work_of
+from service.readings.fits import live_fit
+from service.records.alert_settings import alert_settings
 from service.records.markets import Market
 from service.records.slices import Slice
-from service.results.alerts.settings import alert_settings
 from service.results.analyses.state import State, analyses_of
 
-FAILURES_SHOWN_FROM = 3
+_MODEL_STEPS = ("read", "fit")
 
 
 class MarketOut(NewMarket):
@@ -26,7 +28,13 @@ class MarketOut(NewMarket):
 
 
 def describe_market(session: Session, market: Market, now: datetime) -> MarketOut:
-    state, detail = _status(market, live_fit(session, market), roles_alive(session, now), now)
+    works = [work for work in work_of(session, market.id) if work.step != "analyse"]  # each analysis has its own state
+    state, detail = _trouble(works, roles_alive(session, now), now) or _outcome(session, market, works)
+    fitting = [
+        (_MODEL_STEPS.index(work.step) + work.progress) / 2
+        for work in works
+        if work.running and work.step in _MODEL_STEPS
+    ]
     return MarketOut(
         **{name: getattr(market, name) for name in NewMarket.model_fields.keys() - NOT_COLUMNS},
         alerts=alert_settings(market),
@@ -34,23 +42,29 @@ def describe_market(session: Session, market: Market, now: datetime) -> MarketOu
         reviews=session.scalar(select(func.sum(Slice.reviews)).where(Slice.market_id == market.id)) or 0,
         state=state,
         detail=detail,
-        progress=round(market.progress, 3) if market.fitting else None,
+        progress=round(fitting[0], 3) if fitting else None,
     )
 
 
-def _status(market: Market, fit: Fit | None, alive: set[Role], now: datetime) -> tuple[State, str | None]:
-    if market.failures >= FAILURES_SHOWN_FROM:
-        return "failed", f"The fit has failed {market.failures} times, and will be tried again. {market.last_error}"
-    fitting, scoring = market.fit_is_due(now), market.scores_are_due(now)
+def _trouble(works: Sequence[Work], alive: set[Role], now: datetime) -> tuple[State, str] | None:
+    if failed := next((work for work in works if work.failures >= FAILURES_SHOWN_FROM), None):
+        return (
+            "failed",
+            f"The {failed.step} step has failed {failed.failures} times, and will be tried again. {failed.error}",
+        )
+    due = {work.step for work in works if work.is_due(now)}
+    fitting, scoring = not due.isdisjoint(_MODEL_STEPS), "score" in due
     needed = ["scheduler", "light", "fit"] if fitting else ["scheduler", "light"] if scoring else []
     if missing := [role for role in needed if role not in alive]:
         return "working", f"Work is due, but no worker is alive, or able to reach Redis, as {' or '.join(missing)}."
     if fitting:
         return "working", "The model has reviews to read or to learn from."
-    if scoring:
-        return "working", "Scores and alerts are being recomputed."
-    if fit is None:
-        return "waiting_for_data", market.shortfall or shortfall(0, 0, 0)
+    return ("working", "Scores and alerts are being recomputed.") if scoring else None
+
+
+def _outcome(session: Session, market: Market, works: Sequence[Work]) -> tuple[State, str | None]:
+    if (fit := live_fit(session, market, "topics")) is None:
+        return "waiting_for_data", next((work.shortfall for work in works if work.shortfall), shortfall(0, 0, 0))
     notes = []
     if fit.provisional:
         notes.append(

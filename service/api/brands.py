@@ -17,12 +17,12 @@ def list_brands(market: str, paging: Paged, db: Db) -> Page[BrandOut]:
 
 
 @router.post("/{brand:path}/aliases", dependencies=ADMIN)
-def add_alias(market: str, brand: str, new: NewAlias, db: Db) -> BrandOut:
+def add_alias(market: str, brand: str, new: NewAlias, db: Db, now: Now) -> BrandOut:
     """Merge another name into this brand. No review is lost, even where both names use the same id."""
     with db.write() as session:
         found = lock_market(session, market)
         main = get_brand(session, found, brand)
-        brands.add_alias(session, found, main, new.alias)
+        brands.add_alias(session, found, main, new.alias, now)
         return brands.describe_brands(session, [main])[0]
 
 

@@ -16,7 +16,7 @@ router = APIRouter(prefix="/markets", tags=["markets"])
 @router.post("", status_code=201, dependencies=ADMIN)
 def create_market(new: NewMarket, db: Db, now: Now) -> MarketOut:
     with db.write() as session:
-        return describe_market(session, markets.create_market(session, new), now)
+        return describe_market(session, markets.create_market(session, new, now), now)
 
 
 @router.get("", dependencies=READ)
@@ -46,7 +46,7 @@ def rebuild_market(market: str, db: Db, now: Now) -> MarketOut:
     """Fit the model afresh from the stored reviews. Topics keep their ids and the names that you gave them."""
     with db.write() as session:
         found = records.lock_market(session, market)
-        records.request_rebuild(found, now)
+        records.request_rebuild(session, found, now)
         return describe_market(session, found, now)
 
 

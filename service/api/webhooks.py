@@ -38,7 +38,7 @@ def change_webhook(market: str, id: int, change: WebhookChange, guard: Guard, db
 @router.delete("/{id}", status_code=204)
 def delete_webhook(market: str, id: int, db: Db) -> None:
     with db.write() as session:
-        session.delete(store.lock_webhook(session, lock_market(session, market), id))
+        store.delete_webhook(session, store.lock_webhook(session, lock_market(session, market), id))
 
 
 @router.post("/{id}/rotate-secret")

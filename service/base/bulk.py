@@ -1,17 +1,64 @@
-"""Insert many rows at once: by COPY on Postgres."""
+"""Write many rows at once."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from operator import itemgetter
-from typing import Any, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import psycopg
-from sqlalchemy import JSON, Connection, FromClause, Table, insert
+from sqlalchemy import JSON, ColumnElement, Connection, FromClause, Table, bindparam, delete, insert, select
 from sqlalchemy.exc import DBAPIError
+from sqlalchemy.orm import Session
+
+Row = Mapping[str, Any]
+
+_IDS_PER_QUERY = 5_000
+_Item = TypeVar("_Item")
 
 
-def insert_rows(connection: Connection, table: FromClause, rows: Sequence[Mapping[str, Any]]) -> None:
-    """All rows have the same keys."""
+def in_chunks(items: Sequence[_Item]) -> Iterator[Sequence[_Item]]:
+    """Yield as many at a time as one query may name."""
+    return (items[start : start + _IDS_PER_QUERY] for start in range(0, len(items), _IDS_PER_QUERY))
+
+
+class Diff(NamedTuple):
+    """The writes that turn some of a table's rows into others."""
+
+    table: FromClause
+    added: list[Row]
+    changed: list[Row]
+    removed: list[Row]
+
+    @classmethod
+    def of(cls, session: Session, table: FromClause, rows: Iterable[Row], *chosen: ColumnElement[bool]) -> "Diff":
+        """Compare the `chosen` rows with these, which have every column."""
+        key, diff = itemgetter(*(column.name for column in table.primary_key)), cls(table, [], [], [])
+        result = session.connection().execute(select(table).where(*chosen))
+        names = list(result.keys())
+        stored = {key(row): row for row in (dict(zip(names, values, strict=True)) for values in result)}
+        for row in rows:
+            if (old := stored.pop(key(row), None)) != row:
+                (diff.added if old is None else diff.changed).append(row)
+        diff.removed.extend(stored.values())
+        return diff
+
+    @property
+    def rows(self) -> list[Row]:
+        return [*self.added, *self.changed, *self.removed]
+
+    def write(self, connection: Connection, keep: Callable[[Row], bool]) -> None:
+        """Only the rows that pass `keep` are added or changed."""
+        assert isinstance(self.table, Table)
+        keys = [column.name for column in self.table.primary_key]
+        if gone := [{name: row[name] for name in keys} for row in (*self.changed, *self.removed)]:
+            connection.execute(
+                delete(self.table).where(*(self.table.c[name] == bindparam(name) for name in keys)), gone
+            )
+        insert_rows(connection, self.table, list(filter(keep, (*self.added, *self.changed))))
+
+
+def insert_rows(connection: Connection, table: FromClause, rows: Sequence[Row]) -> None:
+    """Insert rows that all have the same keys: by COPY on Postgres."""
     assert isinstance(table, Table)
     if not rows:
         return

@@ -1,63 +1,77 @@
-from datetime import date
+"""A market's two models, the reader and the topic model, and what each has made of its reviews."""
 
-from sqlalchemy import JSON, ColumnElement, Index, and_, case, select
+from datetime import date
+from typing import Literal
+
+from sqlalchemy import JSON, ColumnElement, Index, Text, and_, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from model.topics.keywords import Keyword, Keywords
 from service.base.columns import NEVER_REUSE_IDS, Table, owned_by
 from service.records.markets import Market
 from service.records.reviews import Review
-from service.records.scale import Scale
 
+FitKind = Literal["reader", "topics"]
 StoredKeywords = list[tuple[str, float, float, float, float]]
+
+NO_TOPIC = 0  # the topic of a text that has none
 
 
 class Fit(Table):
-    """A model and its results. A market serves its live fit, while a draft is built beside it."""
+    """A model and its results. A market serves its live fit of each kind, while a draft is built beside it."""
 
     __tablename__ = "fits"
     __table_args__ = NEVER_REUSE_IDS
 
     id: Mapped[int] = mapped_column(primary_key=True)
     market_id: Mapped[int] = owned_by("markets", index=True)
+    kind: Mapped[FitKind] = mapped_column(Text)
     generation: Mapped[int]  # the market's, when this fit began
+    epoch: Mapped[int]  # rises when the reviews or settings call for a new reader; the topic model follows suit
     live: Mapped[bool]
-    step: Mapped[int]  # rises with each publication
     language: Mapped[str]
     provisional: Mapped[bool]  # the warm-up is not complete
     warm_up_end: Mapped[date]  # its last slice
     warm_up_reviews: Mapped[int]
     last_rated_slice: Mapped[date | None]  # ratings after it are ignored; null where none are
     learned_through: Mapped[date]
+    partly_learned: Mapped[int]  # texts of the slice that comes next, or of the warm-up
     learned_reviews: Mapped[int]
-    description: Mapped[str] = mapped_column(deferred=True)
-    arrays: Mapped[bytes] = mapped_column(deferred=True)
+    text_revision: Mapped[int]  # it has been through every slice with this one or a lower
+    topic_ids: Mapped[list[int] | None] = mapped_column(JSON(none_as_null=True))  # of a topic model's columns
 
     def uses_ratings_of(self, start: date) -> bool:
         return self.last_rated_slice is None or start <= self.last_rated_slice
 
 
+class FitCheckpoint(Table):
+    __tablename__ = "fit_checkpoints"
+
+    fit_id: Mapped[int] = owned_by("fits", primary_key=True)
+    description: Mapped[str]
+    arrays: Mapped[bytes]
+
+
 class FitSlice(Table):
-    """How far a fit has followed a slice's `text_changes`."""
+    """A slice that a reader has learned from."""
 
     __tablename__ = "fit_slices"
 
     fit_id: Mapped[int] = owned_by("fits", primary_key=True)
     slice: Mapped[date] = mapped_column(primary_key=True)
-    read_changes: Mapped[int]
-    learned_changes: Mapped[int]
+    learned_changes: Mapped[int]  # the slice's `text_changes` at the time
     rho: Mapped[float | None]
 
 
-class FitWording(Table):
-    """A topic's leading words once a slice was learned."""
+class FitKeywords(Table):
+    """A topic's keywords once a slice was learned."""
 
-    __tablename__ = "fit_wordings"
+    __tablename__ = "fit_keywords"
 
     fit_id: Mapped[int] = owned_by("fits", primary_key=True)
     slice: Mapped[date] = mapped_column(primary_key=True)
-    position: Mapped[int] = mapped_column(primary_key=True)
-    wording: Mapped[StoredKeywords] = mapped_column(JSON)
+    topic_id: Mapped[int] = mapped_column(primary_key=True)
+    keywords: Mapped[StoredKeywords] = mapped_column(JSON)
 
 
 class Reading(Table):
@@ -77,43 +91,34 @@ class Mention(Table):
     """One of a review's main topics. A quote is looked up from here, so it goes when its review goes."""
 
     __tablename__ = "mentions"
-    __table_args__ = (Index(None, "position", "fit_id", "slice", "aptness"),)
+    __table_args__ = (Index(None, "topic_id", "fit_id", "slice", "quote_score"),)
 
     review_id: Mapped[int] = owned_by("reviews", primary_key=True)
     fit_id: Mapped[int] = owned_by("fits", primary_key=True)
-    position: Mapped[int] = mapped_column(primary_key=True)  # the topic's, in this fit
+    topic_id: Mapped[int] = mapped_column(primary_key=True)
     slice: Mapped[date]
     share: Mapped[float]
     sentence: Mapped[int]
-    aptness: Mapped[float]
+    quote_score: Mapped[float]
 
 
-def live_fit(session: Session, market: Market) -> Fit | None:
-    return session.scalar(select(Fit).where(Fit.market_id == market.id, Fit.live))
+def live_fit(session: Session, market: Market, kind: FitKind) -> Fit | None:
+    return session.scalar(select(Fit).where(Fit.market_id == market.id, Fit.kind == kind, Fit.live))
 
 
 def language_of(session: Session, market: Market) -> str:
-    fit = live_fit(session, market)
-    return fit.language if fit else market.language
+    reader = live_fit(session, market, "reader")
+    return reader.language if reader else market.language
 
 
-def read_by(fit: Fit | None, table: type[Reading | Mention] = Reading) -> ColumnElement[bool]:
-    """Return the condition that joins a review to what this fit made of it."""
-    return and_(table.review_id == Review.id, table.fit_id == (fit and fit.id))
+def read_by(reader: Fit | None) -> ColumnElement[bool]:
+    """Return the condition that joins a review to its reading."""
+    return and_(Reading.review_id == Review.id, Reading.fit_id == (reader and reader.id))
 
 
-def rating_value(scale: Scale) -> ColumnElement[float | None]:
-    """`Scale.value`, in SQL."""
-    return (Review.rating - scale.middle) / scale.radius
-
-
-def counts_by_its_rating(fit: Fit | None) -> ColumnElement[bool]:
-    return and_(Review.rating.is_not(None), Review.slice <= ((fit and fit.last_rated_slice) or date.max))
-
-
-def rating_or_polarity(fit: Fit | None, scale: Scale) -> ColumnElement[float | None]:
-    """Return a review's place from -1 to 1, for a query that joins its reading."""
-    return case((counts_by_its_rating(fit), rating_value(scale)), else_=Reading.polarity)
+def mentioned_in(topics: Fit | None) -> ColumnElement[bool]:
+    """Return the condition that joins a review to its topics."""
+    return and_(Mention.review_id == Review.id, Mention.fit_id == (topics and topics.id), Mention.topic_id != NO_TOPIC)
 
 
 def as_keywords(stored: StoredKeywords) -> Keywords:

@@ -36,13 +36,19 @@ class Calendar:
         return given if given.tzinfo else given.replace(tzinfo=self.zone)
 
     def slice_at(self, moment: datetime) -> date:
-        return self._slice_on(moment.astimezone(self.zone).date())
+        return self.slice_on(moment.astimezone(self.zone).date())
 
     def middle_day(self, start: date) -> float:
         return (start.toordinal() + self.after(start).toordinal()) / 2
 
+    def with_middle(self, day: float) -> date:
+        return self.slice_on(date.fromordinal(int(day)))
+
+    def last_day(self, start: date) -> date:
+        return self.after(start) - timedelta(days=1)
+
     def before(self, start: date) -> date:
-        return self._slice_on(start - timedelta(days=1))
+        return self.slice_on(start - timedelta(days=1))
 
     def after(self, start: date) -> date:
         if self.length in _DAYS:
@@ -70,12 +76,12 @@ class Calendar:
             if match := _LABEL.fullmatch(label):
                 year, quarter, week, month, day = (int(part or 0) for part in match.groups())
                 first_month = month or max(3 * quarter - 2, 1)
-                start = self._slice_on(
+                start = self.slice_on(
                     date.fromisocalendar(year, week, 1) if week else date(year, first_month, day or 1)
                 )
                 if day or self.label(start) == label:
                     return start
-        example = self.label(self._slice_on(date(2026, 4, 3)))
+        example = self.label(self.slice_on(date(2026, 4, 3)))
         raise Invalid(f"{label[:30]!r} is not a slice of this market, which is cut by {self.length}, as in {example}.")
 
     def period(self, first: str | None, last: str | None, names: tuple[str, str] = ("since", "slice")) -> Period:
@@ -87,7 +93,7 @@ class Calendar:
             raise Invalid("`{}` is after `{}`.".format(*names))
         return period
 
-    def _slice_on(self, day: date) -> date:
+    def slice_on(self, day: date) -> date:
         if self.length in _DAYS:
             return day - timedelta(days=day.weekday() % _DAYS[self.length])
         return date(day.year, day.month - (day.month - 1) % _MONTHS[self.length], 1)

@@ -12,7 +12,7 @@ from service.base.errors import Invalid
 from service.records.brands import Brand, add_name, brand_key, brands_by_key
 from service.records.identity import Content, Identity, find_stored
 from service.records.markets import Market
-from service.records.reviews import Review
+from service.records.reviews import Review, time_columns
 from service.records.slices import SliceChanges, slices_with_reviews
 from service.records.validation import NewReview, ReviewChecker
 
@@ -74,20 +74,22 @@ def store_reviews(
     changes, inserts, updates, replaced = SliceChanges(), [], [], []
     for identity, review in {identity: review for (identity, _), review in zip(incoming, reviews, strict=True)}.items():
         new, old = latest[identity], stored.get(identity)
-        row = new._asdict() | {"zoneless": review.posted_at.tzinfo is None}
         if old and old.content == new:
             continue
+        row, brand_id = new._asdict() | time_columns(review.posted_at, calendar), names[brand_key(review.brand)].main_id
         if old and (old.content.slice, old.content.text_digest) == (new.slice, new.text_digest):
             updates.append(row | {"id": old.id})
-            changes.note(new.slice, reviews=0, texts=new.text_length > 0 and new.rating != old.content.rating)
+            changes.note(new.slice, brand_id, reviews=0, texts=new.text_length > 0 and new.rating != old.content.rating)
             continue
         if old:
             replaced.append(old.id)
             counted_below = old.content.slice == new.slice and new.text_length > 0
-            changes.note(old.content.slice, reviews=-1, texts=old.content.text_length > 0 and not counted_below)
-        owners = {"market_id": market.id, "brand_id": names[brand_key(review.brand)].main_id}
+            changes.note(
+                old.content.slice, brand_id, reviews=-1, texts=old.content.text_length > 0 and not counted_below
+            )
+        owners = {"market_id": market.id, "brand_id": brand_id}
         inserts.append(row | owners | identity._asdict() | {"title": review.title, "text": review.text})
-        changes.note(new.slice, reviews=1, texts=new.text_length > 0)
+        changes.note(new.slice, brand_id, reviews=1, texts=new.text_length > 0)
 
     session.execute(delete(Review).where(Review.id.in_(replaced)))
     session.execute(update(Review), updates)

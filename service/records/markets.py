@@ -9,6 +9,7 @@ from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from service.base.columns import NEVER_REUSE_IDS, Table
 from service.base.errors import NotFound
+from service.base.work import Work, want
 from service.records.calendar import Calendar, SliceLength
 from service.records.scale import Scale
 
@@ -18,7 +19,7 @@ Sensitivity = Literal["low", "normal", "high"]
 
 
 class Market(Table):
-    """Every write to a market locks this row first, so its counters rise in the order of commits."""
+    """Every write to a market locks this row first, so its work's counters rise in the order of commits."""
 
     __tablename__ = "markets"
     __table_args__ = NEVER_REUSE_IDS
@@ -37,36 +38,10 @@ class Market(Table):
     least_change: Mapped[float] = mapped_column(default=0.1)
     watched_brands: Mapped[list[str] | None] = mapped_column(JSON)  # null for all
 
-    generation: Mapped[int] = mapped_column(default=0)  # rises when the model must be rebuilt
-    revision: Mapped[int] = mapped_column(default=0)  # rises with all that scores depend on
-    scored_revision: Mapped[int] = mapped_column(default=0)
-    unscored_since: Mapped[datetime | None]  # all earlier writes are in the scores
-    scores_good_until: Mapped[datetime | None]  # when a slice with reviews ends
-    text_revision: Mapped[int] = mapped_column(default=0)  # rises with all that the model depends on
-    fitted_revision: Mapped[int] = mapped_column(default=0)
-    text_written_at: Mapped[datetime | None]
-    text_waiting_since: Mapped[datetime | None]
-    unfitted_since: Mapped[datetime | None]  # all earlier writes have been read
-    behind_since: Mapped[datetime | None]  # the model has not once caught up since
-    next_close_at: Mapped[datetime | None]  # when a slice with texts ends
-
+    generation: Mapped[int] = mapped_column(default=0)  # rises when the models must be rebuilt
     backfilled_at: Mapped[datetime | None]  # the last write to a closed slice, or the end of an import
     importing_until: Mapped[datetime | None]  # an import that has been silent until then is dead
-    announce_at: Mapped[datetime | None]  # when to look again at news that is being held
-
-    fitting: Mapped[bool] = mapped_column(default=False)
-    progress: Mapped[float] = mapped_column(default=0)
-    shortfall: Mapped[str | None]  # why there is no model
-    failures: Mapped[int] = mapped_column(default=0)
-    last_error: Mapped[str | None]
-    retry_at: Mapped[datetime | None]
-
-    # For the metrics.
-    reviews_written: Mapped[int] = mapped_column(default=0)
-    fit_runs: Mapped[int] = mapped_column(default=0)
-    fit_seconds: Mapped[float] = mapped_column(default=0)
-    score_runs: Mapped[int] = mapped_column(default=0)
-    score_seconds: Mapped[float] = mapped_column(default=0)
+    reviews_written: Mapped[int] = mapped_column(default=0)  # for the metrics
 
     @property
     def calendar(self) -> Calendar:
@@ -79,16 +54,6 @@ class Market(Table):
     @rating_scale.setter
     def rating_scale(self, scale: tuple[float, float]) -> None:
         self.lowest_rating, self.highest_rating = scale
-
-    def scores_are_due(self, now: datetime) -> bool:
-        return self.revision != self.scored_revision or (
-            self.scores_good_until is not None and self.scores_good_until <= now
-        )
-
-    def fit_is_due(self, now: datetime) -> bool:
-        return self.text_revision != self.fitted_revision or (
-            self.next_close_at is not None and self.next_close_at <= now
-        )
 
 
 def find_market(session: Session, name: str) -> Market | None:
@@ -112,19 +77,15 @@ def delete_market(session: Session, market: Market) -> None:
     session.execute(delete(Market).where(Market.id == market.id))
 
 
-def request_rebuild(market: Market, now: datetime) -> None:
-    """Have the model fitted afresh. Its present results are served until then."""
+def request_rebuild(session: Session, market: Market, now: datetime) -> None:
+    """Have the models fitted afresh. Their present results are served until then."""
     market.generation += 1
-    market.failures, market.retry_at = 0, None
-    note_text_write(market, now)
+    for work in want_models(session, market, now):
+        work.failures, work.not_before = 0, None
 
 
-def note_text_write(market: Market, now: datetime) -> None:
-    market.text_revision += 1
-    market.text_written_at = now
-    market.text_waiting_since = market.text_waiting_since or now
-    market.unfitted_since = market.unfitted_since or now
-    market.behind_since = market.behind_since or now
+def want_models(session: Session, market: Market, now: datetime) -> tuple[Work, Work]:
+    return want(session, "read", market.id, now), want(session, "fit", market.id, now)
 
 
 def _found(market: Market | None, name: str) -> Market:

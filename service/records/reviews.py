@@ -1,13 +1,16 @@
 """Stored reviews, and their deletion."""
 
-from datetime import date, datetime
+from datetime import UTC, date, datetime
+from typing import Any
 
 from sqlalchemy import JSON, ColumnElement, Index, UniqueConstraint, delete, func, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from service.base.columns import NEVER_REUSE_IDS, Table, owned_by
 from service.base.errors import Conflict, NotFound
+from service.base.work import retry_now
 from service.records.brands import Brand, find_name
+from service.records.calendar import Calendar
 from service.records.markets import Market
 from service.records.slices import SliceChanges
 
@@ -31,6 +34,7 @@ class Review(Table):
     external_id: Mapped[str]
     posted_at: Mapped[datetime]
     zoneless: Mapped[bool]  # the time came without a zone
+    skipped_time: Mapped[str | None]  # such a time as it came, if the market's clocks jumped over it
     slice: Mapped[date]
     rating: Mapped[float | None]
     text_length: Mapped[int]  # of title and text together
@@ -72,9 +76,19 @@ def delete_review(
 
 def delete_reviews(session: Session, market: Market, chosen: ColumnElement[bool], now: datetime) -> None:
     changes = SliceChanges()
-    counts = select(Review.slice, func.count(), func.count().filter(Review.text_length > 0))
-    for start, reviews, texts in session.execute(counts.where(chosen).group_by(Review.slice)):
-        changes.note(start, reviews=-reviews, texts=texts)
+    counts = select(Review.slice, Review.brand_id, func.count(), func.count().filter(Review.text_length > 0))
+    for start, brand_id, reviews, texts in session.execute(
+        counts.where(chosen).group_by(Review.slice, Review.brand_id)
+    ):
+        changes.note(start, brand_id, reviews=-reviews, texts=texts)
     session.execute(delete(Review).where(chosen))
-    market.retry_at = None  # one of them may be what a fit kept failing on
+    retry_now(session, market.id, "read", "fit", "score")  # one of them may be what a step kept failing on
     changes.commit_to(session, market, now)
+
+
+def time_columns(given: datetime, calendar: Calendar) -> dict[str, Any]:
+    """Return a review's columns that follow from its time as it came."""
+    moment, zoneless = calendar.moment(given).astimezone(UTC), given.tzinfo is None
+    is_skipped = zoneless and moment.astimezone(calendar.zone).replace(tzinfo=None) != given
+    skipped = given.isoformat() if is_skipped else None
+    return {"posted_at": moment, "slice": calendar.slice_at(moment), "zoneless": zoneless, "skipped_time": skipped}

@@ -1,5 +1,7 @@
 """Rating scales, and the linear map between them."""
 
+from fractions import Fraction
+from functools import lru_cache
 from typing import NamedTuple
 
 
@@ -32,3 +34,13 @@ class Scale(NamedTuple):
     def rating(self, value: float) -> float:
         """Map a value in [-1, 1] to this scale."""
         return round(self.middle + value * self.radius, 9)
+
+
+@lru_cache(maxsize=4096)
+def convert(rating: float, old: Scale, new: Scale) -> float:
+    """Keep a rating's place on the scale.
+
+    4.555555556 is taken for the 41/9 that it stands for, so that it goes back to 9.
+    """
+    simple = float(Fraction(rating).limit_denominator(20_000))
+    return new.rating(old.value(simple if abs(simple - rating) < 1e-9 else rating))

@@ -1,23 +1,29 @@
-"""Mark slices stale, in the transaction that changes them. The caller holds the market's lock."""
+"""Slices, and which of them are stale. A write marks them in its own transaction, under the market's lock."""
 
-from collections import Counter
-from collections.abc import Collection
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping
 from datetime import date, datetime
 
-from sqlalchemy import select, update
+from sqlalchemy import JSON, Index, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from service.base.columns import Table, owned_by
-from service.records.markets import Market, note_text_write
+from service.base.work import want, want_again
+from service.records.markets import Market, want_models
+
+Stale = Mapping[date, Collection[int] | None]  # the ids of each slice's brands, or None for all
 
 
 class Slice(Table):
     __tablename__ = "slices"
+    __table_args__ = (Index(None, "market_id", "revision"), Index(None, "market_id", "text_revision"))
 
     market_id: Mapped[int] = owned_by("markets", primary_key=True)
     start: Mapped[date] = mapped_column(primary_key=True)
     reviews: Mapped[int]
-    revision: Mapped[int]  # the market's, when this slice last changed
+    revision: Mapped[int]  # what the score step's `wanted` was at the slice's last change
+    changed_brands: Mapped[list[int] | None] = mapped_column(JSON(none_as_null=True))  # since it was scored; null: all
+    text_revision: Mapped[int]  # likewise, the read step's at the last change to a review with text
     text_changes: Mapped[int]  # reviews with text ever added, edited or removed
 
 
@@ -25,47 +31,52 @@ class SliceChanges:
     """What a write does to each slice."""
 
     def __init__(self) -> None:
-        self._reviews: Counter[date] = Counter()
-        self._texts: Counter[date] = Counter()
+        self._reviews, self._texts = Counter[date](), Counter[date]()
+        self.brands = defaultdict[date, set[int]](set)
 
-    @property
-    def slices(self) -> Collection[date]:
-        return self._reviews.keys()
-
-    def note(self, start: date, *, reviews: int, texts: int) -> None:
+    def note(self, start: date, brand_id: int, *, reviews: int, texts: int) -> None:
         """Note that a slice gains `reviews` (or loses them), and that `texts` of its reviews with text change."""
         self._reviews[start] += reviews
         self._texts[start] += texts
+        self.brands[start].add(brand_id)
 
     def commit_to(self, session: Session, market: Market, now: datetime) -> None:
-        if not self.slices:
+        if not self.brands:
             return
-        market.revision += 1
-        market.unscored_since = market.unscored_since or now
-        if not market.calendar.is_open(min(self.slices), now):
+        if not market.calendar.is_open(min(self.brands), now):
             market.backfilled_at = now
-        if self._texts.total():
-            note_text_write(market, now)
-        query = select(Slice).where(Slice.market_id == market.id, Slice.start.in_(self.slices))
-        stored = {row.start: row for row in session.scalars(query)}
-        for start in self.slices:
-            row = stored.get(start) or Slice(market_id=market.id, start=start, reviews=0, text_changes=0)
-            row.reviews += self._reviews[start]
-            row.text_changes += self._texts[start]
-            row.revision = market.revision
-            session.add(row)
+        text_revision = want_models(session, market, now)[0].wanted if self._texts.total() else 0
+        for row in mark_stale(session, market, self.brands, now):
+            row.reviews += self._reviews[row.start]
+            if texts := self._texts[row.start]:
+                row.text_changes, row.text_revision = row.text_changes + texts, text_revision
 
 
-def mark_stale(session: Session, market: Market, starts: Collection[date]) -> None:
-    """Have these slices' scores recomputed, though none of their reviews changed."""
-    if starts:
-        market.revision += 1
-        chosen = Slice.market_id == market.id, Slice.start.in_(starts)
-        session.execute(update(Slice).where(*chosen).values(revision=market.revision))
+def mark_stale(session: Session, market: Market, stale: Stale, now: datetime) -> list[Slice]:
+    """Have the results that rest on these brands' reviews in these slices worked out again."""
+    if not stale:
+        return []
+    scoring = want(session, "score", market.id, now)
+    want_again(session, "analyse", market.id, now)
+    rows = list(session.scalars(select(Slice).where(Slice.market_id == market.id, Slice.start.in_(stale))))
+    for start in stale.keys() - {row.start for row in rows}:
+        rows.append(Slice(market_id=market.id, start=start, reviews=0, revision=0, text_revision=0, text_changes=0))
+        session.add(rows[-1])
+    for row in rows:
+        earlier, brands = row.changed_brands if row.revision > scoring.done else [], stale[row.start]
+        row.changed_brands = None if earlier is None or brands is None else sorted({*earlier, *brands})
+        row.revision = scoring.wanted
+    return rows
 
 
-def mark_all_stale(session: Session, market: Market) -> None:
-    mark_stale(session, market, session.scalars(select(Slice.start).where(Slice.market_id == market.id)).all())
+def mark_all_stale(session: Session, market: Market, now: datetime) -> None:
+    starts = session.scalars(select(Slice.start).where(Slice.market_id == market.id))
+    mark_stale(session, market, dict.fromkeys(starts), now)
+
+
+def stale_since(session: Session, market: Market, revision: int) -> Stale:
+    query = select(Slice.start, Slice.changed_brands).where(Slice.market_id == market.id, Slice.revision > revision)
+    return dict(session.execute(query).all())
 
 
 def slices_with_reviews(session: Session, market: Market) -> list[date]:

@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator
 from itertools import compress
-from typing import ClassVar, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, Field
 from sqlalchemy import ColumnElement, exists, func, or_, select
 from sqlalchemy.orm import Session
 
-from service.readings.fits import Mention, Reading, live_fit, rating_value, read_by
+from service.readings.fits import NO_TOPIC, Mention, live_fit, mentioned_in
 from service.readings.samples import latest_texts, sample_texts
 from service.readings.topics import get_topic
+from service.readings.values import review_value
 from service.records.brands import find_name
 from service.records.calendar import Calendar, Period
 from service.records.markets import Market
@@ -21,8 +22,6 @@ _MOST_FOUND_BY_SEARCH = 1000
 
 
 class ReviewFilter(BaseModel):
-    NO_TOPIC: ClassVar[int] = 0
-
     brand: str | None = None
     slice: str | None = None
     since: str | None = Field(default=None, description="Take the slices from this one, to `slice` if that is given.")
@@ -70,7 +69,7 @@ def selection(session: Session, market: Market, wanted: ReviewFilter) -> Selecti
         sample = sample_texts(session, market, find_name(session, market, wanted.brand).main_id, period)
     else:
         sample = latest_texts(session, market, conditions)
-    using = list(compress(sample.ids, sample.usage.holders_of(wanted.term)))
+    using = list(compress(sample.ids, sample.usage.reviews_with(wanted.term)))
     return Selection([*conditions, Review.id.in_(using)], sample.is_whole)
 
 
@@ -82,7 +81,7 @@ def _conditions(
     else:
         yield Review.brand_id == find_name(session, market, wanted.brand).main_id
     if wanted.slice is not None or wanted.since is not None:
-        yield Review.slice.between(period.first, period.last)
+        yield Review.slice.between(*period)
     if wanted.source is not None:
         yield Review.source == wanted.source
     if wanted.product is not None:
@@ -90,15 +89,14 @@ def _conditions(
     if wanted.tag is not None:
         yield has_tag(session, market, wanted.tag)
     if wanted.rated is not None:
-        polarity = (
-            select(Reading.polarity).where(read_by(live_fit(session, market))).correlate(Review).scalar_subquery()
-        )
-        value = func.coalesce(rating_value(market.rating_scale), polarity)
+        # A rating that the list shows counts here, even where O-dBTM ignores it.
+        value = review_value(market.rating_scale, live_fit(session, market, "reader"), every_rating=True)
         yield value < 0 if wanted.rated == "low" else value > 0
-    if wanted.topic == ReviewFilter.NO_TOPIC:
-        yield ~exists().where(read_by(live_fit(session, market), Mention))
-    elif wanted.topic is not None:
-        position = get_topic(session, market, wanted.topic).position
-        yield exists().where(read_by(live_fit(session, market), Mention), Mention.position == position)
+    if wanted.topic is not None:
+        mentions = exists().where(mentioned_in(live_fit(session, market, "topics")))
+        if wanted.topic == NO_TOPIC:
+            yield ~mentions
+        else:
+            yield mentions.where(Mention.topic_id == get_topic(session, market, wanted.topic).id)
     for word in (wanted.q or "").lower().split():
         yield or_(*(func.lower(column).contains(word, autoescape=True) for column in (Review.title, Review.text)))

@@ -10,8 +10,9 @@ from sqlalchemy import Row, func, select
 from sqlalchemy.orm import Session
 
 from service.base.paging import Page
-from service.readings.fits import Mention, Reading, live_fit, rating_or_polarity, read_by
+from service.readings.fits import Mention, live_fit, mentioned_in
 from service.readings.topics import served_topics
+from service.readings.values import review_value
 from service.records.brands import brands_by_key
 from service.records.markets import Market
 from service.records.reviews import Review
@@ -55,8 +56,8 @@ def heat_map(session: Session, market: Market, since: str | None, last: str | No
     first, end = calendar.period(
         since or last or calendar.label(starts[-recent_slices(session, market)]), last or calendar.label(starts[-1])
     )
-    fit, topics = live_fit(session, market), {topic.position: topic for topic in served_topics(session, market)}
-    value = rating_or_polarity(fit, market.rating_scale)
+    reader, topics = live_fit(session, market, "reader"), {topic.id: topic for topic in served_topics(session, market)}
+    value = review_value(market.rating_scale, reader)
     sums = (
         func.count().label("reviews"),
         func.sum(Mention.share).label("share"),
@@ -64,25 +65,24 @@ def heat_map(session: Session, market: Market, since: str | None, last: str | No
         func.coalesce(func.sum(Mention.share * value), 0).label("total"),
     )
     query = (
-        select(Review.brand_id, Mention.position, *sums)
+        select(Review.brand_id, Mention.topic_id, *sums)
         .select_from(Review)
-        .join(Mention, read_by(fit, Mention))
-        .join(Reading, read_by(fit))
+        .join(Mention, mentioned_in(live_fit(session, market, "topics")))
         .where(Review.market_id == market.id, Review.slice.between(first, end))
     )
-    rows = session.execute(query.group_by(Review.brand_id, Mention.position)).all()
+    rows = session.execute(query.group_by(Review.brand_id, Mention.topic_id)).all()
     names = {brand.id: brand.name for brand in brands_by_key(session, market).values()}
-    by_brand, by_topic = _totals(rows, "brand_id"), _totals(rows, "position")
+    by_brand, by_topic = _totals(rows, "brand_id"), _totals(rows, "topic_id")
 
     def cell(row: Row[*tuple[Any, ...]]) -> HeatCell:
         reviews, weight, total = (
-            by_topic[row.position][name] - getattr(row, name) for name in ("reviews", "weight", "total")
+            by_topic[row.topic_id][name] - getattr(row, name) for name in ("reviews", "weight", "total")
         )
         has_rivals = reviews >= LEAST_REVIEWS and weight > 1e-6
         return HeatCell(
             brand=names[row.brand_id],
-            topic=topics[row.position].id,
-            name=topics[row.position].name,
+            topic=row.topic_id,
+            name=topics[row.topic_id].name,
             reviews=row.reviews,
             share=round(row.share / by_brand[row.brand_id]["share"], 4),
             sentiment=round(row.total / row.weight, 4) if row.weight else None,

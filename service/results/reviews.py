@@ -8,8 +8,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from service.base.paging import Page, Paging, fetch_page
-from service.readings.fits import Mention, Reading, live_fit, read_by
-from service.readings.topics import served_topics
+from service.readings.fits import Mention, Reading, live_fit, mentioned_in, read_by
 from service.records.brands import Brand
 from service.records.markets import Market
 from service.records.reviews import Review
@@ -36,20 +35,19 @@ class ReviewOut(BaseModel):
 
 
 def list_reviews(session: Session, market: Market, wanted: ReviewFilter, paging: Paging) -> Page[ReviewOut]:
-    fit, calendar = live_fit(session, market), market.calendar
+    reader, calendar = live_fit(session, market, "reader"), market.calendar
     query = (
         select(Review, Brand.name, Reading.polarity)
         .join(Brand, Brand.id == Review.brand_id)
-        .outerjoin(Reading, read_by(fit))
+        .outerjoin(Reading, read_by(reader))
         .where(*selection(session, market, wanted).conditions)
     )
     rows, cursor = fetch_page(session, query, [Review.slice, Review.posted_at, Review.id], paging, descending=True)
 
-    topic_ids, topics = {topic.position: topic.id for topic in served_topics(session, market)}, defaultdict(list)
-    listed = Mention.review_id.in_([row.Review.id for row in rows]), Mention.fit_id == (fit and fit.id)
-    mentions = select(Mention.review_id, Mention.position).where(*listed).order_by(Mention.share.desc())
-    for review_id, position in session.execute(mentions):
-        topics[review_id].append(topic_ids[position])
+    topics, mentioned = defaultdict(list), mentioned_in(live_fit(session, market, "topics"))
+    mentions = select(Review.id, Mention.topic_id).where(Review.id.in_([row.Review.id for row in rows]), mentioned)
+    for review_id, topic_id in session.execute(mentions.order_by(Mention.share.desc())):
+        topics[review_id].append(topic_id)
     items = [
         ReviewOut(
             id=review.external_id,

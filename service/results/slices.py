@@ -8,11 +8,12 @@ from pydantic import BaseModel, Field
 from sqlalchemy import Row, and_, func, select
 from sqlalchemy.orm import Session
 
+from model.series.tallies import SUMS
 from service.base.paging import Page, Paging, fetch_page
 from service.readings.fits import FitSlice, live_fit
 from service.records.markets import Market
 from service.records.slices import Slice
-from service.results.scores.tables import PAIR_SUMS, Tally
+from service.results.scores.tables import Tally
 
 
 class SliceOut(BaseModel):
@@ -32,8 +33,8 @@ _LEAST_PAIRS = 10
 
 
 def list_slices(session: Session, market: Market, paging: Paging, now: datetime) -> Page[SliceOut]:
-    fit, calendar = live_fit(session, market), market.calendar
-    sums = (func.sum(getattr(Tally, name)).label(name) for name in ("unrated", *PAIR_SUMS))
+    fit, calendar = live_fit(session, market, "reader"), market.calendar
+    sums = (func.sum(getattr(Tally, name)).label(name) for name in SUMS if name != "reviews")
     tallies = select(Tally.slice, *sums).where(Tally.market_id == market.id).group_by(Tally.slice).subquery()
     query = (
         select(Slice.start, Slice.reviews, FitSlice.learned_changes, FitSlice.rho, tallies)

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from model.topics.keywords import MOST_WORDS, Keywords, words_at
 from service.base.fields import Name
 from service.base.paging import Paging, cut_page
-from service.readings.fits import Fit, FitWording, Mention, as_keywords, live_fit, read_by
+from service.readings.fits import Fit, FitKeywords, Mention, as_keywords, live_fit, mentioned_in
 from service.readings.quotes import QuotedReview, read_quotes, representative_sentences
 from service.readings.topics import Topic, get_topic, served_topics
 from service.records.brands import find_name
@@ -87,17 +87,15 @@ def topic_at(session: Session, market: Market, topic_id: int, label: str, view: 
 
 def keywords_at(session: Session, market: Market, topic_id: int, label: str) -> Keywords:
     """Return what `words_at` turns into the topic's words at any polarity."""
-    position, fit = get_topic(session, market, topic_id).position, live_fit(session, market)
-    if fit is None or position is None:
-        return []
-    return _wordings(session, fit, [position], market.calendar.parse(label))[position]
+    topic, fit = get_topic(session, market, topic_id), live_fit(session, market, "topics")
+    return _keywords(session, fit, [topic.id], market.calendar.parse(label))[topic.id] if fit else []
 
 
 def reviews_by_slice(session: Session, market: Market, topic_id: int) -> dict[str, tuple[int, int]]:
     """Return, by label, how many reviews have the topic among their main ones, and how many there are."""
-    position, fit = get_topic(session, market, topic_id).position, live_fit(session, market)
+    topic, fit = get_topic(session, market, topic_id), live_fit(session, market, "topics")
     raising = select(Mention.slice, func.count()).where(
-        Mention.position == position, Mention.fit_id == (fit and fit.id)
+        Mention.topic_id == topic.id, Mention.fit_id == (fit and fit.id)
     )
     counts = dict(session.execute(raising.group_by(Mention.slice)).all())
     sizes = session.execute(select(Slice.start, Slice.reviews).where(Slice.market_id == market.id))
@@ -109,7 +107,7 @@ class _Results:
 
     def __init__(self, session: Session, market: Market, view: TopicView, now: datetime) -> None:
         self._session, self._market, self._view, self._now = session, market, view, now
-        self._fit = live_fit(session, market)
+        self._fit = live_fit(session, market, "topics")
         self._brand_id = None if view.brand is None else find_name(session, market, view.brand).main_id
         self.topics = served_topics(session, market)
 
@@ -121,7 +119,7 @@ class _Results:
 
     def latest_with_topics(self) -> date | None:
         """A new slice may hold stars alone, or texts that are not read yet."""
-        read = exists().where(read_by(self._fit, Mention))
+        read = exists().where(mentioned_in(self._fit))
         ours = Review.market_id == self._market.id if self._brand_id is None else Review.brand_id == self._brand_id
         return self._session.scalar(select(Review.slice).where(ours, read).order_by(Review.slice.desc()).limit(1))
 
@@ -129,17 +127,15 @@ class _Results:
         if (fit := self._fit) is None:
             return []
         calendar, view, described = self._market.calendar, self._view, []
-        positions = {topic.position: topic for topic in topics if topic.position is not None}
-        sizes, wordings = self._sizes(fit, start), _wordings(self._session, fit, positions, start)
+        ids = [topic.id for topic in topics]
+        sizes, keywords = self._sizes(fit, start), _keywords(self._session, fit, ids, start)
         total = sum(weight for weight, _ in sizes.values()) or 1
-        chosen = representative_sentences(
-            self._session, self._market, fit, positions, start, view.polarity, self._brand_id
-        )
-        quotes = read_quotes(self._session, self._market, fit.language, chosen.values())
-        for position, topic in positions.items():
-            weight, reviews = sizes.get(position, (0, 0))
-            words = words_at(wordings[position], view.polarity, view.words)
-            quote, quoted = quotes[chosen[position]] if position in chosen else (None, None)
+        chosen = representative_sentences(self._session, self._market, fit, ids, start, view.polarity, self._brand_id)
+        quotes = read_quotes(self._session, self._market, chosen.values())
+        for topic in topics:
+            weight, reviews = sizes.get(topic.id, (0, 0))
+            words = words_at(keywords[topic.id], view.polarity, view.words)
+            quote, quoted = quotes[chosen[topic.id]] if topic.id in chosen else (None, None)
             described.append(
                 TopicOut(
                     id=topic.id,
@@ -155,26 +151,26 @@ class _Results:
             )
         return described
 
-    def _sizes(self, fit: Fit, start: date) -> dict[int | None, tuple[float, int]]:
-        """Return each topic's summed shares and its count of reviews, by position."""
-        positions = [topic.position for topic in self.topics]  # naming them lets the index reach the slice
-        query = select(Mention.position, func.sum(Mention.share), func.count()).where(
-            Mention.fit_id == fit.id, Mention.position.in_(positions), Mention.slice == start
+    def _sizes(self, fit: Fit, start: date) -> dict[int, tuple[float, int]]:
+        """Return each topic's summed shares and its count of reviews, by its id."""
+        ids = [topic.id for topic in self.topics]  # naming them lets the index reach the slice
+        query = select(Mention.topic_id, func.sum(Mention.share), func.count()).where(
+            Mention.fit_id == fit.id, Mention.topic_id.in_(ids), Mention.slice == start
         )
         if self._brand_id is not None:
             query = query.join(Review, Review.id == Mention.review_id).where(Review.brand_id == self._brand_id)
-        rows = self._session.execute(query.group_by(Mention.position))
-        return {position: (weight, reviews) for position, weight, reviews in rows}
+        rows = self._session.execute(query.group_by(Mention.topic_id))
+        return {topic_id: (weight, reviews) for topic_id, weight, reviews in rows}
 
 
-def _wordings(session: Session, fit: Fit, positions: Collection[int], start: date) -> dict[int, Keywords]:
+def _keywords(session: Session, fit: Fit, ids: Collection[int], start: date) -> dict[int, Keywords]:
     """Return the words as last learned by then. The warm-up's slices share theirs."""
-    learned = select(func.max(FitWording.slice)).where(
-        FitWording.fit_id == fit.id, FitWording.slice <= max(start, fit.warm_up_end)
+    learned = select(func.max(FitKeywords.slice)).where(
+        FitKeywords.fit_id == fit.id, FitKeywords.slice <= max(start, fit.warm_up_end)
     )
-    query = select(FitWording.position, FitWording.wording).where(
-        FitWording.fit_id == fit.id,
-        FitWording.slice == learned.correlate(None).scalar_subquery(),
-        FitWording.position.in_(positions),
+    query = select(FitKeywords.topic_id, FitKeywords.keywords).where(
+        FitKeywords.fit_id == fit.id,
+        FitKeywords.slice == learned.correlate(None).scalar_subquery(),
+        FitKeywords.topic_id.in_(ids),
     )
-    return {position: as_keywords(wording) for position, wording in session.execute(query)}
+    return {topic_id: as_keywords(words) for topic_id, words in session.execute(query)}

@@ -74,7 +74,7 @@ def test_nothing_acknowledged_is_lost_to_a_kill(home, settings, monkeypatch):
 def test_a_dead_worker_is_replaced_and_none_outlives_its_server(home, monkeypatch):
     monkeypatch.setenv("BRANDTIDE_API_KEY", "secret")
     with running("serve", until="Serving") as (server, printed), client(printed, "secret") as api:
-        for worker in wait_for(lambda: len(workers := workers_of(server)) == 2 and workers):
+        for worker in wait_for(lambda: len(workers := workers_of(server)) == 3 and workers):
             os.kill(worker, signal.SIGKILL)
         api.post("/markets", json={"name": "m", "analyses": ["tags"]}).raise_for_status()
         api.post("/markets/m/reviews", json={"reviews": simulated(last="2026-02")}).raise_for_status()

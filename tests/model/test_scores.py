@@ -3,10 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from model.series.calibration import calibrate
+from model.series.market import score_series
 from model.series.ranks import rank
-from model.series.scores import score_series
-from model.series.tallies import Moments, Pairs, SliceTally
+from model.series.tallies import Moments, Pairs, SliceTally, Tallies
 
 
 def moments(values):
@@ -27,10 +26,18 @@ def stars(random, truth, reviews):
     return random.binomial(4, (np.asarray(truth)[:, None] + 1) / 2, (len(truth), reviews)) / 2 - 1
 
 
-def series(tallies):
+def series(slices):
     """Return each figure as [slices, brands]."""
-    brands = len(tallies[0].brands)
-    scores = list(score_series(list(calibrate(tallies, brands)), brands))
+
+    def sums(each):
+        pairs = each.pairs
+        parts = each.rated.sums, each.unrated.sums, pairs.value.sums, pairs.polarity.sums[1:], pairs.product
+        return np.vstack([*parts, each.rated.count + each.unrated.count])
+
+    brands = np.concatenate([each.brands for each in slices])
+    days = np.repeat([float(each.day) for each in slices], len(slices[0].brands))
+    tallies = Tallies(days, brands, 0 * brands, brands >= 0, np.hstack([*map(sums, slices)]), sources=[""])
+    scores = [each for _, each in score_series(tallies)]
     return type(scores[0])(*map(np.array, zip(*scores, strict=True)))
 
 

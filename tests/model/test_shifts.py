@@ -5,9 +5,11 @@ from hypothesis import strategies as st
 
 from model.series.contrast import contrast
 from model.series.drivers import Parts, split_change
-from model.series.incidents import find_incidents
-from model.series.moves import Bar, find_moves
+from model.series.incidents import SENSITIVITIES, find_shifts
+from model.series.moves import Bar, MoveFinder
 from model.series.track import Track
+
+BAR = Bar(SENSITIVITIES["normal"], 0.1)
 
 
 def sums(complaints, reviews):
@@ -17,8 +19,8 @@ def sums(complaints, reviews):
 
 
 def track_of(complaints, reviews, days=30):
-    slices = np.arange(len(complaints))
-    return Track.pooled(slices, days * slices, sums(complaints, reviews)[:, :, None])
+    by_slice = np.pad(sums(complaints, reviews), ((0, 1), (0, 0)))
+    return Track().extended(days * np.arange(len(complaints), dtype=float), by_slice[:, :, None])
 
 
 def simulated_track(seed, shares, reviews, days=30):
@@ -26,12 +28,9 @@ def simulated_track(seed, shares, reviews, days=30):
 
 
 def incidents(track, open_steps=0):
-    closed = len(track) - open_steps
-    found = find_incidents(track, Bar(), closed, np.arange(len(track)) >= closed)
-    return [
-        (int(track.last_slice[each.first.window.stop - 1]), "up" if each.first.change > 0 else "down", each.course)
-        for each in found
-    ]
+    """Number the slices as months."""
+    found = find_shifts(track, BAR, track.days[-open_steps] if open_steps else np.inf)
+    return [(int(each.window[1] // 30), "up" if each.change > 0 else "down", each.course) for each in found]
 
 
 @pytest.mark.parametrize(
@@ -99,8 +98,8 @@ def test_later_slices_never_change_what_was_found(seed, reviews, cut):
     random = np.random.default_rng(seed)
     complaints = random.binomial(reviews, np.repeat(random.random(18), 5))
     whole, earlier = (track_of(part, reviews) for part in (complaints, complaints[:cut]))
-    moves = list(find_moves(whole, Bar()))
-    assert list(find_moves(earlier, Bar())) == [move for move in moves if move.window.stop <= len(earlier)]
+    moves = MoveFinder().update(whole, BAR)
+    assert MoveFinder().update(earlier, BAR) == [move for move in moves if move.window.stop <= len(earlier)]
     assert [each[:2] for each in incidents(earlier)] == [each[:2] for each in incidents(whole) if each[0] < cut]
     assert "open" not in [course for _, _, course in incidents(whole)[:-1]]
 

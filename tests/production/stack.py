@@ -13,12 +13,12 @@ from tempfile import TemporaryDirectory
 
 import httpx2
 import pytest
-from sqlalchemy import update
 
 from brandtide.runtime import open_database
 from brandtide.simulation import simulate_reviews
 from service.base.settings import Settings
-from service.records.markets import Market
+from service.base.work import want
+from service.records.markets import lock_market
 from tests.harness import KEY, Product, stars
 from tests.receiver import accept, receiver
 from tests.servers import free_port, is_listening, wait_for
@@ -120,9 +120,9 @@ class Scenario:
         """Skip the 20 s for which loading must have paused."""
         self.wait_until("up_to_date")
         with self.stack.db.write() as session:
-            session.execute(
-                update(Market).where(Market.name == self.name).values(backfilled_at=None, announce_at=datetime.now(UTC))
-            )
+            market = lock_market(session, self.name)
+            market.backfilled_at = None
+            want(session, "announce", market.id, datetime.now(UTC))
 
     def calls(self):
         return [

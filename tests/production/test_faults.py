@@ -7,15 +7,17 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import pytest
-from sqlalchemy import select, update
+from sqlalchemy import select
 
-from service.readings.fits import Fit
+from service.base.work import Work
+from service.readings.fits import FitCheckpoint, live_fit
 from service.records.markets import Market, lock_market
 from tests.harness import KEY
 from tests.production.stack import FALL, HISTORY, Stack
 from tests.receiver import accept
 from tests.servers import Redis, throwaway_postgres, wait_for
-from worker.broker import QUEUE_OF, Broker
+from worker.runners.broker import Broker
+from worker.steps import STEPS
 
 
 @pytest.fixture(scope="module")
@@ -112,9 +114,9 @@ def test_two_workers_and_two_schedulers_share_one_market_and_every_message_is_do
         ids = range(1, session.scalar(select(Market.id).where(Market.name == "doubled")) + 1)
 
     def publish_everything_twice():
-        for step, queue in QUEUE_OF.items():
+        for name, step in STEPS.items():
             for row_id in [*ids] * 2:
-                broker.app.send_task("brandtide.step", args=(step, row_id, time.time()), queue=queue)
+                broker.app.send_task("brandtide.step", args=(name, row_id, time.time()), queue=step.queue)
 
     with broker.app, meanwhile(publish_everything_twice, pause=1):
         market.post(HISTORY + FALL).assert_unharmed()
@@ -132,8 +134,9 @@ def test_a_market_whose_fit_always_crashes_fails_alone(stack):
     broken = stack.market("broken").post(HISTORY[:-110])
     broken.wait_until("up_to_date")
     with stack.db.write() as session:
-        its = select(Market.id).where(Market.name == "broken").scalar_subquery()
-        session.execute(update(Fit).where(Fit.market_id == its).values(arrays=b"damaged"))
+        reader = live_fit(session, lock_market(session, "broken"), "reader")
+        reader.learned_reviews += 1  # or the worker would use the model that it has in memory
+        session.get(FitCheckpoint, reader.id).arrays = b"damaged"
     broken.post(HISTORY[-110:] + FALL)
     stack.market("healthy").post(HISTORY + FALL).assert_unharmed()
     broken.wait_until("failed")
@@ -168,8 +171,8 @@ def test_sigterm_stops_each_process_cleanly_and_a_fit_that_it_cuts_short_has_not
     market.wait_for_a_fit()
     assert [stack.stop(name) for name in ("worker", "scheduler", "api")] == [0, 0, 0]
     with stack.db.read() as session:
-        state = select(Market.fitting, Market.failures).where(Market.name == "stopped")
-        assert session.execute(state).one() == (False, 0)
+        state = select(Work.running, Work.failures).join(Market).where(Market.name == "stopped")
+        assert set(session.execute(state)) == {(False, 0)}
     for name in ("worker", "scheduler", "api"):
         stack.start(name)
     market.assert_unharmed()
@@ -178,7 +181,7 @@ def test_sigterm_stops_each_process_cleanly_and_a_fit_that_it_cuts_short_has_not
 def test_all_that_was_logged_is_json_without_secrets_or_review_text(stack):
     stack.market("logged").post(HISTORY + FALL).assert_unharmed()
     lines = stack.logs()
-    assert {"fit", "score", "deliver"} <= {line.get("step") for line in lines}
+    assert {"read", "fit", "score", "announce", "deliver"} <= {line.get("step") for line in lines}
     assert [
         secret for secret in (KEY, Redis.PASSWORD, "s3cret", "whsec_", "carafe") if secret in json.dumps(lines)
     ] == []

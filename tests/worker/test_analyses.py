@@ -4,11 +4,9 @@ import pytest
 from sqlalchemy import func, select
 
 from service.results.analyses.tags import PhraseSet, PhraseUse
-from tests.harness import CPU, analysable, review
-from worker import fitting
+from tests.harness import analysable, review
 from worker.analyses import neighbours, outcomes, tags
-from worker.analyses.running import run_analysis
-from worker.due import analyses_to_run
+from worker.steps import STEPS
 
 ALL = ["neighbours", "outcomes", "tags"]
 LATER = timedelta(minutes=10)
@@ -17,7 +15,7 @@ LATER = timedelta(minutes=10)
 def test_all_three_run_after_the_main_results_and_agree_with_the_reviews(product):
     market = product.market(analyses=ALL, warm_up=300)
     market.post(analysable())
-    assert (analyses_to_run(product.db, product.now), market.get("/outcomes")["state"]) == ([], "working")
+    assert (product.ready("analyse"), market.get("/outcomes")["state"]) == ([], "working")
     product.work()
 
     found = market.items("/tags", product="Cinderpot Mini")
@@ -67,12 +65,12 @@ def test_one_that_fails_says_so_harms_nothing_and_is_tried_again(embedded, monke
     with monkeypatch.context() as patch:
         patch.setattr(outcomes, "explain", lambda *_: 1 / 0)
         failures = 0
-        for analysis_id in analyses_to_run(embedded.db, embedded.now):
+        for _, analysis_id in embedded.ready("analyse"):
             try:
-                run_analysis(embedded.db, analysis_id, embedded.now)
+                embedded.worker.run(STEPS["analyse"], analysis_id, embedded.now)
             except ZeroDivisionError:
                 failures += 1
-    assert (failures, analyses_to_run(embedded.db, embedded.now)) == (1, [])
+    assert (failures, embedded.ready("analyse")) == (1, [])
     assert "ZeroDivisionError" in market.get("/outcomes")["detail"]
     assert [market.get(tail)["state"] for tail in ("", "/tags", "/outcomes")] == ["up_to_date", "up_to_date", "failed"]
     embedded.work(LATER)
@@ -129,19 +127,14 @@ def test_a_stray_metric_holds_up_no_other_and_a_misspelt_one_is_named_as_such(em
     assert "tip: It needs" in market.get("/outcomes")["detail"]
 
 
-def test_a_stream_that_never_pauses_does_not_starve_them(embedded, monkeypatch):
-    def fit_while_more_comes(*arguments):
-        done = run_a_round(*arguments)
-        market.post([review(text="The lid leaks.")])
-        return done
-
-    market, run_a_round, due = embedded.market(analyses=["tags"]), fitting._run_a_round, []
+def test_a_stream_that_never_pauses_does_not_starve_them(embedded):
+    market, due = embedded.market(analyses=["tags"]), []
     market.post([review(text="The lid leaks.")])
-    monkeypatch.setattr(fitting, "_run_a_round", fit_while_more_comes)
     for _ in range(3):
         embedded.now += timedelta(minutes=2)
-        fitting.advance_market(embedded.db, 1, CPU, embedded.now)
-        due.append(len(analyses_to_run(embedded.db, embedded.now)))
+        embedded.run("read", "fit")
+        market.post([review(text="The lid leaks.")])
+        due.append(len(embedded.ready("analyse")))
     assert due == [0, 0, 1]
 
 

@@ -9,11 +9,10 @@ from service.intake.imports.files import File
 from service.intake.imports.importing import Import
 from service.intake.imports.options import ImportOptions
 from service.records.markets import get_market
+from service.results import updating
 from tests.brandtide.files import write_csv
 from tests.harness import Product, monthly, review, simulated, stars, without_ratings
 from tests.internet import URL
-from worker import scoring
-from worker.scoring import update_scores
 
 FALL = [10] * 5 + [40]
 
@@ -154,7 +153,7 @@ def test_a_message_waits_a_minute_at_most_for_the_model(product):
     watched(product).post(simulated(last="2026-04", per_month=70))
     for seconds, sent in ((0, 0), (59, 0), (1, 1)):
         product.now += timedelta(seconds=seconds)
-        update_scores(product.db, 1, product.now)
+        product.run("score", "announce")
         product.deliver()
         assert len(product.internet.requests) == sent
 
@@ -167,17 +166,17 @@ def test_an_alert_from_text_is_not_taken_back_while_its_model_is_rebuilt(embedde
     market.ok("PATCH", "", {"timezone": "Europe/Paris"})
     for _ in range(2):
         embedded.now += timedelta(minutes=10)
-        update_scores(embedded.db, 1, embedded.now)
-    assert market.items("/alerts") == []
+        embedded.run("score", "announce")
+    assert len(market.items("/alerts")) == 1
     assert embedded.wait(minutes=1) + embedded.wait(hours=2) == []
     assert len(market.items("/alerts")) == 1
 
 
-def test_scores_alerts_and_the_outbox_commit_together_or_not_at_all(product, monkeypatch):
+def test_scores_and_alerts_commit_together_or_not_at_all(product, monkeypatch):
     market = watched(product).load(monthly([10] * 6))
     market.post(stars("2026-07", 40))
     with monkeypatch.context() as patch:
-        patch.setattr(scoring, "announce", lambda *_: 1 / 0)
+        patch.setattr(updating, "store_alerts", lambda *_: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             product.work()
     assert market.items("/alerts") == market.items("/scores", **{"from": "2026-07"}) == []

@@ -9,10 +9,10 @@ import pytest
 from standardwebhooks import Webhook as Verifier
 from standardwebhooks import WebhookVerificationError
 
+from service.outbound.webhooks.retries import paused_until
 from tests.harness import NOW, monthly, stars
 from tests.internet import PUBLIC, URL, reply
-from worker.delivering import LEASE
-from worker.retries import paused_until
+from worker.steps.deliver import LEASE
 
 
 class Hook:

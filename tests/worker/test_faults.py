@@ -1,31 +1,32 @@
 """Writes, crashes and rivals in the middle of a step."""
 
 from contextlib import nullcontext
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
 import torch
 from sqlalchemy import update
 
-from model import dbtm
+from model.reading.reader import Reader
 from model.text.batch import prepare
 from service.base.database import Busy
-from service.readings.fits import Fit
-from service.records.markets import Market
-from tests.harness import CPU, review, simulated
-from worker import fitting, publishing, scoring, splitting
-from worker.attempts import forgive_interruptions
-from worker.due import LONGEST_WAIT, SETTLING_TIME, markets_to_fit
-from worker.fitting import advance_market
-from worker.scoring import update_scores
+from service.base.work import Work, forgive_interruptions
+from service.readings import texts
+from tests.harness import review, simulated
+from worker.learning import memory, publishing
+from worker.steps import STEPS, score
+from worker.steps.read import LONGEST_WAIT, SETTLING_TIME
 
 FIRST = 1  # the first market's id
 
 
-def fit_with(product, action, at=0.0):
-    """Run a fit, and do `action` once, when it is `at` this far along."""
+def fit_with(product, action, at=0.0, step="read"):
+    """Read and fit, and do `action` once, when the step is `at` this far along."""
     pending = [action]
-    advance_market(product.db, FIRST, CPU, product.now, report=lambda done: done >= at and pending and pending.pop()())
+    watched = replace(product.worker, on_progress=lambda done: done >= at and pending and pending.pop()())
+    for name in ("read", "fit"):
+        (watched if name == step else product.worker).finish(STEPS[name], FIRST, product.now)
     assert not pending
 
 
@@ -54,14 +55,15 @@ def test_reviews_that_arrive_during_a_fit_do_not_discard_it(product, market):
     assert_as_if_undisturbed(market, simulated())
 
 
-def test_a_review_edited_or_deleted_during_a_fit_keeps_no_stale_reading(product, market):
+@pytest.mark.parametrize("step", ["read", "fit"])
+def test_a_review_edited_or_deleted_during_a_fit_keeps_no_stale_reading(product, market, step):
     edited, deleted = [row for row in simulated() if row["rating"] == 5][:2]
 
     def write():
         market.post([edited | {"text": "The lid leaks all over the counter. Awful."}])
         market.ok("DELETE", f"/reviews/{deleted['id']}")
 
-    fit_with(product, write)
+    fit_with(product, write, step=step)
     product.work()
     assert market.polarities()[edited["id"]] < 0
     assert deleted["id"] not in market.polarities()
@@ -75,13 +77,13 @@ def test_a_change_of_scale_during_a_fit_misleads_it_in_nothing(product, market):
 
 @pytest.mark.parametrize(("room", "state"), [(1000, "up_to_date"), (10, "working")])
 def test_a_fit_that_runs_out_of_memory_goes_on_in_smaller_batches(embedded, monkeypatch, room, state):
-    def prepare_if_there_is_room(texts, *more):
-        if len(texts) > room:
+    def prepare_if_there_is_room(given, *more):
+        if len(given) > room:
             raise torch.OutOfMemoryError
-        return prepare(texts, *more)
+        return prepare(given, *more)
 
-    monkeypatch.setattr(splitting, "MOST_REVIEWS", 3000)
-    monkeypatch.setattr(dbtm, "prepare", prepare_if_there_is_room)
+    monkeypatch.setattr(texts, "MOST_REVIEWS", 3000)
+    monkeypatch.setattr(memory, "prepare", prepare_if_there_is_room)
     market = embedded.market(slice="quarter", warm_up=300)
     market.post(simulated(per_month=70))
     with nullcontext() if state == "up_to_date" else pytest.raises(torch.OutOfMemoryError):
@@ -92,11 +94,11 @@ def test_a_fit_that_runs_out_of_memory_goes_on_in_smaller_batches(embedded, monk
 
 def test_scores_do_not_wait_for_a_fit_and_a_second_fit_does(product, market):
     def meanwhile():
-        update_scores(product.db, FIRST, product.now)
+        product.run("score")
         assert len(market.scores()) == 24
         assert market.get()["progress"] is not None
         with pytest.raises(Busy):
-            advance_market(product.db, FIRST, CPU, product.now)
+            product.worker.run(STEPS["fit"], FIRST, product.now)
 
     fit_with(product, meanwhile)
 
@@ -116,7 +118,7 @@ def test_a_market_deleted_during_a_fit_passes_nothing_to_its_successor(product, 
 def test_a_fit_that_another_worker_moved_on_is_not_published(product, market):
     def rival_publishes():
         with product.db.write() as session:
-            session.execute(update(Fit).values(step=Fit.step + 1))
+            session.execute(update(Work).values(runs=Work.runs + 1))
 
     product.work()
     market.post(simulated(first="2026-05"))
@@ -124,14 +126,14 @@ def test_a_fit_that_another_worker_moved_on_is_not_published(product, market):
     assert set(market.polarities(slice="2026-05").values()) == {None}
 
 
-@pytest.mark.parametrize("at", [0.0, 0.9])
-def test_an_interrupted_rebuild_serves_the_old_results_and_then_finishes(product, market, monkeypatch, at):
+@pytest.mark.parametrize(("at", "step"), [(0.0, "read"), (0.9, "read"), (0.0, "fit"), (0.9, "fit")])
+def test_an_interrupted_rebuild_serves_the_old_results_and_then_finishes(product, market, monkeypatch, at, step):
     monkeypatch.setattr(publishing, "_REVIEWS_PER_TRANSACTION", 100)
     product.work()
     topics = market.items("/topics")
     market.ok("POST", "/rebuild")
     with pytest.raises(KeyboardInterrupt):
-        fit_with(product, interrupt, at)
+        fit_with(product, interrupt, at, step)
     assert (market.get()["state"], market.items("/topics")) == ("working", topics)
     product.work()
     assert_as_if_undisturbed(market, simulated(last="2026-04"))
@@ -140,12 +142,12 @@ def test_an_interrupted_rebuild_serves_the_old_results_and_then_finishes(product
 def test_a_fit_that_keeps_crashing_backs_off_and_shows_as_failed(product, market, monkeypatch):
     healthy = product.market("healthy")
     with monkeypatch.context() as patch:
-        patch.setattr(fitting, "warm_up", lambda *_: 1 / 0)
+        patch.setattr(Reader, "fit", lambda *_: 1 / 0)
         for state, pause in (("working", 5), ("working", 10), ("failed", 20)):
             with pytest.raises(ZeroDivisionError):
-                advance_market(product.db, FIRST, CPU, product.now)
+                product.worker.finish(STEPS["read"], FIRST, product.now)
             assert market.get()["state"] == state
-            assert markets_to_fit(product.db, product.now + timedelta(seconds=pause - 1)) == []
+            assert product.ready("read", "fit", after=timedelta(seconds=pause - 1)) == []
         assert "ZeroDivisionError" in market.get()["detail"]
         assert healthy.load([review(text="Fine")]).scores()
         assert market.scores()
@@ -157,9 +159,9 @@ def test_a_fit_that_keeps_crashing_backs_off_and_shows_as_failed(product, market
 def test_a_workers_death_is_a_failure_and_a_restart_is_not(product, market, restarted, state):
     for _ in range(3):
         with product.db.write() as session:
-            session.execute(update(Market).values(fitting=True))  # as a killed process leaves it
-        if restarted:
-            forgive_interruptions(product.db)
+            session.execute(update(Work).values(running=True))  # as a killed process leaves it
+            if restarted:
+                forgive_interruptions(session)
         with pytest.raises(KeyboardInterrupt):
             fit_with(product, interrupt)
     assert market.get()["state"] == state
@@ -167,7 +169,7 @@ def test_a_workers_death_is_a_failure_and_a_restart_is_not(product, market, rest
 
 def test_a_burst_settles_but_a_steady_stream_does_not_starve(product):
     market, began = product.market(), product.now
-    while not markets_to_fit(product.db, product.now):
+    while not product.ready("read"):
         market.post([review(text="Fine")])
         product.now += SETTLING_TIME / 2
     assert product.now - began == LONGEST_WAIT
@@ -184,12 +186,12 @@ def test_a_burst_settles_but_a_steady_stream_does_not_starve(product):
     ids=["post", "delete", "merge", "recut"],
 )
 def test_a_write_during_scoring_is_not_lost(product, monkeypatch, write):
-    reviews, recompute = [review(), review(brand="Other")], scoring._recompute
+    reviews, recompute = [review(), review(brand="Other")], score.work_out
     market = product.market()
     market.post(reviews)
     with monkeypatch.context() as patch:
-        patch.setattr(scoring, "_recompute", lambda *given: (recompute(*given), write(market))[0])
-        update_scores(product.db, FIRST, product.now)
+        patch.setattr(score, "work_out", lambda *given: (recompute(*given), write(market))[0])
+        product.run("score")
     assert market.get()["state"] == "working"
 
     clean = product.market("clean").load(reviews)

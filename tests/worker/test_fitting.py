@@ -4,8 +4,9 @@ from datetime import timedelta
 
 import pytest
 
+from service.readings import texts
 from tests.harness import review, simulated, without_ratings, words
-from worker import publishing, splitting
+from worker.learning import publishing
 
 
 def topic_words(market, month):
@@ -85,7 +86,7 @@ def test_a_supervised_market_scores_unrated_reviews_from_their_text(embedded):
 @pytest.mark.parametrize("scale", [(0, 1), (1, 3), (0, 100)])
 def test_any_scale_works(embedded, scale):
     low, high = scale
-    reviews = [row | {"rating": round(low + (high - low) * (row["rating"] - 1) / 4)} for row in simulated()]
+    reviews = [row | {"rating": round(low + (high - low) * (row["rating"] - 1) / 4)} for row in simulated(per_month=60)]
     market = embedded.market(rating_scale=scale).load(reviews)
     assert all(row["text_accuracy"] > 0.5 for row in market.items("/slices"))
 
@@ -107,14 +108,14 @@ def test_a_model_goes_when_the_reviews_that_it_learned_from_go(product):
 
 
 def test_a_forgotten_language_setting_is_overruled_and_said(embedded):
-    texts = {1: "Der Deckel ist nicht dicht und das ist schlecht.", 5: "Der Kaffee ist sehr lecker und auch heiß."}
-    market = embedded.market().load([review(rating=rating, text=text) for rating, text in texts.items()] * 150)
+    german = {1: "Der Deckel ist nicht dicht und das ist schlecht.", 5: "Der Kaffee ist sehr lecker und auch heiß."}
+    market = embedded.market().load([review(rating=rating, text=text) for rating, text in german.items()] * 150)
     assert "in 'de' rather than the market's language, 'en'" in market.get()["detail"]
     assert "nicht dicht" in {word for topic in market.items("/topics") for word in words(topic)}
 
 
 def test_slices_larger_than_a_batch_are_learned_in_parts(product, monkeypatch):
-    monkeypatch.setattr(splitting, "MOST_REVIEWS", 300)
+    monkeypatch.setattr(texts, "MOST_REVIEWS", 300)
     monkeypatch.setattr(publishing, "_REVIEWS_PER_TRANSACTION", 200)
     market = product.market(slice="quarter", warm_up=300).load(simulated())
     assert all(

@@ -1,7 +1,12 @@
 from datetime import date
 
-from service.readings.fits import Fit
-from worker.planning import RatedTexts, SliceState, is_outdated, is_outgrown, plan_warm_up
+import pytest
+
+from service.readings.fits import Fit, live_fit
+from service.records.markets import get_market
+from service.records.slices import SliceChanges
+from tests.harness import simulated
+from worker.learning.planning import RatedTexts, is_outdated, is_outgrown, plan_warm_up
 
 
 def totals(*counts, below=50, last_is_open=False):
@@ -33,16 +38,16 @@ def test_a_provisional_fit_is_outgrown_at_each_doubling_and_at_completion():
     assert not is_outgrown(Fit(provisional=False, warm_up_reviews=400), plan_warm_up(totals(5000), 3000))
 
 
-def test_only_changes_to_closed_slices_that_were_learned_count_as_late():
-    fit = Fit(generation=0, learned_through=date(2026, 2, 1), learned_reviews=1000)
-
-    def outdated(month, changes, closed=True):
-        return is_outdated(fit, 0, [SliceState(date(2026, month, 1), closed, 500 + changes, 500, 500)])
-
-    assert [outdated(1, 99), outdated(1, 100), outdated(3, 900), outdated(2, 900, closed=False)] == [
-        False,
-        True,
-        False,
-        False,
-    ]
-    assert is_outdated(fit, 1, [])
+@pytest.mark.parametrize(
+    ("month", "changes", "open_month", "outdated"),
+    [(1, 99, 4, False), (1, 100, 4, True), (3, 900, 4, False), (2, 900, 2, False)],
+)
+def test_only_changes_to_closed_slices_that_were_learned_count_as_late(embedded, month, changes, open_month, outdated):
+    embedded.market(warm_up=300).load(simulated(last="2026-02"))
+    with embedded.db.write() as session:
+        fit = live_fit(session, get_market(session, "m"), "reader")
+        fit.learned_reviews, start = 1000, date(2026, month, 1)
+        late = SliceChanges()
+        late.note(start, 1, reviews=0, texts=changes)
+        late.commit_to(session, get_market(session, "m"), embedded.now)
+        assert is_outdated(session, fit, open_slice=date(2026, open_month, 1)) == outdated

@@ -11,9 +11,9 @@ from model.analyses.neighbours.biterms import BitermModel
 from model.analyses.neighbours.nearest import Profiles
 from model.minimums import TooLittleText
 from service.base.bulk import insert_rows
+from service.readings.texts import Text
 from service.results.analyses.neighbours import LEAST_REVIEWS, Kind, Neighbourhood, NeighbourOut, key_of
-from worker.analyses.publishing import writing
-from worker.analyses.texts import Text, Texts
+from worker.analyses.texts import Texts
 
 _NEAREST, _WORDS = 10, 4
 
@@ -23,7 +23,7 @@ def run(texts: Texts, analysis_id: int) -> str | None:
         rows, shortfall = [row | {"analysis_id": analysis_id} for row in _neighbourhoods(texts)], None
     except TooLittleText as reason:
         rows, shortfall = [], str(reason)
-    with writing(texts.db, analysis_id) as session:
+    with texts.job.writing() as (session, _):
         session.execute(delete(Neighbourhood).where(Neighbourhood.analysis_id == analysis_id))
         insert_rows(session.connection(), Neighbourhood.__table__, rows)
     return shortfall

@@ -10,7 +10,6 @@ from model.analyses.outcomes.fitting import explain
 from model.minimums import TooLittleText
 from service.records.reviews import Review
 from service.results.analyses.outcomes import MOST_METRICS, RATING, OutcomeTheme, ThemeOut
-from worker.analyses.publishing import writing
 from worker.analyses.texts import Texts
 
 
@@ -21,7 +20,7 @@ def run(texts: Texts, analysis_id: int) -> str | None:
             themes += _themes(texts, response)
         except TooLittleText as reason:
             missing.append(f"{response}: {reason}")
-    with writing(texts.db, analysis_id) as session:
+    with texts.job.writing() as (session, _):
         session.execute(delete(OutcomeTheme).where(OutcomeTheme.analysis_id == analysis_id))
         session.add_all(
             OutcomeTheme(analysis_id=analysis_id, place=place, figures=theme.model_dump())
@@ -31,8 +30,8 @@ def run(texts: Texts, analysis_id: int) -> str | None:
 
 
 def _commonest_metrics(texts: Texts) -> list[str]:
-    query = select(Review.metrics).where(Review.market_id == texts.market.id, Review.metrics.is_not(None))
-    with texts.db.read() as session:
+    query = select(Review.metrics).where(Review.market_id == texts.job.market.id, Review.metrics.is_not(None))
+    with texts.job.db.read() as session:
         counts = Counter(name for metrics in session.scalars(query).yield_per(10_000) for name in metrics or ())
     return sorted(counts, key=lambda name: (-counts[name], name))[:MOST_METRICS]
 
@@ -41,7 +40,7 @@ def _themes(texts: Texts, response: str) -> list[ThemeOut]:
     number = Review.rating if response == RATING else Review.metrics[response].as_float()
     sample = texts.sample(number.is_not(None))
     values = np.array(
-        [each.rating if response == RATING else each.metrics.get(response) for each in sample], dtype=float
+        [each.rating if response == RATING else (each.metrics or {}).get(response) for each in sample], dtype=float
     )
     figures = explain(texts.prepared(sample), values, torch.device("cpu"))._asdict()
     themes = sorted(figures.pop("themes"), key=lambda theme: theme.coefficient)

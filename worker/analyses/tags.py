@@ -8,23 +8,21 @@ from sqlalchemy import ColumnElement, delete, func, or_, select, update
 
 from model.analyses.tags.tagger import TOPICS, PhraseFinder, Tagger
 from model.minimums import TooLittleText
-from service.base.bulk import insert_rows
-from service.base.database import Database
+from service.base.bulk import in_chunks, insert_rows
 from service.records.reviews import Review
 from service.results.analyses.tags import Phrase, PhraseSet, PhraseUse
-from worker.analyses.publishing import writing
 from worker.analyses.texts import Texts
-from worker.splitting import by_query
+from worker.jobs import Job
 
 _LEAST_REVIEWS, _MOST_CATEGORIES = 150, 50  # the other categories are taken together
 
 
 def run(texts: Texts, analysis_id: int) -> str | None:
-    _discard_unserved(texts.db, analysis_id)  # what a run that died has left
-    with writing(texts.db, analysis_id) as session:
+    _discard_unserved(texts.job, analysis_id)  # what a run that died has left
+    with texts.job.writing() as (session, _):
         session.add(draft := PhraseSet(analysis_id=analysis_id, live=False))
     finder, shortfall = PhraseFinder(texts.language, texts.brand_names), None
-    store = _Store(texts, analysis_id, draft.id)
+    store = _Store(texts, draft.id)
     for number, category in enumerate(_categories(texts)):
         try:
             tagger = Tagger.fit([each.text for each in texts.sample(category)], finder, torch.device("cpu"))
@@ -32,40 +30,40 @@ def run(texts: Texts, analysis_id: int) -> str | None:
             shortfall = str(reason)
         else:
             store.add_category(tagger, category, first_topic=number * TOPICS)
-    with writing(texts.db, analysis_id) as session:
+    with texts.job.writing() as (session, _):
         sets = update(PhraseSet).where(PhraseSet.analysis_id == analysis_id)
         session.execute(sets.values(live=PhraseSet.id == draft.id))
-    _discard_unserved(texts.db, analysis_id)
+    _discard_unserved(texts.job, analysis_id)
     return None if store.phrases else shortfall
 
 
-def _discard_unserved(db: Database, analysis_id: int) -> None:
+def _discard_unserved(job: Job, analysis_id: int) -> None:
     """Delete bit by bit: on SQLite, one long transaction would hold up every other writer."""
     unserved = PhraseSet.analysis_id == analysis_id, ~PhraseSet.live
-    with db.read() as session:
+    with job.db.read() as session:
         if not (sets := session.scalars(select(PhraseSet.id).where(*unserved)).all()):
             return
         users = select(PhraseUse.review_id).where(PhraseUse.set_id.in_(sets)).distinct().order_by(PhraseUse.review_id)
         reviews = session.scalars(users).all()
-    for some in by_query(reviews):
-        with writing(db, analysis_id) as session:
+    for some in in_chunks(reviews):
+        with job.writing() as (session, _):
             session.execute(delete(PhraseUse).where(PhraseUse.review_id.in_(some), PhraseUse.set_id.in_(sets)))
-    with writing(db, analysis_id) as session:
+    with job.writing() as (session, _):
         session.execute(delete(PhraseSet).where(*unserved))
 
 
 def _categories(texts: Texts) -> Iterator[ColumnElement[bool]]:
-    sized = select(Review.category).where(Review.market_id == texts.market.id, Review.text_length > 0)
+    sized = select(Review.category).where(Review.market_id == texts.job.market.id, Review.text_length > 0)
     sized = sized.where(Review.category.is_not(None)).group_by(Review.category).having(func.count() >= _LEAST_REVIEWS)
-    with texts.db.read() as session:
+    with texts.job.db.read() as session:
         large = session.scalars(sized.order_by(func.count().desc(), Review.category).limit(_MOST_CATEGORIES)).all()
     yield or_(Review.category.is_(None), Review.category.not_in(large))
     yield from (Review.category == name for name in large)
 
 
 class _Store:
-    def __init__(self, texts: Texts, analysis_id: int, set_id: int) -> None:
-        self._texts, self._analysis_id, self._set_id = texts, analysis_id, set_id
+    def __init__(self, texts: Texts, set_id: int) -> None:
+        self._texts, self._set_id = texts, set_id
         self.phrases = 0
 
     def add_category(self, tagger: Tagger, category: ColumnElement[bool], first_topic: int) -> None:
@@ -76,7 +74,7 @@ class _Store:
             uses = [use for use in uses if use.phrase in topics]
             reviews.update(use.phrase for use in uses)
             pairs = [(batch[at].id, numbers.setdefault(phrase, self.phrases + len(numbers))) for at, phrase in uses]
-            for some in by_query(pairs):  # short transactions hold up no other writer
+            for some in in_chunks(pairs):  # short transactions hold up no other writer
                 self._add_uses(some)
         rows = [
             {
@@ -88,14 +86,14 @@ class _Store:
             }
             for text, number in numbers.items()
         ]
-        with writing(self._texts.db, self._analysis_id) as session:
+        with self._texts.job.writing() as (session, _):
             insert_rows(session.connection(), Phrase.__table__, rows)
         self.phrases += len(numbers)
 
     def _add_uses(self, pairs: Sequence[tuple[int, int]]) -> None:
-        with writing(self._texts.db, self._analysis_id) as session:
+        with self._texts.job.writing() as (session, _):
             still_there = select(Review.id).where(Review.id.in_({review for review, _ in pairs}))
-            existing = set(session.scalars(still_there.with_for_update(read=True, key_share=True)))
+            existing = set(session.scalars(still_there))
             rows = [
                 {"review_id": at, "set_id": self._set_id, "number": number} for at, number in pairs if at in existing
             ]

@@ -9,9 +9,9 @@ from service.dashboard.charts import alert_link
 from service.dashboard.market_view import market_url, viewing
 from service.dashboard.pages import page_router, see_other
 from service.dashboard.visits import Admin, Reader
+from service.records.alert_settings import AlertSettings, change_alert_settings
 from service.records.markets import Market, Sensitivity, lock_market
 from service.results.alerts import listing
-from service.results.alerts.settings import AlertSettings, change_alert_settings
 
 router = page_router("/markets/{market}/alerts")
 
@@ -54,5 +54,5 @@ def try_settings(market: str, trial: Annotated[_Trial, Query()], visit: Reader) 
 def save_settings(market: str, trial: Annotated[_Trial, Form()], visit: Admin) -> Response:
     with visit.db.write() as session:
         found = lock_market(session, market)
-        change_alert_settings(session, found, trial.settings(found))
+        change_alert_settings(session, found, trial.settings(found), visit.now)
     return see_other(market_url(market, "alerts/settings"))

@@ -65,7 +65,7 @@ def turn_on_or_off(market: str, name: AnalysisName, switch: Literal["on", "off"]
     with visit.db.write() as session:
         found = lock_market(session, market)
         others = analyses_of(session, found).keys() - {name}
-        choose_analyses(session, found, {*others, name} if switch == "on" else others)
+        choose_analyses(session, found, {*others, name} if switch == "on" else others, visit.now)
     return see_other(market_url(market, f"analyses/{name}"))
 
 

@@ -38,7 +38,7 @@ def add_market(visit: Admin, form: Annotated[dict[str, str], Depends(_form)]) ->
     try:
         new = NewMarket.model_validate(settings | {"rating_scale": (form["lowest"], form["highest"])})
         with visit.db.write() as session:
-            create_market(session, new)
+            create_market(session, new, visit.now)
     except (ValidationError, Refusal) as error:
         return _home(visit, form, str(error) if isinstance(error, Refusal) else explain(error.errors()))
     return see_other(market_url(new.name, "imports"))

@@ -84,8 +84,8 @@ def _frame(view: MarketView, topic_id: int, label: str, topics: list[TopicOut]) 
     """Return all that the mood slider can show of one slice, so that moving it needs no request."""
     session, market = view.session, view.market
     quoted = [topic_at(session, market, topic_id, label, TopicView(polarity=at), view.now) for at in POLARITIES]
-    topic, wording = quoted[0], keywords_at(session, market, topic_id, label)
-    fit = live_fit(session, market)  # the warm-up's slices share their words
+    topic, keywords = quoted[0], keywords_at(session, market, topic_id, label)
+    fit = live_fit(session, market, "topics")  # the warm-up's slices share their words
     learned_through = max(topic.slice, market.calendar.label(fit.warm_up_end)) if fit else topic.slice
     return {
         "slice": topic.slice,
@@ -95,7 +95,7 @@ def _frame(view: MarketView, topic_id: int, label: str, topics: list[TopicOut]) 
         "reviews_href": view.link("reviews", topic=topic_id, slice=topic.slice),
         "word_href": view.link("reviews", topic=topic_id, since=view.slices[0], slice=learned_through),
         "shares": {each.id: percent(each.share) for each in topics},
-        "words": [[(word, round(weight, 3)) for word, weight in words_at(wording, step, _WORDS)] for step in _STEPS],
+        "words": [[(word, round(weight, 3)) for word, weight in words_at(keywords, step, _WORDS)] for step in _STEPS],
         "quotes": [
             each.quoted_review
             and {"text": each.quote, "by": f"{each.quoted_review.brand}, {slice_name(each.quoted_review.slice)}"}

@@ -47,7 +47,7 @@ def act_on_webhook(market: str, id: int, action: Literal["test", "enable", "dele
         elif action == "enable":
             store.change_webhook(session, webhook, WebhookChange(enabled=True))
         else:
-            session.delete(webhook)
+            store.delete_webhook(session, webhook)
     return see_other(market_url(market, "webhooks"))
 
 

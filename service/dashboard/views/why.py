@@ -8,6 +8,7 @@ from service.dashboard.market_view import MarketView, viewing
 from service.dashboard.pages import page_router
 from service.dashboard.visits import Reader
 from service.dashboard.words import counted, signed
+from service.readings.fits import NO_TOPIC
 from service.records.calendar import Period
 from service.results.drivers.listing import explain_change, list_rising_terms
 from service.results.drivers.schemas import Comparison, DriverOut, DriversOut
@@ -62,7 +63,7 @@ def causes(view: MarketView, change: DriversOut, most: int) -> list[Cause]:
 
 
 def _cause(view: MarketView, change: DriversOut, driver: DriverOut) -> Cause:
-    topic = ReviewFilter.NO_TOPIC if driver.kind == "no_topic" else driver.topic
+    topic = NO_TOPIC if driver.kind == "no_topic" else driver.topic
     wanted = ReviewFilter(brand=change.brand, since=change.since, slice=change.slice, topic=topic)
     if has_gone := driver.share == 0:
         wanted.since, wanted.slice = change.baseline_from, change.baseline_to

@@ -3,11 +3,12 @@
 import secrets
 from datetime import datetime
 
-from sqlalchemy import select, update
-from sqlalchemy.orm import Session
+from sqlalchemy import case, exists, select, update
+from sqlalchemy.orm import Session, aliased
 
 from service.base.errors import Conflict, NotFound
 from service.base.paging import Page, Paging, fetch_page
+from service.base.work import want
 from service.outbound.webhooks.schemas import Attempt, DeliveryOut
 from service.outbound.webhooks.tables import Delivery, Event, Webhook
 from service.results.alerts.tables import Alert
@@ -32,7 +33,7 @@ def queue(session: Session, webhook: Webhook, event: Event, alert_id: str | None
         created_at=now,
         attempts=[],
     )
-    _make_pending(webhook, delivery, now)
+    _make_pending(session, webhook, delivery, now)
     session.add(delivery)
     return delivery
 
@@ -43,8 +44,22 @@ def queue_again(session: Session, webhook: Webhook, message_id: str, now: dateti
     )
     if delivery is None:
         raise NotFound(f"This webhook has no delivery {message_id[:80]!r}.")
-    _make_pending(webhook, delivery, now)
+    _make_pending(session, webhook, delivery, now)
     return delivery
+
+
+def next_delivery(session: Session, webhook: Webhook, now: datetime) -> Delivery | None:
+    """Return the oldest that is due, or else the one that is due soonest. An ending never overtakes its alert."""
+    earlier = aliased(Delivery)
+    is_behind = exists().where(
+        earlier.alert_id == Delivery.alert_id,
+        earlier.webhook_id == Delivery.webhook_id,
+        earlier.id < Delivery.id,
+        earlier.status == "pending",
+    )
+    query = select(Delivery).where(Delivery.webhook_id == webhook.id, Delivery.status == "pending", ~is_behind)
+    soonest = case((Delivery.next_attempt_at > now, Delivery.next_attempt_at), else_=None).nulls_first()
+    return session.scalar(query.order_by(soonest, Delivery.id).limit(1))
 
 
 def disable(session: Session, webhook: Webhook, reason: str) -> None:
@@ -71,7 +86,8 @@ def describe_delivery(delivery: Delivery) -> DeliveryOut:
     )
 
 
-def _make_pending(webhook: Webhook, delivery: Delivery, now: datetime) -> None:
+def _make_pending(session: Session, webhook: Webhook, delivery: Delivery, now: datetime) -> None:
     if webhook.disabled_because:
         raise Conflict('This webhook is disabled. Change it to {"enabled": true} first.')
     delivery.status, delivery.next_attempt_at, delivery.failures = "pending", now, 0
+    want(session, "deliver", webhook.market_id, now, webhook.id)

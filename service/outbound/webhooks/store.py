@@ -7,6 +7,7 @@ from sqlalchemy.orm import Session
 from service.base import limits
 from service.base.addresses import AddressGuard, Unresolved, parse_url
 from service.base.errors import Invalid, NotFound
+from service.base.work import drop_work, lock_work
 from service.outbound.webhooks.outbox import disable
 from service.outbound.webhooks.schemas import NewWebhook, WebhookChange, WebhookOut, WebhookWithSecret
 from service.outbound.webhooks.signing import new_secret
@@ -48,13 +49,20 @@ def create_webhook(session: Session, market: Market, new: NewWebhook) -> Webhook
 def change_webhook(session: Session, webhook: Webhook, change: WebhookChange) -> None:
     given = change.model_fields_set
     if "url" in given and change.url != webhook.url:
-        webhook.url, webhook.busy_until = change.url, None
+        webhook.url = change.url
+        if (work := lock_work(session, "deliver", webhook.id)) and not work.running:
+            work.not_before = None  # a pause was the former receiver's wish
     if "format" in given:
         webhook.format = change.format
     if "enabled" in given:
         webhook.disabled_because = None
         if not change.enabled:
             disable(session, webhook, "It was disabled through the API.")
+
+
+def delete_webhook(session: Session, webhook: Webhook) -> None:
+    drop_work(session, "deliver", [webhook.id])
+    session.delete(webhook)
 
 
 def describe_webhook(webhook: Webhook) -> WebhookOut:

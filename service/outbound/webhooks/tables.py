@@ -27,7 +27,6 @@ class Webhook(Table):
     secret: Mapped[str]
     old_secret: Mapped[str | None]
     old_secret_until: Mapped[datetime | None]
-    busy_until: Mapped[datetime | None]  # an attempt is under way, or the receiver asked for a pause
 
 
 class Delivery(Table):
@@ -43,6 +42,6 @@ class Delivery(Table):
     event: Mapped[Event] = mapped_column(Text)
     created_at: Mapped[datetime]
     status: Mapped[DeliveryStatus] = mapped_column(Text)
-    next_attempt_at: Mapped[datetime | None] = mapped_column(index=True)  # null unless pending
+    next_attempt_at: Mapped[datetime | None]  # null unless pending
     failures: Mapped[int]  # since it was last queued
     attempts: Mapped[list[dict[str, object]]] = mapped_column(JSON)

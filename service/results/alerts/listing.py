@@ -8,11 +8,11 @@ from sqlalchemy.orm import Session
 
 from service.base.errors import NotFound
 from service.base.paging import Page, Paging, fetch_page
+from service.records.alert_settings import AlertSettings, alert_settings
 from service.records.brands import Brand, find_name, get_brand
 from service.records.markets import Market
 from service.results.alerts.detection import Finding, detect
 from service.results.alerts.schemas import AlertOut, IncidentOut
-from service.results.alerts.settings import AlertSettings, alert_settings
 from service.results.alerts.tables import Alert, Status
 from service.results.drivers.listing import describe_drivers
 from service.results.drivers.schemas import Driver
@@ -51,16 +51,11 @@ def replay(session: Session, market: Market, change: AlertSettings, now: datetim
     settings = alert_settings(market).model_copy(update=change.model_dump(exclude_unset=True))
     for name in change.brands or ():
         get_brand(session, market, name)
-    findings = detect(History(session, market), settings, now, brands_alerted_early(session, market, now))
+    findings = detect(History(session, market), settings, now)
     return [
         _describe(session, market, found, now)
         for found in sorted(findings, key=lambda found: found.slice, reverse=True)
     ]
-
-
-def brands_alerted_early(session: Session, market: Market, now: datetime) -> set[int]:
-    standing = Alert.market_id == market.id, Alert.status == "open", Alert.slice >= market.calendar.slice_at(now)
-    return set(session.scalars(select(Alert.brand_id).where(*standing)))
 
 
 def _describe(session: Session, market: Market, incident: Alert | Finding, now: datetime) -> IncidentOut:

@@ -13,7 +13,7 @@ from service.base.paging import Paging
 from service.records.brands import Brand, get_brand
 from service.records.markets import Market
 from service.records.reviews import Review
-from service.results.analyses.state import Findings, Subject, analyses_of, check_product, findings
+from service.results.analyses.state import Findings, Subject, analyses_of, check_product, findings, is_stale
 
 Kind = Literal["brand", "product"]
 
@@ -58,12 +58,12 @@ def list_neighbours(session: Session, market: Market, subject: Subject, paging: 
     analysis = analyses_of(session, market).get("neighbours")
     found = analysis and session.get(Neighbourhood, (analysis.id, kind, key_of(name)))
     nearest = found.nearest if found else []
-    if analysis and analysis.revision != market.revision:  # some may have been deleted or merged since
+    if analysis and is_stale(session, analysis):  # some may have been deleted or merged since
         remaining = _remaining(session, market, kind, [each[kind] for each in nearest])
         nearest = [each for each in nearest if each[kind] in remaining]
     if not found and kind == "product":
         check_product(session, market, name)
-    page = findings([NeighbourOut(**each) for each in nearest], analysis, market, paging)
+    page = findings(session, [NeighbourOut(**each) for each in nearest], analysis, paging)
     if not found and page.state == "up_to_date":
         page.detail = f"Neighbours need this {kind} and another to have {LEAST_REVIEWS} reviews of a few words each."
     return page

@@ -58,7 +58,7 @@ def list_outcomes(session: Session, market: Market, response: str | None, paging
     analysis = analyses_of(session, market).get("outcomes")
     query = select(OutcomeTheme.figures).where(OutcomeTheme.analysis_id == (analysis and analysis.id))
     themes = map(ThemeOut.model_validate, session.scalars(query.order_by(OutcomeTheme.place)))
-    page = findings([theme for theme in themes if response in (None, theme.response)], analysis, market, paging)
+    page = findings(session, [theme for theme in themes if response in (None, theme.response)], analysis, paging)
     if not page.items and page.state == "up_to_date":
         page.detail = f"That is not `{RATING}`, nor one of the {MOST_METRICS} metrics that most reviews here have."
     return page

@@ -11,6 +11,7 @@ from sqlalchemy.orm import Mapped, Session, mapped_column
 from service.base.columns import NEVER_REUSE_IDS, Table, owned_by
 from service.base.errors import NotFound
 from service.base.paging import Item, Page, Paging, cut_page
+from service.base.work import Work, drop_work, want
 from service.records.markets import AnalysisName, Market
 from service.records.reviews import Review
 
@@ -26,11 +27,6 @@ class Analysis(Table):
     id: Mapped[int] = mapped_column(primary_key=True)
     market_id: Mapped[int] = owned_by("markets", index=True)
     name: Mapped[AnalysisName] = mapped_column(Text)
-    revision: Mapped[int | None]  # the market's, that the results are of
-    not_before: Mapped[datetime | None]
-    attempts: Mapped[int] = mapped_column(default=0)  # since the last that ended well
-    failure: Mapped[str | None]
-    shortfall: Mapped[str | None]  # what is missing, for all or some of the results
 
 
 class Standing(BaseModel):
@@ -52,10 +48,18 @@ def analyses_of(session: Session, market: Market) -> dict[AnalysisName, Analysis
     return {row.name: row for row in rows}
 
 
-def choose_analyses(session: Session, market: Market, names: Collection[AnalysisName]) -> None:
-    session.execute(delete(Analysis).where(Analysis.market_id == market.id, Analysis.name.not_in(names)))
-    session.add_all(Analysis(market_id=market.id, name=name) for name in {*names} - analyses_of(session, market).keys())
-    session.flush()
+def choose_analyses(session: Session, market: Market, names: Collection[AnalysisName], now: datetime) -> None:
+    unwanted = delete(Analysis).where(Analysis.market_id == market.id, Analysis.name.not_in(names))
+    drop_work(session, "analyse", session.scalars(unwanted.returning(Analysis.id)).all())
+    for name in sorted({*names} - analyses_of(session, market).keys()):
+        session.add(analysis := Analysis(market_id=market.id, name=name))
+        session.flush()
+        want(session, "analyse", market.id, now, analysis.id)
+
+
+def is_stale(session: Session, analysis: Analysis) -> bool:
+    work = session.get_one(Work, ("analyse", analysis.id))
+    return work.wanted != work.done
 
 
 def check_product(session: Session, market: Market, product: str) -> None:
@@ -63,17 +67,18 @@ def check_product(session: Session, market: Market, product: str) -> None:
         raise NotFound(f"This market has no product named {product[:200]!r}.")
 
 
-def findings(items: Sequence[Item], analysis: Analysis | None, market: Market, paging: Paging) -> Findings[Item]:
-    return Findings(**dict(cut_page(items, paging)), **dict(_standing(analysis, market, has_items=bool(items))))
+def findings(session: Session, items: Sequence[Item], analysis: Analysis | None, paging: Paging) -> Findings[Item]:
+    return Findings(**dict(cut_page(items, paging)), **dict(_standing(session, analysis, has_items=bool(items))))
 
 
-def _standing(analysis: Analysis | None, market: Market, *, has_items: bool) -> Standing:
+def _standing(session: Session, analysis: Analysis | None, *, has_items: bool) -> Standing:
     if analysis is None:
         return Standing(state=None, detail="This analysis is not among the market's `analyses`.")
-    if analysis.failure:
-        return Standing(state="failed", detail=f"The analysis failed, and will be tried again. {analysis.failure}")
-    if analysis.revision != market.revision:
+    work = session.get_one(Work, ("analyse", analysis.id))
+    if work.failures:
+        return Standing(state="failed", detail=f"The analysis failed, and will be tried again. {work.error}")
+    if is_stale(session, analysis):
         return Standing(state="working", detail="The analysis runs once the main results are up to date.")
     return Standing(
-        state="waiting_for_data" if analysis.shortfall and not has_items else "up_to_date", detail=analysis.shortfall
+        state="waiting_for_data" if work.shortfall and not has_items else "up_to_date", detail=work.shortfall
     )

@@ -6,12 +6,13 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from sqlalchemy import ColumnElement, Text, and_, delete, exists, func, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
-from model.analyses.tags.choosing import Sieve, TopicPhrase
+from model.analyses.tags.choosing import TagFilter, TopicPhrase
 from model.text.languages import language
 from service.base.columns import NEVER_REUSE_IDS, Table, owned_by
 from service.base.fields import Name
 from service.base.paging import Paging
-from service.readings.fits import Reading, language_of, live_fit, rating_or_polarity, read_by
+from service.readings.fits import language_of, live_fit
+from service.readings.values import review_value
 from service.records.brands import find_name
 from service.records.markets import Market
 from service.records.reviews import Review
@@ -99,21 +100,21 @@ def list_tags(session: Session, market: Market, subject: Subject, paging: Paging
         .where(*chosen)
     )
     marks = {each.phrase: each.mark for each in list_marks(session, market)}
-    sieve = Sieve.of(language(language_of(session, market)), marks)
+    tag_filter = TagFilter.of(language(language_of(session, market)), marks)
     everything = session.execute(select(Phrase.text, Phrase.topic, Phrase.reviews).where(Phrase.set_id == set_id))
-    topics = sieve.specific_topics(TopicPhrase(*row) for row in everything)
+    topics = tag_filter.specific_topics(TopicPhrase(*row) for row in everything)
     of_subject = (TopicPhrase(*row) for row in session.execute(uses.group_by(Phrase.text, Phrase.topic)))
-    phrases = [tag.phrase for tag in sieve.tags(of_subject, topics) if tag.uses >= _LEAST_REVIEWS]
+    phrases = [tag.phrase for tag in tag_filter.tags(of_subject, topics) if tag.uses >= _LEAST_REVIEWS]
 
     # Counted again by phrase alone, since a brand may span categories.
-    fit = live_fit(session, market)
-    figures = uses.with_only_columns(Phrase.text, func.count(), func.avg(rating_or_polarity(fit, market.rating_scale)))
-    figures = figures.outerjoin(Reading, read_by(fit)).where(Phrase.text.in_(phrases)).group_by(Phrase.text)
+    value = review_value(market.rating_scale, live_fit(session, market, "reader"))
+    figures = uses.with_only_columns(Phrase.text, func.count(), func.avg(value))
+    figures = figures.where(Phrase.text.in_(phrases)).group_by(Phrase.text)
     items = [
         TagOut(phrase=phrase, reviews=reviews, sentiment=mean and round(mean, 4))
         for phrase, reviews, mean in session.execute(figures.order_by(func.count().desc(), Phrase.text))
     ]
-    return findings(items, analyses_of(session, market).get("tags"), market, paging)
+    return findings(session, items, analyses_of(session, market).get("tags"), paging)
 
 
 def has_tag(session: Session, market: Market, phrase: str) -> ColumnElement[bool]:

@@ -5,10 +5,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from sqlalchemy.orm import Session
 
 from model.arrays import Floats
 from model.series.drivers import Split, split_change
+from service.readings.fits import NO_TOPIC
 from service.readings.samples import BASELINE_REVIEWS, MOST_REVIEWS, Sample, sample_texts
 from service.readings.topics import served_topics
 from service.records.calendar import Period
@@ -27,12 +27,12 @@ class _Texts(NamedTuple):
 
 
 class Explanation:
-    def __init__(self, session: Session, history: History, brand_id: int, baseline: Period, period: Period) -> None:
-        self._session, self._market, self._brand_id = session, history.market, brand_id
+    def __init__(self, history: History, brand_id: int, baseline: Period, period: Period) -> None:
+        self._session, self._market, self._brand_id = history.session, history.market, brand_id
         self._baseline, self._period = baseline, period
-        self._topic_ids = [topic.id for topic in served_topics(session, history.market)]
-        self._shares = TopicShares(session, history, brand_id, len(self._topic_ids))
-        before, after = self._shares.summed(baseline), self._shares.summed(period)
+        self._topic_ids = [topic.id for topic in served_topics(history.session, history.market)]
+        self._shares = TopicShares(history, brand_id, self._topic_ids)
+        before, after = self._shares.summed(baseline, period)
         self._split = split_change(before, after) if before.reviews.any() and after.reviews.any() else None
 
     @property
@@ -56,18 +56,18 @@ class Explanation:
         usage, side = after.sample.usage, float(np.sign(contribution))
         terms = usage.rising_since(before.sample.usage, (before.shares[:, at], after.shares[:, at]), _LEAST_Z, _WORDS)
         fitting = after.shares[:, at] * (side * after.values + 0.25).clip(min=0)  # complaints show a fall
-        sentences = [(after.sample.ids[row], place) for row, place in usage.telling_sentences(terms, fitting, _QUOTES)]
-        is_topic = at < len(self._topic_ids)
+        sentences = [(after.sample.ids[row], place) for row, place in usage.best_sentences(terms, fitting, _QUOTES)]
+        topic_id = [*self._topic_ids, NO_TOPIC][at]
         return Driver(
-            kind="topic" if is_topic else "no_topic",
-            topic=self._topic_ids[at] if is_topic else None,
+            kind="no_topic" if topic_id == NO_TOPIC else "topic",
+            topic=None if topic_id == NO_TOPIC else topic_id,
             contribution=round(contribution, 6),
             discussed=round(split.discussed[at], 6),
             liked=round(split.liked[at], 6),
             share_before=round(split.shares_before[at], 4),
             share=round(split.shares[at], 4),
             words=[term.word for term in terms],
-            sentences=sentences or self._shares.typical_sentences(self._period, at, side, _QUOTES),
+            sentences=sentences or self._shares.typical_sentences(self._period, topic_id, side, _QUOTES),
         )
 
     @cached_property

@@ -6,7 +6,6 @@ import numpy as np
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from service.readings.fits import language_of
 from service.readings.quotes import read_quotes
 from service.readings.samples import BASELINE_REVIEWS, sample_texts
 from service.readings.topics import Topic
@@ -27,7 +26,7 @@ def explain_change(session: Session, market: Market, wanted: Comparison) -> Driv
     brand, label = get_brand(session, market, wanted.brand), market.calendar.label
     period = period_of(session, market, brand.id, wanted)
     baseline = baseline_of(session, market, brand.id, period, wanted)
-    explanation = baseline and Explanation(session, History(session, market), brand.id, baseline, period)
+    explanation = baseline and Explanation(History(session, market), brand.id, baseline, period)
     change = explanation.change if explanation else 0
     return DriversOut(
         brand=brand.name,
@@ -45,7 +44,7 @@ def explain_change(session: Session, market: Market, wanted: Comparison) -> Driv
 def describe_drivers(session: Session, market: Market, drivers: Sequence[Driver]) -> list[DriverOut]:
     """Add topics' names and quotes as they are now: one may have been renamed, or a review deleted."""
     wanted = [sentence for driver in drivers for sentence in driver.sentences]
-    quotes = read_quotes(session, market, language_of(session, market), wanted)
+    quotes = read_quotes(session, market, wanted)
     names = {topic.id: topic.name for topic in session.scalars(select(Topic).where(Topic.market_id == market.id))}
     return [
         DriverOut(
@@ -81,5 +80,5 @@ def list_rising_terms(session: Session, market: Market, wanted: Comparison) -> l
 
 
 def _count(session: Session, brand_id: int, period: Period) -> int:
-    chosen = Review.brand_id == brand_id, Review.slice.between(period.first, period.last)
+    chosen = Review.brand_id == brand_id, Review.slice.between(*period)
     return session.scalar(select(func.count()).where(*chosen)) or 0

@@ -1,116 +1,122 @@
-"""A market's tallies as the model takes them: by brand for scores, and by stratum for shifts."""
+"""A market's history from any slice on: the stored state before it, and the tallies since."""
 
-from bisect import bisect_left, bisect_right
-from collections.abc import Collection
-from datetime import date
-from functools import cached_property
-from itertools import pairwise
+import json
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import astuple
+from datetime import date, timedelta
+from functools import cache, cached_property
+from itertools import count
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 import numpy as np
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from model.arrays import Floats
-from model.series.calibration import calibrate
 from model.series.cells import Cells
-from model.series.tallies import Moments, Pairs, SliceTally
+from model.series.incidents import SENSITIVITIES
+from model.series.market import FORMAT, MarketSeries, Watch
+from model.series.moves import Bar
+from model.series.tallies import SUMS, Tallies
+from model.series.track import Track
+from service.base.bulk import Diff
 from service.readings.fits import live_fit
-from service.records.brands import brands_by_key
+from service.records.alert_settings import AlertSettings, alert_settings
+from service.records.brands import brand_key, brands_by_key
 from service.records.markets import Market
-from service.results.scores.strata import Strata
-from service.results.scores.tallies import COLUMNS, SUMS, stored_tallies, sum_reviews
+from service.results.scores.tables import SeriesState, Tally
 
-_RATED, _UNRATED, _PAIRED_VALUES, _PAIRED_POLARITIES = [0, 1, 2], [3, 4, 5], [6, 7, 8], [6, 9, 10]  # among the SUMS
-_PRODUCT, _REVIEWS = SUMS.index("pair_product"), SUMS.index("reviews")
+_KEY = ("slice", "brand_id", "source")
+
+
+class Resumed(NamedTuple):
+    series: MarketSeries
+    after: date  # the last slice in the state, or date.min
+    slices: int  # how many are in it
+    tallies: Tallies  # of all the later ones
+
+
+class Values(NamedTuple):
+    after: date
+    series: MarketSeries
+    cells: Cells  # of all the later slices
 
 
 class History:
-    """Slices and brands are numbered by their places in `starts` and `brands`."""
+    def __init__(self, session: Session, market: Market) -> None:
+        self.session, self.market, self.reader = session, market, live_fit(session, market, "reader")
+        self.brands = {brand.id: brand for _, brand in sorted(brands_by_key(session, market).items())}
+        self.values: Values | None = None
+        self._changes: Diff | None = None
+        self._changed_from = date.max
 
-    def __init__(self, session: Session, market: Market, stale: Collection[date] = ()) -> None:
-        """The `stale` slices are summed afresh, into `fresh`."""
-        self.market, self.fit = market, live_fit(session, market)
-        self.brands = [brand for _, brand in sorted(brands_by_key(session, market).items())]
-        self.number_of = {brand.id: number for number, brand in enumerate(self.brands)}
-        self.fresh = sum_reviews(session, market, self.fit, stale)
-        rows = [*self.fresh, *stored_tallies(session, market, but_for=stale)]
-        starts, brand_ids, sources, *sums = list(zip(*rows, strict=True)) or [()] * len(COLUMNS)
-        feeds = list(zip(map(self.number_of.__getitem__, brand_ids), sources, strict=True))
-        self.starts: list[date] = sorted(set(starts))
-        self._feeds = sorted(set(feeds))
-        self._uses_ratings = np.array(
-            [not self.fit or self.fit.uses_ratings_of(start) for start in self.starts], dtype=bool
-        )
+    def amend(self, changes: Diff, changed_from: date) -> None:
+        """Take tallies that are not stored yet. No state from the slice `changed_from` on holds any more."""
+        self._changes, self._changed_from = changes, changed_from
 
-        # These have an entry per tally, in the order of slice, brand and source.
-        keys = np.array([_places(self.starts, starts), _places(self._feeds, feeds)], dtype=np.int64)
-        order = np.lexsort(keys[::-1])
-        self._slice, self._feed = keys[:, order]
-        self._brand = np.array([brand for brand, _ in self._feeds], dtype=np.int64)[self._feed]
-        self._sums = np.array(sums, dtype=np.float64)[:, order].round(9)  # the database adds in any order
-
-        # And these one per slice and brand.
-        _, firsts, self._cell = np.unique(
-            self._slice * len(self.brands) + self._brand, return_index=True, return_inverse=True
-        )
-        self._cell_brands, self._cell_sums = self._brand[firsts], np.add.reduceat(self._sums, firsts, axis=1)
-        edges = self._slice[firsts].searchsorted(np.arange(len(self.starts) + 1))
-        self._cells_of = [slice(*ends) for ends in pairwise(edges)]
-        self.calibrated = list(calibrate(map(self._tally, range(len(self.starts))), len(self.brands)))
-
-    def between(self, first: date, last: date) -> range:
-        return range(bisect_left(self.starts, first), bisect_right(self.starts, last))
-
-    def totals(self, number: int) -> Floats:
-        """Return [3, n] for the slice's brands: their reviews, how many are rated, and the sum of those values."""
-        return np.asarray(self._cell_sums[[_REVIEWS, *_RATED[:2]], self._cells_of[number]])
-
-    def line(self, brand: int, number: int) -> tuple[float, float]:
-        """Return the slope and offset that turn a review's polarity into its value."""
-        each = self.calibrated[number]
-        return each.line.slope, float(each.line.offsets[each.tally.brands == brand].sum())
+    def watch(self, settings: AlertSettings) -> Watch:
+        keys = None if settings.brands is None else set(map(brand_key, settings.brands))
+        watched = {brand.main_id for brand in self.brands.values() if keys is None or brand.key in keys}
+        return Watch(Bar(SENSITIVITIES[settings.sensitivity], settings.least_change), watched)
 
     @cached_property
-    def strata(self) -> Strata:
-        ignored = ~self._uses_ratings[self._slice]
-        reviews, later, later_rated = (
-            np.bincount(self._feed, counts, len(self._feeds))
-            for counts in (self._sums[_REVIEWS], ignored * self._sums[_REVIEWS], ignored * self._sums[_RATED[0]])
+    def settings(self) -> str:
+        """Return all that a stored state depends on, other than the tallies."""
+        settings = alert_settings(self.market)
+        watch, last_rated = self.watch(settings), self.reader and self.reader.last_rated_slice
+        watched = None if settings.brands is None else sorted(watch.brands)
+        return json.dumps([FORMAT, self.market.slice, astuple(watch.bar), watched, str(last_rated)])
+
+    def resume(self, before: date) -> Resumed:
+        """Begin from the latest state that holds, of those before this slice."""
+        usable = SeriesState.settings == self.settings, SeriesState.slice < min(before, self._changed_from)
+        query = select(SeriesState.slice, SeriesState.slices, SeriesState.state).where(
+            SeriesState.market_id == self.market.id, *usable
         )
-        gone_unrated = [self._feeds[feed] for feed in np.flatnonzero((later > 0) & (later_rated == 0))]
-        return Strata(dict(zip(self._feeds, reviews.tolist(), strict=True)), gone_unrated)
+        if stored := self.session.execute(query.order_by(SeriesState.slice.desc()).limit(1)).first():
+            series, tallies = MarketSeries.load(stored.state), self._tallies(stored.slice)
+            if series.expect(tallies):
+                return Resumed(series, stored.slice, stored.slices, tallies)
+        series, tallies = MarketSeries(), self._tallies(date.min)
+        series.expect(tallies)
+        return Resumed(series, date.min, 0, tallies)
 
-    @cached_property
-    def cells(self) -> Cells:
-        lines = (
-            [np.full(len(each.tally.brands), each.line.slope), each.line.offsets, each.misreading]
-            for each in self.calibrated
+    def since(self, start: date) -> Values:
+        """Return the reviews' values from this slice on, and maybe from earlier."""
+        if self.values is None or self.values.after >= max(start, date.min + timedelta(days=1)):
+            series, after, _, tallies = self.resume(start)
+            self.values = Values(after, series, series.calibrate(tallies)[1])
+        return self.values
+
+    def tracks(self, brand_ids: Collection[int]) -> Iterator[tuple[int, Track]]:
+        """Yield these brands' whole tracks."""
+        for brand_id, days, sums in self.since(date.min).cells.by_brand():
+            if brand_id in brand_ids:
+                yield brand_id, Track().extended(days, sums)
+
+    def _tallies(self, after: date) -> Tallies:
+        names = (*_KEY, *SUMS)
+        query = select(*(Tally.__table__.c[name] for name in names)).where(
+            Tally.market_id == self.market.id, Tally.slice > after
         )
-        slope, offset, misreading = np.hstack([np.empty((3, 0)), *lines])[:, self._cell]
-
-        def read(columns: list[int]) -> Floats:
-            values = Moments(self._sums[columns]).mapped(slope, offset)
-            return np.vstack([values.sums, values.count * misreading])
-
-        stars = np.vstack([self._sums[_RATED], np.zeros(len(slope))])
-        rated = np.where(self._uses_ratings[self._slice], stars, read(_PAIRED_POLARITIES))
-        sums = np.stack([rated, read(_UNRATED)], axis=2)  # [4, tallies, whether unrated]
-        numbers = [[self.strata.number(*feed, unrated=unrated) for unrated in (False, True)] for feed in self._feeds]
-        at, unrated = np.nonzero(sums[0])
-        strata = np.array(numbers, dtype=np.int64).reshape(-1, 2)[self._feed[at], unrated]
-        days = np.array([each.tally.day for each in self.calibrated])
-        return Cells(days, self._slice[at], self._brand[at], strata, sums[:, at, unrated])
-
-    def _tally(self, number: int) -> SliceTally:
-        start, sums = self.starts[number], self._cell_sums[:, self._cells_of[number]]
-        tally = SliceTally(
-            day=self.market.calendar.middle_day(start),
-            brands=self._cell_brands[self._cells_of[number]],
-            rated=Moments(sums[_RATED]),
-            unrated=Moments(sums[_UNRATED]),
-            pairs=Pairs(Moments(sums[_PAIRED_VALUES]), Moments(sums[_PAIRED_POLARITIES]), sums[_PRODUCT]),
+        by_key: dict[Any, Any] = {row[:3]: row for row in self.session.connection().execute(query)}
+        if changes := self._changes:
+            by_key |= {row[:3]: row for row in map(itemgetter(*names), (*changes.added, *changes.changed))}
+            for row in changes.removed:
+                del by_key[itemgetter(*_KEY)(row)]
+        # Brands go by name, so that no sum depends on the order in which they first came.
+        place = {brand_id: number for number, brand_id in enumerate(self.brands)}
+        rows = sorted(by_key.values(), key=lambda row: (row[0], place[row[1]], row[2]))
+        starts, brand_ids, sources, *sums = list(zip(*rows, strict=True)) or [()] * len(names)
+        days = np.array(list(map(cache(self.market.calendar.middle_day), starts)), dtype=np.float64)
+        last_rated = self.reader and self.reader.last_rated_slice
+        numbers = defaultdict[str, int](count().__next__)
+        return Tallies(
+            day=days,
+            brand=np.array(brand_ids, dtype=np.int64),
+            source=np.array([numbers[source.casefold()] for source in sources], dtype=np.int64),
+            uses_ratings=days <= (self.market.calendar.middle_day(last_rated) if last_rated else np.inf),
+            sums=np.array(sums, dtype=np.float64),
+            sources=list(numbers),
         )
-        return tally if self._uses_ratings[number] else tally.without_ratings()
-
-
-def _places(distinct: Collection[object], given: Collection[object]) -> list[int]:
-    return list(map({item: place for place, item in enumerate(distinct)}.__getitem__, given))

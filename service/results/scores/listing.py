@@ -94,7 +94,7 @@ def _page(
     paging: Paging,
     now: datetime,
 ) -> Page[_Out]:
-    fit, calendar = live_fit(session, market), market.calendar
+    fit, calendar = live_fit(session, market, "reader"), market.calendar
     query = select(*Score.__table__.columns, Brand.name).join(Brand, Brand.id == Score.brand_id)
     rows, cursor = fetch_page(
         session, query.where(Score.market_id == market.id, *conditions), [Score.slice, order], paging

@@ -5,8 +5,6 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from service.base.columns import Table, owned_by
 
-PAIR_SUMS = ("pairs", "pair_value", "pair_value_squares", "pair_polarity", "pair_polarity_squares", "pair_product")
-
 
 class _BrandSlice(Table):
     __abstract__ = True
@@ -50,3 +48,15 @@ class Score(_BrandSlice):
     rank: Mapped[int | None]
     rank_low: Mapped[int | None]
     rank_high: Mapped[int | None]
+
+
+class SeriesState(Table):
+    """What scores and alerts resume from, as of the end of a slice."""
+
+    __tablename__ = "series_states"
+
+    market_id: Mapped[int] = owned_by("markets", primary_key=True)
+    slice: Mapped[date] = mapped_column(primary_key=True)
+    slices: Mapped[int]  # how many it has taken in
+    settings: Mapped[str]  # all else that it depends on
+    state: Mapped[bytes]

@@ -1,24 +1,35 @@
-"""Sum slices' reviews by brand and source."""
+"""Sum the reviews of stale slices again, by brand and source."""
 
-from collections.abc import Collection, Sequence
-from datetime import date
+from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
-from sqlalchemy import case, func, select
+from sqlalchemy import ColumnElement, case, func, select, true
 from sqlalchemy.orm import Session
 
-from service.readings.fits import Fit, Reading, rating_value, read_by
+from model.series.tallies import SUMS
+from service.base.bulk import Diff, Row
+from service.readings.fits import Fit, Reading, read_by
+from service.readings.values import rating_value
 from service.records.markets import Market
 from service.records.reviews import Review
-from service.results.scores.tables import PAIR_SUMS, Tally
+from service.records.slices import Stale
+from service.results.scores.tables import Tally
 
-SUMS = ("rated", "value", "value_squares", "unrated", "polarity", "polarity_squares", *PAIR_SUMS, "reviews")
-COLUMNS = ("slice", "brand_id", "source", *SUMS)
-
-TallyRows = Sequence[Sequence[Any]]  # each with the COLUMNS
+_FEW_BRANDS = 20  # are quicker to look up one by one than a whole slice is to read
 
 
-def sum_reviews(session: Session, market: Market, fit: Fit | None, slices: Collection[date]) -> TallyRows:
+def tally_again(session: Session, market: Market, reader: Fit | None, stale: Stale) -> Diff:
+    """Return how the stored tallies must change."""
+    brands = set(chain.from_iterable(filter(None, stale.values())))
+    is_few = None not in stale.values() and len(brands) <= _FEW_BRANDS
+    reviews = Review.brand_id.in_(brands) if is_few else Review.market_id == market.id
+    tallies = Tally.market_id == market.id, Tally.slice.in_(stale), Tally.brand_id.in_(brands) if is_few else true()
+    rows = _sum_reviews(session, market, reader, reviews, Review.slice.in_(stale))
+    return Diff.of(session, Tally.__table__, rows, *tallies)
+
+
+def _sum_reviews(session: Session, market: Market, reader: Fit | None, *chosen: ColumnElement[bool]) -> Iterator[Row]:
     value, polarity = rating_value(market.rating_scale), Reading.polarity
     unrated, paired = case((Review.rating.is_(None), polarity)), case((polarity.is_not(None), value))
     paired_polarity = case((Review.rating.is_not(None), polarity))
@@ -33,15 +44,8 @@ def sum_reviews(session: Session, market: Market, fit: Fit | None, slices: Colle
         *(total(paired_polarity), total(paired_polarity * paired_polarity), total(value * polarity)),
         func.count(),
     ]
-    query = (
-        select(Review.slice, Review.brand_id, Review.source, *sums)
-        .outerjoin(Reading, read_by(fit))
-        .where(Review.market_id == market.id, Review.slice.in_(slices))
-        .group_by(Review.slice, Review.brand_id, Review.source)
-    )
-    return session.connection().execute(query).all()
-
-
-def stored_tallies(session: Session, market: Market, but_for: Collection[date]) -> TallyRows:
-    query = select(*(getattr(Tally, name) for name in COLUMNS))
-    return session.connection().execute(query.where(Tally.market_id == market.id, Tally.slice.not_in(but_for))).all()
+    groups = Review.slice, Review.brand_id, Review.source
+    query = select(*groups, *sums).outerjoin(Reading, read_by(reader)).where(*chosen).group_by(*groups)
+    for start, brand_id, source, *figures in session.connection().execute(query):
+        rounded = (round(figure, 9) for figure in figures)  # the database adds in any order
+        yield dict(zip(SUMS, rounded, strict=True), market_id=market.id, slice=start, brand_id=brand_id, source=source)

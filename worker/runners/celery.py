@@ -5,20 +5,22 @@ import os
 import time
 from collections.abc import Callable, Collection
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager
+from dataclasses import replace
 from functools import partial
 
 from celery.exceptions import WorkerShutdown
-from redis import RedisError
 
 from service.base.database import connect
 from service.base.settings import Device, Settings
-from worker.broker import Broker, Queue
 from worker.courier import SECONDS_ALLOWED
-from worker.processes import exit_on_sigterm, supervised
-from worker.steps import Step, Steps, give_way, keep_beating
+from worker.jobs import Queue, Worker
+from worker.runners.broker import Broker
+from worker.runners.pool import Pool
+from worker.runners.processes import exit_on_sigterm, give_way, keep_beating, supervised
+from worker.steps import STEPS
 
-_LIGHT_THREADS = 8
+_AT_ONCE: dict[Queue, int] = {"light": 8, "fit": 1, "analysis": 2}  # in each process
 _CORES_PER_FIT = 4
 
 
@@ -59,28 +61,30 @@ def _consume_analyses(settings: Settings) -> None:
 
 def _consume(settings: Settings, queue: Queue, gpu: int = 0) -> None:
     db, broker = connect(settings.database), Broker(settings.broker_url)
-    steps, fitted_at = Steps(db, settings, gpu), dict[int, float]()
+    ended_at: dict[tuple[str, int], float] = {}
+
+    def finish(name: str, subject: int) -> None:
+        ended_at[name, subject] = time.time()
+        broker.finish(STEPS[name], subject)
 
     @broker.app.task(name="brandtide.step")
-    def take(step: Step, row_id: int, published_at: float) -> None:
-        # What piled up during a market's fit must not give it turn after turn while others wait.
-        if published_at >= fitted_at.get(row_id, 0):
-            steps.take(step, row_id)
-            if step == "fit":
-                fitted_at[row_id] = time.time()
-        with suppress(RedisError):  # the marker expires by itself
-            broker.finish(step, row_id)
+    def take(name: str, subject: int, published_at: float) -> None:
+        # What piled up during a market's job must not give it turn after turn while others wait.
+        is_fresh = published_at >= ended_at.get((name, subject), 0)
+        if is_fresh and pool.start(STEPS[name], subject, then=partial(finish, name, subject)):
+            pool.wait_for_room()  # so that the next message goes to a process that is free
+        else:
+            broker.finish(STEPS[name], subject)
 
     if queue != "analysis":  # its beat must not pass for that of a fit's process
         keep_beating(db, queue, check=broker.ping)
-    # A fit runs in the main thread, so SIGTERM ends it at once. Celery takes any other exception for a failed task.
-    exit_on_sigterm(WorkerShutdown)
-    pool, concurrency = ("threads", _LIGHT_THREADS) if queue == "light" else ("solo", 1)
-    broker.app.WorkController(
-        queues=[queue],
-        pool_cls=pool,
-        concurrency=concurrency,
-        without_gossip=True,
-        without_mingle=True,
-        without_heartbeat=True,
-    ).start()
+    exit_on_sigterm(WorkerShutdown)  # Celery takes any other exception for a failed task
+    with Pool(replace(Worker.of(db, settings), gpu=gpu), queue, _AT_ONCE[queue]) as pool:
+        broker.app.WorkController(
+            queues=[queue],
+            pool_cls="solo",
+            concurrency=1,
+            without_gossip=True,
+            without_mingle=True,
+            without_heartbeat=True,
+        ).start()

@@ -4,19 +4,19 @@ from datetime import UTC, datetime
 
 from service.base.database import Database
 from service.base.heartbeats import roles_alive
-from worker.broker import QUEUE_OF, ROLE_OF, Broker
-from worker.steps import DUE, keep_beating, repeat
+from worker.runners.broker import ROLE_OF, Broker
+from worker.runners.processes import keep_beating, repeat
+from worker.steps import STEPS, ready_work
 
-_TICK_SECONDS = 0.5
+_TICK_SECONDS = 0.2
 
 
 def tick(db: Database, broker: Broker, now: datetime) -> None:
     with db.read() as session:
-        alive = roles_alive(session, now)
-    for step, due in DUE.items():
-        if ROLE_OF[QUEUE_OF[step]] in alive:  # or its queue would grow for as long as nobody reads it
-            for row_id in due(db, now):
-                broker.publish(step, row_id)
+        alive = roles_alive(session, now)  # a queue would grow for as long as nobody reads it
+        ready = ready_work(session, [queue for queue, role in ROLE_OF.items() if role in alive], now)
+    for work in ready:
+        broker.publish(STEPS[work.step], work.subject)
 
 
 def run_scheduler(db: Database, broker: Broker) -> None:

@@ -4,14 +4,18 @@ import logging
 import multiprocessing
 import os
 import signal
-import sys
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
 
+from service.base.database import Database
+from service.base.heartbeats import BEAT_SECONDS, Role, beat
 from service.base.logs import configure_logging
 
 _POLL_SECONDS = 0.3
+_PAUSE_AFTER_ERROR_SECONDS = 2
 
 log = logging.getLogger(__name__)
 
@@ -62,13 +66,49 @@ def _run(job: Callable[[], None]) -> None:
     configure_logging()
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     try:
-        job()
+        with suppress(SystemExit):
+            job()
     except Exception:
         log.exception("A worker failed.")
-        sys.exit(1)
+        os._exit(1)
+    os._exit(0)  # a thread that is still in torch would abort the usual way out
 
 
 def _exit_with_parent() -> None:
     if parent := multiprocessing.parent_process():
         parent.join()
         os._exit(0)
+
+
+def give_way() -> None:
+    """Let this process, which runs the analyses, yield the cores to the others, though never wholly."""
+    os.environ["OMP_NUM_THREADS"] = "1"  # torch is not loaded yet
+    os.nice(5)
+
+
+@contextmanager
+def surviving(what: str, fields: object = None) -> Iterator[None]:
+    try:
+        yield
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException:  # a panic in a Rust library is no Exception
+        log.exception("%s failed.", what, extra={"fields": fields or {}})
+        time.sleep(_PAUSE_AFTER_ERROR_SECONDS)
+
+
+def repeat(what: str, action: Callable[[], None], pause_seconds: float) -> None:
+    while True:
+        with surviving(what):
+            action()
+        time.sleep(pause_seconds)
+
+
+def keep_beating(db: Database, *roles: Role, check: Callable[[], None] = lambda: None) -> None:
+    """Beat for as long as `check` does not raise."""
+
+    def check_and_beat() -> None:
+        check()
+        beat(db, roles, datetime.now(UTC))
+
+    threading.Thread(target=repeat, args=("A heartbeat", check_and_beat, BEAT_SECONDS), daemon=True).start()

@@ -1,6 +1,7 @@
 """A market's alert settings."""
 
 from collections.abc import Iterable
+from datetime import datetime
 from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -9,6 +10,7 @@ from sqlalchemy.orm import Session
 from service.base import limits
 from service.base.errors import Invalid, NotFound
 from service.base.fields import Name
+from service.base.work import want
 from service.records.brands import find_name
 from service.records.markets import Market, Sensitivity
 
@@ -27,13 +29,14 @@ def alert_settings(market: Market) -> AlertSettings:
     return AlertSettings(sensitivity=market.sensitivity, least_change=market.least_change, brands=market.watched_brands)
 
 
-def change_alert_settings(session: Session, market: Market, change: AlertSettings) -> None:
+def change_alert_settings(session: Session, market: Market, change: AlertSettings, now: datetime) -> None:
     """Change those that were given, and have the alerts worked out again."""
     for name in change.model_fields_set - {"brands"}:
         setattr(market, name, getattr(change, name))
     if "brands" in change.model_fields_set:
         market.watched_brands = None if change.brands is None else _known(session, market, change.brands)
-    market.revision += bool(change.model_fields_set)
+    if change.model_fields_set:
+        want(session, "score", market.id, now)
 
 
 def _known(session: Session, market: Market, names: Iterable[str]) -> list[str]:

@@ -1,16 +1,19 @@
 """Decide which alerts are news, and when it is safe to send them."""
 
+from collections.abc import Mapping
 from datetime import datetime, timedelta
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from service.base.work import Work, work_of
 from service.outbound.webhooks.bodies import EVENTS
 from service.outbound.webhooks.outbox import queue_for_all
 from service.records.brands import brand_key, brands_by_key
 from service.records.calendar import Calendar
 from service.records.markets import Market
 from service.results.alerts.tables import Alert
+from worker.jobs import Job, Step
 
 PAUSE_IN_LOADING = timedelta(seconds=20)
 LONGEST_HOLD = timedelta(hours=1)
@@ -20,26 +23,32 @@ _LOOK_AGAIN = timedelta(seconds=2)
 _RECENT = timedelta(days=35)
 
 
-def announce(session: Session, market: Market, now: datetime) -> None:
-    """Queue the news that may go out, and note when to look again at the rest. The caller holds the market's lock."""
-    market.announce_at = None
-    untold = Alert.market_id == market.id, Alert.told.is_distinct_from(Alert.status)
+def _run(job: Job) -> None:
+    with job.writing() as (session, market):
+        job.due_at = min(_announce(session, market, job.now), default=None)
+
+
+def _announce(session: Session, market: Market, now: datetime) -> list[datetime]:
+    """Queue the news that may go out, and return when to look again at the rest."""
+    works, holds = {work.step: work for work in work_of(session, market.id)}, []
+    untold = Alert.market_id == market.id, Alert.told.is_distinct_from(Alert.status), ~Alert.muted
     candidates = select(Alert).where(*untold, (Alert.status == "open") | (Alert.told == "open"))
     if market.watched_brands is not None:  # an alert is not untrue just because its brand is no longer watched
         names = brands_by_key(session, market)
         watched = (names.get(brand_key(name)) for name in market.watched_brands)
         candidates = candidates.where(Alert.brand_id.in_(brand.main_id for brand in watched if brand))
     for alert in session.scalars(candidates.order_by(Alert.slice, Alert.id)).all():
-        if not is_news(alert, market.calendar, now):
+        if not _is_news(alert, market.calendar, now):
             continue
-        if (until := held_until(alert, market, now)) > now:
-            market.announce_at = min(until, market.announce_at or until)
+        if (until := _held_until(alert, market, works, now)) > now:
+            holds.append(until)
         else:
             queue_for_all(session, alert, EVENTS[alert.status], now)
             alert.told = alert.status
+    return holds
 
 
-def is_news(alert: Alert, calendar: Calendar, now: datetime) -> bool:
+def _is_news(alert: Alert, calendar: Calendar, now: datetime) -> bool:
     """An alert is told once, and so is its ending. If later reviews undo that ending, it is told again."""
     if alert.status != "open":
         return alert.told == "open"
@@ -47,16 +56,20 @@ def is_news(alert: Alert, calendar: Calendar, now: datetime) -> bool:
     return alert.told is not None or (alert.slice >= oldest and now - calendar.ends_at(alert.slice) <= _RECENT)
 
 
-def held_until(alert: Alert, market: Market, now: datetime) -> datetime:
+def _held_until(alert: Alert, market: Market, works: Mapping[str, Work], now: datetime) -> datetime:
     """Half-loaded data must not alert."""
     holds = [alert.status_at + _FIRST_HOLD]
     if market.importing_until and now < market.importing_until:
         holds.append(now + _LOOK_AGAIN)
     if market.backfilled_at:
         holds.append(min(market.backfilled_at + PAUSE_IN_LOADING, alert.status_at + LONGEST_HOLD))
-    is_unread = market.unfitted_since is not None and market.unfitted_since <= alert.status_at and not market.failures
-    if is_unread or market.revision != market.scored_revision:
+    models = [works[step] for step in ("read", "fit") if step in works]
+    is_unread = any(work.waiting_since and work.waiting_since <= alert.status_at for work in models)
+    if (is_unread and not any(work.failures for work in models)) or works["score"].is_due(now):
         # A message is better with its cause in it. And an alert from text is not gone just because its model is.
         patience = LONGEST_HOLD if alert.status == "withdrawn" else _WAIT_FOR_DRIVERS
         holds.append(min(now + _LOOK_AGAIN, alert.status_at + patience))
     return max(holds)
+
+
+STEP = Step("announce", "light", _run)

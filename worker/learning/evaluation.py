@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from datetime import date, datetime
-from itertools import chain
 
 import numpy as np
 import torch
@@ -15,11 +14,11 @@ from model.text.batch import prepare
 from model.text.foreign import prevailing_language
 from service.base.database import Database
 from service.base.errors import Invalid
+from service.readings.texts import AT_RANDOM, BY_TIME, text_batches
+from service.records.brands import brand_names
 from service.records.markets import get_market
 from service.records.reviews import Review
-from worker.batches import Batch, load_batches
-from worker.planning import RatedTexts, plan_warm_up
-from worker.snapshot import count_rated_texts, take_snapshot
+from worker.learning.planning import RatedTexts, count_rated_texts, plan_warm_up
 
 
 class Evaluation:
@@ -27,7 +26,7 @@ class Evaluation:
         self._db = db
         with db.read() as session:
             self._market = market = get_market(session, name)
-            self._snapshot = take_snapshot(session, market, now)
+            self._brand_names = brand_names(session, market)
             totals = count_rated_texts(session, market, market.calendar.slice_at(now))
         self._pools, self._slices = _warm_ups(totals, market.warm_up), [pool.through for pool in totals]
         self.reviews = totals[-1].total
@@ -46,18 +45,16 @@ class Evaluation:
 
     def _parts(self, pooled_through: date) -> Iterator[Part]:
         calendar, language = self._market.calendar, None
-        periods = [Review.slice <= pooled_through, *(Review.slice == at for at in self._slices if at > pooled_through)]
-        rated = Review.rating.is_not(None)
-        batches: Iterator[Batch] = chain.from_iterable(
-            load_batches(self._db, self._snapshot, 1, None, rated, period, dealt=period is periods[0])
-            for period in periods
-        )
-        for batch in batches:
-            language = language or prevailing_language(batch.reviews.texts, self._market.language)
-            days = np.array([calendar.middle_day(start) for start in batch.slices])
-            prepared = prepare(batch.reviews.texts, language, self._snapshot.brand_names)
-            reviews = Reviews(prepared, batch.reviews.values, batch.reviews.brands)
-            yield Part(reviews, days, warm_up=batch.slices[0] <= pooled_through)
+        periods = [(Review.slice <= pooled_through, AT_RANDOM)]
+        periods += [(Review.slice == at, BY_TIME) for at in self._slices if at > pooled_through]
+        for period, order in periods:
+            for batch in text_batches(self._db, self._market, (period, Review.rating.is_not(None)), order):
+                batch.sort(key=lambda each: each.posted_at)
+                texts, values = [each.text for each in batch], np.array([each.rating_value for each in batch])
+                language = language or prevailing_language(texts, self._market.language)
+                reviews = Reviews(prepare(texts, language, self._brand_names), values, [each.brand for each in batch])
+                days = np.array([calendar.middle_day(each.slice) for each in batch])
+                yield Part(reviews, days, warm_up=batch[0].slice <= pooled_through)
 
 
 def _warm_ups(totals: list[RatedTexts], wanted: int) -> list[RatedTexts]:

@@ -2,18 +2,15 @@
 
 import ssl
 import time
-from typing import Literal
+from contextlib import suppress
 
 from celery import Celery
-from redis import Redis
+from redis import Redis, RedisError
 
 from service.base.errors import Invalid
 from service.base.heartbeats import Role
-from worker.steps import Step
+from worker.jobs import Queue, Step
 
-Queue = Literal["fit", "light", "analysis"]
-
-QUEUE_OF: dict[Step, Queue] = {"fit": "fit", "score": "light", "deliver": "light", "analyse": "analysis"}
 ROLE_OF: dict[Queue, Role] = {"fit": "fit", "light": "light", "analysis": "fit"}  # of the worker that reads it
 REPUBLISH_SECONDS = 10
 _TIMEOUTS = {"socket_timeout": 10, "socket_connect_timeout": 5}
@@ -44,14 +41,15 @@ class Broker:
         """A process that cannot reach Redis is as good as dead."""
         self._redis.ping()
 
-    def publish(self, step: Step, row_id: int) -> None:
+    def publish(self, step: Step, subject: int) -> None:
         """Do nothing if the same message went out a moment ago, and no worker has finished with it."""
-        if self._redis.set(_marker(step, row_id), 1, nx=True, ex=REPUBLISH_SECONDS):
-            self.app.send_task("brandtide.step", args=(step, row_id, time.time()), queue=QUEUE_OF[step])
+        if self._redis.set(_marker(step, subject), 1, nx=True, ex=REPUBLISH_SECONDS):
+            self.app.send_task("brandtide.step", args=(step.name, subject, time.time()), queue=step.queue)
 
-    def finish(self, step: Step, row_id: int) -> None:
-        self._redis.delete(_marker(step, row_id))
+    def finish(self, step: Step, subject: int) -> None:
+        with suppress(RedisError):  # the marker expires by itself
+            self._redis.delete(_marker(step, subject))
 
 
-def _marker(step: Step, row_id: int) -> str:
-    return f"brandtide:published:{step}:{row_id}"
+def _marker(step: Step, subject: int) -> str:
+    return f"brandtide:published:{step.name}:{subject}"

@@ -1,0 +1,196 @@
+"""One table of work state, a reader apart from the topic model, and scores that resume from stored state.
+
+It runs in one transaction, so a kill leaves the database as it was.
+"""
+
+import json
+from contextlib import suppress
+from typing import Any
+
+import safetensors.numpy
+import sqlalchemy as sa
+from alembic import op
+from safetensors import SafetensorError
+
+revision = "0003"
+down_revision = "0002"
+
+INTEGER = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+TIME = sa.DateTime(timezone=True)
+
+_WORK_OF_MARKETS = """
+    revision scored_revision unscored_since scores_good_until text_revision fitted_revision text_written_at
+    text_waiting_since unfitted_since behind_since next_close_at announce_at fitting progress shortfall failures
+    last_error retry_at fit_runs fit_seconds score_runs score_seconds
+"""
+_TOPIC_ARRAYS = {
+    "keys": "model.vocabulary.keys",
+    "seen_keys": "model.vocabulary.seen.keys",
+    "seen_counts": "model.vocabulary.seen.counts",
+    "eta": "model.topics.eta",
+    **{name: f"model.topics.evidence.{name}" for name in ("counts", "lean", "exposure")},
+    **{f"rated_{name}": f"model.topics.rated_evidence.{name}" for name in ("counts", "lean", "exposure")},
+}
+_TO_BE_FITTED_AGAIN = {"description": json.dumps({"format": 2}), "arrays": b""}
+
+
+def upgrade() -> None:
+    _gather_work_state()
+    _split_fits()
+    _key_by_topic_id()
+    _create(
+        "series_states",
+        _key("market_id", INTEGER),
+        _key("slice", sa.Date()),
+        *_required(slices=INTEGER, settings=sa.Text(), state=sa.LargeBinary()),
+        owners={"market_id": "markets"},
+    )
+    op.add_column("slices", sa.Column("changed_brands", sa.JSON(none_as_null=True)))
+    _add("slices", "text_revision", INTEGER, "1")  # the models go through each slice once, for what they have not read
+    _index("slices", "market_id", "revision")
+    _index("slices", "market_id", "text_revision")
+    op.add_column("reviews", sa.Column("skipped_time", sa.Text()))
+    _add("alerts", "muted", sa.Boolean(), sa.false())
+
+
+def _gather_work_state() -> None:
+    _create(
+        "work",
+        _key("step", sa.Text()),
+        _key("subject", INTEGER),
+        *_required(market_id=INTEGER, wanted=INTEGER, done=INTEGER, running=sa.Boolean(), progress=sa.Double()),
+        *_required(failures=INTEGER, runs=INTEGER, seconds=sa.Double()),
+        *(sa.Column(name, TIME) for name in ("wanted_at", "waiting_since", "due_at", "not_before", "ran_at")),
+        *(sa.Column(name, sa.Text()) for name in ("error", "shortfall")),
+        owners={"market_id": "markets"},
+    )
+    _index("work", "market_id")
+    for step, columns, table in (  # each step runs once
+        ("score", "id, id, revision + 1, scored_revision, score_runs, score_seconds", "markets"),
+        ("read", "id, id, 1, 0, 0, 0", "markets"),
+        ("fit", "id, id, 1, 0, fit_runs, fit_seconds", "markets"),
+        ("announce", "id, id, 1, 0, 0, 0", "markets"),
+        ("analyse", "id, market_id, 1, 0, 0, 0", "analyses"),
+        ("deliver", "id, market_id, 1, 0, 0, 0", "webhooks"),
+    ):
+        op.execute(
+            "INSERT INTO work (step, subject, market_id, wanted, done, runs, seconds, running, progress, failures) "
+            f"SELECT '{step}', {columns}, false, 0, 0 FROM {table}"
+        )
+    op.execute(
+        "UPDATE work SET not_before = (SELECT busy_until FROM webhooks WHERE id = subject) WHERE step = 'deliver'"
+    )
+    _drop("markets", *_WORK_OF_MARKETS.split())
+    _drop("analyses", "revision", "not_before", "attempts", "failure", "shortfall")
+    _drop("webhooks", "busy_until")
+    op.drop_index("deliveries_next_attempt_at_ix", "deliveries")
+
+
+def _split_fits() -> None:
+    """Each live fit becomes a reader, which keeps its id and readings until it is fitted again, and a topic model."""
+    for table in ("readings", "mentions", "fit_slices", "fit_wordings"):  # a backup is opened without cascades
+        op.execute(f"DELETE FROM {table} WHERE fit_id IN (SELECT id FROM fits WHERE NOT live)")
+    op.execute("DELETE FROM fits WHERE NOT live")
+    op.execute("DELETE FROM fit_slices WHERE learned_changes = 0")
+    _drop("fit_slices", "read_changes")
+    checkpoints = _create(
+        "fit_checkpoints",
+        _key("fit_id", INTEGER),
+        *_required(description=sa.Text(), arrays=sa.LargeBinary()),
+        owners={"fit_id": "fits"},
+    )
+    _add("fits", "kind", sa.Text(), "reader")
+    for name, value in (("epoch", "1"), ("partly_learned", "0"), ("text_revision", "0")):
+        _add("fits", name, INTEGER, value)
+    op.add_column("fits", sa.Column("topic_ids", sa.JSON(none_as_null=True)))
+
+    connection = op.get_bind()
+    fits = sa.Table("fits", sa.MetaData(), autoload_with=connection)
+    in_order = sa.text("SELECT id FROM topics WHERE market_id = :id AND position IS NOT NULL ORDER BY position")
+    for reader_id in connection.scalars(sa.select(fits.c.id)).all():
+        old = connection.execute(sa.select(fits).where(fits.c.id == reader_id)).one()._asdict()
+        topic_ids = connection.scalars(in_order, {"id": old["market_id"]}).all()
+        new = {name: value for name, value in old.items() if name != "id"} | _TO_BE_FITTED_AGAIN
+        fit_id = connection.scalar(
+            fits.insert().values(new | {"kind": "topics", "topic_ids": topic_ids}).returning(fits.c.id)
+        )
+        connection.execute(checkpoints.insert().values(fit_id=reader_id, **_TO_BE_FITTED_AGAIN))
+        connection.execute(checkpoints.insert().values(fit_id=fit_id, **_topic_checkpoint(old)))
+    _drop("fits", "step", "description", "arrays")
+
+
+def _topic_checkpoint(fit: dict[str, Any]) -> dict[str, Any]:
+    """Carry the topics over as they are, so that each keeps its id and its meaning."""
+    with suppress(ValueError, KeyError, SafetensorError):
+        description, arrays = json.loads(fit["description"]), safetensors.numpy.load(fit["arrays"])
+        return {
+            "description": json.dumps({"format": 3, "terms": description["model.vocabulary.terms"]}),
+            "arrays": safetensors.numpy.save({name: arrays[path] for name, path in _TOPIC_ARRAYS.items()}),
+        }
+    return _TO_BE_FITTED_AGAIN
+
+
+def _key_by_topic_id() -> None:
+    by_id = """
+        AS old JOIN fits AS reader ON reader.id = old.fit_id
+        JOIN fits ON fits.market_id = reader.market_id AND fits.kind = 'topics'
+        JOIN topics ON topics.market_id = reader.market_id AND topics.position = old.position
+    """
+    _create(
+        "fit_keywords",
+        _key("fit_id", INTEGER),
+        _key("slice", sa.Date()),
+        _key("topic_id", INTEGER),
+        *_required(keywords=sa.JSON()),
+        owners={"fit_id": "fits"},
+    )
+    op.execute(f"INSERT INTO fit_keywords SELECT fits.id, old.slice, topics.id, old.wording FROM fit_wordings {by_id}")
+    op.drop_table("fit_wordings")
+
+    op.execute(
+        "CREATE TABLE moved AS SELECT old.review_id, fits.id AS fit_id, topics.id AS topic_id, "
+        f"old.slice, old.share, old.sentence, old.aptness FROM mentions {by_id}"
+    )
+    op.drop_table("mentions")
+    _create(
+        "mentions",
+        *(_key(name, INTEGER) for name in ("review_id", "fit_id", "topic_id")),
+        *_required(slice=sa.Date(), share=sa.Double(), sentence=INTEGER, quote_score=sa.Double()),
+        owners={"review_id": "reviews", "fit_id": "fits"},
+    )
+    op.execute("INSERT INTO mentions SELECT * FROM moved")
+    op.drop_table("moved")
+    _index("mentions", "topic_id", "fit_id", "slice", "quote_score")
+    _drop("topics", "position")
+    op.execute("ALTER TABLE topics RENAME COLUMN wording TO keywords")
+
+
+def _create(name: str, *columns: sa.Column[Any], owners: dict[str, str], **options: Any) -> sa.Table:
+    keys = sa.PrimaryKeyConstraint(*(column.name for column in columns if column.primary_key), name=f"{name}_pk")
+    references = (
+        sa.ForeignKeyConstraint([column], [f"{owner}.id"], name=f"{name}_{column}_fk", ondelete="CASCADE")
+        for column, owner in owners.items()
+    )
+    return op.create_table(name, *columns, keys, *references, **options)
+
+
+def _key(name: str, kind: Any) -> sa.Column[Any]:
+    return sa.Column(name, kind, primary_key=True, autoincrement=False)
+
+
+def _required(**kinds: Any) -> list[sa.Column[Any]]:
+    return [sa.Column(name, kind, nullable=False) for name, kind in kinds.items()]
+
+
+def _add(table: str, name: str, kind: Any, default: Any) -> None:
+    op.add_column(table, sa.Column(name, kind, nullable=False, server_default=default))
+
+
+def _drop(table: str, *names: str) -> None:
+    """In place: on SQLite, making the table anew would delete all that refers to it."""
+    for name in names:
+        op.drop_column(table, name)
+
+
+def _index(table: str, *names: str) -> None:
+    op.create_index(f"{table}_{'_'.join(names)}_ix", table, list(names))

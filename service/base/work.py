@@ -1,0 +1,91 @@
+"""The state of every step's work. Writers say what is wanted, and workers note what became of it."""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime, timedelta
+
+from sqlalchemy import ColumnElement, delete, or_, select, update
+from sqlalchemy.orm import Mapped, Session, mapped_column
+
+from service.base.columns import Table, owned_by
+
+FAILURES_SHOWN_FROM = 3
+_FIRST_RETRY, _LONGEST_RETRY = timedelta(seconds=5), timedelta(hours=1)
+
+
+class Work(Table):
+    """One step's work on one subject: a market, or one of its webhooks or analyses."""
+
+    __tablename__ = "work"
+
+    step: Mapped[str] = mapped_column(primary_key=True)
+    subject: Mapped[int] = mapped_column(primary_key=True)
+    market_id: Mapped[int] = owned_by("markets", index=True)
+
+    wanted: Mapped[int] = mapped_column(default=0)  # rises with each write that calls for the step
+    done: Mapped[int] = mapped_column(default=0)  # what `wanted` was when the last whole run began
+    wanted_at: Mapped[datetime | None]
+    waiting_since: Mapped[datetime | None]  # all that was wanted before this is done
+    due_at: Mapped[datetime | None]  # when it falls due by itself, as when a slice ends
+    not_before: Mapped[datetime | None]  # a back-off, a lease or a pause
+
+    running: Mapped[bool] = mapped_column(default=False)
+    progress: Mapped[float] = mapped_column(default=0)
+    failures: Mapped[int] = mapped_column(default=0)  # in a row
+    error: Mapped[str | None]
+    shortfall: Mapped[str | None]  # what the last run lacked for some or all of its results
+    ran_at: Mapped[datetime | None]  # whoever has waited longest goes first
+    runs: Mapped[int] = mapped_column(default=0)
+    seconds: Mapped[float] = mapped_column(default=0)
+
+    def is_due(self, now: datetime) -> bool:
+        return self.wanted != self.done or (self.due_at is not None and self.due_at <= now)
+
+    def note_failure(self, reason: str, now: datetime) -> None:
+        self.not_before = now + min(_FIRST_RETRY * (1 << min(self.failures, 20)), _LONGEST_RETRY)
+        self.failures, self.error = self.failures + 1, reason
+
+
+def due(now: datetime, work: type[Work] = Work) -> ColumnElement[bool]:
+    """`Work.is_due`, in SQL."""
+    return or_(work.wanted != work.done, work.due_at <= now)
+
+
+def want(session: Session, step: str, market_id: int, now: datetime, subject: int | None = None) -> Work:
+    """Call for a step, in the transaction that changes its input. The caller holds the subject's lock."""
+    subject = market_id if subject is None else subject
+    if (work := lock_work(session, step, subject)) is None:
+        session.add(work := Work(step=step, subject=subject, market_id=market_id, wanted=0, done=0))
+    _raise_wanted(work, now)
+    return work
+
+
+def want_again(session: Session, step: str, market_id: int, now: datetime) -> None:
+    """Call for a step on each of the market's subjects that it has had before."""
+    for work in session.scalars(select(Work).where(Work.market_id == market_id, Work.step == step).with_for_update()):
+        _raise_wanted(work, now)
+
+
+def lock_work(session: Session, step: str, subject: int) -> Work | None:
+    return session.get(Work, (step, subject), with_for_update=True)
+
+
+def work_of(session: Session, market_id: int) -> Sequence[Work]:
+    return session.scalars(select(Work).where(Work.market_id == market_id).order_by(Work.step, Work.subject)).all()
+
+
+def retry_now(session: Session, market_id: int, *steps: str) -> None:
+    """End the back-off of steps whose cause of failure may be gone."""
+    session.execute(update(Work).where(Work.market_id == market_id, Work.step.in_(steps)).values(not_before=None))
+
+
+def drop_work(session: Session, step: str, subjects: Collection[int]) -> None:
+    session.execute(delete(Work).where(Work.step == step, Work.subject.in_(subjects)))
+
+
+def forgive_interruptions(session: Session, *chosen: ColumnElement[bool]) -> None:
+    """A run that a restart cuts short has not failed."""
+    session.execute(update(Work).where(Work.running, *chosen).values(running=False))
+
+
+def _raise_wanted(work: Work, now: datetime) -> None:
+    work.wanted, work.wanted_at, work.waiting_since = work.wanted + 1, now, work.waiting_since or now

@@ -1,0 +1,96 @@
+"""Reviews' texts, as every model and analysis takes them: in batches of bounded size."""
+
+from collections.abc import Iterator, Sequence
+from datetime import date, datetime
+from itertools import chain, pairwise
+from math import ceil
+from typing import Any, NamedTuple
+
+import numpy as np
+from sqlalchemy import ColumnElement, select
+from sqlalchemy.orm import Session
+
+from model.arrays import Ints
+from service.base.bulk import in_chunks
+from service.base.database import Database
+from service.readings.fits import Reading, live_fit, read_by
+from service.readings.values import rating_value, review_value
+from service.records.brands import Brand
+from service.records.markets import Market
+from service.records.reviews import Review, whole_text
+
+MOST_REVIEWS = 25_000  # in a batch
+_MOST_CHARACTERS = 12_000_000
+
+Order = Sequence[Any]
+
+# Neither owes anything to the order of arrival. A text's digest is as good as a random number.
+BY_TIME: Order = Review.posted_at, Review.text_digest, Review.rating
+AT_RANDOM: Order = Review.text_digest, Review.posted_at, Review.rating, Review.external_id
+
+
+class Text(NamedTuple):
+    id: int
+    external_id: str
+    source: str
+    brand: str
+    posted_at: datetime
+    slice: date
+    product: str | None
+    metrics: dict[str, float] | None
+    rating: float | None
+    rating_value: float | None
+    polarity: float | None
+    value: float | None
+    text: str
+
+
+def find_texts(
+    session: Session, chosen: Sequence[ColumnElement[bool]], order: Order, *, skip: int = 0, most: int | None = None
+) -> tuple[Ints, Ints]:
+    """Return the ids and lengths of the chosen reviews that have a text."""
+    query = select(Review.id, Review.text_length).where(Review.text_length > 0, *chosen).order_by(*order)
+    rows = session.connection().execute(query.offset(skip).limit(most))
+    ids, lengths = np.fromiter(chain.from_iterable(rows), dtype=np.int64).reshape(-1, 2).T
+    return ids, lengths
+
+
+def load_texts(session: Session, market: Market, ids: Sequence[int]) -> list[Text]:
+    """Return those that still exist, in the order given."""
+    # A change of scale converts the stored ratings, so the two must come from one transaction.
+    scale, reader = (session.get(Market, market.id) or market).rating_scale, live_fit(session, market, "reader")
+    query = (
+        select(Review.id, Review.external_id, Review.source, Brand.name, Review.posted_at, Review.slice)
+        .add_columns(Review.product, Review.metrics, Review.rating, rating_value(scale), Reading.polarity)
+        .add_columns(review_value(scale, reader), Review.title, Review.text)
+        .join(Brand, Brand.id == Review.brand_id)
+        .outerjoin(Reading, read_by(reader))
+    )
+    found = {
+        row[0]: Text._make((*row[:-2], whole_text(*row[-2:])))
+        for some in in_chunks(ids)
+        for row in session.connection().execute(query.where(Review.id.in_(some)))
+    }
+    return [found[review_id] for review_id in ids if review_id in found]
+
+
+def text_batches(
+    db: Database,
+    market: Market,
+    chosen: Sequence[ColumnElement[bool]],
+    order: Order,
+    *,
+    skip: int = 0,
+    share: float = 1,
+) -> Iterator[list[Text]]:
+    """Yield even batches, each from a transaction of its own. `share` scales their size."""
+    with db.read() as session:
+        ids, lengths = find_texts(session, (Review.market_id == market.id, *chosen), order, skip=skip)
+    loads = len(lengths) / MOST_REVIEWS, lengths.sum() / _MOST_CHARACTERS
+    running = np.cumsum(lengths if loads[1] > loads[0] else np.ones_like(lengths))
+    cuts = running.searchsorted(np.linspace(0, running.max(initial=0), ceil(max(loads) / share) + 1), side="right")
+    for start, stop in pairwise(cuts.tolist()):
+        with db.read() as session:
+            texts = load_texts(session, market, ids[start:stop].tolist())
+        if texts:
+            yield texts

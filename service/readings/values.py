@@ -1,0 +1,27 @@
+"""A review's value: its place from -1 to 1, by its rating or else by its text."""
+
+from datetime import date
+
+from sqlalchemy import ColumnElement, and_, case, select
+
+from service.readings.fits import Fit, Reading, read_by
+from service.records.reviews import Review
+from service.records.scale import Scale
+
+
+def rating_value(scale: Scale) -> ColumnElement[float | None]:
+    """`Scale.value`, in SQL."""
+    return (Review.rating - scale.middle) / scale.radius
+
+
+def counts_by_its_rating(reader: Fit | None) -> ColumnElement[bool]:
+    return and_(Review.rating.is_not(None), Review.slice <= ((reader and reader.last_rated_slice) or date.max))
+
+
+def review_value(scale: Scale, reader: Fit | None, *, every_rating: bool = False) -> ColumnElement[float | None]:
+    """Return the value, for any query on reviews. O-dBTM ignores later ratings, unless `every_rating` is asked for.
+
+    Scores and drivers go on to calibrate the values from text. That is a straight line, and so applies to their sums.
+    """
+    polarity = select(Reading.polarity).where(read_by(reader)).correlate(Review).scalar_subquery()
+    return case((counts_by_its_rating(None if every_rating else reader), rating_value(scale)), else_=polarity)

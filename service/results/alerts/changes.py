@@ -1,0 +1,123 @@
+"""Bring stored alerts in line with what the market's history now shows. An alert keeps its id throughout."""
+
+import secrets
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import asdict, replace
+from datetime import date, datetime
+from itertools import islice, takewhile
+from typing import Any, NamedTuple
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session, defer
+
+from service.base.work import want
+from service.records.calendar import Period
+from service.records.markets import Market
+from service.records.slices import Stale
+from service.results.alerts.detection import Finding
+from service.results.alerts.tables import Alert
+from service.results.drivers.explaining import Explanation
+from service.results.scores.history import History
+
+_LEADING_DRIVERS = 3
+_BEHIND_DRIVERS = {"brand_id", "baseline_from", "baseline_to", "since", "slice", "change"}
+
+AlertChanges = dict[str, dict[str, Any]]  # id → the columns that change
+
+
+class Replayed(NamedTuple):
+    """What a replay of the slices `after` this one has found."""
+
+    after: date
+    carried: Collection[tuple[int, date]]  # the brand and `slice` of each incident that was going on by then
+    findings: Sequence[Finding]
+
+    def reaches(self, alert: Alert) -> bool:
+        return alert.status == "withdrawn" or alert.slice > self.after or (alert.brand_id, alert.slice) in self.carried
+
+
+def plan_alerts(history: History, replayed: Replayed, stale: Stale) -> AlertChanges:
+    earliest = min([replayed.after, *stale, *(finding.since for finding in replayed.findings)])
+    query = select(Alert).where(Alert.market_id == history.market.id, Alert.last_day >= earliest)
+    stored = history.session.scalars(query.options(defer(Alert.drivers))).all()
+    main_id = {brand.id: brand.main_id for brand in history.brands.values()}
+    matches = _match(replayed.findings, list(filter(replayed.reaches, stored)), main_id)
+    changes = AlertChanges()
+    for alert in set(stored) - set(matches.values()):
+        if alert.status != "withdrawn" and replayed.reaches(alert):
+            changes[alert.id] = {"status": "withdrawn", "brand_id": main_id[alert.brand_id]}
+        elif alert.status != "withdrawn" and _has_stale_reviews(alert, stale):
+            changes[alert.id] = {"drivers": _leading_drivers(history, alert)}
+    for finding in sorted(replayed.findings, key=lambda finding: finding.baseline_from):  # the longest history first
+        known = matches.get(finding)
+        if row := _changed_columns(history, finding, known, replayed.after, stale):
+            changes[known.id if known else f"alert_{secrets.token_hex(8)}"] = row
+    return changes
+
+
+def store_alerts(
+    session: Session, market: Market, changes: AlertChanges, brand_ids: Collection[int], now: datetime
+) -> list[Alert]:
+    """Return the alerts whose status has changed. `brand_ids` are those that still exist."""
+    changed = []
+    for alert_id, row in changes.items():
+        alert = session.get(Alert, alert_id)
+        if row.get("brand_id", alert and alert.brand_id) not in brand_ids or not (alert or "direction" in row):
+            continue
+        session.add(alert := alert or Alert(id=alert_id, market_id=market.id))
+        for name, value in row.items():
+            setattr(alert, name, value)
+        if "status" in row:
+            alert.status_at, alert.muted = now, False
+            changed.append(alert)
+    if any(row.keys() & {"status", "slice", "brand_id"} for row in changes.values()):
+        want(session, "announce", market.id, now)
+    return changed
+
+
+def _changed_columns(
+    history: History, finding: Finding, known: Alert | None, after: date, stale: Stale
+) -> dict[str, Any]:
+    if known and known.slice == finding.slice <= after:  # what the rivals did then cannot have changed
+        finding = replace(finding, market_change=known.market_change, market_wide=known.market_wide)
+    else:
+        finding = finding.with_rivals(history)
+    row = {name: value for name, value in asdict(finding).items() if not known or getattr(known, name) != value}
+    if (known and known.status == "withdrawn") or _BEHIND_DRIVERS & row.keys() or _has_stale_reviews(finding, stale):
+        row["drivers"] = _leading_drivers(history, finding)
+    return row
+
+
+def _has_stale_reviews(alert: Alert | Finding, stale: Stale) -> bool:
+    period = Period(alert.baseline_from, alert.slice)
+    return any(period.holds(start) and (brands is None or alert.brand_id in brands) for start, brands in stale.items())
+
+
+def _match(findings: Sequence[Finding], stored: Sequence[Alert], main_id: dict[int, int]) -> dict[Finding, Alert]:
+    """Pair each finding with the alert of the same incident: one whose time it overlaps, the nearest first."""
+    by_kind = defaultdict(list)
+    for alert in stored:
+        by_kind[main_id[alert.brand_id], alert.direction].append(alert)
+    pairs = [
+        (finding, alert)
+        for finding in findings
+        for alert in by_kind[finding.brand_id, finding.direction]
+        if finding.since <= alert.last_day and alert.since <= finding.last_day
+    ]
+    pairs.sort(key=lambda pair: (pair[1].status == "withdrawn", abs(pair[0].since - pair[1].since), pair[1].id))
+    matches, taken = dict[Finding, Alert](), set()
+    for finding, alert in pairs:
+        if finding not in matches and alert.id not in taken:
+            matches[finding] = alert
+            taken.add(alert.id)
+    return matches
+
+
+def _leading_drivers(history: History, alert: Alert | Finding) -> list[dict[str, Any]]:
+    periods = Period(alert.baseline_from, alert.baseline_to), Period(alert.since, alert.slice)
+    drivers = Explanation(history, alert.brand_id, *periods).drivers(towards=alert.change)
+    pushing = takewhile(lambda driver: driver.contribution * alert.change > 0, drivers)
+    return [
+        driver.model_dump() for driver in islice((each for each in pushing if each.kind != "mix"), _LEADING_DRIVERS)
+    ]

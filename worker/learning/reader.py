@@ -1,0 +1,92 @@
+"""The reader's round."""
+
+from collections.abc import Iterable, Sequence
+from math import isnan
+
+from sqlalchemy.orm import Session
+
+from model.arrays import Floats
+from model.checkpoint import Checkpoint
+from model.minimums import TooLittleText, shortfall
+from model.reading.reader import Reader
+from model.text.foreign import prevailing_language
+from service.base.bulk import Row
+from service.readings.fits import Fit, FitSlice, Reading
+from service.readings.texts import Text
+from service.records.markets import Market
+from worker.learning.memory import memory_of
+from worker.learning.planning import (
+    SliceState,
+    count_rated_texts,
+    is_outdated,
+    is_outgrown,
+    pending_slices,
+    plan_warm_up,
+)
+from worker.learning.rounds import Round
+
+
+class ReaderRound(Round[Reader]):
+    kind, tables = "reader", (Reading, FitSlice)
+
+    def plan(self, session: Session, market: Market, latest: Fit | None) -> Fit | list[Fit]:
+        memory_of(self.job.db).forget_batches()
+        pending = pending_slices(session, market, latest, self.open_slice)
+        self.job.due_at = next((market.calendar.ends_at(state.start) for state in pending if not state.closed), None)
+        if latest and latest.generation == market.generation and not self._is_behind(session, market, latest, pending):
+            return latest
+        return self.drafts(session, market, latest.epoch + 1 if latest else 1)
+
+    def drafts(self, session: Session, market: Market, epoch: int) -> list[Fit]:
+        totals = count_rated_texts(session, market, self.open_slice)
+        if (plan := plan_warm_up(totals, market.warm_up)) is None:
+            raise TooLittleText(totals[-1].shortfall if totals else shortfall(0, 0, 0))
+        ends_ratings = plan.complete and market.mode == "unsupervised"
+        return [
+            self.draft(
+                pool,
+                epoch=epoch,
+                provisional=not plan.complete,
+                last_rated_slice=pool.through if ends_ratings else None,
+            )
+            for pool in plan.pools
+        ]
+
+    def load(self, checkpoint: Checkpoint) -> Reader:
+        return Reader.load(checkpoint, self.device)
+
+    def warm_up(self, texts: Sequence[Text]) -> Iterable[Row]:
+        self.fit.language = prevailing_language([each.text for each in texts], self.job.market.language)
+        self.model, polarity = Reader.fit(self.prepared(texts), self.values(texts), _brands(texts), self.device)
+        return _rows(texts, polarity)
+
+    def learn(self, texts: Sequence[Text], days: int) -> Iterable[Row]:
+        self.model, polarity = self.model.update(self.prepared(texts), self.values(texts), _brands(texts), days)
+        return _rows(texts, polarity)
+
+    def read(self, texts: Sequence[Text]) -> Iterable[Row]:
+        return _rows(texts, self.model.predict(self.prepared(texts)))
+
+    def learned(self, slices: Sequence[SliceState], *, had_texts: bool) -> Iterable[Row]:
+        rho = self.model.rho if had_texts else None
+        return [
+            {"slice": state.start, "learned_changes": state.changes, "rho": rho if state is slices[-1] else None}
+            for state in slices
+        ]
+
+    def _is_behind(self, session: Session, market: Market, fit: Fit, pending: Sequence[SliceState]) -> bool:
+        if fit.provisional and is_outgrown(
+            fit, plan_warm_up(count_rated_texts(session, market, self.open_slice), market.warm_up)
+        ):
+            return True
+        may_be_late = fit.provisional or any(state.closed and state.start <= fit.learned_through for state in pending)
+        return may_be_late and is_outdated(session, fit, self.open_slice)
+
+
+def _brands(texts: Sequence[Text]) -> list[str]:
+    return [each.brand for each in texts]
+
+
+def _rows(texts: Sequence[Text], polarity: Floats) -> list[Row]:
+    pairs = zip(texts, polarity.tolist(), strict=True)
+    return [{"review_id": each.id, "polarity": None if isnan(value) else round(value, 4)} for each, value in pairs]

@@ -1,0 +1,1 @@
+"""Two ways to run the steps: in children of `serve`, or on Celery."""

@@ -1,0 +1,36 @@
+"""Run one optional analysis. Its failure shows on that analysis alone."""
+
+from datetime import datetime, timedelta
+from importlib import import_module
+
+from sqlalchemy import ColumnElement, and_, exists, or_
+from sqlalchemy.orm import aliased
+
+from service.base.work import Work, due
+from service.readings.fits import language_of
+from service.records.brands import brand_names
+from service.results.analyses.state import Analysis
+from worker.analyses.texts import Texts
+from worker.jobs import Job, Step, Superseded
+
+_REST = 4  # times as long as it ran: under a steady stream, an analysis takes a fifth of a core at most
+_A_STREAM_LASTS = timedelta(minutes=5)
+
+
+def _is_due(now: datetime) -> ColumnElement[bool]:
+    """Wait for the reader, whose language and polarities it uses, unless a stream leaves no pause to wait for."""
+    model = aliased(Work)
+    is_busy = exists().where(model.market_id == Work.market_id, model.step.in_(("read", "fit")), due(now, model))
+    return and_(due(now), or_(~is_busy, Work.waiting_since <= now - _A_STREAM_LASTS))
+
+
+def _run(job: Job) -> None:
+    with job.reading() as (session, market):
+        if (analysis := session.get(Analysis, job.work.subject)) is None:
+            raise Superseded
+        texts = Texts(job, language_of(session, market), brand_names(session, market))
+    job.shortfall = import_module(f"worker.analyses.{analysis.name}").run(texts, analysis.id)
+    job.not_before = job.now + timedelta(seconds=(1 + _REST) * job.seconds)
+
+
+STEP = Step("analyse", "analysis", _run, _is_due, subject="analysis")
