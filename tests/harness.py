@@ -6,6 +6,7 @@ from functools import cache
 
 import torch
 from fastapi.testclient import TestClient
+from prometheus_client.parser import text_string_to_metric_families
 
 from brandtide.simulation import simulate_reviews
 from service.app import create_app
@@ -88,6 +89,14 @@ class Product:
         reply = self.call("POST", "/v1/markets", {"name": name, **settings})
         assert reply.status_code == 201, reply.text
         return Market(self, name)
+
+    def metrics(self):
+        families = text_string_to_metric_families(self.client.get("/metrics").text)
+        return {
+            (sample.name.removeprefix("brandtide_"), *sample.labels.values()): sample.value
+            for family in families
+            for sample in family.samples
+        }
 
     def ready(self, *steps, after=timedelta(0)):
         """Return (step, subject) for those of these steps that may start."""

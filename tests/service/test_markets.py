@@ -1,7 +1,7 @@
 import pytest
 
 from service.base import limits
-from tests.harness import review
+from tests.harness import review, simulated
 
 
 def test_only_a_name_is_needed(product):
@@ -73,3 +73,29 @@ def test_a_slice_length_that_makes_too_many_slices_changes_nothing(product, monk
     monkeypatch.setattr(limits, "SLICES", 2)
     assert "limit is 2" in market.call("PATCH", "", {"slice": "day"}).json()["detail"]
     assert (market.get()["slice"], len(market.scores())) == ("month", 1)
+
+
+@pytest.mark.parametrize("change", [{"slice": "week"}, {"timezone": "Asia/Tokyo"}])
+def test_results_are_served_right_after_the_slices_are_cut_anew(product, change):
+    market = product.market(mode="unsupervised", warm_up=300).load(simulated())
+    market.ok("PATCH", "", change)
+    assert {row["score"] is None for row in market.items("/rankings")} == {False}
+    assert sum(topic["reviews"] for topic in market.items("/topics")) > 0
+    assert sum(row["texts_read"] for row in market.items("/slices")) == len(simulated())
+
+
+def test_a_round_trip_of_the_scale_gives_each_rating_back(product):
+    market, ratings = product.market(rating_scale=(1, 10)), [*range(1, 11), 2.5, 7.9, 8.37]
+    market.post([review(rating=rating) for rating in ratings])
+    for scale in ((1, 5), (0, 100), (0, 7), (1, 10)):
+        market.ok("PATCH", "", {"rating_scale": scale})
+    assert sorted(row["rating"] for row in market.items("/reviews")) == sorted(ratings)
+
+
+@pytest.mark.parametrize("first_zone", ["UTC", "America/New_York"])
+def test_a_time_that_the_clocks_skip_outlives_a_change_of_zone(product, first_zone):
+    market = product.market(timezone=first_zone)
+    market.post([review(posted_at="2026-03-08T02:30")])
+    for zone in ("America/New_York", "UTC"):
+        market.ok("PATCH", "", {"timezone": zone})
+    assert market.items("/reviews")[0]["posted_at"] == "2026-03-08T02:30:00Z"

@@ -4,22 +4,12 @@ import sys
 from datetime import timedelta
 
 import pytest
-from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy import text
 
 from service.base.heartbeats import beat
 from service.base.logs import JsonLines
 from tests.harness import monthly, review, simulated
 from tests.internet import URL
-
-
-def metrics(product):
-    families = text_string_to_metric_families(product.client.get("/metrics").text)
-    return {
-        (sample.name.removeprefix("brandtide_"), *sample.labels.values()): sample.value
-        for family in families
-        for sample in family.samples
-    }
 
 
 def test_metrics_follow_ingest_waiting_work_fits_and_deliveries(product):
@@ -30,15 +20,15 @@ def test_metrics_follow_ingest_waiting_work_fits_and_deliveries(product):
         product.now += timedelta(seconds=45)
     waiting = {("oldest_due_seconds", "m", "fit"): 90, ("oldest_due_seconds", "m", "score"): 90}
     assert (
-        metrics(product).items()
+        product.metrics().items()
         >= (waiting | {("reviews_ingested_total", "m"): len(reviews), ("role_up", "fit"): 0}).items()
     )
 
     product.wait(seconds=1)
     product.wait(minutes=1)
     done = dict.fromkeys(waiting, 0) | {("step_seconds_count", "m", "fit"): 1, ("deliveries", "m", "delivered"): 1}
-    assert metrics(product).items() >= done.items()
-    assert metrics(product)["step_seconds_sum", "m", "fit"] > 0
+    assert product.metrics().items() >= done.items()
+    assert product.metrics()["step_seconds_sum", "m", "fit"] > 0
     assert product.client.get("/metrics", headers={"Authorization": ""}).status_code == 401
 
 

@@ -183,3 +183,16 @@ def test_scores_and_alerts_commit_together_or_not_at_all(product, monkeypatch):
 
     restarted = Product(product.db)
     assert types(restarted.wait(minutes=1) + restarted.wait(minutes=1)) == ["shifted"]
+
+
+@pytest.mark.parametrize("length", ["year", "quarter", "day"])
+def test_a_round_trip_of_the_slice_length_sends_nothing_and_the_ending_still_comes(embedded, length):
+    market = watched(embedded).load(monthly(FALL))
+    sent, alerts = embedded.wait(minutes=1), market.items("/alerts")
+    for each in (length, "month"):
+        market.ok("PATCH", "", {"slice": each})
+        sent += embedded.wait(minutes=1) + embedded.wait(hours=2)
+    assert (types(sent), market.items("/alerts")) == (["shifted"], alerts)
+    embedded.now += timedelta(days=30)
+    market.load(stars("2026-07", 10))
+    assert types(embedded.wait(minutes=1)) == ["recovered"]
