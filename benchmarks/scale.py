@@ -85,21 +85,14 @@ class Trial:
         service.api.post("/v1/markets", json={"name": self._name, "slice": "week"}).raise_for_status()
 
     def load(self) -> None:
-        bytes_before, fitting = self._database_bytes(), 0.0
-        for first, last in ((0, 26), (26, WEEKS)):
-            self._post(
-                chain.from_iterable(week(number, self._size) for number in range(first, last - 5)), measured=True
-            )
-            with self._service.working():
-                began = time.perf_counter()
-                self._service.settle(self._name)
-                fitting += time.perf_counter() - began
-                self.figures[f"Closing slice {last}, s"] = median(map(self._closing_seconds, range(last - 5, last)))
+        bytes_before = self._database_bytes()
+        self._post(chain.from_iterable(week(number, self._size) for number in range(WEEKS)), measured=True)
+        with self._service.working():
+            fitting = timed(partial(self._service.settle, self._name))[0]
         self.figures |= {
-            "Ingest over HTTP, reviews/s": self._size * (WEEKS - 10) / WEEKS / self._posting,
+            "Ingest over HTTP, reviews/s": self._size / self._posting,
             "Ingest over HTTP / raw COPY": self._copying / self._posting,
             "First fit, s": fitting,
-            "Closing slice 260 / slice 26": self.figures["Closing slice 260, s"] / self.figures["Closing slice 26, s"],
             "Database, bytes per review": (self._database_bytes() - bytes_before) / self._size,
         }
         with self._db.read() as session:
@@ -153,13 +146,6 @@ class Trial:
         self._service.api.post(f"/v1/markets/{self._name}/rebuild").raise_for_status()
         while not self._service.get(self._name)["progress"]:
             time.sleep(0.2)
-
-    def _closing_seconds(self, number: int) -> float:
-        before = self._service.step_seconds(self._name)
-        self._post(week(number, self._size))
-        self._service.settle(self._name)
-        time.sleep(0.5)  # a fit notes its time after its results
-        return self._service.step_seconds(self._name) - before
 
     def _post(self, reviews: Iterable[Review], *, measured: bool = False) -> None:
         reviews = iter(reviews)
@@ -220,7 +206,7 @@ def main() -> None:
     )
     if not (settings.database_url and settings.broker_url):
         parser.error("set BRANDTIDE_DATABASE_URL and BRANDTIDE_BROKER_URL")
-    with open_database(settings) as db, serving() as service:
+    with open_database(settings) as db, serving({}) as service:
         make_twin(db)
         small, large = trials = [Trial(service, db, size) for size in sizes]
         for trial in trials:

@@ -1,20 +1,21 @@
-"""The API, the scheduler and a worker as processes, on the Postgres and Redis that the environment names."""
+"""The API and its workers, as processes."""
 
 import os
 import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import httpx2
 from playwright.sync_api import Page, sync_playwright
-from prometheus_client.parser import text_string_to_metric_families
 
 from brandtide.serving import listen
+from service.base import limits
 from service.base.keys import new_secret
 
 PROGRAM = Path(sys.executable).with_name("brandtide")
@@ -23,17 +24,21 @@ PROGRAM = Path(sys.executable).with_name("brandtide")
 class Service:
     def __init__(self, api: httpx2.Client, environment: dict[str, str]) -> None:
         self.api, self._environment, self.peak_megabytes = api, environment, dict[str, float]()
+        self._processes: list[int] = []
 
     @contextmanager
     def running(self, *words: str) -> Iterator[None]:
         with subprocess.Popen(
             [PROGRAM, *words], env=self._environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
         ) as process:
+            self._processes.append(process.pid)
             try:
                 yield
             finally:
                 name = " ".join(words[:3] if words[0] == "worker" else words[:1])
-                self.peak_megabytes[name] = max(self.peak_megabytes.get(name, 0), *_peaks(process.pid))
+                self.peak_megabytes[name] = max(
+                    self.peak_megabytes.get(name, 0), *map(_peak_megabytes, _family(process.pid))
+                )
                 process.terminate()
 
     @contextmanager
@@ -62,24 +67,31 @@ class Service:
         if state == "failed":
             sys.exit(self.get(market)["detail"])
 
-    def step_seconds(self, market: str) -> float:
-        """Return the time that the market's fits and scores have taken so far."""
-        samples = (
-            sample
-            for family in text_string_to_metric_families(self.api.get("/metrics").text)
-            for sample in family.samples
-        )
-        return sum(s.value for s in samples if s.name == "brandtide_step_seconds_sum" and s.labels["market"] == market)
+    def post(self, market: str, reviews: Iterable[dict[str, Any]]) -> None:
+        reviews = iter(reviews)
+        while batch := list(islice(reviews, limits.BATCH_REVIEWS)):
+            self.api.post(f"/v1/markets/{market}/reviews", json={"reviews": batch}).raise_for_status()
+
+    def load(self, market: str, reviews: Iterable[dict[str, Any]], **settings: str) -> None:
+        """Make the market unless it exists, and bring it up to date with these reviews."""
+        self.api.post("/v1/markets", json={"name": market, **settings})
+        self.post(market, reviews)
+        self.settle(market)
+
+    def worker_seconds(self) -> float:
+        """Return the CPU time so far of all but the API's own process, as Linux reports it."""
+        workers = [pid for process in self._processes for pid in _family(process)][1:]
+        return sum(time.clock_gettime(~pid << 3 | 2) for pid in workers)  # the id of a process's CPU clock
 
 
 @contextmanager
-def serving() -> Iterator[Service]:
+def serving(environment: dict[str, str]) -> Iterator[Service]:
     with listen("127.0.0.1", 0) as probe:
         port, key = probe.getsockname()[1], new_secret()
     with httpx2.Client(
         base_url=f"http://127.0.0.1:{port}", headers={"Authorization": f"Bearer {key}"}, timeout=600, trust_env=False
     ) as api:
-        service = Service(api, os.environ | {"BRANDTIDE_API_KEY": key})
+        service = Service(api, os.environ | environment | {"BRANDTIDE_API_KEY": key})
         with service.running("serve", "--port", str(port)):
             for _ in range(600):
                 with suppress(httpx2.ConnectError):
@@ -89,9 +101,13 @@ def serving() -> Iterator[Service]:
             yield service
 
 
-def _peaks(pid: int) -> Iterator[float]:
-    """Yield the peak resident MB of a process and of each of its descendants, as Linux reports them."""
-    yield int(Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
+def _family(pid: int) -> Iterator[int]:
+    yield pid
     for children in Path(f"/proc/{pid}/task").glob("*/children"):
-        for child in children.read_text().split():
-            yield from _peaks(int(child))
+        with suppress(OSError):  # a thread may have ended
+            for child in children.read_text().split():
+                yield from _family(int(child))
+
+
+def _peak_megabytes(pid: int) -> float:
+    return int(Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
