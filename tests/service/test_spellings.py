@@ -9,12 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from service.base.errors import Invalid
-from service.intake.imports.cells import CellReader
 from service.intake.imports.dates import read_date
 from service.intake.imports.files import File
+from service.intake.imports.formats import read_tables
 from service.intake.imports.options import ImportOptions
+from service.intake.imports.parsing import RowParser
 from service.intake.imports.ratings import read_rating
-from service.intake.imports.reading import read_grids
 from service.records.scale import Scale
 
 
@@ -108,7 +108,7 @@ def test_reviews_written_in_any_dialect_are_read_back(
     writer.writerows([*above, *([row[at] for at in order] for row in table), []])
 
     options = ImportOptions(brand="Acme")
-    [grid] = read_grids([File.of("a.csv", io.BytesIO(text.getvalue().encode(encoding)))], options, [])
-    found = [CellReader(grid, options, Scale(1, 5)).fields(row.cells) for row in list(grid.rows())]
+    [read] = read_tables([File.of("a.csv", io.BytesIO(text.getvalue().encode(encoding)))], options, [])
+    found = [RowParser(read, options, Scale(1, 5)).fields(row.cells) for row in list(read.rows())]
 
     assert [(each["posted_at"].date(), each["rating"], each["text"]) for each in found] == reviews

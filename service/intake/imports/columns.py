@@ -1,4 +1,4 @@
-"""Which of a grid's columns feed which of a review's fields."""
+"""Which of a table's columns feed which of a review's fields."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -9,10 +9,10 @@ from itertools import groupby
 from service.base.errors import Invalid
 from service.intake.imports import metrics, names
 from service.intake.imports.dates import DateOrder, read_date
-from service.intake.imports.grid import Grid
 from service.intake.imports.options import FIELDS, ImportOptions
+from service.intake.imports.profiles import ColumnProfile, profile_columns
 from service.intake.imports.ratings import read_rating
-from service.intake.imports.survey import Column, survey
+from service.intake.imports.tables import Table
 
 _URL = re.compile(r"\s*(https?://|www\.)", re.IGNORECASE)
 _ROUNDED_BY_A_SPREADSHEET = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
@@ -23,21 +23,21 @@ _HEADERS_SHOWN = 30
 
 @dataclass(frozen=True)
 class Layout:
-    columns: dict[str, list[Column]]  # by field; only `text` takes several
+    columns: dict[str, list[ColumnProfile]]  # by field; only `text` takes several
     date_order: DateOrder
     decimal_marks: dict[str, metrics.DecimalMark]  # by metric's field
     rows: int
     notes: list[str]
 
 
-def lay_out(grid: Grid, options: ImportOptions, *, is_own_export: bool) -> Layout:
-    chosen = {field: [_place(grid, name) for name in given] for field, given in options.columns.items()}
-    for at, header in enumerate(grid.headers):
+def lay_out(table: Table, options: ImportOptions, *, is_own_export: bool) -> Layout:
+    chosen = {field: [_place(table, name) for name in given] for field, given in options.columns.items()}
+    for at, header in enumerate(table.headers):
         if header.startswith(metrics.PREFIX) or (header == "metrics" and is_own_export):
             chosen.setdefault(header, [at])
-    dates = {at for at, header in enumerate(grid.headers) if names.rank("posted_at", header) is not None}
+    dates = {at for at, header in enumerate(table.headers) if names.rank("posted_at", header) is not None}
     numbers = {field: places[0] for field, places in chosen.items() if places and field.startswith(metrics.PREFIX)}
-    columns, rows = survey(grid, dates.union(chosen.get("posted_at", ())), numbers.values())
+    columns, rows = profile_columns(table, dates.union(chosen.get("posted_at", ())), numbers.values())
     if not rows:
         raise Invalid("it has no rows")
     matcher = _Matcher(columns, {field: [columns[at] for at in places] for field, places in chosen.items()})
@@ -52,16 +52,16 @@ def lay_out(grid: Grid, options: ImportOptions, *, is_own_export: bool) -> Layou
         marks = {field: columns[at].marks.mark(options.decimal_mark) for field, at in numbers.items()}
     except Invalid as error:
         mapping = {field: [column.header for column in taken] for field, taken in matcher.found.items()}
-        raise Invalid(str(error), headers=grid.headers, columns=mapping) from None
+        raise Invalid(str(error), headers=table.headers, columns=mapping) from None
     return Layout(found, order, marks, rows, matcher.notes)
 
 
 class _Matcher:
-    def __init__(self, columns: Sequence[Column], chosen: dict[str, list[Column]]) -> None:
+    def __init__(self, columns: Sequence[ColumnProfile], chosen: dict[str, list[ColumnProfile]]) -> None:
         self._columns, self.found = columns, chosen
         self.notes: list[str] = []
 
-    def unused(self) -> list[Column]:
+    def unused(self) -> list[ColumnProfile]:
         taken = {column.place for columns in self.found.values() for column in columns}
         return [column for column in self._columns if column.place not in taken]
 
@@ -77,7 +77,7 @@ class _Matcher:
         if "text" in fields:
             self.found["text"] += self._best("pros") + self._best("cons")
 
-    def _best(self, field: str) -> list[Column]:
+    def _best(self, field: str) -> list[ColumnProfile]:
         ranks = {column.place: names.rank(field, column.header) for column in self.unused()}
         ranked = sorted((rank, place) for place, rank in ranks.items() if rank is not None)
         for _, equals in groupby(ranked, lambda pair: pair[0]):
@@ -87,7 +87,7 @@ class _Matcher:
         named = (self._columns[at] for _, at in ranked if names.known_as(self._columns[at].header))
         return [column for column in named if column.filled][:1] if field in ("posted_at", "rating") else []
 
-    def _fits(self, field: str, column: Column) -> bool:
+    def _fits(self, field: str, column: ColumnProfile) -> bool:
         if not column.filled:
             return False
         if field == "id" and column.counts_rows and "review" not in names.plain(column.header):
@@ -112,7 +112,7 @@ class _Matcher:
         return field not in tests or column.mostly(tests[field])
 
 
-def _only_one(field: str, columns: list[Column]) -> Column:
+def _only_one(field: str, columns: list[ColumnProfile]) -> ColumnProfile:
     """Empty or agreeing columns are no conflict."""
     columns = [column for column in columns if column.filled] or columns[:1]
     if len({_meaning(field, column) for column in columns}) > 1:
@@ -125,7 +125,7 @@ def _only_one(field: str, columns: list[Column]) -> Column:
     return columns[0]
 
 
-def _meaning(field: str, column: Column) -> object:
+def _meaning(field: str, column: ColumnProfile) -> object:
     """One date or rating can be spelled in many ways."""
     try:
         if field == "posted_at":
@@ -157,20 +157,22 @@ def _is_prose(cell: str) -> bool:
     return len(cell.split()) >= _PROSE_WORDS
 
 
-def _place(grid: Grid, name: str) -> int:
+def _place(table: Table, name: str) -> int:
     """Find the column that the user means, by its header or by its position from 1."""
     for spell in (str, names.plain):
-        places = [at for at, header in enumerate(grid.headers) if spell(header) == spell(name) != ""]
+        places = [at for at, header in enumerate(table.headers) if spell(header) == spell(name) != ""]
         if len(places) > 1:
             raise Invalid(f"{len(places)} columns are named {name!r}. Give a position instead, such as {places[0] + 1}")
         if places:
             return places[0]
-    if name.isdecimal() and len(name) < 10 and 1 <= int(name) <= len(grid.headers):
+    if name.isdecimal() and len(name) < 10 and 1 <= int(name) <= len(table.headers):
         return int(name) - 1
-    raise Invalid(f"it has no column {name!r}. {_listing(grid.headers)}", headers=grid.headers)
+    raise Invalid(f"it has no column {name!r}. {_listing(table.headers)}", headers=table.headers)
 
 
-def _check_enough(found: dict[str, list[Column]], options: ImportOptions, columns: Sequence[Column]) -> None:
+def _check_enough(
+    found: dict[str, list[ColumnProfile]], options: ImportOptions, columns: Sequence[ColumnProfile]
+) -> None:
     listing, missing = _listing([column.header for column in columns]), []
     if "brand" not in found and "brand" not in options.constants:
         missing.append("the brand (give --brand NAME, or --column brand=HEADER)")
@@ -183,7 +185,9 @@ def _check_enough(found: dict[str, list[Column]], options: ImportOptions, column
         raise Invalid(f"it has no column for {', nor for '.join(missing)}. {listing}{advice}")
 
 
-def _check_the_text(taken: Sequence[Column], columns: Sequence[Column], unused: Sequence[Column]) -> None:
+def _check_the_text(
+    taken: Sequence[ColumnProfile], columns: Sequence[ColumnProfile], unused: Sequence[ColumnProfile]
+) -> None:
     """Without a column by a sure name for the text, no other that holds sentences may be passed over."""
     sure = any((names.known_as(column.header) or ("",))[0] in ("text", "pros", "cons") for column in columns)
     unclaimed = (column for column in unused if not names.is_about_something_else(column.header))

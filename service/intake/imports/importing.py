@@ -9,14 +9,13 @@ from typing import NamedTuple
 from service.base import limits
 from service.base.database import Database
 from service.base.errors import Conflict, Invalid, Refusal
-from service.intake.imports.cells import CellReader
 from service.intake.imports.clashes import IdClashes
 from service.intake.imports.files import File, blaming
-from service.intake.imports.grid import Grid
+from service.intake.imports.formats import read_tables
 from service.intake.imports.options import ImportOptions
-from service.intake.imports.reading import read_grids
-from service.intake.imports.rows import GridReviews
+from service.intake.imports.parsing import ParsedReviews, RowParser
 from service.intake.imports.schemas import FileReport, ImportReport
+from service.intake.imports.tables import Table
 from service.records.brands import brands_by_key
 from service.records.ingest import store_reviews
 from service.records.markets import Market, lock_market
@@ -32,8 +31,8 @@ OnProgress = Callable[[float], None]
 
 
 class _Source(NamedTuple):
-    grid: Grid
-    reader: CellReader
+    table: Table
+    parser: RowParser
 
 
 class Import:
@@ -49,7 +48,7 @@ class Import:
 
     def check(self, on_progress: OnProgress) -> ImportReport:
         """Account for every row. Raises a Refusal if a file is unreadable or would overwrite other reviews."""
-        report = self._survey()
+        report = self._map_columns()
         try:
             return self._account(report, on_progress)
         except Refusal as error:
@@ -59,8 +58,8 @@ class Import:
     def store(self, report: ImportReport, on_progress: OnProgress) -> ImportReport:
         """Store the accepted rows, a batch to a transaction. An interrupted import can be run again."""
         counts, checker = dict.fromkeys(("created", "updated", "unchanged"), 0), self._checker()
-        for grid, reader in self._sources:
-            for batch in _batches(GridReviews(grid, reader, checker)):
+        for table, parser in self._sources:
+            for batch in _batches(ParsedReviews(table, parser, checker)):
                 with self._db.write() as session:
                     market = lock_market(session, self._market.name)
                     if market.rating_scale != self._market.rating_scale:
@@ -76,16 +75,16 @@ class Import:
             market.importing_until, market.backfilled_at = None, self._clock()
         return report.model_copy(update=counts)
 
-    def _survey(self) -> ImportReport:
+    def _map_columns(self) -> ImportReport:
         report = ImportReport()
-        for grid in read_grids(self._files, self._options, report.notes):
-            with blaming(grid.name):
-                reader = CellReader(grid, self._options, self._scale)
-            self._sources.append(_Source(grid, reader))
-            layout = reader.layout
+        for table in read_tables(self._files, self._options, report.notes):
+            with blaming(table.name):
+                parser = RowParser(table, self._options, self._scale)
+            self._sources.append(_Source(table, parser))
+            layout = parser.layout
             columns = {field: [column.header for column in taken] for field, taken in layout.columns.items()}
             report.files.append(
-                FileReport(name=grid.name, headers=grid.headers, columns=columns, notes=grid.notes + layout.notes)
+                FileReport(name=table.name, headers=table.headers, columns=columns, notes=table.notes + layout.notes)
             )
             report.read += layout.rows
         return report
@@ -93,17 +92,17 @@ class Import:
     def _account(self, report: ImportReport, on_progress: OnProgress) -> ImportReport:
         calendar, checker = self._market.calendar, self._checker()
         clashes, days, ratings = IdClashes(self._names, calendar), set(), Counter[float]()
-        for grid, reader in self._sources:
-            reviews, in_file = GridReviews(grid, reader, checker), Counter[float]()
+        for table, parser in self._sources:
+            reviews, in_file = ParsedReviews(table, parser, checker), Counter[float]()
             for batch in _batches(reviews):
                 with self._db.read() as session:
-                    clashes.check(session, grid.name, batch, has_own_ids="id" in reader.layout.columns)
+                    clashes.check(session, table.name, batch, has_own_ids="id" in parser.layout.columns)
                 days |= {calendar.moment(review.posted_at).astimezone(calendar.zone).date() for review in batch}
                 in_file.update(review.rating for review in batch if review.rating is not None)
                 report.preview += batch[: _PREVIEW - len(report.preview)]
                 report.accepted += len(batch)
                 on_progress(report.accepted / report.read)
-            self._refuse_a_smaller_scale(grid.name, in_file)
+            self._refuse_a_smaller_scale(table.name, in_file)
             ratings += in_file
             report.rejected += reviews.rejected
         report.first_date, report.last_date = min(days), max(days)

@@ -54,7 +54,7 @@ def read_number(field: str, cell: str, mark: DecimalMark) -> float | None:
     return readings.get(mark, next(iter(readings.values())))
 
 
-def read_document(cell: str) -> Mapping[str, object]:
+def read_json_metrics(cell: str) -> Mapping[str, object]:
     if not cell:
         return {}
     with suppress(ValueError, RecursionError):

@@ -1,4 +1,4 @@
-"""Grids from CSV files and workbooks, whose header may lie below a title."""
+"""Tables from CSV files and workbooks, whose header may lie below a title."""
 
 import csv
 import re
@@ -15,8 +15,8 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 from service.base import limits
 from service.base.errors import Invalid
 from service.intake.imports.files import File, as_text, check_unpacked_size, lines_of
-from service.intake.imports.grid import Grid, Row, as_cell, check_width
 from service.intake.imports.names import Chosen, fields_named, look_like_reviews
+from service.intake.imports.tables import Row, Table, as_cell, check_width
 
 _HEADER_WITHIN = 30  # rows that are not empty
 _WHOLE_ROWS_BEFORE = 10
@@ -28,29 +28,31 @@ _SWALLOWED_ROW = re.compile(r"\n[^\n\t]*\w\t\w")
 _Lines = Callable[[], Iterator[list[str]]]
 
 
-def csv_grid(file: File, encoding: str, chosen: Chosen) -> Grid:
+def csv_table(file: File, encoding: str, chosen: Chosen) -> Table:
     with as_text(file, encoding) as text:
         delimiter = _delimiter(text.read(_DIALECT_SAMPLE))
     lines = partial(_csv_lines, file, encoding, delimiter)
     quoted = delimiter != "\t" or _quotes_are_syntax(lines(quoted=True))
-    return replace(_grid(file.name, partial(lines, quoted=quoted), chosen), is_csv=True)
+    return replace(_table(file.name, partial(lines, quoted=quoted), chosen), is_csv=True)
 
 
-def workbook_grids(file: File, chosen: Chosen, notes: list[str]) -> list[Grid]:
+def workbook_tables(file: File, chosen: Chosen, notes: list[str]) -> list[Table]:
     """Return the visible sheets that have a header, or the first if none has."""
     with file.open() as stream:
         if zipfile.is_zipfile(stream):
             with zipfile.ZipFile(stream) as archive:
                 check_unpacked_size(archive, limits.WORKBOOK_BYTES)
     sheets = list(_sheets(file))
-    grids = [
-        _grid(f"{file.name}: {name}" if len(sheets) > 1 else file.name, partial(_sheet_lines, file, name), chosen)
+    tables = [
+        _table(f"{file.name}: {name}" if len(sheets) > 1 else file.name, partial(_sheet_lines, file, name), chosen)
         for name in sheets
     ]
-    wanted = [grid for grid in grids if look_like_reviews(grid.headers, chosen)] or grids[:1]
+    wanted = [table for table in tables if look_like_reviews(table.headers, chosen)] or tables[:1]
     # A sheet of dates and ratings beside one with texts is most often its summary.
-    wanted = [grid for grid in wanted if fields_named(grid.headers, chosen) & {"text", "pros"}] or wanted
-    notes += [f"{grid.name} does not seem to hold reviews, and was left out." for grid in grids if grid not in wanted]
+    wanted = [table for table in wanted if fields_named(table.headers, chosen) & {"text", "pros"}] or wanted
+    notes += [
+        f"{table.name} does not seem to hold reviews, and was left out." for table in tables if table not in wanted
+    ]
     return wanted
 
 
@@ -106,22 +108,22 @@ def _workbook(file: File) -> CalamineWorkbook:
         raise Invalid(f"it is not a workbook that can be opened ({error})") from None
 
 
-def _grid(name: str, lines: _Lines, chosen: Chosen) -> Grid:
+def _table(name: str, lines: _Lines, chosen: Chosen) -> Table:
     top = list(islice(_numbered(lines), _HEADER_WITHIN))
     if not top:
-        return Grid(name, [], partial(iter, ()))
+        return Table(name, [], partial(iter, ()))
     width = max(len(row.cells) for row in top)
     check_width(width)
     header = max(top, key=lambda row: len(fields_named(row.cells, chosen)))
     if len(fields_named(header.cells, chosen)) < 2:
         if any(name.isdecimal() for names in chosen.values() for name in names):
-            return Grid(
+            return Table(
                 name, [str(place + 1) for place in range(width)], partial(_rows_below, lines, Row(0, []), width)
             )
         header = max(top, key=lambda row: sum(map(bool, row.cells)))
     notes = [f"The header is row {header.number}, and what is above it was left out."] if header is not top[0] else []
     headers = [cell.strip() for cell in header.cells]
-    return Grid(name, headers, partial(_rows_below, lines, header, len(headers)), notes=notes)
+    return Table(name, headers, partial(_rows_below, lines, header, len(headers)), notes=notes)
 
 
 def _numbered(lines: _Lines) -> Iterator[Row]:

@@ -1,4 +1,4 @@
-"""A first look at a whole grid, since a column's meaning may hang on its last row."""
+"""A first look at a whole table, since a column's meaning may hang on its last row."""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
@@ -6,8 +6,8 @@ from itertools import islice
 
 from service.base.errors import Invalid
 from service.intake.imports.dates import OrderEvidence
-from service.intake.imports.grid import Grid
 from service.intake.imports.metrics import MarkEvidence
+from service.intake.imports.tables import Table
 
 _CHUNK_ROWS = 2000
 _SAMPLE = 100
@@ -15,7 +15,7 @@ _SAMPLED_CHARACTERS = 300
 
 
 @dataclass
-class Column:
+class ColumnProfile:
     place: int
     header: str
     sample: list[str] = field(default_factory=list)  # its first cells that are not empty
@@ -53,9 +53,9 @@ class Column:
             self._numbers = [min(least, *numbers), max(greatest, *numbers), total + sum(numbers)]
 
 
-def survey(grid: Grid, dates: Collection[int], metrics: Collection[int]) -> tuple[list[Column], int]:
+def profile_columns(table: Table, dates: Collection[int], metrics: Collection[int]) -> tuple[list[ColumnProfile], int]:
     """Return the columns, and the number of rows. `dates` are searched for an order, and `metrics` for a mark."""
-    columns, rows, count = [Column(*each) for each in enumerate(grid.headers)], grid.rows(), 0
+    columns, rows, count = [ColumnProfile(*each) for each in enumerate(table.headers)], table.rows(), 0
     while chunk := list(islice(rows, _CHUNK_ROWS)):
         count += len(chunk)
         for column, *cells in zip(columns, *(row.cells for row in chunk if not row.fault), strict=True):

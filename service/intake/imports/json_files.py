@@ -1,4 +1,4 @@
-"""Grids from JSON Lines, and from JSON lists, bare or wrapped. A nested key becomes a header such as `dates.posted`."""
+"""Tables from JSON Lines and JSON lists, bare or wrapped. A nested key becomes a header such as `dates.posted`."""
 
 import json
 from collections import defaultdict
@@ -11,8 +11,8 @@ import ijson
 from service.base import limits
 from service.base.errors import Invalid
 from service.intake.imports.files import File, as_text, lines_of
-from service.intake.imports.grid import Grid, Row, as_cell, check_width
 from service.intake.imports.names import Chosen, fields_named, look_like_reviews
+from service.intake.imports.tables import Row, Table, as_cell, check_width
 
 _CHUNK = 1 << 16  # characters
 
@@ -20,15 +20,15 @@ _Cells = dict[str, str]
 _Records = Callable[[], Iterator[tuple[int, _Cells | None]]]  # None stands for what is not an object
 
 
-def json_grid(file: File, encoding: str, chosen: Chosen) -> Grid:
+def json_table(file: File, encoding: str, chosen: Chosen) -> Table:
     if _is_json_lines(file, encoding, chosen):
-        return _grid(file.name, partial(_from_lines, file, encoding), [])
+        return _table(file.name, partial(_from_lines, file, encoding), [])
     path = _list_of_reviews(file, encoding, chosen)
     notes = [f"The reviews are the list {path.removesuffix('.item')!r}."] if "." in path else []
-    return _grid(file.name, partial(_from_list, file, encoding, path), notes)
+    return _table(file.name, partial(_from_list, file, encoding, path), notes)
 
 
-def _grid(name: str, records: _Records, notes: list[str]) -> Grid:
+def _table(name: str, records: _Records, notes: list[str]) -> Table:
     headers: _Cells = {}
     for _, cells in records():
         headers |= cells or {}
@@ -39,7 +39,7 @@ def _grid(name: str, records: _Records, notes: list[str]) -> Grid:
             fault = "it is not a JSON object" if cells is None else None
             yield Row(number, [(cells or {}).get(header, "") for header in headers], fault)
 
-    return Grid(name, [header.encode(errors="replace").decode() for header in headers], rows, notes=notes)
+    return Table(name, [header.encode(errors="replace").decode() for header in headers], rows, notes=notes)
 
 
 def _is_json_lines(file: File, encoding: str, chosen: Chosen) -> bool:

@@ -17,7 +17,7 @@ class Row(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Grid:
+class Table:
     name: str
     headers: list[str]
     rows: Callable[[], Iterator[Row]]

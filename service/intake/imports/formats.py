@@ -1,0 +1,36 @@
+"""Open the files that a user gave as tables, whatever their formats."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from service.base.errors import Invalid
+from service.intake.imports.files import JSON, WORKBOOKS, File, blaming, detect_encoding, unpack
+from service.intake.imports.json_files import json_table
+from service.intake.imports.options import ImportOptions
+from service.intake.imports.spreadsheets import csv_table, workbook_tables
+from service.intake.imports.tables import Table
+
+
+def read_tables(files: Sequence[File], options: ImportOptions, notes: list[str]) -> Iterator[Table]:
+    """What is left out of an archive or a workbook is added to `notes`."""
+    for given in files:
+        with blaming(given.name):
+            if not (members := unpack(given, notes)):
+                raise Invalid("it holds no CSV, JSON or workbook file")
+        tables = []
+        for file in members:
+            with blaming(file.name):
+                tables += [(table, any(table.rows())) for table in _tables(file, options, notes)]
+        wanted = [table for table, has_rows in tables if has_rows] or [table for table, _ in tables]
+        notes += [f"{table.name} has no rows." for table, _ in tables if table not in wanted]
+        yield from wanted
+
+
+def _tables(file: File, options: ImportOptions, notes: list[str]) -> list[Table]:
+    if file.suffix in WORKBOOKS:
+        return workbook_tables(file, options.columns, notes)
+    encoding = options.encoding or detect_encoding(file)
+    table = (json_table if file.suffix in JSON else csv_table)(file, encoding, options.columns)
+    return [
+        table if encoding.lower().startswith("utf") else replace(table, notes=[f"Read as {encoding}.", *table.notes])
+    ]
