@@ -26,6 +26,7 @@ from service.api import (
 from service.api.docs.routes import serve_docs
 from service.api.guard import RequestGuard
 from service.api.problems import MEDIA_TYPE, Problem, answer_errors_as_problems
+from service.api.redirects import RelativeRedirects
 from service.base.addresses import AddressGuard
 from service.base.database import Database
 from service.dashboard.routes import serve_dashboard
@@ -45,6 +46,7 @@ def create_app(
         redoc_url=None,
     )
     app.state.database, app.state.admin_key, app.state.guard, app.state.clock = database, admin_key, guard, clock
+    app.add_middleware(RelativeRedirects)
     app.add_middleware(RequestGuard)
     answer_errors_as_problems(app)
     serve_docs(app)

@@ -125,3 +125,9 @@ def test_small_pages_add_up_to_the_whole_list(product, tail):
     assert whole["next"] is None
     assert len(whole["items"]) > 3
     assert market.items(tail, limit=3) == whole["items"]
+
+
+@pytest.mark.parametrize("path", ["/v1/markets", "/v1/markets/m/scores", "/markets/m/imports"])
+def test_a_trailing_slash_redirects_without_naming_a_scheme_or_a_host(embedded, path):
+    reply = embedded.client.get(f"{path}/?q=a%20b", follow_redirects=False)
+    assert (reply.status_code, reply.headers["location"]) == (307, f"{path}?q=a%20b")
