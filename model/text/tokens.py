@@ -24,6 +24,8 @@ _WITHOUT_SPACES = (
 )
 _LETTERS = rf"\p{{Ll}}\p{{N}}[\p{{Lo}}--[{_WITHOUT_SPACES}]]"  # of lower-cased text
 _TOKEN = regex.compile(rf"(?V1)[{_LETTERS}][{_LETTERS}\p{{M}}]*(?:'\p{{Ll}}+)*|[\p{{So}}\p{{Sc}}!?,;:.()&\0]")
+_MOST_MARKS = 30  # on one letter, as in Unicode's stream-safe text
+_STACK_OF_MARKS = regex.compile(rf"([\p{{M}}\uff9e\uff9f]{{{_MOST_MARKS}}})[\p{{M}}\uff9e\uff9f]+")
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,8 @@ class Tokens:
 
 
 def spellings(text: str) -> list[str]:
+    if len(text) > _MOST_MARKS:  # normalising takes the square of their number
+        text = _STACK_OF_MARKS.sub(r"\1", text)
     return _TOKEN.findall(unicodedata.normalize("NFKC", text).lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'"))
 
 

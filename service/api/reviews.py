@@ -9,6 +9,7 @@ from fastapi import APIRouter, Depends, HTTPException, Request
 from service.api.dependencies import INGEST, READ, Db, Now, Paged
 from service.base import limits
 from service.base.errors import Invalid
+from service.base.json_text import has_more_values
 from service.base.paging import Page
 from service.records import reviews as records
 from service.records.ingest import Receipt, ingest
@@ -71,7 +72,14 @@ def delete_review(market: str, id: str, db: Db, now: Now, brand: str | None = No
 
 def _parse(body: bytes) -> dict[str, Any]:
     try:
-        given = json.loads(body)
+        text = body.decode(json.detect_encoding(body), "surrogatepass")
+        if has_more_values(text, limits.JSON_VALUES):
+            raise HTTPException(
+                413,
+                f"The body has over {limits.JSON_VALUES:,} JSON values, which is the limit. "
+                f"Send at most {limits.BATCH_REVIEWS:,} reviews at a time, without fields that are not stored.",
+            )
+        given = json.loads(text)
     except (ValueError, RecursionError) as error:
         raise Invalid(f"The body is not valid JSON: {error}") from None
     if not isinstance(given, dict) or not isinstance(given.get("reviews", []), list):

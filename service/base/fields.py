@@ -3,11 +3,14 @@
 import re
 from typing import Annotated
 
+import regex
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from service.base import limits
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_MARK = r"[\p{M}\uff9e\uff9f]"  # the last two become marks when normalised
+_STACK_OF_MARKS = regex.compile(rf"{_MARK}(?<!{_MARK}{{2}}){_MARK}{{{limits.STACKED_MARKS}}}")
 
 
 def _storable(value: object) -> object:
@@ -17,6 +20,13 @@ def _storable(value: object) -> object:
         if not value.isascii() and _SURROGATE.search(value):
             raise ValueError("holds a lone surrogate, which is half of a character")
     return value
+
+
+def _not_stacked(text: str) -> str:
+    """Normalising sorts a letter's marks, in a time that grows with the square of their number."""
+    if not text.isascii() and _STACK_OF_MARKS.search(text):
+        raise ValueError(f"has more than the limit of {limits.STACKED_MARKS} accents or other marks on one letter")
+    return text
 
 
 def _whole_number_as_text(value: object) -> object:
@@ -32,8 +42,11 @@ def _single_spaced(text: str) -> str:
 
 
 _STORABLE = BeforeValidator(_storable)
+_NOT_STACKED = AfterValidator(_not_stacked)
 _OR_A_NUMBER = BeforeValidator(_whole_number_as_text)
 
-Text = Annotated[str, Field(max_length=limits.TEXT_CHARACTERS), _STORABLE]
-Title = Annotated[str, Field(max_length=limits.TITLE_CHARACTERS), _STORABLE, _OR_A_NUMBER]
-Name = Annotated[str, Field(max_length=limits.NAME_CHARACTERS), _STORABLE, _OR_A_NUMBER, AfterValidator(_single_spaced)]
+Text = Annotated[str, Field(max_length=limits.TEXT_CHARACTERS), _STORABLE, _NOT_STACKED]
+Title = Annotated[str, Field(max_length=limits.TITLE_CHARACTERS), _STORABLE, _OR_A_NUMBER, _NOT_STACKED]
+Name = Annotated[
+    str, Field(max_length=limits.NAME_CHARACTERS), _STORABLE, _OR_A_NUMBER, _NOT_STACKED, AfterValidator(_single_spaced)
+]

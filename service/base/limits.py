@@ -3,9 +3,11 @@
 BATCH_BODY_BYTES = 64 * 2**20
 OTHER_BODY_BYTES = 64 * 2**10
 BATCH_REVIEWS = 5_000
+JSON_VALUES = 500_000  # in a batch, and in a row of a file
 TEXT_CHARACTERS = 100_000
 TITLE_CHARACTERS = 2_000  # also of a product, a category and a URL
 NAME_CHARACTERS = 200  # of an id, a brand, a source and a topic
+STACKED_MARKS = 100  # accents and other combining marks in a row
 METRICS = 20  # of a review
 BRANDS = 1_000
 SLICES = 5_000
