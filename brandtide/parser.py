@@ -87,7 +87,11 @@ def _add_port(parser: ArgumentParser) -> None:
 
 def _add_import_options(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "files", nargs="+", type=Path, metavar="FILE", help="CSV, TSV, xlsx, JSON or JSON Lines, also in .gz or .zip"
+        "files",
+        nargs="+",
+        type=Path,
+        metavar="FILE",
+        help="CSV, TSV, xlsx, JSON (Lines) or Parquet, also in .gz or .zip",
     )
     _about_a_market(parser)
     parser.add_argument("--dry-run", action="store_true", help="report what would be read, and store nothing")

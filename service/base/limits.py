@@ -17,8 +17,14 @@ PAGE_ITEMS = 1_000
 
 FILE_BYTES = 2 * 2**30  # also unpacked, and of a whole upload
 WORKBOOK_BYTES = 512 * 2**20  # unpacked: a sheet is held in memory
+UNPACKED_TIMES = 200  # the packed size
+UNPACKED_ANYWAY_BYTES = 32 * 2**20
+DECODING_BYTES = 400 * 2**20  # of memory for a Parquet file or a workbook
+DECODING_TIMES = 12  # a workbook's unpacked size, which it gets on top
 FILES = 1_000  # in an upload or an archive
 COLUMNS = 1_000
-LINE_CHARACTERS = 16 * 2**20
+LINE_CHARACTERS = 16 * 2**20  # also of a row, and of one JSON value
+DATA_FRAME_CHARACTERS = 64 * 2**20  # of JSON that is laid out by columns, and so is held in memory
+DATA_FRAME_VALUES = 2_000_000
 JSON_DEPTH = 32
 REJECTED_ROWS = 100_000

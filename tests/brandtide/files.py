@@ -5,6 +5,7 @@ import zipfile
 from pathlib import Path
 
 import openpyxl
+from arro3.io import infer_json_schema, read_json, write_parquet
 
 
 def write_csv(name, reviews):
@@ -26,6 +27,12 @@ def workbook(**sheets):
     return file.getvalue()
 
 
+def parquet(records):
+    lines, file = "\n".join(map(json.dumps, records)).encode(), io.BytesIO()
+    write_parquet(read_json(io.BytesIO(lines), infer_json_schema(io.BytesIO(lines))), file, compression="zstd(1)")
+    return file.getvalue()
+
+
 def archive(members):
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as zipped:
@@ -41,3 +48,11 @@ def report(outcome):
 
 def counts(outcome):
     return tuple(report(outcome)[name] for name in ("created", "updated", "unchanged"))
+
+
+def read(outcome, *fields):
+    return [tuple(review[field] for field in fields) for review in report(outcome)["preview"]]
+
+
+def reasons(outcome):
+    return {row["row"]: row["reason"] for row in report(outcome)["rejected"]}

@@ -7,17 +7,9 @@ from datetime import date
 import pytest
 
 from service.base import limits
-from tests.brandtide.files import archive, counts, report, workbook
+from tests.brandtide.files import archive, counts, read, reasons, report, workbook
 
 ACME = "--brand", "Acme"
-
-
-def read(outcome, *fields):
-    return [tuple(review[field] for field in fields) for review in report(outcome)["preview"]]
-
-
-def reasons(outcome):
-    return {row["row"]: row["reason"] for row in report(outcome)["rejected"]}
 
 
 def test_one_late_date_settles_the_order_of_all(run):

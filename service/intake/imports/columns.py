@@ -99,6 +99,8 @@ class _Matcher:
             return False
         if field == "rating" and not names.known_as(column.header) and kinds == 1 < column.filled:
             return False
+        if field == "text" and names.known_as(column.header) and any(map(_is_prose, column.sample)):
+            return True
         tests: dict[str, Callable[[str], object]] = {
             "posted_at": _days,
             "rating": lambda cell: [read_rating(cell)],

@@ -8,22 +8,16 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
 from pathlib import PurePosixPath
 from typing import IO, cast
-
-import chardet
 
 from service.base import limits
 from service.base.errors import Invalid
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 JSON = (".json", ".jsonl", ".ndjson")
-_TABLES = (".csv", ".tsv", ".txt", *JSON, *WORKBOOKS)
-# Left to choose among all that it knows, chardet mistakes Windows-1252 for its near relatives.
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1251", "cp932", "gb18030")
-_TELLING_LINES = 10
-_HEAD_BYTES = 256
+PARQUET = (".parquet", ".pq")
+_TABLES = (".csv", ".tsv", ".txt", *JSON, *WORKBOOKS, *PARQUET)
 
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 
@@ -34,6 +28,7 @@ class File:
 
     name: str
     open: Opener
+    packed_size: int | None = None  # of its share of the file that the user gave, if that was packed
 
     @classmethod
     def of(cls, name: str, stream: IO[bytes]) -> "File":
@@ -56,7 +51,7 @@ def blaming(name: str) -> Iterator[None]:
     except UnicodeError as error:
         raise Invalid(
             f"Cannot import {name}: it is not {getattr(error, 'encoding', 'readable')} text throughout. "
-            "Save it as UTF-8, or name its encoding, as in --encoding cp1250. A workbook's name must end in .xlsx."
+            f"{_spot(error)}Mend it and save it as UTF-8. If the whole file has another encoding, give --encoding NAME."
         ) from None
     except (OSError, EOFError, zlib.error, zipfile.BadZipFile, NotImplementedError) as error:
         raise Invalid(f"Cannot import {name}: {getattr(error, 'strerror', None) or error}.") from None
@@ -65,27 +60,30 @@ def blaming(name: str) -> Iterator[None]:
 
 
 def unpack(file: File, notes: list[str]) -> list[File]:
-    with file.open() as stream:
-        _check_size(stream.seek(0, io.SEEK_END), limits.FILE_BYTES, "it is")
+    _check_size(size := size_of(file), limits.FILE_BYTES, "it is")
     if file.name.lower().endswith(".gz"):
-        file = File(file.name, partial(_gunzipped, file.open))
+        file = File(file.name, partial(_gunzipped, file.open), size)
         with file.open() as stream:
-            _check_size(stream.seek(limits.FILE_BYTES + 1), limits.FILE_BYTES, "unpacked, it is")
+            _check_unpacked(stream.seek(room_to_unpack(file) + 1), file, limits.FILE_BYTES)
     return list(_members(file, notes)) if file.suffix == ".zip" else [file]
 
 
-def check_unpacked_size(archive: zipfile.ZipFile, limit: int) -> None:
-    _check_size(sum(member.file_size for member in archive.infolist()), limit, "unpacked, it is")
-
-
-def detect_encoding(file: File) -> str:
-    """Show chardet the start and the first lines that are not plain ASCII, which may come very late."""
+def size_of(file: File) -> int:
     with file.open() as stream:
-        head = stream.read(_HEAD_BYTES) + stream.readline(limits.LINE_CHARACTERS)
-        lines = iter(partial(stream.readline, limits.LINE_CHARACTERS), b"")
-        sample = b"".join([head, *islice((line for line in lines if not line.isascii()), _TELLING_LINES)])
-    encoding = chardet.detect(sample, include_encodings=(*_ENCODINGS, "ascii"))["encoding"]
-    return "utf-8" if encoding in (None, "ascii") else str(encoding)  # it takes a stray control character for binary
+        return stream.seek(0, io.SEEK_END)
+
+
+def room_to_unpack(file: File) -> int:
+    """Work goes by the unpacked size, so a small file must not stand for a huge one."""
+    packed = file.packed_size or size_of(file)
+    return min(max(limits.UNPACKED_TIMES * packed, limits.UNPACKED_ANYWAY_BYTES), limits.FILE_BYTES)
+
+
+def zip_members(file: File, limit: int) -> list[zipfile.ZipInfo]:
+    with file.open() as stream, zipfile.ZipFile(stream) as archive:
+        members = archive.infolist()
+    _check_unpacked(sum(member.file_size for member in members), file, limit)
+    return members
 
 
 @contextmanager
@@ -108,9 +106,7 @@ def lines_of(text: IO[str]) -> Iterator[str]:
 
 
 def _members(file: File, notes: list[str]) -> Iterator[File]:
-    with file.open() as stream, zipfile.ZipFile(stream) as archive:
-        check_unpacked_size(archive, limits.FILE_BYTES)
-        members = archive.infolist()
+    members = zip_members(file, limits.FILE_BYTES)
     if len(members) > limits.FILES:
         raise Invalid(f"it holds {len(members):,} files, and the limit is {limits.FILES:,}")
     for member in members:
@@ -120,9 +116,24 @@ def _members(file: File, notes: list[str]) -> Iterator[File]:
         if member.flag_bits & 1:
             raise Invalid("it has a password. Unpack it first")
         if path.suffix.lower() in _TABLES and not path.name.lower().startswith(("readme", "licen")):
-            yield File(f"{file.name}: {member.filename}", partial(_unzipped, file.open, member))
+            yield File(f"{file.name}: {member.filename}", partial(_unzipped, file.open, member), member.compress_size)
         else:
             notes.append(f"{file.name}: {member.filename} is not a table, and was left out.")
+
+
+def _spot(error: UnicodeError) -> str:
+    if not isinstance(error, UnicodeDecodeError):
+        return ""
+    return f"It breaks at {error.object[max(0, error.start - 20) : error.end + 10].decode(errors='replace')!r}. "
+
+
+def _check_unpacked(size: int, file: File, limit: int) -> None:
+    _check_size(size, limit, "unpacked, it is")
+    if size > room_to_unpack(file):
+        raise Invalid(
+            f"it unpacks to over {limits.UNPACKED_TIMES} times its size, which is the limit. "
+            "If it does hold reviews, unpack it, or save it as CSV"
+        )
 
 
 def _check_size(size: int, limit: int, subject: str) -> None:

@@ -4,8 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from service.base.errors import Invalid
-from service.intake.imports.files import JSON, WORKBOOKS, File, blaming, detect_encoding, unpack
-from service.intake.imports.json_files import json_table
+from service.intake.imports.binary_files import decode_parquet
+from service.intake.imports.charsets import detect_encoding
+from service.intake.imports.files import JSON, PARQUET, WORKBOOKS, File, blaming, unpack
+from service.intake.imports.json_files import json_lines_table, json_table
 from service.intake.imports.options import ImportOptions
 from service.intake.imports.spreadsheets import csv_table, workbook_tables
 from service.intake.imports.tables import Table
@@ -16,7 +18,7 @@ def read_tables(files: Sequence[File], options: ImportOptions, notes: list[str])
     for given in files:
         with blaming(given.name):
             if not (members := unpack(given, notes)):
-                raise Invalid("it holds no CSV, JSON or workbook file")
+                raise Invalid("it holds no CSV, JSON, Parquet or workbook file")
         tables = []
         for file in members:
             with blaming(file.name):
@@ -29,8 +31,10 @@ def read_tables(files: Sequence[File], options: ImportOptions, notes: list[str])
 def _tables(file: File, options: ImportOptions, notes: list[str]) -> list[Table]:
     if file.suffix in WORKBOOKS:
         return workbook_tables(file, options.columns, notes)
-    encoding = options.encoding or detect_encoding(file)
+    if file.suffix in PARQUET:
+        return [json_lines_table(decode_parquet(file), "utf-8")]
+    with file.open() as stream:
+        encoding = options.encoding or detect_encoding(stream)
     table = (json_table if file.suffix in JSON else csv_table)(file, encoding, options.columns)
-    return [
-        table if encoding.lower().startswith("utf") else replace(table, notes=[f"Read as {encoding}.", *table.notes])
-    ]
+    notes = table.notes if encoding.lower().startswith("utf") else [f"Read as {encoding}.", *table.notes]
+    return [replace(table, notes=notes)]

@@ -1,20 +1,22 @@
-"""Tables from JSON Lines and JSON lists, bare or wrapped. A nested key becomes a header such as `dates.posted`."""
+"""Tables from JSON Lines, JSON lists and data frames. A nested key becomes a header such as `dates.posted`."""
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import ijson
 
 from service.base import limits
 from service.base.errors import Invalid
+from service.base.json_text import has_more_values
 from service.intake.imports.files import File, as_text, lines_of
 from service.intake.imports.names import Chosen, fields_named, look_like_reviews
-from service.intake.imports.tables import Row, Table, as_cell, check_width
+from service.intake.imports.tables import Row, Table, as_cell, check_row, check_width
 
-_CHUNK = 1 << 16  # characters
+_CHUNK = 1 << 19  # characters
 
 _Cells = dict[str, str]
 _Records = Callable[[], Iterator[tuple[int, _Cells | None]]]  # None stands for what is not an object
@@ -22,16 +24,22 @@ _Records = Callable[[], Iterator[tuple[int, _Cells | None]]]  # None stands for 
 
 def json_table(file: File, encoding: str, chosen: Chosen) -> Table:
     if _is_json_lines(file, encoding, chosen):
-        return _table(file.name, partial(_from_lines, file, encoding), [])
-    path = _list_of_reviews(file, encoding, chosen)
+        return json_lines_table(file, encoding)
+    path, holds_reviews = _list_of_reviews(file, encoding, chosen)
+    if not path and not holds_reviews and (records := _data_frame(file, encoding, chosen)):
+        return _table(file.name, lambda: enumerate(map(_cells, records()), start=1), [])
     notes = [f"The reviews are the list {path.removesuffix('.item')!r}."] if "." in path else []
     return _table(file.name, partial(_from_list, file, encoding, path), notes)
+
+
+def json_lines_table(file: File, encoding: str) -> Table:
+    return _table(file.name, partial(_from_lines, file, encoding), [])
 
 
 def _table(name: str, records: _Records, notes: list[str]) -> Table:
     headers: _Cells = {}
     for _, cells in records():
-        headers |= cells or {}
+        headers |= dict.fromkeys(cells or (), "")
         check_width(len(headers))
 
     def rows() -> Iterator[Row]:
@@ -46,20 +54,27 @@ def _is_json_lines(file: File, encoding: str, chosen: Chosen) -> bool:
     """Files of JSON Lines are often named .json too."""
     with as_text(file, encoding) as text:
         first = text.read(limits.LINE_CHARACTERS).lstrip().partition("\n")[0]
-    if first.startswith("[") or _wraps_reviews(record := _parsed(first), chosen):
+    if first.startswith("[") or has_more_values(first, limits.JSON_VALUES):
         return False
+    if _wraps_reviews(record := _parsed(first), chosen):
+        return False
+    if isinstance(record, dict) and all(isinstance(value, list) for value in record.values()) and record:
+        return False  # a data frame's columns
     return file.suffix != ".json" or look_like_reviews(list(_cells(record) or ()), chosen)
 
 
 def _wraps_reviews(value: object, chosen: Chosen) -> bool:
     lists = (inner for inner in value.values() if inner and isinstance(inner, list)) if isinstance(value, dict) else ()
-    return any(look_like_reviews(list(_cells(inner[0]) or ()), chosen) for inner in lists)
+    return any(look_like_reviews(list(_cells(inner[0]) or ()), chosen) for inner in islice(lists, limits.COLUMNS))
 
 
 def _from_lines(file: File, encoding: str) -> Iterator[tuple[int, _Cells | None]]:
     with as_text(file, encoding) as text:
-        lines = enumerate(lines_of(text), start=1)
-        yield from ((number, _cells(_parsed(line))) for number, line in lines if line.strip())
+        for number, line in enumerate(lines_of(text), start=1):
+            if has_more_values(line, limits.JSON_VALUES):
+                raise Invalid(f"line {number} is over the limit of {limits.JSON_VALUES:,} JSON values")
+            if line.strip():
+                yield number, _cells(_parsed(line))
 
 
 def _parsed(line: str) -> object:
@@ -72,13 +87,16 @@ def _parsed(line: str) -> object:
 
 
 def _cells(value: object) -> _Cells | None:
-    return dict(_flattened(value)) if isinstance(value, dict) else None
+    """One cell more than the limit is enough to refuse the file."""
+    return dict(islice(_flattened(value), limits.COLUMNS + 1)) if isinstance(value, dict) else None
 
 
 def _flattened(record: dict[str, Any], parent: str = "", depth: int = 1) -> Iterator[tuple[str, str]]:
     if depth > limits.JSON_DEPTH:
         raise _too_deep()
     for key, value in record.items():
+        if len(parent) + len(key) > limits.TITLE_CHARACTERS:
+            raise _too_long_a_key()
         if isinstance(value, dict):
             yield from _flattened(value, f"{parent}{key}.", depth + 1)
         elif isinstance(value, list):
@@ -87,17 +105,42 @@ def _flattened(record: dict[str, Any], parent: str = "", depth: int = 1) -> Iter
             yield parent + key, as_cell(value)
 
 
-def _list_of_reviews(file: File, encoding: str, chosen: Chosen) -> str:
-    """Return the path of the list whose objects have the most fields of a review. "" is the document itself."""
+def _data_frame(file: File, encoding: str, chosen: Chosen) -> Callable[[], Iterable[object]] | None:
+    """Return the records of a table that is no list of objects, in any of the layouts that pandas writes."""
+    with as_text(file, encoding) as text:
+        whole = text.read(limits.DATA_FRAME_CHARACTERS + 1)
+    if len(whole) > limits.DATA_FRAME_CHARACTERS or has_more_values(whole, limits.DATA_FRAME_VALUES):
+        raise Invalid(
+            f"it has no list of reviews, and other layouts have a limit of {limits.DATA_FRAME_CHARACTERS:,} characters "
+            f"and {limits.DATA_FRAME_VALUES:,} values. In pandas, save it with orient='records'"
+        )
+    frame = _parsed(whole)
+    if not isinstance(frame, dict) or not frame:
+        return None
+    parts = list(frame.values())
+    if all(isinstance(part, list) for part in parts):
+        if {"columns", "data"} <= frame.keys() and all(isinstance(row, list) for row in frame["data"]):
+            return lambda: (dict(zip(map(str, frame["columns"]), row, strict=False)) for row in frame["data"])
+        if len(set(map(len, parts))) == 1:
+            return lambda: (dict(zip(frame, row, strict=True)) for row in zip(*parts, strict=True))
+    elif all(isinstance(part, dict) for part in parts):
+        if next(iter(frame)).isdecimal() or look_like_reviews(list(_cells(parts[0]) or ()), chosen):
+            return lambda: parts
+        if all(part.keys() == parts[0].keys() for part in parts):
+            return lambda: ({header: column[index] for header, column in frame.items()} for index in parts[0])
+    return None
+
+
+def _list_of_reviews(file: File, encoding: str, chosen: Chosen) -> tuple[str, bool]:
+    """Return the path of the list that is most like reviews, and whether it is enough so. "" is the document itself."""
     keys: dict[str, set[str]] = defaultdict(set)
-    records, depth = [""], 0
+    records = [""]
     for path, event, _ in _events(file, encoding):
         if event in ("start_map", "start_array"):
-            if (depth := depth + 1) > limits.JSON_DEPTH:
+            if len(records) > limits.JSON_DEPTH:
                 raise _too_deep()
             records.append(path if event == "start_map" and path.rpartition(".")[2] == "item" else records[-1])
         elif event in ("end_map", "end_array"):
-            depth -= 1
             records.pop()
         elif event != "map_key" and len(keys[records[-1]]) <= limits.COLUMNS:
             keys[records[-1]].add(path.removeprefix(f"{records[-1]}."))
@@ -110,36 +153,63 @@ def _list_of_reviews(file: File, encoding: str, chosen: Chosen) -> str:
     if len(best) > 1 and merits[best[0]][0]:
         lists = ", ".join(repr(path.removesuffix(".item")[:60]) for path in best[:10])
         raise Invalid(f"it has several lists of reviews ({lists}). Save each as a file of its own")
-    return best[0] if best else "item"
+    return (best[0], merits[best[0]][0]) if best else ("item", False)
 
 
 def _from_list(file: File, encoding: str, path: str) -> Iterator[tuple[int, _Cells | None]]:
     """A review also gets the plain values that come before its list, such as `parent.name`."""
     around: dict[str, _Cells] = {}  # by the path of the object that holds them
-    number, builder = 0, None
+    number, builder, characters, values = 0, None, 0, 0
     for at, event, value in _events(file, encoding):
         if at == path and event not in ("map_key", "end_map", "end_array"):
-            number, builder = number + 1, ijson.ObjectBuilder()
+            number, builder, characters, values = number + 1, ijson.ObjectBuilder(), 0, 0
         if builder:
             builder.event(event, value)
+            characters, values = characters + (len(value) if event == "string" else 0), values + (event != "map_key")
+            check_row(characters, values)
             if at == path and event not in ("start_map", "start_array", "map_key"):
                 outer = {key: cell for cells in around.values() for key, cell in cells.items()}
-                yield number, dict(_flattened(builder.value)) | outer if event == "end_map" else None
+                yield number, (_cells(builder.value) or {}) | outer if event == "end_map" else None
                 builder = None
         elif event == "start_map" and path.startswith(at):
             around[at] = {}
         elif event in ("string", "number") and (holder := at.rpartition(".")[0]) in around:
             around[holder][f"parent.{at.rpartition('.')[2]}"] = as_cell(value)
+            check_width(len(around[holder]))
 
 
 def _events(file: File, encoding: str) -> Iterator[tuple[str, str, Any]]:
+    """Paths are added an event at a time: for a whole chunk at once, those of deep or long keys could fill memory."""
+    unnamed = 0
+    for event in ijson.parse(_tokens(file, encoding)):
+        if len(event[0]) > limits.TITLE_CHARACTERS:
+            raise _too_long_a_key()
+        if (unnamed := 0 if event[1] == "map_key" else unnamed + 1) > limits.JSON_VALUES:
+            raise Invalid(f"its JSON has over {limits.JSON_VALUES:,} values in a row without a key, which is the limit")
+        yield event
+
+
+def _tokens(file: File, encoding: str) -> Iterator[tuple[str, Any]]:
+    tokens, unfinished = ijson.sendable_list(), 0
+    parser = ijson.basic_parse_coro(tokens, multiple_values=True)
     with as_text(file, encoding) as text:
         try:
-            chunks = (chunk.encode() for chunk in iter(partial(text.read, _CHUNK), ""))
-            yield from ijson.parse(ijson.from_iter(chunks), multiple_values=True)
+            for chunk in iter(partial(text.read, _CHUNK), ""):
+                parser.send(chunk.encode())
+                # The parser goes over an unfinished value again with each chunk.
+                if (unfinished := 0 if tokens else unfinished + len(chunk)) >= limits.LINE_CHARACTERS:
+                    raise Invalid(f"a JSON value is over the limit of {limits.LINE_CHARACTERS:,} characters")
+                yield from tokens
+                tokens.clear()
+            parser.close()
+            yield from tokens
         except (ijson.JSONError, ArithmeticError) as error:
             reason = " ".join(str(error).replace("\\n", " ").removeprefix("b'").split())[:140]
             raise Invalid(f"it is not valid JSON ({reason})") from None
+
+
+def _too_long_a_key() -> Invalid:
+    return Invalid(f"a JSON key, with those above it, is over the limit of {limits.TITLE_CHARACTERS:,} characters")
 
 
 def _too_deep() -> Invalid:

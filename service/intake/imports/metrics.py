@@ -8,6 +8,7 @@ from typing import Literal
 
 import regex
 
+from service.base import limits
 from service.base.errors import Invalid
 from service.intake.imports.ratings import NO_NUMBER
 
@@ -58,7 +59,7 @@ def read_json_metrics(cell: str) -> Mapping[str, object]:
     if not cell:
         return {}
     with suppress(ValueError, RecursionError):
-        if isinstance(metrics := json.loads(cell), dict):
+        if len(cell) <= limits.TEXT_CHARACTERS and isinstance(metrics := json.loads(cell), dict):
             return metrics
     raise Invalid('metrics: must be a JSON object, such as {"refund": 12.5}')
 

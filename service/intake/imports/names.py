@@ -7,6 +7,8 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from importlib.resources import files
 
+from service.base import limits
+
 Chosen = Mapping[str, Sequence[str]]  # field → the headers that the user named for it
 
 _TABLE = tomllib.loads((files("service.intake.imports") / "names.toml").read_text(encoding="utf-8"))
@@ -52,6 +54,7 @@ def known_as(header: str) -> tuple[str, int] | None:
     if header.startswith("parent."):
         known = known_as(header.removeprefix("parent."))
         return (known[0], known[1] + len(_LINES[known[0]])) if known and known[0] in _SHARED_BY_A_LIST else None
+    header = header[: limits.NAME_CHARACTERS]
     parts = header.split(".")
     spellings = [header, _REMARK.sub("", header)]
     spellings += [

@@ -1,15 +1,15 @@
 """A first look at a whole table, since a column's meaning may hang on its last row."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
 
+from service.base import limits
 from service.base.errors import Invalid
 from service.intake.imports.dates import OrderEvidence
 from service.intake.imports.metrics import MarkEvidence
-from service.intake.imports.tables import Table
+from service.intake.imports.tables import Row, Table
 
-_CHUNK_ROWS = 2000
+_CHUNK_ROWS, _CHUNK_CHARACTERS = 2000, 8_000_000
 _SAMPLE = 100
 _SAMPLED_CHARACTERS = 300
 
@@ -55,12 +55,26 @@ class ColumnProfile:
 
 def profile_columns(table: Table, dates: Collection[int], metrics: Collection[int]) -> tuple[list[ColumnProfile], int]:
     """Return the columns, and the number of rows. `dates` are searched for an order, and `metrics` for a mark."""
-    columns, rows, count = [ColumnProfile(*each) for each in enumerate(table.headers)], table.rows(), 0
-    while chunk := list(islice(rows, _CHUNK_ROWS)):
-        count += len(chunk)
+    columns, count, faults = [ColumnProfile(*each) for each in enumerate(table.headers)], 0, 0
+    for chunk in _chunks(table.rows()):
+        count, faults = count + len(chunk), faults + sum(bool(row.fault) for row in chunk)
+        if faults > limits.REJECTED_ROWS:
+            row = next(row for row in chunk if row.fault)
+            raise Invalid(f"over {limits.REJECTED_ROWS:,} rows are not acceptable (row {row.number}, {row.fault})")
         for column, *cells in zip(columns, *(row.cells for row in chunk if not row.fault), strict=True):
             column.note(cells, may_be_dates=column.place in dates, is_metric=column.place in metrics)
     return columns, count
+
+
+def _chunks(rows: Iterable[Row]) -> Iterator[list[Row]]:
+    chunk, characters = [], 0
+    for row in rows:
+        chunk.append(row)
+        characters += sum(map(len, row.cells))
+        if len(chunk) == _CHUNK_ROWS or characters >= _CHUNK_CHARACTERS:
+            yield chunk
+            chunk, characters = [], 0
+    yield chunk
 
 
 def _passes(holds: Callable[[str], object], cell: str) -> bool:

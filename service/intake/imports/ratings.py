@@ -23,8 +23,12 @@ class Rating(NamedTuple):
     out_of: float | None = None
 
 
-@lru_cache(maxsize=1024)
 def read_rating(cell: str) -> Rating | None:
+    return _read(cell[: _LONGEST + 1])
+
+
+@lru_cache(maxsize=1024)
+def _read(cell: str) -> Rating | None:
     text = unicodedata.normalize("NFKC", re.sub(" ?½", ".5", cell)).casefold().replace("\N{VARIATION SELECTOR-16}", "")
     if NO_NUMBER.fullmatch(text):
         return None

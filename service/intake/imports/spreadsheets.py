@@ -1,28 +1,30 @@
 """Tables from CSV files and workbooks, whose header may lie below a title."""
 
 import csv
+import json
 import re
-import zipfile
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import chain, dropwhile, islice, pairwise
+from itertools import chain, dropwhile, islice, pairwise, takewhile
 from typing import Any
 
-from clevercsv import Sniffer
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+from clevercsv.consistency import ConsistencyDetector
+from clevercsv.dialect import SimpleDialect
 
 from service.base import limits
 from service.base.errors import Invalid
-from service.intake.imports.files import File, as_text, check_unpacked_size, lines_of
+from service.intake.imports.binary_files import decode_workbook
+from service.intake.imports.files import File, as_text, lines_of
 from service.intake.imports.names import Chosen, fields_named, look_like_reviews
-from service.intake.imports.tables import Row, Table, as_cell, check_width
+from service.intake.imports.tables import Row, Table, as_cell, check_row, check_width
 
 _HEADER_WITHIN = 30  # rows that are not empty
 _WHOLE_ROWS_BEFORE = 10
 _DIALECT_SAMPLE = 50_000  # characters
 _SEPARATOR_LINE = re.compile(r'"?sep=([^\r\n])"?[,;\t ]*[\r\n]', re.IGNORECASE)
-
+# The sniffer would also try ' as the quote and \ as an escape, which no export has and many reviews hold.
+_DIALECTS = [SimpleDialect(delimiter, quote, "") for delimiter in ",;\t|" for quote in ('"', "")]
 _SWALLOWED_ROW = re.compile(r"\n[^\n\t]*\w\t\w")
 
 _Lines = Callable[[], Iterator[list[str]]]
@@ -30,7 +32,7 @@ _Lines = Callable[[], Iterator[list[str]]]
 
 def csv_table(file: File, encoding: str, chosen: Chosen) -> Table:
     with as_text(file, encoding) as text:
-        delimiter = _delimiter(text.read(_DIALECT_SAMPLE))
+        delimiter = _delimiter(text.read(_DIALECT_SAMPLE), chosen)
     lines = partial(_csv_lines, file, encoding, delimiter)
     quoted = delimiter != "\t" or _quotes_are_syntax(lines(quoted=True))
     return replace(_table(file.name, partial(lines, quoted=quoted), chosen), is_csv=True)
@@ -38,14 +40,12 @@ def csv_table(file: File, encoding: str, chosen: Chosen) -> Table:
 
 def workbook_tables(file: File, chosen: Chosen, notes: list[str]) -> list[Table]:
     """Return the visible sheets that have a header, or the first if none has."""
-    with file.open() as stream:
-        if zipfile.is_zipfile(stream):
-            with zipfile.ZipFile(stream) as archive:
-                check_unpacked_size(archive, limits.WORKBOOK_BYTES)
-    sheets = list(_sheets(file))
+    decoded = decode_workbook(file)
+    with decoded.open() as stream:
+        sheets = {json.loads(line): stream.tell() for line in iter(stream.readline, b"") if line.startswith(b'"')}
     tables = [
-        _table(f"{file.name}: {name}" if len(sheets) > 1 else file.name, partial(_sheet_lines, file, name), chosen)
-        for name in sheets
+        _table(f"{file.name}: {name}" if len(sheets) > 1 else file.name, partial(_sheet_lines, decoded, start), chosen)
+        for name, start in sheets.items()
     ]
     wanted = [table for table in tables if look_like_reviews(table.headers, chosen)] or tables[:1]
     # A sheet of dates and ratings beside one with texts is most often its summary.
@@ -56,12 +56,20 @@ def workbook_tables(file: File, chosen: Chosen, notes: list[str]) -> list[Table]
     return wanted
 
 
-def _delimiter(sample: str) -> str:
+def _delimiter(sample: str, chosen: Chosen) -> str:
+    """Take the one that shows a header, and among equals the one that makes the most regular rows."""
     if declared := _SEPARATOR_LINE.match(sample):
         return declared[1]
     whole_lines = sample if len(sample) < _DIALECT_SAMPLE else sample.rpartition("\n")[0] or sample
-    found = Sniffer().sniff(whole_lines.replace("\0", ""), delimiters=list(",;\t|"))
-    return (found and found.delimiter) or ","
+    possible = [dialect for dialect in _DIALECTS if str(dialect.delimiter) in whole_lines]
+    scores = ConsistencyDetector(skip=False).compute_consistency_scores(whole_lines.replace("\0", ""), possible)
+    top = whole_lines.splitlines()[:_HEADER_WITHIN]
+
+    def merit(dialect: SimpleDialect) -> tuple[int, float]:
+        named = (len(fields_named(line.split(dialect.delimiter), chosen)) for line in top)
+        return max(1, *named), scores[dialect].Q or 0
+
+    return str(max(possible, key=merit, default=_DIALECTS[0]).delimiter)
 
 
 def _quotes_are_syntax(lines: Iterator[list[str]]) -> bool:
@@ -75,45 +83,38 @@ def _quotes_are_syntax(lines: Iterator[list[str]]) -> bool:
 def _csv_lines(file: File, encoding: str, delimiter: str, *, quoted: bool) -> Iterator[list[str]]:
     dialect: dict[str, Any] = {"delimiter": delimiter, "quoting": csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE}
     csv.field_size_limit(limits.LINE_CHARACTERS)  # so that an overlong text costs its row, not the file
-    done = 0
+    done = characters = separators = 0
+
+    def measured(lines: Iterator[str]) -> Iterator[str]:
+        nonlocal characters, separators
+        for line in lines:  # a row may take many
+            characters, separators = characters + len(line), separators + line.count(delimiter)
+            check_row(characters, separators)
+            yield line
+
     with as_text(file, encoding) as text:
         try:
-            for cells in csv.reader(lines_of(text), strict=True, skipinitialspace=True, **dialect):
+            for cells in csv.reader(measured(lines_of(text)), strict=True, skipinitialspace=True, **dialect):
                 yield cells
-                done += 1
+                done, characters, separators = done + 1, 0, 0
         except csv.Error as error:
             raise Invalid(f"row {done + 1} is not valid CSV, most often for a stray quote ({error})") from None
 
 
-def _sheets(file: File) -> Iterator[str]:
-    for sheet in _workbook(file).sheets_metadata:
-        if sheet.visible == SheetVisibleEnum.Visible:
-            yield sheet.name
-
-
-def _sheet_lines(file: File, name: str) -> Iterator[list[str]]:
-    try:
-        sheet: CalamineSheet = _workbook(file).get_sheet_by_name(name, load_merged_cells=False)
-    except CalamineError as error:
-        raise Invalid(f"its sheet {name!r} cannot be read ({error})") from None
-    for values in sheet.iter_rows() if sheet.start else ():
-        yield [""] * (sheet.total_width + 1 - len(values)) + list(map(as_cell, values))
-
-
-def _workbook(file: File) -> CalamineWorkbook:
-    try:
-        with file.open() as stream:
-            return CalamineWorkbook.from_filelike(stream)
-    except CalamineError as error:
-        raise Invalid(f"it is not a workbook that can be opened ({error})") from None
+def _sheet_lines(decoded: File, start: int) -> Iterator[list[str]]:
+    with decoded.open() as stream:
+        stream.seek(start)
+        for line in takewhile(lambda line: line.startswith(b"["), stream):
+            yield list(map(as_cell, json.loads(line)))
 
 
 def _table(name: str, lines: _Lines, chosen: Chosen) -> Table:
-    top = list(islice(_numbered(lines), _HEADER_WITHIN))
+    top, width = [], 0
+    for row in islice(_numbered(lines), _HEADER_WITHIN):
+        check_width(width := max(width, len(row.cells)))
+        top.append(row._replace(cells=[cell[: limits.TITLE_CHARACTERS] for cell in row.cells]))
     if not top:
         return Table(name, [], partial(iter, ()))
-    width = max(len(row.cells) for row in top)
-    check_width(width)
     header = max(top, key=lambda row: len(fields_named(row.cells, chosen)))
     if len(fields_named(header.cells, chosen)) < 2:
         if any(name.isdecimal() for names in chosen.values() for name in names):
@@ -142,6 +143,6 @@ def _rows_below(lines: _Lines, header: Row, width: int) -> Iterator[Row]:
         elif len(row.cells) == width:
             yield row
         elif any(map(str.strip, row.cells[width:])):
-            yield row._replace(fault=f"it has {len(row.cells)} cells, and the header has {width}")
+            yield Row(row.number, [], f"it has {len(row.cells)} cells, and the header has {width}")
         else:
             yield Row(row.number, (row.cells + [""] * width)[:width])

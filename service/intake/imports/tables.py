@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from datetime import date, time
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -33,9 +32,16 @@ def as_cell(value: object) -> str:
         return ""
     if isinstance(value, float | Decimal) and -(2**63) < value < 2**63 and value == int(value):
         return str(int(value))
-    return value.isoformat() if isinstance(value, date | time) else str(value)
+    return str(value)
 
 
 def check_width(columns: int) -> None:
     if columns > limits.COLUMNS:
         raise Invalid(f"it has more columns than the limit of {limits.COLUMNS:,}")
+
+
+def check_row(characters: int, values: int) -> None:
+    if characters > limits.LINE_CHARACTERS or values > limits.JSON_VALUES:
+        raise Invalid(
+            f"a row is over the limit of {limits.LINE_CHARACTERS:,} characters or {limits.JSON_VALUES:,} values"
+        )

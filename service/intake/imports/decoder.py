@@ -1,0 +1,58 @@
+"""A program that writes a workbook or a Parquet file as JSON Lines, from standard input to standard output.
+
+Their libraries allocate whatever a file declares, and abort if they cannot. So they run here, under limits.
+It imports nothing of brandtide, to start quickly.
+"""
+
+import json
+import sys
+from contextlib import suppress
+from datetime import date, time
+
+DAMAGED = 3  # the exit status
+_PARQUET_BATCH = 256  # rows
+
+
+def _write_parquet() -> None:
+    from arro3.io import read_parquet, write_ndjson
+
+    write_ndjson(read_parquet(sys.stdin.buffer, batch_size=_PARQUET_BATCH), sys.stdout.buffer)
+
+
+def _write_workbook() -> None:
+    """Write each visible sheet's name, and then its rows as lists."""
+    from python_calamine import CalamineWorkbook, SheetVisibleEnum
+
+    book, encode = CalamineWorkbook.from_filelike(sys.stdin.buffer), json.JSONEncoder(default=_spelled).encode
+    for name in (sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible):
+        print(encode(name))
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        for values in sheet.iter_rows() if sheet.start else ():
+            is_empty = values.count("") == len(values)
+            print("[]" if is_empty else encode([""] * (sheet.total_width + 1 - len(values)) + values))
+        del sheet  # before the next is loaded
+
+
+def _spelled(value: object) -> str:
+    return value.isoformat() if isinstance(value, date | time) else str(value)
+
+
+def _main(kind: str, memory: str, output: str) -> None:
+    if sys.platform != "win32":
+        import resource
+
+        caps = {resource.RLIMIT_DATA: int(memory), resource.RLIMIT_FSIZE: int(output), resource.RLIMIT_CORE: 0}
+        for limit, most in caps.items():
+            with suppress(ValueError):  # it is lower already
+                resource.setrlimit(limit, (most, most))
+    try:
+        (_write_parquet if kind == "parquet" else _write_workbook)()
+    except MemoryError:
+        raise
+    except BaseException as error:  # Rust's panics are no Exception
+        print(error, file=sys.stderr)
+        sys.exit(DAMAGED)
+
+
+if __name__ == "__main__":
+    _main(*sys.argv[1:])
