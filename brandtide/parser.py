@@ -112,7 +112,8 @@ def _add_import_options(parser: ArgumentParser) -> None:
         help="take a field from this column; repeat for text to join columns; an empty HEADER leaves the field out",
     )
     files.add_argument("--date-order", choices=["dmy", "mdy"], help="for dates such as 03/04/2026, if nothing shows it")
-    files.add_argument("--decimal-mark", choices=["point", "comma"], help="for metrics such as 15.000, likewise")
+    files.add_argument("--date-zone", metavar="ZONE", help="of times that name no zone, or a doubtful one such as IST")
+    files.add_argument("--decimal-mark", choices=["point", "comma"], help="for metrics such as 15.000, if in doubt")
     files.add_argument("--encoding", metavar="NAME", help="default: detected")
 
 

@@ -229,7 +229,7 @@ def test_what_is_not_the_reviews_own_is_not_taken(run, name, content, expected):
         (f"Date,Description,Client said\n2026-04-03,{SENTENCE},{SENTENCE}\n", "'Client said' holds sentences"),
         ("Date,ID,Text\n2026-04-03,p7,Snug\n2026-04-03,p7,Leaks\n", "--column id="),
         ("Date,Stars\n2026-03-04,5\n25/04/2026,4\n", "swapped day and month"),
-        ("Date,Stars\n2026-03-04,80%\n", "--scale 1-100"),
+        ("Date,Stars\n2026-03-04,80%\n", "--scale 0-100"),
     ],
 )
 def test_what_would_be_misread_is_refused(run, content, cause):

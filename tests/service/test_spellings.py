@@ -68,7 +68,26 @@ def test_what_is_not_a_whole_date(cell):
 
 
 @pytest.mark.parametrize(
-    "cell", ["4", "4,0", "4/5", "4,0 von 5 Sternen", "Rated 4 out of 5 stars", "4 - Good", "★★★★☆", "⭐️" * 4, "FOUR"]
+    "cell",
+    [
+        "4",
+        "4,0",
+        "4/5",
+        "4,0 von 5 Sternen",
+        "Rated 4 out of 5 stars",
+        "4 - Good",
+        "★★★★☆",
+        "⭐️" * 4,
+        "FOUR",
+        "Ocena: 4",
+        "Very good (4)",
+        "4 gut",
+        "Overall rating (1-5): 4",
+        "星4つ",
+        "5つ星のうち4.0",
+        "Note.4",
+        "4 out of five",
+    ],
 )
 def test_four_stars(cell):
     assert read_rating(cell) in [(4, None), (4, 5)]
@@ -109,6 +128,6 @@ def test_reviews_written_in_any_dialect_are_read_back(
 
     options = ImportOptions(brand="Acme")
     [read] = read_tables([File.of("a.csv", io.BytesIO(text.getvalue().encode(encoding)))], options, [])
-    found = [RowParser(read, options, Scale(1, 5)).fields(row.cells) for row in list(read.rows())]
+    found = [RowParser(read, options, Scale(1, 5), UTC).fields(row.cells) for row in list(read.rows())]
 
     assert [(each["posted_at"].date(), each["rating"], each["text"]) for each in found] == reviews

@@ -22,12 +22,13 @@ _LABELS = {
     "source": "Source",
     "scale": "Rating scale",
     "date-order": "Dates",
+    "date-zone": "Time zone",
     "decimal-mark": "Decimal mark",
     "encoding": "Encoding",
 }
-_OPTION = re.compile(rf"--({'|'.join(_LABELS)})(?: (NAME|dmy|mdy|point|comma|cp\d+|-?\d+-\d+)\b)?")
+_OPTION = re.compile(rf"--({'|'.join(_LABELS)})(?: (NAME|ZONE|dmy|mdy|point|comma|cp\d+|gb18030|big5|-?\d+-\d+)\b)?")
 _COLUMN_OPTION = re.compile(r"--column (?:'(\w+)=([^']*)'|(\w+)=(\w*))")
-_VALUES = {"NAME": None, "dmy": "day first", "mdy": "month first"}
+_VALUES = {"NAME": None, "ZONE": None, "dmy": "day first", "mdy": "month first"}
 FIELD_NAMES = {
     "posted_at": "Date",
     "brand": "Brand",

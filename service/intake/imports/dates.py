@@ -2,10 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta, tzinfo
 from functools import lru_cache
 from typing import Literal
 
@@ -13,6 +13,7 @@ import dateparser
 from dateutil import parser
 
 from service.base.errors import Invalid
+from service.intake.imports import zones
 
 DateOrder = Literal["dmy", "mdy"]
 
@@ -29,19 +30,22 @@ _DAY_BESIDE_A_MONTH = re.compile(
 )
 _TIME = re.compile(r"(?<![\d.])(\d\d?)[:.](\d\d)(?!\d)")
 _LANGUAGES = ["en", "de", "fr", "es", "it", "pt", "nl", "id", "sv", "da", "nb", "pl", "tr", "ru"]
-_HOURS_FROM_UTC = {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
-_HOURS_FROM_UTC |= {"BST": 1, "CET": 1, "CEST": 2, "WIB": 7, "JST": 9}
 _SERIAL_EPOCH = datetime.fromisoformat("1899-12-30")
 _SERIALS = range(10_000, 100_000)  # the years 1927 to 2173
 _LONGEST = 200  # characters
+_MOST_LABELS = 1_000
 _STAND_INS = datetime.fromisoformat("1904-01-01"), datetime.fromisoformat("1908-03-02")
 
 
-def read_date(cell: str, order: DateOrder) -> datetime:
+def read_date(cell: str, order: DateOrder, labels: Mapping[str, tzinfo] = zones.USUAL) -> datetime:
+    """`labels` are the zones that the cell's column names."""
     try:
-        return _read(cell, order)
+        moment = _read(cell, order)
     except (ValueError, OverflowError):
         raise Invalid(f"posted_at: {cell[:40]!r} is not a date with a day, a month and a year") from None
+    if labels and not moment.tzinfo and (label := zones.label_in(cell)):
+        return moment.replace(tzinfo=labels.get(label))
+    return moment
 
 
 @lru_cache(maxsize=8192)
@@ -78,7 +82,7 @@ def _in_iso_order(cell: str, order: DateOrder) -> str | None:
         parts = match.groups()
     elif match := _DAY_AND_MONTH.search(cell):
         parts = match.group(4, 3, 1) if order == "dmy" else match.group(4, 1, 3)
-    elif (match := _MONTH_BY_NAME.search(cell)) and (month := _month_named(match[2])):
+    elif (match := _MONTH_BY_NAME.search(cell)) and (month := month_named(match[2])):
         parts = match[3], month, match[1]
     else:
         return None
@@ -90,7 +94,7 @@ def _in_iso_order(cell: str, order: DateOrder) -> str | None:
 
 
 @lru_cache(maxsize=1024)
-def _month_named(word: str) -> int | None:
+def month_named(word: str) -> int | None:
     found = dateparser.parse(
         f"15 {word} 2020", languages=_LANGUAGES, settings={"PARSERS": ["absolute-time"], "STRICT_PARSING": True}
     )
@@ -98,24 +102,25 @@ def _month_named(word: str) -> int | None:
 
 
 def _parse(text: str, stand_in: datetime) -> datetime:
-    def offset(name: str | None, seconds: int | None) -> int | None:
-        return 3600 * _HOURS_FROM_UTC[name] if seconds is None and name in _HOURS_FROM_UTC else seconds
-
-    # dateutil reads GMT+2 as POSIX does, two hours behind.
-    return parser.parse(re.sub(r"(GMT|UTC)(?=[+-]\d)", "", text), default=stand_in, fuzzy=True, tzinfos=offset)
+    # dateutil reads GMT+2 as POSIX does, two hours behind, and takes a zone's label for the machine's own.
+    text = re.sub(r"(:\d\d(?: ?[AP]M)? ?)(?![AP]M)[A-Z]{2,5}(?=[+-]\d)|(?:GMT|UTC)(?=[+-]\d)", r"\1", text)
+    return parser.parse(text, default=stand_in, fuzzy=True, tzinfos=lambda _, seconds: seconds)
 
 
 @dataclass
-class OrderEvidence:
-    """What a column's cells show of the order of day and month, with an example of each kind."""
+class DateEvidence:
+    """What a column's cells show of the order of day and month, with an example of each kind, and of zones."""
 
     proofs: dict[DateOrder, str] = field(default_factory=dict)
     ambiguous: str | None = None
     dotted: bool = False
     latest_iso_day: int = 0
+    labels: dict[str, None] = field(default_factory=dict)  # of zones
 
     def note(self, cells: Iterable[str]) -> None:
         for cell in cells:
+            if len(self.labels) < _MOST_LABELS and (label := zones.label_in(cell[:_LONGEST])):
+                self.labels[label] = None
             if match := _YEAR_FIRST.search(cell[:_LONGEST]):
                 self.latest_iso_day = max(self.latest_iso_day, int(match[3]))
             elif match := _DAY_AND_MONTH.search(cell[:_LONGEST]):
@@ -127,7 +132,7 @@ class OrderEvidence:
                 elif first != second and first <= 12 and not self.ambiguous:
                     self.ambiguous, self.dotted = match[0], match[2] == "."
 
-    def order(self, given: DateOrder | None, elsewhere: Iterable["OrderEvidence"]) -> DateOrder:
+    def order(self, given: DateOrder | None, elsewhere: Iterable["DateEvidence"]) -> DateOrder:
         """The file's other columns of dates decide only what this one leaves open."""
         if given and self.proofs and given not in self.proofs:
             raise Invalid(f"--date-order {given} does not fit its date {next(iter(self.proofs.values()))!r}")
@@ -136,12 +141,13 @@ class OrderEvidence:
         if len(self.proofs) > 1:
             raise Invalid(
                 f"its dates come in two orders, as {self.proofs['dmy']!r} and {self.proofs['mdy']!r} show. "
-                "Mend them, or give --date-order dmy or mdy to reject those that do not fit"
+                "Write them in one order, or import each kind as a file of its own"
             )
         if self.proofs and not self.ambiguous and 0 < self.latest_iso_day <= 12:
             raise Invalid(
                 f"a spreadsheet seems to have swapped day and month where it could, and left the rest as text, such "
-                f"as {next(iter(self.proofs.values()))!r}. Import the original file, or give --date-order if not"
+                f"as {next(iter(self.proofs.values()))!r}. Import the original file. "
+                f"If none was swapped, give --date-order {next(iter(self.proofs))}"
             )
         shown = set(self.proofs) or {order for other in elsewhere for order in other.proofs}
         if len(shown) == 1:

@@ -79,7 +79,7 @@ class Import:
         report = ImportReport()
         for table in read_tables(self._files, self._options, report.notes):
             with blaming(table.name):
-                parser = RowParser(table, self._options, self._scale)
+                parser = RowParser(table, self._options, self._scale, self._market.calendar.zone)
             self._sources.append(_Source(table, parser))
             layout = parser.layout
             columns = {field: [column.header for column in taken] for field, taken in layout.columns.items()}

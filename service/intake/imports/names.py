@@ -20,7 +20,7 @@ _REPLIES, _OTHERS, _DOUBTFUL, _WRAPPERS = (
 )
 _SHARED_BY_A_LIST = ("brand", "source", "product", "category")
 
-FILLERS, NOTHINGS = frozenset(_TABLE["fillers"]), frozenset(_TABLE["nothings"])
+FILLERS, NOTHINGS, TAKEN_DOWN = (frozenset(_TABLE[name]) for name in ("fillers", "nothings", "taken_down"))
 
 
 def words_of(header: str) -> list[str]:
@@ -45,7 +45,14 @@ _EXACT = {
     for name in names
     if "*" not in name
 }
-_SPAM = {plain(header): frozenset(values.split()) for header, values in _TABLE["spam"].items()}
+PLACES, PLACE_NAMES, FORUMS = (
+    frozenset(map(plain, _TABLE[name].split(","))) for name in ("places", "place_names", "forums")
+)
+_MARKS = [
+    (frozenset(map(plain, headers.split(","))), reason, frozenset(values.split()))
+    for reason, lines in _TABLE["marked"].items()
+    for headers, values in lines.items()
+]
 
 
 @lru_cache(maxsize=4096)
@@ -54,13 +61,14 @@ def known_as(header: str) -> tuple[str, int] | None:
     if header.startswith("parent."):
         known = known_as(header.removeprefix("parent."))
         return (known[0], known[1] + len(_LINES[known[0]])) if known and known[0] in _SHARED_BY_A_LIST else None
+    return next((_EXACT[name] for name in _spellings(header) if name in _EXACT), None)
+
+
+def _spellings(header: str) -> list[str]:
     header = header[: limits.NAME_CHARACTERS]
     parts = header.split(".")
-    spellings = [header, _REMARK.sub("", header)]
-    spellings += [
-        part for at, part in enumerate(parts) if _WRAPPERS.issuperset(map(plain, parts[:at] + parts[at + 1 :]))
-    ]
-    return next((_EXACT[name] for name in map(plain, spellings) if name in _EXACT), None)
+    inner = (part for at, part in enumerate(parts) if _WRAPPERS.issuperset(map(plain, parts[:at] + parts[at + 1 :])))
+    return list(map(plain, (header, _REMARK.sub("", header), *inner)))
 
 
 def rank(field: str, header: str) -> int | None:
@@ -80,7 +88,7 @@ def is_about_something_else(header: str) -> bool:
 def look_like_reviews(headers: Sequence[str], chosen: Chosen) -> bool:
     fields = fields_named(headers, chosen)
     dated = "posted_at" in fields or any(rank("posted_at", header) is not None for header in headers)
-    return dated and not fields.isdisjoint(("rating", "text", "pros"))
+    return dated and not fields.isdisjoint(("rating", "verdict", "text", "pros"))
 
 
 def fields_named(cells: Sequence[str], chosen: Chosen) -> set[str]:
@@ -90,5 +98,7 @@ def fields_named(cells: Sequence[str], chosen: Chosen) -> set[str]:
     return named | {known[0] for cell in cells if len(cell) <= _LONGEST_HEADER and (known := known_as(cell))}
 
 
-def spam_marks(header: str) -> frozenset[str]:
-    return _SPAM.get(plain(header), frozenset())
+def marks(header: str) -> dict[str, str]:
+    """Return the values of this column that reject a row, with what each marks it as."""
+    spellings = _spellings(header)
+    return {value: reason for headers, reason, values in _MARKS if headers.intersection(spellings) for value in values}

@@ -7,7 +7,7 @@ from functools import cached_property
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from service.base.fields import Name, Title
-from service.intake.imports import metrics
+from service.intake.imports import metrics, zones
 from service.intake.imports.dates import DateOrder
 from service.records.scale import Scale
 from service.records.validation import NewReview
@@ -26,6 +26,7 @@ class ImportOptions(BaseModel):
     scale: str | None = Field(default=None, description="The files' own, as in 1-10. By default the market's.")
     column: list[Title] = Field(default=[], max_length=50, description="FIELD=HEADER. Repeat for several.")
     date_order: DateOrder | None = None
+    date_zone: Name | None = Field(default=None, description="Of times that name no zone, or a doubtful one.")
     decimal_mark: metrics.DecimalMark | None = None
     encoding: Name | None = None
 
@@ -45,6 +46,13 @@ class ImportOptions(BaseModel):
                 raise ValueError(f"must be FIELD=HEADER, and the fields are {', '.join(FIELDS)} and metrics.NAME")
             if field != "text" and fields.count(field) > 1:
                 raise ValueError(f"{field} is given twice. Only text can join two columns")
+        return given
+
+    @field_validator("date_zone")
+    @classmethod
+    def _known_zone(cls, given: str | None) -> str | None:
+        if given and not zones.zone_named(given):
+            raise ValueError("must be an IANA time zone, such as Asia/Kolkata")
         return given
 
     @field_validator("encoding")

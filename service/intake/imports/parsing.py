@@ -2,9 +2,10 @@
 
 import hashlib
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from datetime import UTC
+from datetime import UTC, datetime, time, tzinfo
 from typing import Any
 
 from service.base import limits
@@ -16,7 +17,7 @@ from service.intake.imports.dates import read_date
 from service.intake.imports.files import blaming
 from service.intake.imports.metrics import PREFIX, read_json_metrics, read_number
 from service.intake.imports.options import ImportOptions
-from service.intake.imports.ratings import read_rating
+from service.intake.imports.ratings import Rating, likely_scale, read_rating, read_verdict
 from service.intake.imports.schemas import RejectedRow
 from service.intake.imports.tables import Table
 from service.records.brands import brand_key
@@ -25,25 +26,30 @@ from service.records.validation import NewReview, OffTheScale, ReviewChecker
 from service.results.reviews import ReviewOut
 
 _TELLING_LENGTH = 30  # characters: a scraper's whole text may already hold its pros and cons
+_A_DATE = re.compile(r"[1-9]\d{3}|\d/\d")  # 0000-00-00 is a database's "never"
 # A few ratings far off the scale are typing errors. More mean that the file has another scale.
 _OFF_SCALE_ROWS, _OFF_SCALE_SHARE = 3, 0.02
 
 
 class RowParser:
-    def __init__(self, table: Table, options: ImportOptions, scale: Scale) -> None:
+    def __init__(self, table: Table, options: ImportOptions, scale: Scale, zone: tzinfo) -> None:
+        """`zone` is the market's."""
         self._constants, self.scale = options.constants, scale
         # brandtide's own export must come back to the letter, so nothing in it is tidied.
         is_own_export = set(table.headers) >= ReviewOut.model_fields.keys() - {"metrics"}
         self._clean = _tidied if not is_own_export else unguarded if table.is_csv else str
-        self.layout = lay_out(table, options, is_own_export=is_own_export)
+        self.layout = lay_out(table, options, scale, zone, is_own_export=is_own_export)
         self._places = {field: [each.place for each in columns] for field, columns in self.layout.columns.items()}
-        self._is_utc = "utc" in names.words_of(self.layout.columns["posted_at"][0].header)
-        self._spam = [(at, marks) for at, marks in enumerate(map(names.spam_marks, table.headers)) if marks]
+        self._marks = [(at, marks) for at, marks in enumerate(map(names.marks, table.headers)) if marks]
+        self._taken_down = frozenset() if is_own_export else names.TAKEN_DOWN
 
     def fields(self, cells: Sequence[str]) -> dict[str, Any]:
-        if any(cells[at].strip().casefold() in marks for at, marks in self._spam):
-            raise Invalid("it is marked as spam")
+        for at, marks in self._marks:
+            if reason := marks.get("*" if _A_DATE.search(cells[at]) else cells[at].strip().casefold()):
+                raise Invalid(f"it is marked as {reason}")
         fields: dict[str, Any] = {field: self._clean(cells[places[0]]) for field, places in self._places.items()}
+        if len(text := fields.get("text", "")) < _TELLING_LENGTH and text.casefold() in self._taken_down:
+            raise Invalid("it is marked as deleted")
         for at in self._places.get("text", ())[1:]:
             more = self._clean(cells[at])
             is_repeated = more == fields["text"] or (len(more) > _TELLING_LENGTH and more in fields["text"])
@@ -51,17 +57,24 @@ class RowParser:
                 fields["text"] = f"{fields['text']}\n\n{more}".lstrip()
         if not fields["posted_at"]:
             raise Invalid("posted_at: the date is missing")
-        moment = read_date(fields["posted_at"], self.layout.date_order)
-        fields["posted_at"] = moment.replace(tzinfo=UTC) if self._is_utc and not moment.tzinfo else moment
-        rating = read_rating(fields.get("rating", ""))
+        fields["posted_at"] = self._moment(fields["posted_at"])
+        cell = fields.get("rating", "")
+        rating = read_verdict(cell, self.scale) if self.layout.has_verdicts else read_rating(cell)
         if rating and rating.out_of not in (None, self.scale.high):
             reason = f"rating: {fields['rating'][:40]!r} is not on the scale {self.scale}"
             raise OffTheScale(reason, rating=rating.value, out_of=rating.out_of)
         metrics = dict(read_json_metrics(fields.pop("metrics", "")))
         for field, mark in self.layout.decimal_marks.items():
-            if (number := read_number(field, fields.pop(field), mark)) is not None:
+            if (
+                number := read_number(field, fields.pop(field), mark, self.layout.columns[field][0].marks.unit)
+            ) is not None:
                 metrics[field.removeprefix(PREFIX)] = number
         return fields | {"rating": rating and rating.value, "metrics": metrics or None} | self._constants
+
+    def _moment(self, cell: str) -> datetime:
+        moment, zone = read_date(cell, self.layout.date_order, self.layout.zones), self.layout.zone
+        is_a_bare_day = moment.time() == time() and zone is not UTC  # which another zone would move to the day before
+        return moment if moment.tzinfo or not zone or is_a_bare_day else moment.replace(tzinfo=zone)
 
 
 class ParsedReviews:
@@ -76,51 +89,59 @@ class ParsedReviews:
             yield from self._reviews()
 
     def _reviews(self) -> Iterator[NewReview]:
-        twins, off_scale, rated = Counter[int](), _OffScale(self._parser.scale), 0
+        twins, off_scale = Counter[int](), _OffScale()
         for row in self._table.rows():
             try:
                 if row.fault:
                     raise Invalid(row.fault)
                 review = self._checker.accept(self._parser.fields(row.cells))
             except Invalid as reason:
-                self._reject(RejectedRow(self._table.name, row.number, str(reason)))
+                self.rejected.append(RejectedRow(self._table.name, row.number, str(reason)))
                 if isinstance(reason, OffTheScale):
                     off_scale.note(self.rejected[-1], **reason.details)
+                if len(self.rejected) > limits.REJECTED_ROWS:
+                    off_scale.check()
+                    example = _example(self.rejected[-1])
+                    raise Invalid(f"over {limits.REJECTED_ROWS:,} rows are not acceptable ({example})") from None
                 continue
-            rated += review.rating is not None
+            if review.rating is not None:
+                off_scale.others[review.rating] += 1
             review.id = review.id or _content_id(review, twins)
             yield review
-        off_scale.check(rated)
+        off_scale.check()
         if len(self.rejected) == self._parser.layout.rows:
             raise Invalid(f"no row is acceptable ({_example(self.rejected[0])})")
 
-    def _reject(self, row: RejectedRow) -> None:
-        self.rejected.append(row)
-        if len(self.rejected) > limits.REJECTED_ROWS:
-            advice = ". If it has another scale, give --scale" if "scale" in row.reason else ""
-            raise Invalid(f"over {limits.REJECTED_ROWS:,} rows are not acceptable ({_example(row)}){advice}")
-
 
 class _OffScale:
-    def __init__(self, scale: Scale) -> None:
+    def __init__(self) -> None:
         self._rows: list[RejectedRow] = []
-        self._plausible, self._likely = False, scale
+        self._ratings: list[Rating] = []
+        self.others = Counter[float]()  # the ratings on the scale
 
     def note(self, row: RejectedRow, rating: float, out_of: float | None = None) -> None:
         self._rows.append(row)
-        self._plausible |= 0 <= rating <= 10
-        usual = next((top for top in (5, 10, 100) if top >= rating), rating)
-        self._likely = Scale(min(self._likely.low, rating), out_of or max(self._likely.high, usual))
+        self._ratings.append(Rating(rating, out_of))
 
-    def check(self, on_the_scale: int) -> None:
-        count = len(self._rows)
-        if count >= _OFF_SCALE_SHARE * (count + on_the_scale) and (
-            count >= _OFF_SCALE_ROWS or self._plausible or count > on_the_scale
+    def check(self) -> None:
+        count, others = len(self._rows), self.others.total()
+        is_plausible = any(0 <= rating.value <= 10 for rating in self._ratings)
+        if count >= _OFF_SCALE_SHARE * (count + others) and (
+            count >= _OFF_SCALE_ROWS or is_plausible or count > others
         ):
             raise Invalid(
                 f"{count:,} of its ratings {'is' if count == 1 else 'are'} off the scale ({_example(self._rows[0])}). "
-                f"Give the file's own scale, as in --scale {self._likely}"
+                + self._advice()
             )
+
+    def _advice(self) -> str:
+        """A wider scale lets any numbers in, so it is named only where they look like ratings on it."""
+        otherwise = "If they are no ratings but counts, such as votes, give --column rating= to leave them out"
+        if not (scale := likely_scale([*self._ratings, *map(Rating, self.others.elements())])):
+            return f"They fit no one usual scale. {otherwise}. If they are ratings, mend them or name their scale"
+        if {rating.value for rating in self._ratings} == {0} and scale.high > 1:
+            return f"If 0 means no rating, empty those cells. If it is the lowest rating, give --scale {scale}"
+        return f"If all its rows are on the scale {scale}, give --scale {scale}. {otherwise}"
 
 
 def _tidied(cell: str) -> str:

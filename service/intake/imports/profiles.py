@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from service.base import limits
 from service.base.errors import Invalid
-from service.intake.imports.dates import OrderEvidence
+from service.intake.imports.dates import DateEvidence
 from service.intake.imports.metrics import MarkEvidence
 from service.intake.imports.tables import Row, Table
 
@@ -19,9 +19,10 @@ class ColumnProfile:
     place: int
     header: str
     sample: list[str] = field(default_factory=list)  # its first cells that are not empty
+    head: list[str] = field(default_factory=list)  # the first rows' cells, to compare with another column's
     filled: int = 0
     digest: int = 0  # equal for columns with equal cells
-    dates: OrderEvidence = field(default_factory=OrderEvidence)
+    dates: DateEvidence = field(default_factory=DateEvidence)
     marks: MarkEvidence = field(default_factory=MarkEvidence)
     _numbers: list[int] | None = field(default_factory=list)  # the least, the greatest and the sum, while all are whole
 
@@ -33,6 +34,15 @@ class ColumnProfile:
         least, greatest, total = self._numbers
         return least <= 1 and greatest - least + 1 == self.filled and 2 * total == (least + greatest) * self.filled
 
+    @property
+    def kinds(self) -> int:
+        return len(set(self.sample))
+
+    def goes_with(self, other: "ColumnProfile") -> bool:
+        """The other's cells repeat, and each has one cell here."""
+        pairs = [(theirs, mine) for theirs, mine in zip(other.head, self.head, strict=True) if theirs and mine]
+        return len(set(pairs)) == len(dict(pairs)) < len(pairs)
+
     def mostly(self, holds: Callable[[str], object]) -> bool:
         """`holds` may also refuse a cell by raising Invalid."""
         return 2 * sum(_passes(holds, cell) for cell in self.sample) > len(self.sample)
@@ -41,6 +51,7 @@ class ColumnProfile:
         stripped = tuple(map(str.strip, cells))
         filled = list(filter(None, stripped))
         self.sample += (cell[:_SAMPLED_CHARACTERS] for cell in filled[: _SAMPLE - len(self.sample)])
+        self.head += (cell[:_SAMPLED_CHARACTERS] for cell in stripped[: _SAMPLE - len(self.head)])
         self.filled, self.digest = self.filled + len(filled), hash((self.digest, stripped))
         if may_be_dates:
             self.dates.note(dict.fromkeys(filled))
