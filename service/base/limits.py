@@ -28,3 +28,4 @@ DATA_FRAME_CHARACTERS = 64 * 2**20  # of JSON that is laid out by columns, and s
 DATA_FRAME_VALUES = 2_000_000
 JSON_DEPTH = 32
 REJECTED_ROWS = 100_000
+EMPTY_ROWS = 2**20  # one after another: as many as a sheet has

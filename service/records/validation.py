@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from datetime import date, datetime, timedelta
+from itertools import islice
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationError, model_validator
@@ -37,7 +38,10 @@ def _metric_name(name: str) -> str:
 
 
 def _without_nulls(given: object) -> object:
-    return {name: value for name, value in given.items() if value is not None} if isinstance(given, dict) else given
+    if not isinstance(given, dict):
+        return given
+    kept = (item for item in given.items() if item[1] is not None)
+    return dict(islice(kept, limits.METRICS + 1))  # enough to refuse, without a finding for each of a million
 
 
 _Metric = Annotated[float, Field(ge=-1e15, le=1e15, allow_inf_nan=False), BeforeValidator(_number)]

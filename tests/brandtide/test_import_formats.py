@@ -115,12 +115,18 @@ HUGE = json.dumps([{"date": "2026-04-03", "text": "a" * 2_000_000}])
         ("key.json", json.dumps([{"a" * 1500: {"b" * 1500: 1}}]), "a JSON key"),
         ("key.jsonl", json.dumps({"a" * 1500: {"b" * 1500: 1}}), "a JSON key"),
         ("row.csv", table("Snug") + '"\n",' * 2000, "a row is over"),
+        ("blank.csv", table("Snug") + "\n" * 2000, "more empty rows"),
+        ("blank.jsonl", "\n" * 2000, "more empty rows"),
+        ("junk.jsonl", "x\n" * 2000, "over 1,000 rows"),
+        ("short.csv", table("Snug") + "x\n" * 2000, "over 1,000 rows"),
+        ("number.json", "[" + "1" * 5000 + "]", "thousands of digits"),
+        ("many.zip", archive({f"{n:060000}": "" for n in range(40)}), "far more files"),
         ("faults.csv", table(*["Snug"] * 40) + "1,2,3,4\n" * 2000, "over 1,000 rows"),
     ],
     ids=lambda value: value if isinstance(value, str) and "." in value[:12] else "",
 )
 def test_a_file_that_costs_far_more_than_its_size_is_refused(run, monkeypatch, name, content, cause):
-    for limit in ("JSON_VALUES", "REJECTED_ROWS"):
+    for limit in ("JSON_VALUES", "REJECTED_ROWS", "EMPTY_ROWS"):
         monkeypatch.setattr(limits, limit, 1000)
     for limit in ("LINE_CHARACTERS", "UNPACKED_ANYWAY_BYTES"):
         monkeypatch.setattr(limits, limit, 100_000)

@@ -18,6 +18,7 @@ WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 JSON = (".json", ".jsonl", ".ndjson")
 PARQUET = (".parquet", ".pq")
 _TABLES = (".csv", ".tsv", ".txt", *JSON, *WORKBOOKS, *PARQUET)
+_DIRECTORY_BYTES = 2**21
 
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 
@@ -80,8 +81,13 @@ def room_to_unpack(file: File) -> int:
 
 
 def zip_members(file: File, limit: int) -> list[zipfile.ZipInfo]:
-    with file.open() as stream, zipfile.ZipFile(stream) as archive:
-        members = archive.infolist()
+    with file.open() as stream:
+        # Opening an archive reads its whole directory, and no public function tells its size first.
+        end = zipfile._EndRecData(stream)  # type: ignore[attr-defined]
+        if end and end[zipfile._ECD_SIZE] > _DIRECTORY_BYTES:  # type: ignore[attr-defined]
+            raise Invalid(f"it holds far more files than the limit of {limits.FILES:,}")
+        with zipfile.ZipFile(stream) as archive:
+            members = archive.infolist()
     _check_unpacked(sum(member.file_size for member in members), file, limit)
     return members
 

@@ -14,7 +14,7 @@ from service.base.errors import Invalid
 from service.base.json_text import has_more_values
 from service.intake.imports.files import File, as_text, lines_of
 from service.intake.imports.names import Chosen, fields_named, look_like_reviews
-from service.intake.imports.tables import Row, Table, as_cell, check_row, check_width
+from service.intake.imports.tables import Row, Table, as_cell, check_row, check_width, numbered, too_many_rejected
 
 _CHUNK = 1 << 19  # characters
 
@@ -38,7 +38,10 @@ def json_lines_table(file: File, encoding: str) -> Table:
 
 def _table(name: str, records: _Records, notes: list[str]) -> Table:
     headers: _Cells = {}
-    for _, cells in records():
+    unfit = 0
+    for number, cells in records():
+        if (unfit := unfit + (not cells)) > limits.REJECTED_ROWS:
+            raise too_many_rejected(number, "it is empty, or not a JSON object")
         headers |= dict.fromkeys(cells or (), "")
         check_width(len(headers))
 
@@ -70,11 +73,10 @@ def _wraps_reviews(value: object, chosen: Chosen) -> bool:
 
 def _from_lines(file: File, encoding: str) -> Iterator[tuple[int, _Cells | None]]:
     with as_text(file, encoding) as text:
-        for number, line in enumerate(lines_of(text), start=1):
+        for number, line in numbered(lines_of(text), str.strip):
             if has_more_values(line, limits.JSON_VALUES):
                 raise Invalid(f"line {number} is over the limit of {limits.JSON_VALUES:,} JSON values")
-            if line.strip():
-                yield number, _cells(_parsed(line))
+            yield number, _cells(_parsed(line))
 
 
 def _parsed(line: str) -> object:
@@ -203,6 +205,8 @@ def _tokens(file: File, encoding: str) -> Iterator[tuple[str, Any]]:
                 tokens.clear()
             parser.close()
             yield from tokens
+        except SystemError:  # how ijson passes on that Python will not convert so many digits
+            raise Invalid("its JSON has a number of thousands of digits") from None
         except (ijson.JSONError, ArithmeticError) as error:
             reason = " ".join(str(error).replace("\\n", " ").removeprefix("b'").split())[:140]
             raise Invalid(f"it is not valid JSON ({reason})") from None

@@ -19,7 +19,7 @@ from service.intake.imports.metrics import PREFIX, read_json_metrics, read_numbe
 from service.intake.imports.options import ImportOptions
 from service.intake.imports.ratings import Rating, likely_scale, read_rating, read_verdict
 from service.intake.imports.schemas import RejectedRow
-from service.intake.imports.tables import Table
+from service.intake.imports.tables import Table, too_many_rejected
 from service.records.brands import brand_key
 from service.records.scale import Scale
 from service.records.validation import NewReview, OffTheScale, ReviewChecker
@@ -101,8 +101,7 @@ class ParsedReviews:
                     off_scale.note(self.rejected[-1], **reason.details)
                 if len(self.rejected) > limits.REJECTED_ROWS:
                     off_scale.check()
-                    example = _example(self.rejected[-1])
-                    raise Invalid(f"over {limits.REJECTED_ROWS:,} rows are not acceptable ({example})") from None
+                    raise too_many_rejected(row.number, str(reason)) from None
                 continue
             if review.rating is not None:
                 off_scale.others[review.rating] += 1

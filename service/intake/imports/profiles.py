@@ -7,7 +7,7 @@ from service.base import limits
 from service.base.errors import Invalid
 from service.intake.imports.dates import DateEvidence
 from service.intake.imports.metrics import MarkEvidence
-from service.intake.imports.tables import Row, Table
+from service.intake.imports.tables import Row, Table, too_many_rejected
 
 _CHUNK_ROWS, _CHUNK_CHARACTERS = 2000, 8_000_000
 _SAMPLE = 100
@@ -68,10 +68,10 @@ def profile_columns(table: Table, dates: Collection[int], metrics: Collection[in
     """Return the columns, and the number of rows. `dates` are searched for an order, and `metrics` for a mark."""
     columns, count, faults = [ColumnProfile(*each) for each in enumerate(table.headers)], 0, 0
     for chunk in _chunks(table.rows()):
-        count, faults = count + len(chunk), faults + sum(bool(row.fault) for row in chunk)
+        unfit = [row for row in chunk if row.fault or len(row.cells) - row.cells.count("") < 2]
+        count, faults = count + len(chunk), faults + len(unfit)
         if faults > limits.REJECTED_ROWS:
-            row = next(row for row in chunk if row.fault)
-            raise Invalid(f"over {limits.REJECTED_ROWS:,} rows are not acceptable (row {row.number}, {row.fault})")
+            raise too_many_rejected(unfit[0].number, unfit[0].fault or "it has one cell, and a review needs two")
         for column, *cells in zip(columns, *(row.cells for row in chunk if not row.fault), strict=True):
             column.note(cells, may_be_dates=column.place in dates, is_metric=column.place in metrics)
     return columns, count

@@ -17,7 +17,7 @@ from service.base.errors import Invalid
 from service.intake.imports.binary_files import decode_workbook
 from service.intake.imports.files import File, as_text, lines_of
 from service.intake.imports.names import Chosen, fields_named, look_like_reviews
-from service.intake.imports.tables import Row, Table, as_cell, check_row, check_width
+from service.intake.imports.tables import Row, Table, as_cell, check_row, check_width, numbered
 
 _HEADER_WITHIN = 30  # rows that are not empty
 _WHOLE_ROWS_BEFORE = 10
@@ -128,7 +128,7 @@ def _table(name: str, lines: _Lines, chosen: Chosen) -> Table:
 
 
 def _numbered(lines: _Lines) -> Iterator[Row]:
-    return (Row(number, cells) for number, cells in enumerate(lines(), start=1) if any(map(str.strip, cells)))
+    return (Row(number, cells) for number, cells in numbered(lines(), lambda cells: any(map(str.strip, cells))))
 
 
 def _rows_below(lines: _Lines, header: Row, width: int) -> Iterator[Row]:

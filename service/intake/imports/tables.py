@@ -1,12 +1,14 @@
 """What every format is read into: named columns, and rows of text."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from service.base import limits
 from service.base.errors import Invalid
+
+_Line = TypeVar("_Line")
 
 
 class Row(NamedTuple):
@@ -45,3 +47,17 @@ def check_row(characters: int, values: int) -> None:
         raise Invalid(
             f"a row is over the limit of {limits.LINE_CHARACTERS:,} characters or {limits.JSON_VALUES:,} values"
         )
+
+
+def numbered(lines: Iterable[_Line], is_filled: Callable[[_Line], object]) -> Iterator[tuple[int, _Line]]:
+    """Pass over the empty lines, and number the others from 1."""
+    last = 0
+    for number, line in enumerate(lines, start=1):
+        if line and is_filled(line):
+            yield (last := number), line
+        elif number - last > limits.EMPTY_ROWS:
+            raise Invalid(f"after row {last} it has more empty rows than the limit of {limits.EMPTY_ROWS:,}")
+
+
+def too_many_rejected(number: int, reason: str) -> Invalid:
+    return Invalid(f"over {limits.REJECTED_ROWS:,} rows are not acceptable (row {number}, {reason})")
