@@ -22,6 +22,13 @@ def build_parser() -> ArgumentParser:
 
     _add_import_options(command("import", "store reviews from files, fit, and print the ranking", "import_files"))
 
+    imports = _about_a_market(command("imports", "list a market's imports, or undo one"))
+    imports.add_argument(
+        "--undo", type=_positive, metavar="ID", help="remove what it added, and restore what it changed"
+    )
+
+    _add_brand_options(command("brands", "list a market's brands, or rename, merge or split one"))
+
     _add_export_options(command("export", "write reviews or results to standard output, as CSV or JSON"))
 
     rankings = _about_a_market(command("rankings", "print the brands, best first"))
@@ -115,6 +122,13 @@ def _add_import_options(parser: ArgumentParser) -> None:
     files.add_argument("--date-zone", metavar="ZONE", help="of times that name no zone, or a doubtful one such as IST")
     files.add_argument("--decimal-mark", choices=["point", "comma"], help="for metrics such as 15.000, if in doubt")
     files.add_argument("--encoding", metavar="NAME", help="default: detected")
+
+
+def _add_brand_options(parser: ArgumentParser) -> None:
+    change = _about_a_market(parser).add_mutually_exclusive_group()
+    change.add_argument("--rename", nargs=2, type=_text, metavar=("OLD", "NEW"))
+    change.add_argument("--merge", nargs=2, type=_text, metavar=("NAME", "INTO"), help="make NAME an alias of INTO")
+    change.add_argument("--split", type=_text, metavar="ALIAS", help="undo a merge")
 
 
 def _add_export_options(parser: ArgumentParser) -> None:

@@ -47,7 +47,8 @@ def catch_up(db: Database, settings: Settings, name: str) -> None:
     with db.read() as session:
         market = get_market(session, name)
     worker = Worker.of(db, settings)
-    for step, label in (("read", "Reading the texts"), ("fit", "Finding topics"), ("score", "Scoring")):
+    labels = {"copies": "Finding copies", "read": "Reading the texts", "fit": "Finding topics", "erase": "Erasing"}
+    for step, label in (labels | {"score": "Scoring"}).items():
         with progress_bar(label, total=1) as (bar, task):
             shown = replace(worker, on_progress=lambda done: bar.update(task, completed=done))
             shown.finish(STEPS[step], market.id, now())

@@ -18,6 +18,7 @@ SUBJECTS = tuple(_PHRASES["subjects"])
 def simulate_reviews(today: date, *, months: int = 18, per_month: int = 70) -> list[dict[str, Any]]:
     """Return about `per_month` reviews a brand for each of the last `months` closed months, and for this one so far."""
     chance, reviews = random.Random(0), list[dict[str, Any]]()
+    another_try, written = random.Random(1), set[str]()
     for age in range(months, -1, -1):
         year, month = divmod(today.year * 12 + today.month - 1 - age, 12)
         for brand, quality in QUALITY.items():
@@ -25,6 +26,9 @@ def simulate_reviews(today: date, *, months: int = 18, per_month: int = 70) -> l
                 day = date(year, month + 1, 1) + timedelta(days=chance.randrange(28))
                 faulty = brand == FALLING_BRAND and age <= FAULTY_MONTHS and chance.random() < _FAULT_RATE
                 rating, text = simulate_review(chance, brand, quality, faulty=faulty)
+                while text in written:  # it would be taken for a copy
+                    rating, text = simulate_review(another_try, brand, quality, faulty=faulty)
+                written.add(text)
                 if day <= today:
                     posted = {"id": f"simulated-{len(reviews)}", "source": "simulated", "posted_at": day.isoformat()}
                     reviews.append(posted | {"brand": brand, "rating": rating, "text": text})

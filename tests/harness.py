@@ -11,9 +11,8 @@ from prometheus_client.parser import text_string_to_metric_families
 from brandtide.simulation import simulate_reviews
 from service.app import create_app
 from tests.internet import Internet
-from worker.jobs import Worker
+from worker.jobs import SETTLING_TIME, Worker
 from worker.steps import STEPS, ready_work
-from worker.steps.read import SETTLING_TIME
 
 KEY = "test-admin-key"
 NOW = datetime(2026, 7, 15, 12, tzinfo=UTC)
@@ -113,8 +112,8 @@ class Product:
     def work(self, wait=SETTLING_TIME):
         """Run all but deliveries."""
         self.now += wait
-        self.run("read", "fit", "score", "announce", "analyse")
-        assert not self.ready("read", "fit", "score", after=timedelta(seconds=1))
+        self.run("copies", "read", "fit", "erase", "score", "announce", "analyse")
+        assert not self.ready("read", "fit", "erase", "score", after=timedelta(seconds=1))
 
     def deliver(self, wait=timedelta(0)):
         """Make every attempt that is due."""

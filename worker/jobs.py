@@ -19,6 +19,8 @@ from worker.courier import Courier
 
 Queue = Literal["light", "fit", "analysis"]
 
+SETTLING_TIME = timedelta(seconds=2)
+LONGEST_WAIT = timedelta(seconds=20)
 _DIED = "The worker died during it, most often for lack of memory."
 
 
@@ -32,6 +34,12 @@ class TurnOver(Exception):
 
 class DeviceSpoiled(Exception):
     """The GPU failed in a way that leaves it useless to this process."""
+
+
+def due_and_settled(now: datetime) -> ColumnElement[bool]:
+    """Let a burst of writes settle, but never starve under a steady stream."""
+    has_waited = Work.wanted_at <= now - SETTLING_TIME, Work.waiting_since <= now - LONGEST_WAIT
+    return and_(due(now), or_(Work.waiting_since.is_(None), *has_waited))
 
 
 @dataclass(frozen=True)

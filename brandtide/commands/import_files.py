@@ -6,12 +6,14 @@ from brandtide.runtime import catch_up, from_options, now, open_database
 from brandtide.terminal import progress_bar, show, show_json
 from brandtide.views import show_ranking, tell_state
 from service.admin.markets import NewMarket, create_market
+from service.base.database import Database
 from service.base.errors import Conflict
 from service.base.settings import Settings
 from service.intake.imports.files import File
-from service.intake.imports.importing import Import
+from service.intake.imports.importing import import_files
 from service.intake.imports.options import ImportOptions
-from service.intake.imports.schemas import FileReport, ImportReport, ignored_headers
+from service.intake.imports.schemas import FileReport, ImportReport, describe_counts, ignored_headers
+from service.records.imports import Import, ImportState
 from service.records.markets import Market, find_market, get_market
 from service.records.scale import Scale
 
@@ -25,27 +27,36 @@ def run(arguments: Namespace, settings: Settings) -> None:
     files = [File(str(path), partial(path.open, "rb")) for path in arguments.files]
     with open_database(settings) as db:
         with db.read() as session:
-            market = find_market(session, new.name) or new.as_row()
+            stored = find_market(session, new.name)
+        market = stored or new.as_row()
         _refuse_contradictions(market, new)
-        job = Import(db, market, files, options, now)
-        with progress_bar("Checking rows", total=1) as (bar, task):
-            report = job.check(lambda done: bar.update(task, completed=done))
-        if not options.dry_run:
-            with suppress(Conflict), db.write() as session:  # the market exists
-                create_market(session, new, now())
-            with progress_bar("Storing reviews", total=1) as (bar, task):
-                report = job.store(report, lambda done: bar.update(task, completed=done))
+        with progress_bar("Checking and storing rows", total=2) as (bar, task):
+
+            def show_progress(state: ImportState, done: float) -> None:
+                bar.update(task, completed=done + (state == "storing"))
+
+            create = None if stored else partial(_create, db, new)
+            report = import_files(db, market, files, options, now, show_progress, create)
         if arguments.json:
             show_json(report)
         else:
             _show_report(report, options.rating_scale or market.rating_scale)
         if not options.dry_run:
-            catch_up(db, settings, new.name)
             with db.read() as session:
-                market = get_market(session, new.name)
+                market = session.get_one(Market, session.get_one(Import, report.id).market_id)  # it may have a new name
+            catch_up(db, settings, market.name)
+            with db.read() as session:
                 if not arguments.json:
                     show_ranking(session, market)
                 tell_state(session, market)
+
+
+def _create(db: Database, new: NewMarket) -> Market:
+    with suppress(Conflict), db.write() as session:  # another import has just made it
+        create_market(session, new, now())
+    with db.read() as session:
+        _refuse_contradictions(market := get_market(session, new.name), new)
+    return market
 
 
 def _refuse_contradictions(market: Market, new: NewMarket) -> None:
@@ -66,10 +77,10 @@ def _show_report(report: ImportReport, scale: Scale) -> None:
         show(f"  {group.file}, {rows}{', such as' * (group.count > 1)}: {group.reason}")
     rating = "no ratings" if report.mean_rating is None else f"a mean rating of {report.mean_rating:.2f} on {scale}"
     show(f"From {report.first_date} to {report.last_date}, with {rating}.")
-    if report.created is None:
-        show("This was a dry run: nothing was stored.")
+    if report.id is None:
+        show(f"This was a dry run: nothing was stored. The rows are {describe_counts(dict(report))}.")
     else:
-        show(f"Stored: {report.created:,} new, {report.updated:,} updated, {report.unchanged:,} unchanged.\n")
+        show(f"Stored: {describe_counts(dict(report))}. This is import {report.id}.\n")
 
 
 def _show_file(file: FileReport) -> None:

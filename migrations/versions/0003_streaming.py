@@ -1,4 +1,4 @@
-"""One table of work state, a reader apart from the topic model, and scores that resume from stored state.
+"""One table of work state, a reader apart from the topic model, scores that resume, copies, undo and erasure.
 
 It runs in one transaction, so a kill leaves the database as it was.
 """
@@ -38,6 +38,8 @@ def upgrade() -> None:
     _gather_work_state()
     _split_fits()
     _key_by_topic_id()
+    _record_imports()
+    _track_copies_and_deletions()
     _create(
         "series_states",
         _key("market_id", INTEGER),
@@ -69,6 +71,8 @@ def _gather_work_state() -> None:
         ("score", "id, id, revision + 1, scored_revision, score_runs, score_seconds", "markets"),
         ("read", "id, id, 1, 0, 0, 0", "markets"),
         ("fit", "id, id, 1, 0, fit_runs, fit_seconds", "markets"),
+        ("copies", "id, id, 1, 0, 0, 0", "markets"),
+        ("erase", "id, id, 1, 0, 0, 0", "markets"),
         ("announce", "id, id, 1, 0, 0, 0", "markets"),
         ("analyse", "id, market_id, 1, 0, 0, 0", "analyses"),
         ("deliver", "id, market_id, 1, 0, 0, 0", "webhooks"),
@@ -100,7 +104,7 @@ def _split_fits() -> None:
         owners={"fit_id": "fits"},
     )
     _add("fits", "kind", sa.Text(), "reader")
-    for name, value in (("epoch", "1"), ("partly_learned", "0"), ("text_revision", "0")):
+    for name, value in (("epoch", "1"), ("checkpoints", "1"), ("partly_learned", "0"), ("text_revision", "0")):
         _add("fits", name, INTEGER, value)
     op.add_column("fits", sa.Column("topic_ids", sa.JSON(none_as_null=True)))
 
@@ -163,6 +167,70 @@ def _key_by_topic_id() -> None:
     _index("mentions", "topic_id", "fit_id", "slice", "quote_score")
     _drop("topics", "position")
     op.execute("ALTER TABLE topics RENAME COLUMN wording TO keywords")
+
+
+def _record_imports() -> None:
+    op.drop_index("uploads_market_id_ix", "uploads")
+    op.rename_table("uploads", "imports")
+    _index("imports", "market_id")
+    for name in ("options", "tables", "new_brands", "counts"):
+        op.add_column("imports", sa.Column(name, sa.JSON(none_as_null=True)))
+    op.add_column("imports", sa.Column("holds_alerts_until", TIME))
+    op.execute(
+        "UPDATE imports SET holds_alerts_until = (SELECT importing_until FROM markets WHERE id = market_id) "
+        "WHERE state != 'done'"
+    )
+    _drop("markets", "importing_until")
+    _create(
+        "import_rows",
+        sa.Column("id", INTEGER, primary_key=True),
+        *_required(import_id=INTEGER, table_digest=INTEGER, number=INTEGER, review_id=INTEGER, created=sa.Boolean()),
+        sa.Column("before", sa.JSON(none_as_null=True)),
+        owners={"import_id": "imports", "review_id": "reviews"},
+        sqlite_autoincrement=True,
+    )
+    _index("import_rows", "import_id", "number")
+    _index("import_rows", "review_id")
+    _create(
+        "answers",
+        _key("market_id", INTEGER),
+        _key("key_digest", sa.LargeBinary()),
+        *_required(body_digest=sa.LargeBinary(), receipt=sa.Text(), at=TIME),
+        owners={"market_id": "markets"},
+    )
+    _index("answers", "at")
+
+
+def _track_copies_and_deletions() -> None:
+    op.add_column("reviews", sa.Column("copy_key", sa.LargeBinary()))
+    _add("reviews", "is_copy", sa.Boolean(), sa.false())
+    _index("reviews", "copy_key", "is_copy")
+    for table in ("tallies", "scores"):
+        _add(table, "copies", INTEGER, "0")
+    op.add_column("brands", sa.Column("merged_into", INTEGER))
+    _add("brands", "is_former_name", sa.Boolean(), sa.false())
+    op.execute("UPDATE brands SET merged_into = alias_of")
+    op.add_column("deliveries", sa.Column("deleted_alert", sa.JSON(none_as_null=True)))
+    _create("tombstones", _key("digest", sa.LargeBinary()), _key("name_id", INTEGER), owners={"name_id": "brands"})
+    _index("tombstones", "name_id")
+    _create(
+        "erasures",
+        sa.Column("id", INTEGER, primary_key=True),
+        *_required(market_id=INTEGER),
+        sa.Column("word_digests", sa.JSON(none_as_null=True)),
+        owners={"market_id": "markets"},
+        sqlite_autoincrement=True,
+    )
+    _index("erasures", "market_id")
+    # What earlier deletions have left behind goes too.
+    op.execute("INSERT INTO erasures (market_id) SELECT id FROM markets")
+    op.execute("UPDATE alerts SET drivers = '[]' WHERE status = 'withdrawn'")
+    connection, markets = op.get_bind(), sa.table("markets", sa.column("id"), sa.column("watched_brands", sa.JSON()))
+    for market_id, watched in connection.execute(sa.select(markets)).all():
+        names = set(connection.scalars(sa.text("SELECT name FROM brands WHERE market_id = :id"), {"id": market_id}))
+        if watched and not names.issuperset(watched):
+            kept = sorted(names.intersection(watched))
+            connection.execute(markets.update().where(markets.c.id == market_id).values(watched_brands=kept))
 
 
 def _create(name: str, *columns: sa.Column[Any], owners: dict[str, str], **options: Any) -> sa.Table:

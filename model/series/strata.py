@@ -75,7 +75,8 @@ def count_sources(tallies: Tallies) -> dict[int, dict[str, SourceCounts]]:
     terms = tallies.reviews, ignored * tallies.reviews, ignored * tallies.rated.count
     for key, *counts in zip(keys.tolist(), *(np.bincount(group, term).tolist() for term in terms), strict=True):
         brand, source = divmod(key, len(tallies.sources))
-        found[brand][tallies.sources[source]] = SourceCounts(*counts)
+        if counts[0]:  # else all its reviews are copies
+            found[brand][tallies.sources[source]] = SourceCounts(*counts)
     return found
 
 

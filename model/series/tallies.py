@@ -85,6 +85,7 @@ SUMS = (
     *("unrated", "polarity", "polarity_squares"),  # of those with a polarity
     *("pairs", "pair_value", "pair_value_squares", "pair_polarity", "pair_polarity_squares", "pair_product"),
     "reviews",
+    "copies",  # which are in none of the others
 )
 
 
@@ -114,6 +115,10 @@ class Tallies:
     @property
     def reviews(self) -> Floats:
         return np.asarray(self.sums[12])
+
+    @property
+    def copies(self) -> Floats:
+        return np.asarray(self.sums[13])
 
     def between(self, after: float, through: float) -> Self:
         return self._only(slice(*self.day.searchsorted([after, through], side="right")))

@@ -66,10 +66,16 @@ class Tokens:
         return replace(self, word=self.word[chosen], sentence=self.sentence[chosen])
 
 
-def spellings(text: str) -> list[str]:
+def normalised(text: str) -> str:
+    if text.isascii():
+        return text.lower()
     if len(text) > _MOST_MARKS:  # normalising takes the square of their number
         text = _STACK_OF_MARKS.sub(r"\1", text)
-    return _TOKEN.findall(unicodedata.normalize("NFKC", text).lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'"))
+    return unicodedata.normalize("NFKC", text).lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+
+
+def spellings(text: str) -> list[str]:
+    return _TOKEN.findall(normalised(text))
 
 
 def tokenize(texts: Sequence[str], language: Language) -> Tokens:

@@ -4,7 +4,8 @@
 The two modes differ only in what they are given: O-dBTM gets no ratings after its warm-up.
 """
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -48,6 +49,13 @@ class TopicModel:
         documents = Documents.of(batch.count(vocabulary).by_review, values, polarity)
         topics = self.topics.with_terms(find(self.vocabulary.keys, vocabulary.keys))
         return type(self)(vocabulary, update_topics(topics, documents, days))
+
+    def without(self, terms: Collection[str]) -> Self:
+        old = self.vocabulary
+        kept = np.flatnonzero([term not in terms for term in old.terms])
+        return type(self)(
+            replace(old, keys=old.keys[kept], terms=[old.terms[at] for at in kept]), self.topics.with_terms(kept)
+        )
 
     def mentions(self, batch: Batch, values: Floats, polarity: Floats) -> Mentions:
         counts = batch.count(self.vocabulary)

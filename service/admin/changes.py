@@ -12,9 +12,10 @@ from service.readings.fits import Fit, Mention
 from service.records.alert_settings import change_alert_settings
 from service.records.calendar import Calendar
 from service.records.markets import Market, request_rebuild
-from service.records.reviews import Review, time_columns
+from service.records.reviews import Review, time_as_it_came, time_columns
 from service.records.scale import Scale, convert
-from service.records.slices import Slice, SliceChanges, mark_all_stale
+from service.records.slices import Slice, mark_all_stale
+from service.records.writing import ReviewWriter
 from service.results.analyses.state import choose_analyses
 from service.results.scores.tables import Score, SeriesState, Tally
 from service.results.updating import work_out
@@ -50,25 +51,27 @@ def _convert_ratings(session: Session, market: Market, old: Scale, now: datetime
 
 def _cut_again(session: Session, market: Market, old: Calendar, now: datetime) -> None:
     """The old models' readings, and scores from them, are served until the models have been rebuilt."""
-    changes, moved = SliceChanges(), []
-    columns = Review.id, Review.brand_id, Review.posted_at, Review.zoneless, Review.skipped_time, Review.text_length
-    for row in session.execute(select(*columns).where(Review.market_id == market.id)):
-        given = row.posted_at
-        if row.zoneless:  # such a time is in the market's zone, whichever that is
-            local = row.posted_at.astimezone(old.zone).replace(tzinfo=None)
-            given = datetime.fromisoformat(row.skipped_time) if row.skipped_time else local
-        moved.append({"id": row.id} | time_columns(given, market.calendar))
-        changes.note(moved[-1]["slice"], row.brand_id, reviews=1, texts=row.text_length > 0)
-    if len(changes.brands) > limits.SLICES:
+    writer, moved = ReviewWriter(session, market, now), []
+    times = select(Review.id, Review.posted_at, Review.zoneless, Review.skipped_time).where(
+        Review.market_id == market.id
+    )
+    for row in session.execute(times.add_columns(Review.brand_id, Review.is_copy, Review.text_length)):
+        moved.append({"id": row.id} | time_columns(time_as_it_came(row._asdict(), old), market.calendar))
+        writer.slices.note(
+            moved[-1]["slice"], row.brand_id, reviews=not row.is_copy, texts=not row.is_copy and row.text_length > 0
+        )
+    if len(writer.slices.brands) > limits.SLICES:
         raise Invalid(
-            f"By {market.slice}, there would be {len(changes.brands):,} slices. The limit is {limits.SLICES:,}."
+            f"By {market.slice}, there would be {len(writer.slices.brands):,} slices. The limit is {limits.SLICES:,}."
         )
     for table in (Score, Tally, SeriesState, Slice):
         session.execute(delete(table).where(table.market_id == market.id))
     session.execute(update(Review), moved)
     _move_fits(session, market, old)
-    changes.commit_to(session, market, now)
-    for alert in work_out(session, market, changes.brands, now).store(session, market, now):
+    if old.zone != market.calendar.zone:  # a short text's key holds its day
+        writer.rekey(session.scalars(times.where(~Review.zoneless).with_only_columns(Review.id)).all())
+    writer.finish()
+    for alert in work_out(session, market, writer.slices.brands, now).store(session, market, now):
         alert.muted = True
 
 

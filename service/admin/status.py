@@ -53,12 +53,12 @@ def _trouble(works: Sequence[Work], alive: set[Role], now: datetime) -> tuple[St
             f"The {failed.step} step has failed {failed.failures} times, and will be tried again. {failed.error}",
         )
     due = {work.step for work in works if work.is_due(now)}
-    fitting, scoring = not due.isdisjoint(_MODEL_STEPS), "score" in due
+    fitting, scoring = not due.isdisjoint((*_MODEL_STEPS, "erase")), not due.isdisjoint(("score", "copies"))
     needed = ["scheduler", "light", "fit"] if fitting else ["scheduler", "light"] if scoring else []
     if missing := [role for role in needed if role not in alive]:
         return "working", f"Work is due, but no worker is alive, or able to reach Redis, as {' or '.join(missing)}."
     if fitting:
-        return "working", "The model has reviews to read or to learn from."
+        return "working", "The model has reviews to read, to learn from or to forget."
     return ("working", "Scores and alerts are being recomputed.") if scoring else None
 
 

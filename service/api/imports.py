@@ -4,11 +4,12 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Query, Request
 from starlette.datastructures import UploadFile
 
+from service.admin.undoing import undo_import
 from service.api.dependencies import INGEST, READ, Db, Now, Paged
 from service.base import limits
 from service.base.errors import Invalid
 from service.base.paging import Page
-from service.intake.imports import uploads
+from service.intake.imports import importing, listing
 from service.intake.imports.files import File
 from service.intake.imports.options import ImportOptions
 from service.intake.imports.schemas import ImportOut, ImportReport
@@ -42,11 +43,19 @@ def import_files(
     db: Db,
 ) -> ImportReport:
     """Import files as `brandtide import` does. The answer comes when all is stored, and the list shows the progress."""
-    return uploads.run_upload(db, market, files, options, request.app.state.clock)
+    with db.read() as session:
+        found = get_market(session, market)
+    return importing.import_files(db, found, files, options, request.app.state.clock)
 
 
 @router.get("", dependencies=READ)
 def list_imports(market: str, paging: Paged, db: Db, now: Now) -> Page[ImportOut]:
-    """List uploads, newest first, with their progress or their outcome. Dry runs are not listed."""
+    """List imports, the command's too, newest first, with their progress or their outcome. Dry runs are not listed."""
     with db.read() as session:
-        return uploads.list_uploads(session, get_market(session, market), paging, now)
+        return listing.list_imports(session, get_market(session, market), paging, now)
+
+
+@router.delete("/{id}", status_code=204, dependencies=INGEST)
+def undo(market: str, id: int, request: Request, db: Db) -> None:
+    """Remove what an import added, and restore what it changed. What another import or a post also holds stays."""
+    undo_import(db, market, id, request.app.state.clock)

@@ -1,17 +1,19 @@
 import asyncio
 import json
 from collections.abc import AsyncIterator
+from functools import partial
 from typing import Annotated, Any
 from weakref import WeakValueDictionary
 
-from fastapi import APIRouter, Depends, HTTPException, Request
+from fastapi import APIRouter, Depends, Header, HTTPException, Request
 
 from service.api.dependencies import INGEST, READ, Db, Now, Paged
 from service.base import limits
 from service.base.errors import Invalid
 from service.base.json_text import has_more_values
 from service.base.paging import Page
-from service.records import reviews as records
+from service.records import deleting
+from service.records.idempotency import once
 from service.records.ingest import Receipt, ingest
 from service.records.markets import get_market, lock_market
 from service.records.validation import NewReview
@@ -29,6 +31,7 @@ _BATCH = {
     "properties": {"reviews": {"type": "array", "items": _ONE, "maxItems": limits.BATCH_REVIEWS}},
 }
 _BODY = {"requestBody": {"required": True, "content": {"application/json": {"schema": {"anyOf": [_BATCH, _ONE]}}}}}
+_Key = Annotated[str | None, Header(description="For a week, a repeat stores nothing and gets the first answer.")]
 _turns = WeakValueDictionary[tuple[asyncio.AbstractEventLoop, str], asyncio.Semaphore]()
 
 
@@ -44,13 +47,19 @@ async def _raw_body(request: Request, market: str) -> AsyncIterator[bytes]:
 
 @router.post("", dependencies=INGEST, openapi_extra=_BODY)
 def post_reviews(
-    market: str, body: Annotated[bytes, Depends(_raw_body, scope="function")], db: Db, now: Now
+    market: str,
+    body: Annotated[bytes, Depends(_raw_body, scope="function")],
+    db: Db,
+    now: Now,
+    idempotency_key: _Key = None,
 ) -> Receipt:
     """Store one review or a batch. A batch's bad reviews are listed with their reasons, and the rest are stored."""
     given = _parse(body)
     is_batch = "reviews" in given
     with db.write() as session:
-        receipt = ingest(session, lock_market(session, market), given["reviews"] if is_batch else [given], now)
+        found = lock_market(session, market)
+        store = partial(ingest, session, found, given["reviews"] if is_batch else [given], now)
+        receipt = once(session, found, idempotency_key, body, store, now) if idempotency_key else store()
     if receipt.rejected and not is_batch:
         raise Invalid(receipt.rejected[0].reason)
     return receipt
@@ -67,7 +76,7 @@ def list_reviews(market: str, wanted: Annotated[ReviewFilter, Depends()], paging
 def delete_review(market: str, id: str, db: Db, now: Now, brand: str | None = None, source: str | None = None) -> None:
     """Delete a review. Add `brand` and `source` where its id alone is ambiguous."""
     with db.write() as session:
-        records.delete_review(session, lock_market(session, market), id, brand, source, now)
+        deleting.delete_review(session, lock_market(session, market), id, brand, source, now)
 
 
 def _parse(body: bytes) -> dict[str, Any]:

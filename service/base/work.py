@@ -78,6 +78,12 @@ def retry_now(session: Session, market_id: int, *steps: str) -> None:
     session.execute(update(Work).where(Work.market_id == market_id, Work.step.in_(steps)).values(not_before=None))
 
 
+def supersede(session: Session, step: str, market_id: int) -> None:
+    """Keep the step's runs that are under way from storing anything more. They stay due."""
+    running = update(Work).where(Work.market_id == market_id, Work.step == step, Work.running)
+    session.execute(running.values(running=False, runs=Work.runs + 1))
+
+
 def drop_work(session: Session, step: str, subjects: Collection[int]) -> None:
     session.execute(delete(Work).where(Work.step == step, Work.subject.in_(subjects)))
 

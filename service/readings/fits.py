@@ -3,7 +3,7 @@
 from datetime import date
 from typing import Literal
 
-from sqlalchemy import JSON, ColumnElement, Index, Text, and_, select
+from sqlalchemy import JSON, ColumnElement, Index, Text, and_, delete, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from model.topics.keywords import Keyword, Keywords
@@ -29,6 +29,7 @@ class Fit(Table):
     generation: Mapped[int]  # the market's, when this fit began
     epoch: Mapped[int]  # rises when the reviews or settings call for a new reader; the topic model follows suit
     live: Mapped[bool]
+    checkpoints: Mapped[int] = mapped_column(default=0)  # how many times its model has been stored
     language: Mapped[str]
     provisional: Mapped[bool]  # the warm-up is not complete
     warm_up_end: Mapped[date]  # its last slice
@@ -104,6 +105,12 @@ class Mention(Table):
 
 def live_fit(session: Session, market: Market, kind: FitKind) -> Fit | None:
     return session.scalar(select(Fit).where(Fit.market_id == market.id, Fit.kind == kind, Fit.live))
+
+
+def store_checkpoint(session: Session, fit: Fit, checkpoint: tuple[str, bytes]) -> None:
+    fit.checkpoints += 1
+    session.execute(delete(FitCheckpoint).where(FitCheckpoint.fit_id == fit.id))
+    session.add(FitCheckpoint(fit_id=fit.id, description=checkpoint[0], arrays=checkpoint[1]))
 
 
 def language_of(session: Session, market: Market) -> str:

@@ -48,8 +48,10 @@ class Text(NamedTuple):
 def find_texts(
     session: Session, chosen: Sequence[ColumnElement[bool]], order: Order, *, skip: int = 0, most: int | None = None
 ) -> tuple[Ints, Ints]:
-    """Return the ids and lengths of the chosen reviews that have a text."""
-    query = select(Review.id, Review.text_length).where(Review.text_length > 0, *chosen).order_by(*order)
+    """Return the ids and lengths of the chosen reviews that have a text, and are no copies."""
+    query = (
+        select(Review.id, Review.text_length).where(Review.text_length > 0, ~Review.is_copy, *chosen).order_by(*order)
+    )
     rows = session.connection().execute(query.offset(skip).limit(most))
     ids, lengths = np.fromiter(chain.from_iterable(rows), dtype=np.int64).reshape(-1, 2).T
     return ids, lengths

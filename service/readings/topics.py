@@ -24,7 +24,7 @@ class Topic(Table):
 
     @property
     def name(self) -> str:
-        return self.given_name or self.automatic_name
+        return self.given_name or self.automatic_name or f"Topic {self.id}"
 
 
 def served_topics(session: Session, market: Market) -> list[Topic]:

@@ -1,8 +1,9 @@
-"""Brands, found by name whatever its case and spacing."""
+"""Brands, found by name whatever its case, spacing, accents and punctuation."""
 
 import unicodedata
 from functools import lru_cache
 
+import regex
 from sqlalchemy import UniqueConstraint, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
@@ -10,6 +11,9 @@ from service.base import limits
 from service.base.columns import NEVER_REUSE_IDS, Table, owned_by
 from service.base.errors import Invalid, NotFound
 from service.records.markets import Market
+
+_MARKS = regex.compile(r"[®™©℠]|\((?:r|tm)\)", regex.IGNORECASE)
+_DECORATION = regex.compile(r"(?V1)(?<=[\p{Latin}\p{Greek}]\p{Mn}*)\p{Mn}|(?!(?<=\d)[.,]\d)[[\p{P}\p{Sk}]--#]")
 
 
 class Brand(Table):
@@ -23,10 +27,17 @@ class Brand(Table):
     key: Mapped[str]  # the name without case or spacing
     name: Mapped[str]
     alias_of: Mapped[int | None] = owned_by("brands", index=True)
+    merged_into: Mapped[int | None]  # the brand that it joined, which may since have joined `alias_of`
+    is_former_name: Mapped[bool] = mapped_column(default=False)  # of that brand, so its reviews are that brand's own
 
     @property
     def main_id(self) -> int:
         return self.alias_of or self.id
+
+    @property
+    def name_id(self) -> int:
+        """The row that reviews which come under this name are stored under."""
+        return self.merged_into if self.is_former_name and self.merged_into else self.id
 
 
 @lru_cache(maxsize=4096)
@@ -34,6 +45,13 @@ def brand_key(name: str) -> str:
     folded = unicodedata.normalize("NFKC", name).casefold().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
     visible = "".join(c for c in folded if not c.isspace() and unicodedata.category(c) != "Cf")
     return visible[: 2 * limits.NAME_CHARACTERS]  # normalising can multiply a name's length
+
+
+@lru_cache(maxsize=4096)
+def plain_key(name: str) -> str:
+    """Return the key without accents, punctuation or marks such as ®. "C++", "C#" and "1.5" stay whole."""
+    plain = _DECORATION.sub("", unicodedata.normalize("NFD", brand_key(_MARKS.sub("", name))))
+    return plain or brand_key(name)
 
 
 def brands_by_key(session: Session, market: Market) -> dict[str, Brand]:
@@ -47,8 +65,8 @@ def brand_names(session: Session, market: Market) -> list[str]:
 
 def find_name(session: Session, market: Market, name: str) -> Brand:
     """Return the row of this very name, which may be an alias."""
-    brand = session.scalar(select(Brand).where(Brand.market_id == market.id, Brand.key == brand_key(name)))
-    if brand is None:
+    exact = session.scalar(select(Brand).where(Brand.market_id == market.id, Brand.key == brand_key(name)))
+    if (brand := exact or Names(session, market).find(name)) is None:
         raise NotFound(f"This market has no brand named {name[: limits.NAME_CHARACTERS]!r}.")
     return brand
 
@@ -62,8 +80,26 @@ def check_room_for_a_name(names: int) -> None:
         raise Invalid(f"brand: the market already has {limits.BRANDS:,} brands and aliases, which is the limit")
 
 
-def add_name(session: Session, market: Market, name: str) -> Brand:
-    brand = Brand(market_id=market.id, key=brand_key(name), name=name)
-    session.add(brand)
-    session.flush()
-    return brand
+class Names:
+    """A market's brands and aliases, as of one transaction."""
+
+    def __init__(self, session: Session, market: Market) -> None:
+        self._session, self._market, self._by_key = session, market, brands_by_key(session, market)
+        self.by_id = {brand.id: brand for brand in sorted(self._by_key.values(), key=lambda brand: brand.id)}
+        self._by_plain_key = {plain_key(each.name): each for each in reversed(self.by_id.values())}  # the oldest wins
+
+    def find(self, name: str) -> Brand | None:
+        """Stored brands whose names differ only in accents or punctuation stay apart, each under its own spelling."""
+        return self._by_key.get(brand_key(name)) or self._by_plain_key.get(plain_key(name))
+
+    def add(self, name: str) -> Brand:
+        check_room_for_a_name(len(self.by_id))
+        self._session.add(brand := Brand(market_id=self._market.id, key=brand_key(name), name=name))
+        self._session.flush()
+        self._by_key[brand.key] = self.by_id[brand.id] = brand
+        self._by_plain_key.setdefault(plain_key(name), brand)
+        return brand
+
+    def of_brand(self, brand_id: int) -> list[int]:
+        """Return the ids of all of a brand's names."""
+        return [name.id for name in self.by_id.values() if name.main_id == brand_id]

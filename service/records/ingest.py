@@ -1,22 +1,30 @@
-"""Store reviews, and mark their slices stale, in one transaction."""
+"""Work out what incoming reviews change, and store posted ones."""
 
-from collections.abc import Sequence
+import uuid
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from datetime import datetime
+from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, Field
-from sqlalchemy import delete, update
+from sqlalchemy import delete
 from sqlalchemy.orm import Session
 
-from service.base.bulk import insert_rows
+from service.base.bulk import Row
 from service.base.errors import Invalid
-from service.records.brands import Brand, add_name, brand_key, brands_by_key
-from service.records.identity import Content, Identity, find_stored
+from service.records.brands import Brand, Names, plain_key
+from service.records.imports import ImportRow
 from service.records.markets import Market
-from service.records.reviews import Review, time_columns
-from service.records.slices import SliceChanges, slices_with_reviews
+from service.records.reviews import Review, stored_rows, text_columns, time_columns
+from service.records.slices import slices_with_reviews
 from service.records.validation import NewReview, ReviewChecker
+from service.records.writing import ReviewWriter
 
 _MOST_FIELDS_NAMED = 20
+_AS_GIVEN = ("rating", "title", "text", "product", "category", "url", "metrics")
+_COMPARED = (*_AS_GIVEN, "posted_at", "source", "external_id")
+
+Outcome = Literal["created", "updated", "unchanged"]
 
 
 class Rejection(BaseModel):
@@ -36,64 +44,111 @@ class Receipt(BaseModel):
     )
 
 
+class Change(NamedTuple):
+    """What one incoming review does, after those before it."""
+
+    subject: object  # the same for all that are one review
+    stored: Row | None
+    before: Row | None
+    after: Row
+
+    @property
+    def outcome(self) -> Outcome:
+        return "created" if self.before is None else "unchanged" if self.before is self.after else "updated"
+
+
 def ingest(session: Session, market: Market, given: Sequence[object], now: datetime) -> Receipt:
     """Store the acceptable reviews, and say why each other one is not."""
-    names = brands_by_key(session, market)
-    checker = ReviewChecker(market.calendar, market.rating_scale, now, names, slices_with_reviews(session, market))
-    accepted, rejected = [], []
+    writer, accepted, rejected = ReviewWriter(session, market, now), [], []
+    checker = ReviewChecker(
+        market.calendar, market.rating_scale, now, writer.names, slices_with_reviews(session, market)
+    )
     for index, review in enumerate(given):
         try:
             accepted.append(checker.accept(review))
         except Invalid as reason:
             rejected.append(Rejection(index=index, reason=str(reason)))
-    receipt = store_reviews(session, market, names, accepted, now)
-    receipt.rejected = rejected
+    add_names(writer.names, accepted)
+    rows = [as_row(review, market, writer.names) for review in accepted]
+    changes = plan_changes(rows, find_stored(session, rows, writer.names))
+    ids = store_changes(writer, market, changes)
+    # What is posted no longer hangs on any import.
+    known = [ids[change.subject] for change in changes if change.stored]
+    session.execute(delete(ImportRow).where(ImportRow.review_id.in_(known)))
+    writer.finish()
     ignored = {name for review in given if isinstance(review, dict) for name in review} - NewReview.model_fields.keys()
-    receipt.ignored_fields = sorted(name[:50] for name in ignored if name.isprintable())[:_MOST_FIELDS_NAMED]
-    return receipt
+    return Receipt(
+        **Counter[str](change.outcome for change in changes),
+        rejected=rejected,
+        ignored_fields=sorted(name[:50] for name in ignored if name.isprintable())[:_MOST_FIELDS_NAMED],
+    )
 
 
-def store_reviews(
-    session: Session, market: Market, names: dict[str, Brand], reviews: Sequence[NewReview], now: datetime
-) -> Receipt:
-    """Store checked reviews, as if one after the other. The caller read `names` under the market's lock."""
-    calendar, incoming = market.calendar, []
-    for review in reviews:
-        if (key := brand_key(review.brand)) not in names:
-            names[key] = add_name(session, market, review.brand)
-        incoming.append((Identity.of(review, names[key]), Content.of(review, calendar)))
-    stored = find_stored(session, incoming, list(names.values()))
+def add_names(names: Names, reviews: Iterable[NewReview]) -> list[Brand]:
+    return [names.add(brand) for brand in dict.fromkeys(review.brand for review in reviews) if not names.find(brand)]
 
-    receipt, latest = Receipt(), {identity: row.content for identity, row in stored.items()}
-    for identity, content in incoming:
-        receipt.created += identity not in latest
-        receipt.unchanged += latest.get(identity) == content
-        latest[identity] = content
-    receipt.updated = len(incoming) - receipt.created - receipt.unchanged
 
-    changes, inserts, updates, replaced = SliceChanges(), [], [], []
-    for identity, review in {identity: review for (identity, _), review in zip(incoming, reviews, strict=True)}.items():
-        new, old = latest[identity], stored.get(identity)
-        if old and old.content == new:
-            continue
-        row, brand_id = new._asdict() | time_columns(review.posted_at, calendar), names[brand_key(review.brand)].main_id
-        if old and (old.content.slice, old.content.text_digest) == (new.slice, new.text_digest):
-            updates.append(row | {"id": old.id})
-            changes.note(new.slice, brand_id, reviews=0, texts=new.text_length > 0 and new.rating != old.content.rating)
-            continue
-        if old:
-            replaced.append(old.id)
-            counted_below = old.content.slice == new.slice and new.text_length > 0
-            changes.note(
-                old.content.slice, brand_id, reviews=-1, texts=old.content.text_length > 0 and not counted_below
-            )
-        owners = {"market_id": market.id, "brand_id": brand_id}
-        inserts.append(row | owners | identity._asdict() | {"title": review.title, "text": review.text})
-        changes.note(new.slice, brand_id, reviews=1, texts=new.text_length > 0)
+def as_row(review: NewReview, market: Market, names: Names) -> dict[str, Any]:
+    """Return the columns that the review gives. A brand that is not stored stands as its key."""
+    name = names.find(review.brand)
+    row = {field: getattr(review, field) for field in _AS_GIVEN if field in review.model_fields_set}
+    return (
+        row
+        | time_columns(review.posted_at, market.calendar)
+        | {
+            "market_id": market.id,
+            "name_id": name.name_id if name else plain_key(review.brand),
+            "brand_id": name and name.main_id,
+            "source": review.source or "",
+            "external_id": review.id or uuid.uuid4().hex,
+        }
+    )
 
-    session.execute(delete(Review).where(Review.id.in_(replaced)))
-    session.execute(update(Review), updates)
-    insert_rows(session.connection(), Review.__table__, inserts)
-    market.reviews_written += receipt.created + receipt.updated
-    changes.commit_to(session, market, now)
-    return receipt
+
+def find_stored(session: Session, rows: Sequence[Row], names: Names) -> list[Row | None]:
+    """Find the stored review, if any, that has each one's brand, source and id. Sources match whatever their case."""
+    ids_by_brand, stored = defaultdict(set), defaultdict[tuple[int, str, str], list[Row]](list)
+    for row in rows:
+        ids_by_brand[row["brand_id"]].add(row["external_id"])
+    for brand_id, ids in ids_by_brand.items():
+        for old in stored_rows(session, Review.name_id.in_(names.of_brand(brand_id)), Review.external_id.in_(ids)):
+            stored[brand_id, old["source"].casefold(), old["external_id"]].append(old)
+
+    def match(row: Row) -> Row | None:
+        alike = stored.get((row["brand_id"], row["source"].casefold(), row["external_id"]), ())
+        if own := [old for old in alike if old["name_id"] == row["name_id"]]:
+            return max(own, key=lambda old: old["source"] == row["source"])
+        # After a merge, a review may come back under the brand's other name. An id and a date can agree by chance.
+        same = ("posted_at", "title", "text")
+        return next((old for old in alike if all(old[name] == row.get(name) for name in same)), None)
+
+    return list(map(match, rows))
+
+
+def plan_changes(rows: Sequence[Row], stored: Sequence[Row | None]) -> list[Change]:
+    """A field that a review leaves out stays as it is stored."""
+    changes, latest = [], dict[object, Row]()
+    for row, old in zip(rows, stored, strict=True):
+        subject = old["id"] if old else (row["name_id"], row["source"].casefold(), row["external_id"])
+        before = latest.get(subject, old)
+        after = {**(before or dict.fromkeys(_AS_GIVEN)), **row}
+        after["metrics"] = after["metrics"] or None
+        if before:
+            after["name_id"] = before["name_id"]
+            if before["source"].casefold() == row["source"].casefold():
+                after["source"] = before["source"]
+        is_same = before and all(before[name] == after[name] for name in _COMPARED)
+        latest[subject] = before if before and is_same else after | text_columns(after["title"], after["text"])
+        changes.append(Change(subject, old, before, latest[subject]))
+    return changes
+
+
+def store_changes(writer: ReviewWriter, market: Market, changes: Sequence[Change]) -> dict[object, int]:
+    """Return the id of each subject's row."""
+    last = {change.subject: change for change in changes}
+    written = {
+        subject: (change.stored, change.after) for subject, change in last.items() if change.after is not change.stored
+    }
+    market.reviews_written += sum(change.outcome != "unchanged" for change in changes)
+    ids = {subject: change.stored["id"] for subject, change in last.items() if change.stored}
+    return ids | dict(zip(written, writer.write(list(written.values())), strict=True))

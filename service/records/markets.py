@@ -40,7 +40,6 @@ class Market(Table):
 
     generation: Mapped[int] = mapped_column(default=0)  # rises when the models must be rebuilt
     backfilled_at: Mapped[datetime | None]  # the last write to a closed slice, or the end of an import
-    importing_until: Mapped[datetime | None]  # an import that has been silent until then is dead
     reviews_written: Mapped[int] = mapped_column(default=0)  # for the metrics
 
     @property

@@ -1,28 +1,26 @@
-"""Stored reviews, and their deletion."""
+"""Stored reviews."""
 
+import hashlib
 from datetime import UTC, date, datetime
 from typing import Any
 
-from sqlalchemy import JSON, ColumnElement, Index, UniqueConstraint, delete, func, select
+from sqlalchemy import JSON, ColumnElement, Index, UniqueConstraint, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
+from service.base.bulk import Row
 from service.base.columns import NEVER_REUSE_IDS, Table, owned_by
-from service.base.errors import Conflict, NotFound
-from service.base.work import retry_now
-from service.records.brands import Brand, find_name
 from service.records.calendar import Calendar
-from service.records.markets import Market
-from service.records.slices import SliceChanges
 
 
 class Review(Table):
-    """A row's text and slice never change: such an edit makes a new row, so nothing read from the old one stays."""
+    """A new text or slice makes a new row, and so does becoming a copy. So nothing read from the old one stays."""
 
     __tablename__ = "reviews"
     __table_args__ = (
         UniqueConstraint("name_id", "external_id", "source"),
         Index(None, "market_id", "slice", "posted_at", "id"),
         Index(None, "brand_id", "slice", "posted_at", "id"),
+        Index(None, "copy_key", "is_copy"),
         NEVER_REUSE_IDS,
     )
 
@@ -39,6 +37,8 @@ class Review(Table):
     rating: Mapped[float | None]
     text_length: Mapped[int]  # of title and text together
     text_digest: Mapped[bytes]
+    copy_key: Mapped[bytes | None]  # equal for a review and its copies; null until the `copies` step has been there
+    is_copy: Mapped[bool]
     product: Mapped[str | None]
     category: Mapped[str | None]
     url: Mapped[str | None]
@@ -54,41 +54,27 @@ def whole_text(title: str | None, text: str | None) -> str:
     return text or title or ""
 
 
-def delete_review(
-    session: Session, market: Market, external_id: str, brand: str | None, source: str | None, now: datetime
-) -> None:
-    names = select(Brand.id).where(Brand.market_id == market.id)
-    query = select(Review.id, Review.name_id, Review.brand_id, Review.source)
-    found = session.execute(query.where(Review.name_id.in_(names), Review.external_id == external_id)).all()
-    if source is not None:
-        found = [row for row in found if row.source == source]
-    if brand is not None:
-        name = find_name(session, market, brand)
-        found = [row for row in found if row.name_id == name.id] or [
-            row for row in found if row.brand_id == name.main_id
-        ]
-    if not found:
-        raise NotFound(f"There is no such review with the id {external_id[:80]!r}.")
-    if len(found) > 1:
-        raise Conflict(f"{len(found)} reviews have this id. Add `brand` and `source` (empty for none) to say which.")
-    delete_reviews(session, market, Review.id == found[0].id, now)
-
-
-def delete_reviews(session: Session, market: Market, chosen: ColumnElement[bool], now: datetime) -> None:
-    changes = SliceChanges()
-    counts = select(Review.slice, Review.brand_id, func.count(), func.count().filter(Review.text_length > 0))
-    for start, brand_id, reviews, texts in session.execute(
-        counts.where(chosen).group_by(Review.slice, Review.brand_id)
-    ):
-        changes.note(start, brand_id, reviews=-reviews, texts=texts)
-    session.execute(delete(Review).where(chosen))
-    retry_now(session, market.id, "read", "fit", "score")  # one of them may be what a step kept failing on
-    changes.commit_to(session, market, now)
-
-
 def time_columns(given: datetime, calendar: Calendar) -> dict[str, Any]:
     """Return a review's columns that follow from its time as it came."""
     moment, zoneless = calendar.moment(given).astimezone(UTC), given.tzinfo is None
     is_skipped = zoneless and moment.astimezone(calendar.zone).replace(tzinfo=None) != given
     skipped = given.isoformat() if is_skipped else None
     return {"posted_at": moment, "slice": calendar.slice_at(moment), "zoneless": zoneless, "skipped_time": skipped}
+
+
+def text_columns(title: str | None, text: str | None) -> dict[str, Any]:
+    digest = hashlib.blake2b(f"{title or ''}\0{text or ''}".encode(), digest_size=12).digest()
+    return {"title": title, "text": text, "text_digest": digest, "text_length": len(whole_text(title, text))}
+
+
+def stored_rows(session: Session, *chosen: ColumnElement[bool]) -> list[Row]:
+    result = session.connection().execute(select(Review.__table__).where(*chosen))
+    return [dict(row) for row in result.mappings()]
+
+
+def time_as_it_came(row: Row, calendar: Calendar) -> datetime:
+    """A time that came without a zone is in the market's, whichever that is."""
+    if row["skipped_time"]:
+        return datetime.fromisoformat(row["skipped_time"])
+    moment: datetime = row["posted_at"]
+    return moment.astimezone(calendar.zone).replace(tzinfo=None) if row["zoneless"] else moment

@@ -42,5 +42,7 @@ def convert(rating: float, old: Scale, new: Scale) -> float:
 
     4.555555556 is taken for the 41/9 that it stands for, so that it goes back to 9.
     """
+    if old == new:
+        return rating
     simple = float(Fraction(rating).limit_denominator(20_000))
     return new.rating(old.value(simple if abs(simple - rating) < 1e-9 else rating))

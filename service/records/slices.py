@@ -20,7 +20,7 @@ class Slice(Table):
 
     market_id: Mapped[int] = owned_by("markets", primary_key=True)
     start: Mapped[date] = mapped_column(primary_key=True)
-    reviews: Mapped[int]
+    reviews: Mapped[int]  # without copies
     revision: Mapped[int]  # what the score step's `wanted` was at the slice's last change
     changed_brands: Mapped[list[int] | None] = mapped_column(JSON(none_as_null=True))  # since it was scored; null: all
     text_revision: Mapped[int]  # likewise, the read step's at the last change to a review with text
@@ -45,7 +45,7 @@ class SliceChanges:
             return
         if not market.calendar.is_open(min(self.brands), now):
             market.backfilled_at = now
-        text_revision = want_models(session, market, now)[0].wanted if self._texts.total() else 0
+        text_revision = want_models(session, market, now)[0].wanted if any(self._texts.values()) else 0
         for row in mark_stale(session, market, self.brands, now):
             row.reviews += self._reviews[row.start]
             if texts := self._texts[row.start]:

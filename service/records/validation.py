@@ -11,7 +11,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, Validati
 from service.base import limits
 from service.base.errors import Invalid, explain
 from service.base.fields import Name, Text, Title
-from service.records.brands import brand_key, check_room_for_a_name
+from service.records.brands import Names, check_room_for_a_name, plain_key
 from service.records.calendar import Calendar
 from service.records.scale import Scale
 
@@ -52,8 +52,14 @@ _Metrics = Annotated[
 ]
 
 
+_NEEDED = ("brand", "posted_at")
+
+
 class NewReview(BaseModel):
-    """`(brand, source, id)` identifies a review, and posting it again updates it. One without an id is always new."""
+    """`(brand, source, id)` identifies a review, and posting it again updates the fields that are sent.
+
+    One without an id is always new.
+    """
 
     id: Name | None = None
     brand: Name
@@ -69,10 +75,19 @@ class NewReview(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _blank_is_absent(cls, given: Any) -> Any:
+    def _blank_is_null(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             raise ValueError("a review must be an object")
-        return {name: value for name, value in given.items() if not (isinstance(value, str) and not value.strip())}
+        blank = {name for name, value in given.items() if isinstance(value, str) and not value.strip()}
+        return (
+            {
+                name: None if name in blank else value
+                for name, value in given.items()
+                if name not in blank or name not in _NEEDED
+            }
+            if blank
+            else given
+        )
 
     @model_validator(mode="after")
     def _says_something(self) -> Self:
@@ -97,11 +112,11 @@ class ReviewChecker:
         calendar: Calendar,
         scale: Scale,
         now: datetime,
-        brand_keys: Iterable[str],
+        names: Names,
         slices: Iterable[date],
     ) -> None:
         self._calendar, self._scale, self._latest = calendar, scale, now + _CLOCK_SLACK
-        self._brand_keys, self._slices = set(brand_keys), set(slices)
+        self._names, self._new_brands, self._slices = names, set[str](), set(slices)
 
     def accept(self, given: object) -> NewReview:
         try:
@@ -115,13 +130,13 @@ class ReviewChecker:
         if (moment := self._calendar.moment(review.posted_at)) > self._latest:
             raise Invalid(f"posted_at: {review.posted_at.date()} is in the future")
 
-        key, start = brand_key(review.brand), self._calendar.slice_at(moment)
+        key, start = plain_key(review.brand), self._calendar.slice_at(moment)
         if not key:
             raise Invalid("brand: is blank")
-        if key not in self._brand_keys:
-            check_room_for_a_name(len(self._brand_keys))
+        if is_new := key not in self._new_brands and not self._names.find(review.brand):
+            check_room_for_a_name(len(self._names.by_id) + len(self._new_brands))
         if start not in self._slices and len(self._slices) >= limits.SLICES:
             raise Invalid(f"posted_at: the market already has {limits.SLICES:,} slices, which is the limit")
-        self._brand_keys.add(key)
+        self._new_brands.update([key] * is_new)
         self._slices.add(start)
         return review

@@ -5,7 +5,7 @@ from itertools import compress
 from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, Field
-from sqlalchemy import ColumnElement, exists, func, or_, select
+from sqlalchemy import ColumnElement, and_, exists, func, or_, select
 from sqlalchemy.orm import Session
 
 from service.readings.fits import NO_TOPIC, Mention, live_fit, mentioned_in
@@ -83,7 +83,7 @@ def _conditions(
     if wanted.slice is not None or wanted.since is not None:
         yield Review.slice.between(*period)
     if wanted.source is not None:
-        yield Review.source == wanted.source
+        yield func.lower(Review.source) == func.lower(wanted.source)
     if wanted.product is not None:
         yield Review.product == wanted.product
     if wanted.tag is not None:
@@ -95,7 +95,7 @@ def _conditions(
     if wanted.topic is not None:
         mentions = exists().where(mentioned_in(live_fit(session, market, "topics")))
         if wanted.topic == NO_TOPIC:
-            yield ~mentions
+            yield and_(~mentions, ~Review.is_copy)
         else:
             yield mentions.where(Mention.topic_id == get_topic(session, market, wanted.topic).id)
     for word in (wanted.q or "").lower().split():

@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 from service.base.paging import Page, Paging, fetch_page
 from service.readings.fits import Mention, Reading, live_fit, mentioned_in, read_by
 from service.records.brands import Brand
+from service.records.copies import originals_of
 from service.records.markets import Market
 from service.records.reviews import Review
 from service.results.filters import ReviewFilter, selection
@@ -32,6 +33,7 @@ class ReviewOut(BaseModel):
     metrics: dict[str, float] | None
     polarity: float | None = Field(description="From the text alone, -1 to 1. Null if unread or unreadable.")
     topics: list[int] = Field(description="The ids of its main topics, the largest first.")
+    copy_of: str | None = Field(description="The id of the review that it repeats. A copy counts in nothing.")
 
 
 def list_reviews(session: Session, market: Market, wanted: ReviewFilter, paging: Paging) -> Page[ReviewOut]:
@@ -48,6 +50,7 @@ def list_reviews(session: Session, market: Market, wanted: ReviewFilter, paging:
     mentions = select(Review.id, Mention.topic_id).where(Review.id.in_([row.Review.id for row in rows]), mentioned)
     for review_id, topic_id in session.execute(mentions.order_by(Mention.share.desc())):
         topics[review_id].append(topic_id)
+    originals = originals_of(session, [row.Review for row in rows if row.Review.is_copy])
     items = [
         ReviewOut(
             id=review.external_id,
@@ -57,6 +60,7 @@ def list_reviews(session: Session, market: Market, wanted: ReviewFilter, paging:
             source=review.source or None,
             polarity=polarity,
             topics=topics[review.id],
+            copy_of=originals.get(review.id),
             **{name: getattr(review, name) for name in _AS_STORED},
         )
         for review, brand, polarity, *_ in rows

@@ -34,7 +34,7 @@ _LEAST_PAIRS = 10
 
 def list_slices(session: Session, market: Market, paging: Paging, now: datetime) -> Page[SliceOut]:
     fit, calendar = live_fit(session, market, "reader"), market.calendar
-    sums = (func.sum(getattr(Tally, name)).label(name) for name in SUMS if name != "reviews")
+    sums = (func.sum(getattr(Tally, name)).label(name) for name in SUMS if name not in ("reviews", "copies"))
     tallies = select(Tally.slice, *sums).where(Tally.market_id == market.id).group_by(Tally.slice).subquery()
     query = (
         select(Slice.start, Slice.reviews, FitSlice.learned_changes, FitSlice.rho, tallies)

@@ -114,7 +114,7 @@ class _Results:
     def slices(self) -> list[date]:
         if self._brand_id is None:
             return slices_with_reviews(self._session, self._market)
-        query = select(Review.slice).where(Review.brand_id == self._brand_id).distinct()
+        query = select(Review.slice).where(Review.brand_id == self._brand_id, ~Review.is_copy).distinct()
         return list(self._session.scalars(query.order_by(Review.slice)))
 
     def latest_with_topics(self) -> date | None:

@@ -96,10 +96,10 @@ def _is_kept(slices: int, closed: int) -> bool:
 
 def _score_rows(market: Market, tally: Tallies, scores: SliceScores) -> Iterator[Row]:
     rows, start = [], market.calendar.with_middle(tally.day[0])
-    columns = tally.brand, tally.reviews, *tally.rated.sums[:2], *scores
-    for brand_id, reviews, rated, value, *figures in zip(*(column.tolist() for column in columns), strict=True):
+    columns = tally.brand, tally.reviews, tally.copies, *tally.rated.sums[:2], *scores
+    for brand_id, reviews, copies, rated, value, *figures in zip(*(column.tolist() for column in columns), strict=True):
         row = {"market_id": market.id, "slice": start, "brand_id": brand_id}
-        row |= {"reviews": int(reviews), "mean_value": value / rated if rated else None}
+        row |= {"reviews": int(reviews), "copies": int(copies), "mean_value": value / rated if rated else None}
         for name, figure in zip(scores._fields, figures, strict=True):
             row[name] = None if isnan(figure) else int(figure) if name.startswith("rank") else figure
         rows.append(row)

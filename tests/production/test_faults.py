@@ -135,7 +135,7 @@ def test_a_market_whose_fit_always_crashes_fails_alone(stack):
     broken.wait_until("up_to_date")
     with stack.db.write() as session:
         reader = live_fit(session, lock_market(session, "broken"), "reader")
-        reader.learned_reviews += 1  # or the worker would use the model that it has in memory
+        reader.checkpoints += 1  # or the worker would use the model that it has in memory
         session.get(FitCheckpoint, reader.id).arrays = b"damaged"
     broken.post(HISTORY[-110:] + FALL)
     stack.market("healthy").post(HISTORY + FALL).assert_unharmed()

@@ -6,8 +6,8 @@ from datetime import timedelta
 import pytest
 
 from service.intake.imports.files import File
-from service.intake.imports.importing import Import
 from service.intake.imports.options import ImportOptions
+from service.records.imports import Import
 from service.records.markets import get_market
 from service.results import updating
 from tests.brandtide.files import write_csv

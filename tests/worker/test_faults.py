@@ -14,9 +14,9 @@ from service.base.database import Busy
 from service.base.work import Work, forgive_interruptions
 from service.readings import texts
 from tests.harness import review, simulated
+from worker.jobs import LONGEST_WAIT, SETTLING_TIME
 from worker.learning import memory, publishing
 from worker.steps import STEPS, score
-from worker.steps.read import LONGEST_WAIT, SETTLING_TIME
 
 FIRST = 1  # the first market's id
 

@@ -54,7 +54,11 @@ def _discard_unserved(job: Job, analysis_id: int) -> None:
 
 def _categories(texts: Texts) -> Iterator[ColumnElement[bool]]:
     sized = select(Review.category).where(Review.market_id == texts.job.market.id, Review.text_length > 0)
-    sized = sized.where(Review.category.is_not(None)).group_by(Review.category).having(func.count() >= _LEAST_REVIEWS)
+    sized = (
+        sized.where(Review.category.is_not(None), ~Review.is_copy)
+        .group_by(Review.category)
+        .having(func.count() >= _LEAST_REVIEWS)
+    )
     with texts.job.db.read() as session:
         large = session.scalars(sized.order_by(func.count().desc(), Review.category).limit(_MOST_CATEGORIES)).all()
     yield or_(Review.category.is_(None), Review.category.not_in(large))

@@ -28,12 +28,12 @@ class Memory:
 
     def model_of(self, fit: Fit, device: torch.device) -> Any:
         version, model = self._models.get(fit.id, (None, None))
-        return model if version == (fit.learned_reviews, device) else None
+        return model if version == (fit.checkpoints, device) else None
 
     def keep_model(self, fit: Fit, device: torch.device, model: object) -> None:
         with self._lock:
             self._models.pop(fit.id, None)
-            self._models[fit.id] = (fit.learned_reviews, device), model
+            self._models[fit.id] = (fit.checkpoints, device), model
             if len(self._models) > _MOST_MODELS:
                 self._models.popitem(last=False)
 

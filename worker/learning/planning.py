@@ -80,7 +80,7 @@ def count_rated_texts(session: Session, market: Market, open_slice: date) -> lis
     counts = func.count(), func.count().filter(Review.rating < middle), func.count().filter(Review.rating > middle)
     query = (
         select(Review.slice, *(func.sum(count).over(order_by=Review.slice) for count in counts))
-        .where(Review.market_id == market.id, Review.rating.is_not(None), Review.text_length > 0)
+        .where(Review.market_id == market.id, Review.rating.is_not(None), Review.text_length > 0, ~Review.is_copy)
         .group_by(Review.slice)
     )
     rows: Sequence[Sequence[Any]] = session.execute(query.order_by(Review.slice)).all()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from math import isnan
+from zlib import crc32
 
 from sqlalchemy.orm import Session
 
@@ -84,7 +85,8 @@ class ReaderRound(Round[Reader]):
 
 
 def _brands(texts: Sequence[Text]) -> list[str]:
-    return [each.brand for each in texts]
+    """Return digests, so that the reader holds no name of a brand that is later deleted."""
+    return [str(crc32(each.brand.encode())) for each in texts]
 
 
 def _rows(texts: Sequence[Text], polarity: Floats) -> list[Row]:

@@ -12,7 +12,7 @@ from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 import numpy as np
 import torch
-from sqlalchemy import ColumnElement, delete, exists, select, update
+from sqlalchemy import ColumnElement, exists, select, update
 from sqlalchemy.orm import Session
 
 from model.arrays import Floats
@@ -20,7 +20,17 @@ from model.checkpoint import Checkpoint, OtherFormat
 from model.minimums import TooLittleText
 from model.text.batch import Batch
 from service.base.bulk import Row
-from service.readings.fits import Fit, FitCheckpoint, FitKeywords, FitKind, FitSlice, Mention, Reading, live_fit
+from service.readings.fits import (
+    Fit,
+    FitCheckpoint,
+    FitKeywords,
+    FitKind,
+    FitSlice,
+    Mention,
+    Reading,
+    live_fit,
+    store_checkpoint,
+)
 from service.readings.texts import AT_RANDOM, BY_TIME, Order, Text, text_batches
 from service.records.brands import brand_names
 from service.records.markets import Market
@@ -249,8 +259,7 @@ class Round(ABC, Generic[_Model]):
             session.add(self.fit)
             session.flush()
             if checkpoint:
-                session.execute(delete(FitCheckpoint).where(FitCheckpoint.fit_id == self.fit.id))
-                session.add(FitCheckpoint(fit_id=self.fit.id, **checkpoint._asdict()))
+                store_checkpoint(session, self.fit, checkpoint)
             self._results.store(session, market, self.job.now)
             yield session, market
         self._saved_at = self.fit.learned_reviews

@@ -11,6 +11,7 @@ from service.outbound.webhooks.bodies import EVENTS
 from service.outbound.webhooks.outbox import queue_for_all
 from service.records.brands import brand_key, brands_by_key
 from service.records.calendar import Calendar
+from service.records.imports import is_importing
 from service.records.markets import Market
 from service.results.alerts.tables import Alert
 from worker.jobs import Job, Step
@@ -31,6 +32,7 @@ def _run(job: Job) -> None:
 def _announce(session: Session, market: Market, now: datetime) -> list[datetime]:
     """Queue the news that may go out, and return when to look again at the rest."""
     works, holds = {work.step: work for work in work_of(session, market.id)}, []
+    importing_until = now + _LOOK_AGAIN * is_importing(session, market, now)
     untold = Alert.market_id == market.id, Alert.told.is_distinct_from(Alert.status), ~Alert.muted
     candidates = select(Alert).where(*untold, (Alert.status == "open") | (Alert.told == "open"))
     if market.watched_brands is not None:  # an alert is not untrue just because its brand is no longer watched
@@ -40,7 +42,7 @@ def _announce(session: Session, market: Market, now: datetime) -> list[datetime]
     for alert in session.scalars(candidates.order_by(Alert.slice, Alert.id)).all():
         if not _is_news(alert, market.calendar, now):
             continue
-        if (until := _held_until(alert, market, works, now)) > now:
+        if (until := max(_held_until(alert, market, works, now), importing_until)) > now:
             holds.append(until)
         else:
             queue_for_all(session, alert, EVENTS[alert.status], now)
@@ -59,8 +61,6 @@ def _is_news(alert: Alert, calendar: Calendar, now: datetime) -> bool:
 def _held_until(alert: Alert, market: Market, works: Mapping[str, Work], now: datetime) -> datetime:
     """Half-loaded data must not alert."""
     holds = [alert.status_at + _FIRST_HOLD]
-    if market.importing_until and now < market.importing_until:
-        holds.append(now + _LOOK_AGAIN)
     if market.backfilled_at:
         holds.append(min(market.backfilled_at + PAUSE_IN_LOADING, alert.status_at + LONGEST_HOLD))
     models = [works[step] for step in ("read", "fit") if step in works]

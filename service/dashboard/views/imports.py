@@ -10,9 +10,11 @@ from service.base.paging import Paging
 from service.dashboard.market_view import viewing
 from service.dashboard.pages import page_router
 from service.dashboard.visits import Ingester, Reader
+from service.intake.imports import importing
 from service.intake.imports.files import File
+from service.intake.imports.listing import list_imports
 from service.intake.imports.options import ImportOptions
-from service.intake.imports.uploads import list_uploads, run_upload
+from service.records.markets import get_market
 
 router = page_router("/markets/{market}/imports")
 
@@ -46,13 +48,13 @@ FIELD_NAMES = {
 @router.get("")
 def show_imports(market: str, visit: Reader) -> Response:
     with viewing(visit, market) as view:
-        return view.render("imports", uploads=list_uploads(view.session, view.market, _LATEST, view.now).items)
+        return view.render("imports", uploads=list_imports(view.session, view.market, _LATEST, view.now).items)
 
 
 @router.get("/latest")
 def show_uploads(market: str, visit: Reader) -> Response:
     with viewing(visit, market) as view:
-        return view.render("uploads", uploads=list_uploads(view.session, view.market, _LATEST, view.now).items)
+        return view.render("uploads", uploads=list_imports(view.session, view.market, _LATEST, view.now).items)
 
 
 @router.post("")
@@ -63,7 +65,9 @@ def import_files(
     asked, outcome = visit.request.query_params, dict[str, Any](report=None, refusal=None, headers=[], columns={})
     try:
         options = ImportOptions.model_validate({**asked, "column": asked.getlist("column")})
-        report = run_upload(visit.db, market, files, options, visit.request.app.state.clock)
+        with visit.db.read() as session:
+            found = get_market(session, market)
+        report = importing.import_files(visit.db, found, files, options, visit.request.app.state.clock)
         outcome |= {"report": report, "headers": report.files[0].headers, "columns": report.files[0].columns}
     except ValidationError as error:
         outcome["refusal"] = explain(error.errors())

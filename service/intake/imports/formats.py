@@ -1,5 +1,6 @@
 """Open the files that a user gave as tables, whatever their formats."""
 
+import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -22,7 +23,7 @@ def read_tables(files: Sequence[File], options: ImportOptions, notes: list[str])
         tables = []
         for file in members:
             with blaming(file.name):
-                tables += [(table, any(table.rows())) for table in _tables(file, options, notes)]
+                tables += [(_digested(table, file), any(table.rows())) for table in _tables(file, options, notes)]
         wanted = [table for table, has_rows in tables if has_rows] or [table for table, _ in tables]
         notes += [f"{table.name} has no rows." for table, _ in tables if table not in wanted]
         yield from wanted
@@ -38,3 +39,18 @@ def _tables(file: File, options: ImportOptions, notes: list[str]) -> list[Table]
     table = (json_table if file.suffix in JSON else csv_table)(file, encoding, options.columns)
     notes = table.notes if encoding.lower().startswith("utf") else [f"Read as {encoding}.", *table.notes]
     return [replace(table, notes=notes)]
+
+
+def _digested(table: Table, file: File) -> Table:
+    with file.open() as stream:
+        digest = hashlib.blake2b(digest_size=8)
+        while chunk := stream.read(1 << 20):
+            digest.update(chunk)
+    # A workbook has several sheets, and JSON may have several lists.
+    part = (
+        table.name.removeprefix(file.name)
+        if file.suffix in WORKBOOKS
+        else [note for note in table.notes if "the list" in note]
+    )
+    digest.update(repr(part).encode())
+    return replace(table, digest=int.from_bytes(digest.digest(), signed=True))

@@ -1,143 +1,179 @@
-"""Import files in two steps: check everything, and only then store."""
+"""Import files in two passes: check everything, and only then store. Each row's effect is recorded, to be undone."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import datetime, timedelta
-from statistics import fmean
-from typing import NamedTuple
+from functools import partial
+from itertools import compress
+from typing import Any
+
+from sqlalchemy import select, update
+from sqlalchemy.orm import Session
 
 from service.base import limits
+from service.base.bulk import Row, insert_rows
 from service.base.database import Database
-from service.base.errors import Conflict, Invalid, Refusal
-from service.intake.imports.clashes import IdClashes
-from service.intake.imports.files import File, blaming
-from service.intake.imports.formats import read_tables
+from service.base.errors import Conflict, Invalid, NotFound, Refusal
+from service.intake.imports.checking import Batch, CheckedFiles
+from service.intake.imports.files import File
 from service.intake.imports.options import ImportOptions
-from service.intake.imports.parsing import ParsedReviews, RowParser
-from service.intake.imports.schemas import FileReport, ImportReport
-from service.intake.imports.tables import Table
-from service.records.brands import brands_by_key
-from service.records.ingest import store_reviews
-from service.records.markets import Market, lock_market
+from service.intake.imports.schemas import ImportReport, describe_counts
+from service.records.brands import Names
+from service.records.copies import is_made_up
+from service.records.deleting import were_deleted
+from service.records.imports import Import, ImportRow, ImportState, as_version
+from service.records.ingest import Change, add_names, as_row, plan_changes, store_changes
+from service.records.markets import Market
 from service.records.slices import slices_with_reviews
-from service.records.validation import NewReview, ReviewChecker
+from service.records.writing import ReviewWriter, key_older_reviews
 
-_PREVIEW = 5
-_BATCH_CHARACTERS = 8_000_000
-_PRESUMED_DEAD_AFTER = timedelta(hours=1)
+BROKE_OFF = "The import broke off. Import the files again: what is already stored will not count twice."
+PRESUMED_DEAD_AFTER = timedelta(hours=1)
 
 Clock = Callable[[], datetime]
-OnProgress = Callable[[float], None]
+OnProgress = Callable[[ImportState, float], None]
 
 
-class _Source(NamedTuple):
-    table: Table
-    parser: RowParser
+def import_files(
+    db: Database,
+    market: Market,
+    files: Sequence[File],
+    options: ImportOptions,
+    clock: Clock,
+    on_progress: OnProgress = lambda *_: None,
+    create_market: Callable[[], Market] | None = None,
+) -> ImportReport:
+    """A market that is not stored yet is made by `create_market`, once the files have passed."""
+    while not create_market:
+        with db.write() as session:
+            if not key_older_reviews(session, lock_same_market(session, market), clock()):
+                break
+    checked = CheckedFiles(db, market, files, options, clock())
+    if options.dry_run:
+        return _preview(db, market, checked, checked.check(partial(on_progress, "checking")))
+    report = checked.check(partial(on_progress, "checking")) if create_market else None
+    run = _Run(db, create_market() if create_market else market, clock, on_progress)
+    with run.recorded(files, options):
+        return run.store(checked, report or checked.check(partial(run.note_progress, "checking")))
 
 
-class Import:
-    def __init__(
-        self, db: Database, market: Market, files: Sequence[File], options: ImportOptions, clock: Clock
-    ) -> None:
-        """The market need not exist until `store`."""
-        self._db, self._market, self._files, self._options, self._clock = db, market, files, options, clock
-        self._began, self._scale = clock(), options.rating_scale or market.rating_scale
-        self._sources: list[_Source] = []
-        with db.read() as session:
-            self._names, self._slices = brands_by_key(session, market), slices_with_reviews(session, market)
+def lock_same_market(session: Session, market: Market) -> Market:
+    """An import belongs to its market's id, whatever becomes of the name."""
+    if (found := session.get(Market, market.id, with_for_update=True)) is None:
+        raise NotFound("The market was deleted during the import.")
+    return found
 
-    def check(self, on_progress: OnProgress) -> ImportReport:
-        """Account for every row. Raises a Refusal if a file is unreadable or would overwrite other reviews."""
-        report = self._map_columns()
+
+class _Run:
+    def __init__(self, db: Database, market: Market, clock: Clock, on_progress: OnProgress) -> None:
+        self._db, self._market, self._clock, self._on_progress = db, market, clock, on_progress
+
+    @contextmanager
+    def recorded(self, files: Sequence[File], options: ImportOptions) -> Iterator[None]:
+        with self._db.write() as session:
+            record = Import(market_id=lock_same_market(session, self._market).id, files=[file.name for file in files])
+            record.options, record.new_brands = options.model_dump(mode="json", exclude_defaults=True), []
+            record.state, record.progress = "checking", 0
+            record.started_at = record.heard_at = self._clock()
+            session.add(record)
+        self._id = record.id
         try:
-            return self._account(report, on_progress)
-        except Refusal as error:
-            error.details = report.files[0].model_dump(include={"headers", "columns"})
+            yield
+        except BaseException as error:
+            self._note(state="failed", detail=str(error) if isinstance(error, Refusal) else BROKE_OFF)
             raise
 
-    def store(self, report: ImportReport, on_progress: OnProgress) -> ImportReport:
+    def note_progress(self, state: ImportState, done: float) -> None:
+        self._note(state=state, progress=done)
+        self._on_progress(state, done)
+
+    def store(self, checked: CheckedFiles, report: ImportReport) -> ImportReport:
         """Store the accepted rows, a batch to a transaction. An interrupted import can be run again."""
-        counts, checker = dict.fromkeys(("created", "updated", "unchanged"), 0), self._checker()
-        for table, parser in self._sources:
-            for batch in _batches(ParsedReviews(table, parser, checker)):
-                with self._db.write() as session:
-                    market = lock_market(session, self._market.name)
-                    if market.rating_scale != self._market.rating_scale:
-                        raise Conflict("The market's rating scale changed during the import. Run it again.")
-                    market.importing_until = self._clock() + _PRESUMED_DEAD_AFTER
-                    names = brands_by_key(session, market)
-                    receipt = store_reviews(session, market, names, self._on_market_scale(batch), self._clock())
-                counts = {name: count + getattr(receipt, name) for name, count in counts.items()}
-                on_progress(sum(counts.values()) / report.accepted)
-        # An import that breaks off leaves half a file, so it goes on holding alerts back until it is presumed dead.
+        counts = Counter(dict.fromkeys(("created", "updated", "unchanged", "deleted"), 0))
+        tables = [source.table.digest for source in checked.sources]
+        for batch in checked.batches():
+            with self._writing() as (session, market, record):
+                if (market.rating_scale, market.timezone) != (checked.market.rating_scale, checked.market.timezone):
+                    raise Conflict("The market's rating scale or time zone changed during the import. Run it again.")
+                counts.update(_store_batch(session, market, record, batch, self._clock()))
+                record.state, record.progress = "storing", counts.total() / report.accepted
+                record.heard_at = self._clock()
+                record.tables, record.counts = tables, {**counts, "rejected": len(report.rejected)}
+                # An import that breaks off leaves half a file, so it goes on holding alerts back for a while.
+                record.holds_alerts_until = self._clock() + PRESUMED_DEAD_AFTER
+            self._on_progress("storing", record.progress)
+        with self._writing() as (session, market, record):
+            record.state, record.detail = "done", f"{describe_counts(counts)}, {len(report.rejected):,} rejected."
+            market.backfilled_at = self._clock()
+            held = select(Import).where(Import.market_id == market.id, Import.holds_alerts_until.is_not(None))
+            for each in session.scalars(held):  # this one, and any that it has completed
+                if each.state != "undoing" and set(each.tables or ()) <= set(tables):
+                    each.holds_alerts_until = None
+        return report.model_copy(update={"id": self._id, **counts})
+
+    @contextmanager
+    def _writing(self) -> Iterator[tuple[Session, Market, Import]]:
         with self._db.write() as session:
-            market = lock_market(session, self._market.name)
-            market.importing_until, market.backfilled_at = None, self._clock()
-        return report.model_copy(update=counts)
+            market, record = lock_same_market(session, self._market), session.get_one(Import, self._id)
+            if record.state in ("undoing", "undone"):
+                raise Conflict("The import was undone while it ran.")
+            yield session, market, record
 
-    def _map_columns(self) -> ImportReport:
-        report = ImportReport()
-        for table in read_tables(self._files, self._options, report.notes):
-            with blaming(table.name):
-                parser = RowParser(table, self._options, self._scale, self._market.calendar.zone)
-            self._sources.append(_Source(table, parser))
-            layout = parser.layout
-            columns = {field: [column.header for column in taken] for field, taken in layout.columns.items()}
-            report.files.append(
-                FileReport(name=table.name, headers=table.headers, columns=columns, notes=table.notes + layout.notes)
-            )
-            report.read += layout.rows
-        return report
-
-    def _account(self, report: ImportReport, on_progress: OnProgress) -> ImportReport:
-        calendar, checker = self._market.calendar, self._checker()
-        clashes, days, ratings = IdClashes(self._names, calendar), set(), Counter[float]()
-        for table, parser in self._sources:
-            reviews, in_file = ParsedReviews(table, parser, checker), Counter[float]()
-            for batch in _batches(reviews):
-                with self._db.read() as session:
-                    clashes.check(session, table.name, batch, has_own_ids="id" in parser.layout.columns)
-                days |= {calendar.moment(review.posted_at).astimezone(calendar.zone).date() for review in batch}
-                in_file.update(review.rating for review in batch if review.rating is not None)
-                report.preview += batch[: _PREVIEW - len(report.preview)]
-                report.accepted += len(batch)
-                on_progress(report.accepted / report.read)
-            self._refuse_a_smaller_scale(table.name, in_file)
-            ratings += in_file
-            report.rejected += reviews.rejected
-        report.first_date, report.last_date = min(days), max(days)
-        report.mean_rating = round(fmean(ratings.keys(), list(ratings.values())), 4) if ratings else None
-        return report
-
-    def _refuse_a_smaller_scale(self, name: str, ratings: Counter[float]) -> None:
-        """Stars out of 5 all lie on a scale to 10, and would pass for bad marks."""
-        scale = self._scale
-        if self._options.scale is None and ratings and scale.high >= 10 and max(ratings) <= scale.high / 2:
-            raise Invalid(
-                f"Cannot import {name}: no rating is above {max(ratings):g}, and the market's scale is {scale}. "
-                f"Give the file's own scale, as in --scale 1-5 or --scale {scale}."
-            )
-
-    def _checker(self) -> ReviewChecker:
-        return ReviewChecker(self._market.calendar, self._scale, self._began, self._names, self._slices)
-
-    def _on_market_scale(self, batch: list[NewReview]) -> list[NewReview]:
-        files, markets = self._scale, self._market.rating_scale
-        return [
-            review
-            if review.rating is None or files == markets
-            else review.model_copy(update={"rating": markets.rating(files.value(review.rating))})
-            for review in batch
-        ]
+    def _note(self, **news: Any) -> None:
+        with self._db.write() as session:
+            running = Import.id == self._id, Import.state.in_(("checking", "storing"))
+            session.execute(update(Import).where(*running).values(heard_at=self._clock(), **news))
 
 
-def _batches(reviews: Iterable[NewReview]) -> Iterator[list[NewReview]]:
-    batch, characters = [], 0
-    for review in reviews:
-        batch.append(review)
-        characters += len(review.text or "")
-        if len(batch) == limits.BATCH_REVIEWS or characters >= _BATCH_CHARACTERS:
-            yield batch
-            batch, characters = [], 0
-    if batch:
-        yield batch
+def _plan(session: Session, market: Market, names: Names, batch: Batch) -> dict[int, Change]:
+    """Return the changes by row number. A row whose review was deleted on purpose has none."""
+    rows = [as_row(review, market, names) for review in batch.reviews]
+    matches, digest = batch.source.matcher.match(session, names, batch.numbers, rows), batch.source.table.digest
+    new = {number: row for number, row, match in zip(batch.numbers, rows, matches, strict=True) if not match.stored}
+    were_gone = were_deleted(session, market, names, [(row, (digest, number)) for number, row in new.items()])
+    deleted = set(compress(new, were_gone))
+    kept: dict[int, tuple[Row, Row | None]] = {}
+    for number, row, (stored, _, is_only_alike) in zip(batch.numbers, rows, matches, strict=True):
+        if stored and is_made_up(row["external_id"]) and not is_made_up(stored["external_id"]):
+            row["external_id"] = stored["external_id"]
+        if number not in deleted:
+            kept[number] = stored if stored and is_only_alike else row, stored
+    changes = plan_changes([row for row, _ in kept.values()], [old for _, old in kept.values()])
+    return dict(zip(kept, changes, strict=True))
+
+
+def _store_batch(session: Session, market: Market, record: Import, batch: Batch, now: datetime) -> Counter[str]:
+    writer = ReviewWriter(session, market, now)
+    record.new_brands = [*(record.new_brands or ()), *(brand.id for brand in add_names(writer.names, batch.reviews))]
+    changes = _plan(session, market, writer.names, batch)
+    slices = {*slices_with_reviews(session, market), *(change.after["slice"] for change in changes.values())}
+    if len(slices) > limits.SLICES:
+        raise Invalid(f"The market would have over {limits.SLICES:,} slices, which is the limit.")
+    ids = store_changes(writer, market, list(changes.values()))
+    own = {"import_id": record.id, "table_digest": batch.source.table.digest}
+    history = [
+        own
+        | {"number": number, "review_id": ids[change.subject], "created": change.before is None}
+        | {"before": as_version(change.before, market) if change.before and change.outcome == "updated" else None}
+        for number, change in changes.items()
+    ]
+    insert_rows(session.connection(), ImportRow.__table__, history)
+    writer.finish()
+    counts = Counter[str](change.outcome for change in changes.values())
+    counts["deleted"] = len(batch.numbers) - len(changes)
+    return counts
+
+
+def _preview(db: Database, market: Market, checked: CheckedFiles, report: ImportReport) -> ImportReport:
+    counts = Counter[str]()
+    planned: dict[int, int] = {}  # hashes: of each review that an earlier batch had, and of its content
+    for batch in checked.batches():
+        with db.read() as session:
+            changes = _plan(session, market, Names(session, market), batch)
+        counts["deleted"] += len(batch.numbers) - len(changes)
+        for change in changes.values():
+            content = hash(tuple(change.after[name] for name in ("text_digest", "posted_at", "rating")))
+            earlier, planned[hash(change.subject)] = planned.get(hash(change.subject)), content
+            counts[change.outcome if earlier is None else "unchanged" if earlier == content else "updated"] += 1
+    return report.model_copy(update=counts)

@@ -16,11 +16,11 @@ from service.intake.imports.columns import lay_out
 from service.intake.imports.dates import read_date
 from service.intake.imports.files import blaming
 from service.intake.imports.metrics import PREFIX, read_json_metrics, read_number
-from service.intake.imports.options import ImportOptions
+from service.intake.imports.options import FIELDS, ImportOptions
 from service.intake.imports.ratings import Rating, likely_scale, read_rating, read_verdict
 from service.intake.imports.schemas import RejectedRow
 from service.intake.imports.tables import Table, too_many_rejected
-from service.records.brands import brand_key
+from service.records.brands import plain_key
 from service.records.scale import Scale
 from service.records.validation import NewReview, OffTheScale, ReviewChecker
 from service.results.reviews import ReviewOut
@@ -36,10 +36,11 @@ class RowParser:
         """`zone` is the market's."""
         self._constants, self.scale = options.constants, scale
         # brandtide's own export must come back to the letter, so nothing in it is tidied.
-        is_own_export = set(table.headers) >= ReviewOut.model_fields.keys() - {"metrics"}
+        is_own_export = set(table.headers) >= ReviewOut.model_fields.keys() - {"metrics", "copy_of"}
         self._clean = _tidied if not is_own_export else unguarded if table.is_csv else str
         self.layout = lay_out(table, options, scale, zone, is_own_export=is_own_export)
         self._places = {field: [each.place for each in columns] for field, columns in self.layout.columns.items()}
+        self._left_out = {field: None for field, headers in options.columns.items() if not headers and field in FIELDS}
         self._marks = [(at, marks) for at, marks in enumerate(map(names.marks, table.headers)) if marks]
         self._taken_down = frozenset() if is_own_export else names.TAKEN_DOWN
 
@@ -69,7 +70,10 @@ class RowParser:
                 number := read_number(field, fields.pop(field), mark, self.layout.columns[field][0].marks.unit)
             ) is not None:
                 metrics[field.removeprefix(PREFIX)] = number
-        return fields | {"rating": rating and rating.value, "metrics": metrics or None} | self._constants
+        # A field without a column stays as it is stored, unless the user has left it out.
+        numbers: dict[str, Any] = {"rating": rating and rating.value} if "rating" in fields else {}
+        numbers |= {"metrics": metrics or None} if self.layout.decimal_marks or "metrics" in self._places else {}
+        return fields | numbers | self._left_out | self._constants
 
     def _moment(self, cell: str) -> datetime:
         moment, zone = read_date(cell, self.layout.date_order, self.layout.zones), self.layout.zone
@@ -78,17 +82,17 @@ class RowParser:
 
 
 class ParsedReviews:
-    """Iterate for the accepted reviews. `rejected` is complete after that."""
+    """Iterate for the accepted reviews, each with its row's number. `rejected` is complete after that."""
 
     def __init__(self, table: Table, parser: RowParser, checker: ReviewChecker) -> None:
         self._table, self._parser, self._checker = table, parser, checker
         self.rejected: list[RejectedRow] = []
 
-    def __iter__(self) -> Iterator[NewReview]:
+    def __iter__(self) -> Iterator[tuple[int, NewReview]]:
         with blaming(self._table.name):
             yield from self._reviews()
 
-    def _reviews(self) -> Iterator[NewReview]:
+    def _reviews(self) -> Iterator[tuple[int, NewReview]]:
         twins, off_scale = Counter[int](), _OffScale()
         for row in self._table.rows():
             try:
@@ -106,7 +110,7 @@ class ParsedReviews:
             if review.rating is not None:
                 off_scale.others[review.rating] += 1
             review.id = review.id or _content_id(review, twins)
-            yield review
+            yield row.number, review
         off_scale.check()
         if len(self.rejected) == self._parser.layout.rows:
             raise Invalid(f"no row is acceptable ({_example(self.rejected[0])})")
@@ -152,7 +156,7 @@ def _content_id(review: NewReview, twins: Counter[int]) -> str:
     """Make an id from the content and a count, so that twins stay two and a second import adds nothing."""
     content = review.rating, review.title, review.text, review.product, review.category, review.url
     digest = hashlib.blake2b(json.dumps([review.posted_at.isoformat(), *content]).encode(), digest_size=12).hexdigest()
-    twin = hash((brand_key(review.brand), review.source, digest))
+    twin = hash((plain_key(review.brand), review.source, digest))
     twins[twin] += 1
     return f"{digest}-{twins[twin]}"
 

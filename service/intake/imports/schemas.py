@@ -1,11 +1,13 @@
 import re
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, datetime
-from typing import Literal
+from typing import Any
 
 from pydantic import BaseModel, Field, computed_field
 
+from service.records.imports import ImportState
 from service.records.validation import NewReview
 
 _PARTICULARS = re.compile(r"""'.*'|".*"|(?<![\w-])-?\d[\d.-]*""")
@@ -38,14 +40,18 @@ class ImportReport(BaseModel):
     accepted: int = 0
     rejected: list[RejectedRow] = []
     files: list[FileReport] = []
-    notes: list[str] = Field(default=[], description="What was left out of an archive or a workbook.")
+    notes: list[str] = Field(default=[], description="What was left out, and which brands may be one.")
     first_date: date | None = None
     last_date: date | None = None
     mean_rating: float | None = Field(default=None, description="On the files' scale.")
     preview: list[NewReview] = []
-    created: int | None = Field(default=None, exclude_if=lambda count: count is None)
-    updated: int | None = Field(default=None, exclude_if=lambda count: count is None)
-    unchanged: int | None = Field(default=None, exclude_if=lambda count: count is None)
+    id: int | None = Field(
+        default=None, description="To undo it by. Null for a dry run, whose counts are what it would do."
+    )
+    created: int = 0
+    updated: int = 0
+    unchanged: int = 0
+    deleted: int = Field(default=0, description="Rows that were left out, because their reviews had been deleted.")
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -76,13 +82,18 @@ def ignored_headers(file: FileReport) -> list[str]:
     return [header for header in file.headers if header and header not in used]
 
 
-ImportState = Literal["checking", "storing", "done", "failed"]
-
-
 class ImportOut(BaseModel):
     id: int
     files: list[str]
+    brand: str | None = Field(description="That was given for every row.")
+    options: dict[str, Any] = Field(description="All that were given.")
+    counts: dict[str, int] = Field(description="Of its rows so far: created, updated, unchanged, deleted and rejected.")
     started_at: datetime
     state: ImportState
     progress: float = Field(description="Of the present state, from 0 to 1.")
     detail: str | None = Field(description="What was stored, or why it failed.")
+
+
+def describe_counts(counts: Mapping[str, int]) -> str:
+    words = "{created:,} new, {updated:,} updated, {unchanged:,} unchanged".format_map(counts)
+    return words + f", {counts['deleted']:,} left out because you had deleted them" * bool(counts["deleted"])

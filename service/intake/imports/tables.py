@@ -24,6 +24,7 @@ class Table:
     rows: Callable[[], Iterator[Row]]
     is_csv: bool = False
     notes: list[str] = field(default_factory=list)
+    digest: int = 0  # the same whenever the same bytes are read, with whatever options
 
 
 def as_cell(value: object) -> str:

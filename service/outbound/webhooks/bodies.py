@@ -9,6 +9,7 @@ from service.outbound.webhooks.chat import slack_message, teams_message
 from service.outbound.webhooks.tables import Delivery, Event, Webhook
 from service.records.markets import Market
 from service.results.alerts.listing import describe_alert
+from service.results.alerts.schemas import AlertOut
 from service.results.alerts.summary import Summary, summarise
 from service.results.alerts.tables import Alert, Status
 
@@ -23,7 +24,9 @@ _NEWS = {event: status for status, event in EVENTS.items()}
 
 def write_body(session: Session, webhook: Webhook, delivery: Delivery, now: datetime) -> bytes:
     market = session.get_one(Market, webhook.market_id)
-    alert = delivery.alert_id and describe_alert(session, market, session.get_one(Alert, delivery.alert_id), now)
+    alert = AlertOut.model_validate(delivery.deleted_alert) if delivery.deleted_alert else None
+    if delivery.alert_id:
+        alert = describe_alert(session, market, session.get_one(Alert, delivery.alert_id), now)
     if webhook.format == "json":
         return to_json(
             {"type": delivery.event, "timestamp": delivery.created_at, "data": alert or {"market": market.name}}

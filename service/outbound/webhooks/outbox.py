@@ -14,14 +14,14 @@ from service.outbound.webhooks.tables import Delivery, Event, Webhook
 from service.results.alerts.tables import Alert
 
 
-def queue_for_all(session: Session, alert: Alert, event: Event, now: datetime) -> None:
+def queue_for_all(session: Session, alert: Alert, event: Event, now: datetime) -> list[Delivery]:
     """An ending goes only to those that the alert went to."""
     webhooks = select(Webhook).where(Webhook.market_id == alert.market_id, Webhook.disabled_because.is_(None))
     if event != "brand_score.shifted":
         told = select(Delivery.webhook_id).where(Delivery.alert_id == alert.id, Delivery.status != "failed")
         webhooks = webhooks.where(Webhook.id.in_(told))
-    for webhook in session.scalars(webhooks.order_by(Webhook.id).with_for_update()).all():
-        queue(session, webhook, event, alert.id, now)
+    chosen = session.scalars(webhooks.order_by(Webhook.id).with_for_update()).all()
+    return [queue(session, webhook, event, alert.id, now) for webhook in chosen]
 
 
 def queue(session: Session, webhook: Webhook, event: Event, alert_id: str | None, now: datetime) -> Delivery:
@@ -78,7 +78,7 @@ def describe_delivery(delivery: Delivery) -> DeliveryOut:
     return DeliveryOut(
         id=delivery.message_id,
         type=delivery.event,
-        alert=delivery.alert_id,
+        alert=delivery.deleted_alert["id"] if delivery.deleted_alert else delivery.alert_id,
         created_at=delivery.created_at,
         status=delivery.status,
         next_attempt_at=delivery.next_attempt_at,

@@ -1,5 +1,5 @@
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from sqlalchemy import JSON, Text
 from sqlalchemy.orm import Mapped, mapped_column
@@ -39,6 +39,7 @@ class Delivery(Table):
     message_id: Mapped[str] = mapped_column(unique=True)
     webhook_id: Mapped[int] = owned_by("webhooks", index=True)
     alert_id: Mapped[str | None] = owned_by("alerts", index=True)
+    deleted_alert: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))  # that this is the end of
     event: Mapped[Event] = mapped_column(Text)
     created_at: Mapped[datetime]
     status: Mapped[DeliveryStatus] = mapped_column(Text)

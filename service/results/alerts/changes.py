@@ -44,9 +44,10 @@ def plan_alerts(history: History, replayed: Replayed, stale: Stale) -> AlertChan
     main_id = {brand.id: brand.main_id for brand in history.brands.values()}
     matches = _match(replayed.findings, list(filter(replayed.reaches, stored)), main_id)
     changes = AlertChanges()
+    # A withdrawn alert keeps no drivers, since the reviews behind them may have been deleted.
     for alert in set(stored) - set(matches.values()):
         if alert.status != "withdrawn" and replayed.reaches(alert):
-            changes[alert.id] = {"status": "withdrawn", "brand_id": main_id[alert.brand_id]}
+            changes[alert.id] = {"status": "withdrawn", "brand_id": main_id[alert.brand_id], "drivers": []}
         elif alert.status != "withdrawn" and _has_stale_reviews(alert, stale):
             changes[alert.id] = {"drivers": _leading_drivers(history, alert)}
     for finding in sorted(replayed.findings, key=lambda finding: finding.baseline_from):  # the longest history first

@@ -4,7 +4,7 @@ import hashlib
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field
-from sqlalchemy import JSON, Text, select
+from sqlalchemy import JSON, Text, select, true
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from service.base.columns import Table, owned_by
@@ -59,7 +59,7 @@ def list_neighbours(session: Session, market: Market, subject: Subject, paging: 
     found = analysis and session.get(Neighbourhood, (analysis.id, kind, key_of(name)))
     nearest = found.nearest if found else []
     if analysis and is_stale(session, analysis):  # some may have been deleted or merged since
-        remaining = _remaining(session, market, kind, [each[kind] for each in nearest])
+        remaining = remaining_names(session, market, kind, [each[kind] for each in nearest])
         nearest = [each for each in nearest if each[kind] in remaining]
     if not found and kind == "product":
         check_product(session, market, name)
@@ -69,9 +69,10 @@ def list_neighbours(session: Session, market: Market, subject: Subject, paging: 
     return page
 
 
-def _remaining(session: Session, market: Market, kind: Kind, names: list[str]) -> set[str | None]:
+def remaining_names(session: Session, market: Market, kind: Kind, among: list[str] | None = None) -> set[str | None]:
     if kind == "brand":
-        query = select(Brand.name).where(Brand.market_id == market.id, Brand.alias_of.is_(None), Brand.name.in_(names))
-        return set(session.scalars(query))
-    products = select(Review.product).where(Review.market_id == market.id, Review.product.in_(names))
+        return set(session.scalars(select(Brand.name).where(Brand.market_id == market.id, Brand.alias_of.is_(None))))
+    products = select(Review.product).where(
+        Review.market_id == market.id, true() if among is None else Review.product.in_(among)
+    )
     return set(session.scalars(products.distinct()))

@@ -8,6 +8,7 @@ from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from model.analyses.tags.choosing import TagFilter, TopicPhrase
 from model.text.languages import language
+from service.base.bulk import in_chunks
 from service.base.columns import NEVER_REUSE_IDS, Table, owned_by
 from service.base.fields import Name
 from service.base.paging import Paging
@@ -122,6 +123,14 @@ def has_tag(session: Session, market: Market, phrase: str) -> ColumnElement[bool
     set_id, phrase = _live_set(session, market), phrase.lower()
     numbers = session.scalars(select(Phrase.number).where(Phrase.set_id == set_id, Phrase.text == phrase)).all()
     return exists().where(PhraseUse.review_id == Review.id, PhraseUse.set_id == set_id, PhraseUse.number.in_(numbers))
+
+
+def drop_unused_phrases(session: Session, market: Market) -> None:
+    if (set_id := _live_set(session, market)) is not None:
+        uses = select(PhraseUse.number).join(Review).where(Review.market_id == market.id, PhraseUse.set_id == set_id)
+        phrases = set(session.scalars(select(Phrase.number).where(Phrase.set_id == set_id)))
+        for some in in_chunks(list(phrases.difference(session.scalars(uses.distinct())))):
+            session.execute(delete(Phrase).where(Phrase.set_id == set_id, Phrase.number.in_(some)))
 
 
 def list_marks(session: Session, market: Market) -> list[MarkedPhrase]:

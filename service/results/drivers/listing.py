@@ -80,5 +80,5 @@ def list_rising_terms(session: Session, market: Market, wanted: Comparison) -> l
 
 
 def _count(session: Session, brand_id: int, period: Period) -> int:
-    chosen = Review.brand_id == brand_id, Review.slice.between(*period)
+    chosen = Review.brand_id == brand_id, Review.slice.between(*period), ~Review.is_copy
     return session.scalar(select(func.count()).where(*chosen)) or 0

@@ -34,7 +34,7 @@ class TopicShares:
                 Mention.quote_score,
             )
             .outerjoin(Mention, mentioned_in(live_fit(history.session, history.market, "topics")))
-            .where(Review.brand_id == brand_id)
+            .where(Review.brand_id == brand_id, ~Review.is_copy)
             .subquery()
             .c
         )

@@ -97,6 +97,7 @@ class History:
 
     def _tallies(self, after: date) -> Tallies:
         names = (*_KEY, *SUMS)
+        reviews = names.index("reviews")
         query = select(*(Tally.__table__.c[name] for name in names)).where(
             Tally.market_id == self.market.id, Tally.slice > after
         )
@@ -107,7 +108,10 @@ class History:
                 del by_key[itemgetter(*_KEY)(row)]
         # Brands go by name, so that no sum depends on the order in which they first came.
         place = {brand_id: number for number, brand_id in enumerate(self.brands)}
-        rows = sorted(by_key.values(), key=lambda row: (row[0], place[row[1]], row[2]))
+        counted = {row[:2] for row in by_key.values() if row[reviews]}  # where all are copies, there is no score
+        rows = sorted(
+            (row for row in by_key.values() if row[:2] in counted), key=lambda row: (row[0], place[row[1]], row[2])
+        )
         starts, brand_ids, sources, *sums = list(zip(*rows, strict=True)) or [()] * len(names)
         days = np.array(list(map(cache(self.market.calendar.middle_day), starts)), dtype=np.float64)
         last_rated = self.reader and self.reader.last_rated_slice

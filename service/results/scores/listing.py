@@ -27,6 +27,7 @@ class ScoreOut(BaseModel):
     text_score: float | None = Field(description="From this slice's texts alone: calibrated, not smoothed.")
     mean_rating: float | None = Field(description="On the market's own scale.")
     reviews: int
+    copies: int = Field(description="Reviews that repeat another, and were left out.")
     provisional: bool = Field(description="The slice has not ended.")
     text_provisional: bool = Field(
         description="The model is still warming up, so `text_score` will change, and scores may too."
@@ -80,9 +81,9 @@ def brands_by_reviews(session: Session, market: Market, period: Period) -> list[
 
 
 def list_sources(session: Session, market: Market) -> list[str]:
-    return sorted(
-        session.scalars(select(Tally.source).where(Tally.market_id == market.id, Tally.source != "").distinct())
-    )
+    """Return one spelling of each."""
+    query = select(Tally.source).where(Tally.market_id == market.id, Tally.source != "").distinct()
+    return sorted({source.casefold(): source for source in sorted(session.scalars(query))}.values())
 
 
 def _page(

@@ -13,6 +13,7 @@ class _BrandSlice(Table):
     slice: Mapped[date] = mapped_column(primary_key=True, sort_order=-1)
     brand_id: Mapped[int] = owned_by("brands", primary_key=True, sort_order=-1)
     reviews: Mapped[int] = mapped_column(sort_order=-1)
+    copies: Mapped[int] = mapped_column(sort_order=-1)
 
 
 class Tally(_BrandSlice):

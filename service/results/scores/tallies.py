@@ -30,7 +30,7 @@ def tally_again(session: Session, market: Market, reader: Fit | None, stale: Sta
 
 
 def _sum_reviews(session: Session, market: Market, reader: Fit | None, *chosen: ColumnElement[bool]) -> Iterator[Row]:
-    value, polarity = rating_value(market.rating_scale), Reading.polarity
+    value, polarity = case((~Review.is_copy, rating_value(market.rating_scale))), Reading.polarity
     unrated, paired = case((Review.rating.is_(None), polarity)), case((polarity.is_not(None), value))
     paired_polarity = case((Review.rating.is_not(None), polarity))
 
@@ -42,7 +42,7 @@ def _sum_reviews(session: Session, market: Market, reader: Fit | None, *chosen: 
         *(func.count(unrated), total(unrated), total(unrated * unrated)),
         *(func.count(paired), total(paired), total(paired * paired)),
         *(total(paired_polarity), total(paired_polarity * paired_polarity), total(value * polarity)),
-        func.count(),
+        *(func.count().filter(~Review.is_copy), func.count().filter(Review.is_copy)),
     ]
     groups = Review.slice, Review.brand_id, Review.source
     query = select(*groups, *sums).outerjoin(Reading, read_by(reader)).where(*chosen).group_by(*groups)

@@ -1,0 +1,71 @@
+"""Delete a brand, and every trace of it."""
+
+import re
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import delete, func, select
+from sqlalchemy.orm import Session
+
+from service.base.errors import Conflict
+from service.outbound.webhooks.outbox import queue_for_all
+from service.records.brands import Brand, brand_key, brands_by_key
+from service.records.erasures import want_erasure
+from service.records.imports import Import
+from service.records.markets import Market
+from service.records.reviews import Review
+from service.records.slices import SliceChanges
+from service.results.alerts.listing import describe_alert
+from service.results.alerts.tables import Alert
+
+_DELETED = "A deleted brand"
+
+
+def delete_brand(session: Session, market: Market, brand: Brand, now: datetime) -> None:
+    """Delete it with its aliases, reviews and alerts."""
+    if brand.alias_of:
+        main = session.get_one(Brand, brand.alias_of).name
+        raise Conflict(f"{brand.name!r} is an alias of {main!r}. To delete all their reviews, delete {main!r}.")
+    changes, counted = SliceChanges(), ~Review.is_copy
+    counts = select(Review.slice, func.count().filter(counted), func.count().filter(counted, Review.text_length > 0))
+    for start, reviews, texts in session.execute(counts.where(Review.brand_id == brand.id).group_by(Review.slice)):
+        changes.note(start, brand.id, reviews=-reviews, texts=texts)
+    if changes.brands:
+        want_erasure(session, market, None, now)
+    changes.commit_to(session, market, now)
+    _end_alerts(session, market, brand, now)
+    if market.watched_brands:
+        keys = {name.key for name in brands_by_key(session, market).values() if name.main_id == brand.id}
+        market.watched_brands = [name for name in market.watched_brands if brand_key(name) not in keys]
+    session.execute(delete(Review).where(Review.brand_id == brand.id))
+    session.execute(delete(Brand).where(Brand.id == brand.id))
+
+
+def erase_brand(session: Session, market: Market, brand: Brand, now: datetime) -> None:
+    """Delete a brand on purpose, which also takes its names out of the record of imports."""
+    names = [name.name for name in brands_by_key(session, market).values() if name.main_id == brand.id]
+    delete_brand(session, market, brand, now)
+    # A file's name may spell it in any case, and with anything between its words.
+    spellings = ("[\\W_]*".join(re.findall(r"[^\W_]+", name)) or re.escape(name) for name in names)
+    pattern = re.compile(rf"(?<![^\W_])(?:{'|'.join(spellings)})(?![^\W_])", re.IGNORECASE)
+
+    def without(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {name: without(each) for name, each in value.items()}
+        if isinstance(value, list):
+            return list(map(without, value))
+        return pattern.sub("(deleted)", value) if isinstance(value, str) else value
+
+    for record in session.scalars(select(Import).where(Import.market_id == market.id)):
+        record.files, record.options = without(record.files), without(record.options)
+        record.detail = without(record.detail) if record.state == "failed" else record.detail
+
+
+def _end_alerts(session: Session, market: Market, brand: Brand, now: datetime) -> None:
+    """Those who were told of an alert hear of its end, though not whose it was."""
+    for alert in session.scalars(select(Alert).where(Alert.brand_id == brand.id, Alert.told == "open")).all():
+        last_seen = describe_alert(session, market, alert, now).model_dump(mode="json")
+        last_seen.update(brand=_DELETED, status="withdrawn", ended=None, drivers=[])
+        for delivery in queue_for_all(session, alert, "brand_score.withdrawn", now):
+            delivery.alert_id, delivery.deleted_alert = None, last_seen
+    session.flush()

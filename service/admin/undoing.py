@@ -1,0 +1,80 @@
+"""Undo an import: leave the market as if it had never run."""
+
+from datetime import datetime
+from itertools import groupby
+
+from sqlalchemy import delete, exists, select
+from sqlalchemy.orm import Session
+
+from service.admin.deletion import delete_brand
+from service.base import limits
+from service.base.bulk import Row
+from service.base.database import Database
+from service.base.errors import Conflict, NotFound
+from service.intake.imports.importing import PRESUMED_DEAD_AFTER, Clock, lock_same_market
+from service.intake.imports.listing import describe_import
+from service.intake.imports.schemas import ImportOut
+from service.records.brands import Names
+from service.records.imports import Import, ImportRow, with_version
+from service.records.markets import Market, lock_market
+from service.records.reviews import Review, stored_rows
+from service.records.writing import ReviewWriter
+
+
+def undo_import(db: Database, name: str, import_id: int, clock: Clock) -> ImportOut:
+    """A batch to a transaction. If it is cut short, it can be asked for again."""
+    with db.write() as session:
+        market = lock_market(session, name)
+        record = session.get(Import, import_id) if 0 < import_id < 2**63 else None
+        if record is None or record.market_id != market.id:
+            raise NotFound(f"This market has no import {import_id}.")
+        if record.options is None:
+            raise Conflict("An earlier version of brandtide ran this import, and kept no record of its rows.")
+        if record.state == "undone":
+            return describe_import(record, clock())
+        record.state = "undoing"
+    while True:
+        with db.write() as session:
+            market, record = lock_same_market(session, market), session.get_one(Import, import_id)
+            record.holds_alerts_until = clock() + PRESUMED_DEAD_AFTER
+            if not _undo_some(session, market, import_id, clock()):
+                _remove_empty_brands(session, market, clock())
+                record.state, record.holds_alerts_until, market.backfilled_at = "undone", None, clock()
+                return describe_import(record, clock())
+
+
+def _undo_some(session: Session, market: Market, import_id: int, now: datetime) -> bool:
+    own = select(ImportRow.review_id).where(ImportRow.import_id == import_id)
+    if not (ids := set(session.scalars(own.limit(limits.BATCH_REVIEWS)))):
+        return False
+    stored = {row["id"]: row for row in stored_rows(session, Review.id.in_(ids))}
+    query = select(ImportRow).where(ImportRow.review_id.in_(ids)).order_by(ImportRow.review_id, ImportRow.id)
+    removed, restored = list[Row](), list[tuple[Row | None, Row]]()
+    for review_id, history in groupby(session.scalars(query).all(), lambda row: row.review_id):
+        created, before = False, None  # what is left to undo
+        for row in history:
+            if row.import_id == import_id:
+                created, before = created or row.created, before or row.before
+            elif created or before:  # a later import holds the review too, and takes this one's place
+                row.created, row.before, created, before = created, None if created else before, False, None
+        if created:
+            removed.append(stored[review_id])
+        elif before:
+            restored.append((stored[review_id], with_version(stored[review_id], before, market)))
+    # With "+ 0", the database uses the index on the review.
+    session.execute(delete(ImportRow).where(ImportRow.review_id.in_(ids), ImportRow.import_id + 0 == import_id))
+    writer = ReviewWriter(session, market, now)
+    writer.remove(removed)
+    writer.write(restored)
+    writer.finish()
+    return True
+
+
+def _remove_empty_brands(session: Session, market: Market, now: datetime) -> None:
+    """Of the brands that imports have brought, remove those that undoing has left with nothing."""
+    undone = select(Import.new_brands).where(Import.market_id == market.id, Import.state.in_(("undoing", "undone")))
+    names = Names(session, market)
+    for brand_id in {brand_id for brands in session.scalars(undone) for brand_id in brands or ()} & names.by_id.keys():
+        is_alone = names.of_brand(brand_id) == [brand_id]
+        if is_alone and not session.scalar(select(exists().where(Review.brand_id == brand_id))):
+            delete_brand(session, market, names.by_id[brand_id], now)

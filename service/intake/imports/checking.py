@@ -1,0 +1,159 @@
+"""An import's first pass, which reads everything and stores nothing, and the batches of its second."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import date, datetime
+from statistics import fmean
+from typing import NamedTuple
+
+from service.base import limits
+from service.base.database import Database
+from service.base.errors import Invalid, Refusal
+from service.intake.imports.clashes import IdClashes
+from service.intake.imports.files import File, blaming
+from service.intake.imports.formats import read_tables
+from service.intake.imports.identity import RowMatcher
+from service.intake.imports.options import ImportOptions
+from service.intake.imports.parsing import ParsedReviews, RowParser
+from service.intake.imports.schemas import FileReport, ImportReport
+from service.intake.imports.tables import Table
+from service.records.brands import Names, plain_key
+from service.records.ingest import as_row
+from service.records.markets import Market
+from service.records.scale import convert
+from service.records.similar_names import similar_names
+from service.records.slices import slices_with_reviews
+from service.records.validation import NewReview, ReviewChecker
+
+_PREVIEW = 5
+_BATCH_CHARACTERS = 8_000_000
+
+OnProgress = Callable[[float], None]
+
+
+class Source(NamedTuple):
+    table: Table
+    parser: RowParser
+    matcher: RowMatcher
+
+
+class Batch(NamedTuple):
+    source: Source
+    numbers: list[int]  # of its rows
+    reviews: list[NewReview]  # on the market's scale
+
+
+class CheckedFiles:
+    def __init__(
+        self, db: Database, market: Market, files: Sequence[File], options: ImportOptions, now: datetime
+    ) -> None:
+        """The market need not be stored."""
+        self._db, self.market, self._files, self._options, self._now = db, market, files, options, now
+        self._scale = options.rating_scale or market.rating_scale
+        self.sources: list[Source] = []
+        with db.read() as session:
+            self._names, self._slices = Names(session, market), slices_with_reviews(session, market)
+
+    def check(self, on_progress: OnProgress) -> ImportReport:
+        """Account for every row. Raises a Refusal if a file is unreadable or would overwrite other reviews."""
+        report = self._map_columns()
+        try:
+            return self._account(report, on_progress)
+        except Refusal as error:
+            error.details = report.files[0].model_dump(include={"headers", "columns"})
+            raise
+
+    def batches(self) -> Iterator[Batch]:
+        checker = self._checker()
+        for source in self.sources:
+            for numbers, reviews in _batches(ParsedReviews(source.table, source.parser, checker)):
+                yield Batch(source, numbers, self._on_market_scale(reviews))
+
+    def _map_columns(self) -> ImportReport:
+        report = ImportReport()
+        for table in read_tables(self._files, self._options, report.notes):
+            with blaming(table.name):
+                parser = RowParser(table, self._options, self._scale, self.market.calendar.zone)
+            with self._db.read() as session:
+                self.sources.append(Source(table, parser, RowMatcher(session, self.market, table.digest)))
+            layout = parser.layout
+            columns = {field: [column.header for column in taken] for field, taken in layout.columns.items()}
+            report.files.append(
+                FileReport(name=table.name, headers=table.headers, columns=columns, notes=table.notes + layout.notes)
+            )
+            report.read += layout.rows
+        return report
+
+    def _account(self, report: ImportReport, on_progress: OnProgress) -> ImportReport:
+        zone, checker, clashes = self.market.calendar.zone, self._checker(), IdClashes()
+        days, ratings, brands = set[date](), Counter[float](), dict[str, str]()
+        for table, parser, matcher in self.sources:
+            reviews, in_file = ParsedReviews(table, parser, checker), Counter[float]()
+            for numbers, batch in _batches(reviews):
+                rows = [as_row(review, self.market, self._names) for review in self._on_market_scale(batch)]
+                with self._db.read() as session:
+                    matches = matcher.match(session, self._names, numbers, rows)
+                matcher.survey(numbers, rows, matches)
+                clashes.check(table.name, batch, rows, matches)
+                days |= {row["posted_at"].astimezone(zone).date() for row in rows}
+                in_file.update(review.rating for review in batch if review.rating is not None)
+                brands = {plain_key(review.brand): review.brand for review in reversed(batch)} | brands
+                report.preview += batch[: _PREVIEW - len(report.preview)]
+                report.accepted += len(batch)
+                on_progress(report.accepted / report.read)
+            clashes.conclude()
+            self._refuse_a_smaller_scale(table.name, in_file)
+            with self._db.read() as session:
+                matcher.conclude(session)
+            ratings += in_file
+            report.rejected += reviews.rejected
+        report.first_date, report.last_date = min(days), max(days)
+        report.mean_rating = round(fmean(ratings.keys(), list(ratings.values())), 4) if ratings else None
+        report.notes += self._doubts([name for name in brands.values() if not self._names.find(name)])
+        return report
+
+    def _doubts(self, new_brands: Sequence[str]) -> Iterator[str]:
+        """Say where a new brand may be one that the market has."""
+        stored = [brand.name for brand in self._names.by_id.values() if not brand.alias_of]
+        similar = similar_names([*stored, *new_brands])
+        for name in (name for name in sorted(new_brands) if similar[name]):
+            others = " and ".join(map(repr, similar[name]))
+            yield f"The new brand {name!r} is close to {others}. If they are one brand, merge them."
+        for each in {each.id: each for source in self.sources for each in source.matcher.earlier}.values():
+            brand = (each.options or {}).get("brand")
+            if brand and self._options.brand and self._names.find(brand) is not self._names.find(self._options.brand):
+                yield f"Import {each.id} stored the same file as {brand!r}. If that was a mistake, undo it."
+
+    def _refuse_a_smaller_scale(self, name: str, ratings: Counter[float]) -> None:
+        """Stars out of 5 all lie on a scale to 10, and would pass for bad marks."""
+        scale = self._scale
+        if self._options.scale is None and ratings and scale.high >= 10 and max(ratings) <= scale.high / 2:
+            raise Invalid(
+                f"Cannot import {name}: no rating is above {max(ratings):g}, and the market's scale is {scale}. "
+                f"Give the file's own scale, as in --scale 1-5 or --scale {scale}."
+            )
+
+    def _checker(self) -> ReviewChecker:
+        return ReviewChecker(self.market.calendar, self._scale, self._now, self._names, self._slices)
+
+    def _on_market_scale(self, batch: list[NewReview]) -> list[NewReview]:
+        files, markets = self._scale, self.market.rating_scale
+        return [
+            review
+            if review.rating is None or files == markets
+            else review.model_copy(update={"rating": convert(review.rating, files, markets)})
+            for review in batch
+        ]
+
+
+def _batches(rows: Iterable[tuple[int, NewReview]]) -> Iterator[tuple[list[int], list[NewReview]]]:
+    numbers, reviews, characters = [], [], 0
+    for number, review in rows:
+        numbers.append(number)
+        reviews.append(review)
+        characters += len(review.text or "")
+        if len(reviews) == limits.BATCH_REVIEWS or characters >= _BATCH_CHARACTERS:
+            yield numbers, reviews
+            numbers, reviews, characters = [], [], 0
+    if reviews:
+        yield numbers, reviews

@@ -1,0 +1,171 @@
+"""Find the stored review, if any, that each of an import's rows is.
+
+By id, as for a posted review; by its place, in a file that was imported before; and by its content, in a file that
+holds stored reviews under other ids.
+"""
+
+import sys
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import date, datetime, time
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, select
+from sqlalchemy.orm import Session
+
+from service.base.bulk import Row, in_chunks
+from service.records.brands import Names
+from service.records.calendar import Period
+from service.records.copies import copy_key, is_made_up, is_of_a_long_text, text_key
+from service.records.imports import Import, ImportRow
+from service.records.ingest import find_stored
+from service.records.markets import Market
+from service.records.reviews import Review, stored_rows
+
+_LEAST_TEXTS = 3  # long ones, to show that a file is another export of stored reviews
+
+
+class Match(NamedTuple):
+    stored: Row | None
+    by_id: bool = False
+    is_only_alike: bool = False  # it is there under another source or id of its own, and stays as it is
+
+
+class _Unmatched(NamedTuple):
+    number: int
+    key: bytes
+    rating: float | None
+    posted_at: datetime
+    source: str
+    external_id: str
+
+
+class RowMatcher:
+    """For one table. Show it every batch with `survey`, and call `conclude`, before it is asked to `match`."""
+
+    def __init__(self, session: Session, market: Market, table_digest: int) -> None:
+        self._market, self._digest = market, table_digest
+        imports = session.scalars(select(Import).where(Import.market_id == market.id, Import.state != "undone"))
+        self.earlier = [each for each in imports if table_digest in (each.tables or ())]
+        self._claimed: set[int] = set()
+        self._known_times = defaultdict[int, list[datetime]](list)  # by brand: the first and last of its matched rows
+        self._unmatched = defaultdict[int, list[_Unmatched]](list)
+        self._by_content: dict[int, int] = {}  # a row's number → its review
+
+    def match(self, session: Session, names: Names, numbers: Sequence[int], rows: Sequence[Row]) -> list[Match]:
+        by_place = self._by_place(session, numbers)
+        wanted = {self._by_content[number] for number in numbers if number in self._by_content}
+        by_content = {row["id"]: row for row in stored_rows(session, Review.id.in_(wanted))} if wanted else {}
+        matches = []
+        for number, row, by_id in zip(numbers, rows, find_stored(session, rows, names), strict=True):
+            if placed := by_place.get((number, row["brand_id"])):
+                matches.append(Match(placed))
+            elif by_id or not (alike := by_content.get(self._by_content.get(number))):
+                matches.append(Match(by_id, by_id=by_id is not None))
+            else:
+                same_source = alike["source"].casefold() == row["source"].casefold()
+                has_no_id = is_made_up(alike["external_id"]) or is_made_up(row["external_id"])
+                matches.append(Match(alike, is_only_alike=not (same_source and has_no_id)))
+        return matches
+
+    def survey(self, numbers: Sequence[int], rows: Sequence[Row], matches: Sequence[Match]) -> None:
+        zone = self._market.calendar.zone
+        for number, row, match in zip(numbers, rows, matches, strict=True):
+            brand_id, moment = row["brand_id"], row["posted_at"]
+            if match.stored:
+                self._claimed.add(match.stored["id"])
+                times = [*self._known_times[brand_id], moment]
+                self._known_times[brand_id] = [min(times), max(times)]
+            elif brand_id:
+                key = copy_key({"title": None, "text": None, **row}, zone)
+                details = row.get("rating"), moment, sys.intern(row["source"].casefold()), row["external_id"]
+                self._unmatched[brand_id].append(_Unmatched(number, key, *details))
+
+    def conclude(self, session: Session) -> None:
+        for brand_id, rows in self._unmatched.items():
+            self._match_another_export(session, brand_id, rows)
+            self._match_edits(session, brand_id, [row for row in rows if row.number not in self._by_content])
+        self._unmatched.clear()
+        self._claimed.clear()
+
+    def _by_place(self, session: Session, numbers: Sequence[int]) -> dict[tuple[int, int], Row]:
+        if not self.earlier:
+            return {}
+        query = select(ImportRow.number, ImportRow.review_id).where(
+            ImportRow.import_id.in_(each.id for each in self.earlier),
+            ImportRow.number.between(numbers[0], numbers[-1]),
+            ImportRow.table_digest == self._digest,
+        )
+        places = session.execute(query.order_by(ImportRow.id)).all()
+        stored = {
+            row["id"]: row
+            for some in in_chunks(list({at for _, at in places}))
+            for row in stored_rows(session, Review.id.in_(some))
+        }
+        return {(number, stored[at]["brand_id"]): stored[at] for number, at in places}
+
+    def _match_another_export(self, session: Session, brand_id: int, rows: Sequence[_Unmatched]) -> None:
+        """Where most long texts of a period are stored, a short one that is stored for that day is the same too."""
+        long = [row for row in rows if is_of_a_long_text(row.key)]
+        twins = [
+            old
+            for some in in_chunks(list({row.key for row in long}))
+            for old in self._unclaimed(session, Review.copy_key.in_(some))
+            if old.brand_id == brand_id
+        ]
+        keys = {old.copy_key for old in twins}
+        days = [self._day(row.posted_at) for row in long if row.key in keys]
+        if len(keys) < _LEAST_TEXTS:
+            return
+        shared = Period(min(days), max(days))
+        if 2 * len(days) < sum(shared.holds(self._day(row.posted_at)) for row in long):
+            return
+        sources, waiting = {old.source.casefold() for old in twins}, defaultdict(list)
+        for old in (*twins, *self._around(session, brand_id, [row.posted_at for row in rows])):
+            if old.source.casefold() in sources:
+                waiting[self._gist(old.copy_key, old.rating, old.posted_at)].append(old)
+        for row in rows:
+            self._claim(row, waiting[self._gist(row.key, row.rating, row.posted_at)])
+
+    def _match_edits(self, session: Session, brand_id: int, rows: Sequence[_Unmatched]) -> None:
+        """Amid stored rows, one without an id is an edit of the review of that very moment, if the file lacks it."""
+        if not (times := self._known_times[brand_id]):
+            return
+        timed = [
+            row
+            for row in rows
+            if is_made_up(row.external_id) and times[0] <= row.posted_at <= times[1] and self._has_a_time(row.posted_at)
+        ]
+        waiting = defaultdict(list)
+        for old in self._around(session, brand_id, [row.posted_at for row in timed]) if timed else ():
+            if is_made_up(old.external_id):
+                waiting[old.posted_at, old.source.casefold()].append(old)
+        for row in timed:
+            self._claim(row, waiting[row.posted_at, row.source])
+
+    def _claim(self, row: _Unmatched, waiting: list[Any]) -> None:
+        while waiting and waiting[-1].id in self._claimed:
+            waiting.pop()
+        # With the same id of its own under another source, it is to be stored as a copy.
+        if waiting and (waiting[-1].external_id != row.external_id or is_made_up(row.external_id)):
+            self._by_content[row.number] = waiting[-1].id
+            self._claimed.add(waiting[-1].id)
+
+    def _around(self, session: Session, brand_id: int, moments: Sequence[datetime]) -> list[Any]:
+        first, last = map(self._market.calendar.slice_at, (min(moments), max(moments)))
+        return self._unclaimed(session, Review.brand_id == brand_id, Review.slice.between(first, last))
+
+    def _unclaimed(self, session: Session, *chosen: ColumnElement[bool]) -> list[Any]:
+        query = select(Review.id, Review.brand_id, Review.copy_key, Review.rating, Review.posted_at, Review.source)
+        found = session.connection().execute(query.add_columns(Review.external_id).where(*chosen))
+        return [old for old in found if old.id not in self._claimed and old.copy_key]
+
+    def _gist(self, key: bytes, rating: float | None, posted_at: datetime) -> object:
+        """Compare days rather than times, since a spreadsheet drops the seconds when it saves a file."""
+        return key if is_of_a_long_text(key) else (text_key(key), rating, self._day(posted_at))
+
+    def _day(self, moment: datetime) -> date:
+        return moment.astimezone(self._market.calendar.zone).date()
+
+    def _has_a_time(self, moment: datetime) -> bool:
+        return time() not in (moment.time(), moment.astimezone(self._market.calendar.zone).time())

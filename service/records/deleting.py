@@ -1,0 +1,77 @@
+"""Delete a review on purpose, and know it again when an import brings it back."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from itertools import chain
+
+from sqlalchemy import exists, select
+from sqlalchemy.orm import Mapped, Session, mapped_column
+
+from service.base.bulk import Row, in_chunks
+from service.base.columns import Table, owned_by
+from service.base.errors import Conflict, NotFound
+from service.records.brands import Names, find_name
+from service.records.copies import copy_key
+from service.records.imports import ImportRow
+from service.records.markets import Market
+from service.records.reviews import Review, stored_rows
+from service.records.writing import ReviewWriter
+
+
+class Tombstone(Table):
+    """A digest of one of the things that a deleted review can be known by."""
+
+    __tablename__ = "tombstones"
+
+    digest: Mapped[bytes] = mapped_column(primary_key=True)
+    name_id: Mapped[int] = owned_by("brands", primary_key=True, index=True)
+
+
+def delete_review(
+    session: Session, market: Market, external_id: str, brand: str | None, source: str | None, now: datetime
+) -> None:
+    writer = ReviewWriter(session, market, now)
+    found = stored_rows(session, Review.name_id.in_(writer.names.by_id), Review.external_id == _spaced(external_id))
+    if source is not None:
+        alike = [row for row in found if row["source"].casefold() == _spaced(source).casefold()]
+        found = [row for row in alike if row["source"] == _spaced(source)] or alike
+    if brand is not None:
+        name = find_name(session, market, brand)
+        own = [row for row in found if row["name_id"] == name.name_id]
+        found = own or [row for row in found if row["brand_id"] == name.main_id]
+    if not found:
+        raise NotFound(f"There is no such review with the id {external_id[:80]!r}.")
+    if len(found) > 1:
+        raise Conflict(f"{len(found)} reviews have this id. Add `brand` and `source` (empty for none) to say which.")
+    [row] = found
+    places = session.execute(select(ImportRow.table_digest, ImportRow.number).where(ImportRow.review_id == row["id"]))
+    for digest in _digests(row, market, [tuple(place) for place in places]):
+        session.merge(Tombstone(digest=digest, name_id=row["name_id"]))
+    writer.remove(found)
+    writer.finish()
+
+
+def were_deleted(
+    session: Session, market: Market, names: Names, rows: Sequence[tuple[Row, tuple[int, int]]]
+) -> list[bool]:
+    """Say of each row, with its table's digest and its number there, whether its brand had it deleted."""
+    if not session.scalar(select(exists().where(Tombstone.name_id.in_(names.by_id)))):
+        return [False] * len(rows)
+    digests, buried = [_digests(row, market, [place]) for row, place in rows], set[tuple[int, bytes]]()
+    for some in in_chunks(list(chain.from_iterable(digests))):
+        query = select(Tombstone.name_id, Tombstone.digest).where(Tombstone.digest.in_(some))
+        buried.update((names.by_id[at].main_id, digest) for at, digest in session.execute(query) if at in names.by_id)
+    return [
+        any((row["brand_id"], digest) in buried for digest in own) for (row, _), own in zip(rows, digests, strict=True)
+    ]
+
+
+def _digests(row: Row, market: Market, places: Iterable[object]) -> set[bytes]:
+    marks = (row["source"].casefold(), row["external_id"]), copy_key(row, market.calendar.zone), *places
+    return {hashlib.blake2b(repr(mark).encode(), digest_size=12).digest() for mark in marks}
+
+
+def _spaced(name: str) -> str:
+    """Spell an id or a source as it was stored."""
+    return " ".join(name.split())

@@ -1,0 +1,181 @@
+"""The one way in which reviews are added, changed and removed. It keeps slices, copies and imports' records in step."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+from operator import itemgetter
+from typing import Any
+
+from sqlalchemy import delete, func, select, true, update
+from sqlalchemy.orm import Session
+
+from service.base import limits
+from service.base.bulk import Row, in_chunks, insert_rows
+from service.records.brands import Names
+from service.records.copies import copy_key, precedence
+from service.records.erasures import want_erasure
+from service.records.imports import ImportRow
+from service.records.markets import Market
+from service.records.reviews import Review, stored_rows
+from service.records.slices import SliceChanges
+
+_IDENTITY = ("name_id", "source", "external_id")
+_FOR_RANKING = ("id", "brand_id", "copy_key", "is_copy", "slice", "text_length", "posted_at", "rating", *_IDENTITY)
+
+_Group = tuple[int, bytes]  # a brand, and the key of a review and its copies
+
+
+class ReviewWriter:
+    """For one transaction, under the market's lock. A row is a dict of the table's columns. End with `finish`."""
+
+    def __init__(self, session: Session, market: Market, now: datetime) -> None:
+        self._session, self._connection, self._market, self._now = session, session.connection(), market, now
+        self.names, self.slices = Names(session, market), SliceChanges()
+        self.copies: set[int] = set()  # the rows that `finish` finds to be copies
+        self._fresh: set[int] = set()  # rows of which nothing can have been read
+        self._joined, self._left = set[_Group](), set[_Group]()
+        self._gone_texts: list[str] = []
+
+    def write(self, changes: Sequence[tuple[Row | None, Row]]) -> list[int]:
+        """Add each new row, or put it in the place of the old. Return their ids."""
+        zone, ids = self._market.calendar.zone, list[int]()
+        updates, inserts = list[Row](), dict[int, Row]()
+        for at, (old, given) in enumerate(self._with_free_identities(changes)):
+            new = {**given, "copy_key": (key := copy_key(given, zone))}
+            new["is_copy"] = bool(old and old["is_copy"] and old["copy_key"] == key)
+            ids.append(old["id"] if old else 0)
+            self._joined.add((new["brand_id"], key))
+            if old:
+                self._left.update(_groups(old))
+            if old and all(old[name] == new[name] for name in ("slice", "text_digest", "is_copy")):
+                updates.append(new)
+                self._note(new, reviews=0, texts=int(old["rating"] != new["rating"]))
+                continue
+            inserts[at] = new
+            self._note(new, reviews=1, texts=1)
+            if old:  # within a slice, an edit is one change
+                self._note(old, reviews=-1, texts=int(old["slice"] != new["slice"] or not new["text_length"]))
+                self._gone_texts += [_text(old)] * (old["text_digest"] != new["text_digest"] and old["text_length"] > 0)
+        self._update(updates)
+        for at, new_id in zip(inserts, self._replace(list(inserts.values())), strict=True):
+            ids[at] = new_id
+        return ids
+
+    def remove(self, rows: Sequence[Row]) -> None:
+        for row in rows:
+            self._note(row, reviews=-1, texts=1)
+            self._left.update(_groups(row))
+        self._gone_texts += [_text(row) for row in rows if row["text_length"]]
+        for some in in_chunks([row["id"] for row in rows]):
+            self._connection.execute(delete(Review).where(Review.id.in_(some)))
+
+    def regroup(self, groups: Iterable[_Group]) -> None:
+        """Have the copies among these found afresh."""
+        self._left.update(groups)
+
+    def rekey(self, ids: Sequence[int]) -> None:
+        """Work out these reviews' keys afresh."""
+        for some in in_chunks(ids):
+            rows = stored_rows(self._session, Review.id.in_(some))
+            keyed = ((row, copy_key(row, self._market.calendar.zone)) for row in rows)
+            changed = [(row, key) for row, key in keyed if key != row["copy_key"]]
+            self._update([{"id": row["id"], "copy_key": key} for row, key in changed])
+            self.regroup(group for row, key in changed for group in (*_groups(row), (row["brand_id"], key)))
+
+    def finish(self) -> None:
+        self._find_copies()
+        self.slices.commit_to(self._session, self._market, self._now)
+        if self._gone_texts:
+            want_erasure(self._session, self._market, self._gone_texts, self._now)
+
+    def _with_free_identities(self, changes: Sequence[tuple[Row | None, Row]]) -> Iterator[tuple[Row | None, Row]]:
+        """A review keeps its source and id where another review has those that it was to get."""
+        identity = itemgetter(*_IDENTITY)
+        moving = [new for old, new in changes if old and identity(old) != identity(new)]
+        taken = {identity(new) for old, new in changes if not old} if moving else set()
+        for some in in_chunks(moving):
+            holders = (
+                Review.name_id.in_({row["name_id"] for row in some}),
+                Review.external_id.in_(row["external_id"] for row in some),
+            )
+            taken.update(map(tuple, self._connection.execute(select(*_columns(_IDENTITY)).where(*holders))))
+        for old, new in changes:
+            is_refused = old and identity(old) != identity(new) and identity(new) in taken
+            taken.add(identity(new))
+            yield old, {**new, **{name: old[name] for name in _IDENTITY}} if old and is_refused else new
+
+    def _update(self, rows: Sequence[Row]) -> None:
+        if rows:
+            values = [{name: value for name, value in row.items() if name not in ("title", "text")} for row in rows]
+            self._session.execute(update(Review), values)
+
+    def _replace(self, rows: Sequence[Row]) -> list[int]:
+        """Insert the rows. One that has an id takes over that row's history, and the row goes."""
+        if not rows:
+            return []
+        history: list[Row] = []
+        for some in in_chunks([row["id"] for row in rows if "id" in row]):
+            theirs = select(ImportRow.__table__).where(ImportRow.review_id.in_(some))
+            history += map(dict, self._connection.execute(theirs).mappings())
+            self._connection.execute(delete(Review).where(Review.id.in_(some)))
+        last = self._connection.scalar(select(func.max(Review.id))) or 0
+        without_ids = [{name: row[name] for name in row if name != "id"} for row in rows]
+        insert_rows(self._connection, Review.__table__, without_ids)
+        later = select(Review.id, Review.market_id).where(Review.id > last).order_by(Review.id)
+        ids = [new_id for new_id, market_id in self._connection.execute(later) if market_id == self._market.id]
+        successor = {row["id"]: new_id for row, new_id in zip(rows, ids, strict=True) if "id" in row}
+        history = [{**row, "review_id": successor[row["review_id"]]} for row in history]
+        insert_rows(self._connection, ImportRow.__table__, history)
+        self._fresh.update(ids)
+        return ids
+
+    def _find_copies(self) -> None:
+        """A newcomer need only be held against the review that counts. Where that may have gone, all are ranked."""
+        wrong: list[Row] = []
+        for groups, chosen in ((self._left, true()), (self._joined - self._left, ~Review.is_copy)):
+            members = defaultdict[_Group, list[Row]](list)
+            for some in in_chunks(list({key for _, key in groups})):
+                query = select(*_columns(_FOR_RANKING)).where(Review.copy_key.in_(some), chosen)
+                for values in self._connection.execute(query):
+                    if (group := values[1:3]) in groups:
+                        members[group].append(dict(zip(_FOR_RANKING, values, strict=True)))
+            for rows in members.values():
+                first = rows[0] if len(rows) == 1 else min(rows, key=lambda row: precedence(row, self.names))
+                wrong += [row for row in rows if row["is_copy"] == (row is first)]
+                self.copies.update(row["id"] for row in rows if row is not first)
+        for row in wrong:
+            is_fresh = row["id"] in self._fresh  # then this only takes back what its insertion noted
+            texts = -1 if is_fresh and not row["is_copy"] else 1
+            self._note({**row, "is_copy": False}, reviews=1 if row["is_copy"] else -1, texts=texts)
+        was_read = {row["id"] for row in wrong if not row["is_copy"]} - self._fresh
+        self._update([{"id": row["id"], "is_copy": not row["is_copy"]} for row in wrong if row["id"] not in was_read])
+        for ids in in_chunks(sorted(was_read)):
+            self._replace([{**row, "is_copy": True} for row in stored_rows(self._session, Review.id.in_(ids))])
+
+    def _note(self, row: Row, *, reviews: int, texts: int) -> None:
+        counts = not row["is_copy"]
+        is_a_text = counts and row["text_length"] > 0
+        self.slices.note(row["slice"], row["brand_id"], reviews=reviews * counts, texts=texts * is_a_text)
+
+
+def _groups(row: Row) -> list[_Group]:
+    return [(row["brand_id"], row["copy_key"])] if row["copy_key"] else []
+
+
+def _columns(names: Iterable[str]) -> list[Any]:
+    return [Review.__table__.c[name] for name in names]
+
+
+def _text(row: Row) -> str:
+    return f"{row['title'] or ''}\n{row['text'] or ''}"
+
+
+def key_older_reviews(session: Session, market: Market, now: datetime) -> bool:
+    """Find the copies among some of the reviews that an earlier release stored. Say whether there were any."""
+    # With "+ 0", the database uses the index on the key.
+    unkeyed = select(Review.id).where(Review.copy_key.is_(None), Review.market_id + 0 == market.id)
+    if ids := session.scalars(unkeyed.limit(limits.BATCH_REVIEWS)).all():
+        writer = ReviewWriter(session, market, now)
+        writer.rekey(ids)
+        writer.finish()
+    return bool(ids)
