@@ -172,6 +172,9 @@ def _add_key_actions(parser: ArgumentParser) -> None:
     create.add_argument(
         "--scope", action="append", choices=["read", "ingest", "admin"], help="repeat for several (default: read)"
     )
+    create.add_argument(
+        "--market", action="append", type=_text, metavar="NAME", help="limit it to these markets (default: all)"
+    )
     actions.add_parser("list", help="list the keys, without their secrets")
     actions.add_parser("revoke", help="stop a key from working").add_argument("id", type=int, help="as listed")
 

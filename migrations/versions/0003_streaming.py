@@ -47,6 +47,7 @@ def upgrade() -> None:
         *_required(slices=INTEGER, settings=sa.Text(), state=sa.LargeBinary()),
         owners={"market_id": "markets"},
     )
+    op.add_column("api_keys", sa.Column("market_ids", sa.JSON(none_as_null=True)))
     op.add_column("slices", sa.Column("changed_brands", sa.JSON(none_as_null=True)))
     _add("slices", "text_revision", INTEGER, "1")  # the models go through each slice once, for what they have not read
     _index("slices", "market_id", "revision")

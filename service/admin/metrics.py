@@ -11,18 +11,20 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from service.base.heartbeats import Role, roles_alive
+from service.base.keys import Access
 from service.base.work import work_of
 from service.outbound.webhooks.tables import Delivery, DeliveryStatus, Webhook
-from service.records.markets import Market
+from service.records.markets import Market, all_markets
 
 
 @dataclass(frozen=True)
 class Metrics:
     session: Session
+    access: Access
     now: datetime
 
     def collect(self) -> Iterator[Metric]:
-        markets = self.session.scalars(select(Market).order_by(Market.name)).all()
+        markets = [market for market in all_markets(self.session) if self.access.opens(market.id)]
         written = CounterMetricFamily("brandtide_reviews_ingested", "Reviews created or updated.", labels=["market"])
         for market in markets:
             written.add_metric([market.name], market.reviews_written)

@@ -5,7 +5,7 @@ from service.admin import markets
 from service.admin.changes import change_market
 from service.admin.markets import MarketChange, NewMarket
 from service.admin.status import MarketOut, describe_market
-from service.api.dependencies import ADMIN, READ, Db, Now, Paged
+from service.api.dependencies import ADMIN, READ, Db, Now, Paged, ReadAccess
 from service.base.paging import Page, fetch_page
 from service.records import markets as records
 from service.records.markets import Market
@@ -19,10 +19,11 @@ def create_market(new: NewMarket, db: Db, now: Now) -> MarketOut:
         return describe_market(session, markets.create_market(session, new, now), now)
 
 
-@router.get("", dependencies=READ)
-def list_markets(paging: Paged, db: Db, now: Now) -> Page[MarketOut]:
+@router.get("")
+def list_markets(access: ReadAccess, paging: Paged, db: Db, now: Now) -> Page[MarketOut]:
+    query = select(Market) if access.market_ids is None else select(Market).where(Market.id.in_(access.market_ids))
     with db.read() as session:
-        rows, cursor = fetch_page(session, select(Market), [Market.name], paging)
+        rows, cursor = fetch_page(session, query, [Market.name], paging)
         return Page(items=[describe_market(session, row.Market, now) for row in rows], next=cursor)
 
 

@@ -5,7 +5,7 @@ from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4
 
 import migrations
 from service.admin.metrics import Metrics
-from service.api.dependencies import READ, Db, Now
+from service.api.dependencies import Db, Now, ReadAccess
 
 router = APIRouter(tags=["service"])
 
@@ -25,7 +25,7 @@ def readiness(db: Db) -> dict[str, str]:
     return {"status": "ok"}
 
 
-@router.get("/metrics", dependencies=READ, response_class=PlainTextResponse)
-def metrics(db: Db, now: Now) -> PlainTextResponse:
+@router.get("/metrics", response_class=PlainTextResponse)
+def metrics(access: ReadAccess, db: Db, now: Now) -> PlainTextResponse:
     with db.read() as session:
-        return PlainTextResponse(generate_latest(Metrics(session, now)), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+        return PlainTextResponse(generate_latest(Metrics(session, access, now)), media_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -8,7 +8,7 @@ from sqlalchemy import delete
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from service.base.columns import Table, owned_by
-from service.base.keys import ApiKey, digest_of, find_key, scopes_of
+from service.base.keys import FULL_ACCESS, Access, ApiKey, access_of, digest_of, find_key
 
 
 class SignIn(Table):
@@ -30,7 +30,8 @@ def sign_in(
     session: Session, secret: str, admin_key: str | None, now: datetime, *, by_link: bool = False
 ) -> str | None:
     """Exchange a key for a token, if it may read."""
-    if scopes_of(session, secret, admin_key).isdisjoint(("read", "admin")):
+    access = access_of(session, secret, admin_key)
+    if access is None or not access.may("read"):
         return None
     token, key = secrets.token_urlsafe(32), None if secret == admin_key else find_key(session, secret)
     proof = {"key_id": key.id} if key else {"seal": _signed(secret, token)}
@@ -43,14 +44,14 @@ def sign_out(session: Session, token: str) -> None:
     session.execute(delete(SignIn).where(SignIn.digest == digest_of(token)))
 
 
-def scopes_of_token(session: Session, token: str, admin_key: str | None, now: datetime) -> set[str]:
+def access_of_token(session: Session, token: str, admin_key: str | None, now: datetime) -> Access | None:
     found = session.get(SignIn, digest_of(token))
     if found is None or found.expires_at <= now:
-        return set()
+        return None
     if found.key_id is None:
-        return {"admin"} if admin_key and found.seal == _signed(admin_key, token) else set()
+        return FULL_ACCESS if admin_key and found.seal == _signed(admin_key, token) else None
     key = session.get_one(ApiKey, found.key_id)
-    return set() if key.revoked_at else set(key.scopes)
+    return None if key.revoked_at else key.access
 
 
 def is_link(session: Session, token: str) -> bool:

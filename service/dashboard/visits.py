@@ -7,12 +7,13 @@ from datetime import datetime
 from typing import Annotated, Any
 
 from fastapi import Depends, HTTPException, Request
+from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse
 
-from service.api.dependencies import Db, Now
+from service.api.dependencies import Db, Now, keep_to_markets
 from service.base.database import Database
-from service.base.keys import Scope
-from service.base.sign_ins import csrf_token, scopes_of_token
+from service.base.keys import Access, Scope
+from service.base.sign_ins import access_of_token, csrf_token
 from service.dashboard.rendering import render
 
 COOKIE = "brandtide"
@@ -28,14 +29,14 @@ class Visit:
     db: Database
     now: datetime
     token: str
-    scopes: set[str]
+    access: Access
 
     @property
     def csrf(self) -> str:
         return csrf_token(self.token)
 
     def may(self, scope: Scope) -> bool:
-        return not self.scopes.isdisjoint((scope, "admin"))
+        return self.access.may(scope)
 
     def render(self, template: str, status: int = 200, **context: Any) -> HTMLResponse:
         return render(template, status, visit=self, **context)
@@ -44,10 +45,10 @@ class Visit:
 def _signed_in(request: Request, db: Db, now: Now) -> Visit:
     token = request.cookies.get(COOKIE, "")
     with db.read() as session:
-        scopes = scopes_of_token(session, token, request.app.state.admin_key, now)
-    if not scopes:
+        access = access_of_token(session, token, request.app.state.admin_key, now)
+    if access is None:
         raise SignedOut
-    request.state.visit = Visit(request, db, now, token, scopes)
+    request.state.visit = Visit(request, db, now, token, access)
     return request.state.visit  # type: ignore[no-any-return]
 
 
@@ -55,6 +56,7 @@ def _needs(scope: Scope) -> Callable[..., Any]:
     async def check(visit: Annotated[Visit, Depends(_signed_in)]) -> Visit:
         if not visit.may(scope):
             raise HTTPException(403, f"This needs a key with the {scope} scope, and yours has none.")
+        await run_in_threadpool(keep_to_markets, visit.request, visit.db, visit.access, scope)
         if visit.request.method != "GET":
             sent = visit.request.headers.get("x-csrf-token") or (await visit.request.form(max_files=0)).get("csrf")
             if not secrets.compare_digest(str(sent).encode(), visit.csrf.encode()):

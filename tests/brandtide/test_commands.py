@@ -5,8 +5,10 @@ import sys
 
 import pytest
 
+from brandtide.runtime import open_database
+from service.base.settings import Settings
 from tests.brandtide.files import write_csv
-from tests.harness import analysable, monthly, review, simulated
+from tests.harness import Product, analysable, monthly, review, simulated
 
 
 def test_import_then_rankings_topics_and_rebuild(brandtide, settings, monkeypatch):
@@ -64,6 +66,25 @@ def test_keys(brandtide):
     listed = brandtide("keys", "list").out
     assert (secret[:3], "ingest, read" in listed, secret in listed) == ("bt_", True, False)
     assert "no key 2" in brandtide("keys", "revoke", "2").err
+
+
+def test_a_key_is_made_for_markets_that_exist_and_listed_with_their_present_names(brandtide, home):
+    with open_database(Settings(home=home)) as db:
+        product = Product(db)
+        tea, pots, _ = map(product.market, ("tea", "pots", "other"))
+        refused = brandtide("keys", "create", "--market", "tea", "--market", "typo")
+        assert refused == (1, "", "brandtide: There is no market named 'typo'.\n")
+        assert brandtide("keys", "create", "--market", "").status == 1
+        made = brandtide("keys", "create", "--market", "tea", "--market", "pots", "--market", "tea")
+        assert "Key 1 (read) for tea, pots," in made.err
+        listed = product.client.get("/v1/markets", headers={"Authorization": f"Bearer {made.out.strip()}"})
+        assert [market["name"] for market in listed.json()["items"]] == ["pots", "tea"]
+        brandtide("keys", "create", "--market", "pots")
+        brandtide("keys", "create")
+        tea.ok("PATCH", "", {"name": "chai"})
+        pots.ok("DELETE")
+    rows = [line.split() for line in brandtide("keys", "list").out.splitlines() if "read" in line]
+    assert [row[2] for row in rows] == ["chai", "(deleted)", "(all)"]
 
 
 def test_a_damaged_database_is_reported_in_a_line(brandtide, home):

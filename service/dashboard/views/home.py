@@ -58,6 +58,7 @@ def _home(visit: Visit, form: dict[str, str], refusal: str | None) -> Response:
                 list_alerts(session, market, (), None, _LATEST_ALERTS, visit.now).items,
             )
             for market in all_markets(session)
+            if visit.access.opens(market.id)
         ]
         options = {"languages": LANGUAGES, "zones": _ZONES, "why": alert_link}
         return visit.render("home", 422 if refusal else 200, markets=markets, form=form, refusal=refusal, **options)
