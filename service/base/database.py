@@ -127,7 +127,7 @@ def _configure_postgres(connection: psycopg.Connection, _: object) -> None:
 
 def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
     connection.isolation_level = None  # the driver would begin no transaction for reads
-    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "cache_size=-32000"):
+    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON", "cache_size=-32000"):
         connection.execute(f"PRAGMA {pragma}")
     # The built-in lower() knows ASCII alone.
     connection.create_function("lower", 1, lambda text: text and text.lower(), deterministic=True)
