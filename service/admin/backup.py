@@ -1,25 +1,26 @@
 """A backup is one SQLite file, whichever database it came from. So it also moves an installation between the two."""
 
-import shutil
+import os
+import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from sqlalchemy import URL, Connection, NullPool, create_engine, func, inspect, select, text
+from sqlalchemy import Connection, StaticPool, create_engine, func, inspect, select, text
 from sqlalchemy.exc import DatabaseError
 
 import migrations
 from service.admin.schema import TABLES
 from service.base.bulk import insert_rows
 from service.base.database import Database
-from service.base.errors import Conflict, Invalid
+from service.base.errors import Conflict, Invalid, Refusal
 from service.base.work import forgive_interruptions
 from service.records.markets import Market
 
 _ROWS_AT_ONCE = 2_000
+_PAGES_AT_ONCE = 2_000
 _KEPT = [table for table in TABLES if table.name not in ("heartbeats", "sign_ins")]
 _NUMBERED = [table.name for table in _KEPT if table.autoincrement_column is not None]
 
@@ -40,12 +41,14 @@ def back_up(db: Database, path: Path, on_rows: OnRows) -> Contents:
         raise Conflict(f"{path} exists. Choose another name.")
     if not path.parent.is_dir():
         raise Invalid(f"There is no folder {path.parent}.")
-    with TemporaryDirectory(dir=path.parent, prefix=f".{path.name}-") as folder:
-        (draft := Path(folder) / "draft").touch(mode=0o600)  # it holds the webhooks' secrets
+    if not os.access(path.parent, os.W_OK):
+        raise Invalid(f"You may not write to the folder {path.parent}.")
+    with _nameless() as draft:
         with db.read() as session, _opened(draft) as file:
             migrations.upgrade(file)
             contents = _copy(session.connection(), file, on_rows)
-        draft.rename(path)
+        with db.lock("backup", wait=True):  # two backups of one name would share the partial file
+            _save(draft, path)
     return contents
 
 
@@ -53,13 +56,14 @@ def restore(db: Database, path: Path, on_rows: OnRows) -> Contents:
     """Fill an empty database, in one transaction."""
     if Path(f"{path}-wal").exists():
         raise Invalid(f"{path} is a database with writes in {path.name}-wal. Make a backup of it, and restore that.")
-    with TemporaryDirectory() as folder, db.write() as session:
+    with _nameless() as draft, db.write() as session:
         if any(session.execute(select(table).limit(1)).first() for table in _KEPT):
             raise Conflict(
                 "This database already has markets or keys. Restore into a new one, before it is first served."
             )
         # An older backup has to be migrated, and the user's file must stay as it is.
-        with _opened(Path(shutil.copyfile(path, Path(folder) / "copy"))) as file:
+        _load(path, draft)
+        with _opened(draft) as file:
             _check(file, path)
             migrations.upgrade(file)
             contents = _copy(file, session.connection(), on_rows)
@@ -67,12 +71,49 @@ def restore(db: Database, path: Path, on_rows: OnRows) -> Contents:
     return contents
 
 
+def _nameless() -> closing[sqlite3.Connection]:
+    """SQLite keeps this database in a temporary file that it unlinks at once, so not even a kill leaves it behind."""
+    return closing(sqlite3.connect(""))
+
+
 @contextmanager
-def _opened(path: Path) -> Iterator[Connection]:
-    with create_engine(
-        URL.create("sqlite", database=str(path)), poolclass=NullPool, hide_parameters=True
-    ).begin() as file:
+def _opened(draft: sqlite3.Connection) -> Iterator[Connection]:
+    with create_engine("sqlite://", creator=lambda: draft, poolclass=StaticPool, hide_parameters=True).begin() as file:
         yield file
+
+
+def _save(draft: sqlite3.Connection, path: Path) -> None:
+    partial = Path(f"{path}.partial").absolute()  # SQLite may read a name that begins with "file:" as a URI
+    partial.unlink(missing_ok=True)
+    try:
+        partial.touch(mode=0o600, exist_ok=False)  # it holds the webhooks' secrets
+        with closing(sqlite3.connect(partial)) as file:
+            file.execute("PRAGMA journal_mode=OFF")  # a journal would be one more file to leave behind
+            _copy_pages(draft, file)
+        partial.rename(path)
+    except sqlite3.Error as error:
+        raise Refusal(f"{path} could not be written: {error}.") from None
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _load(path: Path, draft: sqlite3.Connection) -> None:
+    path.open("rb").close()  # SQLite does not say why it cannot open a file
+    try:
+        with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro&immutable=1", uri=True)) as file:
+            _copy_pages(file, draft)
+    except sqlite3.OperationalError as error:
+        raise Refusal(f"{path} could not be copied to the temporary folder: {error}.") from None
+    except sqlite3.DatabaseError:
+        raise _not_a_backup(path) from None
+
+
+def _copy_pages(source: sqlite3.Connection, target: sqlite3.Connection) -> None:
+    source.backup(target, pages=_PAGES_AT_ONCE, progress=lambda *_: None)  # signals are handled only in Python code
+
+
+def _not_a_backup(path: Path) -> Invalid:
+    return Invalid(f"{path} is not a brandtide backup, or it is damaged.")
 
 
 def _check(file: Connection, path: Path) -> None:
@@ -81,7 +122,7 @@ def _check(file: Connection, path: Path) -> None:
     except DatabaseError:
         is_sound = False
     if not is_sound:
-        raise Invalid(f"{path} is not a brandtide backup, or it is damaged.")
+        raise _not_a_backup(path)
     if migrations.unknown_revision(file):
         raise Conflict(f"{path} is from a newer brandtide, or from an older one that CHANGELOG.md names.")
 

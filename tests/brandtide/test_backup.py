@@ -1,5 +1,9 @@
+import os
+import signal
 import sqlite3
 import stat
+import subprocess
+import sys
 import uuid
 from contextlib import closing
 from pathlib import Path
@@ -89,3 +93,68 @@ def test_a_file_that_is_no_whole_backup_of_this_release_is_refused(brandtide):
         file.execute("UPDATE alembic_version SET version_num = '9999'")
     assert "newer brandtide" in brandtide("restore", "newer").err
     assert "No such file" in brandtide("restore", "missing").err
+
+
+@pytest.fixture
+def stocked(embedded, home):
+    """A database that is larger than SQLite's cache, so that a draft of it reaches the disk."""
+    embedded.market().post([review(id=str(n), text=f"{n} {'lid ' * 1000}") for n in range(800)])
+    return embedded
+
+
+def interrupted(command, after, by):
+    """Run a command that gets a signal once the function `after` has run. Return its status and the files it left."""
+    script = f"""
+import os, signal, sys
+from brandtide.cli import main
+from service.admin import backup
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits it as ignored
+step = backup.{after}
+backup.{after} = lambda *given: (step(*given), os.kill(os.getpid(), {by.value}))
+sys.exit(main([{command!r}, "all.backup"]))
+"""
+    Path("tmp").mkdir(exist_ok=True)
+    environment = os.environ | {"TMPDIR": str(Path("tmp").absolute())}
+    status = subprocess.run([sys.executable, "-c", script], env=environment, check=False).returncode
+    return status, sorted({path.name for path in (*Path().iterdir(), *Path("tmp").iterdir())} - {"home", "new", "tmp"})
+
+
+@pytest.mark.parametrize(
+    ("after", "by", "status"),
+    [("_copy", signal.SIGKILL, -9), ("_copy_pages", signal.SIGTERM, 143), ("_copy_pages", signal.SIGINT, 130)],
+)
+def test_an_interrupted_backup_leaves_nothing(stocked, after, by, status):
+    assert interrupted("backup", after, by) == (status, [])
+
+
+def test_a_kill_in_the_last_step_leaves_a_plain_private_file_until_the_next_backup(stocked, brandtide):
+    assert interrupted("backup", "_copy_pages", signal.SIGKILL) == (-9, ["all.backup.partial"])
+    assert stat.S_IMODE(Path("all.backup.partial").stat().st_mode) == 0o600
+    assert "800 reviews" in brandtide("backup", "all.backup").err
+    assert [path.name for path in Path().glob("*backup*")] == ["all.backup"]
+
+
+def test_a_killed_restore_leaves_no_copy_and_can_be_run_again(stocked, brandtide, monkeypatch):
+    brandtide("backup", "all.backup")
+    monkeypatch.setenv("BRANDTIDE_HOME", "new")
+    assert interrupted("restore", "_copy", signal.SIGKILL) == (-9, ["all.backup"])
+    assert "800 reviews" in brandtide("restore", "all.backup").err
+
+
+def test_a_deleted_text_is_in_neither_a_backup_nor_the_databases_free_pages(embedded, brandtide, home):
+    market = embedded.market()
+    market.post([review(id="kept", text="Stays here"), review(id="gone", text="Zebulon Quist " * 500)])
+    market.ok("DELETE", "/reviews/gone")
+    brandtide("backup", "all.backup")
+    embedded.db.engine.dispose()  # the last connection to close empties the write-ahead log
+    for content in (Path("all.backup").read_bytes(), b"".join(map(Path.read_bytes, home.glob("*.db*")))):
+        assert (b"Stays here" in content, b"Zebulon" in content) == (True, False)
+
+
+@pytest.mark.parametrize("name", ["file:all", "50% #1?.backup"])
+def test_a_name_is_never_read_as_a_uri(brandtide, monkeypatch, name):
+    brandtide("keys", "create", "--name", "kept")
+    assert brandtide("backup", name).status == 0
+    monkeypatch.setenv("BRANDTIDE_HOME", "new")
+    assert brandtide("restore", name).status == 0
+    assert "kept" in brandtide("keys", "list").out
