@@ -1,4 +1,5 @@
 import os
+import shutil
 import uuid
 
 import pytest
@@ -24,12 +25,29 @@ def postgres_server():
         yield server
 
 
+@pytest.fixture(scope="session")
+def migrated_home(tmp_path_factory):
+    """Copying a schema is far quicker than making it."""
+    with open_database(settings := Settings(home=tmp_path_factory.mktemp("migrated"))):
+        pass
+    return settings.home
+
+
+@pytest.fixture(scope="session")
+def migrated_database(postgres_server):
+    with open_database(Settings(database_url=postgres_server.new_database("migrated"))):
+        return "migrated"
+
+
 @pytest.fixture(params=["sqlite", "postgres"])
 def settings(request, tmp_path):
+    """The database has no tables, unless the test also opens it as `db`."""
+    home, is_opened = tmp_path / "home", "db" in request.fixturenames
     if request.param == "sqlite":
-        return Settings(home=tmp_path / "home")
-    server = request.getfixturevalue("postgres_server")
-    return Settings(home=tmp_path / "home", database_url=server.new_database(f"test_{uuid.uuid4().hex}"))
+        return Settings(home=shutil.copytree(request.getfixturevalue("migrated_home"), home) if is_opened else home)
+    template = request.getfixturevalue("migrated_database") if is_opened else "template1"
+    url = request.getfixturevalue("postgres_server").new_database(f"test_{uuid.uuid4().hex}", template)
+    return Settings(home=home, database_url=url)
 
 
 @pytest.fixture
@@ -45,7 +63,7 @@ def product(db):
 
 
 @pytest.fixture
-def embedded(tmp_path):
+def embedded(tmp_path, migrated_home):
     """The same on SQLite alone, for tests of what the model does."""
-    with open_database(Settings(home=tmp_path / "home")) as opened:
+    with open_database(Settings(home=shutil.copytree(migrated_home, tmp_path / "home"))) as opened:
         yield Product(opened)

@@ -59,8 +59,8 @@ class Postgres:
         with psycopg.connect(f"{self.url}/postgres", autocommit=True) as connection:
             connection.execute(statement)
 
-    def new_database(self, name):
-        self.execute(f"CREATE DATABASE {name}")
+    def new_database(self, name, template="template1"):
+        self.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         return f"{self.url}/{name}"
 
     def _run(self, program, *words):

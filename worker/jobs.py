@@ -1,5 +1,6 @@
 """What a step declares, and what every run of one goes through: its lock, its back-off, and its record."""
 
+import random
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
@@ -21,6 +22,7 @@ Queue = Literal["light", "fit", "analysis"]
 
 SETTLING_TIME = timedelta(seconds=2)
 LONGEST_WAIT = timedelta(seconds=20)
+_LONGEST_STAGGER = timedelta(seconds=30)
 _DIED = "The worker died during it, most often for lack of memory."
 
 
@@ -90,7 +92,8 @@ class Worker:
             if (work := session.scalar(select(Work).where(Work.subject == subject, wanted).with_for_update())) is None:
                 return False
             if work.running:  # its lock or lease is ours now, so whoever set this is gone
-                work.note_failure(_DIED, now)
+                # Jobs that share a process die together. If they also came back together, none would ever end.
+                work.note_failure(_DIED, now + _LONGEST_STAGGER * random.random())
             work.running, work.runs, work.ran_at = True, work.runs + 1, now
             work.not_before = now + step.lease if step.lease else work.not_before
             job = Job(self, step, work, session.get_one(Market, work.market_id), now)
@@ -153,7 +156,9 @@ class Job:
             work.done, work.waiting_since = self.work.wanted, None if work.wanted == self.work.wanted else self.now
             work.due_at, work.not_before, work.shortfall = self.due_at, self.not_before, self.shortfall
             work.progress, work.failures, work.error = 0, 0, None
-        elif not isinstance(outcome, Superseded | TurnOver | KeyboardInterrupt | SystemExit):
+        elif isinstance(outcome, TurnOver):
+            work.not_before, work.failures, work.error = None, 0, None
+        elif not isinstance(outcome, Superseded | KeyboardInterrupt | SystemExit):
             reason = f"{type(outcome).__name__}: {outcome}".splitlines()[0][:300]
             work.note_failure(reason, self.now + timedelta(seconds=int(self.seconds)))
 

@@ -142,3 +142,4 @@ def _move_reviews(
     session.execute(update(Review).where(moved).values(brand_id=new_id))
     writer.finish()
     want(session, "score", market.id, now)  # a watch list may name the alias
+    want_again(session, "analyse", market.id, now)  # they mask brands' names

@@ -1,6 +1,6 @@
 """Change a market's settings, and what was stored under the old ones."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
@@ -14,13 +14,15 @@ from service.records.calendar import Calendar
 from service.records.markets import Market, request_rebuild
 from service.records.reviews import Review, time_as_it_came, time_columns
 from service.records.scale import Scale, convert
-from service.records.slices import Slice, mark_all_stale
+from service.records.slices import Slice, Stale, mark_all_stale
 from service.records.writing import ReviewWriter
+from service.results.alerts.tables import Alert
 from service.results.analyses.state import choose_analyses
 from service.results.scores.tables import Score, SeriesState, Tally
 from service.results.updating import work_out
 
 _MODEL_SETTINGS = {"slice", "timezone", "mode", "language", "topics", "warm_up"}
+_TIME_TO_CHANGE_BACK = timedelta(days=1)
 
 
 def change_market(session: Session, market: Market, change: MarketChange, now: datetime) -> None:
@@ -71,8 +73,17 @@ def _cut_again(session: Session, market: Market, old: Calendar, now: datetime) -
     if old.zone != market.calendar.zone:  # a short text's key holds its day
         writer.rekey(session.scalars(times.where(~Review.zoneless).with_only_columns(Review.id)).all())
     writer.finish()
-    for alert in work_out(session, market, writer.slices.brands, now).store(session, market, now):
-        alert.muted = True
+    _score_and_hold_retellings(session, market, writer.slices.brands, now)
+
+
+def _score_and_hold_retellings(session: Session, market: Market, stale: Stale, now: datetime) -> None:
+    """Webhooks hear of a known incident's new shape only if the user keeps to the new slices. A new one is not held."""
+    known = select(Alert.brand_id, Alert.direction, Alert.since, Alert.last_day)
+    told = session.execute(known.where(Alert.market_id == market.id, Alert.told.is_not(None))).all()
+    for alert in work_out(session, market, stale, now).store(session, market, now):
+        alike = (each for each in told if each[:2] == (alert.brand_id, alert.direction))
+        if any(each.since <= alert.last_day and alert.since <= each.last_day for each in alike):
+            alert.held_until = now + _TIME_TO_CHANGE_BACK
 
 
 def _move_fits(session: Session, market: Market, old: Calendar) -> None:

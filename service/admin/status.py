@@ -13,11 +13,9 @@ from service.base.heartbeats import Role, roles_alive
 from service.base.work import FAILURES_SHOWN_FROM, Work, work_of
 from service.readings.fits import live_fit
 from service.records.alert_settings import alert_settings
-from service.records.markets import Market
+from service.records.markets import MODEL_STEPS, Market
 from service.records.slices import Slice
 from service.results.analyses.state import State, analyses_of
-
-_MODEL_STEPS = ("read", "fit")
 
 
 class MarketOut(NewMarket):
@@ -31,9 +29,9 @@ def describe_market(session: Session, market: Market, now: datetime) -> MarketOu
     works = [work for work in work_of(session, market.id) if work.step != "analyse"]  # each analysis has its own state
     state, detail = _trouble(works, roles_alive(session, now), now) or _outcome(session, market, works)
     fitting = [
-        (_MODEL_STEPS.index(work.step) + work.progress) / 2
+        (MODEL_STEPS.index(work.step) + work.progress) / 2
         for work in works
-        if work.running and work.step in _MODEL_STEPS
+        if work.running and work.step in MODEL_STEPS
     ]
     return MarketOut(
         **{name: getattr(market, name) for name in NewMarket.model_fields.keys() - NOT_COLUMNS},
@@ -53,7 +51,7 @@ def _trouble(works: Sequence[Work], alive: set[Role], now: datetime) -> tuple[St
             f"The {failed.step} step has failed {failed.failures} times, and will be tried again. {failed.error}",
         )
     due = {work.step for work in works if work.is_due(now)}
-    fitting, scoring = not due.isdisjoint((*_MODEL_STEPS, "erase")), not due.isdisjoint(("score", "copies"))
+    fitting, scoring = not due.isdisjoint((*MODEL_STEPS, "erase")), not due.isdisjoint(("score", "copies"))
     needed = ["scheduler", "light", "fit"] if fitting else ["scheduler", "light"] if scoring else []
     if missing := [role for role in needed if role not in alive]:
         return "working", f"Work is due, but no worker is alive, or able to reach Redis, as {' or '.join(missing)}."

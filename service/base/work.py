@@ -73,9 +73,10 @@ def work_of(session: Session, market_id: int) -> Sequence[Work]:
     return session.scalars(select(Work).where(Work.market_id == market_id).order_by(Work.step, Work.subject)).all()
 
 
-def retry_now(session: Session, market_id: int, *steps: str) -> None:
-    """End the back-off of steps whose cause of failure may be gone."""
-    session.execute(update(Work).where(Work.market_id == market_id, Work.step.in_(steps)).values(not_before=None))
+def retry_now(session: Session, market_id: int) -> None:
+    """End the back-off of the market's steps, since their cause of failure may be gone."""
+    backing_off = Work.market_id == market_id, Work.failures > 0, ~Work.running
+    session.execute(update(Work).where(*backing_off).values(not_before=None))
 
 
 def supersede(session: Session, step: str, market_id: int) -> None:

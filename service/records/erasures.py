@@ -28,4 +28,4 @@ def want_erasure(session: Session, market: Market, texts: Collection[str] | None
     digests = None if texts is None or len(texts) > _MOST_TEXTS else sorted(word_digests(texts))
     session.add(Erasure(market_id=market.id, word_digests=digests))
     want(session, "erase", market.id, now)
-    retry_now(session, market.id, "read", "fit", "score")  # one of them may be what a step kept failing on
+    retry_now(session, market.id)  # one of them may be what a step kept failing on

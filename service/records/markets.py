@@ -9,13 +9,15 @@ from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from service.base.columns import NEVER_REUSE_IDS, Table
 from service.base.errors import NotFound
-from service.base.work import Work, want
+from service.base.work import Work, retry_now, want
 from service.records.calendar import Calendar, SliceLength
 from service.records.scale import Scale
 
 Mode = Literal["supervised", "unsupervised"]
 AnalysisName = Literal["tags", "outcomes", "neighbours"]
 Sensitivity = Literal["low", "normal", "high"]
+
+MODEL_STEPS = ("read", "fit")
 
 
 class Market(Table):
@@ -79,12 +81,13 @@ def delete_market(session: Session, market: Market) -> None:
 def request_rebuild(session: Session, market: Market, now: datetime) -> None:
     """Have the models fitted afresh. Their present results are served until then."""
     market.generation += 1
+    retry_now(session, market.id)
     for work in want_models(session, market, now):
         work.failures, work.not_before = 0, None
 
 
-def want_models(session: Session, market: Market, now: datetime) -> tuple[Work, Work]:
-    return want(session, "read", market.id, now), want(session, "fit", market.id, now)
+def want_models(session: Session, market: Market, now: datetime) -> list[Work]:
+    return [want(session, step, market.id, now) for step in MODEL_STEPS]
 
 
 def _found(market: Market | None, name: str) -> Market:

@@ -196,3 +196,18 @@ def test_a_round_trip_of_the_slice_length_sends_nothing_and_the_ending_still_com
     embedded.now += timedelta(days=30)
     market.load(stars("2026-07", 10))
     assert types(embedded.wait(minutes=1)) == ["recovered"]
+
+
+def test_an_alert_that_lasting_new_slices_take_away_gets_its_ending(embedded):
+    market = watched(embedded).load(monthly(FALL))
+    sent = embedded.wait(minutes=1)
+    market.ok("PATCH", "", {"slice": "year"})
+    sent += embedded.wait(minutes=1) + embedded.wait(days=1)
+    assert types(sent) == ["shifted", "withdrawn"]
+
+
+def test_a_change_of_zone_does_not_hold_back_a_new_alert(embedded):
+    market = watched(embedded)
+    market.post(monthly(FALL))
+    market.ok("PATCH", "", {"timezone": "Europe/Berlin"})
+    assert types(embedded.wait(minutes=1)) == ["shifted"]

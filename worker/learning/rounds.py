@@ -57,9 +57,7 @@ _Model = TypeVar("_Model", bound=_Saved)
 
 class Round(ABC, Generic[_Model]):
     kind: ClassVar[FitKind]
-    tables: ClassVar[
-        tuple[type[Reading | Mention], type[FitSlice | FitKeywords]]
-    ]  # what it makes of reviews and slices
+    tables: ClassVar[tuple[type[Reading | Mention], type[FitSlice | FitKeywords]]]  # of its reviews and its slices
 
     fit: Fit
     model: _Model
@@ -158,9 +156,8 @@ class Round(ABC, Generic[_Model]):
                     self.model = self._memory.model_of(planned, self.device) or self._stored_model(session, planned)
                 except OtherFormat:
                     planned = self.drafts(session, market, planned.epoch)
-            self.slices = pending_slices(
-                session, market, planned if isinstance(planned, Fit) else None, self.open_slice
-            )
+            resumed = planned if isinstance(planned, Fit) else None
+            self.slices = pending_slices(session, market, resumed, self.open_slice)
         if isinstance(planned, Fit):
             self._take(planned)
             return True
@@ -239,10 +236,8 @@ class Round(ABC, Generic[_Model]):
         self.job.worker.on_progress(self._progress)
         turn_is_over = False
         if self.job.seconds >= self._turn_ends:
-            turn_is_over, self._turn_ends = (
-                self.job.worker.others_are_waiting(self.job),
-                self.job.seconds + _TURN_SECONDS,
-            )
+            turn_is_over = self.job.worker.others_are_waiting(self.job)
+            self._turn_ends = self.job.seconds + _TURN_SECONDS
         self._publish_if(turn_is_over or self._results.is_full)
         if turn_is_over:
             raise TurnOver

@@ -9,6 +9,7 @@ from sqlalchemy.orm import aliased
 from service.base.work import Work, due
 from service.readings.fits import language_of
 from service.records.brands import brand_names
+from service.records.markets import MODEL_STEPS
 from service.results.analyses.state import Analysis
 from worker.analyses.texts import Texts
 from worker.jobs import Job, Step, Superseded
@@ -20,7 +21,7 @@ _A_STREAM_LASTS = timedelta(minutes=5)
 def _is_due(now: datetime) -> ColumnElement[bool]:
     """Wait for the reader, whose language and polarities it uses, unless a stream leaves no pause to wait for."""
     model = aliased(Work)
-    is_busy = exists().where(model.market_id == Work.market_id, model.step.in_(("read", "fit")), due(now, model))
+    is_busy = exists().where(model.market_id == Work.market_id, model.step.in_(MODEL_STEPS), due(now, model))
     return and_(due(now), or_(~is_busy, Work.waiting_since <= now - _A_STREAM_LASTS))
 
 

@@ -12,7 +12,7 @@ from service.outbound.webhooks.outbox import queue_for_all
 from service.records.brands import brand_key, brands_by_key
 from service.records.calendar import Calendar
 from service.records.imports import is_importing
-from service.records.markets import Market
+from service.records.markets import MODEL_STEPS, Market
 from service.results.alerts.tables import Alert
 from worker.jobs import Job, Step
 
@@ -33,7 +33,7 @@ def _announce(session: Session, market: Market, now: datetime) -> list[datetime]
     """Queue the news that may go out, and return when to look again at the rest."""
     works, holds = {work.step: work for work in work_of(session, market.id)}, []
     importing_until = now + _LOOK_AGAIN * is_importing(session, market, now)
-    untold = Alert.market_id == market.id, Alert.told.is_distinct_from(Alert.status), ~Alert.muted
+    untold = Alert.market_id == market.id, Alert.told.is_distinct_from(Alert.status)
     candidates = select(Alert).where(*untold, (Alert.status == "open") | (Alert.told == "open"))
     if market.watched_brands is not None:  # an alert is not untrue just because its brand is no longer watched
         names = brands_by_key(session, market)
@@ -60,10 +60,10 @@ def _is_news(alert: Alert, calendar: Calendar, now: datetime) -> bool:
 
 def _held_until(alert: Alert, market: Market, works: Mapping[str, Work], now: datetime) -> datetime:
     """Half-loaded data must not alert."""
-    holds = [alert.status_at + _FIRST_HOLD]
+    holds = [alert.status_at + _FIRST_HOLD, alert.held_until or now]
     if market.backfilled_at:
         holds.append(min(market.backfilled_at + PAUSE_IN_LOADING, alert.status_at + LONGEST_HOLD))
-    models = [works[step] for step in ("read", "fit") if step in works]
+    models = [works[step] for step in MODEL_STEPS if step in works]
     is_unread = any(work.waiting_since and work.waiting_since <= alert.status_at for work in models)
     if (is_unread and not any(work.failures for work in models)) or works["score"].is_due(now):
         # A message is better with its cause in it. And an alert from text is not gone just because its model is.

@@ -70,7 +70,7 @@ def store_alerts(
         for name, value in row.items():
             setattr(alert, name, value)
         if "status" in row:
-            alert.status_at, alert.muted = now, False
+            alert.status_at = now
             changed.append(alert)
     if any(row.keys() & {"status", "slice", "brand_id"} for row in changes.values()):
         want(session, "announce", market.id, now)

@@ -36,4 +36,4 @@ class Alert(Table):
     drivers: Mapped[list[dict[str, Any]]] = mapped_column(JSON)  # point to their quotes, so those go with a review
     status_at: Mapped[datetime]
     told: Mapped[Status | None] = mapped_column(Text)  # the last status that webhooks were told of
-    muted: Mapped[bool] = mapped_column(default=False)  # its status came of cutting the slices anew, and is no news
+    held_until: Mapped[datetime | None]  # its status came of cutting the slices anew, which the user may yet take back
