@@ -1,5 +1,7 @@
 """brandtide as a test sees it: the real API and steps, with a clock that the test moves."""
 
+import csv
+import io
 import json
 from datetime import UTC, datetime, timedelta
 from functools import cache
@@ -49,7 +51,8 @@ def stars(month, complaints, of=100, brand="Acme", **fields):
     """Return reviews without text, of which `complaints` have one star and the rest five."""
     day = month if len(month) > 7 else f"{month}-10"
     ratings = [1] * complaints + [5] * (of - complaints)
-    return [review(id=f"{day}-{n}", brand=brand, posted_at=day, rating=r, **fields) for n, r in enumerate(ratings)]
+    ids = (f"{fields.get('source', '')}{day}-{n}" for n in range(of))
+    return [review(id=next(ids), brand=brand, posted_at=day, rating=rating, **fields) for rating in ratings]
 
 
 def monthly(complaints, last="2026-06", **fields):
@@ -61,6 +64,13 @@ def monthly(complaints, last="2026-06", **fields):
 
 def without_ratings(reviews):
     return [row | {"rating": None} for row in reviews]
+
+
+def as_csv(rows):
+    writer = csv.DictWriter(file := io.StringIO(), list(rows[0]))
+    writer.writeheader()
+    writer.writerows(rows)
+    return file.getvalue()
 
 
 def needed_scope(method, path):
@@ -154,6 +164,17 @@ class Market:
 
     def post(self, reviews):
         return self.ok("POST", "/reviews", {"reviews": reviews})
+
+    def upload(self, *files, **options):
+        """A file is its content, or its rows."""
+        contents = [file if isinstance(file, str | bytes) else as_csv(file) for file in files]
+        parts = [("file", (f"{number}.csv", content)) for number, content in enumerate(contents)]
+        return self.product.client.post(f"{self.path}/imports", files=parts, params=options)
+
+    def imported(self, *files, **options):
+        reply = self.upload(*files, **options)
+        assert reply.is_success, reply.text
+        return reply.json()
 
     def load(self, reviews):
         assert self.post(reviews)["rejected"] == []

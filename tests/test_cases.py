@@ -112,8 +112,9 @@ def test_empty_words_count_by_their_stars_and_make_no_topic(embedded):
 
 
 def test_reviews_in_another_language_make_no_topic_and_move_no_brand(embedded):
-    early = [review(brand="Aurelio", posted_at="2026-01-10", rating=4 + n % 2, text=SPANISH[n % 3]) for n in range(90)]
-    late = [review(brand="Aurelio", posted_at="2026-06-10", rating=None, text=text) for text in SPANISH * 50]
+    texts = [f"{SPANISH[n % 3]} {n}" for n in range(240)]
+    early = [review(brand="Aurelio", posted_at="2026-01-10", rating=4 + n % 2, text=texts[n]) for n in range(90)]
+    late = [review(brand="Aurelio", posted_at="2026-06-10", rating=None, text=text) for text in texts[90:]]
     plain = embedded.market("plain", warm_up=500).load(simulated() + early)
     mixed = embedded.market("mixed", warm_up=500).load(simulated() + early + late)
     assert all_words(mixed).isdisjoint({"la", "el", "muy", "que", "es", "tapa", "máquina"})

@@ -214,8 +214,8 @@ def _track_copies_and_deletions() -> None:
     _add("brands", "is_former_name", sa.Boolean(), sa.false())
     op.execute("UPDATE brands SET merged_into = alias_of")
     op.add_column("deliveries", sa.Column("deleted_alert", sa.JSON(none_as_null=True)))
-    _create("tombstones", _key("digest", sa.LargeBinary()), _key("name_id", INTEGER), owners={"name_id": "brands"})
-    _index("tombstones", "name_id")
+    digests = (_key(name, sa.LargeBinary()) for name in ("digest", "name_digest"))
+    _create("tombstones", _key("market_id", INTEGER), *digests, owners={"market_id": "markets"})
     _create(
         "erasures",
         sa.Column("id", INTEGER, primary_key=True),

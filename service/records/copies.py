@@ -34,8 +34,9 @@ def copy_key(row: Row, zone: tzinfo) -> bytes:
 
     Case, spacing and punctuation do not count. Nor does a title, unless it is needed to make the text long.
     """
-    letters = _letters(row["text"] or row["title"] or "")
-    if not _is_long(letters) and row["title"] and _is_long(whole := _letters(whole_text(row["title"], row["text"]))):
+    title, text = row.get("title"), row.get("text")
+    letters = _letters(text or title or "")
+    if not _is_long(letters) and title and _is_long(whole := _letters(whole_text(title, text))):
         letters = whole
     key = _digest(letters)
     if _is_long(letters):

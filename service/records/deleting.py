@@ -1,6 +1,7 @@
 """Delete a review on purpose, and know it again when an import brings it back."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from itertools import chain
@@ -11,7 +12,7 @@ from sqlalchemy.orm import Mapped, Session, mapped_column
 from service.base.bulk import Row, in_chunks
 from service.base.columns import Table, owned_by
 from service.base.errors import Conflict, NotFound
-from service.records.brands import Names, find_name
+from service.records.brands import Names, find_name, plain_key
 from service.records.copies import copy_key
 from service.records.imports import ImportRow
 from service.records.markets import Market
@@ -20,12 +21,13 @@ from service.records.writing import ReviewWriter
 
 
 class Tombstone(Table):
-    """A digest of one of the things that a deleted review can be known by."""
+    """A digest of one of the things that a deleted review can be known by. It outlives its brand."""
 
     __tablename__ = "tombstones"
 
+    market_id: Mapped[int] = owned_by("markets", primary_key=True)
     digest: Mapped[bytes] = mapped_column(primary_key=True)
-    name_id: Mapped[int] = owned_by("brands", primary_key=True, index=True)
+    name_digest: Mapped[bytes] = mapped_column(primary_key=True)  # of the brand's name that it came under
 
 
 def delete_review(
@@ -46,8 +48,9 @@ def delete_review(
         raise Conflict(f"{len(found)} reviews have this id. Add `brand` and `source` (empty for none) to say which.")
     [row] = found
     places = session.execute(select(ImportRow.table_digest, ImportRow.number).where(ImportRow.review_id == row["id"]))
+    name_digest = _digest(plain_key(writer.names.by_id[row["name_id"]].name))
     for digest in _digests(row, market, [tuple(place) for place in places]):
-        session.merge(Tombstone(digest=digest, name_id=row["name_id"]))
+        session.merge(Tombstone(market_id=market.id, digest=digest, name_digest=name_digest))
     writer.remove(found)
     writer.finish()
 
@@ -56,20 +59,32 @@ def were_deleted(
     session: Session, market: Market, names: Names, rows: Sequence[tuple[Row, tuple[int, int]]]
 ) -> list[bool]:
     """Say of each row, with its table's digest and its number there, whether its brand had it deleted."""
-    if not session.scalar(select(exists().where(Tombstone.name_id.in_(names.by_id)))):
+    own = Tombstone.market_id == market.id
+    if not session.scalar(select(exists().where(own))):
         return [False] * len(rows)
-    digests, buried = [_digests(row, market, [place]) for row, place in rows], set[tuple[int, bytes]]()
+    digests, buried = [_digests(row, market, [place]) for row, place in rows], defaultdict[bytes, set[bytes]](set)
     for some in in_chunks(list(chain.from_iterable(digests))):
-        query = select(Tombstone.name_id, Tombstone.digest).where(Tombstone.digest.in_(some))
-        buried.update((names.by_id[at].main_id, digest) for at, digest in session.execute(query) if at in names.by_id)
+        query = select(Tombstone.digest, Tombstone.name_digest).where(own, Tombstone.digest.in_(some))
+        for digest, name_digest in session.execute(query):
+            buried[digest].add(name_digest)
     return [
-        any((row["brand_id"], digest) in buried for digest in own) for (row, _), own in zip(rows, digests, strict=True)
+        any(not buried[digest].isdisjoint(_name_digests(row, names)) for digest in marks & buried.keys())
+        for (row, _), marks in zip(rows, digests, strict=True)
     ]
+
+
+def _name_digests(row: Row, names: Names) -> set[bytes]:
+    keys = [plain_key(names.by_id[name_id].name) for name_id in names.of_brand(row["brand_id"])]
+    return set(map(_digest, keys or [row["name_id"]]))  # a brand that is not stored stands as its key
 
 
 def _digests(row: Row, market: Market, places: Iterable[object]) -> set[bytes]:
     marks = (row["source"].casefold(), row["external_id"]), copy_key(row, market.calendar.zone), *places
-    return {hashlib.blake2b(repr(mark).encode(), digest_size=12).digest() for mark in marks}
+    return set(map(_digest, marks))
+
+
+def _digest(mark: object) -> bytes:
+    return hashlib.blake2b(repr(mark).encode(), digest_size=12).digest()
 
 
 def _spaced(name: str) -> str:

@@ -43,13 +43,13 @@ def test_a_round_trip_loses_nothing_and_work_goes_on(brandtide, use, product, se
     market.ok("POST", "/brands/Parent/aliases", {"alias": "Aurelio"})
     market.ok("PATCH", "/topics/1", {"name": "Mine"})
     market.ok("POST", "/webhooks", {"url": URL})
-    market.post([review(id="gone")])
+    product.client.post(f"{market.path}/reviews", json=review(id="gone"), headers={"Idempotency-Key": "once"})
     market.ok("DELETE", "/reviews/gone")
     with product.db.write() as session:
         create_key(session, "kept", ["read"], NOW)
     assert product.wait(minutes=1)
     before = contents(product.db)
-    assert [name for name, rows in before.items() if not rows] == ["heartbeats", "sign_ins"]
+    assert [name for name, rows in before.items() if not rows] == ["heartbeats", "erasures", "sign_ins"]
 
     use(settings)
     assert "1 market with" in brandtide("backup", "all.backup").err

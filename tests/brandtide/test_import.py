@@ -19,6 +19,7 @@ def test_a_dry_run_reports_and_stores_nothing(run, brandtide):
         "read": 2,
         "accepted": 2,
         "rejected": [],
+        "created": 2,
         "first_date": "2026-04-03",
         "last_date": "2026-05-01",
         "mean_rating": 3.5,
@@ -26,7 +27,7 @@ def test_a_dry_run_reports_and_stores_nothing(run, brandtide):
     assert dry.items() >= expected.items()
     assert [row["text"] for row in dry["preview"]] == ["Snug lid,\nno drips", "Leaks"]
     assert "no market" in brandtide("rankings", "--market", "m").err
-    assert report(run(CLEAN)) == dry | {"created": 2, "updated": 0, "unchanged": 0}
+    assert report(run(CLEAN)) == dry | {"id": 1}
 
 
 @pytest.mark.parametrize(
@@ -75,7 +76,7 @@ def test_the_same_file_under_other_columns_is_not_stored_twice(run):
         f"Acme,2026-04-0{n},{n},The lid leaked on day {n} already\n" for n in range(1, 6)
     )
     run(content)
-    assert "count twice" in run(content, "--column", "rating=marks").err
+    assert counts(run(content, "--column", "rating=marks")) == (0, 5, 0)
 
 
 def test_stars_out_of_five_are_not_read_as_out_of_ten(run):

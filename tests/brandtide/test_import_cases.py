@@ -165,7 +165,7 @@ def test_a_copy_that_lost_its_seconds_does_not_count_twice(run):
         return "Date,Text\n" + "".join(f"2026-04-03 {time},The lid leaked on day {day} already\n" for day in range(5))
 
     run(content("10:20:30"), *ACME)
-    assert "count twice" in run(content("10:20"), *ACME).err
+    assert counts(run(content("10:20"), *ACME)) == (0, 5, 0)
 
 
 def test_rejections_are_grouped_by_their_reason(run, brandtide):

@@ -137,7 +137,7 @@ def test_the_sliders_move_a_topics_words_by_keyboard(page, market):
             each["word"] for each in market.get(f"/topics/{lid}", words=14, polarity=polarity)["items"][at]["words"]
         }
 
-    lid, shown = market.topic_with("lid")["id"], page.locator("#words a")
+    lid, shown = market.topic_with("pour")["id"], page.locator("#words a")
     page.goto(f"/markets/coffee/topics?topic={lid}")
     expect(page.locator("#when")).to_have_text("Jun 2026")  # July is still open
     page.get_by_label("From complaint to praise").press("End")
@@ -164,7 +164,7 @@ def test_the_sliders_move_a_topics_words_by_keyboard(page, market):
     page.get_by_label("Name, or nothing").fill("The lid")
     page.keyboard.press("Enter")
     expect(page.get_by_role("heading", name="The lid")).to_be_visible()
-    assert market.topic_with("lid")["name"] == "The lid"
+    assert market.topic_with("pour")["name"] == "The lid"
 
 
 def test_the_heat_map_puts_our_weakness_first_and_greys_thin_cells(page):

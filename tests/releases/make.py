@@ -22,7 +22,8 @@ LISTS = ["/brands", "/reviews", "/scores", "/rankings", "/alerts", "/webhooks", 
 def fill(product):
     market = product.market(warm_up=300, topics=7, timezone="Asia/Jakarta", analyses=["tags"])
     secret = market.ok("POST", "/webhooks", {"url": URL})["secret"]
-    reviews = analysable()[::2]
+    reviews = list({row["text"]: row for row in analysable()[::2]}.values())
+    product.market("pasted").post([review(text="One and the same complaint, which was pasted again and again.")] * 40)
     market.load([row for row in reviews if row not in reviews[5:400:20]] + monthly([4] * 5 + [24], of=40))
     assert product.wait(minutes=1)  # Acme's fall has been told
     market.load([*reviews[5:400:20], review(brand="Aurelio Ltd", text="The lid leaks.")])

@@ -82,6 +82,7 @@ def test_all_is_served_at_once_and_work_goes_on_without_telling_old_news(release
         assert market.get().items() >= answers["market"].items()
         assert_same_answers(market, answers, but_for=FROM_TEXT)
         assert None not in market.polarities(brand="Aurelio").values()
+        assert [(row["reviews"], row["copies"]) for row in Market(product, "pasted").items("/scores")] == [(1, 39)]
 
         [pending] = [each for each in answers["lists"]["/webhooks/1/deliveries"] if each["status"] == "pending"]
         product.wait(hours=2)

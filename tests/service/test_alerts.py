@@ -179,13 +179,13 @@ def test_a_bad_alert_setting_is_named(embedded, alerts):
     assert (reply.status_code, f"alerts.{next(iter(alerts))}" in reply.json()["detail"]) == (422, True)
 
 
-def test_a_deleted_brand_takes_its_alerts_and_is_still_watched_if_it_returns(product):
+def test_a_deleted_brand_takes_its_alerts_and_leaves_the_watch_list(product):
     market = product.market().load(monthly(FALL))
     market.ok("PATCH", "", {"alerts": {"brands": ["Acme"]}})
     market.ok("DELETE", "/brands/Acme")
     product.work()
     assert brief(market) == brief(market, status="withdrawn") == []
-    assert len(brief(market.load(monthly(FALL)))) == 1
+    assert market.ok("PATCH", "", {"alerts": market.get()["alerts"]})["alerts"]["brands"] == []
 
 
 def test_an_early_alert_does_not_flicker_at_the_least_change(embedded):

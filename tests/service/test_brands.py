@@ -1,10 +1,12 @@
-from tests.harness import review
+import pytest
+
+from tests.harness import review, stars
 
 
 def test_names_match_whatever_their_case_and_spacing(product):
     spellings = ["Ben & Jerry's", " ben  &  JERRY'S", "Ben&Jerry\N{RIGHT SINGLE QUOTATION MARK}s"]
     market = product.market().load([review(brand=name) for name in spellings])
-    assert market.items("/brands") == [{"name": "Ben & Jerry's", "aliases": [], "reviews": 3}]
+    assert market.items("/brands") == [{"name": "Ben & Jerry's", "aliases": [], "reviews": 3, "similar": []}]
 
 
 def merged(product):
@@ -15,6 +17,7 @@ def merged(product):
         "name": "A/S",
         "aliases": ["Acme Inc"],
         "reviews": 3,
+        "similar": [],
     }
     product.work()
     return market, own, other
@@ -57,3 +60,54 @@ def test_deleting_a_brand_takes_its_reviews_and_needs_its_own_name(product):
     market.ok("DELETE", "/brands/A/S")
     product.work()
     assert (market.get()["reviews"], list(market.scores())) == (1, [("2026-05", "Rival")])
+
+
+@pytest.mark.parametrize(
+    ("spellings", "brands"),
+    [
+        (["Häagen-Dazs", "Haagen Dazs", "HAAGEN-DAZS®", "Haagen Dazs (TM)"], 1),
+        (["L'Oréal", "LOreal", "L.Oreal"], 1),
+        (["C", "C++", "C#"], 3),
+        (["Model 1.5", "Model 15"], 2),
+        (["がき", "かき"], 2),
+    ],
+)
+def test_accents_punctuation_and_marks_make_no_new_brand(embedded, spellings, brands):
+    market = embedded.market().load([review(brand=name) for name in spellings])
+    assert len(market.items("/brands")) == brands
+
+
+def test_names_that_are_only_close_stay_apart_with_a_suggestion(embedded):
+    market = embedded.market().load([review(brand=name) for name in ("Figo", "Fgio", "Figo Pet Insurance", "Nova")])
+    assert {brand["name"]: brand["similar"] for brand in market.items("/brands")} == {
+        "Fgio": ["Figo"],
+        "Figo": ["Fgio", "Figo Pet Insurance"],
+        "Figo Pet Insurance": ["Figo"],
+        "Nova": [],
+    }
+
+
+def test_a_renamed_brand_keeps_its_scores_its_place_on_the_watch_list_and_its_old_name(product):
+    market = product.market().load([*stars("2026-05", 10), review(brand="Rival")])
+    market.ok("PATCH", "", {"alerts": {"brands": ["Acme"]}})
+    before = market.scores()["2026-05", "Acme"]
+    assert market.call("PATCH", "/brands/Acme", {"name": "rival"}).status_code == 409
+    assert market.ok("PATCH", "/brands/Acme", {"name": "Apex"})["aliases"] == ["Acme"]
+    assert market.post(stars("2026-05", 10) + stars("2026-05", 10, brand="Apex"))["unchanged"] == 200
+    product.work()
+    assert market.scores()["2026-05", "Apex"] == before | {"brand": "Apex"}
+    assert market.get()["alerts"]["brands"] == ["Apex"]
+
+
+def test_a_merge_counts_twins_once_and_a_split_undoes_it(product):
+    market, rows = product.market(), [{"date": "2026-05-10", "rating": 1 + n % 5, "text": f"No {n}"} for n in range(20)]
+    market.imported(rows[:15], brand="Fgio")
+    assert "'Fgio'" in market.imported(rows, brand="Figo")["notes"][0]
+    product.work()
+    apart = market.scores()
+    assert market.ok("POST", "/brands/Figo/aliases", {"alias": "Fgio"})["reviews"] == 20
+    product.work()
+    assert [(row["reviews"], row["copies"]) for row in market.items("/scores")] == [(20, 15)]
+    market.ok("DELETE", "/brands/Figo/aliases/Fgio")
+    product.work()
+    assert market.scores() == apart

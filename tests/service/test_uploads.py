@@ -8,18 +8,13 @@ from service.intake.imports import importing
 FILE = "Date;Stars;Text\n" + "".join(f"{day}/04/2026;4;Snug on day {day}\n" for day in range(10, 20))
 
 
-def upload(market, *contents, **options):
-    files = [("file", (f"{number}.csv", content)) for number, content in enumerate(contents)]
-    return market.product.client.post(f"{market.path}/imports", files=files, params=options)
-
-
 def test_a_dry_run_then_an_import_then_nothing_new(product):
     market = product.market()
-    assert upload(market, FILE, brand="Acme", dry_run=True).json()["accepted"] == 10
+    assert market.upload(FILE, brand="Acme", dry_run=True).json()["accepted"] == 10
     assert (market.get()["reviews"], market.items("/imports")) == (0, [])
 
-    assert upload(market, FILE, FILE.replace("Snug", "Loose"), brand="Acme").json()["created"] == 20
-    assert upload(market, FILE, brand="Acme").json()["unchanged"] == 10
+    assert market.upload(FILE, FILE.replace("Snug", "Loose"), brand="Acme").json()["created"] == 20
+    assert market.upload(FILE, brand="Acme").json()["unchanged"] == 10
     assert [(each["files"], each["state"], each["detail"]) for each in market.items("/imports")] == [
         (["0.csv"], "done", "0 new, 0 updated, 10 unchanged, 0 rejected."),
         (["0.csv", "1.csv"], "done", "20 new, 0 updated, 0 unchanged, 0 rejected."),
@@ -28,14 +23,14 @@ def test_a_dry_run_then_an_import_then_nothing_new(product):
 
 def test_a_refusal_gives_the_headers_and_the_mapping_so_far(embedded):
     market = embedded.market()
-    problem = upload(market, FILE).json()
+    problem = market.upload(FILE).json()
     assert (problem["status"], problem["headers"], problem["columns"]["rating"]) == (
         422,
         ["Date", "Stars", "Text"],
         ["Stars"],
     )
     assert market.items("/imports")[0]["detail"] == problem["detail"]
-    assert upload(market, FILE, column=["brand=Text", "text="], dry_run=True).json()["columns"]["brand"] == "Text"
+    assert market.upload(FILE, column=["brand=Text", "text="], dry_run=True).json()["columns"]["brand"] == "Text"
 
 
 def test_progress_shows_and_an_interrupted_import_can_be_run_again(product, monkeypatch):
@@ -43,17 +38,17 @@ def test_progress_shows_and_an_interrupted_import_can_be_run_again(product, monk
         seen.append(market.items("/imports")[0])
         if len(seen) == 3:
             raise RuntimeError
-        return store_reviews(*arguments)
+        return store_batch(*arguments)
 
-    market, seen, store_reviews = product.market(), [], importing.store_reviews
+    market, seen, store_batch = product.market(), [], importing._store_batch
     monkeypatch.setattr(limits, "BATCH_REVIEWS", 4)
-    monkeypatch.setattr(importing, "store_reviews", store_two_batches)
+    monkeypatch.setattr(importing, "_store_batch", store_two_batches)
     with pytest.raises(RuntimeError):
-        upload(market, FILE, brand="Acme")
+        market.upload(FILE, brand="Acme")
     assert [(each["state"], each["progress"]) for each in seen[1:]] == [("storing", 0.4), ("storing", 0.8)]
     assert "broke off" in market.items("/imports")[0]["detail"]
 
-    again = upload(market, FILE, brand="Acme").json()
+    again = market.upload(FILE, brand="Acme").json()
     assert (again["created"], again["unchanged"], market.get()["reviews"]) == (2, 8, 10)
 
 
@@ -61,16 +56,16 @@ def test_an_upload_whose_server_died_shows_as_failed(embedded, monkeypatch):
     def go_silent(*arguments):
         embedded.now += timedelta(hours=1)
         seen.append(market.items("/imports")[0]["state"])
-        return store_reviews(*arguments)
+        return store_batch(*arguments)
 
-    market, seen, store_reviews = embedded.market(), [], importing.store_reviews
-    monkeypatch.setattr(importing, "store_reviews", go_silent)
-    upload(market, FILE, brand="Acme")
+    market, seen, store_batch = embedded.market(), [], importing._store_batch
+    monkeypatch.setattr(importing, "_store_batch", go_silent)
+    market.upload(FILE, brand="Acme")
     assert seen == ["failed"]
 
 
 def test_a_misspelt_option_stores_nothing(embedded):
-    assert "dryrun" in upload(embedded.market(), FILE, brand="Acme", dryrun=True).json()["detail"]
+    assert "dryrun" in embedded.market().upload(FILE, brand="Acme", dryrun=True).json()["detail"]
 
 
 def test_a_body_without_files_is_explained(embedded):

@@ -6,12 +6,12 @@ from datetime import timedelta
 import pytest
 
 from service.intake.imports.files import File
+from service.intake.imports.importing import import_files
 from service.intake.imports.options import ImportOptions
-from service.records.imports import Import
 from service.records.markets import get_market
 from service.results import updating
 from tests.brandtide.files import write_csv
-from tests.harness import Product, monthly, review, simulated, stars, without_ratings
+from tests.harness import Market, Product, monthly, review, simulated, stars, without_ratings
 from tests.internet import URL
 
 FALL = [10] * 5 + [40]
@@ -132,15 +132,17 @@ def test_sending_waits_while_an_import_runs(product, tmp_path, breaks_off):
     write_csv(path := tmp_path / "reviews.csv", monthly(FALL))
     with product.db.read() as session:
         market = get_market(session, "m")
-    job = Import(product.db, market, [File(path.name, lambda: path.open("rb"))], ImportOptions(), lambda: product.now)
+    files = [File(path.name, lambda: path.open("rb"))]
 
-    def stall(_):
-        assert product.wait(seconds=1) + product.wait(minutes=30) == []
-        if breaks_off:
-            raise KeyboardInterrupt
+    def stall(state, _):
+        if state == "storing":
+            Market(product, "m").imported([review(brand="Another")])  # its end lifts no hold but its own
+            assert product.wait(seconds=1) + product.wait(minutes=30) == []
+            if breaks_off:
+                raise KeyboardInterrupt
 
     with suppress(KeyboardInterrupt):
-        job.store(job.check(lambda _: None), stall)
+        import_files(product.db, market, files, ImportOptions(), lambda: product.now, stall)
     assert product.wait(seconds=19) == []
     assert [types(product.wait(minutes=minutes)) for minutes in (1, 30)] == [
         ["shifted"] * (not breaks_off),

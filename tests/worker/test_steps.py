@@ -8,8 +8,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from sqlalchemy import update
 
+from service.base.work import want
 from service.readings import texts
 from service.readings.fits import FitCheckpoint
+from service.records.markets import get_market
 from tests.harness import analysable, monthly, review, simulated
 from tests.internet import URL
 from tests.servers import wait_for
@@ -17,7 +19,7 @@ from worker.learning import memory, rounds, topics
 from worker.runners.pool import Pool
 from worker.steps import STEPS
 
-ORDER = ["read", "fit", "score", "announce", "deliver", "analyse"]
+ORDER = ["copies", "read", "fit", "erase", "score", "announce", "deliver", "analyse"]
 
 
 def fail(_):
@@ -28,7 +30,10 @@ def fail(_):
 def test_a_step_that_keeps_failing_backs_off_says_why_and_recovers(embedded, name):
     market = embedded.market(warm_up=300, analyses=["neighbours"])
     market.ok("POST", "/webhooks", {"url": URL})
-    market.post(analysable()[:500] + monthly([10] * 5 + [40]))
+    market.post(analysable()[:500] + monthly([10] * 5 + [40]) + [review(id="gone", text="Soon gone")])
+    market.ok("DELETE", "/reviews/gone")
+    with embedded.db.write() as session:
+        want(session, "copies", get_market(session, "m").id, embedded.now)  # as an upgrade does
     for earlier in ORDER[: ORDER.index(name)]:
         embedded.now += timedelta(minutes=1)
         embedded.run(earlier)

@@ -16,12 +16,12 @@ from worker.jobs import Job, Step, Superseded
 
 _REST = 4  # times as long as it ran: under a steady stream, an analysis takes a fifth of a core at most
 _A_STREAM_LASTS = timedelta(minutes=5)
+_OTHER = aliased(Work)
 
 
 def _is_due(now: datetime) -> ColumnElement[bool]:
     """Wait for the reader, whose language and polarities it uses, unless a stream leaves no pause to wait for."""
-    model = aliased(Work)
-    is_busy = exists().where(model.market_id == Work.market_id, model.step.in_(MODEL_STEPS), due(now, model))
+    is_busy = exists().where(_OTHER.market_id == Work.market_id, _OTHER.step.in_(MODEL_STEPS), due(now, _OTHER))
     return and_(due(now), or_(~is_busy, Work.waiting_since <= now - _A_STREAM_LASTS))
 
 

@@ -8,14 +8,15 @@ from sqlalchemy.orm import aliased
 from service.base.work import Work, due
 from worker.jobs import Job, Step
 
+_OTHER = aliased(Work)
+_READER_IS_BEHIND = exists().where(
+    _OTHER.step == "read", _OTHER.subject == Work.subject, _OTHER.waiting_since <= Work.waiting_since
+)
+
 
 def _is_due(now: datetime) -> ColumnElement[bool]:
     """Wait until the reader has done what was wanted by then. Under a stream, it never quite catches up."""
-    reading = aliased(Work)
-    is_behind = exists().where(
-        reading.step == "read", reading.subject == Work.subject, reading.waiting_since <= Work.waiting_since
-    )
-    return and_(due(now), ~is_behind)
+    return and_(due(now), ~_READER_IS_BEHIND)
 
 
 def _run(job: Job) -> None:

@@ -4,14 +4,13 @@ from collections.abc import Sequence
 
 from service.base.bulk import Row
 from service.base.errors import Conflict
-from service.intake.imports.identity import Match
+from service.intake.imports.identity import TELLING_LENGTH, Match
 from service.records.copies import is_made_up
 from service.records.validation import NewReview
 
 _ANOTHER_SOURCE = "If the file is from another site, import it with --source NAME."
 _NOT_IDS = "If its ids do not identify reviews, leave them out with --column id="
 _HASHES = 1 << 32
-_TELLING_LENGTH = 20  # characters: two people may well write a shorter text on one day
 _UNIQUE_ID_LENGTH = 12  # characters: two sites may well both give out a shorter id
 
 
@@ -68,7 +67,7 @@ class IdClashes:
         ids = {
             hash((row["name_id"], row["source"], row["posted_at"].date(), _text(row))): row["external_id"]
             for row in rows
-            if len(_text(row)) >= _TELLING_LENGTH
+            if len(_text(row)) >= TELLING_LENGTH
         }
         if sum(self._first_ids.get(key, given) != given for key, given in ids.items()) >= max(3, len(ids) / 2):
             raise Conflict(f"Cannot import {file}: an earlier file has its reviews under other ids. Give only one.")

@@ -22,7 +22,8 @@ from service.records.ingest import find_stored
 from service.records.markets import Market
 from service.records.reviews import Review, stored_rows
 
-_LEAST_TEXTS = 3  # long ones, to show that a file is another export of stored reviews
+TELLING_LENGTH = 20  # characters: two people may well write a shorter text on one day
+_LEAST_TEXTS = 3  # telling ones, to show that a file is another export of stored reviews
 
 
 class Match(NamedTuple):
@@ -34,6 +35,7 @@ class Match(NamedTuple):
 class _Unmatched(NamedTuple):
     number: int
     key: bytes
+    is_telling: bool
     rating: float | None
     posted_at: datetime
     source: str
@@ -77,9 +79,10 @@ class RowMatcher:
                 times = [*self._known_times[brand_id], moment]
                 self._known_times[brand_id] = [min(times), max(times)]
             elif brand_id:
-                key = copy_key({"title": None, "text": None, **row}, zone)
+                key = copy_key(row, zone)
+                is_telling = is_of_a_long_text(key) or len(row.get("text") or "") >= TELLING_LENGTH
                 details = row.get("rating"), moment, sys.intern(row["source"].casefold()), row["external_id"]
-                self._unmatched[brand_id].append(_Unmatched(number, key, *details))
+                self._unmatched[brand_id].append(_Unmatched(number, key, is_telling, *details))
 
     def conclude(self, session: Session) -> None:
         for brand_id, rows in self._unmatched.items():
@@ -105,27 +108,27 @@ class RowMatcher:
         return {(number, stored[at]["brand_id"]): stored[at] for number, at in places}
 
     def _match_another_export(self, session: Session, brand_id: int, rows: Sequence[_Unmatched]) -> None:
-        """Where most long texts of a period are stored, a short one that is stored for that day is the same too."""
-        long = [row for row in rows if is_of_a_long_text(row.key)]
-        twins = [
-            old
-            for some in in_chunks(list({row.key for row in long}))
-            for old in self._unclaimed(session, Review.copy_key.in_(some))
-            if old.brand_id == brand_id
-        ]
-        keys = {old.copy_key for old in twins}
-        days = [self._day(row.posted_at) for row in long if row.key in keys]
-        if len(keys) < _LEAST_TEXTS:
+        """Where most telling texts of a period are stored, any text that is stored for the same day is the same too."""
+        if len(telling := [row for row in rows if row.is_telling]) < _LEAST_TEXTS:
             return
-        shared = Period(min(days), max(days))
-        if 2 * len(days) < sum(shared.holds(self._day(row.posted_at)) for row in long):
+        stored = {old.id: old for old in self._around(session, brand_id, [row.posted_at for row in rows])}
+        for some in in_chunks(list({row.key for row in rows if is_of_a_long_text(row.key)})):
+            twins = self._unclaimed(session, Review.copy_key.in_(some))
+            stored |= {old.id: old for old in twins if old.brand_id == brand_id}
+        by_gist = defaultdict(list)
+        for old in stored.values():
+            by_gist[self._gist(old.copy_key, old.rating, old.posted_at)].append(old)
+        gists = {row.number: self._gist(row.key, row.rating, row.posted_at) for row in rows} if stored else {}
+        known = [row for row in telling if gists.get(row.number) in by_gist]
+        if len({gists[row.number] for row in known}) < _LEAST_TEXTS:
             return
-        sources, waiting = {old.source.casefold() for old in twins}, defaultdict(list)
-        for old in (*twins, *self._around(session, brand_id, [row.posted_at for row in rows])):
-            if old.source.casefold() in sources:
-                waiting[self._gist(old.copy_key, old.rating, old.posted_at)].append(old)
+        shared = Period(*(self._day(end(row.posted_at for row in known)) for end in (min, max)))
+        if 2 * len(known) < sum(shared.holds(self._day(row.posted_at)) for row in telling):
+            return
+        sources = {old.source.casefold() for row in known for old in by_gist[gists[row.number]]}
+        waiting = {gist: [old for old in olds if old.source.casefold() in sources] for gist, olds in by_gist.items()}
         for row in rows:
-            self._claim(row, waiting[self._gist(row.key, row.rating, row.posted_at)])
+            self._claim(row, waiting.get(gists[row.number], []))
 
     def _match_edits(self, session: Session, brand_id: int, rows: Sequence[_Unmatched]) -> None:
         """Amid stored rows, one without an id is an edit of the review of that very moment, if the file lacks it."""

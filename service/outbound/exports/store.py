@@ -10,15 +10,17 @@ from pydantic import BaseModel
 
 from service.base import limits
 from service.base.database import Database
+from service.base.errors import NotFound
 from service.base.paging import Paging
 from service.base.spreadsheet import csv_lines
 from service.outbound.exports.schemas import ExportFilter, Format, Subject
 from service.outbound.exports.subjects import SUBJECTS, Lister
-from service.records.markets import get_market
+from service.records.markets import Market, get_market
 from service.records.scale import Scale
 from service.results.analyses.outcomes import ThemeOut
 
 _LEVELS, _DIFFERENCES = ("score", "low", "high", "sentiment"), ("lead", "contribution", "score_gap")
+_LAST = ("copies",)  # a spreadsheet may find the other columns by their places
 
 
 def export(
@@ -26,21 +28,23 @@ def export(
 ) -> Iterator[str]:
     """Return the document in pieces. A bad request is refused by this call, before the first piece."""
     shape, lister = SUBJECTS[subject]
-    pages = _pages(db, name, lister, wanted, now)
-    pages = chain([next(pages)], pages)
     with db.read() as session:
-        scale = get_market(session, name).rating_scale
-    return _as_csv(shape, pages, scale) if form == "csv" else _as_json(pages)
+        market = get_market(session, name)
+    pages = _pages(db, market.id, lister, wanted, now)
+    pages = chain([next(pages)], pages)
+    return _as_csv(shape, pages, market.rating_scale) if form == "csv" else _as_json(pages)
 
 
 def _pages(
-    db: Database, name: str, lister: Lister, wanted: ExportFilter, now: datetime
+    db: Database, market_id: int, lister: Lister, wanted: ExportFilter, now: datetime
 ) -> Iterator[Sequence[BaseModel]]:
     """No transaction stays open while a slow reader takes a page."""
     cursor = None
     while True:
         with db.read() as session:
-            page = lister(session, get_market(session, name), wanted, Paging(limits.PAGE_ITEMS, cursor), now)
+            if (market := session.get(Market, market_id)) is None:
+                raise NotFound("The market was deleted during the export.")
+            page = lister(session, market, wanted, Paging(limits.PAGE_ITEMS, cursor), now)
         yield page.items
         if (cursor := page.next) is None:
             return
@@ -56,15 +60,18 @@ def _as_json(pages: Iterator[Sequence[BaseModel]]) -> Iterator[str]:
 def _as_csv(shape: type[BaseModel], pages: Iterator[Sequence[BaseModel]], scale: Scale) -> Iterator[str]:
     """Figures from -1 to 1 are repeated on the market's own scale, as the dashboard shows them."""
     converted = [name for name in (*_LEVELS, *_DIFFERENCES) if name in shape.model_fields and shape is not ThemeOut]
+    last = [name for name in _LAST if name in shape.model_fields]
+    first = [name for name in shape.model_fields if name not in last]
 
     def cells(item: dict[str, Any]) -> Iterator[Any]:
-        for name in shape.model_fields:
+        for name in first:
             yield json.dumps(item[name]) if name == "metrics" and item[name] else _as_cell(item.get(name))
         for name in converted:
             origin = scale.middle if name in _LEVELS else 0
             yield None if item[name] is None else round(origin + item[name] * scale.radius, 2)
+        yield from (item[name] for name in last)
 
-    header = [*shape.model_fields, *(f"{name}_in_{scale.unit}" for name in converted)]
+    header = [*first, *(f"{name}_in_{scale.unit}" for name in converted), *last]
     yield "\N{BYTE ORDER MARK}" + csv_lines([header])  # without it, Excel assumes another encoding
     for items in pages:
         yield csv_lines(cells(item.model_dump(mode="json")) for item in items)

@@ -1,0 +1,189 @@
+"""Importing again doubles nothing, and undoing an import leaves no mark."""
+
+import random
+from itertools import count
+
+import pytest
+
+from service.base import limits
+from service.base.errors import Invalid, NotFound
+from service.intake.imports.files import File
+from service.intake.imports.importing import import_files
+from service.intake.imports.options import ImportOptions
+from service.records.markets import get_market
+from tests.harness import Market, as_csv, review
+
+
+def export(first=0, last=30, *, ids=False):
+    """Long texts, short ones that repeat, and none, at times that could be read either way round."""
+    texts = ("Order {} came late, and nobody would tell me where it had got to.", "Great", "", "Fine {}")
+    return [
+        ({"id": f"r{n}"} if ids else {})
+        | {"date": f"{1 + n // 4:02}/{1 + n // 24:02}/2025 10:{n % 60:02}", "rating": 1 + n * 7 % 5}
+        | {"title": f"Visit {n}", "text": texts[n % 4].format(n)}
+        for n in range(first, last)
+    ]
+
+
+def counts(report):
+    return report["created"], report["updated"], report["unchanged"]
+
+
+def stored(market):
+    return sorted(market.items("/reviews"), key=lambda row: (row["brand"], row["id"]))
+
+
+DAY_FIRST = {"brand": "Acme", "date_order": "dmy"}
+
+
+@pytest.mark.parametrize("ids", [False, True])
+@pytest.mark.parametrize(
+    "other", [{"column": "title="}, {"column": ["text=title", "title="]}, {"date_order": "mdy"}, {"source": "Shop"}]
+)
+def test_a_file_imported_again_with_other_options_is_an_update(embedded, ids, other):
+    market, rows = embedded.market(), export(ids=ids)
+    market.imported(rows, **DAY_FIRST)
+    first = stored(market)
+    again = market.imported(rows, **DAY_FIRST | other)
+    assert (again["created"], len(stored(market))) == (0, 30)
+    market.ok("DELETE", f"/imports/{again['id']}")
+    assert stored(market) == first
+
+
+@pytest.mark.parametrize("ids", [False, True])
+def test_next_weeks_export_adds_what_is_new_and_updates_what_was_edited(product, ids):
+    market, later = product.market(), export(10, 40, ids=ids)
+    market.imported(export(ids=ids), **DAY_FIRST)
+    later[6] |= {"text": "They put it right."} | ({"date": "20/02/2025 09:00"} if ids else {})
+    preview = market.imported(later, dry_run=True, **DAY_FIRST)
+    assert counts(preview) == counts(market.imported(later, **DAY_FIRST)) == (10, 1, 19)
+    assert len(stored(market)) == 40
+
+
+def test_another_tools_export_of_the_same_reviews_adds_none(product):
+    market = product.market()
+    market.imported(export(ids=True), source="shop", **DAY_FIRST)
+    assert market.imported(export(0, 40), source="scraper", **DAY_FIRST)["created"] == 10
+
+
+def test_undoing_removes_what_was_added_and_restores_what_was_changed(product):
+    market = product.market()
+    market.imported(export(ids=True), **DAY_FIRST)
+    product.work()
+    before = stored(market), market.scores(), market.items("/brands")
+    mistake = [row | {"rating": 1, "brand": "Acme"} for row in export(20, 40, ids=True)]
+    report = market.imported([*mistake, mistake[0] | {"brand": "Oops"}], date_order="dmy")
+    product.work()
+    market.ok("DELETE", f"/imports/{report['id']}")
+    product.work()
+    assert (stored(market), market.scores(), market.items("/brands")) == before
+    assert [each["state"] for each in market.items("/imports")] == ["undone", "done"]
+    assert market.imported(mistake, date_order="dmy")["created"] == 10  # it was no deletion on purpose
+
+
+def test_undoing_leaves_what_has_been_posted_since(product):
+    market = product.market()
+    report = market.imported(export(ids=True), **DAY_FIRST)
+    market.post([review(id="r3", text="Edited since")])
+    market.ok("DELETE", f"/imports/{report['id']}")
+    assert [row["text"] for row in stored(market)] == ["Edited since"]
+    assert product.market("other").call("DELETE", f"/imports/{report['id']}").status_code == 404
+
+
+@pytest.mark.parametrize("ids", [False, True])
+@pytest.mark.parametrize("options", [{}, {"source": "Shop"}, {"date_order": "mdy"}])
+def test_a_review_that_was_deleted_on_purpose_does_not_come_back(embedded, ids, options):
+    market = embedded.market()
+    market.imported(export(ids=ids), **DAY_FIRST)
+    for words in ("Order 8 ", "Fine 11"):
+        market.ok("DELETE", f"/reviews/{market.items('/reviews', q=words)[0]['id']}")
+    again = market.imported(export(ids=ids), **DAY_FIRST | options)
+    assert (again["deleted"], len(stored(market))) == (2, 28)
+    assert "2 " in market.items("/imports")[0]["detail"].partition("unchanged")[2]
+
+
+def test_a_deleted_review_stays_deleted_when_its_import_is_undone_and_run_again(product):
+    market = product.market()
+    report = market.imported(export(ids=True), **DAY_FIRST)
+    market.ok("DELETE", "/reviews/r8")
+    market.ok("DELETE", f"/imports/{report['id']}")
+    assert market.items("/brands") == []
+    for dry_run in (True, False):
+        again = market.imported(export(ids=True), dry_run=dry_run, **DAY_FIRST)
+        assert (again["created"], again["deleted"]) == (29, 1)
+    assert market.imported(export(ids=True), **DAY_FIRST | {"brand": "Rival"})["created"] == 30
+
+
+@pytest.mark.parametrize("is_deleted", [False, True])
+def test_an_import_belongs_to_its_market_whatever_becomes_of_the_name(product, monkeypatch, tmp_path, is_deleted):
+    def interfere(state, done):
+        if state == "storing" and done < 0.5:
+            market.ok(*(("DELETE",) if is_deleted else ("PATCH", "", {"name": "renamed"})))
+            product.market()
+
+    def run():
+        files = [File(path.name, lambda: path.open("rb"))]
+        return import_files(product.db, found, files, ImportOptions(**DAY_FIRST), lambda: product.now, interfere)
+
+    market, path = product.market(), tmp_path / "reviews.csv"
+    path.write_text(as_csv(export()))
+    monkeypatch.setattr(limits, "BATCH_REVIEWS", 10)
+    with product.db.read() as session:
+        found = get_market(session, "m")
+    if is_deleted:
+        with pytest.raises(NotFound, match="deleted during"):
+            run()
+    else:
+        assert run().created == Market(product, "renamed").get()["reviews"] == 30
+    assert market.get()["reviews"] == 0
+
+
+def test_the_limit_on_brands_holds_against_a_write_during_an_import(product, monkeypatch, tmp_path):
+    def interfere(state, _):
+        if state == "checking":
+            market.post([review(brand="Rival")])
+
+    market, path = product.market(), tmp_path / "reviews.csv"
+    path.write_text(as_csv([review(brand=name) for name in ("Acme", "Nova")]))
+    monkeypatch.setattr(limits, "BRANDS", 2)
+    with product.db.read() as session:
+        found = get_market(session, "m")
+    files = [File(path.name, lambda: path.open("rb"))]
+    with pytest.raises(Invalid, match="limit"):
+        import_files(product.db, found, files, ImportOptions(), lambda: product.now, interfere)
+    assert [brand["name"] for brand in market.items("/brands")] == ["Rival"]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_any_imports_repeats_merges_and_undos_give_the_scores_of_the_distinct_reviews(embedded, seed):
+    chance, markets = random.Random(seed), (embedded.market(f"m{number}") for number in count())
+    market, ids, is_merged = next(markets), bool(seed % 2), False
+    market.post(anchors := [review(id="anchor", brand=name) for name in ("Figo", "Fgio")])
+    spans, standing = [(first, first + length) for first in (0, 16, 40) for length in (24, 48)], {}
+
+    def as_scored(market):
+        return {cell: row | {"copies": None} for cell, row in market.scores().items() if row["reviews"]}
+
+    for _ in range(12):
+        action = chance.choice(["import", "import", "undo", "merge"] if standing else ["import"])
+        if action == "import":
+            name, span = chance.choice(["Figo"] if is_merged else ["Figo", "Fgio"]), chance.choice(spans)
+            source = {"source": chance.choice(["Shop", "shop"])}
+            standing[market.imported(export(*span, ids=ids), brand=name, date_order="dmy", **source)["id"]] = name, span
+        elif action == "undo":
+            market.ok("DELETE", f"/imports/{(undone := chance.choice(sorted(standing)))}")
+            del standing[undone]
+        elif not is_merged:
+            is_merged = market.ok("POST", "/brands/Figo/aliases", {"alias": "Fgio"})
+        if chance.random() < 0.5:
+            embedded.work()
+
+    clean = next(markets)
+    clean.post(anchors[: 1 if is_merged else 2])
+    for brand in ("Figo", "Fgio"):
+        own = [span for name, span in standing.values() if brand == ("Figo" if is_merged else name)]
+        if numbers := sorted({number for span in own for number in range(*span)}):
+            rows = [row for number in numbers for row in export(number, number + 1, ids=ids)]
+            clean.imported(rows, brand=brand, date_order="dmy", source="shop")
+    embedded.work()
+    assert as_scored(market) == as_scored(clean)

@@ -1,0 +1,82 @@
+"""Once a market is up to date after a deletion, nothing holds a word that only the deleted reviews held."""
+
+import json
+
+import pytest
+from sqlalchemy import select
+
+from service.admin.schema import TABLES
+from service.readings.fits import Fit
+from tests.harness import monthly, review, simulated
+from tests.internet import URL
+
+NAME = "quillfeather"
+
+
+def complaints(brand):
+    """Return enough of them to raise an alert, and to make the name a topic's word."""
+    text = "Order {}: " + f"{NAME.title()} at the shop was rude, {NAME.title()} refused a refund for the lid."
+    days = (f"2026-06-{1 + n % 28:02}" for n in range(60))
+    return [review(id=f"x{n}", brand=brand, posted_at=day, rating=1, text=text.format(n)) for n, day in enumerate(days)]
+
+
+def tables_with(product, word):
+    with product.db.read() as session:
+        return {
+            table.name
+            for table in TABLES
+            if word in repr([tuple(row) for row in session.execute(select(table))]).lower()
+        }
+
+
+def fits(product):
+    with product.db.read() as session:
+        return session.scalars(select(Fit.id)).all()
+
+
+@pytest.mark.parametrize("how", ["reviews", "edits", "brand", "undo"])
+def test_a_name_goes_with_its_reviews(product, how):
+    market = product.market(warm_up=500, analyses=["neighbours", "tags"])
+    market.ok("POST", "/webhooks", {"url": URL})
+    market.post(simulated())
+    report = market.imported(reviews := [row | {"source": "simulated"} for row in complaints("Aurelio")])
+    product.work()
+    assert NAME in json.dumps(product.wait(minutes=1)).lower()
+    assert tables_with(product, NAME) >= {"reviews", "fit_checkpoints", "fit_keywords", "topics"}
+
+    if how == "edits":
+        market.post([row | {"text": None} for row in reviews])
+    paths = {"reviews": [f"/reviews/{row['id']}" for row in reviews], "brand": ["/brands/Aurelio"]}
+    for path in (paths | {"undo": [f"/imports/{report['id']}"]}).get(how, ()):
+        market.ok("DELETE", path)
+    product.run("copies", "erase", "score")
+    assert market.get()["state"] == "working"
+    events = product.wait(minutes=1) + product.wait(hours=2)
+    assert market.get()["state"] == "up_to_date"
+    assert (tables_with(product, NAME), NAME in json.dumps(events).lower()) == (set(), False)
+
+
+def test_one_deletion_costs_no_rebuild_and_leaves_the_words_that_others_hold(product):
+    pair = [review(id=n, brand="Aurelio", posted_at="2026-02-03", text=f"{NAME} fixed lid {n}") for n in range(6)]
+    market = product.market(warm_up=500).load(simulated() + pair)
+    before = fits(product)
+    for row in pair:
+        assert "fit_checkpoints" in tables_with(product, NAME)
+        market.ok("DELETE", f"/reviews/{row['id']}")
+        product.work()
+    assert (tables_with(product, NAME), fits(product)) == (set(), before)
+    assert market.topic_with("lid")
+
+
+def test_a_deleted_brand_leaves_the_watch_list_and_its_alert_ends_without_its_name(product):
+    market = product.market()
+    market.ok("POST", "/webhooks", {"url": URL})
+    market.post([review(brand="Rival")])
+    market.imported([row | {"brand": NAME} for row in monthly([10] * 5 + [40])])
+    market.ok("PATCH", "", {"alerts": {"brands": [NAME, "Rival"]}})
+    product.work()
+    [told] = product.wait(minutes=1)
+    market.ok("DELETE", f"/brands/{NAME}")
+    [ending] = product.wait(minutes=1)
+    assert (ending["type"], ending["data"]["id"]) == ("brand_score.withdrawn", told["data"]["id"])
+    assert (market.get()["alerts"]["brands"], tables_with(product, NAME)) == (["Rival"], set())
