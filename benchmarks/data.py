@@ -2,8 +2,9 @@
 
 import csv
 import gzip
+import random
 from argparse import ArgumentParser
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date
 from pathlib import Path
 from typing import NamedTuple
@@ -36,6 +37,12 @@ def parser_for(description: str | None) -> ArgumentParser:
 def read_set(folder: Path, name: str) -> list[Row]:
     with gzip.open(folder / f"{name}.csv.gz", "rt", encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file))
+
+
+def resampled(rows: Sequence[Row], count: int) -> Iterator[Row]:
+    """Yield simulated reviews, drawn from these. Each text ends in a number of its own, so that none is a copy."""
+    for at, row in enumerate(random.Random(0).choices(rows, k=count)):
+        yield row | {"id": f"{at:07}", "text": row["text"] and f"{row['text']} {at}"}
 
 
 def spread(figures: Sequence[float | None], style: str = ".3f") -> str:

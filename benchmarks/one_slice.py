@@ -1,8 +1,6 @@
 """`brandtide import` of one very large slice, and of a tenth of it. The slice is simulated, by resampling a set."""
 
-import random
-
-from benchmarks.data import parser_for, read_set
+from benchmarks.data import parser_for, read_set, resampled
 from benchmarks.import_and_fit import import_cost
 from brandtide.terminal import show_table
 
@@ -13,8 +11,8 @@ def main() -> None:
     arguments = parser.parse_args()
     rows, costs = read_set(arguments.folder, arguments.sets[0]), []
     for size in (arguments.reviews // 10, arguments.reviews):
-        drawn = enumerate(random.Random(0).choices(rows, k=size))
-        dated = (row | {"id": f"r{at}", "posted_at": f"2024-01-{1 + 31 * at // size:02}"} for at, row in drawn)
+        drawn = enumerate(resampled(rows, size))
+        dated = (row | {"posted_at": f"2024-01-{1 + 31 * at // size:02}"} for at, row in drawn)
         costs.append(import_cost(dated, "month"))
     measures = "Reading and storing, s", "Peak memory until then, MB", "Fitting and scoring, s", "Peak memory, MB"
     table = [

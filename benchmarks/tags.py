@@ -6,11 +6,11 @@ sentence, and coverage is the share of terms that are matched.
 """
 
 import csv
-import random
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -18,7 +18,7 @@ import numpy as np
 import torch
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from benchmarks.data import SEEDS, Row, parser_for, spread
+from benchmarks.data import SEEDS, Row, parser_for, resampled, spread
 from benchmarks.history import CPU, brands_of, rows_with_text, texts_of
 from benchmarks.timing import timed
 from brandtide.runtime import now, open_database
@@ -101,9 +101,9 @@ def seconds_for(rows: list[Row], reviews: int) -> float:
     with TemporaryDirectory() as home, open_database(Settings(home=Path(home))) as db:
         with db.write() as session:
             market = create_market(session, NewMarket(name="m", analyses=["tags"]), now())
-            for start in range(0, reviews, limits.BATCH_REVIEWS):
-                drawn = enumerate(random.Random(start).choices(rows, k=limits.BATCH_REVIEWS), start)
-                ingest(session, market, [row | {"id": f"{at:07}"} for at, row in drawn], now())
+            drawn = resampled(rows, reviews)
+            while batch := list(islice(drawn, limits.BATCH_REVIEWS)):
+                ingest(session, market, batch, now())
         return timed(partial(Worker.of(db, Settings()).finish, STEPS["analyse"], 1, now()))[0]
 
 

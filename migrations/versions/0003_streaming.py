@@ -5,7 +5,6 @@ It runs in one transaction, so a kill leaves the database as it was.
 
 import json
 from contextlib import suppress
-from datetime import UTC, datetime
 from typing import Any
 
 import safetensors.numpy
@@ -83,7 +82,6 @@ def _gather_work_state() -> None:
             "INSERT INTO work (step, subject, market_id, wanted, done, runs, seconds, running, progress, failures) "
             f"SELECT '{step}', {columns}, false, 0, 0 FROM {table}"
         )
-    op.execute(sa.table("work", sa.column("waiting_since", TIME)).update().values(waiting_since=datetime.now(UTC)))
     op.execute(
         "UPDATE work SET not_before = (SELECT busy_until FROM webhooks WHERE id = subject) WHERE step = 'deliver'"
     )

@@ -79,7 +79,7 @@ def test_all_is_served_at_once_and_work_goes_on_without_telling_old_news(release
         assert product.client.get(market.path, headers={"Authorization": f"Bearer {answers['key']}"}).status_code == 200
 
         product.work()
-        assert market.get().items() >= answers["market"].items()
+        assert market.get() == answers["market"]
         assert_same_answers(market, answers, but_for=FROM_TEXT)
         assert None not in market.polarities(brand="Aurelio").values()
         assert [(row["reviews"], row["copies"]) for row in Market(product, "pasted").items("/scores")] == [(1, 39)]
