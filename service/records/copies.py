@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Sequence
-from datetime import tzinfo
+from datetime import datetime, tzinfo
 
 import regex
 from sqlalchemy import select
@@ -27,6 +27,11 @@ _MADE_UP_ID = re.compile(r"[0-9a-f]{24}-\d+")
 def is_made_up(external_id: str) -> bool:
     """An import gives such an id to a row that has none."""
     return _MADE_UP_ID.fullmatch(external_id) is not None
+
+
+def is_a_round_time(moment: datetime) -> bool:
+    """Say whether it could be the start, middle or end of a day in some zone, as exports write for a bare date."""
+    return (moment.minute % 15, moment.second) in ((0, 0), (14, 59))
 
 
 def copy_key(row: Row, zone: tzinfo) -> bytes:

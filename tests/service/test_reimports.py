@@ -187,3 +187,30 @@ def test_any_imports_repeats_merges_and_undos_give_the_scores_of_the_distinct_re
             clean.imported(rows, brand=brand, date_order="dmy", source="shop")
     embedded.work()
     assert as_scored(market) == as_scored(clean)
+
+
+def daily(product, days, at=lambda day: ""):
+    text = "On day {} the {} was not what the picture had led me to expect."
+    return [{"date": f"2025-03-{day:02}{at(day)}", "rating": 3, "text": text.format(day, product)} for day in days]
+
+
+@pytest.mark.parametrize("at", ["T12:00:00", "T00:00:00-08:00", "T23:59:59", "T08:41:07"])
+def test_a_time_that_every_row_has_makes_no_edit(embedded, at):
+    market, mint = embedded.market(), daily("mint", range(1, 21), lambda _: at)
+    market.imported(mint, brand="Acme")
+    later = [*mint[:9], *daily("mango", [10], lambda _: at), *mint[10:]]
+    assert counts(market.imported(later, brand="Acme")) == (1, 0, 19)
+
+
+def test_a_shared_moment_makes_no_edit_in_a_file_of_other_reviews_or_where_it_is_not_alone(embedded):
+    mint, mango, lime = (daily(name, range(1, 21), "T10:{:02}".format) for name in ("mint", "mango", "lime"))
+    for number, (first, second, created) in enumerate(
+        [
+            (mint, [mint[0], *mango[1:-1], mint[-1]], 18),
+            (mint, [*mint[:9], mango[9], lime[9], *mint[10:]], 2),
+            ([*mint, lime[9]], [*mint, mango[9]], 1),
+        ]
+    ):
+        market = embedded.market(f"m{number}")
+        market.imported(first, brand="Acme")
+        assert counts(market.imported(second, brand="Acme"))[:2] == (created, 0)

@@ -5,15 +5,16 @@ holds stored reviews under other ids.
 """
 
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from datetime import date, datetime, time
+from datetime import date, datetime
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
 from service.base.bulk import Row, in_chunks
+from service.intake.imports.times_of_day import TimesOfDay
 from service.records.brands import Names
 from service.records.calendar import Period
 from service.records.copies import copy_key, is_made_up, is_of_a_long_text, text_key
@@ -49,6 +50,7 @@ class RowMatcher:
         self._market, self._digest = market, table_digest
         imports = session.scalars(select(Import).where(Import.market_id == market.id, Import.state != "undone"))
         self.earlier = [each for each in imports if table_digest in (each.tables or ())]
+        self.times = TimesOfDay(market.calendar.zone)
         self._claimed: set[int] = set()
         self._known_times = defaultdict[int, list[datetime]](list)  # by brand: the first and last of its matched rows
         self._unmatched = defaultdict[int, list[_Unmatched]](list)
@@ -72,6 +74,7 @@ class RowMatcher:
 
     def survey(self, numbers: Sequence[int], rows: Sequence[Row], matches: Sequence[Match]) -> None:
         zone = self._market.calendar.zone
+        self.times.note(row["posted_at"] for row in rows)
         for number, row, match in zip(numbers, rows, matches, strict=True):
             brand_id, moment = row["brand_id"], row["posted_at"]
             if match.stored:
@@ -111,7 +114,8 @@ class RowMatcher:
         """Where most telling texts of a period are stored, any text that is stored for the same day is the same too."""
         if len(telling := [row for row in rows if row.is_telling]) < _LEAST_TEXTS:
             return
-        stored = {old.id: old for old in self._around(session, brand_id, [row.posted_at for row in rows])}
+        around = self._around(brand_id, [row.posted_at for row in rows])
+        stored = {old.id: old for old in self._unclaimed(session, *around)}
         for some in in_chunks(list({row.key for row in rows if is_of_a_long_text(row.key)})):
             twins = self._unclaimed(session, Review.copy_key.in_(some))
             stored |= {old.id: old for old in twins if old.brand_id == brand_id}
@@ -131,20 +135,31 @@ class RowMatcher:
             self._claim(row, waiting.get(gists[row.number], []))
 
     def _match_edits(self, session: Session, brand_id: int, rows: Sequence[_Unmatched]) -> None:
-        """Amid stored rows, one without an id is an edit of the review of that very moment, if the file lacks it."""
+        """Amid stored rows, one without an id is an edit of the review of that very moment, if the file lacks it.
+
+        Both must be alone at that moment, and the file must hold most of what their source has stored for its period.
+        """
         if not (times := self._known_times[brand_id]):
             return
-        timed = [
-            row
-            for row in rows
-            if is_made_up(row.external_id) and times[0] <= row.posted_at <= times[1] and self._has_a_time(row.posted_at)
-        ]
-        waiting = defaultdict(list)
-        for old in self._around(session, brand_id, [row.posted_at for row in timed]) if timed else ():
-            if is_made_up(old.external_id):
-                waiting[old.posted_at, old.source.casefold()].append(old)
+        amid = [row for row in rows if is_made_up(row.external_id) and times[0] <= row.posted_at <= times[1]]
+        rows_at = Counter((row.source, row.posted_at) for row in amid)
+        timed = [row for row in amid if rows_at[row.source, row.posted_at] == 1 and self.times.is_real(row.posted_at)]
+        if not timed:
+            return
+        stored_at, stored, matched = defaultdict(list), defaultdict(set), defaultdict(set)
+        for old in self._stored(session, *self._around(brand_id, times)):
+            if times[0] <= old.posted_at <= times[1]:
+                source = old.source.casefold()
+                stored_at[source, old.posted_at].append(old)
+                stored[source].add(old.external_id)  # by id, since a merged brand may have one under each name
+                if old.id in self._claimed:
+                    matched[source].add(old.external_id)
         for row in timed:
-            self._claim(row, waiting[row.posted_at, row.source])
+            olds = stored_at[row.source, row.posted_at]
+            ids, held = {old.external_id for old in olds}, matched[row.source]
+            is_lacking = len(ids) == 1 and ids.isdisjoint(held) and is_made_up(olds[0].external_id)
+            if is_lacking and 2 * len(held) > len(stored[row.source]):
+                self._claim(row, olds)
 
     def _claim(self, row: _Unmatched, waiting: list[Any]) -> None:
         while waiting and waiting[-1].id in self._claimed:
@@ -154,14 +169,16 @@ class RowMatcher:
             self._by_content[row.number] = waiting[-1].id
             self._claimed.add(waiting[-1].id)
 
-    def _around(self, session: Session, brand_id: int, moments: Sequence[datetime]) -> list[Any]:
+    def _around(self, brand_id: int, moments: Sequence[datetime]) -> list[ColumnElement[bool]]:
         first, last = map(self._market.calendar.slice_at, (min(moments), max(moments)))
-        return self._unclaimed(session, Review.brand_id == brand_id, Review.slice.between(first, last))
+        return [Review.brand_id == brand_id, Review.slice.between(first, last)]
+
+    def _stored(self, session: Session, *chosen: ColumnElement[bool]) -> list[Any]:
+        query = select(Review.id, Review.brand_id, Review.copy_key, Review.rating, Review.posted_at, Review.source)
+        return list(session.connection().execute(query.add_columns(Review.external_id).where(*chosen)))
 
     def _unclaimed(self, session: Session, *chosen: ColumnElement[bool]) -> list[Any]:
-        query = select(Review.id, Review.brand_id, Review.copy_key, Review.rating, Review.posted_at, Review.source)
-        found = session.connection().execute(query.add_columns(Review.external_id).where(*chosen))
-        return [old for old in found if old.id not in self._claimed and old.copy_key]
+        return [old for old in self._stored(session, *chosen) if old.id not in self._claimed and old.copy_key]
 
     def _gist(self, key: bytes, rating: float | None, posted_at: datetime) -> object:
         """Compare days rather than times, since a spreadsheet drops the seconds when it saves a file."""
@@ -169,6 +186,3 @@ class RowMatcher:
 
     def _day(self, moment: datetime) -> date:
         return moment.astimezone(self._market.calendar.zone).date()
-
-    def _has_a_time(self, moment: datetime) -> bool:
-        return time() not in (moment.time(), moment.astimezone(self._market.calendar.zone).time())
