@@ -214,3 +214,12 @@ def test_a_shared_moment_makes_no_edit_in_a_file_of_other_reviews_or_where_it_is
         market = embedded.market(f"m{number}")
         market.imported(first, brand="Acme")
         assert counts(market.imported(second, brand="Acme"))[:2] == (created, 0)
+
+
+@pytest.mark.parametrize("others", [range(0), [*range(1, 10), *range(11, 21)]])
+def test_a_few_reviews_posted_on_two_sites_drop_no_short_ones(embedded, others):
+    market, both = embedded.market(), [row for name in ("mint", "mango", "lime") for row in daily(name, [10])]
+    short = [row | {"text": "Great app"} for row in daily("", range(1, 21)) if others or row["date"] != "2025-03-10"]
+    market.imported([*both, *short, *daily("cone", others)], brand="Acme", source="play")
+    market.imported([*short, *both, *daily("tub", others)], brand="Acme", source="ios")
+    assert market.items("/brands")[0]["reviews"] == 3 + 2 * len(short) + 2 * len(others)

@@ -8,6 +8,7 @@ import sys
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from datetime import date, datetime
+from itertools import chain
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, select
@@ -111,7 +112,7 @@ class RowMatcher:
         return {(number, stored[at]["brand_id"]): stored[at] for number, at in places}
 
     def _match_another_export(self, session: Session, brand_id: int, rows: Sequence[_Unmatched]) -> None:
-        """Where most telling texts of a period are stored, any text that is stored for the same day is the same too."""
+        """Where most telling texts are stored, so is a short one with its like on the same day, amid those."""
         if len(telling := [row for row in rows if row.is_telling]) < _LEAST_TEXTS:
             return
         around = self._around(brand_id, [row.posted_at for row in rows])
@@ -126,13 +127,18 @@ class RowMatcher:
         known = [row for row in telling if gists.get(row.number) in by_gist]
         if len({gists[row.number] for row in known}) < _LEAST_TEXTS:
             return
-        shared = Period(*(self._day(end(row.posted_at for row in known)) for end in (min, max)))
-        if 2 * len(known) < sum(shared.holds(self._day(row.posted_at)) for row in telling):
-            return
         sources = {old.source.casefold() for row in known for old in by_gist[gists[row.number]]}
         waiting = {gist: [old for old in olds if old.source.casefold() in sources] for gist, olds in by_gist.items()}
+        # A few reviews that were posted on two sites show nothing, so judge by all that those sources' dates cover.
+        covered = self._period([*known, *chain.from_iterable(waiting.values())])
+        if 2 * len(known) < sum(covered.holds(self._day(row.posted_at)) for row in telling):
+            return
+        shared = self._period(known)
         for row in rows:
-            self._claim(row, waiting.get(gists[row.number], []))
+            olds = waiting.get(gists[row.number], [])
+            if not shared.holds(self._day(row.posted_at)):
+                olds = [old for old in olds if old.posted_at == row.posted_at and self.times.is_real(row.posted_at)]
+            self._claim(row, olds)
 
     def _match_edits(self, session: Session, brand_id: int, rows: Sequence[_Unmatched]) -> None:
         """Amid stored rows, one without an id is an edit of the review of that very moment, if the file lacks it.
@@ -183,6 +189,9 @@ class RowMatcher:
     def _gist(self, key: bytes, rating: float | None, posted_at: datetime) -> object:
         """Compare days rather than times, since a spreadsheet drops the seconds when it saves a file."""
         return key if is_of_a_long_text(key) else (text_key(key), rating, self._day(posted_at))
+
+    def _period(self, reviews: Sequence[Any]) -> Period:
+        return Period(*(self._day(end(each.posted_at for each in reviews)) for end in (min, max)))
 
     def _day(self, moment: datetime) -> date:
         return moment.astimezone(self._market.calendar.zone).date()
