@@ -223,3 +223,45 @@ def test_a_few_reviews_posted_on_two_sites_drop_no_short_ones(embedded, others):
     market.imported([*both, *short, *daily("cone", others)], brand="Acme", source="play")
     market.imported([*short, *both, *daily("tub", others)], brand="Acme", source="ios")
     assert market.items("/brands")[0]["reviews"] == 3 + 2 * len(short) + 2 * len(others)
+
+
+def numbered(texts, pattern="{}", first=1, at="2025-03-10"):
+    return [review(id=pattern.format(n), posted_at=at, text=text) for n, text in enumerate(texts, first)]
+
+
+@pytest.mark.parametrize("pattern", ["{}", "review-{:06}"])
+@pytest.mark.parametrize("at", ["2025-03-10", "2025-03-10T12:00:00"])
+@pytest.mark.parametrize("size", [2, 40])
+def test_two_files_numbered_alike_for_one_day_overwrite_nothing(embedded, pattern, at, size):
+    market = embedded.market()
+    first = numbered([f"Lid a{n} leaks" for n in range(size)], pattern, at=at)
+    second = numbered([f"Snug b{n} fit" for n in range(40)], pattern, at=at)
+    assert market.upload(first, second).status_code == 409
+    market.imported(first)
+    assert "--column id=" in market.upload(second).json()["detail"]
+    assert counts(market.imported(second, column="id=")) == (40, 0, 0)
+
+
+@pytest.mark.parametrize(
+    ("at", "text"), [("2025-03-10", "Update: mended. The lid leaks"), ("2025-03-10T10:41:07", "All is well now")]
+)
+def test_a_lone_edit_is_known_by_its_words_or_its_time_of_day(embedded, at, text):
+    market = embedded.market()
+    market.imported(numbered(["The lid leaks"], at=at))
+    assert counts(market.imported(numbered([text], at=at))) == (0, 1, 0)
+
+
+@pytest.mark.parametrize(("pattern", "new"), [("5f3a9c0e71b{}", 0), ("5f3a9c0e71b{}", 5), ("{}", 40)])
+def test_an_export_of_new_and_changed_rows_updates_its_edits(embedded, pattern, new):
+    market = embedded.market()
+    market.imported(numbered([f"Lid {n} leaks" for n in range(20)], pattern, first=500))
+    later = numbered(["Mended"] * 3 + ["Snug"] * new, pattern, first=517, at="2025-04-01")
+    assert counts(market.imported(later)) == (new, 3, 0)
+
+
+def test_a_refusal_over_ids_says_what_to_do_with_edits(embedded):
+    market = embedded.market()
+    market.imported(first := numbered([f"Lid {n} leaks" for n in range(20)], first=500))
+    edits = numbered(["Mended"] * 3, first=517, at="2025-04-01")
+    assert "would count them twice" in market.upload(edits).json()["detail"]
+    assert counts(market.imported(first[:17] + edits)) == (0, 3, 17)

@@ -101,7 +101,7 @@ class CheckedFiles:
                 report.preview += batch[: _PREVIEW - len(report.preview)]
                 report.accepted += len(batch)
                 on_progress(report.accepted / report.read)
-            clashes.conclude()
+            clashes.conclude(matcher.times)
             self._refuse_a_smaller_scale(table.name, in_file)
             with self._db.read() as session:
                 matcher.conclude(session)
