@@ -15,7 +15,7 @@ from service.intake.imports.importing import PRESUMED_DEAD_AFTER, Clock, lock_sa
 from service.intake.imports.listing import describe_import
 from service.intake.imports.schemas import ImportOut
 from service.records.brands import Names
-from service.records.imports import Import, ImportRow, with_version
+from service.records.imports import AS_A_TWIN, Import, ImportRow, with_version
 from service.records.markets import Market, lock_market
 from service.records.reviews import Review, stored_rows
 from service.records.writing import ReviewWriter
@@ -55,6 +55,8 @@ def _undo_some(session: Session, market: Market, import_id: int, now: datetime) 
         for row in history:
             if row.import_id == import_id:
                 created, before = created or row.created, before or row.before
+            elif created and row.number == AS_A_TWIN:  # that is no reason for the review to stay
+                row.before = None
             elif created or before:  # a later import holds the review too, and takes this one's place
                 row.created, row.before, created, before = created, None if created else before, False, None
         if created:

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime, tzinfo
 
@@ -10,9 +11,9 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from model.text.tokens import normalised
-from service.base.bulk import Row
+from service.base.bulk import Row, in_chunks
 from service.records.brands import Names
-from service.records.reviews import Review, whole_text
+from service.records.reviews import Review, stored_rows, whole_text
 
 # Among 138,000 real reviews, two people often wrote the same 20 letters, seldom 30, and next to never 40.
 _LEAST_LETTERS = 40
@@ -72,6 +73,21 @@ def originals_of(session: Session, copies: Sequence[Review]) -> dict[int, str]:
     )
     found = {(brand_id, key): external_id for brand_id, key, external_id in session.execute(query)} if keys else {}
     return {copy.id: found[copy.brand_id, copy.copy_key] for copy in copies}
+
+
+def twins_of(session: Session, names: Names, rows: Sequence[Row]) -> dict[int, list[Row]]:
+    """Return, by each stored review's row, the same review under its brand's other names, as a merge leaves it."""
+
+    def mark(row: Row) -> object:
+        return row["brand_id"], row["source"].casefold(), row["external_id"], row["copy_key"]
+
+    merged = {name.main_id for name in names.by_id.values() if name.name_id != name.main_id}
+    rows, found = [row for row in rows if row["brand_id"] in merged and row["copy_key"]], defaultdict(list)
+    name_ids = [name.id for name in names.by_id.values() if name.main_id in merged]
+    for some in in_chunks(list({row["external_id"] for row in rows})):
+        for other in stored_rows(session, Review.name_id.in_(name_ids), Review.external_id.in_(some)):
+            found[mark(other)].append(other)
+    return {row["id"]: [other for other in found[mark(row)] if other["name_id"] != row["name_id"]] for row in rows}
 
 
 def _letters(text: str) -> str:

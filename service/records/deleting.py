@@ -13,7 +13,7 @@ from service.base.bulk import Row, in_chunks
 from service.base.columns import Table, owned_by
 from service.base.errors import Conflict, NotFound
 from service.records.brands import Names, find_name, plain_key
-from service.records.copies import copy_key
+from service.records.copies import copy_key, twins_of
 from service.records.imports import ImportRow
 from service.records.markets import Market
 from service.records.reviews import Review, stored_rows
@@ -44,15 +44,20 @@ def delete_review(
         found = own or [row for row in found if row["brand_id"] == name.main_id]
     if not found:
         raise NotFound(f"There is no such review with the id {external_id[:80]!r}.")
-    if len(found) > 1:
+    rows = [found[0], *twins_of(session, writer.names, found[:1]).get(found[0]["id"], ())]
+    if not {row["id"] for row in found} <= {row["id"] for row in rows}:
         raise Conflict(f"{len(found)} reviews have this id. Add `brand` and `source` (empty for none) to say which.")
-    [row] = found
-    places = session.execute(select(ImportRow.table_digest, ImportRow.number).where(ImportRow.review_id == row["id"]))
-    name_digest = _digest(plain_key(writer.names.by_id[row["name_id"]].name))
-    for digest in _digests(row, market, [tuple(place) for place in places]):
-        session.merge(Tombstone(market_id=market.id, digest=digest, name_digest=name_digest))
-    writer.remove(found)
+    for row in rows:
+        _bury(session, market, row, writer.names.by_id[row["name_id"]].name)
+    writer.remove(rows)
     writer.finish()
+
+
+def _bury(session: Session, market: Market, row: Row, name: str) -> None:
+    history = session.scalars(select(ImportRow).where(ImportRow.review_id == row["id"])).all()
+    places = [(each.table_digest, each.number) for each in history]
+    for digest in _digests(row, market, places):
+        session.merge(Tombstone(market_id=market.id, digest=digest, name_digest=_digest(plain_key(name))))
 
 
 def were_deleted(

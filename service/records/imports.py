@@ -15,6 +15,8 @@ from service.records.scale import Scale, convert
 
 ImportState = Literal["checking", "storing", "done", "failed", "undoing", "undone"]
 
+AS_A_TWIN = -1  # the row number of a review that an import does not hold, but kept in step with one that it does
+
 _EDITABLE = ("source", "external_id", "rating", "title", "text", "product", "category", "url", "metrics")
 
 

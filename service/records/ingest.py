@@ -13,6 +13,7 @@ from sqlalchemy.orm import Session
 from service.base.bulk import Row
 from service.base.errors import Invalid
 from service.records.brands import Brand, Names, plain_key
+from service.records.copies import twins_of
 from service.records.imports import ImportRow
 from service.records.markets import Market
 from service.records.reviews import Review, stored_rows, text_columns, time_columns
@@ -70,10 +71,11 @@ def ingest(session: Session, market: Market, given: Sequence[object], now: datet
             rejected.append(Rejection(index=index, reason=str(reason)))
     add_names(writer.names, accepted)
     rows = [as_row(review, market, writer.names) for review in accepted]
-    changes = plan_changes(rows, find_stored(session, rows, writer.names))
-    ids = store_changes(writer, market, changes)
+    stored = find_stored(session, rows, writer.names)
+    changes, of_twins = plan_changes(rows, stored), plan_for_twins(session, writer.names, rows, stored)
+    ids = store_changes(writer, market, changes + of_twins)
     # What is posted no longer hangs on any import.
-    known = [ids[change.subject] for change in changes if change.stored]
+    known = [ids[change.subject] for change in changes + of_twins if change.stored]
     session.execute(delete(ImportRow).where(ImportRow.review_id.in_(known)))
     writer.finish()
     ignored = {name for review in given if isinstance(review, dict) for name in review} - NewReview.model_fields.keys()
@@ -141,6 +143,20 @@ def plan_changes(rows: Sequence[Row], stored: Sequence[Row | None]) -> list[Chan
         latest[subject] = before if before and is_same else after | text_columns(after["title"], after["text"])
         changes.append(Change(subject, old, before, latest[subject]))
     return changes
+
+
+def plan_for_twins(session: Session, names: Names, rows: Sequence[Row], stored: Sequence[Row | None]) -> list[Change]:
+    """What comes for a review also comes for its twins, unless they have rows of their own."""
+    known = {old["id"]: old for old in stored if old}
+    twins = twins_of(session, names, list(known.values()))
+    pairs = [
+        (row, twin)
+        for row, old in zip(rows, stored, strict=True)
+        if old
+        for twin in twins.get(old["id"], ())
+        if twin["id"] not in known
+    ]
+    return plan_changes([row for row, _ in pairs], [twin for _, twin in pairs])
 
 
 def store_changes(writer: ReviewWriter, market: Market, changes: Sequence[Change]) -> dict[object, int]:

@@ -111,3 +111,46 @@ def test_a_merge_counts_twins_once_and_a_split_undoes_it(product):
     market.ok("DELETE", "/brands/Figo/aliases/Fgio")
     product.work()
     assert market.scores() == apart
+
+
+def with_twins(product, *, ids=True):
+    rows = [
+        ({"id": f"r{n}"} if ids else {}) | {"date": f"2026-05-10 10:{n:02}", "rating": 5, "text": f"No {n}"}
+        for n in range(10)
+    ]
+    market = product.market()
+    first, _ = (market.imported(rows, brand=name) for name in ("Fgio", "Figo"))
+    market.ok("POST", "/brands/Figo/aliases", {"alias": "Fgio"})
+    return market, rows, first
+
+
+def contents(market):
+    return sorted((row["text"], row["rating"], bool(row["copy_of"])) for row in market.items("/reviews"))
+
+
+@pytest.mark.parametrize("ids", [False, True])
+def test_after_a_merge_an_edit_reaches_both_twins_and_can_be_undone(product, ids):
+    market, rows, first = with_twins(product, ids=ids)
+    before = contents(market)
+    rows[3:5] = rows[3] | {"text": "Awful"}, rows[4] | {"rating": 1}
+    edit = market.imported(rows, brand="Figo")
+    assert (edit["created"], edit["updated"]) == (0, 2)
+    assert contents(market) == sorted((row["text"], row["rating"], copy) for row in rows for copy in (False, True))
+    market.ok("DELETE", f"/imports/{edit['id']}")
+    assert contents(market) == before
+
+    market.imported(rows, brand="Figo")
+    market.ok("DELETE", "/brands/Figo/aliases/Fgio")
+    assert [brand["reviews"] for brand in market.items("/brands")] == [10, 10]
+    market.ok("DELETE", f"/imports/{first['id']}")
+    assert [(brand["name"], brand["reviews"]) for brand in market.items("/brands")] == [("Figo", 10)]
+
+
+def test_after_a_merge_a_post_and_a_deletion_reach_both_twins(product):
+    market, rows, _ = with_twins(product)
+    assert market.post([review(id="r0", brand="Figo", text="Awful")])["updated"] == 1
+    market.ok("DELETE", "/reviews/r1")
+    market.ok("DELETE", "/reviews/r2", brand="Figo")
+    assert [text for text, _, _ in contents(market)[:3]] == ["Awful", "Awful", "No 3"]
+    market.ok("DELETE", "/brands/Figo/aliases/Fgio")
+    assert [market.imported(rows, brand=name)["deleted"] for name in ("Fgio", "Figo")] == [2, 2]

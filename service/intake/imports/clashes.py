@@ -56,6 +56,8 @@ class IdClashes:
                 if (old := match.stored) and match.by_id:
                     same_moment = old["posted_at"] == row["posted_at"]
                     self._note(row, review.brand, "a stored review", _is_alike(old, row), same_moment)
+                elif old:  # by its place in this very file
+                    self._alike += 1
 
     def conclude(self, times: TimesOfDay) -> None:
         """An id with another text is an edit if most of the file's known ids are alike, or chance explains it badly."""

@@ -18,7 +18,7 @@ from service.base.bulk import Row, in_chunks
 from service.intake.imports.times_of_day import TimesOfDay
 from service.records.brands import Names
 from service.records.calendar import Period
-from service.records.copies import copy_key, is_made_up, is_of_a_long_text, text_key
+from service.records.copies import copy_key, is_made_up, is_of_a_long_text, text_key, twins_of
 from service.records.imports import Import, ImportRow
 from service.records.ingest import find_stored
 from service.records.markets import Market
@@ -52,7 +52,7 @@ class RowMatcher:
         imports = session.scalars(select(Import).where(Import.market_id == market.id, Import.state != "undone"))
         self.earlier = [each for each in imports if table_digest in (each.tables or ())]
         self.times = TimesOfDay(market.calendar.zone)
-        self._claimed: set[int] = set()
+        self._claimed: set[int] = set()  # the marks of stored reviews that rows have matched
         self._known_times = defaultdict[int, list[datetime]](list)  # by brand: the first and last of its matched rows
         self._unmatched = defaultdict[int, list[_Unmatched]](list)
         self._by_content: dict[int, int] = {}  # a row's number → its review
@@ -61,13 +61,14 @@ class RowMatcher:
         by_place = self._by_place(session, numbers)
         wanted = {self._by_content[number] for number in numbers if number in self._by_content}
         by_content = {row["id"]: row for row in stored_rows(session, Review.id.in_(wanted))} if wanted else {}
-        matches = []
+        twins, matches = twins_of(session, names, list(by_content.values())), []
         for number, row, by_id in zip(numbers, rows, find_stored(session, rows, names), strict=True):
             if placed := by_place.get((number, row["brand_id"])):
                 matches.append(Match(placed))
             elif by_id or not (alike := by_content.get(self._by_content.get(number))):
                 matches.append(Match(by_id, by_id=by_id is not None))
             else:
+                alike = next((each for each in twins.get(alike["id"], ()) if each["name_id"] == row["name_id"]), alike)
                 same_source = alike["source"].casefold() == row["source"].casefold()
                 has_no_id = is_made_up(alike["external_id"]) or is_made_up(row["external_id"])
                 matches.append(Match(alike, is_only_alike=not (same_source and has_no_id)))
@@ -79,7 +80,7 @@ class RowMatcher:
         for number, row, match in zip(numbers, rows, matches, strict=True):
             brand_id, moment = row["brand_id"], row["posted_at"]
             if match.stored:
-                self._claimed.add(match.stored["id"])
+                self._claimed.add(_mark(brand_id, match.stored["source"], match.stored["external_id"]))
                 times = [*self._known_times[brand_id], moment]
                 self._known_times[brand_id] = [min(times), max(times)]
             elif brand_id:
@@ -158,7 +159,7 @@ class RowMatcher:
                 source = old.source.casefold()
                 stored_at[source, old.posted_at].append(old)
                 stored[source].add(old.external_id)  # by id, since a merged brand may have one under each name
-                if old.id in self._claimed:
+                if self._is_claimed(old):
                     matched[source].add(old.external_id)
         for row in timed:
             olds = stored_at[row.source, row.posted_at]
@@ -168,12 +169,15 @@ class RowMatcher:
                 self._claim(row, olds)
 
     def _claim(self, row: _Unmatched, waiting: list[Any]) -> None:
-        while waiting and waiting[-1].id in self._claimed:
+        while waiting and self._is_claimed(waiting[-1]):
             waiting.pop()
         # With the same id of its own under another source, it is to be stored as a copy.
         if waiting and (waiting[-1].external_id != row.external_id or is_made_up(row.external_id)):
             self._by_content[row.number] = waiting[-1].id
-            self._claimed.add(waiting[-1].id)
+            self._claimed.add(_mark(waiting[-1].brand_id, waiting[-1].source, waiting[-1].external_id))
+
+    def _is_claimed(self, old: Any) -> bool:
+        return _mark(old.brand_id, old.source, old.external_id) in self._claimed
 
     def _around(self, brand_id: int, moments: Sequence[datetime]) -> list[ColumnElement[bool]]:
         first, last = map(self._market.calendar.slice_at, (min(moments), max(moments)))
@@ -184,7 +188,7 @@ class RowMatcher:
         return list(session.connection().execute(query.add_columns(Review.external_id).where(*chosen)))
 
     def _unclaimed(self, session: Session, *chosen: ColumnElement[bool]) -> list[Any]:
-        return [old for old in self._stored(session, *chosen) if old.id not in self._claimed and old.copy_key]
+        return [old for old in self._stored(session, *chosen) if old.copy_key and not self._is_claimed(old)]
 
     def _gist(self, key: bytes, rating: float | None, posted_at: datetime) -> object:
         """Compare days rather than times, since a spreadsheet drops the seconds when it saves a file."""
@@ -195,3 +199,8 @@ class RowMatcher:
 
     def _day(self, moment: datetime) -> date:
         return moment.astimezone(self._market.calendar.zone).date()
+
+
+def _mark(brand_id: int, source: str, external_id: str) -> int:
+    """Twins have one mark, so that they pass for one row and not for two."""
+    return hash((brand_id, source.casefold(), external_id))

@@ -22,14 +22,15 @@ from service.intake.imports.schemas import ImportReport, describe_counts
 from service.records.brands import Names
 from service.records.copies import is_made_up
 from service.records.deleting import were_deleted
-from service.records.imports import Import, ImportRow, ImportState, as_version
-from service.records.ingest import Change, add_names, as_row, plan_changes, store_changes
+from service.records.imports import AS_A_TWIN, Import, ImportRow, ImportState, as_version
+from service.records.ingest import Change, add_names, as_row, plan_changes, plan_for_twins, store_changes
 from service.records.markets import Market
 from service.records.slices import slices_with_reviews
 from service.records.writing import ReviewWriter, key_older_reviews
 
 BROKE_OFF = "The import broke off. Import the files again: what is already stored will not count twice."
 PRESUMED_DEAD_AFTER = timedelta(hours=1)
+_GIVEN_ID = ("source", "external_id")
 
 Clock = Callable[[], datetime]
 OnProgress = Callable[[ImportState, float], None]
@@ -126,8 +127,8 @@ class _Run:
             session.execute(update(Import).where(*running).values(heard_at=self._clock(), **news))
 
 
-def _plan(session: Session, market: Market, names: Names, batch: Batch) -> dict[int, Change]:
-    """Return the changes by row number. A row whose review was deleted on purpose has none."""
+def _plan(session: Session, market: Market, names: Names, batch: Batch) -> tuple[dict[int, Change], list[Change]]:
+    """Return the changes by row number, and those to twins. A row whose review was deleted on purpose has none."""
     rows = [as_row(review, market, names) for review in batch.reviews]
     matches, digest = batch.source.matcher.match(session, names, batch.numbers, rows), batch.source.table.digest
     new = {number: row for number, row, match in zip(batch.numbers, rows, matches, strict=True) if not match.stored}
@@ -138,25 +139,25 @@ def _plan(session: Session, market: Market, names: Names, batch: Batch) -> dict[
         if stored and is_made_up(row["external_id"]) and not is_made_up(stored["external_id"]):
             row["external_id"] = stored["external_id"]
         if number not in deleted:
-            kept[number] = stored if stored and is_only_alike else row, stored
-    changes = plan_changes([row for row, _ in kept.values()], [old for _, old in kept.values()])
-    return dict(zip(kept, changes, strict=True))
+            kept[number] = {name: stored[name] for name in _GIVEN_ID} if stored and is_only_alike else row, stored
+    given, olds = [row for row, _ in kept.values()], [old for _, old in kept.values()]
+    return dict(zip(kept, plan_changes(given, olds), strict=True)), plan_for_twins(session, names, given, olds)
 
 
 def _store_batch(session: Session, market: Market, record: Import, batch: Batch, now: datetime) -> Counter[str]:
     writer = ReviewWriter(session, market, now)
     record.new_brands = [*(record.new_brands or ()), *(brand.id for brand in add_names(writer.names, batch.reviews))]
-    changes = _plan(session, market, writer.names, batch)
+    changes, of_twins = _plan(session, market, writer.names, batch)
     slices = {*slices_with_reviews(session, market), *(change.after["slice"] for change in changes.values())}
     if len(slices) > limits.SLICES:
         raise Invalid(f"The market would have over {limits.SLICES:,} slices, which is the limit.")
-    ids = store_changes(writer, market, list(changes.values()))
+    ids = store_changes(writer, market, [*changes.values(), *of_twins])
     own = {"import_id": record.id, "table_digest": batch.source.table.digest}
     history = [
         own
         | {"number": number, "review_id": ids[change.subject], "created": change.before is None}
         | {"before": as_version(change.before, market) if change.before and change.outcome == "updated" else None}
-        for number, change in changes.items()
+        for number, change in [*changes.items(), *((AS_A_TWIN, change) for change in of_twins)]
     ]
     insert_rows(session.connection(), ImportRow.__table__, history)
     writer.finish()
@@ -170,7 +171,7 @@ def _preview(db: Database, market: Market, checked: CheckedFiles, report: Import
     planned: dict[int, int] = {}  # hashes: of each review that an earlier batch had, and of its content
     for batch in checked.batches():
         with db.read() as session:
-            changes = _plan(session, market, Names(session, market), batch)
+            changes, _ = _plan(session, market, Names(session, market), batch)
         counts["deleted"] += len(batch.numbers) - len(changes)
         for change in changes.values():
             content = hash(tuple(change.after[name] for name in ("text_digest", "posted_at", "rating")))
