@@ -47,8 +47,9 @@ def copy_key(row: Row, zone: tzinfo) -> bytes:
     key = _digest(letters)
     if _is_long(letters):
         return key
-    # An id that was made of the content tells two sources' reviews apart no better than the content does.
-    source = row["source"].casefold() if is_made_up(row["external_id"]) else ""
+    # An id that was made of the content tells two sources' reviews apart only if that holds a time of day.
+    needs_source = is_made_up(row["external_id"]) and is_a_round_time(row["posted_at"])
+    source = row["source"].casefold() if needs_source else ""
     return key + _digest(repr((row["external_id"], source, row["posted_at"].astimezone(zone).toordinal())))
 
 

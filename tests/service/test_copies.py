@@ -93,3 +93,11 @@ def test_a_field_that_is_left_out_is_kept_and_null_clears_it(product):
     market.post([review(id="a  b", rating=1, title=None)])
     assert [(row["rating"], row["title"], row["text"]) for row in market.items("/reviews")] == [(1, None, "Snug")]
     market.ok("DELETE", "/reviews/a  b")
+
+
+@pytest.mark.parametrize(("at", "reviews"), [("T10:41:07", 2), ("", 4), ("T12:00:00", 4), ("T23:59:59+05:30", 4)])
+def test_short_reviews_without_ids_are_one_across_sources_only_by_their_time_of_day(embedded, at, reviews):
+    market, rows = embedded.market(), [{"date": f"2026-05-10{at}", "rating": 5, "text": text} for text in ("Great", "")]
+    market.imported(rows, brand="Fgio")
+    market.imported(rows, brand="Figo", source="play")
+    assert market.ok("POST", "/brands/Figo/aliases", {"alias": "Fgio"})["reviews"] == reviews
