@@ -56,7 +56,8 @@ def delete_review(
 def _bury(session: Session, market: Market, row: Row, name: str) -> None:
     history = session.scalars(select(ImportRow).where(ImportRow.review_id == row["id"])).all()
     places = [(each.table_digest, each.number) for each in history]
-    for digest in _digests(row, market, places):
+    former_ids = [(each.before["source"].casefold(), each.before["external_id"]) for each in history if each.before]
+    for digest in _digests(row, market, [*places, *former_ids]):
         session.merge(Tombstone(market_id=market.id, digest=digest, name_digest=_digest(plain_key(name))))
 
 
@@ -83,8 +84,8 @@ def _name_digests(row: Row, names: Names) -> set[bytes]:
     return set(map(_digest, keys or [row["name_id"]]))  # a brand that is not stored stands as its key
 
 
-def _digests(row: Row, market: Market, places: Iterable[object]) -> set[bytes]:
-    marks = (row["source"].casefold(), row["external_id"]), copy_key(row, market.calendar.zone), *places
+def _digests(row: Row, market: Market, others: Iterable[object]) -> set[bytes]:
+    marks = (row["source"].casefold(), row["external_id"]), copy_key(row, market.calendar.zone), *others
     return set(map(_digest, marks))
 
 

@@ -265,3 +265,28 @@ def test_a_refusal_over_ids_says_what_to_do_with_edits(embedded):
     edits = numbered(["Mended"] * 3, first=517, at="2025-04-01")
     assert "would count them twice" in market.upload(edits).json()["detail"]
     assert counts(market.imported(first[:17] + edits)) == (0, 3, 17)
+
+
+@pytest.mark.parametrize("undone", [0, 1])
+def test_reviews_known_by_their_content_take_the_later_files_ids(product, undone):
+    market, files = product.market(), [export(ids=True), [row | {"id": f"tp-{row['id']}"} for row in export(ids=True)]]
+    reports = [market.imported(rows, source=f"s{n}", **DAY_FIRST) for n, rows in enumerate(files)]
+    market.ok("DELETE", f"/imports/{reports[undone]['id']}")
+    rows, source = files[1 - undone], f"s{1 - undone}"
+    assert {(row["source"], row["id"]) for row in stored(market)} == {(source, row["id"]) for row in rows}
+    rows[4] |= {"text": "They put it right."}
+    assert counts(market.imported(rows, source=source, **DAY_FIRST)) == (0, 1, 29)
+
+
+def test_a_deleted_review_is_known_by_its_former_id(embedded):
+    market = embedded.market()
+    market.imported(export(ids=True), source="shop", **DAY_FIRST)
+    market.imported([row | {"id": f"tp-{row['id']}"} for row in export(ids=True)], source="tp", **DAY_FIRST)
+    market.ok("DELETE", "/reviews/tp-r11")
+    assert market.imported(export(0, 31, ids=True), source="shop", **DAY_FIRST)["deleted"] == 1
+
+
+def test_posted_reviews_known_by_their_content_keep_their_ids(embedded):
+    market, rows = embedded.market(), numbered([row["text"] for row in daily("mint", range(1, 6))], "own-{}")
+    market.post(rows)
+    assert counts(market.imported([row | {"id": f"tp-{row['id']}"} for row in rows], source="tp")) == (0, 0, 5)

@@ -31,7 +31,7 @@ _LEAST_TEXTS = 3  # telling ones, to show that a file is another export of store
 class Match(NamedTuple):
     stored: Row | None
     by_id: bool = False
-    is_only_alike: bool = False  # it is there under another source or id of its own, and stays as it is
+    is_only_alike: bool = False  # it is there under another source or id of its own, and its content stays as it is
 
 
 class _Unmatched(NamedTuple):

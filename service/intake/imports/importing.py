@@ -135,13 +135,23 @@ def _plan(session: Session, market: Market, names: Names, batch: Batch) -> tuple
     were_gone = were_deleted(session, market, names, [(row, (digest, number)) for number, row in new.items()])
     deleted = set(compress(new, were_gone))
     kept: dict[int, tuple[Row, Row | None]] = {}
+    imported = _added_by_imports(session, [each.stored["id"] for each in matches if each.stored and each.is_only_alike])
     for number, row, (stored, _, is_only_alike) in zip(batch.numbers, rows, matches, strict=True):
-        if stored and is_made_up(row["external_id"]) and not is_made_up(stored["external_id"]):
-            row["external_id"] = stored["external_id"]
-        if number not in deleted:
-            kept[number] = {name: stored[name] for name in _GIVEN_ID} if stored and is_only_alike else row, stored
+        if stored and is_only_alike:
+            # The next export will come with this one's ids. But whoever posted a review goes on using their own.
+            takes_over = stored["id"] in imported and not is_made_up(row["external_id"])
+            kept[number] = {name: (row if takes_over else stored)[name] for name in _GIVEN_ID}, stored
+        elif number not in deleted:
+            if stored and is_made_up(row["external_id"]) and not is_made_up(stored["external_id"]):
+                row["external_id"] = stored["external_id"]
+            kept[number] = row, stored
     given, olds = [row for row, _ in kept.values()], [old for _, old in kept.values()]
     return dict(zip(kept, plan_changes(given, olds), strict=True)), plan_for_twins(session, names, given, olds)
+
+
+def _added_by_imports(session: Session, ids: Sequence[int]) -> set[int]:
+    query = select(ImportRow.review_id).where(ImportRow.review_id.in_(ids), ImportRow.created)
+    return set(session.scalars(query) if ids else ())
 
 
 def _store_batch(session: Session, market: Market, record: Import, batch: Batch, now: datetime) -> Counter[str]:
