@@ -13,7 +13,7 @@ from service.base.bulk import Row, in_chunks
 from service.base.columns import Table, owned_by
 from service.base.errors import Conflict, NotFound
 from service.records.brands import Names, find_name, plain_key
-from service.records.copies import copy_key, twins_of
+from service.records.copies import copy_key, is_made_up, twins_of
 from service.records.imports import ImportRow
 from service.records.markets import Market
 from service.records.reviews import Review, stored_rows
@@ -86,7 +86,9 @@ def _name_digests(row: Row, names: Names) -> set[bytes]:
 
 def _digests(row: Row, market: Market, others: Iterable[object]) -> set[bytes]:
     marks = (row["source"].casefold(), row["external_id"]), copy_key(row, market.calendar.zone), *others
-    return set(map(_digest, marks))
+    # A made-up id stands for the text, rating and date, under any source. Bare ratings are too often alike for that.
+    is_content = is_made_up(row["external_id"]) and (row.get("text") or row.get("title"))
+    return set(map(_digest, [*marks, row["external_id"]] if is_content else marks))
 
 
 def _digest(mark: object) -> bytes:

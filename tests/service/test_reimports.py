@@ -290,3 +290,12 @@ def test_posted_reviews_known_by_their_content_keep_their_ids(embedded):
     market, rows = embedded.market(), numbered([row["text"] for row in daily("mint", range(1, 6))], "own-{}")
     market.post(rows)
     assert counts(market.imported([row | {"id": f"tp-{row['id']}"} for row in rows], source="tp")) == (0, 0, 5)
+
+
+@pytest.mark.parametrize("at", ["", "T10:41:07"])
+def test_a_deleted_short_review_without_an_id_stays_out_under_another_source(embedded, at):
+    market, rude = embedded.market(), {"date": f"2025-03-10{at}", "rating": 1, "text": "Budi was rude"}
+    market.imported([rude], brand="Acme")
+    market.ok("DELETE", f"/reviews/{stored(market)[0]['id']}")
+    again = market.imported([*daily("mint", [9]), rude], brand="Acme", source="play")
+    assert (again["created"], again["deleted"]) == (1, 1)
