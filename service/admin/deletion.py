@@ -1,6 +1,5 @@
 """Delete a brand, and every trace of it."""
 
-import re
 from datetime import datetime
 from typing import Any
 
@@ -13,6 +12,7 @@ from service.records.brands import Brand, brand_key, brands_by_key
 from service.records.erasures import want_erasure
 from service.records.imports import Import
 from service.records.markets import Market
+from service.records.mentions import without_names
 from service.records.reviews import Review
 from service.records.slices import SliceChanges
 from service.results.alerts.listing import describe_alert
@@ -45,16 +45,13 @@ def erase_brand(session: Session, market: Market, brand: Brand, now: datetime) -
     """Delete a brand on purpose, which also takes its names out of the record of imports."""
     names = [name.name for name in brands_by_key(session, market).values() if name.main_id == brand.id]
     delete_brand(session, market, brand, now)
-    # A file's name may spell it in any case, and with anything between its words.
-    spellings = ("[\\W_]*".join(re.findall(r"[^\W_]+", name)) or re.escape(name) for name in names)
-    pattern = re.compile(rf"(?<![^\W_])(?:{'|'.join(spellings)})(?![^\W_])", re.IGNORECASE)
 
     def without(value: Any) -> Any:
         if isinstance(value, dict):
             return {name: without(each) for name, each in value.items()}
         if isinstance(value, list):
             return list(map(without, value))
-        return pattern.sub("(deleted)", value) if isinstance(value, str) else value
+        return without_names(value, names, "(deleted)") if isinstance(value, str) else value
 
     for record in session.scalars(select(Import).where(Import.market_id == market.id)):
         record.files, record.options = without(record.files), without(record.options)

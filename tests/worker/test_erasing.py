@@ -80,3 +80,20 @@ def test_a_deleted_brand_leaves_the_watch_list_and_its_alert_ends_without_its_na
     [ending] = product.wait(minutes=1)
     assert (ending["type"], ending["data"]["id"]) == ("brand_score.withdrawn", told["data"]["id"])
     assert (market.get()["alerts"]["brands"], tables_with(product, NAME)) == (["Rival"], set())
+
+
+@pytest.mark.parametrize(
+    ("name", "spelling", "file", "left"),
+    [
+        ("Häagen-Dazs", "Haagen Dazs", "haagendazsreviews.csv", "(deleted)reviews.csv"),
+        ("Haagen Dazs®", "HÄAGEN-DAZS", "Ha\N{COMBINING DIAERESIS}agen_Dazs.csv", "(deleted).csv"),
+        ("Ben & Jerry's", "ben&jerrys", "ben_and_jerrys.csv", "(deleted).csv"),
+        ("Figo", "Fígo", "FigoReviews-figo2026-figos.csv", "(deleted)Reviews-(deleted)2026-figos.csv"),
+    ],
+)
+def test_a_deleted_brand_leaves_the_list_of_imports_in_any_spelling(embedded, name, spelling, file, left):
+    market = embedded.market().load([review(brand=name)])
+    files = {"file": (file, "date,rating\n2026-05-10,4\n")}
+    assert embedded.client.post(f"{market.path}/imports", files=files, params={"brand": spelling}).is_success
+    market.ok("DELETE", f"/brands/{name}")
+    assert [(each["brand"], each["files"]) for each in market.items("/imports")] == [("(deleted)", [left])]
