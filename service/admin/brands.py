@@ -13,6 +13,7 @@ from service.base.fields import Name
 from service.base.paging import Page, Paging, fetch_page
 from service.base.work import want, want_again
 from service.records.brands import Brand, Names, brand_key, brands_by_key, find_name, plain_key
+from service.records.deleting import carry_tombstones_over
 from service.records.markets import Market
 from service.records.reviews import Review
 from service.records.similar_names import similar_names
@@ -80,6 +81,7 @@ def rename_brand(session: Session, market: Market, brand: Brand, name: str, now:
         session.delete(other)
         session.flush()
     brand.name, brand.key = name, brand_key(name)
+    carry_tombstones_over(session, market, old, name)
     if not (names := Names(session, market)).find(old):
         former = names.add(old)
         former.alias_of, former.merged_into, former.is_former_name = brand.id, brand.id, True

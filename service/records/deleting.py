@@ -61,6 +61,15 @@ def _bury(session: Session, market: Market, row: Row, name: str) -> None:
         session.merge(Tombstone(market_id=market.id, digest=digest, name_digest=_digest(plain_key(name))))
 
 
+def carry_tombstones_over(session: Session, market: Market, old_name: str, new_name: str) -> None:
+    """What was deleted under a brand's old name stays deleted under its new one."""
+    old, new = (_digest(plain_key(name)) for name in (old_name, new_name))
+    buried = select(Tombstone.digest).where(Tombstone.market_id == market.id)
+    lacking = buried.where(Tombstone.name_digest == old).except_(buried.where(Tombstone.name_digest == new))
+    digests = session.scalars(lacking).all()
+    session.add_all(Tombstone(market_id=market.id, digest=digest, name_digest=new) for digest in digests)
+
+
 def were_deleted(
     session: Session, market: Market, names: Names, rows: Sequence[tuple[Row, tuple[int, int]]]
 ) -> list[bool]:

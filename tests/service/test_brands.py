@@ -154,3 +154,13 @@ def test_after_a_merge_a_post_and_a_deletion_reach_both_twins(product):
     assert [text for text, _, _ in contents(market)[:3]] == ["Awful", "Awful", "No 3"]
     market.ok("DELETE", "/brands/Figo/aliases/Fgio")
     assert [market.imported(rows, brand=name)["deleted"] for name in ("Fgio", "Figo")] == [2, 2]
+
+
+def test_a_deleted_review_stays_deleted_when_a_former_name_is_removed(product):
+    market, rows = product.market(), [review(id=f"r{n}") for n in range(3)]
+    market.imported(rows, brand="Fgio")
+    market.ok("DELETE", "/reviews/r0")
+    for old, new in (("Fgio", "Figo"), ("Figo", "Fgio"), ("Fgio", "Figo")):
+        market.ok("PATCH", f"/brands/{old}", {"name": new})
+    market.ok("DELETE", "/brands/Figo/aliases/Fgio")
+    assert market.imported(rows, brand="Figo")["deleted"] == 1
