@@ -77,6 +77,6 @@ def _remove_empty_brands(session: Session, market: Market, now: datetime) -> Non
     undone = select(Import.new_brands).where(Import.market_id == market.id, Import.state.in_(("undoing", "undone")))
     names = Names(session, market)
     for brand_id in {brand_id for brands in session.scalars(undone) for brand_id in brands or ()} & names.by_id.keys():
-        is_alone = names.of_brand(brand_id) == [brand_id]
+        is_alone = {names.by_id[each].name_id for each in names.of_brand(brand_id)} == {brand_id}  # but for old names
         if is_alone and not session.scalar(select(exists().where(Review.brand_id == brand_id))):
             delete_brand(session, market, names.by_id[brand_id], now)

@@ -299,3 +299,11 @@ def test_a_deleted_short_review_without_an_id_stays_out_under_another_source(emb
     market.ok("DELETE", f"/reviews/{stored(market)[0]['id']}")
     again = market.imported([*daily("mint", [9]), rude], brand="Acme", source="play")
     assert (again["created"], again["deleted"]) == (1, 1)
+
+
+def test_undoing_removes_its_brand_though_it_was_renamed(product):
+    market = product.market()
+    report = market.imported(export(), **DAY_FIRST)
+    market.ok("PATCH", "/brands/Acme", {"name": "Apex"})
+    market.ok("DELETE", f"/imports/{report['id']}")
+    assert market.items("/brands") == []
