@@ -31,7 +31,6 @@ class ReviewWriter:
     def __init__(self, session: Session, market: Market, now: datetime) -> None:
         self._session, self._connection, self._market, self._now = session, session.connection(), market, now
         self.names, self.slices = Names(session, market), SliceChanges()
-        self.copies: set[int] = set()  # the rows that `finish` finds to be copies
         self._fresh: set[int] = set()  # rows of which nothing can have been read
         self._joined, self._left = set[_Group](), set[_Group]()
         self._gone_texts: list[str] = []
@@ -142,7 +141,6 @@ class ReviewWriter:
             for rows in members.values():
                 first = rows[0] if len(rows) == 1 else min(rows, key=lambda row: precedence(row, self.names))
                 wrong += [row for row in rows if row["is_copy"] == (row is first)]
-                self.copies.update(row["id"] for row in rows if row is not first)
         for row in wrong:
             is_fresh = row["id"] in self._fresh  # then this only takes back what its insertion noted
             texts = -1 if is_fresh and not row["is_copy"] else 1
