@@ -2,6 +2,7 @@
 
 LEAST_RATED_TEXTS = 200
 LEAST_ON_EACH_SIDE = 20
+LEAST_TEXTS = 200  # for topics, rated or not
 
 
 class TooLittleText(Exception):
@@ -13,7 +14,7 @@ def shortfall(rated_texts: int, below_middle: int, above_middle: int) -> str | N
     if rated_texts >= LEAST_RATED_TEXTS and min(below_middle, above_middle) >= LEAST_ON_EACH_SIDE:
         return None
     return (
-        f"Topics and scores from text need {LEAST_RATED_TEXTS} reviews with both a rating and a text, "
+        f"Scores from text, and passages' verdicts, need {LEAST_RATED_TEXTS} reviews with both a rating and a text, "
         f"{LEAST_ON_EACH_SIDE} of them below the middle of the scale and {LEAST_ON_EACH_SIDE} above. "
         f"There are {rated_texts}: {below_middle} below and {above_middle} above."
     )

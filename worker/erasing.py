@@ -1,6 +1,6 @@
 """Find the stored terms that no review holds any more, and remove them from wherever they are kept."""
 
-from collections.abc import Collection, Iterator, Sequence, Set
+from collections.abc import Collection, Iterable, Iterator, Sequence, Set
 from contextlib import suppress
 from itertools import chain
 
@@ -9,20 +9,19 @@ from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session, undefer
 
 from model.checkpoint import Checkpoint, OtherFormat
+from model.text.tokens import spellings
 from model.text.traces import made_of, not_held
 from model.topics.dbtm import TopicModel
-from model.topics.keywords import automatic_name
 from service.base.work import supersede
 from service.readings.fits import (
     Fit,
     FitCheckpoint,
     FitKeywords,
     StoredKeywords,
-    as_keywords,
     language_of,
     store_checkpoint,
 )
-from service.readings.topics import Topic
+from service.readings.topics import Topic, all_topics, make_names_unique
 from service.records.erasures import Erasure
 from service.records.markets import Market
 from service.records.reviews import Review
@@ -54,7 +53,8 @@ def erase(job: Job) -> None:
         for fit_id, model in models.items():
             if not gone.isdisjoint(model.vocabulary.terms):
                 store_checkpoint(session, session.get_one(Fit, fit_id), model.without(gone).save())
-        _erase_from_topics(session, market, gone)
+        if gone:
+            _erase_from_topics(session, market, gone)
         _erase_from_analyses(session, market, gone)
         session.execute(delete(Erasure).where(Erasure.id.in_(note.id for note in notes)))
 
@@ -83,16 +83,20 @@ def _remaining_texts(job: Job) -> Iterator[str]:
 
 def _topics_terms(session: Session, market: Market) -> set[str]:
     topics = session.scalars(select(Topic).where(Topic.market_id == market.id).options(undefer(Topic.keywords))).all()
-    past = (
-        select(FitKeywords.keywords)
-        .join(Fit)
-        .where(Fit.market_id == market.id)
-        .execution_options(yield_per=_KEYWORDS_AT_ONCE)
+    past = select(FitKeywords.keywords).join(Fit).where(Fit.market_id == market.id)
+    keywords = chain(
+        (topic.keywords for topic in topics), session.scalars(past.execution_options(yield_per=_KEYWORDS_AT_ONCE))
     )
-    keywords = chain((topic.keywords for topic in topics), session.scalars(past))
-    return {word[0] for words in keywords for word in words}.union(
-        *(topic.automatic_name.split(", ") for topic in topics)
+    own = (chain(topic.cues or (), topic.taught, _name_words(topic.automatic_name)) for topic in topics)
+    of_fits = (
+        chain(*fit.cues or (), fit.related or (), *map(_name_words, (fit.names or {}).values()))
+        for fit in session.scalars(select(Fit).where(Fit.market_id == market.id))
     )
+    return {word[0] for words in keywords for word in words}.union(*own, *of_fits)
+
+
+def _name_words(name: str) -> list[str]:
+    return [word for word in spellings(name) if word.isalpha()]
 
 
 def _erase_keywords(job: Job, fit: Fit, gone: Collection[str]) -> None:
@@ -113,10 +117,19 @@ def _erase_keywords(job: Job, fit: Fit, gone: Collection[str]) -> None:
 
 
 def _erase_from_topics(session: Session, market: Market, gone: Set[str]) -> None:
-    for topic in session.scalars(select(Topic).where(Topic.market_id == market.id)) if gone else ():
-        topic.keywords = _without(topic.keywords, gone)
-        if not gone.isdisjoint(topic.automatic_name.split(", ")):
-            topic.automatic_name = automatic_name(as_keywords(topic.keywords))
+    def left(terms: Iterable[str]) -> list[str]:
+        return [term for term in terms if term not in gone]
+
+    for topic in all_topics(session, market):
+        topic.keywords, topic.cues = _without(topic.keywords, gone), topic.cues and left(topic.cues)
+        topic.taught = {cue: topic.taught[cue] for cue in left(topic.taught)}
+        if not gone.isdisjoint(_name_words(topic.automatic_name)):
+            topic.automatic_name = (topic.cues or [""])[0].capitalize()
+    make_names_unique(session, market)
+    for fit in session.scalars(select(Fit).where(Fit.market_id == market.id, Fit.cues.is_not(None))):
+        fit.cues, related = list(map(left, fit.cues or ())), fit.related or {}
+        fit.related = {term: [each for each in related[term] if each[0] not in gone] for term in left(related)}
+        fit.names = fit.names and {at: name for at, name in fit.names.items() if gone.isdisjoint(_name_words(name))}
 
 
 def _without(keywords: StoredKeywords, gone: Collection[str]) -> StoredKeywords:

@@ -23,14 +23,6 @@ _WORK_OF_MARKETS = """
     text_waiting_since unfitted_since behind_since next_close_at announce_at fitting progress shortfall failures
     last_error retry_at fit_runs fit_seconds score_runs score_seconds
 """
-_TOPIC_ARRAYS = {
-    "keys": "model.vocabulary.keys",
-    "seen_keys": "model.vocabulary.seen.keys",
-    "seen_counts": "model.vocabulary.seen.counts",
-    "eta": "model.topics.eta",
-    **{name: f"model.topics.evidence.{name}" for name in ("counts", "lean", "exposure")},
-    **{f"rated_{name}": f"model.topics.rated_evidence.{name}" for name in ("counts", "lean", "exposure")},
-}
 _TO_BE_FITTED_AGAIN = {"description": json.dumps({"format": 2}), "arrays": b""}
 
 
@@ -92,7 +84,7 @@ def _gather_work_state() -> None:
 
 
 def _split_fits() -> None:
-    """Each live fit becomes a reader, which keeps its id and readings until it is fitted again, and a topic model."""
+    """Each live fit becomes a reader and a topic model, whose results are served until they are fitted again."""
     for table in ("readings", "mentions", "fit_slices", "fit_wordings"):  # a backup is opened without cascades
         op.execute(f"DELETE FROM {table} WHERE fit_id IN (SELECT id FROM fits WHERE NOT live)")
     op.execute("DELETE FROM fits WHERE NOT live")
@@ -120,19 +112,8 @@ def _split_fits() -> None:
             fits.insert().values(new | {"kind": "topics", "topic_ids": topic_ids}).returning(fits.c.id)
         )
         connection.execute(checkpoints.insert().values(fit_id=reader_id, **_TO_BE_FITTED_AGAIN))
-        connection.execute(checkpoints.insert().values(fit_id=fit_id, **_topic_checkpoint(old)))
+        connection.execute(checkpoints.insert().values(fit_id=fit_id, **_TO_BE_FITTED_AGAIN))
     _drop("fits", "step", "description", "arrays")
-
-
-def _topic_checkpoint(fit: dict[str, Any]) -> dict[str, Any]:
-    """Carry the topics over as they are, so that each keeps its id and its meaning."""
-    with suppress(ValueError, KeyError, SafetensorError):
-        description, arrays = json.loads(fit["description"]), safetensors.numpy.load(fit["arrays"])
-        return {
-            "description": json.dumps({"format": 3, "terms": description["model.vocabulary.terms"]}),
-            "arrays": safetensors.numpy.save({name: arrays[path] for name, path in _TOPIC_ARRAYS.items()}),
-        }
-    return _TO_BE_FITTED_AGAIN
 
 
 def _key_by_topic_id() -> None:

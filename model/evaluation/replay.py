@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import torch
@@ -19,7 +19,9 @@ from model.sparse import carried
 from model.text.batch import Batch
 from model.text.keys import find
 from model.text.vocabulary import Vocabulary
-from model.topics.dbtm import TopicModel
+from model.topics.cues import Cues
+from model.topics.dbtm import Passages, TopicModel
+from model.topics.subjects import Terms, find_subjects
 
 _LATEST_REVIEWS = 10_000
 
@@ -42,9 +44,20 @@ class Part(NamedTuple):
 @dataclass
 class Run:
     reader: Reader
+    cues: Cues
     model: TopicModel
     polarities: list[Floats]  # by part
     identities: list[Bools] = field(default_factory=list)  # by later part: whether each topic stayed itself
+
+    @classmethod
+    def first(cls, reviews: Reviews, topics: int | None, device: torch.device, seed: int = 0) -> Self:
+        batch, vocabulary = reviews.batch, Vocabulary.of(reviews.batch.candidates)
+        reader, polarity = Reader.fit(batch, reviews.values, reviews.brands, device, seed)
+        subjects = find_subjects(Terms(batch, vocabulary, reviews.values, reviews.brands, device), topics)
+        cues = Cues(subjects.cues, batch.language)
+        return cls(
+            reader, cues, TopicModel.fit(vocabulary, passages_of(reviews, reader, cues, polarity), device), [polarity]
+        )
 
     @property
     def polarity(self) -> Floats:
@@ -53,11 +66,17 @@ class Run:
     def update(self, reviews: Reviews, days: float) -> None:
         before = self.model
         self.reader, polarity = self.reader.update(reviews.batch, reviews.values, reviews.brands, days)
-        self.model = before.update(reviews.batch, reviews.values, polarity, days)
+        self.model = before.update(passages_of(reviews, self.reader, self.cues, polarity), days)
         self.polarities.append(polarity)
         if days:
             beta = carried(before.topics.beta, find(before.vocabulary.keys, self.model.vocabulary.keys))
             self.identities.append(keeps_its_identity(beta.cpu().numpy(), self.model.topics.beta.cpu().numpy()))
+
+
+def passages_of(reviews: Reviews, reader: Reader, cues: Cues, polarity: Floats) -> Passages:
+    batch, values = reviews.batch, reviews.values
+    said = reader.passage_polarity(batch, np.where(np.isnan(values), polarity, values))
+    return Passages(batch, cues.find(batch.tokens), said, values)
 
 
 class Replay:
@@ -87,13 +106,11 @@ class Replay:
 
     def _warm_up(self, parts: Iterator[Part], topics: int | None, device: torch.device, seed: int) -> None:
         first = next(parts).reviews
-        reader, polarity = Reader.fit(first.batch, first.values, first.brands, device, seed)
-        model = TopicModel.fit(first.batch, first.values, topics, device, seed)
-        run, ngrams = Run(reader, model, [polarity]), [first.batch.ngrams]
+        run, ngrams = Run.first(first, topics, device, seed), [first.batch.ngrams]
         for part in parts:
             run.update(part.reviews, days=0)
             ngrams.append(part.reviews.batch.ngrams)
-        self.supervised, self.unsupervised = run, Run(run.reader, run.model, [*run.polarities])
+        self.supervised, self.unsupervised = run, Run(run.reader, run.cues, run.model, [*run.polarities])
         self._today, self.warm_up_reviews = np.concatenate(self.days[: len(ngrams)]).max(), len(run.polarity)
         self._ridge, cross_fitted = Ridge.tuned(ngrams, np.concatenate(self.values[: len(ngrams)]))
         self.by_ridge = [cross_fitted]

@@ -21,12 +21,14 @@ from model.reading.validation import Validation
 from model.text.batch import Batch
 from model.text.keys import KeyCounts
 from model.text.legibility import legible, says_something
+from model.text.ngrams import find_ngrams
 from model.text.tokens import Tokens
 from model.text.words import Role
 
 FORMAT = 3
 _FOLDS = 5
 _MOST_COPIES = 8
+_BY_RIDGE, _BY_ODDS, _BY_REVIEW = 2, 6, 0.5
 _PADDING = 4  # words: keeps the log of a very short review's length in range
 
 
@@ -62,6 +64,19 @@ class Reader:
 
     def predict(self, batch: Batch) -> Floats:
         return self._polarity(batch, _features(batch.tokens, self.linear.predict(batch.ngrams)))
+
+    def passage_polarity(self, batch: Batch, values: Floats) -> Floats:
+        """Return each passage's polarity. Here `values` are ratings, or else the reviews' polarities.
+
+        The head would call every plain statement as good as the average review. So a passage starts from zero, and
+        is moved by its words, by how they differ from the rest of its review, and by that review's value.
+        """
+        outputs = self.linear.predict(find_ngrams(batch.tokens.by_passage())).cpu().numpy()
+        said = _BY_RIDGE * outputs[:, :-1].mean(axis=1) + _BY_ODDS * outputs[:, -1]
+        review = batch.tokens.review_of_sentence
+        usual = np.bincount(review, said) / np.bincount(review)
+        values = np.where(legible(batch.tokens, self.linear.seen), values, np.nan)
+        return np.asarray(np.tanh(said + _BY_REVIEW * (values - usual)[review]))
 
     def update(self, batch: Batch, values: Floats, brands: Sequence[str], days: float) -> tuple[Self, Floats]:
         """Predict a batch that ends `days` after the last, and only then learn from its ratings."""

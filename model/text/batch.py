@@ -13,7 +13,7 @@ from scipy.sparse import csr_array
 from model.arrays import Ints
 from model.text.foreign import foreign_reviews
 from model.text.keys import count_matrix
-from model.text.languages import language
+from model.text.languages import Language, language
 from model.text.names import mask_names
 from model.text.ngrams import Ngrams, find_ngrams
 from model.text.terms import Candidates, find_candidates
@@ -28,8 +28,9 @@ class TermCounts(NamedTuple):
 
 @dataclass(frozen=True)
 class Batch:
+    language: Language
     tokens: Tokens  # none for a review in another language
-    fingerprints: Ints  # [D] equal for equal texts
+    fingerprints: Ints  # [D] equal for texts that differ in spacing at most
     _counts: WeakKeyDictionary[Vocabulary, TermCounts] = field(default_factory=WeakKeyDictionary, init=False)
 
     @cached_property
@@ -51,8 +52,8 @@ class Batch:
 
 def prepare(texts: Sequence[str], language_code: str, brand_names: Sequence[str]) -> Batch:
     tokens = own_tokens(texts, language_code, brand_names)
-    fingerprints = np.array([crc32(text.encode()) for text in texts], dtype=np.int64)
-    return Batch(tokens, fingerprints)
+    fingerprints = np.array([crc32(b"".join(text.encode().split())) for text in texts], dtype=np.int64)
+    return Batch(language(language_code), tokens, fingerprints)
 
 
 def own_tokens(texts: Sequence[str], language_code: str, brand_names: Sequence[str]) -> Tokens:

@@ -34,18 +34,23 @@ class Language:
     code: str
     function_words: frozenset[str]
     negators: frozenset[str]
+    turns: frozenset[str]
     filler: frozenset[str] = frozenset()
     contrast: frozenset[str] = frozenset()
     spellings: Mapping[str, str] = field(default_factory=dict)  # variant → standard form
     verdicts: frozenset[str] = frozenset()  # among the filler
+    vague: frozenset[str] = frozenset()  # nouns that make no topic
+    conjunction: str = "&"
     phrasing: Phrasing | None = None
 
 
 @cache
 def language(code: str) -> Language:
+    turns = frozenset(_read_list("turns").get(code, "").split())
     if code not in CURATED:
         return Language(
             code,
+            turns=turns,
             function_words=frozenset(stopwordsiso.stopwords(_STOP_LIST_CODES.get(code, code))),
             negators=frozenset(_read_list("negators").get(code, "").split()),
         )
@@ -53,11 +58,14 @@ def language(code: str) -> Language:
     cues: dict[str, Any] = {name: frozenset(words.split()) for name, words in lists["phrases"].items()}
     return Language(
         code,
+        turns=turns,
         function_words=frozenset(lists["function"].split()),
         negators=frozenset(lists["negators"].split()),
         filler=frozenset(lists["filler"].split() + lists["verdicts"].split()),
         contrast=frozenset(lists["contrast"].split()),
         verdicts=frozenset(lists["verdicts"].split()),
+        vague=frozenset(lists["vague"].split()),
+        conjunction=lists["conjunction"],
         phrasing=Phrasing(**lists["nouns"], **cues),
         spellings={
             variant: standard for standard, variants in lists["spellings"].items() for variant in variants.split()

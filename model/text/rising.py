@@ -85,14 +85,26 @@ class Usage:
         """Return (review, sentence within it) for readable sentences that hold the terms, from different reviews."""
         tokens = self._found.tokens
         owner = tokens.review_of_sentence
-        scores = np.zeros(len(owner))
-        for term in terms:
-            scores[self._sentence[self._column == term.column]] += term.z
+        scores = self._scores(terms)
         lengths = np.bincount(tokens.sentence, minlength=len(owner)).clip(min=1)
         scores *= weights[owner] * np.minimum(1, np.minimum(lengths / _SHORT_SENTENCE, _LONG_SENTENCE / lengths)) ** 2
         ranked = np.argsort(-scores, kind="stable")[: np.count_nonzero(scores)]
         best = ranked[np.sort(np.unique(owner[ranked], return_index=True)[1])][:most]
         return [(int(owner[at]), int(at - tokens.first_sentence[owner[at]])) for at in best]
+
+    def held(self, terms: Sequence[RisingTerm]) -> dict[tuple[int, int], float]:
+        """Return, by review and sentence within it, the summed z of the terms that stand there."""
+        tokens, scores = self._found.tokens, self._scores(terms)
+        at = np.flatnonzero(scores)
+        owner = tokens.review_of_sentence[at]
+        places = zip(owner.tolist(), (at - tokens.first_sentence[owner]).tolist(), strict=True)
+        return dict(zip(places, scores[at].tolist(), strict=True))
+
+    def _scores(self, terms: Sequence[RisingTerm]) -> Floats:
+        scores = np.zeros(self._found.tokens.first_sentence[-1])
+        for term in terms:
+            scores[self._sentence[self._column == term.column]] += term.z
+        return scores
 
     def _spelling(self, column: int) -> str:
         uses = np.flatnonzero(self._column == column)[:_SPELLINGS_SAMPLED]

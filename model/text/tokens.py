@@ -15,7 +15,7 @@ from scipy.sparse import csr_array
 
 from model.arrays import Bools, Ints
 from model.text.languages import Language
-from model.text.sentences import sentences
+from model.text.passages import passages
 from model.text.words import Role, Word, analyse
 
 _SENTENCE_END = "\0"
@@ -62,6 +62,10 @@ class Tokens:
         """Count the chosen tokens of each review."""
         return np.bincount(self.review[chosen], minlength=self.reviews)
 
+    def by_passage(self) -> Self:
+        """Return the tokens as if each passage were a review."""
+        return replace(self, first_sentence=np.arange(self.first_sentence[-1] + 1))
+
     def only(self, chosen: Bools) -> Self:
         return replace(self, word=self.word[chosen], sentence=self.sentence[chosen])
 
@@ -83,7 +87,7 @@ def tokenize(texts: Sequence[str], language: Language) -> Tokens:
     chunks = defaultdict(count(1).__next__, {_SENTENCE_END: 0})
     flat, lengths = array("i"), [0]
     for text in texts:
-        parts = sentences(text.replace(_SENTENCE_END, " "), language.code)
+        parts = passages(text.replace(_SENTENCE_END, " "), language)
         flat.fromlist([*map(chunks.__getitem__, f" {_SENTENCE_END} ".join([*parts, ""]).split())])
         lengths.append(len(parts))
     index = defaultdict[str, int](count().__next__)

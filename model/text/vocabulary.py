@@ -23,6 +23,10 @@ class Vocabulary:
     terms: list[str] = field(default_factory=list)  # [V]
     seen: KeyCounts = field(default_factory=KeyCounts)  # terms, and candidates that may yet become terms
 
+    @classmethod
+    def of(cls, candidates: Candidates) -> Self:
+        return cls().grown(candidates, keep=1)
+
     def grown(self, candidates: Candidates, keep: float) -> Self:
         """Admit what has become frequent. At the cap, the rarest terms make room."""
         seen = self.seen

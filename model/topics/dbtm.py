@@ -1,7 +1,6 @@
-"""dBTM with a polarity per review: a vocabulary and topics that follow a market slice by slice.
+"""dBTM on passages: each topic's words, from complaint to praise, as they follow a market slice by slice.
 
-`values` [D] are ratings mapped to [-1, 1]. Where one is NaN, the review's `polarity`, as read from its text, stands in.
-The two modes differ only in what they are given: O-dBTM gets no ratings after its warm-up.
+A passage draws only on the topics whose cues it holds, and on a last one for the words that any passage may use.
 """
 
 from collections.abc import Collection
@@ -11,24 +10,38 @@ from typing import Self
 
 import numpy as np
 import torch
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array
 
-from model.arrays import Floats
+from model.arrays import Bools, Floats
 from model.checkpoint import Checkpoint, pack, unpack
 from model.forgetting import kept_share
-from model.minimums import TooLittleText
-from model.text.batch import Batch, TermCounts
+from model.levels import nearest_level
+from model.text.batch import Batch
 from model.text.keys import KeyCounts, find
-from model.text.tokens import Tokens
 from model.text.vocabulary import Vocabulary
 from model.topics.evidence import Evidence
 from model.topics.fitting import Documents, Topics, fit_topics, update_topics
 from model.topics.keywords import Keywords
-from model.topics.mentions import Mentions, find_mentions
 from model.topics.relevance import Relevance
-from model.topics.seeding import seed_beta
 
-FORMAT = 3
+FORMAT = 4
+
+
+@dataclass(frozen=True)
+class Passages:
+    batch: Batch
+    about: csr_array  # [S, K]
+    polarity: Floats  # [S] NaN where nothing was read
+    values: Floats  # [D] ratings mapped to [-1, 1]. O-dBTM gets none after its warm-up.
+
+    @property
+    def allowed(self) -> Bools:
+        return np.column_stack([self.about.astype(bool).toarray(), np.ones(len(self.polarity), dtype=bool)])
+
+    def documents(self, vocabulary: Vocabulary) -> Documents:
+        values = self.values[self.batch.tokens.review_of_sentence]
+        levels = nearest_level(np.nan_to_num(np.where(np.isnan(self.polarity), values, self.polarity)))
+        return Documents(self.batch.count(vocabulary).by_sentence, levels, ~np.isnan(values), self.allowed)
 
 
 @dataclass(frozen=True)
@@ -37,18 +50,19 @@ class TopicModel:
     topics: Topics
 
     @classmethod
-    def fit(cls, batch: Batch, values: Floats, topic_count: int | None, device: torch.device, seed: int = 0) -> Self:
-        """Fit to reviews that are all rated. Without a `topic_count`, the amount of text decides."""
-        vocabulary = Vocabulary().grown(batch.candidates, keep=1)
-        return cls(vocabulary, first_topics(batch.tokens, batch.count(vocabulary), values, topic_count, device, seed))
+    def fit(cls, vocabulary: Vocabulary, passages: Passages, device: torch.device) -> Self:
+        documents = passages.documents(vocabulary)
+        counts = documents.counts.T @ csr_array(passages.allowed.astype(np.float32))
+        beta = torch.tensor(counts.toarray() + 0.01, dtype=torch.float32, device=device)
+        return cls(vocabulary, fit_topics(documents, beta / beta.sum(dim=0)))
 
-    def update(self, batch: Batch, values: Floats, polarity: Floats, days: float) -> Self:
-        """Learn from a batch that ends `days` after the last."""
-        keep = kept_share(days, self.topics.evidence.words, len(batch.candidates.position))
-        vocabulary = self.vocabulary.grown(batch.candidates, keep)
-        documents = Documents.of(batch.count(vocabulary).by_review, values, polarity)
+    def update(self, passages: Passages, days: float) -> Self:
+        """Learn from passages that end `days` after the last."""
+        candidates = passages.batch.candidates
+        keep = kept_share(days, self.topics.evidence.words, len(candidates.position))
+        vocabulary = self.vocabulary.grown(candidates, keep)
         topics = self.topics.with_terms(find(self.vocabulary.keys, vocabulary.keys))
-        return type(self)(vocabulary, update_topics(topics, documents, days))
+        return type(self)(vocabulary, update_topics(topics, passages.documents(vocabulary), days))
 
     def without(self, terms: Collection[str]) -> Self:
         old = self.vocabulary
@@ -57,17 +71,12 @@ class TopicModel:
             replace(old, keys=old.keys[kept], terms=[old.terms[at] for at in kept]), self.topics.with_terms(kept)
         )
 
-    def mentions(self, batch: Batch, values: Floats, polarity: Floats) -> Mentions:
-        counts = batch.count(self.vocabulary)
-        documents = Documents.of(counts.by_review, values, polarity)
-        return find_mentions(self.topics, self.relevance, documents, batch.tokens, counts.by_sentence)
-
     def keywords(self) -> list[Keywords]:
         return self.relevance.keywords(self.vocabulary.terms)
 
     @cached_property
     def relevance(self) -> Relevance:
-        return Relevance.of(self.topics)
+        return Relevance.of(self.topics).without_last()
 
     def save(self) -> Checkpoint:
         evidence, rated = self.topics.evidence, self.topics.rated_evidence
@@ -97,17 +106,3 @@ class TopicModel:
         evidence = Evidence(tensors["counts"], tensors["lean"], tensors["exposure"])
         rated = Evidence(tensors["rated_counts"], tensors["rated_lean"], tensors["rated_exposure"])
         return cls(vocabulary, Topics(tensors["eta"], evidence, rated))
-
-
-def first_topics(
-    tokens: Tokens, counts: TermCounts, values: Floats, topic_count: int | None, device: torch.device, seed: int
-) -> Topics:
-    documents = Documents.of(counts.by_review, values)
-    words = float(documents.counts.sum())
-    if not words:
-        raise TooLittleText("Topics need subjects that several rated reviews name, and these reviews name none.")
-    topic_count = topic_count or int(np.clip(round(words ** (1 / 3) / 2.4), 5, 24))
-    # Sentences bind a subject's words more tightly than reviews do, and reviews bind more of them.
-    contexts = csr_array(vstack([counts.by_review, counts.by_sentence]))
-    levels = np.concatenate([documents.levels, documents.levels[tokens.review_of_sentence]])
-    return fit_topics(documents, seed_beta(contexts, levels, min(topic_count, contexts.shape[1]), device, seed))

@@ -9,9 +9,9 @@ import torch
 from scipy.sparse import csr_array
 from torch import Tensor
 
-from model.arrays import Bools, Floats, Ints
+from model.arrays import Bools, Ints
 from model.forgetting import kept_share
-from model.levels import LEVELS, nearest_level
+from model.levels import LEVELS
 from model.sparse import carried
 from model.topics.evidence import Evidence
 from model.topics.inference import Corpus, level_tables
@@ -24,16 +24,16 @@ _ROUNDS = 2
 @dataclass(frozen=True)
 class Documents:
     counts: csr_array  # [D, V]
-    levels: Ints  # [D] from the rating, else as read from the text
-    rated: Bools  # [D]
-
-    @classmethod
-    def of(cls, counts: csr_array, values: Floats, polarity: Floats | float = 0.0) -> Self:
-        rated = ~np.isnan(values)
-        return cls(counts, nearest_level(np.where(rated, values, np.nan_to_num(polarity))), rated)
+    levels: Ints  # [D]
+    rated: Bools  # [D] whether a rating stands behind the level
+    allowed: Bools | None = None  # [D, K] the topics that each may draw on; by default all
 
     def only(self, chosen: Bools) -> Self:
-        return type(self)(self.counts[chosen], self.levels[chosen], self.rated[chosen])
+        allowed = None if self.allowed is None else self.allowed[chosen]
+        return type(self)(self.counts[chosen], self.levels[chosen], self.rated[chosen], allowed)
+
+    def corpus(self, like: Tensor) -> Corpus:
+        return Corpus(self.counts, self.levels, like.shape[1], like.device, self.allowed)
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Topics:
 
     def corpus(self, documents: Documents, rounds: int = _ROUNDS) -> Corpus:
         """Return the documents with their topics inferred."""
-        corpus = Corpus(documents.counts, documents.levels, self.eta.shape[1], self.eta.device)
+        corpus = documents.corpus(self.eta)
         corpus.infer(self.tables, rounds)
         return corpus
 
@@ -65,7 +65,7 @@ def fit_topics(documents: Documents, beta: Tensor) -> Topics:
     """Fit the first topics to rated documents, starting from `beta`."""
     # All topics start with the same η, so that none becomes "the complaints".
     eta = _word_evidence(documents, beta.device).shared_eta().expand_as(beta)
-    corpus = Corpus(documents.counts, documents.levels, beta.shape[1], beta.device)
+    corpus = documents.corpus(beta)
     for _ in range(_FIRST_SWEEPS):
         evidence = _sweep(corpus, beta, eta)
         eta = evidence.improved_eta(eta)

@@ -15,7 +15,7 @@ import torch
 from scipy.sparse import csr_array
 from torch import Tensor
 
-from model.arrays import Ints
+from model.arrays import Bools, Ints
 from model.levels import LEVELS, POLARITIES
 from model.sparse import Sparse
 
@@ -47,17 +47,26 @@ def intensities(topic_counts: Tensor) -> Tensor:
 class _Block:
     counts: Sparse  # [D, L·V]
     topic_counts: Tensor  # [D, K] n_dk: the words of review d expected to come from topic k
+    allowed: Tensor | None  # [D, K] 0 or 1
+
+    @property
+    def theta(self) -> Tensor:
+        theta = intensities(self.topic_counts)
+        return theta if self.allowed is None else theta.mul_(self.allowed)
 
 
 class Corpus:
     """Reviews at known levels, in row blocks, with the current estimate of what each is about."""
 
-    def __init__(self, counts: csr_array, levels: Ints, topics: int, device: torch.device) -> None:
-        self.words = float(counts.sum())
-        self._blocks = [
-            _Block(Sparse(rows, device), torch.ones(rows.shape[0], topics, device=device))
-            for rows in _row_blocks(fold_levels(counts, levels))
-        ]
+    def __init__(
+        self, counts: csr_array, levels: Ints, topics: int, device: torch.device, allowed: Bools | None = None
+    ) -> None:
+        """Each draws only on the topics that `allowed` [D, K] marks, if that is given."""
+        self.words, self._blocks, folded = float(counts.sum()), list[_Block](), fold_levels(counts, levels)
+        for rows in _row_blocks(folded):
+            mask = None if allowed is None else torch.as_tensor(allowed[rows], device=device)
+            start = torch.ones(rows.stop - rows.start, topics, device=device)
+            self._blocks.append(_Block(Sparse(folded[rows], device), start, mask))
 
     @property
     def topic_counts(self) -> Tensor:
@@ -68,7 +77,7 @@ class Corpus:
         table = tables.flatten(0, 1)
         for block in self._blocks:
             for _ in range(rounds):
-                theta = intensities(block.topic_counts)
+                theta = block.theta
                 block.topic_counts = theta * block.counts.split(theta, table)
 
     def expected_counts(self, tables: Tensor) -> Tensor:
@@ -76,7 +85,7 @@ class Corpus:
         table = tables.flatten(0, 1)
         total = torch.zeros_like(table)
         for block in self._blocks:
-            total += block.counts.transposed.split(table, intensities(block.topic_counts))
+            total += block.counts.transposed.split(table, block.theta)
         return (total * table).view_as(tables)
 
 
@@ -86,7 +95,7 @@ def fold_levels(counts: csr_array, levels: Ints) -> csr_array:
     return csr_array((counts.data, columns, counts.indptr), shape=(reviews, LEVELS * terms))
 
 
-def _row_blocks(matrix: csr_array) -> Iterator[csr_array]:
+def _row_blocks(matrix: csr_array) -> Iterator[slice]:
     cuts = np.searchsorted(matrix.indptr, np.arange(BLOCK_ENTRIES, matrix.nnz, BLOCK_ENTRIES))
     for start, stop in pairwise([0, *cuts, matrix.shape[0]]):
-        yield matrix[start:stop]
+        yield slice(start, stop)

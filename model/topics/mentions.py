@@ -1,49 +1,49 @@
-"""Each review's main topics, and its best sentence on each."""
+"""What each review says of each of its topics, from its passages."""
 
 from typing import NamedTuple
 
 import numpy as np
-import torch
 from scipy.sparse import csr_array
 
+from model.arrays import Floats, Ints
 from model.text.tokens import Tokens
 from model.text.words import Role
-from model.topics.fitting import Documents, Topics
-from model.topics.relevance import Relevance
 
-_INFERENCE_ROUNDS = 8
-_LEAST_SHARE = 0.12
+VERDICT_FROM = 0.25  # a polarity further from zero is a complaint, or praise
+_SHORT_PASSAGE, _LONG_PASSAGE = 8, 30  # words
 
 
 class Mentions(NamedTuple):
-    """Columns, with an entry for each review and each of its main topics."""
+    """Columns, with an entry for each review and each of its topics."""
 
-    review: list[int]
-    topic: list[int]
-    share: list[float]  # a review's shares sum to 1
-    sentence: list[int]  # within the review
-    quote_score: list[float]  # how well that sentence serves as the topic's quote
+    review: Ints
+    topic: Ints
+    share: Floats  # of what the review says on topics
+    polarity: Floats  # the mean of its passages on the topic
+    blame: Floats  # the share of its complaints about topics
+    credit: Floats  # and of its praise
+    sentence: Ints  # the place of the passage to quote
+    quote_score: Floats
 
 
-def find_mentions(
-    topics: Topics, relevance: Relevance, documents: Documents, tokens: Tokens, by_sentence: csr_array
-) -> Mentions:
-    counts = topics.corpus(documents, _INFERENCE_ROUNDS).topic_counts
-    least = torch.minimum(_LEAST_SHARE * counts.sum(dim=1), counts.amax(dim=1))
-    main = counts * (counts >= least[:, None])
-    review, topic = main.nonzero(as_tuple=True)
+def find_mentions(tokens: Tokens, about: csr_array, polarity: Floats) -> Mentions:
+    """`about` [passages, topics] holds the strength of the cues found. `polarity` is NaN where nothing was read."""
+    passage, topic = about.nonzero()
+    strength, weight = about.data[about.data != 0], 1 / np.bincount(passage)[passage]
+    pairs, pair = np.unique(tokens.review_of_sentence[passage] * np.int64(about.shape[1]) + topic, return_inverse=True)
+    review, said = pairs // about.shape[1], polarity[passage]
 
-    owner = tokens.review_of_sentence
-    lengths = np.bincount(tokens.sentence[tokens.role < Role.EMOJI], minlength=len(owner))
-    scores = relevance.quote_scores(by_sentence, documents.levels[owner], lengths)
-    owners = torch.tensor(owner, dtype=torch.int64, device=counts.device)[:, None].expand_as(scores)
-    place = scores.new_tensor(np.arange(len(owner)) - tokens.first_sentence[owner])[:, None]
-    best = torch.zeros_like(counts).scatter_reduce(0, owners, scores, "amax")
-    best_place = torch.zeros_like(counts).scatter_reduce(0, owners, place * (scores == best.gather(0, owners)), "amax")
-    return Mentions(
-        review=review.tolist(),
-        topic=topic.tolist(),
-        share=(main[review, topic] / main.sum(dim=1)[review]).tolist(),
-        sentence=best_place[review, topic].long().tolist(),
-        quote_score=best[review, topic].tolist(),
-    )
+    def shares(amounts: Floats | Ints) -> Floats:
+        return np.asarray(amounts / np.bincount(review, amounts)[review].clip(min=1e-9))
+
+    talk, mean = np.bincount(pair, weight), np.bincount(pair, said) / np.bincount(pair)
+    blame, credit = (shares(talk * np.nan_to_num(side * mean, nan=1).clip(min=0)) for side in (-1, 1))
+
+    lengths = np.bincount(tokens.sentence[tokens.role < Role.EMOJI], minlength=len(polarity))[passage].clip(min=1)
+    readable = np.minimum(1, np.minimum((lengths / _SHORT_PASSAGE) ** 2, _LONG_PASSAGE / lengths))
+    agreeing = np.nan_to_num(said * np.sign(mean[pair]))  # a quote says what its review says of the topic
+    merit = readable * np.sqrt(weight * strength.clip(max=1.5)) * (0.3 + agreeing.clip(min=0)) * (agreeing >= 0)
+    ranked = np.lexsort((passage, -merit, pair))
+    best = ranked[np.unique(pair[ranked], return_index=True)[1]]
+    place = passage[best] - tokens.first_sentence[review]
+    return Mentions(review, pairs % about.shape[1], shares(talk), mean, blame, credit, place, merit[best])

@@ -1,27 +1,21 @@
-"""Which terms, and which sentences, stand for a topic."""
+"""Which terms stand for a topic."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 import torch
-from scipy.sparse import csr_array
 from torch import Tensor
 
 from model.arrays import Ints
-from model.levels import POLARITIES
-from model.sparse import Sparse
 from model.topics.fitting import Topics
-from model.topics.inference import fold_levels
 from model.topics.keywords import MOST_WORDS, Keyword, Keywords, relevance_at
 
 _COMMONNESS_PENALTY = 0.4
 _LEAST_USES = 0.5
 _CLEAR_LEAN = 2.0  # standard errors
 _POLE_PENALTY = 2.0
-_SHORT_SENTENCE, _LONG_SENTENCE = 8, 30  # words
 
 
 @dataclass(frozen=True)
@@ -50,6 +44,9 @@ class Relevance:
             pole_penalties=-_POLE_PENALTY * torch.special.log_ndtr(torch.stack([-lean, lean]) - _CLEAR_LEAN),
         )
 
+    def without_last(self) -> Self:
+        return replace(self, base=self.base[:, :-1], slope=self.slope[:, :-1])
+
     def leading(self, polarity: float, count: int) -> Ints:
         """Return [K, count]: each topic's leading terms at a polarity, best first."""
         return self._at(polarity).T.topk(min(count, len(self.base))).indices.cpu().numpy()
@@ -64,19 +61,6 @@ class Relevance:
             figures = torch.stack([part[chosen, topic] for part in parts], dim=1).double().round(decimals=2).tolist()
             keywords.append([Keyword(terms[term], *row) for term, row in zip(chosen, figures, strict=True)])
         return keywords
-
-    def quote_scores(self, counts: csr_array, levels: Ints, lengths: Ints) -> Tensor:
-        """Return [S, K]: how well each sentence speaks for each topic at its review's level (section 6.3)."""
-        present = Sparse(fold_levels(counts, levels), self.base.device)
-        overlap = present.times(self._quote_weights, torch.ones_like(present.values))
-        readable = np.minimum(1, np.minimum((lengths / _SHORT_SENTENCE) ** 2, _LONG_SENTENCE / lengths.clip(min=1)))
-        return overlap * overlap.new_tensor(readable / np.sqrt(np.diff(counts.indptr) + 3))[:, None]
-
-    @cached_property
-    def _quote_weights(self) -> Tensor:
-        """[L·V, K]"""
-        relevance = torch.stack([self._at(polarity / 2) for polarity in POLARITIES])  # halfway keeps the subject
-        return ((relevance - relevance.amax(dim=1, keepdim=True)) / 2).exp().flatten(0, 1)
 
     def _at(self, polarity: float) -> Tensor:
         return relevance_at(polarity, self.base, self.slope, *self.pole_penalties[:, :, None])

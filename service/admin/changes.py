@@ -9,6 +9,7 @@ from service.admin.markets import NOT_COLUMNS, MarketChange, flush_name
 from service.base import limits
 from service.base.errors import Invalid
 from service.readings.fits import Fit, Mention
+from service.readings.topics import all_topics
 from service.records.alert_settings import change_alert_settings
 from service.records.calendar import Calendar
 from service.records.markets import Market, request_rebuild
@@ -90,7 +91,7 @@ def _move_fits(session: Session, market: Market, old: Calendar) -> None:
     for fit in session.scalars(select(Fit).where(Fit.market_id == market.id, Fit.live)).all():
         fit.last_rated_slice = fit.last_rated_slice and market.calendar.slice_on(old.last_day(fit.last_rated_slice))
         its_slice = select(Review.slice).where(Review.id == Mention.review_id).scalar_subquery()
-        own = Mention.fit_id == fit.id, Mention.topic_id.in_(fit.topic_ids or ())
+        own = Mention.fit_id == fit.id, Mention.topic_id.in_(topic.id for topic in all_topics(session, market))
         session.execute(
             update(Mention).where(*own).values(slice=its_slice).execution_options(synchronize_session=False)
         )

@@ -60,7 +60,9 @@ class MarketSettings(BaseModel):
     language: Annotated[str, AfterValidator(_known_language)] = "en"
     timezone: Annotated[str, AfterValidator(_known_zone)] = "UTC"
     rating_scale: Annotated[tuple[_Rating, _Rating], AfterValidator(_rising)] = (1, 5)
-    topics: int | None = Field(default=None, ge=2, le=limits.TOPICS, description="Null: by the warm-up's size.")
+    topics: int | None = Field(
+        default=None, ge=2, le=limits.TOPICS, description="At most. Null: by the amount of text."
+    )
     warm_up: int = Field(default=3000, ge=1, le=10**9, description="Rated texts that the first model is fitted to.")
     analyses: list[AnalysisName] = Field(default=[], max_length=10, description="The optional ones to run.")
     alerts: AlertSettings = AlertSettings()

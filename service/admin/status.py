@@ -61,12 +61,12 @@ def _trouble(works: Sequence[Work], alive: set[Role], now: datetime) -> tuple[St
 
 
 def _outcome(session: Session, market: Market, works: Sequence[Work]) -> tuple[State, str | None]:
-    if (fit := live_fit(session, market, "topics")) is None:
-        return "waiting_for_data", next((work.shortfall for work in works if work.shortfall), shortfall(0, 0, 0))
+    if (fit := live_fit(session, market, "reader")) is None or live_fit(session, market, "topics") is None:
+        return "waiting_for_data", " ".join(filter(None, (work.shortfall for work in works))) or shortfall(0, 0, 0)
     notes = []
     if fit.provisional:
         notes.append(
-            f"Topics and scores from text are provisional until closed slices hold {market.warm_up:,} rated texts "
+            f"Scores from text are provisional until closed slices hold {market.warm_up:,} rated texts "
             f"(warm_up). They rest on {fit.warm_up_reviews:,}."
         )
     if fit.language != market.language:

@@ -29,3 +29,7 @@ DATA_FRAME_VALUES = 2_000_000
 JSON_DEPTH = 32
 REJECTED_ROWS = 100_000
 EMPTY_ROWS = 2**20  # one after another: as many as a sheet has
+
+
+DEFINED_TOPICS = 100
+PHRASES = 100  # of one defined topic

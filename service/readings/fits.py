@@ -7,6 +7,8 @@ from sqlalchemy import JSON, ColumnElement, Index, Text, and_, delete, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from model.topics.keywords import Keyword, Keywords
+from model.topics.mentions import VERDICT_FROM
+from model.topics.widening import Related
 from service.base.columns import NEVER_REUSE_IDS, Table, owned_by
 from service.records.markets import Market
 from service.records.reviews import Review
@@ -14,7 +16,7 @@ from service.records.reviews import Review
 FitKind = Literal["reader", "topics"]
 StoredKeywords = list[tuple[str, float, float, float, float]]
 
-NO_TOPIC = 0  # the topic of a text that has none
+NO_TOPIC = 0  # the topic of a review that has none
 
 
 class Fit(Table):
@@ -33,13 +35,18 @@ class Fit(Table):
     language: Mapped[str]
     provisional: Mapped[bool]  # the warm-up is not complete
     warm_up_end: Mapped[date]  # its last slice
-    warm_up_reviews: Mapped[int]
+    warm_up_reviews: Mapped[int]  # for topics, the market's changes to texts by then
     last_rated_slice: Mapped[date | None]  # ratings after it are ignored; null where none are
     learned_through: Mapped[date]
     partly_learned: Mapped[int]  # texts of the slice that comes next, or of the warm-up
     learned_reviews: Mapped[int]
     text_revision: Mapped[int]  # it has been through every slice with this one or a lower
     topic_ids: Mapped[list[int] | None] = mapped_column(JSON(none_as_null=True))  # of a topic model's columns
+    cues: Mapped[list[list[str]] | None] = mapped_column(JSON(none_as_null=True))  # and of each of them
+    names: Mapped[dict[str, str] | None] = mapped_column(JSON(none_as_null=True))  # by id, until it goes live
+    related: Mapped[Related | None] = mapped_column(JSON(none_as_null=True), deferred=True)
+    topic_edits: Mapped[int] = mapped_column(default=0)  # the market's, when all its passages were last labelled
+    stock: Mapped[list[int] | None] = mapped_column(JSON(none_as_null=True))  # digests of a platform's sentences
 
     def uses_ratings_of(self, start: date) -> bool:
         return self.last_rated_slice is None or start <= self.last_rated_slice
@@ -76,7 +83,7 @@ class FitKeywords(Table):
 
 
 class Reading(Table):
-    """Here and in Mention, no index may begin with the fit, though deleting one then scans the table.
+    """Here and below, no index may begin with the fit, though deleting one then scans the table.
 
     Postgres takes a new fit for one without rows. Given such an index, it scans the whole fit once for every review.
     """
@@ -88,8 +95,19 @@ class Reading(Table):
     polarity: Mapped[float | None]
 
 
+class ReviewPassages(Table):
+    """What was read in each of a review's passages. Their texts follow from the review's."""
+
+    __tablename__ = "passages"
+
+    review_id: Mapped[int] = owned_by("reviews", primary_key=True)
+    fit_id: Mapped[int] = owned_by("fits", primary_key=True)
+    polarities: Mapped[list[float | None]] = mapped_column(JSON)
+    topics: Mapped[list[list[int]]] = mapped_column(JSON)
+
+
 class Mention(Table):
-    """One of a review's main topics. A quote is looked up from here, so it goes when its review goes."""
+    """What a review says of one topic, as in `Mentions`. A quote is looked up from here, and goes with its review."""
 
     __tablename__ = "mentions"
     __table_args__ = (Index(None, "topic_id", "fit_id", "slice", "quote_score"),)
@@ -99,6 +117,9 @@ class Mention(Table):
     topic_id: Mapped[int] = mapped_column(primary_key=True)
     slice: Mapped[date]
     share: Mapped[float]
+    polarity: Mapped[float | None]
+    blame: Mapped[float]
+    credit: Mapped[float]
     sentence: Mapped[int]
     quote_score: Mapped[float]
 
@@ -125,7 +146,12 @@ def read_by(reader: Fit | None) -> ColumnElement[bool]:
 
 def mentioned_in(topics: Fit | None) -> ColumnElement[bool]:
     """Return the condition that joins a review to its topics."""
-    return and_(Mention.review_id == Review.id, Mention.fit_id == (topics and topics.id), Mention.topic_id != NO_TOPIC)
+    return and_(Mention.review_id == Review.id, Mention.fit_id == (topics and topics.id))
+
+
+def says(side: float) -> ColumnElement[bool]:
+    """Return the condition that a mention is praise, where `side` is above 0, or else a complaint."""
+    return Mention.polarity >= VERDICT_FROM if side > 0 else Mention.polarity <= -VERDICT_FROM
 
 
 def as_keywords(stored: StoredKeywords) -> Keywords:

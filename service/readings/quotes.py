@@ -1,24 +1,25 @@
-"""Sentences quoted from reviews."""
+"""Passages quoted from reviews."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import date
 from textwrap import shorten
 from typing import NamedTuple
 
 from pydantic import BaseModel
-from sqlalchemy import func, select, true
+from sqlalchemy import bindparam, func, select, true
 from sqlalchemy.orm import Session
 
-from model.text.sentences import sentences
-from service.readings.fits import Fit, Mention, language_of, live_fit
+from model.text.languages import language
+from model.text.passages import passages
+from model.topics.mentions import VERDICT_FROM
+from service.readings.fits import Fit, Mention, language_of, says
 from service.readings.texts import load_texts
-from service.readings.topics import Topic
-from service.readings.values import review_value
+from service.records.calendar import Period
 from service.records.markets import Market
 from service.records.reviews import Review
 
 _LONGEST_QUOTE = 400
-_CANDIDATES = 20
+_CANDIDATES = 30
 
 Sentence = tuple[int, int]  # a review's row, and a place in it
 
@@ -36,50 +37,48 @@ class Quote(NamedTuple):
 
 
 def representative_sentences(
-    session: Session,
-    market: Market,
-    fit: Fit,
-    topic_ids: Collection[int],
-    start: date,
-    polarity: float,
-    brand_id: int | None,
+    session: Session, fit: Fit, topic_ids: Sequence[int], start: date, polarity: float, brand_id: int | None
 ) -> dict[int, Sentence]:
-    """Choose for each topic, from its best sentences in the latest slice that has any, one near the polarity."""
-    reader = live_fit(session, market, "reader")
-    distance = func.abs(review_value(market.rating_scale, reader) - polarity)
-    merit = Mention.quote_score * (1 - 0.4 * distance)
-    candidates = (
-        select(Mention.review_id, Mention.slice, merit.label("merit"), Review.text_digest)
+    """Choose for each topic, from its best passages in the latest slice that has any, one near the polarity."""
+    distance, chosen = func.abs(func.coalesce(Mention.polarity, 0) - polarity), dict[int, Sentence]()
+    query = (
+        select(Mention.review_id, Mention.sentence, Mention.slice, Mention.quote_score * (1 - 0.6 * distance))
         .join(Review, Review.id == Mention.review_id)
-        .where(Mention.fit_id == fit.id, Mention.topic_id == Topic.id, Mention.slice <= start)
-        .where(distance <= 1 - abs(polarity) / 2)  # praise must never stand for a complaint
+        .where(Mention.fit_id == fit.id, Mention.topic_id == bindparam("topic"), Mention.slice <= start)
+        .where(distance <= 1 - abs(polarity) / 2, says(polarity) if abs(polarity) >= VERDICT_FROM else true())
         .where(true() if brand_id is None else Review.brand_id == brand_id)
         .order_by(Mention.slice.desc(), Mention.quote_score.desc(), Review.text_digest)
         .limit(_CANDIDATES)
-        .correlate(Topic)
-        .subquery()
-        .c
     )
-    best = (
-        select(candidates.review_id)
-        .order_by(candidates.slice.desc(), candidates.merit.desc(), candidates.text_digest)
-        .limit(1)
+    for topic_id in topic_ids:
+        unused = [row for row in session.execute(query, {"topic": topic_id}) if row[:2] not in chosen.values()]
+        if unused:
+            chosen[topic_id] = max(unused, key=lambda row: row[2:])[:2]
+    return chosen
+
+
+def telling_sentences(
+    session: Session, fit: Fit, topic_id: int, brand_id: int, period: Period, side: float
+) -> list[Sentence]:
+    """Return a brand's best complaints about a topic, or its best praise where `side` is above 0."""
+    query = (
+        select(Mention.review_id, Mention.sentence)
+        .join(Review, Review.id == Mention.review_id)
+        .where(Mention.fit_id == fit.id, Mention.topic_id == topic_id, Mention.slice.between(*period))
+        .where(Review.brand_id == brand_id, says(side))
+        .order_by(Mention.quote_score.desc(), Review.text_digest)
     )
-    of_each = select(Topic.id, best.scalar_subquery()).where(Topic.market_id == market.id, Topic.id.in_(topic_ids))
-    chosen = dict(session.execute(of_each).all())
-    places = select(Mention.topic_id, Mention.review_id, Mention.sentence)
-    rows = session.execute(places.where(Mention.review_id.in_(chosen.values()), Mention.fit_id == fit.id))
-    return {topic_id: (review, place) for topic_id, review, place in rows if chosen.get(topic_id) == review}
+    return [(review, place) for review, place in session.execute(query.limit(_CANDIDATES))]
 
 
 def read_quotes(session: Session, market: Market, wanted: Collection[Sentence]) -> dict[Sentence, Quote]:
     """A sentence whose review has been deleted is left out."""
     texts = {each.id: each for each in load_texts(session, market, [review for review, _ in wanted])}
-    language, quotes = language_of(session, market), {}
+    rules, quotes = language(language_of(session, market)), {}
     for review, place in wanted:
         if each := texts.get(review):
-            found = sentences(each.text, language)
-            text = found[min(place, len(found) - 1)].strip()  # a later sentence splitter may find fewer
+            found = passages(each.text, rules)
+            text = found[min(place, len(found) - 1)].strip()  # a later version may find fewer
             if len(text) > _LONGEST_QUOTE:
                 text = shorten(text, _LONGEST_QUOTE, placeholder="\N{HORIZONTAL ELLIPSIS}")
             label = market.calendar.label(each.slice)

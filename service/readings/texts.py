@@ -11,9 +11,10 @@ from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
 from model.arrays import Ints
+from model.text.cleaning import cleaned, stock_sentences
 from service.base.bulk import in_chunks
 from service.base.database import Database
-from service.readings.fits import Reading, live_fit, read_by
+from service.readings.fits import Fit, Reading, live_fit, read_by
 from service.readings.values import rating_value, review_value
 from service.records.brands import Brand
 from service.records.markets import Market
@@ -21,6 +22,7 @@ from service.records.reviews import Review, whole_text
 
 MOST_REVIEWS = 25_000  # in a batch
 _MOST_CHARACTERS = 12_000_000
+_TEXTS_FOR_STOCK = 5_000
 
 Order = Sequence[Any]
 
@@ -45,6 +47,27 @@ class Text(NamedTuple):
     text: str
 
 
+def stock_of(fit: Fit | None) -> frozenset[int]:
+    return frozenset((fit and fit.stock) or ())
+
+
+def clean_text(title: str | None, text: str | None, stock: frozenset[int]) -> str:
+    """Return what the models read."""
+    return whole_text(title and cleaned(title, stock), text and cleaned(text, stock))
+
+
+def find_stock(session: Session, market: Market) -> list[int]:
+    ids = sample_ids(session, market, _TEXTS_FOR_STOCK)
+    texts = session.scalars(select(Review.text).where(Review.id.in_(ids))).all()
+    return sorted(stock_sentences(sorted(filter(None, texts))))
+
+
+def sample_ids(session: Session, market: Market, most: int) -> list[int]:
+    """Return texts from all of the market's history, fewer where they are long."""
+    ids, lengths = find_texts(session, [Review.market_id == market.id], AT_RANDOM, most=most)
+    return list(ids[lengths.cumsum() <= most * _MOST_CHARACTERS / MOST_REVIEWS].tolist())
+
+
 def find_texts(
     session: Session, chosen: Sequence[ColumnElement[bool]], order: Order, *, skip: int = 0, most: int | None = None
 ) -> tuple[Ints, Ints]:
@@ -57,8 +80,8 @@ def find_texts(
     return ids, lengths
 
 
-def load_texts(session: Session, market: Market, ids: Sequence[int]) -> list[Text]:
-    """Return those that still exist, in the order given."""
+def load_texts(session: Session, market: Market, ids: Sequence[int], fit: Fit | None = None) -> list[Text]:
+    """Return those that still exist, in the order given, and cleaned as for that fit or else the served ones."""
     # A change of scale converts the stored ratings, so the two must come from one transaction.
     scale, reader = (session.get(Market, market.id) or market).rating_scale, live_fit(session, market, "reader")
     query = (
@@ -68,8 +91,9 @@ def load_texts(session: Session, market: Market, ids: Sequence[int]) -> list[Tex
         .join(Brand, Brand.id == Review.brand_id)
         .outerjoin(Reading, read_by(reader))
     )
+    stock = stock_of(fit or live_fit(session, market, "topics") or reader)
     found = {
-        row[0]: Text._make((*row[:-2], whole_text(*row[-2:])))
+        row[0]: Text._make((*row[:-2], clean_text(row[-2], row[-1], stock)))
         for some in in_chunks(ids)
         for row in session.connection().execute(query.where(Review.id.in_(some)))
     }
@@ -84,6 +108,7 @@ def text_batches(
     *,
     skip: int = 0,
     share: float = 1,
+    fit: Fit | None = None,
 ) -> Iterator[list[Text]]:
     """Yield even batches, each from a transaction of its own. `share` scales their size."""
     with db.read() as session:
@@ -93,6 +118,6 @@ def text_batches(
     cuts = running.searchsorted(np.linspace(0, running.max(initial=0), ceil(max(loads) / share) + 1), side="right")
     for start, stop in pairwise(cuts.tolist()):
         with db.read() as session:
-            texts = load_texts(session, market, ids[start:stop].tolist())
+            texts = load_texts(session, market, ids[start:stop].tolist(), fit)
         if texts:
             yield texts

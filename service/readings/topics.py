@@ -1,16 +1,18 @@
-"""Topics as users know them. Their ids and names stay while fits come and go."""
+"""Topics as users know them. Their ids, names and edits stay while fits come and go."""
 
-from collections.abc import Sequence
-from itertools import count
+from collections.abc import Iterable
+from itertools import chain, count
+from typing import Literal
 
-from sqlalchemy import JSON, case, select, update
+from sqlalchemy import JSON, func, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
-from model.topics.keywords import Keywords, automatic_name, match_topics
 from service.base.columns import Table, owned_by
 from service.base.errors import NotFound
-from service.readings.fits import Fit, FitKeywords, Mention, StoredKeywords, as_keywords, live_fit
+from service.readings.fits import StoredKeywords, live_fit
 from service.records.markets import Market
+
+Origin = Literal["found", "defined"]
 
 
 class Topic(Table):
@@ -18,56 +20,85 @@ class Topic(Table):
 
     market_id: Mapped[int] = owned_by("markets", primary_key=True)
     id: Mapped[int] = mapped_column(primary_key=True)
-    automatic_name: Mapped[str]
+    automatic_name: Mapped[str] = mapped_column(default="")
     given_name: Mapped[str | None]
-    keywords: Mapped[StoredKeywords] = mapped_column(JSON, deferred=True)  # the latest, to know it by in another fit
+    keywords: Mapped[StoredKeywords] = mapped_column(JSON, deferred=True, default=[])  # the latest
+    cues: Mapped[list[str] | None] = mapped_column(JSON(none_as_null=True))  # of a found one, as last served
+    phrases: Mapped[list[str] | None] = mapped_column(JSON(none_as_null=True))  # of a defined one; [] once deleted
+    taught: Mapped[dict[str, bool]] = mapped_column(JSON, default={})  # whether each of these is a cue, by corrections
+    is_edited: Mapped[bool] = mapped_column(default=False)  # then every later fit keeps it as it is
+    hidden: Mapped[bool] = mapped_column(default=False)
+    merged_into: Mapped[int | None]
 
     @property
     def name(self) -> str:
         return self.given_name or self.automatic_name or f"Topic {self.id}"
 
+    @property
+    def origin(self) -> Origin:
+        return "found" if self.phrases is None else "defined"
+
+    @property
+    def is_shown(self) -> bool:
+        return not self.hidden and self.merged_into is None
+
+
+class Correction(Table):
+    """A user's word that a passage does or does not belong to a topic."""
+
+    __tablename__ = "corrections"
+
+    review_id: Mapped[int] = owned_by("reviews", primary_key=True)
+    topic_id: Mapped[int] = mapped_column(primary_key=True)
+    passage_digest: Mapped[int] = mapped_column(primary_key=True)
+    market_id: Mapped[int] = owned_by("markets", index=True)
+    belongs: Mapped[bool]
+
+
+def all_topics(session: Session, market: Market) -> list[Topic]:
+    """Return those of past fits too."""
+    return list(session.scalars(select(Topic).where(Topic.market_id == market.id).order_by(Topic.id)))
+
+
+def current_topics(session: Session, market: Market) -> list[Topic]:
+    """Return the live fit's and the defined ones, though they be hidden or merged."""
+    fit = live_fit(session, market, "topics")
+    return [
+        topic for topic in all_topics(session, market) if topic.phrases or topic.id in ((fit and fit.topic_ids) or ())
+    ]
+
 
 def served_topics(session: Session, market: Market) -> list[Topic]:
-    """Return those of the live topic model, in the order of its columns."""
-    fit = live_fit(session, market, "topics")
-    ids = (fit and fit.topic_ids) or []
-    topics = session.scalars(select(Topic).where(Topic.market_id == market.id, Topic.id.in_(ids)))
-    return sorted(topics, key=lambda topic: ids.index(topic.id))
+    return [topic for topic in current_topics(session, market) if topic.is_shown]
 
 
 def get_topic(session: Session, market: Market, topic_id: int) -> Topic:
-    topic = next((topic for topic in served_topics(session, market) if topic.id == topic_id), None)
-    if topic is None:
+    return pick_topic(served_topics(session, market), topic_id)
+
+
+def pick_topic(topics: Iterable[Topic], topic_id: int) -> Topic:
+    if (topic := next((topic for topic in topics if topic.id == topic_id), None)) is None:
         raise NotFound(f"This market has no topic {topic_id}.")
     return topic
 
 
-def continued_ids(session: Session, market: Market, keywords: Sequence[Keywords]) -> list[int]:
-    """Return an id for each of a new fit's topics: that of the topic which it continues, or else an unused one."""
-    known = session.scalars(select(Topic).where(Topic.market_id == market.id)).all()
-    # A named topic may return after an absence, and so may any while the market has no model.
-    candidates = {*(served_topics(session, market) or known), *(topic for topic in known if topic.given_name)}
-    matches = match_topics(keywords, {topic.id: as_keywords(topic.keywords) for topic in known if topic in candidates})
-    unused = count(max((topic.id for topic in known), default=0) + 1)
-    return [next(unused) if match is None else match for match in matches]
+def add_topic(session: Session, market: Market) -> Topic:
+    """The caller holds the market's lock."""
+    last = session.scalar(select(func.max(Topic.id)).where(Topic.market_id == market.id)) or 0
+    session.add(topic := Topic(market_id=market.id, id=last + 1))
+    session.flush()
+    return topic
 
 
-def renumber(session: Session, fit: Fit, ids: list[int]) -> None:
-    """Give a draft's topics other ids."""
-    # By way of negative ones, since two topics may swap.
-    if moved := {old: -new for old, new in zip(fit.topic_ids or (), ids, strict=True) if old != new}:
-        for table in (Mention, FitKeywords):
-            own = update(table).where(table.fit_id == fit.id).execution_options(synchronize_session=False)
-            session.execute(own.where(table.topic_id.in_(moved)).values(topic_id=case(moved, value=table.topic_id)))
-            session.execute(own.where(table.topic_id.in_(moved.values())).values(topic_id=-table.topic_id))
-    fit.topic_ids = ids
-
-
-def describe_topics(session: Session, fit: Fit, keywords: Sequence[Keywords], *, rename: bool) -> None:
-    """Note the latest keywords of a live fit's topics. Their automatic names change only with a new fit."""
-    known = {topic.id: topic for topic in session.scalars(select(Topic).where(Topic.market_id == fit.market_id))}
-    for topic_id, words in zip(fit.topic_ids or (), keywords, strict=True):
-        session.add(topic := known.get(topic_id) or Topic(market_id=fit.market_id, id=topic_id))
-        topic.keywords = list(words)
-        if rename:
-            topic.automatic_name = automatic_name(words)
+def make_names_unique(session: Session, market: Market) -> None:
+    """An automatic name gives way: it takes on another of its topic's cues, or else a number."""
+    topics = current_topics(session, market)
+    taken = {topic.given_name.casefold() for topic in topics if topic.given_name}
+    for topic in (topic for topic in topics if not topic.given_name):
+        name = topic.name
+        longer = (f"{name} ({cue})" for cue in topic.cues or () if cue not in name.casefold())
+        for candidate in chain([name], longer, (f"{name} {number}" for number in count(2))):
+            if candidate.casefold() not in taken:
+                break
+        topic.automatic_name = topic.automatic_name if candidate == name else candidate
+        taken.add(candidate.casefold())

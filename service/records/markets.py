@@ -35,6 +35,7 @@ class Market(Table):
     lowest_rating: Mapped[float]
     highest_rating: Mapped[float]
     topics: Mapped[int | None]
+    topic_edits: Mapped[int] = mapped_column(default=0)  # rises with each edit that moves passages between topics
     warm_up: Mapped[int]
     sensitivity: Mapped[Sensitivity] = mapped_column(Text, default="normal")
     least_change: Mapped[float] = mapped_column(default=0.1)

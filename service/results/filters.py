@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from sqlalchemy import ColumnElement, and_, exists, func, or_, select
 from sqlalchemy.orm import Session
 
-from service.readings.fits import NO_TOPIC, Mention, live_fit, mentioned_in
+from service.readings.fits import NO_TOPIC, Mention, live_fit, mentioned_in, says
 from service.readings.samples import latest_texts, sample_texts
 from service.readings.topics import get_topic
 from service.readings.values import review_value
@@ -29,6 +29,7 @@ class ReviewFilter(BaseModel):
     rated: Literal["low", "high"] | None = Field(
         default=None, description="Against the middle, by rating or else by text."
     )
+    verdict: Literal["complaint", "praise"] | None = Field(default=None, description="Of `topic`, or else of any.")
     source: str | None = None
     product: str | None = None
     tag: str | None = Field(default=None, max_length=200, description="A tag's phrase.")
@@ -92,9 +93,13 @@ def _conditions(
         # A rating that the list shows counts here, even where O-dBTM ignores it.
         value = review_value(market.rating_scale, live_fit(session, market, "reader"), every_rating=True)
         yield value < 0 if wanted.rated == "low" else value > 0
-    if wanted.topic is not None:
+    if wanted.topic is not None or wanted.verdict is not None:
         mentions = exists().where(mentioned_in(live_fit(session, market, "topics")))
-        if wanted.topic == NO_TOPIC:
+        if wanted.verdict is not None:
+            mentions = mentions.where(says(1 if wanted.verdict == "praise" else -1))
+        if wanted.topic is None:
+            yield mentions
+        elif wanted.topic == NO_TOPIC:
             yield and_(~mentions, ~Review.is_copy)
         else:
             yield mentions.where(Mention.topic_id == get_topic(session, market, wanted.topic).id)

@@ -1,24 +1,27 @@
-"""How each brand is rated in the reviews that raise each topic."""
+"""What each brand's reviews say of each topic."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import accumulate
-from typing import Any
+from math import sqrt
+from operator import add, sub
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel, Field
-from sqlalchemy import Row, func, select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from service.base.paging import Page
 from service.readings.fits import Mention, live_fit, mentioned_in
 from service.readings.topics import served_topics
-from service.readings.values import review_value
-from service.records.brands import brands_by_key
+from service.records.brands import Names, find_name
+from service.records.calendar import Period
 from service.records.markets import Market
 from service.records.reviews import Review
 from service.records.slices import Slice, slices_with_reviews
 
 LEAST_REVIEWS = 10
+_Z, _USUAL_VARIANCE = 1.96, 0.3
 _RECENT_DAYS, _RECENT_REVIEWS = 365, 20_000
 
 
@@ -26,11 +29,29 @@ class HeatCell(BaseModel):
     brand: str
     topic: int
     name: str
-    reviews: int = Field(description="That have the topic among their main ones.")
+    reviews: int = Field(description="That have a passage about the topic.")
     share: float = Field(description="Of what the brand's reviews talk about.")
-    sentiment: float | None = Field(description="Those reviews' mean value, -1 to 1, each by the topic's share of it.")
-    lead: float | None = Field(description="Over the same for all other brands together, unless that is thin.")
+    sentiment: float | None = Field(description="The polarity of those passages, -1 to 1. Each review counts once.")
+    low: float | None = Field(description="With `high`, bounds a 95% interval.")
+    high: float | None
+    lead: float | None = Field(description="Over the same for the rivals together, unless that is thin.")
+    lead_is_clear: bool = Field(description="It is beyond the noise. If not, the brand is level with its rivals.")
     thin: bool = Field(description="It has under 10 reviews.")
+
+
+class _Mean(NamedTuple):
+    reviews: float = 0
+    total: float = 0
+    squares: float = 0
+
+    @property
+    def value(self) -> float:
+        return self.total / self.reviews
+
+    @property
+    def variance(self) -> float:
+        """A few reviews may agree by chance, so their spread is drawn towards the usual one."""
+        return (self.squares - self.total * self.value + 2 * _USUAL_VARIANCE) / (self.reviews + 1) / self.reviews
 
 
 class HeatMap(Page[HeatCell]):
@@ -49,54 +70,60 @@ def recent_slices(session: Session, market: Market) -> int:
     )
 
 
-def heat_map(session: Session, market: Market, since: str | None, last: str | None) -> HeatMap:
+def recent_period(session: Session, market: Market, since: str | None, last: str | None) -> Period | None:
     calendar, starts = market.calendar, slices_with_reviews(session, market)
     if not starts:
+        return None
+    first = since or last or calendar.label(starts[-recent_slices(session, market)])
+    return calendar.period(first, last or calendar.label(starts[-1]))
+
+
+def rival_ids(session: Session, market: Market, rivals: Sequence[str]) -> set[int]:
+    """Take names one by one, or with commas between them. Without any, every brand is a rival."""
+    names = Names(session, market)
+    given = [part for name in rivals for part in ([name] if names.find(name) else name.split(",")) if part.strip()]
+    return {find_name(session, market, name).main_id for name in given} or set(names.by_id)
+
+
+def heat_map(session: Session, market: Market, since: str | None, last: str | None, rivals: Sequence[str]) -> HeatMap:
+    if (period := recent_period(session, market, since, last)) is None:
         return HeatMap(items=[])
-    first, end = calendar.period(
-        since or last or calendar.label(starts[-recent_slices(session, market)]), last or calendar.label(starts[-1])
-    )
-    reader, topics = live_fit(session, market, "reader"), {topic.id: topic for topic in served_topics(session, market)}
-    value = review_value(market.rating_scale, reader)
-    sums = (
-        func.count().label("reviews"),
-        func.sum(Mention.share).label("share"),
-        func.coalesce(func.sum(Mention.share).filter(value.is_not(None)), 0).label("weight"),
-        func.coalesce(func.sum(Mention.share * value), 0).label("total"),
-    )
+    topics, polarity = {topic.id: topic for topic in served_topics(session, market)}, Mention.polarity
+    sums = func.count(polarity), func.coalesce(func.sum(polarity), 0), func.coalesce(func.sum(polarity * polarity), 0)
     query = (
-        select(Review.brand_id, Mention.topic_id, *sums)
-        .select_from(Review)
+        select(Review.brand_id, Mention.topic_id, func.count(), func.sum(Mention.share), *sums)
         .join(Mention, mentioned_in(live_fit(session, market, "topics")))
-        .where(Review.market_id == market.id, Review.slice.between(first, end))
+        .where(Review.market_id == market.id, Review.slice.between(*period))
     )
-    rows = session.execute(query.group_by(Review.brand_id, Mention.topic_id)).all()
-    names = {brand.id: brand.name for brand in brands_by_key(session, market).values()}
-    by_brand, by_topic = _totals(rows, "brand_id"), _totals(rows, "topic_id")
-
-    def cell(row: Row[*tuple[Any, ...]]) -> HeatCell:
-        reviews, weight, total = (
-            by_topic[row.topic_id][name] - getattr(row, name) for name in ("reviews", "weight", "total")
+    rows = [row for row in session.execute(query.group_by(Review.brand_id, Mention.topic_id)) if row[1] in topics]
+    brands, against = Names(session, market).by_id, rival_ids(session, market, rivals)
+    talk, of_rivals = defaultdict[int, float](float), defaultdict[int, _Mean](_Mean)
+    for brand_id, topic_id, _, share, *own in rows:
+        talk[brand_id] += share
+        if brand_id in against:
+            of_rivals[topic_id] = _Mean(*map(add, of_rivals[topic_id], own))
+    cells = [
+        HeatCell(
+            brand=brands[brand_id].name,
+            topic=topic_id,
+            name=topics[topic_id].name,
+            reviews=reviews,
+            share=round(share / talk[brand_id], 4),
+            thin=reviews < LEAST_REVIEWS,
+            **_figures(_Mean(*own), _Mean(*map(sub, of_rivals[topic_id], own if brand_id in against else _Mean()))),
         )
-        has_rivals = reviews >= LEAST_REVIEWS and weight > 1e-6
-        return HeatCell(
-            brand=names[row.brand_id],
-            topic=row.topic_id,
-            name=topics[row.topic_id].name,
-            reviews=row.reviews,
-            share=round(row.share / by_brand[row.brand_id]["share"], 4),
-            sentiment=round(row.total / row.weight, 4) if row.weight else None,
-            lead=round(row.total / row.weight - total / weight, 4) if row.weight and has_rivals else None,
-            thin=row.reviews < LEAST_REVIEWS,
-        )
-
-    cells = sorted(map(cell, rows), key=lambda each: (each.topic, each.brand))
-    return HeatMap(items=cells, since=calendar.label(first), slice=calendar.label(end))
+        for brand_id, topic_id, reviews, share, *own in rows
+    ]
+    since, last = map(market.calendar.label, period)
+    return HeatMap(items=sorted(cells, key=lambda each: (each.topic, each.brand)), since=since, slice=last)
 
 
-def _totals(rows: Sequence[Row[*tuple[Any, ...]]], key: str) -> dict[int, dict[str, float]]:
-    totals: dict[int, dict[str, float]] = defaultdict(lambda: defaultdict(float))
-    for row in rows:
-        for name in ("reviews", "share", "weight", "total"):
-            totals[getattr(row, key)][name] += getattr(row, name)
-    return totals
+def _figures(ours: _Mean, theirs: _Mean) -> dict[str, Any]:
+    if not ours.reviews:
+        return dict.fromkeys(("sentiment", "low", "high", "lead")) | {"lead_is_clear": False}
+    margin = _Z * sqrt(ours.variance)
+    bounds = {"sentiment": ours.value, "low": max(-1, ours.value - margin), "high": min(1, ours.value + margin)}
+    lead = ours.value - theirs.value if theirs.reviews >= LEAST_REVIEWS else None
+    is_clear = lead and ours.reviews >= LEAST_REVIEWS and abs(lead) > _Z * sqrt(ours.variance + theirs.variance)
+    figures = {name: figure and round(figure, 4) for name, figure in (bounds | {"lead": lead}).items()}
+    return figures | {"lead_is_clear": bool(is_clear)}

@@ -1,14 +1,19 @@
 """Reviews as they are listed, with what was read in them."""
 
-from collections import defaultdict
+from collections import Counter
+from collections.abc import Sequence
 from datetime import datetime
 
 from pydantic import BaseModel, Field
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from model.text.languages import language
+from model.text.passages import passages
 from service.base.paging import Page, Paging, fetch_page
-from service.readings.fits import Mention, Reading, live_fit, mentioned_in, read_by
+from service.readings.fits import Reading, ReviewPassages, live_fit, read_by
+from service.readings.texts import clean_text, stock_of
+from service.readings.topics import served_topics
 from service.records.brands import Brand
 from service.records.copies import originals_of
 from service.records.markets import Market
@@ -16,6 +21,12 @@ from service.records.reviews import Review
 from service.results.filters import ReviewFilter, selection
 
 _AS_STORED = ("rating", "title", "text", "product", "category", "url", "metrics")
+
+
+class PassageOut(BaseModel):
+    text: str = Field(description="Without markup, links or a platform's stock sentences.")
+    polarity: float | None = Field(description="-1 to 1. Beyond 0.25 either way, it is a complaint or praise.")
+    topics: list[int] = Field(description="None for general praise or complaint.")
 
 
 class ReviewOut(BaseModel):
@@ -32,8 +43,9 @@ class ReviewOut(BaseModel):
     url: str | None
     metrics: dict[str, float] | None
     polarity: float | None = Field(description="From the text alone, -1 to 1. Null if unread or unreadable.")
-    topics: list[int] = Field(description="The ids of its main topics, the largest first.")
+    topics: list[int] = Field(description="The ids of its passages' topics, the largest first.")
     copy_of: str | None = Field(description="The id of the review that it repeats. A copy counts in nothing.")
+    passages: list[PassageOut] = Field(description="In order. Empty until it has been read.")
 
 
 def list_reviews(session: Session, market: Market, wanted: ReviewFilter, paging: Paging) -> Page[ReviewOut]:
@@ -46,10 +58,7 @@ def list_reviews(session: Session, market: Market, wanted: ReviewFilter, paging:
     )
     rows, cursor = fetch_page(session, query, [Review.slice, Review.posted_at, Review.id], paging, descending=True)
 
-    topics, mentioned = defaultdict(list), mentioned_in(live_fit(session, market, "topics"))
-    mentions = select(Review.id, Mention.topic_id).where(Review.id.in_([row.Review.id for row in rows]), mentioned)
-    for review_id, topic_id in session.execute(mentions.order_by(Mention.share.desc())):
-        topics[review_id].append(topic_id)
+    read = read_passages(session, market, [row.Review for row in rows])
     originals = originals_of(session, [row.Review for row in rows if row.Review.is_copy])
     items = [
         ReviewOut(
@@ -59,13 +68,35 @@ def list_reviews(session: Session, market: Market, wanted: ReviewFilter, paging:
             slice=calendar.label(review.slice),
             source=review.source or None,
             polarity=polarity,
-            topics=topics[review.id],
+            topics=_topics_of(read[review.id]),
+            passages=read[review.id],
             copy_of=originals.get(review.id),
             **{name: getattr(review, name) for name in _AS_STORED},
         )
         for review, brand, polarity, *_ in rows
     ]
     return Page(items=items, next=cursor)
+
+
+def read_passages(session: Session, market: Market, reviews: Sequence[Review]) -> dict[int, list[PassageOut]]:
+    found: dict[int, list[PassageOut]] = {review.id: [] for review in reviews}
+    if (fit := live_fit(session, market, "topics")) is None:
+        return found
+    rules, stock, served = language(fit.language), stock_of(fit), {topic.id for topic in served_topics(session, market)}
+    query = select(ReviewPassages).where(ReviewPassages.review_id.in_(found), ReviewPassages.fit_id == fit.id)
+    stored = {row.review_id: row for row in session.scalars(query)}
+    for review in (review for review in reviews if review.id in stored):
+        texts, row = passages(clean_text(review.title, review.text, stock), rules), stored[review.id]
+        found[review.id] = [
+            PassageOut(text=text, polarity=polarity, topics=[topic for topic in topics if topic in served])
+            for text, polarity, topics in zip(texts, row.polarities, row.topics, strict=False)
+            if text
+        ]
+    return found
+
+
+def _topics_of(read: Sequence[PassageOut]) -> list[int]:
+    return [topic for topic, _ in Counter(topic for passage in read for topic in passage.topics).most_common()]
 
 
 def commonest_products(session: Session, market: Market, most: int) -> list[str | None]:

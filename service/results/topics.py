@@ -3,16 +3,15 @@
 from collections.abc import Collection, Sequence
 from datetime import date, datetime
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 from sqlalchemy import exists, func, select
 from sqlalchemy.orm import Session
 
 from model.topics.keywords import MOST_WORDS, Keywords, words_at
-from service.base.fields import Name
 from service.base.paging import Paging, cut_page
 from service.readings.fits import Fit, FitKeywords, Mention, as_keywords, live_fit, mentioned_in
 from service.readings.quotes import QuotedReview, read_quotes, representative_sentences
-from service.readings.topics import Topic, get_topic, served_topics
+from service.readings.topics import Origin, Topic, get_topic, served_topics
 from service.records.brands import find_name
 from service.records.markets import Market
 from service.records.reviews import Review
@@ -37,11 +36,12 @@ class TopicOut(BaseModel):
     name: str
     slice: str
     share: float = Field(description="Of what the slice's reviews talk about.")
-    reviews: int = Field(description="That have it among their main topics.")
+    reviews: int = Field(description="That have a passage about it.")
     words: list[WordOut]
-    quote: str | None = Field(description="A representative sentence, from this slice or the latest that has one.")
+    quote: str | None = Field(description="A representative passage, from this slice or the latest that has one.")
     quoted_review: QuotedReview | None
     provisional: bool = Field(description="The slice has not ended, or the model is still warming up.")
+    origin: Origin
 
 
 class TopicHistory(BaseModel):
@@ -49,17 +49,6 @@ class TopicHistory(BaseModel):
     name: str
     items: list[TopicOut]
     next: str | None
-
-
-class TopicChange(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    name: Name | None = Field(description="Null brings back the automatic name.")
-
-
-class TopicName(BaseModel):
-    id: int
-    name: str
 
 
 def list_topics(session: Session, market: Market, label: str | None, view: TopicView, now: datetime) -> list[TopicOut]:
@@ -88,11 +77,11 @@ def topic_at(session: Session, market: Market, topic_id: int, label: str, view: 
 def keywords_at(session: Session, market: Market, topic_id: int, label: str) -> Keywords:
     """Return what `words_at` turns into the topic's words at any polarity."""
     topic, fit = get_topic(session, market, topic_id), live_fit(session, market, "topics")
-    return _keywords(session, fit, [topic.id], market.calendar.parse(label))[topic.id] if fit else []
+    return _keywords(session, fit, [topic], market.calendar.parse(label))[topic.id] if fit else []
 
 
 def reviews_by_slice(session: Session, market: Market, topic_id: int) -> dict[str, tuple[int, int]]:
-    """Return, by label, how many reviews have the topic among their main ones, and how many there are."""
+    """Return, by label, how many reviews have a passage about the topic, and how many there are."""
     topic, fit = get_topic(session, market, topic_id), live_fit(session, market, "topics")
     raising = select(Mention.slice, func.count()).where(
         Mention.topic_id == topic.id, Mention.fit_id == (fit and fit.id)
@@ -128,9 +117,9 @@ class _Results:
             return []
         calendar, view, described = self._market.calendar, self._view, []
         ids = [topic.id for topic in topics]
-        sizes, keywords = self._sizes(fit, start), _keywords(self._session, fit, ids, start)
+        sizes, keywords = self._sizes(fit, start), _keywords(self._session, fit, topics, start)
         total = sum(weight for weight, _ in sizes.values()) or 1
-        chosen = representative_sentences(self._session, self._market, fit, ids, start, view.polarity, self._brand_id)
+        chosen = representative_sentences(self._session, fit, ids, start, view.polarity, self._brand_id)
         quotes = read_quotes(self._session, self._market, chosen.values())
         for topic in topics:
             weight, reviews = sizes.get(topic.id, (0, 0))
@@ -140,6 +129,7 @@ class _Results:
                 TopicOut(
                     id=topic.id,
                     name=topic.name,
+                    origin=topic.origin,
                     slice=calendar.label(start),
                     share=round(weight / total, 4),
                     reviews=reviews,
@@ -163,14 +153,15 @@ class _Results:
         return {topic_id: (weight, reviews) for topic_id, weight, reviews in rows}
 
 
-def _keywords(session: Session, fit: Fit, ids: Collection[int], start: date) -> dict[int, Keywords]:
-    """Return the words as last learned by then. The warm-up's slices share theirs."""
+def _keywords(session: Session, fit: Fit, topics: Collection[Topic], start: date) -> dict[int, Keywords]:
+    """Return the words as last learned by then. A defined topic has the same at all times."""
     learned = select(func.max(FitKeywords.slice)).where(
         FitKeywords.fit_id == fit.id, FitKeywords.slice <= max(start, fit.warm_up_end)
     )
     query = select(FitKeywords.topic_id, FitKeywords.keywords).where(
         FitKeywords.fit_id == fit.id,
         FitKeywords.slice == learned.correlate(None).scalar_subquery(),
-        FitKeywords.topic_id.in_(ids),
+        FitKeywords.topic_id.in_(topic.id for topic in topics),
     )
-    return {topic_id: as_keywords(words) for topic_id, words in session.execute(query)}
+    found = dict(session.execute(query).all())
+    return {topic.id: as_keywords(found.get(topic.id) or topic.keywords) for topic in topics}

@@ -75,6 +75,10 @@ def pending_slices(session: Session, market: Market, fit: Fit | None, open_slice
     return [SliceState(start, start < open_slice, count) for start, count in sorted(changes.items())]
 
 
+def count_text_changes(session: Session, market: Market) -> int:
+    return int(session.scalar(select(func.sum(Slice.text_changes)).where(Slice.market_id == market.id)) or 0)
+
+
 def count_rated_texts(session: Session, market: Market, open_slice: date) -> list[RatedTexts]:
     middle = market.rating_scale.middle
     counts = func.count(), func.count().filter(Review.rating < middle), func.count().filter(Review.rating > middle)

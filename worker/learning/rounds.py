@@ -6,7 +6,7 @@ No transaction stays open while the model works. A round can stop after any batc
 import logging
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager
 from datetime import date
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
@@ -26,8 +26,6 @@ from service.readings.fits import (
     FitKeywords,
     FitKind,
     FitSlice,
-    Mention,
-    Reading,
     live_fit,
     store_checkpoint,
 )
@@ -37,15 +35,19 @@ from service.records.markets import Market
 from service.records.reviews import Review
 from service.records.slices import mark_all_stale
 from worker.devices import pick_device
-from worker.jobs import DeviceSpoiled, Job, Superseded, TurnOver
+from worker.jobs import DeviceSpoiled, Job, TurnOver
 from worker.learning.memory import memory_of
-from worker.learning.planning import RatedTexts, SliceState, pending_slices
-from worker.learning.publishing import Publisher, discard_fits
+from worker.learning.planning import SliceState, pending_slices
+from worker.learning.publishing import Publisher, ReviewTable, Rows, discard_fits
 
 _LEAST_SHARE = 1 / 8  # such a batch still holds a warm-up
 _TURN_SECONDS = 2
 
 log = logging.getLogger(__name__)
+
+
+class Wait(Exception):
+    """The round cannot begin until another step has run, and that step will call for it."""
 
 
 class _Saved(Protocol):
@@ -57,7 +59,8 @@ _Model = TypeVar("_Model", bound=_Saved)
 
 class Round(ABC, Generic[_Model]):
     kind: ClassVar[FitKind]
-    tables: ClassVar[tuple[type[Reading | Mention], type[FitSlice | FitKeywords]]]  # of its reviews and its slices
+    review_tables: ClassVar[Sequence[ReviewTable]]  # the first has a row for each text that it has read
+    slice_table: ClassVar[type[FitSlice | FitKeywords]]
 
     fit: Fit
     model: _Model
@@ -87,41 +90,46 @@ class Round(ABC, Generic[_Model]):
             log.warning("Out of memory. Going on with batches %g times the size, on %s.", share, device)
 
     @abstractmethod
-    def plan(self, session: Session, market: Market, latest: Fit | None) -> Fit | list[Fit]:
-        """Return the fit to go on with, or else drafts to try in turn, of which there are none while it must wait.
+    def plan(self, session: Session, market: Market, latest: Fit | None) -> Fit | None:
+        """Return the fit to go on with, if it is still good."""
 
-        Raises TooLittleText if there can be no model.
+    @abstractmethod
+    def start(self, latest: Fit | None, *, is_unreadable: bool) -> None:
+        """Take a draft and set its first model. Raises TooLittleText if there can be none.
+
+        `is_unreadable` says that `latest` would be good, but for the format of its checkpoint.
         """
 
     @abstractmethod
-    def drafts(self, session: Session, market: Market, epoch: int) -> list[Fit]:
-        """Return one for each pool of slices that may make a warm-up."""
+    def periods(self) -> list[list[SliceState]]:
+        """Return the slices to learn, in the groups that are learned together."""
 
     @abstractmethod
     def load(self, checkpoint: Checkpoint) -> _Model: ...
 
     @abstractmethod
-    def warm_up(self, texts: Sequence[Text]) -> Iterable[Row]:
-        """Set the first model, from rated texts. This and the next two return the rows of the texts."""
+    def learn(self, texts: Sequence[Text], days: int) -> Rows: ...
 
     @abstractmethod
-    def learn(self, texts: Sequence[Text], days: int) -> Iterable[Row]: ...
-
-    @abstractmethod
-    def read(self, texts: Sequence[Text]) -> Iterable[Row]: ...
+    def read(self, texts: Sequence[Text]) -> Rows: ...
 
     @abstractmethod
     def learned(self, slices: Sequence[SliceState], *, had_texts: bool) -> Iterable[Row]:
-        """Return the rows of a slice that has just been learned, or of the warm-up's."""
+        """Return the rows of a period that has just been learned."""
 
     def finish(self, session: Session, market: Market) -> None:
-        """Do the part's own share of the round's last transaction, before a draft goes live."""
+        """End the round, in its last transaction."""
+        if not self.fit.live:
+            self.go_live(session, market)
 
-    def draft(self, pool: RatedTexts, **columns: Any) -> Fit:
+    def revise(self) -> None:
+        """Go over what the fit had read before this round."""
+
+    def draft(self, **columns: Any) -> Fit:
         market = self.job.market
         fit = Fit(market_id=market.id, kind=self.kind, generation=market.generation, live=False, **columns)
-        fit.warm_up_end, fit.warm_up_reviews = pool.through, pool.total
         fit.learned_through, fit.partly_learned, fit.learned_reviews, fit.text_revision = date.min, 0, 0, -1
+        fit.checkpoints, self._progress = 0, 0
         return fit
 
     def prepared(self, texts: Sequence[Text]) -> Batch:
@@ -135,64 +143,55 @@ class Round(ABC, Generic[_Model]):
 
     def _run(self) -> None:
         try:
-            if not self._begin():
-                return
+            self._begin()
+            self._catch_up()
+        except Wait:
+            return
         except TooLittleText as reason:
             self.job.shortfall = str(reason)
             self._withdraw()
-        else:
-            self._catch_up()
-        discard_fits(self.job, self.kind, self.tables[0])
+        discard_fits(self.job, self.kind, self.review_tables)
 
-    def _begin(self) -> bool:
-        """Resume a fit or start one, and say whether there is any."""
+    def _begin(self) -> None:
+        """Resume a fit, or start one."""
         with self.job.reading() as (session, market):
             self._brand_names = brand_names(session, market)
             # The newest fit is the live one, or a draft that is not finished.
             own = select(Fit).where(Fit.market_id == market.id, Fit.kind == self.kind)
-            planned = self.plan(session, market, session.scalar(own.order_by(Fit.id.desc()).limit(1)))
-            if isinstance(planned, Fit):
-                try:
-                    self.model = self._memory.model_of(planned, self.device) or self._stored_model(session, planned)
-                except OtherFormat:
-                    planned = self.drafts(session, market, planned.epoch)
-            resumed = planned if isinstance(planned, Fit) else None
+            latest = session.scalar(own.order_by(Fit.id.desc()).limit(1))
+            resumed = good = self.plan(session, market, latest)
+            try:
+                if good:
+                    self.model = self._memory.model_of(good, self.device) or self._stored_model(session, good)
+            except OtherFormat:
+                resumed = None
             self.slices = pending_slices(session, market, resumed, self.open_slice)
-        if isinstance(planned, Fit):
-            self._take(planned)
-            return True
-        for draft in planned:  # many of the first pool's texts may prove unusable
-            with nullcontext() if draft is planned[-1] else suppress(TooLittleText):
-                self._start(draft)
-                return True
-        return False
+        if resumed:
+            self.take(resumed)
+        else:
+            self.start(latest, is_unreadable=good is not None)
 
     def _stored_model(self, session: Session, fit: Fit) -> _Model:
         stored = session.get_one(FitCheckpoint, fit.id)
         return self.load(Checkpoint(stored.description, stored.arrays))
 
-    def _take(self, fit: Fit) -> None:
-        self.fit, self._results, self._saved_at = fit, Publisher(fit, *self.tables), fit.learned_reviews
+    def take(self, fit: Fit) -> None:
+        self.fit, self._results = fit, Publisher(fit, self.review_tables, self.slice_table)
+        self._saved_at = fit.learned_reviews if fit.checkpoints else -1
         unlearned = sum(state.changes for state in self.slices if state.start > fit.learned_through)
         self._progress_per_text = (1 - self._progress) / max(unlearned - fit.partly_learned, 1)
 
-    def _start(self, draft: Fit) -> None:
-        self._progress = 0
-        self._take(draft)
-        rated = Review.slice <= draft.warm_up_end, Review.rating.is_not(None)
-        if (texts := next(self._batches(rated, AT_RANDOM), None)) is None:
-            raise Superseded
-        self._note_learned(texts, self.warm_up(texts))
-
     def _catch_up(self) -> None:
+        self.revise()
         fit, unread = self.fit, {state.start for state in self.slices}
-        for period in self._periods():
+        for period in self.periods():
             is_warm_up, skip = period[0].start <= fit.warm_up_end, fit.partly_learned
             # The warm-up's first batch is a fair sample of its rated texts.
             order = (Review.rating.is_(None), *AT_RANDOM) if is_warm_up else BY_TIME
-            for texts in self._batches([Review.slice.between(period[0].start, period[-1].start)], order, skip):
-                days = 0 if is_warm_up or fit.partly_learned else (period[0].start - fit.learned_through).days
-                self._note_learned(texts, self.learn(texts, days))
+            for texts in self.batches([Review.slice.between(period[0].start, period[-1].start)], order, skip):
+                since = period[0].start if fit.learned_through == date.min else fit.learned_through
+                days = 0 if is_warm_up or fit.partly_learned else (period[-1].start - since).days
+                self.note_learned(texts, self.learn(texts, days))
             self._results.add_slice(self.learned(period, had_texts=fit.partly_learned > 0))
             fit.learned_through, fit.partly_learned = period[-1].start, 0
             if not skip:  # else the slice may have changed since its first part
@@ -200,37 +199,31 @@ class Round(ABC, Generic[_Model]):
 
         # The open slice, and late or edited reviews, are read with the model as it is.
         self._publish_if(bool(unread) and fit.learned_reviews != self._saved_at)
-        table = self.tables[0]
+        table = self.review_tables[0]
         was_read = exists().where(table.review_id == Review.id, table.fit_id == fit.id)
-        for texts in self._batches([Review.slice.in_(unread), ~was_read], BY_TIME) if unread else ():
+        for texts in self.batches([Review.slice.in_(unread), ~was_read], BY_TIME) if unread else ():
             self._add(texts, self.read(texts))
         fit.text_revision = self.text_revision
         with self._publishing() as (session, market):
             self.finish(session, market)
-            if not fit.live:
-                self._retire(session, market)
-                fit.live = True
 
-    def _periods(self) -> list[list[SliceState]]:
-        """Return the slices to learn: those of the warm-up together, and then one by one."""
-        unlearned = [state for state in self.slices if state.start > self.fit.learned_through]
-        pooled = [state for state in unlearned if state.start <= self.fit.warm_up_end]
-        return [pooled] * bool(pooled) + [[state] for state in unlearned[len(pooled) :] if self.may_learn(state)]
+    def go_live(self, session: Session, market: Market) -> None:
+        self._retire(session, market)
+        self.fit.live = True
 
-    def may_learn(self, state: SliceState) -> bool:
-        return state.closed
-
-    def _batches(self, chosen: Sequence[ColumnElement[bool]], order: Order, skip: int = 0) -> Iterator[list[Text]]:
+    def batches(self, chosen: Sequence[ColumnElement[bool]], order: Order, skip: int = 0) -> Iterator[list[Text]]:
         job = self.job
-        for texts in text_batches(job.db, job.market, (*chosen, *self.reachable), order, skip=skip, share=self._share):
+        for texts in text_batches(
+            job.db, job.market, (*chosen, *self.reachable), order, skip=skip, share=self._share, fit=self.fit
+        ):
             yield sorted(texts, key=lambda each: each.posted_at)
 
-    def _note_learned(self, texts: Sequence[Text], rows: Iterable[Row]) -> None:
+    def note_learned(self, texts: Sequence[Text], rows: Rows) -> None:
         self.fit.partly_learned += len(texts)
         self.fit.learned_reviews += len(texts)
         self._add(texts, rows)
 
-    def _add(self, texts: Sequence[Text], rows: Iterable[Row]) -> None:
+    def _add(self, texts: Sequence[Text], rows: Rows) -> None:
         self._results.add_reviews((each.id for each in texts), rows)
         self._progress = min(1, self._progress + len(texts) * self._progress_per_text)
         self.job.worker.on_progress(self._progress)
@@ -241,6 +234,10 @@ class Round(ABC, Generic[_Model]):
         self._publish_if(turn_is_over or self._results.is_full)
         if turn_is_over:
             raise TurnOver
+
+    def replace(self, review_ids: Sequence[int], rows: Rows) -> None:
+        self._results.add_reviews(review_ids, rows)
+        self._publish_if(bool(review_ids))
 
     def _publish_if(self, needed: bool) -> None:
         if needed:

@@ -1,102 +1,199 @@
-"""The topic model's round. It follows the reader, whose polarities stand in for missing ratings."""
+"""The topic model's round: find the topics, label each passage, and let the topics' words follow the slices."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from dataclasses import replace
+from datetime import date
+from functools import cached_property
+from typing import cast
 
 import numpy as np
-from sqlalchemy import exists
+from scipy.sparse import csr_array
+from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
 from model.arrays import Floats
-from model.checkpoint import Checkpoint
-from model.minimums import TooLittleText
+from model.checkpoint import Checkpoint, OtherFormat
+from model.minimums import LEAST_TEXTS, TooLittleText
+from model.reading.reader import Reader
 from model.text.batch import Batch
-from model.topics.dbtm import TopicModel
+from model.text.foreign import prevailing_language
+from model.text.languages import language
+from model.text.vocabulary import Vocabulary
+from model.topics.cues import Cues
+from model.topics.dbtm import Passages, TopicModel
 from model.topics.keywords import Keywords
-from service.base.bulk import Row
-from service.readings.fits import NO_TOPIC, Fit, FitKeywords, Mention, live_fit, read_by
-from service.readings.texts import Text
-from service.readings.topics import continued_ids, describe_topics, renumber
+from model.topics.subjects import Terms, find_subjects
+from service.base.bulk import Row, in_chunks
+from service.base.work import Work
+from service.readings.fits import Fit, FitCheckpoint, FitKeywords, Mention, ReviewPassages, live_fit, read_by
+from service.readings.labels import Labeller, Labels
+from service.readings.texts import AT_RANDOM, MOST_REVIEWS, Text, find_stock, load_texts, sample_ids
+from service.readings.topics import all_topics, make_names_unique
 from service.records.markets import Market
-from worker.learning.planning import SliceState, count_rated_texts, plan_warm_up
-from worker.learning.rounds import Round
+from service.records.reviews import Review
+from worker.learning.continuing import Inheritance
+from worker.learning.memory import memory_of
+from worker.learning.planning import SliceState, count_text_changes
+from worker.learning.publishing import Rows
+from worker.learning.rounds import Round, Wait
+
+_PERIOD_TEXTS, _PERIODS = (100, 1000), 40  # slices are learned together until they hold a fortieth of the texts
 
 
 class TopicRound(Round[TopicModel]):
-    kind, tables = "topics", (Mention, FitKeywords)
+    kind, review_tables, slice_table = "topics", (ReviewPassages, Mention), FitKeywords
 
-    _keywords: list[Keywords] | None = None  # as learned in this round
+    def plan(self, session: Session, market: Market, latest: Fit | None) -> Fit | None:
+        """Topics are found afresh with each new reader, and each time that the market's text has doubled."""
+        self._reader = reader = live_fit(session, market, "reader")
+        self._keywords: dict[int, Keywords] = {}  # as learned in this round
+        self._changes, self._epoch = count_text_changes(session, market), reader.epoch if reader else 0
+        if reader and reader.generation != market.generation:
+            raise Wait
+        self.text_revision = reader.text_revision if reader else session.get_one(Work, ("read", market.id)).done
+        self.reachable += [exists().where(read_by(reader))] if reader else []
+        if not latest or (latest.generation, latest.epoch) != (market.generation, self._epoch):
+            return None
+        edited = {topic.id for topic in all_topics(session, market) if topic.is_edited and topic.phrases is None}
+        is_good = self._changes < 2 * latest.warm_up_reviews and edited <= set(latest.topic_ids or ())
+        return latest if is_good else None
 
-    def plan(self, session: Session, market: Market, latest: Fit | None) -> Fit | list[Fit]:
-        if (reader := live_fit(session, market, "reader")) is None:
-            raise TooLittleText("")  # the reader says what is missing
-        if reader.generation != market.generation:
-            return []
-        self._reader, self.text_revision = reader, reader.text_revision
-        self.reachable.append(exists().where(read_by(reader)))
-        if latest and (latest.generation, latest.epoch) == (reader.generation, reader.epoch):
-            return latest
-        return self.drafts(session, market, reader.epoch)
+    def start(self, latest: Fit | None, *, is_unreadable: bool) -> None:
+        draft, reader = self.draft(epoch=self._epoch, warm_up_end=date.min, warm_up_reviews=self._changes), self._reader
+        with self.job.reading() as (session, market):
+            if len(ids := sample_ids(session, market, round(MOST_REVIEWS * self._share))) < LEAST_TEXTS:
+                raise TooLittleText(f"Topics need {LEAST_TEXTS} reviews with a text. There are {len(ids)}.")
+            draft.stock, inheritance = find_stock(session, market), Inheritance.of(session, market)
+            texts = load_texts(session, market, ids, draft)
+        given = [each.text for each in texts]
+        draft.language = reader.language if reader else prevailing_language(given, market.language)
+        draft.provisional, draft.last_rated_slice = (
+            (reader.provisional, reader.last_rated_slice) if reader else (False, None)
+        )
+        self.fit = draft
+        batch, brands = self.prepared(texts), [each.brand for each in texts]
+        vocabulary = Vocabulary.of(batch.candidates)
+        terms = Terms(batch, vocabulary, self._review_values(texts), brands, self.device)
+        subjects = find_subjects(terms, market.topics, *(list(each.values()) for each in inheritance[:2]))
+        with self.job.writing() as (session, market):
+            columns = inheritance.columns(session, market, subjects)
+        draft.topic_ids, draft.cues, draft.related = list(columns), list(columns.values()), subjects.related
+        draft.names = dict(zip(map(str, columns), subjects.names, strict=False))
+        self.take(draft)
+        draft.topic_edits, passages = self._labeller.edits, self._passages(texts, batch)
+        self.model = TopicModel.fit(vocabulary, passages, self.device)
+        self._results.add_slice(self._keyword_rows(date.min))
+        self._describe_defined(texts, passages)
 
-    def drafts(self, session: Session, market: Market, epoch: int) -> list[Fit]:
-        reader, totals = self._reader, count_rated_texts(session, market, self.open_slice)
-        plan = plan_warm_up([pool for pool in totals if pool.through <= reader.learned_through], reader.warm_up_reviews)
-        if plan is None:  # reviews have been deleted since, and the reader is due
-            return []
-        alike = {
-            "language": reader.language,
-            "provisional": reader.provisional,
-            "last_rated_slice": reader.last_rated_slice,
-        }
-        return [self.draft(pool, epoch=epoch, **alike) for pool in plan.pools]
+    def take(self, fit: Fit) -> None:
+        super().take(fit)
+        self._cues = Cues(fit.cues or (), language(fit.language))
+        with self.job.reading() as (session, market):
+            # Attached, a stored fit can load what it has deferred.
+            self._labeller = Labeller(session, market, session.get_one(Fit, fit.id) if fit.id else fit)
 
-    def may_learn(self, state: SliceState) -> bool:
-        return state.start <= self._reader.learned_through
+    def periods(self) -> list[list[SliceState]]:
+        least, periods = np.clip(self.fit.warm_up_reviews / _PERIODS, *_PERIOD_TEXTS), [list[SliceState]()]
+        last = self._reader.learned_through if self._reader else date.max
+        for state in self.slices:
+            if state.closed and self.fit.learned_through < state.start <= last:
+                periods[-1].append(state)
+                periods += [[]] * int(sum(each.changes for each in periods[-1]) >= least)
+        return periods[:-1]
 
     def load(self, checkpoint: Checkpoint) -> TopicModel:
         return TopicModel.load(checkpoint, self.device)
 
-    def warm_up(self, texts: Sequence[Text]) -> Iterable[Row]:
-        batch = self.prepared(texts)
-        self.model = TopicModel.fit(batch, self.values(texts), self.job.market.topics, self.device)
-        with self.job.reading() as (session, market):  # a guess, which `finish` seldom has to correct
-            self.fit.topic_ids = continued_ids(session, market, self.model.keywords())
-        return self._mentions(texts, batch)
+    def learn(self, texts: Sequence[Text], days: int) -> Rows:
+        passages = self._passages(texts, self.prepared(texts))
+        self.model = self.model.update(passages, days)
+        return self._labels(texts, passages.batch, passages.polarity)
 
-    def learn(self, texts: Sequence[Text], days: int) -> Iterable[Row]:
+    def read(self, texts: Sequence[Text]) -> Rows:
         batch = self.prepared(texts)
-        self.model = self.model.update(batch, self.values(texts), _polarity(texts), days)
-        return self._mentions(texts, batch)
-
-    def read(self, texts: Sequence[Text]) -> Iterable[Row]:
-        return self._mentions(texts, self.prepared(texts))
+        return self._labels(texts, batch, self._polarity(texts, batch))
 
     def learned(self, slices: Sequence[SliceState], *, had_texts: bool) -> Iterable[Row]:
-        if not had_texts:
-            return []
-        self._keywords = self.model.keywords()
-        topics = zip(self.fit.topic_ids or (), self._keywords, strict=True)
-        return [{"slice": slices[-1].start, "topic_id": topic_id, "keywords": words} for topic_id, words in topics]
+        return self._keyword_rows(slices[-1].start) if had_texts else []
+
+    def revise(self) -> None:
+        """Label the passages anew after users' edits. Their polarities stay, and nothing is fitted again."""
+        if self.fit.topic_edits == self._labeller.edits:
+            return
+        own = ReviewPassages.fit_id == self.fit.id
+        for number, texts in enumerate(
+            self.batches([exists().where(ReviewPassages.review_id == Review.id, own)], AT_RANDOM)
+        ):
+            with self.job.reading() as (session, _):
+                query = select(ReviewPassages.review_id, ReviewPassages.polarities, ReviewPassages.topics).where(own)
+                chosen = (ReviewPassages.review_id.in_(some) for some in in_chunks([each.id for each in texts]))
+                stored = {row[0]: row for some in chosen for row in session.connection().execute(query.where(some))}
+            batch = self.prepared(texts := [each for each in texts if each.id in stored])
+            polarity: Floats = np.array(
+                [each for text in texts for each in stored[text.id].polarities], dtype=np.float64
+            )
+            if len(polarity) != batch.tokens.first_sentence[-1]:  # another version cut the passages
+                polarity = self._polarity(texts, batch)
+            labels = self._labels(texts, batch, polarity)
+            moved = {row["review_id"] for row in labels.passages if row["topics"] != stored[row["review_id"]].topics}
+            self.replace(sorted(moved), [[row for row in rows if row["review_id"] in moved] for rows in labels])
+            if number == 0:
+                self._describe_defined(texts, Passages(batch, csr_array((0, 0)), polarity, self.values(texts)))
+        self.fit.topic_edits = self._labeller.edits
 
     def finish(self, session: Session, market: Market) -> None:
-        if not self.fit.live:
-            keywords = self._keywords or self.model.keywords()
-            renumber(session, self.fit, continued_ids(session, market, keywords))
-            describe_topics(session, self.fit, keywords, rename=True)
-        elif self._keywords:
-            describe_topics(session, self.fit, self._keywords, rename=False)
+        fit, topics = self.fit, {topic.id: topic for topic in all_topics(session, market)}
+        for topic_id, keywords in self._keywords.items():
+            topics[topic_id].keywords = list(keywords)
+        if not fit.live:
+            for topic_id, cues in zip(fit.topic_ids or (), fit.cues or (), strict=True):
+                topics[topic_id].cues = cues
+                topics[topic_id].automatic_name = (fit.names or {}).get(str(topic_id), topics[topic_id].automatic_name)
+            fit.names = None
+            self.go_live(session, market)
+            make_names_unique(session, market)
 
-    def _mentions(self, texts: Sequence[Text], batch: Batch) -> list[Row]:
-        """A text without topics gets a row too, so that it is not read again."""
-        found, ids = self.model.mentions(batch, self.values(texts), _polarity(texts)), self.fit.topic_ids or []
-        rows: list[tuple[Any, ...]] = list(zip(*found._replace(topic=[ids[at] for at in found.topic]), strict=True))
-        rows += [(review, NO_TOPIC, 1.0, 0, 0.0) for review in sorted(set(range(len(texts))) - set(found.review))]
-        return [
-            {"review_id": texts[at].id, "slice": texts[at].slice, "topic_id": topic_id}
-            | {"share": share, "sentence": sentence, "quote_score": quote_score}
-            for at, topic_id, share, sentence, quote_score in rows
-        ]
+    def _keyword_rows(self, start: date) -> list[Row]:
+        keywords = dict(zip(self.fit.topic_ids or (), self.model.keywords(), strict=True))
+        self._keywords |= keywords
+        return [{"slice": start, "topic_id": topic_id, "keywords": words} for topic_id, words in keywords.items()]
 
+    def _describe_defined(self, texts: Sequence[Text], passages: Passages) -> None:
+        """Defined topics are no columns of the model. Their words come from a small one, fitted to these passages."""
+        if defined := self._labeller.defined:
+            about = self._labeller.about(texts, passages.batch)[:, :defined]
+            model = TopicModel.fit(self.model.vocabulary, replace(passages, about=about), self.device)
+            described = zip(self._labeller.ids, model.keywords(), about.sum(axis=0), strict=False)
+            keywords = {topic_id: words if uses else [] for topic_id, words, uses in described}
+            with self.job.writing(self._progress) as (session, market):
+                for topic in all_topics(session, market):
+                    if topic.id in keywords:
+                        topic.keywords = list(keywords[topic.id])
 
-def _polarity(texts: Sequence[Text]) -> Floats:
-    return np.array([each.polarity for each in texts], dtype=np.float64)
+    def _passages(self, texts: Sequence[Text], batch: Batch) -> Passages:
+        return Passages(batch, self._cues.find(batch.tokens), self._polarity(texts, batch), self.values(texts))
+
+    def _labels(self, texts: Sequence[Text], batch: Batch, polarity: Floats) -> Labels:
+        return self._labeller.labels(texts, batch, self._labeller.about(texts, batch), polarity)
+
+    def _polarity(self, texts: Sequence[Text], batch: Batch) -> Floats:
+        if self._reader_model is None:
+            return np.full(batch.tokens.first_sentence[-1], np.nan)
+        return self._reader_model.passage_polarity(batch, self._review_values(texts))
+
+    def _review_values(self, texts: Sequence[Text]) -> Floats:
+        values = self.values(texts)
+        return np.where(np.isnan(values), np.array([each.polarity for each in texts], dtype=np.float64), values)
+
+    @cached_property
+    def _reader_model(self) -> Reader | None:
+        if self._reader is None:
+            return None
+        if model := memory_of(self.job.db).model_of(self._reader, self.device):
+            return cast(Reader, model)
+        with self.job.reading() as (session, _):
+            stored = session.get_one(FitCheckpoint, self._reader.id)
+        try:
+            return Reader.load(Checkpoint(stored.description, stored.arrays), self.device)
+        except OtherFormat:
+            raise Wait from None

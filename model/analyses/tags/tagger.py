@@ -12,11 +12,12 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from model.analyses.tags.autoencoder import train_aspects
-from model.analyses.tags.phrases import Stems, Use, find_nouns, find_phrases
+from model.analyses.tags.phrases import Use, find_nouns, find_phrases
 from model.minimums import TooLittleText
 from model.text.batch import own_tokens
 from model.text.keys import largest
 from model.text.languages import language
+from model.text.nouns import Stems
 from model.vectors import cluster_centres, word_vectors
 
 TOPICS = 14

@@ -33,7 +33,7 @@ def show_heat_map(market: str, asked: Asked, visit: Reader) -> Response:
 def topic_rows(view: MarketView, choice: Choice) -> list[TopicRow]:
     """Put first the topics on which our brand trails most, or else the largest."""
     by_topic: dict[int, dict[str, HeatCell]] = {}
-    for cell in heat_map(view.session, view.market, choice.first, choice.last).items:
+    for cell in heat_map(view.session, view.market, choice.first, choice.last, ()).items:
         by_topic.setdefault(cell.topic, {})[cell.brand] = cell
     rows = []
     for topic, cells in by_topic.items():

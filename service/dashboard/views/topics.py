@@ -5,17 +5,16 @@ from fastapi.responses import JSONResponse
 
 from model.levels import POLARITIES
 from model.topics.keywords import words_at
+from service.admin.topics import TopicChange, change_topic
 from service.base.errors import NotFound
 from service.dashboard.charts import Chart
 from service.dashboard.market_view import MarketView, market_url, viewing
 from service.dashboard.pages import page_router, see_other
 from service.dashboard.visits import Admin, Reader
 from service.dashboard.words import counted, percent, slice_name
-from service.readings.fits import live_fit
 from service.readings.topics import get_topic
 from service.records.markets import lock_market
 from service.results.topics import (
-    TopicChange,
     TopicOut,
     TopicView,
     keywords_at,
@@ -63,7 +62,7 @@ def get_frame(market: str, id: int, slice: str, visit: Reader) -> Response:
 @router.post("/{id}")
 def rename_topic(market: str, id: int, visit: Admin, name: Annotated[str, Form()] = "") -> Response:
     with visit.db.write() as session:
-        get_topic(session, lock_market(session, market), id).given_name = TopicChange(name=name.strip() or None).name
+        change_topic(session, lock_market(session, market), id, TopicChange(name=name.strip() or None), visit.now)
     return see_other(market_url(market, "topics", topic=id))
 
 
@@ -85,15 +84,13 @@ def _frame(view: MarketView, topic_id: int, label: str, topics: list[TopicOut]) 
     session, market = view.session, view.market
     quoted = [topic_at(session, market, topic_id, label, TopicView(polarity=at), view.now) for at in POLARITIES]
     topic, keywords = quoted[0], keywords_at(session, market, topic_id, label)
-    fit = live_fit(session, market, "topics")  # the warm-up's slices share their words
-    learned_through = max(topic.slice, market.calendar.label(fit.warm_up_end)) if fit else topic.slice
     return {
         "slice": topic.slice,
         "when": slice_name(topic.slice) + " (provisional)" * topic.provisional,
         "share": percent(topic.share),
         "reviews": counted(topic.reviews),
         "reviews_href": view.link("reviews", topic=topic_id, slice=topic.slice),
-        "word_href": view.link("reviews", topic=topic_id, since=view.slices[0], slice=learned_through),
+        "word_href": view.link("reviews", topic=topic_id),
         "shares": {each.id: percent(each.share) for each in topics},
         "words": [[(word, round(weight, 3)) for word, weight in words_at(keywords, step, _WORDS)] for step in _STEPS],
         "quotes": [

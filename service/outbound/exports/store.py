@@ -20,7 +20,8 @@ from service.records.scale import Scale
 from service.results.analyses.outcomes import ThemeOut
 
 _LEVELS, _DIFFERENCES = ("score", "low", "high", "sentiment"), ("lead", "contribution", "score_gap")
-_LAST = ("copies",)  # a spreadsheet may find the other columns by their places
+_JSON_ONLY = ("passages",)
+_LAST = ("copies", "origin")  # a spreadsheet may find the other columns by their places
 
 
 def export(
@@ -61,7 +62,7 @@ def _as_csv(shape: type[BaseModel], pages: Iterator[Sequence[BaseModel]], scale:
     """Figures from -1 to 1 are repeated on the market's own scale, as the dashboard shows them."""
     converted = [name for name in (*_LEVELS, *_DIFFERENCES) if name in shape.model_fields and shape is not ThemeOut]
     last = [name for name in _LAST if name in shape.model_fields]
-    first = [name for name in shape.model_fields if name not in last]
+    first = [name for name in shape.model_fields if name not in (*last, *_JSON_ONLY)]
 
     def cells(item: dict[str, Any]) -> Iterator[Any]:
         for name in first:

@@ -64,7 +64,7 @@ def _alerts(session: Session, market: Market, wanted: ExportFilter, paging: Pagi
 
 
 def _heat_map(session: Session, market: Market, wanted: ExportFilter, *_: object) -> Page[HeatCell]:
-    return heat_map(session, market, wanted.since, wanted.slice)
+    return heat_map(session, market, wanted.since, wanted.slice, ())
 
 
 def _drivers(session: Session, market: Market, wanted: ExportFilter, *_: object) -> Page[DriverOut]:

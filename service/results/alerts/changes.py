@@ -119,6 +119,5 @@ def _leading_drivers(history: History, alert: Alert | Finding) -> list[dict[str,
     periods = Period(alert.baseline_from, alert.baseline_to), Period(alert.since, alert.slice)
     drivers = Explanation(history, alert.brand_id, *periods).drivers(towards=alert.change)
     pushing = takewhile(lambda driver: driver.contribution * alert.change > 0, drivers)
-    return [
-        driver.model_dump() for driver in islice((each for each in pushing if each.kind != "mix"), _LEADING_DRIVERS)
-    ]
+    leading = islice((each for each in pushing if each.kind != "mix"), _LEADING_DRIVERS)
+    return [driver.model_dump() for driver in leading if driver.is_clear]

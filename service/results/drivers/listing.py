@@ -18,7 +18,10 @@ from service.results.drivers.periods import baseline_of, period_of
 from service.results.drivers.schemas import Comparison, Driver, DriverOut, DriversOut, QuoteOut, TermOut
 from service.results.scores.history import History
 
-_NAMES = {"no_topic": "Reviews without a topic", "mix": "The mix of sources, or of rated and unrated reviews"}
+_NAMES = {
+    "no_topic": "General verdicts, and ratings without text",
+    "mix": "The mix of sources, or of rated and unrated reviews",
+}
 _MOST_TERMS, _LEAST_Z_OF_A_TERM = 50, 3.0
 
 

@@ -9,6 +9,7 @@ class _Figures(BaseModel):
     kind: Literal["topic", "no_topic", "mix"]
     topic: int | None = None
     contribution: float = Field(description="To the change. But for the mix, it is `discussed` plus `liked`.")
+    is_clear: bool = Field(default=True, description="The contribution is beyond the noise. If not, it is no cause.")
     discussed: float = Field(default=0, description="From its being discussed more, or less.")
     liked: float = Field(default=0, description="From its being liked more, or less.")
     share_before: float | None = Field(default=None, description="Of what the reviews talk about.")

@@ -1,15 +1,16 @@
-"""A brand's reviews, each spread over its topics. The last column stands for reviews that have none."""
+"""A brand's reviews, each spread over its topics. The last column holds what is left to none."""
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
-from sqlalchemy import func, select
+from sqlalchemy import case, func, literal, select
 
 from model.arrays import Floats
 from model.series.drivers import Parts
 from model.series.strata import Strata, Stratum
-from service.readings.fits import NO_TOPIC, Mention, live_fit, mentioned_in
+from service.readings.fits import NO_TOPIC, Fit, Mention
 from service.readings.values import counts_by_its_rating, review_value
 from service.records.calendar import Period
 from service.records.reviews import Review
@@ -17,10 +18,10 @@ from service.results.scores.history import History
 
 
 class TopicShares:
-    def __init__(self, history: History, brand_id: int, topic_ids: Sequence[int]) -> None:
+    def __init__(self, history: History, fit: Fit | None, brand_id: int, topic_ids: Sequence[int]) -> None:
         self._history, self._session, self._brand_id = history, history.session, brand_id
         self._column = {topic_id: at for at, topic_id in enumerate([*topic_ids, NO_TOPIC])}
-        self._rows = (
+        self._reviews = reviews = (
             select(
                 Review.id,
                 Review.slice,
@@ -28,48 +29,45 @@ class TopicShares:
                 Review.rating.is_(None).label("unrated"),
                 counts_by_its_rating(history.reader).label("by_rating"),
                 review_value(history.market.rating_scale, history.reader).label("value"),
-                func.coalesce(Mention.topic_id, NO_TOPIC).label("topic_id"),
-                func.coalesce(Mention.share, 1.0).label("share"),
-                Mention.sentence,
-                Mention.quote_score,
             )
-            .outerjoin(Mention, mentioned_in(live_fit(history.session, history.market, "topics")))
             .where(Review.brand_id == brand_id, ~Review.is_copy)
             .subquery()
             .c
         )
+        self._mentioned = Mention.review_id == reviews.id, Mention.fit_id == (fit and fit.id)
 
     def summed(self, baseline: Period, period: Period) -> list[Parts]:
         """Sum each period's reviews that have a value, by stratum and topic."""
         _, series, cells = self._history.since(baseline.first)
         strata = series.brands[self._brand_id].strata if self._brand_id in series.brands else Strata()
-        lines, rows, middle_day = cells.lines(self._brand_id), self._rows, self._history.market.calendar.middle_day
-        groups = rows.slice, rows.source, rows.unrated, rows.by_rating, rows.topic_id
-        query = select(*groups, func.sum(rows.share), func.sum(rows.share * rows.value)).group_by(*groups)
-        sums = defaultdict[Stratum, Floats](lambda: np.zeros((2, 2, len(self._column))))
-        for side, each in enumerate((baseline, period)):
+        lines, rows, middle_day = cells.lines(self._brand_id), self._reviews, self._history.market.calendar.middle_day
+        centre = self._session.scalar(select(func.avg(rows.value)).where(rows.slice.between(*baseline))) or 0
+        groups, gap = (rows.slice, rows.source, rows.unrated, rows.by_rating), rows.value - centre
+        part = case((gap < 0, Mention.blame), else_=Mention.credit)
+        wholes = select(*groups, literal(NO_TOPIC), func.count(), func.sum(gap), func.sum(gap * gap)).group_by(*groups)
+        parts = select(*groups, Mention.topic_id, *map(func.sum, (Mention.share, part * gap, part * gap * gap)))
+        queries = wholes, parts.where(*self._mentioned).group_by(*groups, Mention.topic_id)
+        sums = defaultdict[Stratum, Floats](lambda: np.zeros((2, len(Parts._fields), len(self._column))))
+        for (side, each), query in product(enumerate((baseline, period)), queries):
             found = self._session.execute(query.where(rows.slice.between(*each), rows.value.is_not(None)))
-            for start, source, unrated, by_rating, topic_id, reviews, total in found:
+            for start, source, unrated, by_rating, topic_id, share, gaps, squares in found:
                 slope, offset = (1, 0) if by_rating else lines.get(middle_day(start), (1, 0))
-                stratum = strata.of(source, unrated=unrated)
-                sums[stratum][side, :, self._column[topic_id]] += reviews, slope * total + offset * reviews
-        by_stratum = np.array(list(sums.values())).reshape(-1, 2, 2, len(self._column))
+                figures = share, slope * (gaps + share * centre) + offset * share, slope**2 * squares
+                if topic_id in self._column:
+                    sums[strata.of(source, unrated=unrated)][side, :, self._column[topic_id]] += figures
+        by_stratum = np.array(list(sums.values())).reshape(-1, 2, len(Parts._fields), len(self._column))
+        by_stratum[..., -1] -= by_stratum[..., :-1].sum(axis=-1)
         return [Parts(*sides) for sides in by_stratum.transpose(1, 2, 0, 3)]
 
     def of(self, review_ids: Sequence[int]) -> tuple[Floats, Floats]:
-        """Return these reviews' shares [D, K + 1], and their values [D]."""
-        rows, place = self._rows, {review_id: at for at, review_id in enumerate(review_ids)}
-        shares, values = np.zeros((len(place), len(self._column))), np.zeros(len(place))
-        query = select(rows.id, rows.topic_id, rows.share, rows.value).where(rows.id.in_(review_ids))
-        for review_id, topic_id, share, value in self._session.execute(query):
-            shares[place[review_id], self._column[topic_id]], values[place[review_id]] = share, value or 0
-        return shares, values
-
-    def typical_sentences(self, period: Period, topic_id: int, side: float, most: int) -> list[tuple[int, int]]:
-        """Return (review, sentence) for the topic's best sentences that are not on the other side."""
-        rows = self._rows
-        query = select(rows.id, rows.sentence).where(
-            rows.slice.between(*period), rows.topic_id == topic_id, rows.value * side >= 0, rows.quote_score > 0
-        )
-        best = query.order_by(rows.quote_score.desc()).limit(most)
-        return [(row.id, row.sentence) for row in self._session.execute(best)]
+        """Return these reviews' blame and credit [2, D, K + 1], and their values [D]."""
+        rows, place = self._reviews, {review_id: at for at, review_id in enumerate(review_ids)}
+        parts, values = np.zeros((2, len(place), len(self._column))), np.zeros(len(place))
+        for review_id, value in self._session.execute(select(rows.id, rows.value).where(rows.id.in_(review_ids))):
+            values[place[review_id]] = value or 0
+        query = select(rows.id, Mention.topic_id, Mention.blame, Mention.credit).where(*self._mentioned)
+        for review_id, topic_id, *both in self._session.execute(query.where(rows.id.in_(review_ids))):
+            if topic_id in self._column:
+                parts[:, place[review_id], self._column[topic_id]] = both
+        parts[..., -1] = (1 - parts.sum(axis=-1)).round(6).clip(min=0)
+        return parts, values

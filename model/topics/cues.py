@@ -1,0 +1,59 @@
+"""A passage is about the topics whose cues it holds. A cue is a word or phrase, in any inflection."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import reduce
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from model.arrays import Ints
+from model.text.keys import count_matrix, find, joined
+from model.text.languages import Language
+from model.text.tokens import Tokens, spellings
+from model.text.words import Word, analyse, key_of
+
+LONGEST_CUE = 6  # words
+_FADING = 0.15  # of a cue's strength, with its place in its topic's list
+
+
+def words_of(cue: str, language: Language) -> list[Word]:
+    return [analyse(spelling, language) for spelling in spellings(cue)]
+
+
+class Cues:
+    def __init__(self, by_topic: Sequence[Sequence[str]], language: Language) -> None:
+        """Each topic's most telling cues come first."""
+        strengths = defaultdict[int, dict[tuple[int, int], float]](dict)  # by length, and then by key and topic
+        for topic, cues in enumerate(by_topic):
+            for place, cue in reversed(list(enumerate(cues))):
+                words = words_of(cue, language)
+                for key in _keys(cue, words):
+                    strengths[len(words)][key, topic] = 1 / (1 + _FADING * place)
+        self._topics = len(by_topic)
+        self._tables = [(length, *self._table(strengths[length])) for length in sorted(strengths, reverse=True)]
+
+    def find(self, tokens: Tokens) -> csr_array:
+        """Return [passages, topics]: the strength of the cues found. "Credit card" leaves nothing to "card"."""
+        lemmas, passages = tokens.spread([word.lemma_key for word in tokens.words]), int(tokens.first_sentence[-1])
+        found = count_matrix(lemmas[:0], lemmas[:0], (passages, self._topics))
+        taken = np.zeros(len(lemmas), dtype=bool)
+        for length, keys, topics in self._tables:
+            starts = max(0, len(lemmas) - length + 1)
+            kinds = find(keys, reduce(joined, (lemmas[step : step + starts] for step in range(length))))
+            first = np.flatnonzero((kinds >= 0) & ~(taken[:starts] & taken[length - 1 :]))
+            taken[(first[:, None] + np.arange(length)).ravel()] = True
+            uses = count_matrix(tokens.sentence[first], kinds[first], (passages, len(keys)))
+            found = csr_array(found + uses.sign() @ topics)
+        return found
+
+    def _table(self, strengths: dict[tuple[int, int], float]) -> tuple[Ints, csr_array]:
+        keys, topics = np.array(list(strengths)).T
+        distinct, rows = np.unique(keys, return_inverse=True)
+        return distinct, csr_array((list(strengths.values()), (rows, topics)), shape=(len(distinct), self._topics))
+
+
+def _keys(cue: str, words: Sequence[Word]) -> set[int]:
+    if len(words) == 1:  # it may be a lemma already, whose own lemma is another word
+        return {words[0].lemma_key, key_of(cue)}
+    return {int(reduce(joined, np.array([[word.lemma_key] for word in words]))[0])} if words else set()

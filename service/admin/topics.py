@@ -1,0 +1,196 @@
+"""Define, rename, merge, hide and correct topics. The `fit` step then labels the passages anew."""
+
+from datetime import datetime
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from model.text.batch import prepare
+from model.text.languages import language
+from model.topics.cues import LONGEST_CUE, Cues, words_of
+from service.base import limits
+from service.base.errors import Conflict, Invalid, NotFound
+from service.base.fields import Name
+from service.base.work import want
+from service.readings.fits import Fit, language_of, live_fit
+from service.readings.labels import cues_of, passage_digest
+from service.readings.topics import (
+    Correction,
+    Origin,
+    Topic,
+    add_topic,
+    current_topics,
+    get_topic,
+    make_names_unique,
+    pick_topic,
+)
+from service.records.brands import Names, find_name
+from service.records.markets import Market
+from service.records.reviews import Review
+from service.results.reviews import read_passages
+
+Phrases = Annotated[list[Name], Field(min_length=1, max_length=limits.PHRASES)]
+
+
+class PhrasesToTry(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    phrases: Phrases = Field(description="Words or short phrases. Any inflection matches.")
+
+
+class NewTopic(PhrasesToTry):
+    name: Name
+
+
+class TopicChange(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    name: Name | None = Field(default=None, description="Null brings back a found topic's automatic name.")
+    phrases: Phrases | None = Field(default=None, description="Of a defined topic.")
+    shown: bool | None = Field(default=None, description="True brings back a topic that was hidden or merged.")
+
+
+class Merge(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    into: int = Field(description="The topic that takes over this one's passages.")
+
+
+class NewCorrection(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    review: Name = Field(description="Its id.")
+    brand: str | None = Field(default=None, description="With `source`, says which review, if several have that id.")
+    source: str | None = None
+    passage: int = Field(ge=0, description="Its place among the review's `passages`, from 0.")
+    belongs: bool
+
+
+class TopicSettings(BaseModel):
+    id: int
+    name: str
+    origin: Origin
+    phrases: list[str] | None
+    cues: list[str] = Field(description="A passage that holds one of these is about the topic.")
+    shown: bool
+    merged_into: int | None
+
+
+def describe_settings(topic: Topic, fit: Fit | None) -> TopicSettings:
+    own = {name: getattr(topic, name) for name in ("id", "name", "origin", "phrases", "merged_into")}
+    return TopicSettings(**own, cues=cues_of(topic, fit), shown=topic.is_shown)
+
+
+def list_settings(session: Session, market: Market) -> list[TopicSettings]:
+    fit = live_fit(session, market, "topics")
+    return [describe_settings(topic, fit) for topic in current_topics(session, market)]
+
+
+def define_topic(session: Session, market: Market, new: NewTopic, now: datetime) -> Topic:
+    if sum(topic.origin == "defined" for topic in current_topics(session, market)) >= limits.DEFINED_TOPICS:
+        raise Invalid(f"The market already has {limits.DEFINED_TOPICS} defined topics, which is the limit.")
+    topic = add_topic(session, market)
+    topic.phrases = new.phrases
+    return change_topic(session, market, topic.id, TopicChange(name=new.name, phrases=new.phrases), now)
+
+
+def change_topic(session: Session, market: Market, topic_id: int, change: TopicChange, now: datetime) -> Topic:
+    topic = pick_topic(topics := current_topics(session, market), topic_id)
+    if "name" in change.model_fields_set:
+        if change.name is None and topic.origin == "defined":
+            raise Invalid("name: a defined topic needs one")
+        name = (change.name or "").casefold()
+        if any(name == other.given_name.casefold() for other in topics if other is not topic and other.given_name):
+            raise Conflict(f"Another topic is named {change.name!r}. If they are one, merge them.")
+        topic.given_name, topic.is_edited = change.name, True
+        make_names_unique(session, market)
+    if change.phrases is not None:
+        if topic.origin == "found":
+            raise Invalid("phrases: only a defined topic has them. Define one, and merge this one into it")
+        check_phrases(session, market, change.phrases)
+        topic.phrases = list(dict.fromkeys(change.phrases))
+        topic.taught = {cue: is_cue for cue, is_cue in topic.taught.items() if cue not in topic.phrases}
+    if change.shown is not None:
+        topic.hidden, topic.merged_into = not change.shown, None
+    if change.phrases is not None or change.shown is not None:
+        _label_again(session, market, [topic], now)
+    return topic
+
+
+def delete_topic(session: Session, market: Market, topic_id: int, now: datetime) -> None:
+    """Delete a defined topic, or hide a found one. The row stays, so that its id is not used again."""
+    topic = pick_topic(topics := current_topics(session, market), topic_id)
+    topic.hidden, topic.merged_into = True, None
+    if topic.origin == "defined":
+        topic.phrases, topic.given_name, topic.keywords, topic.taught = [], None, [], {}
+        for other in topics:
+            other.merged_into = None if other.merged_into == topic.id else other.merged_into
+    _label_again(session, market, [topic], now)
+
+
+def merge_topics(session: Session, market: Market, topic_id: int, into: int, now: datetime) -> Topic:
+    topic, target = (get_topic(session, market, each) for each in (topic_id, into))
+    if topic is target:
+        raise Invalid("into: must be another topic")
+    for other in current_topics(session, market):
+        if topic.id in (other.id, other.merged_into):
+            other.merged_into = target.id
+    _label_again(session, market, [topic, target], now)
+    return target
+
+
+def correct(session: Session, market: Market, topic_id: int, new: NewCorrection, now: datetime) -> Topic:
+    """Set that passage right, and let the topic's cues learn from it."""
+    topic, review = get_topic(session, market, topic_id), _find_review(session, market, new)
+    fit, read = live_fit(session, market, "topics"), read_passages(session, market, [review])[review.id]
+    if fit is None or new.passage >= len(read):
+        raise NotFound(f"This review has {len(read)} passages that have been read. The first is number 0.")
+    text, keys = read[new.passage].text, {"review_id": review.id, "topic_id": topic.id, "market_id": market.id}
+    session.merge(Correction(**keys, passage_digest=passage_digest(text), belongs=new.belongs))
+    cues, tokens = cues_of(topic, fit), prepare([text], fit.language, []).tokens
+
+    def held(terms: list[str]) -> list[str]:
+        found = Cues([[term] for term in terms], language(fit.language)).find(tokens)
+        return [terms[at] for at in sorted(set(found.indices.tolist()))]
+
+    if not new.belongs:  # the cues that misled it go, unless they are what the topic is
+        own = topic.phrases or cues[:1]
+        topic.taught = topic.taught | {cue: False for cue in held(cues) if cue not in own}
+    elif not held(cues):  # the passage's rarest noun is the one most likely to be its subject
+        nouns = {noun for others in (fit.related or {}).values() for noun, _ in others}
+        topic.taught = topic.taught | dict.fromkeys(
+            held([term for term in fit.related or () if term in nouns])[-1:], True
+        )
+    _label_again(session, market, [topic], now)
+    return topic
+
+
+def check_phrases(session: Session, market: Market, phrases: list[str]) -> None:
+    rules = language(language_of(session, market))
+    for phrase in phrases:
+        if "," in phrase:
+            raise Invalid(f"phrases: {phrase!r} holds a comma. Give each phrase by itself")
+        if not 0 < len(words_of(phrase, rules)) <= LONGEST_CUE:
+            raise Invalid(f"phrases: {phrase!r} must have 1 to {LONGEST_CUE} words, in a script that spaces them")
+
+
+def _find_review(session: Session, market: Market, new: NewCorrection) -> Review:
+    query = select(Review).where(Review.name_id.in_(Names(session, market).by_id), Review.external_id == new.review)
+    if new.brand is not None:
+        query = query.where(Review.brand_id == find_name(session, market, new.brand).main_id)
+    found = session.scalars(query.where(~Review.is_copy)).all()
+    found = [each for each in found if new.source is None or each.source.casefold() == new.source.casefold()]
+    if len(found) > 1:
+        raise Conflict(f"{len(found)} reviews have this id. Add `brand` and `source` (empty for none) to say which.")
+    if not found:
+        raise NotFound(f"There is no review with the id {new.review!r}, or it is a copy.")
+    return found[0]
+
+
+def _label_again(session: Session, market: Market, topics: list[Topic], now: datetime) -> None:
+    for topic in topics:
+        topic.is_edited = True
+    market.topic_edits += 1
+    want(session, "fit", market.id, now)

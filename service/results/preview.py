@@ -1,0 +1,47 @@
+"""What a topic with these phrases would hold, from a sample of the market's texts."""
+
+import numpy as np
+from pydantic import BaseModel, Field
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from model.text.batch import prepare
+from model.topics.cues import Cues
+from model.topics.widening import SURE, wordings
+from service.readings.fits import language_of, live_fit
+from service.readings.quotes import read_quotes
+from service.readings.texts import load_texts, sample_ids
+from service.records.brands import brand_names
+from service.records.markets import Market
+from service.records.reviews import Review
+from service.results.drivers.schemas import QuoteOut
+
+_SAMPLE, _PASSAGES, _SUGGESTED = 5_000, 20, 12
+
+
+class Preview(BaseModel):
+    reviews: int = Field(description="That would have the topic.")
+    is_estimate: bool = Field(description="The count comes from a sample.")
+    passages: list[QuoteOut] = Field(description="Drawn at random, so that they show how often the phrases mislead.")
+    also_matched: list[str] = Field(description="Other wordings that the topic would take by itself.")
+    suggested: list[str] = Field(description="Wordings that it would take if they were among its phrases.")
+
+
+def preview_topic(session: Session, market: Market, phrases: list[str]) -> Preview:
+    fit, texts = live_fit(session, market, "topics"), load_texts(session, market, sample_ids(session, market, _SAMPLE))
+    batch = prepare([each.text for each in texts], language_of(session, market), brand_names(session, market))
+    others = wordings(phrases, (fit and fit.related) or {}, batch.language)
+    sure = [term for term, likeness in others if likeness >= SURE]
+    found = np.flatnonzero(Cues([phrases + sure], batch.language).find(batch.tokens).sum(axis=1))
+    reviews, first = np.unique(batch.tokens.review_of_sentence[found], return_index=True)
+    places = zip(reviews.tolist(), (found[first] - batch.tokens.first_sentence[reviews]).tolist(), strict=True)
+    quotes = read_quotes(session, market, [(texts[review].id, place) for review, place in places][:_PASSAGES])
+    counted = select(func.count()).where(Review.market_id == market.id, Review.text_length > 0, ~Review.is_copy)
+    total = session.scalar(counted) or 0
+    return Preview(
+        reviews=round(len(reviews) * total / max(len(texts), 1)),
+        is_estimate=total > len(texts),
+        passages=[QuoteOut(text=quote.text, **dict(quote.review)) for quote in quotes.values()],
+        also_matched=sure,
+        suggested=[term for term, _ in others[len(sure) :][:_SUGGESTED]],
+    )

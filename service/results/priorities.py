@@ -1,0 +1,129 @@
+"""What a brand should fix first: each topic's complaints, beside its rivals', and the stars that they cost."""
+
+from collections.abc import Collection, Sequence
+from datetime import date, timedelta
+
+import numpy as np
+from pydantic import BaseModel, Field
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from model.series.costs import Costs, estimate_costs
+from service.base.bulk import in_chunks
+from service.base.paging import Page
+from service.readings.fits import Fit, Mention, live_fit, mentioned_in, says
+from service.readings.quotes import Sentence, read_quotes, telling_sentences
+from service.readings.texts import AT_RANDOM
+from service.readings.topics import served_topics
+from service.readings.values import review_value
+from service.records.brands import get_brand
+from service.records.calendar import Period
+from service.records.markets import Market
+from service.records.reviews import Review
+from service.results.drivers.schemas import QuoteOut
+from service.results.heat_map import recent_period, rival_ids
+
+_Z, _QUOTES, _LEAST_REVIEWS, _MOST_REVIEWS = 1.96, 3, 30, 20_000
+
+
+class PriorityQuery(BaseModel):
+    brand: str
+    rivals: list[str] = Field(default=[], description="By default all other brands.")
+    since: str | None = None
+    slice: str | None = None
+
+
+class Priority(BaseModel):
+    topic: int
+    name: str
+    complaints: int = Field(description="Reviews that complain of it. `/reviews` lists them, by `topic` and `verdict`.")
+    complaint_rate: float = Field(description="Their share of the brand's reviews with text.")
+    rivals_rate: float | None = Field(description="The same for the rivals together. Null under 30 reviews.")
+    cost: float = Field(description="An estimate of how much higher the mean rating would be without them.")
+    cost_low: float = Field(description="With `cost_high`, bounds a 95% interval.")
+    cost_high: float
+    trend: float | None = Field(description="The rate, less that of the period before. Null under 30 reviews.")
+    quotes: list[QuoteOut]
+
+
+class Priorities(Page[Priority]):
+    brand: str
+    since: str | None = None
+    slice: str | None = None
+    reviews: int = Field(default=0, description="With text.")
+
+
+def list_priorities(session: Session, market: Market, wanted: PriorityQuery) -> Priorities:
+    brand, fit = get_brand(session, market, wanted.brand), live_fit(session, market, "topics")
+    rivals = rival_ids(session, market, wanted.rivals) - {brand.id}
+    if (period := recent_period(session, market, wanted.since, wanted.slice)) is None or fit is None:
+        return Priorities(items=[], brand=brand.name)
+    ours, theirs = _Complaints(session, fit, [brand.id], period), _Complaints(session, fit, rivals, period)
+    earlier = _Complaints(session, fit, [brand.id], _before(market, period))
+    topics = [topic for topic in served_topics(session, market) if ours.counts.get(topic.id)]
+    costs = _costs(session, market, fit, brand.id, period, [topic.id for topic in topics])
+    items, quoted = [], dict[int, list[Sentence]]()
+    for topic, cost, error in sorted(zip(topics, *costs, strict=True), key=lambda each: -each[1]):
+        used = {sentence for sentences in quoted.values() for sentence in sentences}
+        telling = telling_sentences(session, fit, topic.id, brand.id, period, side=-1)
+        quoted[topic.id] = [sentence for sentence in telling if sentence not in used][:_QUOTES]
+        rate, before = ours.counts[topic.id] / ours.reviews, earlier.rate(topic.id)
+        items.append(
+            Priority(
+                topic=topic.id,
+                name=topic.name,
+                complaints=ours.counts[topic.id],
+                complaint_rate=round(rate, 4),
+                rivals_rate=theirs.rate(topic.id),
+                cost=round(cost, 4),
+                cost_low=round(cost - _Z * error, 4),
+                cost_high=round(cost + _Z * error, 4),
+                trend=None if before is None else round(rate - before, 4),
+                quotes=[],
+            )
+        )
+    quotes = read_quotes(session, market, [sentence for sentences in quoted.values() for sentence in sentences])
+    for item in items:
+        item.quotes = [QuoteOut(text=quotes[at].text, **dict(quotes[at].review)) for at in quoted[item.topic]]
+    since, last = map(market.calendar.label, period)
+    return Priorities(items=items, brand=brand.name, since=since, slice=last, reviews=ours.reviews)
+
+
+class _Complaints:
+    def __init__(self, session: Session, fit: Fit, brand_ids: Collection[int], period: Period) -> None:
+        chosen = Review.brand_id.in_(brand_ids), Review.slice.between(*period)
+        self.reviews = session.scalar(select(func.count()).where(*chosen, Review.text_length > 0, ~Review.is_copy)) or 0
+        query = select(Mention.topic_id, func.count()).where(*chosen, mentioned_in(fit), says(-1))
+        self.counts = dict(session.execute(query.group_by(Mention.topic_id)).all())
+
+    def rate(self, topic_id: int) -> float | None:
+        return round(self.counts.get(topic_id, 0) / self.reviews, 4) if self.reviews >= _LEAST_REVIEWS else None
+
+
+def _before(market: Market, period: Period) -> Period:
+    """Return the period of the same length that ends where this one begins."""
+    calendar, days = market.calendar, market.calendar.last_day(period.last).toordinal() - period.first.toordinal()
+    last = calendar.before(period.first)
+    # A few days on, since months and years differ in length.
+    first = period.first - timedelta(min(days + 1 - min(3, days), (period.first - date(2, 1, 1)).days))
+    return Period(calendar.slice_on(first), last)
+
+
+def _costs(session: Session, market: Market, fit: Fit, brand_id: int, period: Period, ids: Sequence[int]) -> Costs:
+    """Return them on the market's own scale. Of very many reviews, a sample is taken."""
+    value = review_value(market.rating_scale, live_fit(session, market, "reader"))
+    chosen = Review.brand_id == brand_id, Review.slice.between(*period), ~Review.is_copy, value.is_not(None)
+    query = select(Review.id, value, Review.text_length > 0).where(*chosen).order_by(*AT_RANDOM).limit(_MOST_REVIEWS)
+    reviews = session.execute(query).all()
+    values = {review_id: figure for review_id, figure, has_text in reviews if has_text}
+    if not values:
+        return Costs(np.zeros(len(ids)), np.zeros(len(ids)))
+    row, column = ({key: at for at, key in enumerate(keys)} for keys in (values, ids))
+    complains = np.zeros((len(row), len(column)), dtype=bool)
+    for some in in_chunks(list(values)):
+        found = select(Mention.review_id, Mention.topic_id).where(Mention.review_id.in_(some), Mention.fit_id == fit.id)
+        for review_id, topic_id in session.execute(found.where(says(-1))):
+            if topic_id in column:
+                complains[row[review_id], column[topic_id]] = True
+    unit = market.rating_scale.radius * len(values) / len(reviews)  # ratings without a text stay as they are
+    return Costs(*(unit * figures for figures in estimate_costs(complains, np.array(list(values.values())))))
