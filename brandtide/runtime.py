@@ -48,7 +48,7 @@ def catch_up(db: Database, settings: Settings, name: str) -> None:
         market = get_market(session, name)
     worker = Worker.of(db, settings)
     labels = {"copies": "Finding copies", "read": "Reading the texts", "fit": "Finding topics", "erase": "Erasing"}
-    for step, label in (labels | {"score": "Scoring"}).items():
+    for step, label in (labels | {"score": "Scoring", "index": "Indexing for search"}).items():
         with progress_bar(label, total=1) as (bar, task):
             shown = replace(worker, on_progress=lambda done: bar.update(task, completed=done))
             shown.finish(STEPS[step], market.id, now())

@@ -8,13 +8,10 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import rel_entr
 
-from model.arrays import Bools, Floats, Ints
+from model.arrays import Floats, Ints
 from model.text.batch import own_tokens
 from model.text.keys import count_matrix, find
-from model.text.languages import language
-from model.text.names import mask_names
 from model.text.terms import find_candidates
-from model.text.tokens import tokenize
 
 _MANY_REVIEWS = 50  # among more, a term needs three reviews rather than two
 _SPELLINGS_SAMPLED = 30
@@ -34,7 +31,6 @@ class Usage:
     """Which reviews and sentences use which words, negated words and phrases."""
 
     def __init__(self, texts: Sequence[str], language_code: str, brand_names: Sequence[str]) -> None:
-        self._language, self._brand_names = language(language_code), brand_names
         self._found = found = find_candidates(own_tokens(texts, language_code, brand_names))
         self.reviews = len(texts)
         self._first = np.concatenate([runs.first for runs in found.runs])  # these have an entry per use
@@ -45,14 +41,6 @@ class Usage:
         self._sentence = found.sentence[self._first]
         owners = found.tokens.review_of_sentence[self._sentence]
         self._presence: csr_array = count_matrix(self._column, owners, (len(self._keys), self.reviews)).sign()
-
-    def reviews_with(self, term: str) -> Bools:
-        """Mark the reviews that use the term, in any inflection."""
-        tokens = mask_names(tokenize([term], self._language), self._brand_names, self._language)
-        longest = next((runs.keys for runs in reversed(find_candidates(tokens).runs) if len(runs.keys)), None)
-        if longest is None or (columns := find(self._keys, longest)).min() < 0:
-            return np.zeros(self.reviews, dtype=bool)
-        return np.asarray(self._presence[columns].sum(axis=0) == len(columns))
 
     def rising_since(
         self, before: "Usage", weights: tuple[Floats, Floats], least_z: float, most: int

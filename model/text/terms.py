@@ -49,8 +49,9 @@ class Candidates:
     def spelling(self, first: int, length: int) -> str:
         """Spell out a run: one word as its lemma, several as they were written."""
         words = self._words(first, length)
-        # The lemmatiser has the odd non-word ("mixe"), which no reviewer will have used.
-        if len(words) == 1 and words[0].lemma in self._forms:
+        # The lemmatiser has the odd non-word ("mixe"), which no reviewer will have used. And "rating", the lemma of
+        # "ratings", would be read back as "rate", and lead to other reviews.
+        if len(words) == 1 and words[0].lemma in self._own_lemmas:
             return words[0].lemma
         return self.as_written(first, length)
 
@@ -62,8 +63,8 @@ class Candidates:
         return [self.tokens.words[index] for index in span.tolist()]
 
     @cached_property
-    def _forms(self) -> set[str]:
-        return {word.form for word in self.tokens.words}
+    def _own_lemmas(self) -> set[str]:
+        return {word.form for word in self.tokens.words if word.form == word.lemma}
 
 
 def find_candidates(tokens: Tokens) -> Candidates:

@@ -5,11 +5,13 @@ import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
 from sqlalchemy import Connection, StaticPool, create_engine, func, inspect, select, text
 from sqlalchemy.exc import DatabaseError
+from sqlalchemy.orm import Session
 
 import migrations
 from service.admin.schema import TABLES
@@ -17,11 +19,12 @@ from service.base.bulk import insert_rows
 from service.base.database import Database
 from service.base.errors import Conflict, Invalid, Refusal
 from service.base.work import forgive_interruptions
-from service.records.markets import Market
+from service.records.indexing import want_index
+from service.records.markets import Market, all_markets
 
 _ROWS_AT_ONCE = 2_000
 _PAGES_AT_ONCE = 2_000
-_KEPT = [table for table in TABLES if table.name not in ("heartbeats", "sign_ins")]
+_KEPT = [table for table in TABLES if table.name not in ("heartbeats", "sign_ins", "search_entries")]
 _NUMBERED = [table.name for table in _KEPT if table.autoincrement_column is not None]
 
 OnRows = Callable[[int], None]
@@ -140,6 +143,10 @@ def _copy(source: Connection, target: Connection, on_rows: OnRows) -> Contents:
     for name in _NUMBERED:
         if last := _last_id(source, name):
             _set_last_id(target, name, last)
+    with Session(target) as session:  # each database has its own kind of search index, so that is built afresh
+        for market in all_markets(session):
+            want_index(session, market, datetime.now(UTC))
+        session.flush()
     return Contents(copied["markets"], copied["reviews"])
 
 

@@ -52,12 +52,15 @@ def _trouble(works: Sequence[Work], alive: set[Role], now: datetime) -> tuple[St
         )
     due = {work.step for work in works if work.is_due(now)}
     fitting, scoring = not due.isdisjoint((*MODEL_STEPS, "erase")), not due.isdisjoint(("score", "copies"))
-    needed = ["scheduler", "light", "fit"] if fitting else ["scheduler", "light"] if scoring else []
+    indexing = "index" in due
+    needed = ["scheduler", "light", "fit"] if fitting else ["scheduler", "light"] if scoring or indexing else []
     if missing := [role for role in needed if role not in alive]:
         return "working", f"Work is due, but no worker is alive, or able to reach Redis, as {' or '.join(missing)}."
     if fitting:
         return "working", "The model has reviews to read, to learn from or to forget."
-    return ("working", "Scores and alerts are being recomputed.") if scoring else None
+    if scoring:
+        return "working", "Scores and alerts are being recomputed."
+    return ("working", "Reviews are being indexed for search.") if indexing else None
 
 
 def _outcome(session: Session, market: Market, works: Sequence[Work]) -> tuple[State, str | None]:

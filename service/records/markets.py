@@ -43,6 +43,8 @@ class Market(Table):
 
     generation: Mapped[int] = mapped_column(default=0)  # rises when the models must be rebuilt
     backfilled_at: Mapped[datetime | None]  # the last write to a closed slice, or the end of an import
+    search_language: Mapped[str | None]  # of the search index's lemmas; null until it has any
+    unindexed_from: Mapped[int | None]  # the review at which the `index` step goes on; null if all are indexed
     reviews_written: Mapped[int] = mapped_column(default=0)  # for the metrics
 
     @property

@@ -1,4 +1,4 @@
-"""The one way in which reviews are added, changed and removed. It keeps slices, copies and imports' records in step."""
+"""The one way in which reviews are added, changed and removed. It keeps all that follows from them in step."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,6 +15,7 @@ from service.records.brands import Names
 from service.records.copies import copy_key, precedence
 from service.records.erasures import want_erasure
 from service.records.imports import ImportRow
+from service.records.indexing import index_new_reviews
 from service.records.markets import Market
 from service.records.reviews import Review, stored_rows
 from service.records.slices import SliceChanges
@@ -31,7 +32,7 @@ class ReviewWriter:
     def __init__(self, session: Session, market: Market, now: datetime) -> None:
         self._session, self._connection, self._market, self._now = session, session.connection(), market, now
         self.names, self.slices = Names(session, market), SliceChanges()
-        self._fresh: set[int] = set()  # rows of which nothing can have been read
+        self._fresh: dict[int, int] = {}  # rows of which nothing can have been read, with their texts' lengths
         self._joined, self._left = set[_Group](), set[_Group]()
         self._gone_texts: list[str] = []
 
@@ -83,6 +84,7 @@ class ReviewWriter:
 
     def finish(self) -> None:
         self._find_copies()
+        index_new_reviews(self._session, self._market, self._fresh, self._now)
         self.slices.commit_to(self._session, self._market, self._now)
         if self._gone_texts:
             want_erasure(self._session, self._market, self._gone_texts, self._now)
@@ -125,7 +127,7 @@ class ReviewWriter:
         successor = {row["id"]: new_id for row, new_id in zip(rows, ids, strict=True) if "id" in row}
         history = [{**row, "review_id": successor[row["review_id"]]} for row in history]
         insert_rows(self._connection, ImportRow.__table__, history)
-        self._fresh.update(ids)
+        self._fresh.update(zip(ids, (row["text_length"] for row in rows), strict=True))
         return ids
 
     def _find_copies(self) -> None:
@@ -145,7 +147,7 @@ class ReviewWriter:
             is_fresh = row["id"] in self._fresh  # then this only takes back what its insertion noted
             texts = -1 if is_fresh and not row["is_copy"] else 1
             self._note({**row, "is_copy": False}, reviews=1 if row["is_copy"] else -1, texts=texts)
-        was_read = {row["id"] for row in wrong if not row["is_copy"]} - self._fresh
+        was_read = {row["id"] for row in wrong if not row["is_copy"]} - self._fresh.keys()
         self._update([{"id": row["id"], "is_copy": not row["is_copy"]} for row in wrong if row["id"] not in was_read])
         for ids in in_chunks(sorted(was_read)):
             self._replace([{**row, "is_copy": True} for row in stored_rows(self._session, Review.id.in_(ids))])

@@ -1,24 +1,23 @@
 """Which reviews a filter means. Lists and counts share it, so that they agree."""
 
 from collections.abc import Iterator
-from itertools import compress
 from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, Field
-from sqlalchemy import ColumnElement, and_, exists, func, or_, select
+from sqlalchemy import ColumnElement, and_, exists, func, select
 from sqlalchemy.orm import Session
 
 from service.readings.fits import NO_TOPIC, Mention, live_fit, mentioned_in, says
-from service.readings.samples import latest_texts, sample_texts
+from model.text.search import parse_search, parse_term
+from service.base.full_text import matches
 from service.readings.topics import get_topic
 from service.readings.values import review_value
 from service.records.brands import find_name
 from service.records.calendar import Calendar, Period
+from service.records.indexing import search_language
 from service.records.markets import Market
 from service.records.reviews import Review
 from service.results.analyses.tags import has_tag
-
-_MOST_FOUND_BY_SEARCH = 1000
 
 
 class ReviewFilter(BaseModel):
@@ -30,10 +29,14 @@ class ReviewFilter(BaseModel):
         default=None, description="Against the middle, by rating or else by text."
     )
     verdict: Literal["complaint", "praise"] | None = Field(default=None, description="Of `topic`, or else of any.")
+    min_rating: float | None = Field(default=None, allow_inf_nan=False, description="Leaves out unrated reviews.")
+    max_rating: float | None = Field(default=None, allow_inf_nan=False, description="Leaves out unrated reviews.")
     source: str | None = None
     product: str | None = None
     tag: str | None = Field(default=None, max_length=200, description="A tag's phrase.")
-    q: str | None = Field(default=None, max_length=200, description="Words that must all be in the title or text.")
+    q: str | None = Field(
+        default=None, max_length=200, description='Whole words in any inflection, `"a phrase"`, `OR` and `-word`.'
+    )
     term: str | None = Field(
         default=None, max_length=200, description="A rising term or a topic's word, in any inflection."
     )
@@ -42,36 +45,25 @@ class ReviewFilter(BaseModel):
         return calendar.period(self.since or self.slice or None, self.slice or None)
 
 
-class Count(NamedTuple):
-    reviews: int
-    is_whole: bool  # else there are, or may be, more
-
-
 class Selection(NamedTuple):
     conditions: list[ColumnElement[bool]]
-    is_whole: bool  # else a term was looked for in only some of the reviews
 
 
-def count_reviews(session: Session, market: Market, wanted: ReviewFilter) -> Count:
-    """A search reads every text, so its count stops early."""
-    chosen, most = selection(session, market, wanted), _MOST_FOUND_BY_SEARCH if wanted.q else None
-    count = session.scalar(
-        select(func.count()).select_from(select(Review.id).where(*chosen.conditions).limit(most).subquery())
-    )
-    return Count(count or 0, chosen.is_whole and count != most)
+def count_reviews(session: Session, market: Market, wanted: ReviewFilter) -> int:
+    return session.scalar(select(func.count(Review.id)).where(*selection(session, market, wanted).conditions)) or 0
 
 
 def selection(session: Session, market: Market, wanted: ReviewFilter) -> Selection:
     period = wanted.period(market.calendar)
-    conditions = list(_conditions(session, market, wanted, period))
-    if wanted.term is None:
-        return Selection(conditions, is_whole=True)
-    if wanted.brand is not None and wanted.slice is not None:  # the very reviews that a rising term was counted in
-        sample = sample_texts(session, market, find_name(session, market, wanted.brand).main_id, period)
-    else:
-        sample = latest_texts(session, market, conditions)
-    using = list(compress(sample.ids, sample.usage.reviews_with(wanted.term)))
-    return Selection([*conditions, Review.id.in_(using)], sample.is_whole)
+    return Selection([*_conditions(session, market, wanted, period), *_word_conditions(session, market, wanted)])
+
+
+def _word_conditions(session: Session, market: Market, wanted: ReviewFilter) -> Iterator[ColumnElement[bool]]:
+    if wanted.q and wanted.q.strip():
+        yield matches(session, market.id, Review.id, parse_search(wanted.q, search_language(market)))
+    if wanted.term is not None:
+        yield matches(session, market.id, Review.id, parse_term(wanted.term, search_language(market)))
+        yield ~Review.is_copy  # no term was counted in one
 
 
 def _conditions(
@@ -89,6 +81,10 @@ def _conditions(
         yield Review.product == wanted.product
     if wanted.tag is not None:
         yield has_tag(session, market, wanted.tag)
+    if wanted.min_rating is not None:
+        yield Review.rating >= wanted.min_rating
+    if wanted.max_rating is not None:
+        yield Review.rating <= wanted.max_rating
     if wanted.rated is not None:
         # A rating that the list shows counts here, even where O-dBTM ignores it.
         value = review_value(market.rating_scale, live_fit(session, market, "reader"), every_rating=True)
@@ -103,5 +99,3 @@ def _conditions(
             yield and_(~mentions, ~Review.is_copy)
         else:
             yield mentions.where(Mention.topic_id == get_topic(session, market, wanted.topic).id)
-    for word in (wanted.q or "").lower().split():
-        yield or_(*(func.lower(column).contains(word, autoescape=True) for column in (Review.title, Review.text)))

@@ -15,13 +15,17 @@ from brandtide.runtime import open_database
 from service.admin.schema import TABLES
 from service.base.keys import create_key
 from service.base.settings import Settings
+from service.base.work import Work
 from tests.harness import NOW, Market, Product, analysable, monthly, review, simulated
 from tests.internet import URL
 
 
 def contents(db):
+    """Return all but the state of indexing, which a restore begins afresh."""
+    queries = {table.name: select(table).order_by(*table.primary_key) for table in TABLES}
+    queries["work"] = queries["work"].where(Work.step != "index")
     with db.read() as session:
-        return {table.name: session.execute(select(table).order_by(*table.primary_key)).all() for table in TABLES}
+        return {name: session.execute(query).all() for name, query in queries.items()}
 
 
 @pytest.fixture
@@ -63,9 +67,13 @@ def test_a_round_trip_loses_nothing_and_work_goes_on(brandtide, use, product, se
     assert brandtide("restore", "all.backup").status == 0
 
     with open_database(target) as db:
-        assert contents(db) == before
         restored = Market(Product(db), "m")
         restored.product.now = product.now
+        assert restored.get()["state"] == "working"
+        restored.product.run("index")
+        assert contents(db) | {"search_entries": None} == before | {"search_entries": None}
+        for search in ({"q": '"the lid" -leak'}, {"q": "😀"}, {"term": "lid"}):
+            assert restored.items("/reviews", **search) == market.items("/reviews", **search) != []
         assert restored.load(simulated(first="2026-05")).scores() == market.load(simulated(first="2026-05")).scores()
         assert contents(db)["reviews"] == contents(product.db)["reviews"]
 

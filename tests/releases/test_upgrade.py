@@ -4,6 +4,7 @@ import gzip
 import json
 import multiprocessing
 import os
+import re
 import signal
 from datetime import datetime
 from pathlib import Path
@@ -81,6 +82,8 @@ def test_all_is_served_at_once_and_work_goes_on_without_telling_old_news(release
         product.work()
         assert market.get() == answers["market"]
         assert_same_answers(market, answers, but_for=FROM_TEXT)
+        with_lids = [row for row in market.items("/reviews") if re.search(r"(?i)\blids?\b", row["text"] or "")]
+        assert market.items("/reviews", q="lids") == with_lids != []
         assert None not in market.polarities(brand="Aurelio").values()
         assert [(row["reviews"], row["copies"]) for row in Market(product, "pasted").items("/scores")] == [(1, 39)]
 
@@ -93,7 +96,7 @@ def test_all_is_served_at_once_and_work_goes_on_without_telling_old_news(release
         lid, july = market.topic_with("lid"), [row | {"id": None} for row in simulated("2026-07", "2026-07")]
         product.now = product.now.replace(month=8)
         market.load([*july, review(id="new", posted_at="2026-08-01", text="The lid does not seal.")])
-        assert (lid["name"], market.items("/reviews", q="does not seal", slice="2026-08")[0]["topics"]) == (
+        assert (lid["name"], market.items("/reviews", q='"does not seal"', slice="2026-08")[0]["topics"]) == (
             "Lid",
             [lid["id"]],
         )

@@ -16,7 +16,8 @@ from tests.harness import review, simulated
 
 def test_the_migrations_give_the_schema_that_the_code_expects(db):
     with db.read() as session:
-        assert compare_metadata(MigrationContext.configure(session.connection()), Table.metadata) == []
+        options = {"include_name": lambda name, *_: not (name or "").startswith("search_index")}  # each has its own
+        assert compare_metadata(MigrationContext.configure(session.connection(), opts=options), Table.metadata) == []
 
 
 def test_a_newer_database_is_refused(db):

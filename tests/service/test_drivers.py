@@ -88,14 +88,14 @@ def test_a_known_phrase_stands_for_its_words_and_negation_survives(embedded):
     assert [term["word"] for term in market.items("/terms", brand="Acme")] == ["customer service", "not seal"]
 
 
-def test_very_long_texts_are_sampled_and_counts_still_agree(embedded, monkeypatch):
+def test_very_long_texts_are_sampled_and_a_term_still_lists_all_its_reviews(embedded, monkeypatch):
     monkeypatch.setattr(samples, "_CHARACTERS_PER_REVIEW", 1)
     market = embedded.market().load(simulated(per_month=150, first="2026-03", last="2026-04"))
     term = market.items("/terms", brand="Cinderpot")[0]
     listed, searched = (
         market.items("/reviews", brand="Cinderpot", slice="2026-04", **{by: term["word"]}) for by in ("term", "q")
     )
-    assert term["reviews"] == len(listed) < len(searched)
+    assert term["reviews"] < len(listed) == len(searched)
 
 
 def test_a_first_slice_or_a_gap_has_nothing_to_compare(product):

@@ -19,7 +19,7 @@ from worker.learning import memory, rounds, topics
 from worker.runners.pool import Pool
 from worker.steps import STEPS
 
-ORDER = ["copies", "read", "fit", "erase", "score", "announce", "deliver", "analyse"]
+ORDER = ["copies", "read", "fit", "erase", "index", "score", "announce", "deliver", "analyse"]
 
 
 def fail(_):

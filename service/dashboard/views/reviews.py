@@ -7,7 +7,7 @@ from service.dashboard.market_view import viewing
 from service.dashboard.pages import page_router
 from service.dashboard.visits import Reader
 from service.readings.topics import served_topics
-from service.results.filters import Count, ReviewFilter, count_reviews
+from service.results.filters import ReviewFilter, count_reviews
 from service.results.reviews import list_reviews
 from service.results.scores.listing import list_sources
 
@@ -24,12 +24,11 @@ def show_reviews(
         if not view.slices:
             return view.render_empty()
         page = list_reviews(view.session, view.market, wanted, Paging(_PER_PAGE, cursor))
-        is_all = not (cursor or page.next or wanted.term)  # a search that finds little need not read all texts twice
         return view.render(
             "reviews",
             wanted=wanted,
             page=page,
-            count=Count(len(page.items), is_whole=True) if is_all else count_reviews(view.session, view.market, wanted),
+            count=count_reviews(view.session, view.market, wanted),
             topics={topic.id: topic.name for topic in served_topics(view.session, view.market)},
             sources=list_sources(view.session, view.market),
         )

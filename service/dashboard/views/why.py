@@ -67,7 +67,7 @@ def _cause(view: MarketView, change: DriversOut, driver: DriverOut) -> Cause:
     wanted = ReviewFilter(brand=change.brand, since=change.since, slice=change.slice, topic=topic)
     if has_gone := driver.share == 0:
         wanted.since, wanted.slice = change.baseline_from, change.baseline_to
-    reviews = counted(count_reviews(view.session, view.market, wanted).reviews)
+    reviews = counted(count_reviews(view.session, view.market, wanted))
     return Cause(driver, reviews + " before" * has_gone, view.link("reviews", **wanted.model_dump()))
 
 

@@ -1,0 +1,95 @@
+"""Texts and queries as sequences of keys, so that a search is a look-up of keys in a row.
+
+A text gives its words, for searches, and then its terms, as topics and rising terms count them.
+"""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import chain, groupby
+from typing import NamedTuple
+
+import numpy as np
+import regex
+
+from model.text.languages import Language
+from model.text.terms import find_candidates
+from model.text.tokens import normalised, tokenize
+from model.text.words import Role, analyse, key_of
+
+GAP = 0  # no phrase reaches across
+Phrase = tuple[int, ...]
+
+_TERM = key_of("term")  # tells the term "leak" from the word, which "does not leak" holds too
+# These scripts put no spaces between words, or none before particles. So a word is a phrase of characters.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\u30fc"
+_LETTER = rf"[[\p{{L}}\p{{N}}]--[{_UNSPACED}]]"
+_WORD = regex.compile(rf"(?V1){_LETTER}(?:'?{_LETTER}|\p{{M}})*|[\p{{L}}\p{{N}}]\p{{M}}*|[\p{{So}}\p{{Sc}}]")
+_APOSTROPHE = regex.compile(r"[`\u00b4\u02bc\u2018\u2032]")
+_UNSEEN = regex.compile(r"[\u00ad\u200c-\u200f\u2060\ufe0e\ufe0f\ufeff]|(?<=i)\u0307")  # the last is left of "İ"
+_CONTRACTION = regex.compile(r"(.+?)(?:n'?t|not)")
+_CLIPPED_VERBS = {"ca": "can", "wo": "will", "ai": "be"}
+_QUOTES = r'"\u201c-\u201f\u00ab\u00bb\u300c\u300d\uff02'
+_PART = regex.compile(rf"(-?)(?:[{_QUOTES}]([^{_QUOTES}]*)[{_QUOTES}]?|([^\s{_QUOTES}]+))")
+
+
+class Query(NamedTuple):
+    """A text matches if it has a phrase of each of `needed`, and none of `excluded`."""
+
+    needed: list[list[Phrase]]
+    excluded: list[Phrase]
+
+
+def parse_search(search: str, language: Language) -> Query:
+    """Read words, "phrases", OR and -word. Any text is a search, and a part without a word is passed over."""
+    query, is_alternative = Query([], []), False
+    for minus, quoted, bare in _PART.findall(search):
+        if bare == "OR" and not minus and query.needed:
+            is_alternative = True
+        elif phrase := tuple(word_keys(quoted or bare, language)):
+            if minus:
+                query.excluded.append(phrase)
+            elif is_alternative:
+                query.needed[-1].append(phrase)
+            else:
+                query.needed.append([phrase])
+            is_alternative = False
+    return query
+
+
+def parse_term(term: str, language: Language) -> Query:
+    """What can be no term, such as "great", is looked for as words."""
+    [keys] = term_keys([term], language)
+    phrases = [tuple(run) for is_term, run in groupby(keys, GAP.__ne__) if is_term]
+    return Query([[phrase] for phrase in phrases or [tuple(word_keys(term, language))] if phrase], [])
+
+
+def word_keys(text: str, language: Language) -> list[int]:
+    # Splitting at spaces is far quicker than the pattern, which then sees each distinct chunk once.
+    return list(chain.from_iterable([_chunk_keys(chunk, language) for chunk in text.split()]))
+
+
+def term_keys(texts: Sequence[str], language: Language) -> list[list[int]]:
+    """Return each text's content words, each with its negator, and a gap after each run of adjacent ones."""
+    if not texts:
+        return []
+    found = find_candidates(tokenize(texts, language))
+    words, owners = found.runs[0], found.tokens.review[found.position]
+    ends = np.flatnonzero(np.diff(found.position, append=-1) != 1)
+    keys = np.insert(words.keys[words.kind] ^ _TERM, ends + 1, GAP)
+    starts = np.searchsorted(np.insert(owners, ends + 1, owners[ends]), np.arange(1, len(texts)))
+    return [part.tolist() for part in np.split(keys, starts)]
+
+
+@lru_cache(maxsize=100_000)
+def _chunk_keys(chunk: str, language: Language) -> Phrase:
+    plain = _UNSEEN.sub("", normalised(_APOSTROPHE.sub("'", chunk)))
+    return tuple(key_of(lemma.casefold()) for word in _WORD.findall(plain) for lemma in _lemmas(word, language))
+
+
+def _lemmas(spelling: str, language: Language) -> list[str]:
+    if len(spelling) == 1 or any(map(str.isdigit, spelling)):  # "iphone15" is not "iphone14"
+        return [spelling]
+    word = analyse(spelling, language)
+    if word.role == Role.NEGATOR and (parts := _CONTRACTION.fullmatch(spelling)):  # "didn't" is "did not"
+        return [*_lemmas(_CLIPPED_VERBS.get(parts[1], parts[1]), language), word.lemma]
+    return [analyse(word.lemma, language).lemma]  # "ratings" gives "rating", which gives "rate"

@@ -1,0 +1,198 @@
+"""Search finds whole words, alike on both databases, and its index follows every change."""
+
+import csv
+import io
+from pathlib import Path
+
+from sqlalchemy import func, select
+
+from model.text.batch import prepare
+from model.text.vocabulary import Vocabulary
+from service.admin.backup import back_up
+from service.base.full_text import SearchEntry
+from service.records import indexing
+from service.records.markets import get_market
+from service.results.filters import ReviewFilter, count_reviews
+from tests.harness import review, simulated, words
+from worker.steps import index
+
+TEXTS = {
+    "cat": "My cats love it",
+    "talk": "Poor communication",
+    "straight": "It didn't work",
+    "curly": "It didn’t work",  # noqa: RUF001
+    "apart": "It did not arrive, and I can't say why",
+    "service": "The customer service refunded me",
+    "reversed": "Service for a customer: returned it",
+    "composed": "Caf\u00e9 in der Stra\u00dfe",
+    "decomposed": "CAFE\u0301 \uff33\uff34\uff32\uff21\uff33\uff33\uff25",
+    "chinese": "这个iPhone15的电池很好用",
+    "shuffled": "池边有电，iPhone14",  # noqa: RUF001
+    "korean": "배송이 빨라요",
+    "thai": "จัดส่งเร็วมาก",
+    "emoji": "Five stars \u2764\ufe0f",
+}
+SEARCHES = {
+    "cat": "cat",
+    "CATS": "cat",
+    "communicat": "",
+    "didn't": "apart curly straight",
+    "didn’t work": "curly straight",  # noqa: RUF001
+    "can't": "apart",
+    "customer service": "reversed service",
+    '"customer services"': "service",
+    "“customer service”": "service",
+    '"customer service': "service",
+    "customer-service": "service",
+    "refund OR return": "reversed service",
+    "refund or return": "",
+    "customer refund OR cat": "service",
+    'cat OR "poor communication" OR zzz': "cat talk",
+    "customer -refund": "reversed",
+    'customer -"customer service"': "reversed",
+    "it -work -arrive -love": "reversed",
+    "café straße": "composed decomposed",
+    "电池": "chinese",
+    "电": "chinese shuffled",
+    "iphone15": "chinese",
+    "배송": "korean",
+    "เร็ว": "thai",
+    "\u2764": "emoji",
+    "cat &": "cat",
+    "cat OR": "cat",
+    "cat:* | (x)": "",
+    "cat*": "cat",
+    "NEAR(cat love)": "",
+    "'); -- \\ <-> !": "",
+    '""': "",
+    "%": "",
+}
+
+
+def found(market, **query):
+    return " ".join(sorted(row["id"] for row in market.items("/reviews", **query)))
+
+
+def post(market, **texts):
+    market.post([review(id=name, text=text) for name, text in texts.items()])
+    return market
+
+
+def entries(product):
+    with product.db.read() as session:
+        return session.scalar(select(func.count()).select_from(SearchEntry))
+
+
+def test_whole_words_phrases_alternatives_and_exclusions_are_found_at_once(product):
+    market = post(product.market(), **TEXTS)
+    post(product.market("other"), stranger="A cat")
+    assert {search: found(market, q=search) for search in SEARCHES} == SEARCHES
+    assert found(market, q=" ") == found(market)
+
+
+def test_an_exclusion_alone_keeps_reviews_without_text_and_no_phrase_leaves_the_title(product):
+    market = product.market()
+    market.post([review(id="bare"), review(id="titled", title="Bad customer", text="Service was slow")])
+    assert [found(market, q=q) for q in ("-slow", "customer service", '"customer service"')] == ["bare", "titled", ""]
+
+
+def test_the_last_word_of_the_longest_text_is_found(product):
+    text = " ".join(f"w{number % 900}" for number in range(20_000)) + " farewell"
+    assert found(post(product.market(), long=text), q='farewell "w1 w2"') == "long"
+
+
+def test_a_term_keeps_its_negation_and_its_phrase(product):
+    leaky = "The lid leaks all over my bag, every single day of the week."
+    market = post(product.market(), plain=leaky, repeat=leaky, negated="It does not ever leak", cut="A lid. Leaks!")
+    post(market, far="Not cheap, leaked", praise="Great")
+    expected = {"leak": "cut far plain", "not leak": "negated", "lid leaking": "plain", "great": "praise", "?": ""}
+    assert {term: found(market, term=term) for term in expected} == expected
+
+
+def test_a_term_and_a_search_lead_to_all_their_reviews_in_the_count_the_list_and_the_csv(product):
+    market = product.market()
+    market.post([review(id=n, text=f"Cup {n} {'does not leak' if n % 10 else 'leaks'}") for n in range(2500)])
+    product.run("index")
+    for query, expected in (({"term": "not leak"}, 2250), ({"term": "leak"}, 250), ({"q": "leaking"}, 2500)):
+        with product.db.read() as session:
+            count = count_reviews(session, get_market(session, "m"), ReviewFilter(**query))
+        exported = list(csv.DictReader(io.StringIO(market.call("GET", "/exports/reviews.csv", **query).text)))
+        assert count == len(market.items("/reviews", **query)) == len(exported) == expected
+
+
+def test_every_word_of_a_topic_leads_to_reviews(embedded):
+    market = embedded.market(warm_up=300).load(simulated())
+    terms = {word for topic in market.items("/topics") for word in words(topic)}
+    assert terms
+    assert [term for term in terms if not market.get("/reviews", term=term, limit=1)["items"]] == []
+
+
+def test_a_term_is_not_spelled_as_another_word(embedded):
+    texts = [f"Its ratings, {n}" for n in range(5)] + ["Its rating"]
+    [term] = Vocabulary().grown(prepare(texts, "en", []).candidates, keep=1).terms
+    assert found(post(embedded.market(), **dict(zip("abcdef", texts, strict=True))), term=term) == "a b c d e"
+
+
+def test_ratings_bound_a_list(product):
+    market = product.market()
+    market.post([review(id=n, rating=n) for n in range(1, 6)] + [review(id="none", rating=None, text="Fine")])
+    assert found(market, min_rating=2, max_rating=3.5) == "2 3"
+    assert (found(market, min_rating=5), found(market, max_rating=1)) == ("5", "1")
+    assert market.call("GET", "/reviews", min_rating="nan").status_code == 422
+
+
+def test_the_index_follows_edits_moves_merges_and_deletions(product):
+    market = post(product.market(), a="The lid leaks", b="The handle broke")
+    post(market, a="The spout drips")
+    market.post([review(id="b", posted_at="2026-01-01"), review(id="c", brand="Other", text="The spout")])
+    assert [found(market, q=q) for q in ("lid", "spout", "handle")] == ["", "a c", "b"]
+    market.ok("POST", "/brands/Acme/aliases", {"alias": "Other"})
+    market.ok("DELETE", "/reviews/a")
+    assert (found(market, q="spout", brand="Acme"), entries(product)) == ("c", 2)
+    market.ok("DELETE", "/brands/Acme")
+    assert entries(product) == 0
+
+
+def test_a_large_write_is_indexed_by_the_step_whatever_happens_meanwhile(product, monkeypatch):
+    monkeypatch.setattr(indexing, "_REVIEWS_PER_BATCH", 70)
+    market = post(product.market(), **{f"r{n}": f"Lid {n}" for n in range(200)})
+    assert (found(post(market, late="A lid"), q="lid"), market.get()["state"]) == ("late", "working")
+    meanwhile = [lambda: market.ok("DELETE", "/reviews/r0"), lambda: post(market, r100="A spout")]
+
+    def entries_of(*given):
+        made = indexing.entries_of(*given)
+        if meanwhile:
+            meanwhile.pop(0)()
+        return made
+
+    monkeypatch.setattr(index, "entries_of", entries_of)
+    product.run("index")
+    assert (len(market.items("/reviews", q="lid")), found(market, q="spout"), product.ready("index")) == (
+        199,
+        "r100",
+        [],
+    )
+
+
+def test_the_index_follows_the_markets_language(product):
+    market = post(product.market(), a="Häuser")
+    product.work()
+    assert (found(market, q="Haus"), found(market, q="häuser")) == ("", "a")
+    market.ok("PATCH", "", {"language": "de"})
+    product.work()
+    assert found(market, q="Haus") == found(market, q="häuser") == "a"
+
+
+def test_a_deleted_word_is_in_neither_the_database_file_nor_a_backup(embedded, tmp_path):
+    market = post(embedded.market(), gone="quillfeather was rude", kept="Fine")
+    assert found(market, q="quillfeather") == "gone"
+    market.ok("DELETE", "/reviews/gone")
+    embedded.work()
+    back_up(embedded.db, tmp_path / "all.backup", lambda _: None)
+    with embedded.db.write() as session:
+        session.connection().exec_driver_sql(
+            "INSERT INTO search_index (search_index, rank) VALUES ('integrity-check', 1)"
+        )
+    embedded.db.engine.dispose()
+    for file in (tmp_path / "all.backup", Path(embedded.db.engine.url.database)):
+        assert b"quillfeather" not in file.read_bytes()

@@ -1,0 +1,18 @@
+"""Index for search what was not indexed as it was stored: large writes, and all after an upgrade or a restore."""
+
+from service.records.indexing import entries_of, next_unindexed, store_batch
+from worker.jobs import Job, Step
+
+
+def _run(job: Job) -> None:
+    while True:
+        with job.reading() as (session, before):
+            if before.unindexed_from is None:
+                return
+            entries = entries_of(session, before, next_unindexed(session, before))
+        with job.writing() as (session, market):
+            if (market.unindexed_from, market.search_language) == (before.unindexed_from, before.search_language):
+                store_batch(session, market, entries)
+
+
+STEP = Step("index", "light", _run)
