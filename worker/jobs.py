@@ -1,5 +1,6 @@
 """What a step declares, and what every run of one goes through: its lock, its back-off, and its record."""
 
+import math
 import random
 import time
 from collections.abc import Callable, Iterator
@@ -72,6 +73,7 @@ class Worker:
     gpu: int = 0
     others_are_waiting: Callable[["Job"], bool] = lambda _: False
     on_progress: Callable[[float], None] = lambda _: None
+    light_turn_seconds: float = math.inf  # a light job holds up its market's others, and its process's exit
 
     @classmethod
     def of(cls, db: Database, settings: Settings) -> Self:

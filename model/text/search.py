@@ -11,10 +11,11 @@ from typing import NamedTuple
 import numpy as np
 import regex
 
+from model.text.inflections import base_forms
 from model.text.languages import Language
 from model.text.terms import find_candidates
 from model.text.tokens import normalised, tokenize
-from model.text.words import Role, analyse, key_of
+from model.text.words import key_of
 
 GAP = 0  # no phrase reaches across
 Phrase = tuple[int, ...]
@@ -26,8 +27,6 @@ _LETTER = rf"[[\p{{L}}\p{{N}}]--[{_UNSPACED}]]"
 _WORD = regex.compile(rf"(?V1){_LETTER}(?:'?{_LETTER}|\p{{M}})*|[\p{{L}}\p{{N}}]\p{{M}}*|[\p{{So}}\p{{Sc}}]")
 _APOSTROPHE = regex.compile(r"[`\u00b4\u02bc\u2018\u2032]")
 _UNSEEN = regex.compile(r"[\u00ad\u200c-\u200f\u2060\ufe0e\ufe0f\ufeff]|(?<=i)\u0307")  # the last is left of "İ"
-_CONTRACTION = regex.compile(r"(.+?)(?:n'?t|not)")
-_CLIPPED_VERBS = {"ca": "can", "wo": "will", "ai": "be"}
 _QUOTES = r'"\u201c-\u201f\u00ab\u00bb\u300c\u300d\uff02'
 _PART = regex.compile(rf"(-?)(?:[{_QUOTES}]([^{_QUOTES}]*)[{_QUOTES}]?|([^\s{_QUOTES}]+))")
 
@@ -83,13 +82,4 @@ def term_keys(texts: Sequence[str], language: Language) -> list[list[int]]:
 @lru_cache(maxsize=100_000)
 def _chunk_keys(chunk: str, language: Language) -> Phrase:
     plain = _UNSEEN.sub("", normalised(_APOSTROPHE.sub("'", chunk)))
-    return tuple(key_of(lemma.casefold()) for word in _WORD.findall(plain) for lemma in _lemmas(word, language))
-
-
-def _lemmas(spelling: str, language: Language) -> list[str]:
-    if len(spelling) == 1 or any(map(str.isdigit, spelling)):  # "iphone15" is not "iphone14"
-        return [spelling]
-    word = analyse(spelling, language)
-    if word.role == Role.NEGATOR and (parts := _CONTRACTION.fullmatch(spelling)):  # "didn't" is "did not"
-        return [*_lemmas(_CLIPPED_VERBS.get(parts[1], parts[1]), language), word.lemma]
-    return [analyse(word.lemma, language).lemma]  # "ratings" gives "rating", which gives "rate"
+    return tuple(key_of(lemma.casefold()) for word in _WORD.findall(plain) for lemma in base_forms(word, language))

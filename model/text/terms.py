@@ -49,8 +49,8 @@ class Candidates:
     def spelling(self, first: int, length: int) -> str:
         """Spell out a run: one word as its lemma, several as they were written."""
         words = self._words(first, length)
-        # The lemmatiser has the odd non-word ("mixe"), which no reviewer will have used. And "rating", the lemma of
-        # "ratings", would be read back as "rate", and lead to other reviews.
+        # The lemmatiser has the odd non-word ("mixe"), which no reviewer will have used. And "topping", the lemma of
+        # "toppings", would be read back as "top", and lead to other reviews.
         if len(words) == 1 and words[0].lemma in self._own_lemmas:
             return words[0].lemma
         return self.as_written(first, length)

@@ -93,13 +93,9 @@ def _token(market_id: int, key: int) -> str:
 
 
 def _as_tsvector(tokens: Sequence[str]) -> str:
-    return " ".join(
-        [
-            f"{token}:{position}" if position <= _LAST_POSITION else token
-            for position, token in enumerate(tokens, start=1)
-            if token != _GAP_TOKEN
-        ]
-    )
+    """Tokens beyond the last position are given once each, which keeps any text within a tsvector's megabyte."""
+    placed = [f"{token}:{at}" for at, token in enumerate(tokens[:_LAST_POSITION], start=1) if token != _GAP_TOKEN]
+    return " ".join([*placed, *sorted(set(tokens[_LAST_POSITION:]) - {_GAP_TOKEN})])
 
 
 def _is_postgres(session: Session) -> bool:

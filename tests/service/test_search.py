@@ -2,11 +2,15 @@
 
 import csv
 import io
+from dataclasses import replace
 from pathlib import Path
 
+import pytest
 from sqlalchemy import func, select
 
 from model.text.batch import prepare
+from model.text.languages import language
+from model.text.search import word_keys
 from model.text.vocabulary import Vocabulary
 from service.admin.backup import back_up
 from service.base.full_text import SearchEntry
@@ -90,6 +94,29 @@ def test_whole_words_phrases_alternatives_and_exclusions_are_found_at_once(produ
     assert found(market, q=" ") == found(market)
 
 
+@pytest.mark.parametrize(
+    "forms",
+    [
+        "cancel cancelled canceled cancelling",
+        "mix mixes mixed",
+        "bill bills billed billing",
+        "buy buying bought",
+        "break broke broken",
+        "go went gone",
+        "play playing",
+        "topping toppings",
+        "mojito mojitos",
+    ],
+)
+def test_english_inflections_meet(forms):
+    assert len(set(word_keys(forms, language("en")))) == 1
+
+
+def test_other_words_stay_apart():
+    others = "car care even evening gin gone past paste suit suite community communication"
+    assert len(set(word_keys(others, language("en")))) == len(others.split())
+
+
 def test_an_exclusion_alone_keeps_reviews_without_text_and_no_phrase_leaves_the_title(product):
     market = product.market()
     market.post([review(id="bare"), review(id="titled", title="Bad customer", text="Service was slow")])
@@ -98,7 +125,8 @@ def test_an_exclusion_alone_keeps_reviews_without_text_and_no_phrase_leaves_the_
 
 def test_the_last_word_of_the_longest_text_is_found(product):
     text = " ".join(f"w{number % 900}" for number in range(20_000)) + " farewell"
-    assert found(post(product.market(), long=text), q='farewell "w1 w2"') == "long"
+    market = post(post(product.market(), long=text), swollen="\u337f" * 100_000)  # each stands for four characters
+    assert (found(market, q='farewell "w1 w2"'), found(market, q="会社")) == ("long", "swollen")
 
 
 def test_a_term_keeps_its_negation_and_its_phrase(product):
@@ -128,7 +156,7 @@ def test_every_word_of_a_topic_leads_to_reviews(embedded):
 
 
 def test_a_term_is_not_spelled_as_another_word(embedded):
-    texts = [f"Its ratings, {n}" for n in range(5)] + ["Its rating"]
+    texts = [f"Its toppings, {n}" for n in range(5)] + ["Its topping"]
     [term] = Vocabulary().grown(prepare(texts, "en", []).candidates, keep=1).terms
     assert found(post(embedded.market(), **dict(zip("abcdef", texts, strict=True))), term=term) == "a b c d e"
 
@@ -172,6 +200,17 @@ def test_a_large_write_is_indexed_by_the_step_whatever_happens_meanwhile(product
         "r100",
         [],
     )
+
+
+def test_a_long_run_of_indexing_makes_way_for_scores(embedded, monkeypatch):
+    monkeypatch.setattr(indexing, "_REVIEWS_PER_BATCH", 70)
+    embedded.worker = replace(embedded.worker, light_turn_seconds=0)
+    market = post(embedded.market(), **{f"r{n}": f"Lid {n}" for n in range(200)})
+    for indexed in (70, 140, 200):
+        embedded.run("index")
+        assert len(market.items("/reviews", q="lid")) == indexed
+    embedded.run("index")
+    assert embedded.ready("index") == []
 
 
 def test_the_index_follows_the_markets_language(product):

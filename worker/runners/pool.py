@@ -17,6 +17,7 @@ from worker.jobs import DeviceSpoiled, Job, Queue, Step, Worker
 from worker.runners.processes import surviving
 from worker.steps import ready_work
 
+_LIGHT_TURN_SECONDS = 1
 _SWITCH_SECONDS = 0.0005  # a short job gives up the interpreter at each query, and must get it back soon
 
 log = logging.getLogger(__name__)
@@ -25,7 +26,10 @@ log = logging.getLogger(__name__)
 class Pool:
     def __init__(self, worker: Worker, queue: Queue, size: int) -> None:
         """Up to `size` jobs run at once. Those with a lease only wait for others, and are not counted."""
-        self._worker, self._queue = replace(worker, others_are_waiting=self._others_are_waiting), queue
+        self._worker = replace(
+            worker, others_are_waiting=self._others_are_waiting, light_turn_seconds=_LIGHT_TURN_SECONDS
+        )
+        self._queue = queue
         self._room = threading.Semaphore(size)
         self._jobs: dict[str, tuple[Step, int, threading.Thread]] = {}
         sys.setswitchinterval(_SWITCH_SECONDS)

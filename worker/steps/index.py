@@ -1,7 +1,7 @@
 """Index for search what was not indexed as it was stored: large writes, and all after an upgrade or a restore."""
 
 from service.records.indexing import entries_of, next_unindexed, store_batch
-from worker.jobs import Job, Step
+from worker.jobs import Job, Step, TurnOver
 
 
 def _run(job: Job) -> None:
@@ -13,6 +13,8 @@ def _run(job: Job) -> None:
         with job.writing() as (session, market):
             if (market.unindexed_from, market.search_language) == (before.unindexed_from, before.search_language):
                 store_batch(session, market, entries)
+        if job.seconds > job.worker.light_turn_seconds:
+            raise TurnOver
 
 
 STEP = Step("index", "light", _run)
