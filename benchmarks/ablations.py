@@ -9,7 +9,6 @@ from statistics import fmean
 from typing import Any
 from unittest.mock import patch
 
-import torch
 from torch import Tensor
 
 from benchmarks.data import SEEDS, SETS, parser_for
@@ -19,10 +18,6 @@ from model.evaluation.replay import Part, Replay
 from model.evaluation.report import report
 from model.series.calibration import Line
 from model.topics.fitting import Documents, Topics, update_topics
-
-
-def random_beta(contexts: Any, levels: Any, topics: int, device: torch.device, seed: int) -> Tensor:
-    return torch.rand(contexts.shape[1], topics, generator=torch.Generator().manual_seed(seed)) + 0.5
 
 
 def with_meta_learning(topics: Topics, documents: Documents, days: float) -> Topics:
@@ -48,7 +43,6 @@ def changes() -> dict[str, AbstractContextManager[Any]]:
         "No negated lemmas": patch("model.text.ngrams._NEGATED", 0),
         "No first-sentence lemmas": patch("model.text.ngrams._OPENING", 0),
         "No calibration": patch.object(Line, "values", uncalibrated),
-        "A random start": patch("model.topics.dbtm.seed_beta", random_beta),
         "No penalty at the poles": patch("model.topics.relevance._POLE_PENALTY", 0),
         "Topics never adapt": patch("model.topics.dbtm.update_topics", lambda topics, *_: topics),
         "Meta-learning added": patch("model.topics.dbtm.update_topics", with_meta_learning),

@@ -17,19 +17,18 @@ from scipy.sparse import csr_array
 
 from benchmarks.data import SEEDS, SETS, parser_for, spread
 from benchmarks.history import CPU, brands_of, rows_with_text
-from benchmarks.speed import fit_both, with_all_features
+from benchmarks.speed import with_all_features
 from benchmarks.timing import timed
 from brandtide.terminal import show_table
-from model.evaluation.replay import Reviews
+from model.evaluation.replay import Reviews, Run, passages_of
 from model.evaluation.topics import TOP_WORDS, quality
-from model.topics.dbtm import first_topics
-from model.topics.relevance import Relevance
+from model.topics.dbtm import TopicModel
 from service.readings.texts import MOST_REVIEWS
 
 _ITERATIONS, _JUDGED_EVERY = 400, 20
 
 
-class Run(NamedTuple):
+class Figures(NamedTuple):
     ours: float
     ours_by_probability: float
     lda: float
@@ -51,14 +50,17 @@ def lda_quality(lda: tomotopy.LDAModel, counts: csr_array, commonness_penalty: f
     return quality(np.array(list(lda.used_vocabs), dtype=int)[np.argsort(-relevance)[:, :TOP_WORDS]], counts).product
 
 
-def compare(reviews: Reviews, seed: int) -> Run:
-    whole_seconds, (_, model, _) = timed(partial(fit_both, reviews, None, CPU, seed))
-    counts = reviews.batch.count(model.vocabulary)
-    topics_seconds, topics = timed(partial(first_topics, reviews.batch.tokens, counts, reviews.values, None, CPU, seed))
-    ours = quality(Relevance.of(topics).leading(0, TOP_WORDS), counts.by_review).product
-    plain = quality(topics.beta.T.topk(TOP_WORDS).indices.numpy(), counts.by_review).product
+def compare(reviews: Reviews, seed: int) -> Figures:
+    whole_seconds, run = timed(partial(Run.first, reviews, None, CPU, seed))
+    counts, passages = (
+        reviews.batch.count(run.model.vocabulary),
+        passages_of(reviews, run.reader, run.cues, run.polarity),
+    )
+    topics_seconds, model = timed(partial(TopicModel.fit, run.model.vocabulary, passages, CPU))
+    ours, beta = quality(model.relevance.leading(0, TOP_WORDS), counts.by_review).product, model.topics.beta[:, :-1]
+    plain = quality(beta.T.topk(TOP_WORDS).indices.numpy(), counts.by_review).product
 
-    lda, matrix = tomotopy.LDAModel(k=topics.eta.shape[1], seed=seed), counts.by_review
+    lda, matrix = tomotopy.LDAModel(k=beta.shape[1], seed=seed), counts.by_review
     for words in documents(matrix):
         lda.add_doc(words)
     lda_seconds, reached = np.zeros(2), np.zeros(2, dtype=bool)
@@ -66,7 +68,7 @@ def compare(reviews: Reviews, seed: int) -> Run:
         lda_seconds += ~reached * timed(partial(lda.train, _JUDGED_EVERY, workers=torch.get_num_threads()))[0]
         qualities = np.array([lda_quality(lda, matrix), lda_quality(lda, matrix, commonness_penalty=0.4)])
         reached |= qualities >= ours
-    return Run(ours, plain, *qualities, topics_seconds, whole_seconds, *lda_seconds)
+    return Figures(ours, plain, *qualities, topics_seconds, whole_seconds, *lda_seconds)
 
 
 def main() -> None:

@@ -12,12 +12,10 @@ from benchmarks.data import SETS, Row, parser_for
 from benchmarks.history import CPU, WARM_UP, as_reviews, brands_of, rows_with_text
 from benchmarks.timing import timed
 from brandtide.terminal import show_table
-from model.arrays import Floats
-from model.evaluation.replay import Reviews
-from model.reading.reader import Reader
+from model.evaluation.replay import Reviews, Run, passages_of
 from model.text.words import analyse
-from model.topics.dbtm import TopicModel, first_topics
-from model.topics.fitting import Documents, update_topics
+from model.topics.dbtm import TopicModel
+from model.topics.fitting import update_topics
 from service.readings.texts import MOST_REVIEWS
 
 _SLICE = 5000
@@ -29,20 +27,6 @@ def with_all_features(rows: list[Row], language: str, brand_names: list[str]) ->
     reviews = as_reviews(rows, language, brand_names)
     _ = reviews.batch.candidates, reviews.batch.ngrams
     return reviews
-
-
-def fit_both(
-    reviews: Reviews, topics: int | None, device: torch.device, seed: int = 0
-) -> tuple[Reader, TopicModel, Floats]:
-    reader, polarity = Reader.fit(reviews.batch, reviews.values, reviews.brands, device, seed)
-    model = TopicModel.fit(reviews.batch, reviews.values, topics, device, seed)
-    model.mentions(reviews.batch, reviews.values, polarity)
-    return reader, model, polarity
-
-
-def update_both(reader: Reader, model: TopicModel, reviews: Reviews, days: float) -> None:
-    _, polarity = reader.update(reviews.batch, reviews.values, reviews.brands, days)
-    model.update(reviews.batch, reviews.values, polarity, days).mentions(reviews.batch, reviews.values, polarity)
 
 
 def preparation(rows: list[Row], language: str) -> tuple[list[str], Reviews]:
@@ -57,13 +41,13 @@ def preparation(rows: list[Row], language: str) -> tuple[list[str], Reviews]:
 def updating(rows: list[Row], language: str) -> list[str]:
     pieces = rows[:WARM_UP], rows[WARM_UP : WARM_UP + _SLICE]
     first, later = (with_all_features(some, language, brands_of(rows)) for some in pieces)
-    reader, model, _ = fit_both(first, None, CPU)
-    topics, counts = model.topics.eta.shape[1], later.batch.count(model.vocabulary)
+    run = Run.first(first, None, CPU)
+    passages = passages_of(later, run.reader, run.cues, later.values)
     works = [
-        partial(first_topics, later.batch.tokens, counts, later.values, topics, CPU, seed=0),
-        partial(update_topics, model.topics, Documents.of(counts.by_review, later.values), days=90),
-        partial(fit_both, later, topics, CPU),
-        partial(update_both, reader, model, later, days=90),
+        partial(TopicModel.fit, run.model.vocabulary, passages, CPU),
+        partial(update_topics, run.model.topics, passages.documents(run.model.vocabulary), days=90),
+        partial(Run.first, later, None, CPU),
+        partial(run.update, later, days=90),
     ]
     seconds = [timed(work, _REPEATS)[0] for work in works]
     ratios = seconds[0] / seconds[1], seconds[2] / seconds[3]
@@ -77,10 +61,11 @@ def hardware() -> tuple[float, float]:
     return bandwidth, 2 * len(square) ** 3 / timed(partial(torch.mm, square, square), _REPEATS)[0]
 
 
-def sparse_pass(model: TopicModel, reviews: Reviews, bandwidth: float, arithmetic: float) -> list[str]:
+def sparse_pass(run: Run, reviews: Reviews, bandwidth: float, arithmetic: float) -> list[str]:
     """One update of θ is a sampled product and a sparse product. Each reads a row of K and two numbers an entry."""
-    counts, topics = reviews.batch.count(model.vocabulary).by_review, model.topics.eta.shape[1]
-    corpus = model.topics.corpus(Documents.of(counts, reviews.values))
+    model = run.model
+    documents = passages_of(reviews, run.reader, run.cues, reviews.values).documents(model.vocabulary)
+    counts, topics, corpus = documents.counts, model.topics.eta.shape[1], model.topics.corpus(documents)
     seconds = timed(partial(corpus.infer, model.topics.tables, rounds=10), _REPEATS)[0] / 10
     moved, operations = 2 * counts.nnz * 4 * (topics + 2), 2 * counts.nnz * 2 * topics
     shares = moved / seconds / bandwidth, operations / seconds / arithmetic
@@ -88,9 +73,9 @@ def sparse_pass(model: TopicModel, reviews: Reviews, bandwidth: float, arithmeti
 
 
 def on_both_devices(reviews: Reviews) -> list[str]:
-    runs = [timed(partial(fit_both, reviews, None, torch.device(name)), repeats=2) for name in ("cpu", "cuda")]
-    (cpu_seconds, (*_, on_cpu)), (gpu_seconds, (*_, on_gpu)) = runs
-    difference = np.nanmean(np.abs(on_cpu - on_gpu))
+    runs = [timed(partial(Run.first, reviews, None, torch.device(name)), repeats=2) for name in ("cpu", "cuda")]
+    (cpu_seconds, on_cpu), (gpu_seconds, on_gpu) = runs
+    difference = np.nanmean(np.abs(on_cpu.polarity - on_gpu.polarity))
     return [f"{cpu_seconds:.2f}", f"{gpu_seconds:.2f}", f"{difference:.4f}"]
 
 
@@ -102,7 +87,7 @@ def main() -> None:
         figures, reviews = preparation(rows, language)
         texts.append([name, *figures])
         slices.append([name, *updating(rows, language)])
-        passes.append([name, *sparse_pass(TopicModel.fit(reviews.batch, reviews.values, None, CPU), reviews, *limits)])
+        passes.append([name, *sparse_pass(Run.first(reviews, None, CPU), reviews, *limits)])
         devices += [[name, *on_both_devices(reviews)]] if torch.cuda.is_available() else []
     show_table("Text preparation", ["Set", "Reviews>", "New words, s>", "Known words, s>", "M tokens/s>"], texts)
     headers = ["Set", "Topics: fit>", "update>", "Whole model: fit>", "update>", "Ratio: topics>", "whole model>"]

@@ -78,6 +78,8 @@ def needed_scope(method, path):
         return None
     if method.upper() == "GET" and "/webhooks" not in path:
         return "read"
+    if path.endswith("/topics/preview"):
+        return "read"
     return "ingest" if "/reviews" in path or "/imports" in path else "admin"
 
 
@@ -188,7 +190,8 @@ class Market:
         return {row["id"]: row["polarity"] for row in self.items("/reviews", **query)}
 
     def topic_with(self, word, **query):
-        [found] = [topic for topic in self.items("/topics", **query) if word in words(topic)[:6]]
+        cued = {topic["id"] for topic in self.items("/topics/settings") if word in topic["cues"]}
+        [found] = [topic for topic in self.items("/topics", **query) if topic["id"] in cued]
         return found
 
 

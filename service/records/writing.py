@@ -47,9 +47,10 @@ class ReviewWriter:
             self._joined.add((new["brand_id"], key))
             if old:
                 self._left.update(_groups(old))
-            if old and all(old[name] == new[name] for name in ("slice", "text_digest", "is_copy")):
+            read = ("slice", "text_digest", "is_copy", *["rating"] * (new["text_length"] > 0))  # passages lean on it
+            if old and all(old[name] == new[name] for name in read):
                 updates.append(new)
-                self._note(new, reviews=0, texts=int(old["rating"] != new["rating"]))
+                self._note(new, reviews=0, texts=0)
                 continue
             inserts[at] = new
             self._note(new, reviews=1, texts=1)

@@ -7,9 +7,9 @@ from pydantic import BaseModel, Field
 from sqlalchemy import ColumnElement, and_, exists, func, select
 from sqlalchemy.orm import Session
 
-from service.readings.fits import NO_TOPIC, Mention, live_fit, mentioned_in, says
 from model.text.search import parse_search, parse_term
 from service.base.full_text import matches
+from service.readings.fits import NO_TOPIC, Mention, live_fit, mentioned_in, says
 from service.readings.topics import get_topic
 from service.readings.values import review_value
 from service.records.brands import find_name

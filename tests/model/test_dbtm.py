@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -7,28 +8,50 @@ import torch
 
 from brandtide.simulation import SUBJECTS
 from model.checkpoint import OtherFormat
+from model.evaluation.replay import Reviews, Run, passages_of
 from model.evaluation.topics import leans_its_way
 from model.minimums import TooLittleText
+from model.text.vocabulary import Vocabulary
 from model.topics.dbtm import TopicModel
 from model.topics.keywords import words_at
+from model.topics.mentions import find_mentions
+from model.topics.subjects import Terms, find_subjects
 from tests.harness import CPU
 from tests.model.simulated import EARLY, LATER, LATER_TEXTS, NOTHING_TO_LEARN, batch_of
 
-NONE = np.full(len(LATER.values), np.nan)
-
 
 @pytest.fixture(scope="module")
-def model():
-    return TopicModel.fit(EARLY.batch, EARLY.values, len(SUBJECTS), CPU)
+def run():
+    return Run.first(EARLY, len(SUBJECTS), CPU)
 
 
-def test_each_planted_subject_is_one_topic(model):
-    leading = [{word for word, _ in words_at(keywords, 0, 10)} for keywords in model.keywords()]
-    homes = [
-        [topic for topic, words in enumerate(leading) if word in words]
-        for word in ("lid", "coffee", "motor", "app", "tray", "helpline", "parcel")
-    ]
-    assert sorted(homes) == [[topic] for topic in range(len(SUBJECTS))]
+@pytest.fixture
+def model(run):
+    return run.model
+
+
+@pytest.fixture
+def later(run):
+    return passages_of(LATER, run.reader, run.cues, LATER.values)
+
+
+def passages(run, texts, values):
+    return passages_of(Reviews(batch_of(texts), values, ["Acme"] * len(texts)), run.reader, run.cues, values)
+
+
+def mentions(read):
+    return find_mentions(read.batch.tokens, read.about, read.polarity)
+
+
+def subjects(texts, count=None):
+    batch, values = batch_of(texts), np.resize([-1.0, 1.0, 0.0], len(texts))
+    return find_subjects(Terms(batch, Vocabulary.of(batch.candidates), values, ["Acme"] * len(texts), CPU), count)
+
+
+def test_each_planted_subject_is_one_topic(run):
+    things = "lid", "coffee", "motor", "app", "tray", "helpline", "parcel"
+    homes = run.cues.find(batch_of([f"The {thing}." for thing in things]).tokens)
+    assert sorted(homes.indices) == list(range(len(SUBJECTS)))
 
 
 def test_each_pole_leads_with_words_that_lean_its_way(model):
@@ -38,39 +61,36 @@ def test_each_pole_leads_with_words_that_lean_its_way(model):
     assert served == np.array(model.vocabulary.terms)[relevance.leading(-1, 1)].tolist()
 
 
-def test_polarity_stands_in_only_where_there_is_no_rating(model):
-    by_rating = model.mentions(LATER.batch, LATER.values, -LATER.values)
-    assert by_rating == model.mentions(LATER.batch, NONE, LATER.values)
-    assert by_rating != model.mentions(LATER.batch, NONE, -LATER.values)
-
-
-def test_a_review_has_the_same_mentions_alone_as_in_a_batch(model):
-    together = np.array(model.mentions(LATER.batch, LATER.values, NONE))
+def test_a_review_has_the_same_mentions_alone_as_in_a_batch(run, later):
+    together = np.array(mentions(later))
     for at, text in enumerate(LATER_TEXTS[:30]):
-        alone = np.array(model.mentions(batch_of([text]), LATER.values[[at]], NONE[[at]]))
+        alone = np.array(mentions(passages(run, [text], LATER.values[[at]])))
         np.testing.assert_allclose(alone[1:], together[1:, together[0] == at], atol=1e-5)
 
 
+def test_shares_sum_to_one_and_praise_takes_no_blame(later):
+    found = mentions(later)
+    np.testing.assert_allclose(np.bincount(found.review, found.share)[found.review], 1, rtol=1e-5)
+    assert (found.blame[found.polarity > 0].max(), found.credit[found.polarity < 0].max()) == (0, 0)
+
+
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-def test_a_gpu_updates_as_the_cpu_does(model):
+def test_a_gpu_updates_as_the_cpu_does(model, later):
     on_gpu = TopicModel.load(model.save(), torch.device("cuda"))
-    ours, theirs = (each.update(LATER.batch, LATER.values, NONE, days=30) for each in (model, on_gpu))
+    ours, theirs = (each.update(later, days=30) for each in (model, on_gpu))
     np.testing.assert_allclose(ours.topics.beta, theirs.topics.beta.cpu(), atol=1e-3)
-    assert set(theirs.mentions(LATER.batch, LATER.values, NONE).topic) == set(range(len(SUBJECTS)))
 
 
-def test_a_stored_model_goes_on_exactly_as_the_one_in_memory(model):
-    partly_rated = np.where(np.arange(len(NONE)) % 2, LATER.values, np.nan)
-    model = model.update(LATER.batch, partly_rated, LATER.values, days=30)  # now its two sets of statistics differ
-    restored = TopicModel.load(model.save(), CPU)
-    ours, theirs = (each.update(LATER.batch, LATER.values, NONE, days=30) for each in (model, restored))
+def test_a_stored_model_goes_on_exactly_as_the_one_in_memory(model, later):
+    partly_rated = np.where(np.arange(len(LATER.values)) % 2, LATER.values, np.nan)
+    model = model.update(replace(later, values=partly_rated), days=30)  # now its two sets of statistics differ
+    ours, theirs = (each.update(later, days=30) for each in (model, TopicModel.load(model.save(), CPU)))
     assert ours.save() == theirs.save()
-    assert ours.mentions(LATER.batch, LATER.values, NONE) == theirs.mentions(LATER.batch, LATER.values, NONE)
 
 
 def test_what_is_stored_changes_only_with_the_format(model):
     description, arrays = model.save()
-    assert json.loads(description) == {"format": 3, "terms": model.vocabulary.terms}
+    assert json.loads(description) == {"format": 4, "terms": model.vocabulary.terms}
     statistics = {f"{prefix}{name}" for prefix in ("", "rated_") for name in ("counts", "lean", "exposure")}
     assert set(safetensors.numpy.load(arrays)) == {"keys", "seen_keys", "seen_counts", "eta", *statistics}
 
@@ -81,19 +101,23 @@ def test_a_checkpoint_of_another_format_is_refused(model):
 
 
 @pytest.mark.parametrize("texts", NOTHING_TO_LEARN)
-def test_a_slice_with_nothing_to_learn_leaves_the_model_sound(model, texts):
-    batch, values = batch_of(texts), np.ones(len(texts))
-    updated = model.update(batch, values, values, days=30)
-    assert updated.mentions(batch, values, values).review == []
-    torch.testing.assert_close(updated.topics.beta, model.topics.beta)
+def test_a_slice_with_nothing_to_learn_leaves_the_model_sound(run, model, texts):
+    read = passages(run, texts, np.ones(len(texts)))
+    assert len(mentions(read).review) == 0
+    torch.testing.assert_close(model.update(read, days=30).topics.beta, model.topics.beta)
 
 
 def test_too_little_text_is_explained():
     with pytest.raises(TooLittleText, match="name none"):
-        TopicModel.fit(batch_of(["great"] * 300), np.tile([-1.0, 1.0], 150), None, CPU)
+        subjects(["great"] * 300)
 
 
-def test_the_least_varied_texts_still_give_a_model():
-    batch, values = batch_of(["bad kettle", "great kettle", "fine kettle"] * 100), np.tile([-1.0, 1.0, 0.0], 100)
-    mentions = TopicModel.fit(batch, values, 20, CPU).mentions(batch, values, values)
-    np.testing.assert_allclose(np.bincount(mentions.review, mentions.share), np.ones(300), rtol=1e-5)
+def test_the_least_varied_texts_still_give_a_topic():
+    assert subjects(["bad kettle", "great kettle", "the kettle"] * 100, 20).names == ["Kettle"]
+
+
+def test_three_subjects_are_not_cut_into_ten_twins():
+    texts = [text for text in LATER_TEXTS if sum(f" {word} " in text.lower() for word in ("lid", "app", "tray")) == 1]
+    others = "coffee", "motor", "grinder", "pump", "support", "helpline", "parcel", "order", "box", "cup", "agent"
+    names = subjects([text for text in texts if not any(word in text.lower() for word in others)] * 3, 10).names
+    assert len(set(names)) == len(names) <= 4

@@ -9,7 +9,7 @@ from model.text.foreign import foreign_reviews, prevailing_language
 from model.text.keys import KeyCounts
 from model.text.languages import LANGUAGES, language
 from model.text.legibility import legible
-from model.text.sentences import sentences
+from model.text.passages import passages
 from model.text.tokens import spellings, tokenize
 from model.text.vocabulary import Vocabulary
 from model.text.words import analyse
@@ -115,7 +115,7 @@ def test_other_languages_and_scripts_keep_their_words_whole(code):
 def test_any_text_gives_one_row_for_each_review_and_each_sentence(texts):
     batch = prepare(texts * 4, "en", texts[:1])
     counts = batch.count(Vocabulary().grown(batch.candidates, keep=1))
-    assert np.diff(batch.tokens.first_sentence).tolist() == [len(sentences(text, "en")) for text in texts * 4]
+    assert np.diff(batch.tokens.first_sentence).tolist() == [len(passages(text, language("en"))) for text in texts * 4]
     assert counts.by_review.shape[0] == batch.ngrams.features.shape[1] == len(texts) * 4
     assert counts.by_review.sum() == counts.by_sentence.sum()
     assert np.isfinite(batch.ngrams.features.data).all()
@@ -124,7 +124,7 @@ def test_any_text_gives_one_row_for_each_review_and_each_sentence(texts):
 @given(st.lists(st.text(st.sampled_from("aé1 .!'\n\t\xa0\u2028\u0301Σ😀")), max_size=4))
 def test_tokens_found_chunk_by_chunk_are_those_of_the_whole_sentences(texts):
     tokens = tokenize(texts, language("en"))
-    whole = [[*spellings(sentence), "\0"] for text in texts for sentence in sentences(text, "en")]
+    whole = [[*spellings(sentence), "\0"] for text in texts for sentence in passages(text, language("en"))]
     assert [tokens.words[word] for word in tokens.word] == [analyse(s, language("en")) for row in whole for s in row]
     assert tokens.sentence.tolist() == [place for place, row in enumerate(whole) for _ in row]
 

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from model.topics.fitting import fit_topics, update_topics
-from model.topics.keywords import Keyword, automatic_name, match_topics, words_at
+from model.topics.keywords import Keyword, words_at
 from model.topics.seeding import seed_beta
 from tests.harness import CPU
 from tests.model.planted import TOPICS, Planted, plant
@@ -63,18 +63,10 @@ def keywords(*terms):
     return [Keyword(term, -0.1 * place, 0, 5, 5) for place, term in enumerate(terms)]
 
 
-def test_words_move_with_polarity_and_the_name_does_not():
+def test_words_move_with_polarity():
     lid = [
         Keyword("leak", 0.2, -2, 0, 9),
         Keyword("snug", 0.1, 2, 9, 0),
         *keywords("lid", "lid gasket", "spout", "carafe"),
     ]
     assert [words_at(lid, polarity, 1) for polarity in (-1, 1)] == [[("leak", 1)], [("snug", 1)]]
-    assert automatic_name(lid) == "lid, spout, carafe"
-
-
-def test_new_topics_are_matched_to_the_old_ones_that_they_resemble():
-    old = {7: keywords("lid", "seal", "spout"), 9: keywords("app", "timer", "wifi")}
-    new = [keywords("app", "wifi", "sync"), keywords("parcel", "courier"), keywords("seal", "lid", "gasket")]
-    assert match_topics(new, old) == [9, None, 7]
-    assert match_topics(new, {}) == [None, None, None]

@@ -1,0 +1,77 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from model.series.costs import estimate_costs
+from model.text.cleaning import cleaned, stock_sentences
+from model.text.languages import language
+from model.text.passages import passages
+from model.topics.cues import Cues
+from tests.model.simulated import LATER_TEXTS, batch_of
+
+ENGLISH = language("en")
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        ["Great battery,", "awful support"],
+        ["Slow delivery,", "friendly staff."],
+        ["The room was clean", "but the staff were rude.", "Never again!"],
+        ["It has been nothing but trouble."],
+        ["When it came, the box was dented, wet and open."],
+    ],
+)
+def test_a_text_is_cut_where_its_verdict_may_turn(parts):
+    assert passages(" ".join(parts), ENGLISH) == parts
+
+
+@given(st.lists(st.sampled_from(["but", "great", "awful", "lid,", "lid", "a;", "end.", "\n", "É", " "])).map(" ".join))
+def test_passages_lose_no_word(text):
+    assert " ".join(passages(text, ENGLISH)).split() == text.split()
+
+
+@pytest.mark.parametrize(
+    ("noisy", "words"),
+    [
+        ("Late.<br /><br />Cold &amp;amp; [b]wet[/b]", "Late. Cold & wet"),
+        ("See https://x.example/a?b=1, or write to jo@x.example @AcmeHelp", "See , or write to"),
+        ("Order #88213 and claim AB12-993X are lost", "Order and claim are lost"),
+        ("It leaks.\nReply from Acme: We are so glad that you wrote!", "It leaks."),
+        ("My PS5 cost $1,299.99 in 2024 <3, and 2 < 5 > 3", "My PS5 cost $1,299.99 in 2024 <3, and 2 < 5 > 3"),
+        ("I got no reply from support: none at all.", "I got no reply from support: none at all."),
+    ],
+)
+def test_cleaning_leaves_what_the_author_said(noisy, words):
+    assert cleaned(noisy).split() == words.split()
+
+
+def test_stock_sentences_are_found_by_their_repetition():
+    disclosure, tag = "I was given this product for my honest opinion.", "(Translated by machine)"
+    noisy = [(f"{tag} {text}", f"{text} {disclosure}", text)[at % 3] for at, text in enumerate(LATER_TEXTS)]
+    stock = stock_sentences(noisy)
+    assert [cleaned(text, stock) for text in noisy] == LATER_TEXTS
+
+
+def test_a_cue_matches_any_inflection_and_a_longer_one_comes_first():
+    cues = Cues([["card"], ["credit card", "on hold"], ["charge"]], ENGLISH)
+    texts = ["Two cards.", "They charged my credit cards.", "I was ON HOLD.", "Hold the cardboard on"]
+    assert [np.flatnonzero(row).tolist() for row in cues.find(batch_of(texts).tokens).toarray()] == [
+        [0],
+        [1, 2],
+        [1],
+        [],
+    ]
+
+
+def test_planted_costs_are_recovered_and_their_intervals_hold_them():
+    prices, rates, held = np.array([0.8, 0.3, 0.0]), np.array([0.1, 0.3, 0.2]), []
+    for seed in range(200):
+        random = np.random.default_rng(seed)
+        complains = random.random((1000, 3)) < rates
+        complains[:, 2] |= complains[:, 0] & (random.random(1000) < 0.7)  # it comes with a costly one, and is harmless
+        cost, error = estimate_costs(complains, 0.6 - complains @ prices + random.normal(0, 0.4, 1000))
+        held.append(np.abs(cost - prices * rates) < 1.96 * error)
+    assert (np.mean(held, axis=0) > 0.9).all()
+    assert error.max() < 0.012

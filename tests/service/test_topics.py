@@ -1,0 +1,158 @@
+"""Passages, users' own topics, and what to fix first."""
+
+import pytest
+
+from tests.harness import review, simulated, without_ratings, words
+
+MIXED = "The lid seals tightly but the app crashes and never connects."
+
+
+@pytest.fixture
+def market(embedded):
+    return embedded.market(warm_up=500).load(simulated())
+
+
+def listed(market, **query):
+    return {row["id"] for row in market.items("/reviews", **query)}
+
+
+def edited(market, *request):
+    answer = market.ok(*request)
+    assert market.get()["state"] == "working"
+    market.product.work()
+    return answer
+
+
+def test_each_topic_of_a_mixed_review_gets_its_own_verdict(product):
+    mixed = [review(id=n, brand="Mixed", rating=3, text=f"{MIXED} {n}") for n in range(20)]
+    market = product.market(warm_up=500).load(simulated() + mixed)
+    lid, app = (market.topic_with(word)["id"] for word in ("lid", "app"))
+    praise, complaint, *_ = market.items("/reviews", brand="Mixed")[0]["passages"]
+    assert (praise["text"], praise["topics"], complaint["topics"]) == ("The lid seals tightly", [lid], [app])
+    cells = {cell["topic"]: cell for cell in market.items("/heat-map", rivals="Cinderpot") if cell["brand"] == "Mixed"}
+    assert cells[app]["high"] < 0 < cells[lid]["low"]
+    assert (cells[lid]["lead"] > 0, cells[lid]["lead_is_clear"]) == (True, True)
+
+
+def test_a_new_rating_is_read_into_the_passages(market):
+    def polarity(rating):
+        market.load([review(id=1, rating=rating, text="The lid screws on.")])
+        return market.items("/reviews", brand="Acme")[0]["passages"][0]["polarity"]
+
+    assert polarity(1) < polarity(5)
+
+
+def test_praise_in_one_star_reviews_is_neither_a_cause_nor_a_quote(embedded):
+    angry = [review(id=n, brand="Aurelio", posted_at="2026-06-20", rating=1, text=f"{MIXED} {n}") for n in range(40)]
+    market = embedded.market(warm_up=500).load(simulated() + [row | {"source": "simulated"} for row in angry])
+    found = market.get("/drivers", brand="Aurelio", slice="2026-06")
+    drivers = {each["topic"]: each for each in found["items"]}
+    first, lid = found["items"][0], drivers[market.topic_with("lid")["id"]]
+    assert (first["topic"], first["is_clear"]) == (market.topic_with("app")["id"], True)
+    assert all("app" in quote["text"] and "lid" not in quote["text"] for quote in first["quotes"]), first["quotes"]
+    assert lid["contribution"] > first["contribution"] / 10
+    assert sum(each["contribution"] for each in found["items"]) == pytest.approx(found["change"], abs=1e-4)
+
+
+def test_bare_verdicts_belong_to_no_topic_and_names_are_unique(market):
+    market.load([review(id=n, text=text) for n, text in enumerate(["Nice!", "I love it", "Awful, terrible product"])])
+    assert [row["topics"] for row in market.items("/reviews", brand="Acme")] == [[]] * 3
+    taken = market.topic_with("app")["name"]
+    market.ok("PATCH", f"/topics/{market.topic_with('lid')['id']}", {"name": taken.upper()})
+    names = [topic["name"].casefold() for topic in market.items("/topics")]
+    assert len(set(names)) == len(names)
+    assert market.call("POST", "/topics", {"name": taken, "phrases": ["x"]}).status_code == 409
+
+
+def test_noise_reaches_no_topic_quote_or_polarity(embedded):
+    def spoiled(at, row):
+        text = row["text"].replace(". ", ".<br />") + f" https://bit.ly/{at:x} @AcmeHelp"
+        return row | {"text": "[Collected as part of a promotion.] " * (row["rating"] > 3) + text}
+
+    clean = embedded.market("clean").load(simulated())
+    noisy = embedded.market("noisy").load([spoiled(*each) for each in enumerate(simulated())])
+    assert noisy.polarities() == pytest.approx(clean.polarities(), abs=0.02)
+    shown = [str(noisy.items("/topics", polarity=polarity)).lower() for polarity in (-1, 1)]
+    assert not [mark for mark in ("<br", "bit.ly", "acmehelp", "promotion") if mark in " ".join(shown)]
+    assert "bit.ly" in noisy.items("/reviews")[0]["text"]
+
+
+def test_topics_form_without_any_rating(embedded):
+    market = embedded.market().load(without_ratings(simulated()))
+    lid = market.topic_with("lid")
+    assert (lid["reviews"] > 20, bool(lid["quote"]), market.get()["state"]) == (True, True, "waiting_for_data")
+    assert {cell["sentiment"] for cell in market.items("/heat-map")} == {None}
+
+
+def test_a_defined_topic_claims_its_passages_in_all_history_and_from_then_on(product):
+    market = product.market(warm_up=500).load(simulated())
+    before, app, polarities = market.items("/topics/settings"), market.topic_with("app"), market.polarities()
+    preview = market.ok("POST", "/topics/preview", {"phrases": ["leak", "drip"]})
+    assert market.items("/topics/settings") == before
+
+    topic = edited(market, "POST", "/topics", {"name": "Leaks", "phrases": ["leak", "drip"]})
+    own = listed(market, topic=topic["id"])
+    assert own >= listed(market, q="leak OR drip") != set()
+    assert (len(own), len(preview["passages"])) == (preview["reviews"], 20)
+    shown = {each["id"]: each for each in market.items("/topics", polarity=-1)}
+    assert (shown[topic["id"]]["origin"], "leak" in " ".join(words(shown[topic["id"]]))) == ("defined", True)
+    assert sum(each["share"] for each in shown.values()) == pytest.approx(1, abs=0.002)
+    assert (words(market.topic_with("app")), market.polarities()) == (words(app), polarities)
+    assert market.items("/priorities", brand="Cinderpot", since="2026-04")[0]["name"] == "Leaks"
+
+    market.load([review(id="new", text="The lid was leaking.")])
+    assert market.items("/reviews", brand="Acme")[0]["topics"] == [topic["id"]]
+    edited(market, "DELETE", f"/topics/{topic['id']}")
+    assert market.items("/topics/settings") == before
+    assert market.items("/reviews", brand="Acme")[0]["topics"] == [market.topic_with("lid")["id"]]
+
+
+@pytest.mark.parametrize("phrases", [[], ["a, b"], ["电池"], ["one two three four five six seven"]])
+def test_phrases_that_could_match_nothing_are_refused(embedded, phrases):
+    assert "phrases" in embedded.market().call("POST", "/topics", {"name": "N", "phrases": phrases}).json()["detail"]
+
+
+def test_a_topic_may_be_defined_before_there_are_reviews(embedded):
+    market = embedded.market()
+    topic = market.ok("POST", "/topics", {"name": "Mould", "phrases": ["mould"]})
+    assert listed(market.load(simulated()), topic=topic["id"]) >= listed(market, q="mould") != set()
+
+
+def test_merging_hiding_and_defining_outlive_a_rebuild_and_can_be_undone(market):
+    lid, app, motor = (market.topic_with(word)["id"] for word in ("lid", "app", "motor"))
+    apart = [listed(market, topic=topic) for topic in (lid, app, motor)]
+    edited(market, "POST", f"/topics/{app}/merge", {"into": lid})
+    edited(market, "DELETE", f"/topics/{motor}")
+    own = edited(market, "POST", "/topics", {"name": "Parcels", "phrases": ["parcel"]})["id"]
+    market.ok("PATCH", "", {"topics": 5})
+    market.product.work()
+    served = {topic["id"] for topic in market.items("/topics")}
+    assert (served & {lid, app, motor, own}, listed(market, topic=lid)) == ({lid, own}, apart[0] | apart[1])
+    for topic in (app, motor):
+        edited(market, "PATCH", f"/topics/{topic}", {"shown": True})
+    assert [listed(market, topic=topic) for topic in (lid, app, motor)] == apart
+
+
+def test_a_correction_sets_its_passage_right_and_teaches_the_topic(market):
+    texts = "The tray is lovely.", "That tray broke.", "Mould everywhere."
+    market.load([review(id=n, text=text) for n, text in enumerate(texts)])
+    topic = edited(market, "POST", "/topics", {"name": "Hygiene", "phrases": ["mould"]})["id"]
+    for review_id, belongs, expected in ((0, True, "012"), (0, False, "2"), (2, False, "")):
+        edited(market, "POST", f"/topics/{topic}/corrections", {"review": review_id, "passage": 0, "belongs": belongs})
+        assert listed(market, brand="Acme", topic=topic) == set(expected)
+    assert listed(market, topic=topic)
+
+
+def test_priorities_put_the_planted_fault_first_and_each_count_leads_to_its_reviews(product):
+    market, period = product.market(warm_up=500).load(simulated()), {"since": "2026-04", "slice": "2026-06"}
+    found = market.get("/priorities", brand="Cinderpot", rivals=["Aurelio", "Emberly"], **period)
+    first, quotes = (
+        found["items"][0],
+        [(each["id"], each["text"]) for item in found["items"] for each in item["quotes"]],
+    )
+    assert (first["topic"], len(first["quotes"]), len(set(quotes))) == (market.topic_with("lid")["id"], 3, len(quotes))
+    assert 0 < first["cost_low"] < first["cost"] < first["cost_high"]
+    assert first["complaint_rate"] > first["trend"] > 2 * first["rivals_rate"]
+    for item in found["items"]:
+        complaints = listed(market, brand="Cinderpot", topic=item["topic"], verdict="complaint", **period)
+        assert len(complaints) == item["complaints"] == round(item["complaint_rate"] * found["reviews"])
