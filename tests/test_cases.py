@@ -149,7 +149,7 @@ def test_an_edited_review_counts_once_and_a_deleted_one_leaves_counts_and_quotes
     market.load([review(id="x", rating=1, text=text, posted_at="2026-06-10")])
     assert [(cell, row["reviews"]) for cell, row in market.scores(brand="Acme").items()] == [(("2026-06", "Acme"), 1)]
     assert market.polarities(brand="Acme")["x"] < 0
-    assert market.topic_with("leak", polarity=-1, brand="Acme")["quote"] == text
+    assert market.topic_with("lid", polarity=-1, brand="Acme")["quote"] == text
     quoted = market.items("/topics", polarity=-1)[-1]["quoted_review"]["id"]
 
     for gone in ("x", quoted):

@@ -27,9 +27,11 @@ _REPLY = re.compile(
     r"|(?:developer|owner|seller|company|management|business|store|shop)(?:'s)? (?:reply|response))[ *\])]{0,4}[:\n]",
     re.I,
 )
+_DIGITS = re.compile(r"\d+")
 _SENTENCE_END = re.compile(r"((?<=[.!?\])])\s+|\s*\n\s*)")
 
 _LEAST_WORDS, _LEAST_TEXTS, _LEAST_SHARE, _IN_ONE_PLACE = 6, 15, 0.004, 0.9
+_LEAST_REST = 20  # characters: a platform adds its sentence to a text that says something without it
 
 
 def cleaned(text: str, stock: Set[int] = frozenset()) -> str:
@@ -56,10 +58,11 @@ def stock_sentences(texts: Sequence[str]) -> set[int]:
     People repeat each other too, but only in short sentences, or anywhere in their texts.
     """
     places = defaultdict[str, Counter[int]](Counter)
-    for text in set(texts):
-        sentences = _SENTENCE_END.split(cleaned(text))[::2]
-        for at, sentence in enumerate(sentences if len(sentences) > 1 else ()):
-            if sentence.count(" ") >= _LEAST_WORDS - 1 or sentence[:1] + sentence[-1:] in ("[]", "()"):
+    for text in {_DIGITS.sub("", text): cleaned(text) for text in texts}.values():
+        sentences = _SENTENCE_END.split(text)[::2]
+        for at, sentence in enumerate(sentences):
+            is_marked = sentence[:1] + sentence[-1:] in ("[]", "()")
+            if len(text) - len(sentence) >= _LEAST_REST and (is_marked or sentence.count(" ") >= _LEAST_WORDS - 1):
                 places[sentence].update((at, at - len(sentences)))
     least = max(_LEAST_TEXTS, _LEAST_SHARE * len(texts))
     return {

@@ -35,6 +35,8 @@ class Namer:
         first, second = sorted((anchor, other), reverse=True)
         if both := [each for each in tried if other is not anchor and each.lemmas == anchor.lemmas | other.lemmas]:
             text = both[0].text  # "premium increases"
+        elif " " in cues[0]:
+            text = anchor.text
         elif other is anchor or second.uses < _WORTH_NAMING * first.uses:
             text = first.text
         elif cues[0] not in self._nouns or len(f"{first.text} {second.text}".split()) > _MOST_WORDS:
@@ -54,7 +56,9 @@ class Namer:
         if len(words) == 1 and longer and longer[0][1] >= _USUAL * len(spans):
             text = longer[0][0]
         else:
-            text = Counter(self._spelled(*span) for span in spans).most_common(1)[0][0] if spans else cue
+            forms = Counter(self._spelled(*span) for span in spans)
+            # Of a noun, "changes" rather than "changed".
+            text = max((cue, f"{cue}s") if cue in self._nouns else forms or [cue], key=forms.__getitem__)
         content = {word.lemma for word in words_of(text, self._language) if word.role == Role.CONTENT}
         return _Wording(len(starts), text, content)
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -28,8 +29,8 @@ _RELATED, _ALIKE, _SYNONYMOUS = 0.35, 0.5, 0.75  # cosines
 _SHARED_WORD = 0.3  # added to the cosine of "response" and "quick response"
 _SURE_NOUN, _LEAST_NOUN = 0.3, 0.1
 _MOSTLY, _LEAST_LIFT = 0.6, 2  # a twin: so many of its reviews are another subject's, and so far beyond chance
-_FEW_TERMS = 100
-_ON_ITS_OWN = 0.5  # of a word's uses. "Cream" mostly stands in "ice cream", and so is no cue.
+_FEW_TERMS = 20
+_ON_ITS_OWN = 0.5  # of a word's uses. "Cream" mostly stands in "ice cream", and so anchors nothing.
 
 
 class Subjects(NamedTuple):
@@ -62,10 +63,13 @@ class Terms:
         self.nouns = _noun_shares(batch, [head.lemma for head in heads])
         is_negated = np.array([any(word.role == Role.NEGATOR for word in each) for each in words])
         self.is_specific = ~is_negated & np.array([head.lemma not in batch.language.vague for head in heads])
-        self.is_specific &= [len(each) > 1 for each in words] | (self.uses >= _ON_ITS_OWN * _occurrences(batch, heads))
-        merit = self._merit(values, brands) * np.where([len(each) > 1 for each in words], 1.5, 1)
+        is_phrase = np.array([len(each) > 1 for each in words])
+        is_part = ~is_phrase & (self.uses < _ON_ITS_OWN * _occurrences(batch, heads))
+        in_common = set[str]().union(*compress(self._lemmas, is_phrase & (self._share > _MOST_SHARE / 2)))
+        self.is_specific &= ~(is_part & [head.lemma in in_common for head in heads])
+        merit = self._merit(values, brands) * np.where(is_phrase, 1.5, ~is_part)
         # A subject has many wordings, and an idiom has one.
-        self.merit = np.sqrt(merit * ((self.vectors @ self.vectors.T >= _ALIKE) @ merit))
+        self.merit = np.sqrt(merit * np.maximum(merit, (self.vectors @ self.vectors.T >= _ALIKE) @ merit))
 
     def like(self, anchor: int, among: Bools) -> list[int]:
         """Return the anchor and those used like it. One that is no noun, or far commoner, must be all but a synonym."""
@@ -109,9 +113,8 @@ class Terms:
         merit = self.uses**0.6 * np.exp(0.5 * dwelling - lean - partiality) * (self.nouns / _SURE_NOUN).clip(0.1, 1)
         is_fit = self.is_specific & (reviews >= _LEAST_REVIEWS) & (self._share >= _LEAST_SHARE)
         # Where a market has but a few subjects, each is in a good part of its reviews.
-        is_narrow = self._share <= _MOST_SHARE
-        has_few = np.count_nonzero(is_fit) < _FEW_TERMS
-        return np.asarray(merit * (is_fit & (is_narrow | has_few)))
+        is_good = is_fit & (self._share <= _MOST_SHARE) & (self.nouns >= _LEAST_NOUN)
+        return np.asarray(merit * (is_good if np.count_nonzero(is_good) >= _FEW_TERMS else is_fit))
 
 
 def find_subjects(

@@ -22,7 +22,7 @@ from service.records.reviews import Review, whole_text
 
 MOST_REVIEWS = 25_000  # in a batch
 _MOST_CHARACTERS = 12_000_000
-_TEXTS_FOR_STOCK = 5_000
+SMALL_SAMPLE = 0.2  # of a batch
 
 Order = Sequence[Any]
 
@@ -57,15 +57,15 @@ def clean_text(title: str | None, text: str | None, stock: frozenset[int]) -> st
 
 
 def find_stock(session: Session, market: Market) -> list[int]:
-    ids = sample_ids(session, market, _TEXTS_FOR_STOCK)
+    ids = sample_ids(session, market, SMALL_SAMPLE)
     texts = session.scalars(select(Review.text).where(Review.id.in_(ids))).all()
     return sorted(stock_sentences(sorted(filter(None, texts))))
 
 
-def sample_ids(session: Session, market: Market, most: int) -> list[int]:
-    """Return texts from all of the market's history, fewer where they are long."""
-    ids, lengths = find_texts(session, [Review.market_id == market.id], AT_RANDOM, most=most)
-    return list(ids[lengths.cumsum() <= most * _MOST_CHARACTERS / MOST_REVIEWS].tolist())
+def sample_ids(session: Session, market: Market, share: float) -> list[int]:
+    """Return this share of a full batch, from all of the market's history."""
+    ids, lengths = find_texts(session, [Review.market_id == market.id], AT_RANDOM, most=round(share * MOST_REVIEWS))
+    return list(ids[lengths.cumsum() <= share * _MOST_CHARACTERS].tolist())
 
 
 def find_texts(

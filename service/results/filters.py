@@ -1,7 +1,7 @@
 """Which reviews a filter means. Lists and counts share it, so that they agree."""
 
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from pydantic import BaseModel, Field
 from sqlalchemy import ColumnElement, and_, exists, func, select
@@ -45,17 +45,13 @@ class ReviewFilter(BaseModel):
         return calendar.period(self.since or self.slice or None, self.slice or None)
 
 
-class Selection(NamedTuple):
-    conditions: list[ColumnElement[bool]]
-
-
 def count_reviews(session: Session, market: Market, wanted: ReviewFilter) -> int:
-    return session.scalar(select(func.count(Review.id)).where(*selection(session, market, wanted).conditions)) or 0
+    return session.scalar(select(func.count(Review.id)).where(*selection(session, market, wanted))) or 0
 
 
-def selection(session: Session, market: Market, wanted: ReviewFilter) -> Selection:
+def selection(session: Session, market: Market, wanted: ReviewFilter) -> list[ColumnElement[bool]]:
     period = wanted.period(market.calendar)
-    return Selection([*_conditions(session, market, wanted, period), *_word_conditions(session, market, wanted)])
+    return [*_conditions(session, market, wanted, period), *_word_conditions(session, market, wanted)]
 
 
 def _word_conditions(session: Session, market: Market, wanted: ReviewFilter) -> Iterator[ColumnElement[bool]]:

@@ -10,13 +10,13 @@ from model.topics.cues import Cues
 from model.topics.widening import SURE, wordings
 from service.readings.fits import language_of, live_fit
 from service.readings.quotes import read_quotes
-from service.readings.texts import load_texts, sample_ids
+from service.readings.texts import SMALL_SAMPLE, load_texts, sample_ids
 from service.records.brands import brand_names
 from service.records.markets import Market
 from service.records.reviews import Review
 from service.results.drivers.schemas import QuoteOut
 
-_SAMPLE, _PASSAGES, _SUGGESTED = 5_000, 20, 12
+_PASSAGES, _SUGGESTED = 20, 12
 
 
 class Preview(BaseModel):
@@ -28,7 +28,8 @@ class Preview(BaseModel):
 
 
 def preview_topic(session: Session, market: Market, phrases: list[str]) -> Preview:
-    fit, texts = live_fit(session, market, "topics"), load_texts(session, market, sample_ids(session, market, _SAMPLE))
+    fit = live_fit(session, market, "topics")
+    texts = load_texts(session, market, sample_ids(session, market, SMALL_SAMPLE))
     batch = prepare([each.text for each in texts], language_of(session, market), brand_names(session, market))
     others = wordings(phrases, (fit and fit.related) or {}, batch.language)
     sure = [term for term, likeness in others if likeness >= SURE]

@@ -1,6 +1,6 @@
 """Reviews as they are listed, with what was read in them."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
 
@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from model.text.languages import language
 from model.text.passages import passages
 from service.base.paging import Page, Paging, fetch_page
-from service.readings.fits import Reading, ReviewPassages, live_fit, read_by
+from service.readings.fits import Mention, Reading, ReviewPassages, live_fit, mentioned_in, read_by
 from service.readings.texts import clean_text, stock_of
 from service.readings.topics import served_topics
 from service.records.brands import Brand
@@ -54,11 +54,15 @@ def list_reviews(session: Session, market: Market, wanted: ReviewFilter, paging:
         select(Review, Brand.name, Reading.polarity)
         .join(Brand, Brand.id == Review.brand_id)
         .outerjoin(Reading, read_by(reader))
-        .where(*selection(session, market, wanted).conditions)
+        .where(*selection(session, market, wanted))
     )
     rows, cursor = fetch_page(session, query, [Review.slice, Review.posted_at, Review.id], paging, descending=True)
 
-    read = read_passages(session, market, [row.Review for row in rows])
+    read, topics = read_passages(session, market, [row.Review for row in rows]), defaultdict(list)
+    mentioned = Review.id.in_(read), mentioned_in(live_fit(session, market, "topics"))
+    mentions = select(Review.id, Mention.topic_id).where(*mentioned).order_by(Mention.share.desc(), Mention.topic_id)
+    for review_id, topic_id in session.execute(mentions):
+        topics[review_id].append(topic_id)
     originals = originals_of(session, [row.Review for row in rows if row.Review.is_copy])
     items = [
         ReviewOut(
@@ -68,7 +72,7 @@ def list_reviews(session: Session, market: Market, wanted: ReviewFilter, paging:
             slice=calendar.label(review.slice),
             source=review.source or None,
             polarity=polarity,
-            topics=_topics_of(read[review.id]),
+            topics=topics[review.id],
             passages=read[review.id],
             copy_of=originals.get(review.id),
             **{name: getattr(review, name) for name in _AS_STORED},
@@ -93,10 +97,6 @@ def read_passages(session: Session, market: Market, reviews: Sequence[Review]) -
             if text
         ]
     return found
-
-
-def _topics_of(read: Sequence[PassageOut]) -> list[int]:
-    return [topic for topic, _ in Counter(topic for passage in read for topic in passage.topics).most_common()]
 
 
 def commonest_products(session: Session, market: Market, most: int) -> list[str | None]:

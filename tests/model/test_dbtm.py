@@ -22,7 +22,7 @@ from tests.model.simulated import EARLY, LATER, LATER_TEXTS, NOTHING_TO_LEARN, b
 
 @pytest.fixture(scope="module")
 def run():
-    return Run.first(EARLY, len(SUBJECTS), CPU)
+    return Run.first(EARLY, None, CPU)
 
 
 @pytest.fixture
@@ -48,17 +48,17 @@ def subjects(texts, count=None):
     return find_subjects(Terms(batch, Vocabulary.of(batch.candidates), values, ["Acme"] * len(texts), CPU), count)
 
 
-def test_each_planted_subject_is_one_topic(run):
+def test_each_planted_subject_has_a_topic_of_its_own(run):
     things = "lid", "coffee", "motor", "app", "tray", "helpline", "parcel"
     homes = run.cues.find(batch_of([f"The {thing}." for thing in things]).tokens)
-    assert sorted(homes.indices) == list(range(len(SUBJECTS)))
+    assert len(set(homes.indices)) == homes.nnz == len(SUBJECTS) >= homes.shape[1] - 2
 
 
 def test_each_pole_leads_with_words_that_lean_its_way(model):
     relevance, counts = model.relevance, LATER.batch.count(model.vocabulary).by_review
     assert leans_its_way(relevance.leading(-1, 3), relevance.leading(1, 3), counts, LATER.values).mean() > 0.9
-    served = [[word for word, _ in words_at(keywords, -1, 1)] for keywords in model.keywords()]
-    assert served == np.array(model.vocabulary.terms)[relevance.leading(-1, 1)].tolist()
+    for keywords, [leading] in zip(model.keywords(), relevance.leading(-1, 1), strict=True):
+        assert dict(words_at(keywords, -1, 3))[model.vocabulary.terms[leading]] > 0.97  # stored figures are rounded
 
 
 def test_a_review_has_the_same_mentions_alone_as_in_a_batch(run, later):

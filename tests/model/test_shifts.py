@@ -119,7 +119,9 @@ def test_drivers_sum_to_the_like_for_like_change_and_with_the_mix_to_the_whole(s
         member = np.eye(strata)[random.integers(strata, size=reviews)].T
         shares, values = random.dirichlet([0.05] * topics, reviews), random.uniform(-1, 1, reviews)
         totals = np.stack([member.sum(axis=1), member @ values, member @ values**2, np.zeros(strata)])
-        periods.append((Parts(member @ shares, member * values @ shares), totals, values.mean()))
+        periods.append(
+            (Parts(member @ shares, member * values @ shares, member * values**2 @ shares), totals, values.mean())
+        )
     parts, totals, means = zip(*periods, strict=True)
     split = split_change(*parts)
     assert (split.discussed + split.liked).sum() == pytest.approx(contrast(*totals).change, abs=1e-6)
@@ -128,7 +130,7 @@ def test_drivers_sum_to_the_like_for_like_change_and_with_the_mix_to_the_whole(s
 
 def test_being_discussed_more_is_told_from_being_liked_less():
     def parts(reviews, means):
-        return Parts(np.array([reviews]), np.array([reviews]) * means)
+        return Parts(np.array([reviews]), np.array([reviews]) * means, np.array([reviews]))
 
     before = parts([20.0, 80.0], [-0.5, 0.5])
     louder, worse = (

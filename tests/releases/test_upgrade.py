@@ -23,7 +23,8 @@ from tests.harness import Market, Product, review, simulated
 
 HERE = Path(__file__).parent
 RELEASES = {"c3cd9d9": "0002"}
-FROM_TEXT = ("polarity", "text_score")  # the reader is fitted afresh
+FROM_PASSAGES = ("sentiment", "lead", "quote", "quoted_review")  # none have been read at first
+FROM_TEXT = ("polarity", "text_score", "topics", "drivers")  # the models are fitted afresh
 
 
 @pytest.fixture(params=RELEASES)
@@ -59,8 +60,9 @@ def opened(db, answers):
     return Market(product, "m")
 
 
-def assert_same_answers(market, answers, but_for=()):
-    for tail, old in answers["lists"].items():
+def assert_same_answers(market, answers, but_for=FROM_PASSAGES, without=()):
+    for tail in answers["lists"].keys() - set(without):
+        old = answers["lists"][tail]
         new = market.items(tail)
         kept = [name for name in old[0] if name not in but_for]
         assert [[row[name] for name in kept] for row in new] == [[row[name] for name in kept] for row in old], tail
@@ -81,7 +83,10 @@ def test_all_is_served_at_once_and_work_goes_on_without_telling_old_news(release
 
         product.work()
         assert market.get() == answers["market"]
-        assert_same_answers(market, answers, but_for=FROM_TEXT)
+        assert_same_answers(market, answers, but_for=FROM_TEXT, without=["/topics", "/heat-map"])
+        assert {topic["id"] for topic in answers["lists"]["/topics"]} <= {
+            topic["id"] for topic in market.items("/topics")
+        }
         with_lids = [row for row in market.items("/reviews") if re.search(r"(?i)\blids?\b", row["text"] or "")]
         assert market.items("/reviews", q="lids") == with_lids != []
         assert None not in market.polarities(brand="Aurelio").values()

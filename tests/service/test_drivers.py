@@ -95,7 +95,7 @@ def test_very_long_texts_are_sampled_and_a_term_still_lists_all_its_reviews(embe
     listed, searched = (
         market.items("/reviews", brand="Cinderpot", slice="2026-04", **{by: term["word"]}) for by in ("term", "q")
     )
-    assert term["reviews"] < len(listed) == len(searched)
+    assert term["reviews"] == len(listed) == len(searched)
 
 
 def test_a_first_slice_or_a_gap_has_nothing_to_compare(product):

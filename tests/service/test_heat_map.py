@@ -14,9 +14,11 @@ def test_cells_agree_with_the_reviews_and_topics_behind_them(product):
     for topic in market.items("/topics", brand="Cinderpot", slice="2026-05"):
         assert (ours[topic["id"]]["reviews"], ours[topic["id"]]["share"]) == (topic["reviews"], topic["share"])
     behind = market.items("/reviews", brand="Cinderpot", slice="2026-05", topic=lid)
-    assert ours[lid]["sentiment"] == pytest.approx(fmean((row["rating"] - 3) / 2 for row in behind), abs=0.15)
+    said = [[each["polarity"] for each in row["passages"] if lid in each["topics"]] for row in behind]
+    assert ours[lid]["sentiment"] == pytest.approx(fmean(map(fmean, said)), abs=0.001)
     assert (len(behind), ours[lid]["thin"], ours[lid]["lead"] < 0) == (ours[lid]["reviews"], False, True)
-    assert [(cell["sentiment"], cell["thin"]) for cell in cells if cell["brand"] == "Smallco"] == [(-1, True)]
+    [thin] = [cell for cell in cells if cell["brand"] == "Smallco"]
+    assert (thin["sentiment"] < -0.5, thin["thin"], thin["lead_is_clear"]) == (True, True, False)
     assert (market.get("/heat-map")["since"], market.get("/heat-map")["slice"]) == ("2026-01", "2026-06")
 
 

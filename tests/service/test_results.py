@@ -35,7 +35,7 @@ def test_slices_report_the_fit(market):
 
 
 def test_topics_lead_to_their_reviews_and_quotes(market):
-    for polarity, ratings in ((-1, {1, 2}), (1, {4, 5})):
+    for polarity in (-1, 1):
         topics = market.items("/topics", limit=3, slice="2026-05", polarity=polarity, words=4)
         assert [len(set(words(topic))) for topic in topics] == [4] * 7
         assert sum(topic["share"] for topic in topics) == pytest.approx(1, abs=0.001)
@@ -43,8 +43,10 @@ def test_topics_lead_to_their_reviews_and_quotes(market):
             reviews = {row["id"]: row for row in market.items("/reviews", slice="2026-05", topic=topic["id"])}
             assert len(reviews) == topic["reviews"]
             assert all(topic["id"] in row["topics"] for row in reviews.values())
-            assert topic["quote"] in reviews[topic["quoted_review"]["id"]]["text"]
-            assert reviews[topic["quoted_review"]["id"]]["rating"] in ratings
+            [quoted] = [
+                each for each in reviews[topic["quoted_review"]["id"]]["passages"] if each["text"] == topic["quote"]
+            ]
+            assert (topic["id"] in quoted["topics"], quoted["polarity"] * polarity >= 0.25) == (True, True)
 
 
 def test_a_topic_slice_by_slice_shows_the_planted_fault(market):

@@ -104,7 +104,7 @@ def test_scores_do_not_wait_for_a_fit_and_a_second_fit_does(product, market):
 
 
 def test_a_fit_for_old_settings_is_dropped(product, market):
-    fit_with(product, lambda: market.ok("PATCH", "", {"topics": 3}))
+    fit_with(product, lambda: market.ok("PATCH", "", {"topics": 3}), step="fit")
     assert (market.items("/topics"), market.get()["state"]) == ([], "working")
     product.work()
     assert len(market.items("/topics")) == 3

@@ -15,7 +15,7 @@ from service.records.markets import get_market
 from tests.harness import analysable, monthly, review, simulated
 from tests.internet import URL
 from tests.servers import wait_for
-from worker.learning import memory, rounds, topics
+from worker.learning import memory, rounds
 from worker.runners.pool import Pool
 from worker.steps import STEPS
 
@@ -91,11 +91,9 @@ def test_a_fit_that_stops_after_every_batch_ends_as_one_that_never_stops(product
         assert market.items(tail) == whole.items(tail)
 
 
-def test_a_rebuild_gives_each_mention_the_id_that_its_topic_ends_with(embedded, monkeypatch):
-    market = embedded.market(warm_up=300, topics=7).load(simulated())
-    before, guesses = (market.items("/topics"), market.items("/reviews")), iter([[7, 6, 5, 4, 3, 2, 1]])
-    match = topics.continued_ids
-    monkeypatch.setattr(topics, "continued_ids", lambda *given: next(guesses, None) or match(*given))
+def test_a_rebuild_keeps_each_topics_id(embedded):
+    market = embedded.market(warm_up=300).load(simulated())
+    before = market.items("/topics"), market.items("/reviews")
     market.ok("POST", "/rebuild")
     embedded.work()
     assert (market.items("/topics"), market.items("/reviews")) == before

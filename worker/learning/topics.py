@@ -27,7 +27,7 @@ from service.base.bulk import Row, in_chunks
 from service.base.work import Work
 from service.readings.fits import Fit, FitCheckpoint, FitKeywords, Mention, ReviewPassages, live_fit, read_by
 from service.readings.labels import Labeller, Labels
-from service.readings.texts import AT_RANDOM, MOST_REVIEWS, Text, find_stock, load_texts, sample_ids
+from service.readings.texts import AT_RANDOM, Text, find_stock, load_texts, sample_ids
 from service.readings.topics import all_topics, make_names_unique
 from service.records.markets import Market
 from service.records.reviews import Review
@@ -61,7 +61,7 @@ class TopicRound(Round[TopicModel]):
     def start(self, latest: Fit | None, *, is_unreadable: bool) -> None:
         draft, reader = self.draft(epoch=self._epoch, warm_up_end=date.min, warm_up_reviews=self._changes), self._reader
         with self.job.reading() as (session, market):
-            if len(ids := sample_ids(session, market, round(MOST_REVIEWS * self._share))) < LEAST_TEXTS:
+            if len(ids := sample_ids(session, market, self._share)) < LEAST_TEXTS:
                 raise TooLittleText(f"Topics need {LEAST_TEXTS} reviews with a text. There are {len(ids)}.")
             draft.stock, inheritance = find_stock(session, market), Inheritance.of(session, market)
             texts = load_texts(session, market, ids, draft)

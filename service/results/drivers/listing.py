@@ -16,6 +16,7 @@ from service.records.reviews import Review
 from service.results.drivers.explaining import Explanation
 from service.results.drivers.periods import baseline_of, period_of
 from service.results.drivers.schemas import Comparison, Driver, DriverOut, DriversOut, QuoteOut, TermOut
+from service.results.filters import ReviewFilter, count_reviews
 from service.results.scores.history import History
 
 _NAMES = {
@@ -71,10 +72,12 @@ def list_rising_terms(session: Session, market: Market, wanted: Comparison) -> l
     terms = after.rising_since(
         before, (np.ones(before.reviews), np.ones(after.reviews)), _LEAST_Z_OF_A_TERM, _MOST_TERMS
     )
+    label = market.calendar.label
+    within = ReviewFilter(brand=brand.name, since=label(period.first), slice=label(period.last))
     return [
         TermOut(
             word=term.word,
-            reviews=round(term.reviews),
+            reviews=count_reviews(session, market, within.model_copy(update={"term": term.word})),
             share=round(term.reviews / after.reviews, 4),
             share_before=round(term.reviews_before / before.reviews, 4),
         )
