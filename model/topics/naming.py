@@ -10,7 +10,7 @@ from model.text.batch import Batch
 from model.text.words import Role
 from model.topics.cues import words_of
 
-_CUES_TRIED, _USES_READ = 8, 300
+_CUES_TRIED, _USES_READ = 8, 100
 _REACH = 3  # tokens, as in "peace of mind"
 _USUAL, _WORTH_NAMING = 0.35, 0.3  # shares of the commonest cue's uses
 _MOST_WORDS = 4

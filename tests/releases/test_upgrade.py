@@ -23,8 +23,8 @@ from tests.harness import Market, Product, review, simulated
 
 HERE = Path(__file__).parent
 RELEASES = {"c3cd9d9": "0002"}
-FROM_PASSAGES = ("sentiment", "lead", "quote", "quoted_review")  # none have been read at first
-FROM_TEXT = ("polarity", "text_score", "topics", "drivers")  # the models are fitted afresh
+FROM_PASSAGES = ("sentiment", "lead", "quote", "quoted_review", "drivers")  # none have been read at first
+FROM_TEXT = ("polarity", "text_score", "topics", *FROM_PASSAGES)  # the models are fitted afresh
 
 
 @pytest.fixture(params=RELEASES)

@@ -48,7 +48,8 @@ def test_praise_in_one_star_reviews_is_neither_a_cause_nor_a_quote(embedded):
     found = market.get("/drivers", brand="Aurelio", slice="2026-06")
     drivers = {each["topic"]: each for each in found["items"]}
     first, lid = found["items"][0], drivers[market.topic_with("lid")["id"]]
-    assert (first["topic"], first["is_clear"]) == (market.topic_with("app")["id"], True)
+    complaint = market.items("/reviews", brand="Aurelio", q='"never connects"', max_rating=1)[0]["passages"][1]
+    assert (first["topic"] in complaint["topics"], first["is_clear"]) == (True, True)
     assert all("app" in quote["text"] and "lid" not in quote["text"] for quote in first["quotes"]), first["quotes"]
     assert lid["contribution"] > first["contribution"] / 10
     assert sum(each["contribution"] for each in found["items"]) == pytest.approx(found["change"], abs=1e-4)

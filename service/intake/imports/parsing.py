@@ -36,7 +36,7 @@ class RowParser:
         """`zone` is the market's."""
         self._constants, self.scale = options.constants, scale
         # brandtide's own export must come back to the letter, so nothing in it is tidied.
-        is_own_export = set(table.headers) >= ReviewOut.model_fields.keys() - {"metrics", "copy_of"}
+        is_own_export = set(table.headers) >= ReviewOut.model_fields.keys() - {"metrics", "copy_of", "passages"}
         self._clean = _tidied if not is_own_export else unguarded if table.is_csv else str
         self.layout = lay_out(table, options, scale, zone, is_own_export=is_own_export)
         self._places = {field: [each.place for each in columns] for field, columns in self.layout.columns.items()}
