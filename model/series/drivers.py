@@ -18,7 +18,7 @@ class Parts(NamedTuple):
 
     reviews: Floats  # [S, K] Σ share
     values: Floats  # [S, K] Σ share · centre + attribution · (value - centre), for a centre near the baseline mean
-    squares: Floats  # [S, K] Σ attribution · (value - centre)²
+    squares: Floats  # [S, K] Σ (attribution · (value - centre))²
 
 
 class Split(NamedTuple):

@@ -42,7 +42,7 @@ def find_mentions(tokens: Tokens, about: csr_array, polarity: Floats) -> Mention
     lengths = np.bincount(tokens.sentence[tokens.role < Role.EMOJI], minlength=len(polarity))[passage].clip(min=1)
     readable = np.minimum(1, np.minimum((lengths / _SHORT_PASSAGE) ** 2, _LONG_PASSAGE / lengths))
     agreeing = np.nan_to_num(said * np.sign(mean[pair]))  # a quote says what its review says of the topic
-    merit = readable * np.sqrt(weight * strength.clip(max=1.5)) * (0.3 + agreeing.clip(min=0)) * (agreeing >= 0)
+    merit = readable * np.sqrt(weight) * strength.clip(max=1.5) * (0.3 + agreeing.clip(min=0)) * (agreeing >= 0)
     ranked = np.lexsort((passage, -merit, pair))
     best = ranked[np.unique(pair[ranked], return_index=True)[1]]
     place = passage[best] - tokens.first_sentence[review]

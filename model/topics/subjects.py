@@ -17,7 +17,7 @@ from model.text.batch import Batch
 from model.text.keys import count_matrix, largest
 from model.text.nouns import Stems, noun_shares
 from model.text.vocabulary import Vocabulary
-from model.text.words import Role, Word
+from model.text.words import Role
 from model.topics.cues import words_of
 from model.topics.naming import Namer
 from model.topics.widening import Related
@@ -59,12 +59,16 @@ class Terms:
 
         words = [words_of(name, batch.language) for name in self.names]
         self._lemmas = [{word.lemma for word in each} for each in words]
+        self._letters = np.array([name.replace(" ", "") for name in self.names])
         heads = [each[0 if _noun_comes_first(batch) else -1] for each in words]
         self.nouns = _noun_shares(batch, [head.lemma for head in heads])
         is_negated = np.array([any(word.role == Role.NEGATOR for word in each) for each in words])
         self.is_specific = ~is_negated & np.array([head.lemma not in batch.language.vague for head in heads])
         is_phrase = np.array([len(each) > 1 for each in words])
-        is_part = ~is_phrase & (self.uses < _ON_ITS_OWN * _occurrences(batch, heads))
+        occurrences, everywhere = _lemma_counts(batch)
+        is_part = ~is_phrase & (self.uses < [_ON_ITS_OWN * occurrences[head.lemma] for head in heads])
+        # "Pet insurance" names the whole market.
+        self.is_specific &= ~(is_phrase & [each - everywhere <= batch.language.vague for each in self._lemmas])
         in_common = set[str]().union(*compress(self._lemmas, is_phrase & (self._share > _MOST_SHARE / 2)))
         self.is_specific &= ~(is_part & [head.lemma in in_common for head in heads])
         merit = self._merit(values, brands) * np.where(is_phrase, 1.5, ~is_part)
@@ -75,7 +79,8 @@ class Terms:
         """Return the anchor and those used like it. One that is no noun, or far commoner, must be all but a synonym."""
         own = self._lemmas[anchor]
         is_nested = np.array([own <= other or other < own for other in self._lemmas])
-        likeness = self.vectors @ self.vectors[anchor] + _SHARED_WORD * is_nested
+        is_same = self._letters == self._letters[anchor]  # "preexisting" and "pre existing"
+        likeness = self.vectors @ self.vectors[anchor] + _SHARED_WORD * is_nested + is_same
         is_plain = (self.nouns >= _LEAST_NOUN) & (self.uses <= 2 * self.uses[anchor])
         is_alike = among & (likeness >= np.where(is_plain, _ALIKE, _SYNONYMOUS)) & (self._share <= _MOST_SHARE / 2)
         ranked = np.flatnonzero(is_alike)[np.argsort(-(likeness * self.uses)[is_alike], kind="stable")].tolist()
@@ -175,11 +180,13 @@ def _beyond_frequency(figures: Floats, uses: Floats | Ints) -> Floats:
     return np.asarray((residuals / (residuals.std() + 1e-3)).clip(-3, 2))
 
 
-def _occurrences(batch: Batch, words: Sequence[Word]) -> Floats:
-    tokens, uses = batch.tokens, Counter[str]()
-    for word, count in zip(tokens.words, np.bincount(tokens.word, minlength=len(tokens.words)).tolist(), strict=True):
-        uses[word.lemma] += count
-    return np.array([uses[word.lemma] for word in words])
+def _lemma_counts(batch: Batch) -> tuple[Counter[str], set[str]]:
+    """Return how often each lemma is used, and those that too many reviews hold."""
+    tokens = batch.tokens
+    names, lemma = np.unique([word.lemma for word in tokens.words], return_inverse=True)
+    counts = count_matrix(lemma[tokens.word], tokens.review, (len(names), tokens.reviews))
+    everywhere = names[np.diff(counts.indptr) > _MOST_SHARE * tokens.reviews]
+    return Counter(dict(zip(names.tolist(), counts.sum(axis=1).tolist(), strict=True))), set(everywhere.tolist())
 
 
 def _noun_comes_first(batch: Batch) -> bool:

@@ -17,7 +17,7 @@ from model.text.languages import language
 from model.text.passages import passages
 from model.topics.cues import Cues
 from model.topics.mentions import find_mentions
-from model.topics.widening import SURE, wordings
+from model.topics.widening import wordings
 from service.base.bulk import Row
 from service.readings.fits import Fit
 from service.readings.texts import Text
@@ -39,8 +39,7 @@ def cues_of(topic: Topic, fit: Fit | None) -> list[str]:
     if topic.phrases is None:
         own = dict(zip(fit.topic_ids or (), fit.cues or (), strict=False)).get(topic.id, []) if fit else []
     else:
-        others = wordings(topic.phrases, fit.related or {}, language(fit.language)) if fit else []
-        own = [*topic.phrases, *(term for term, likeness in others if likeness >= SURE)]
+        own = topic.phrases + (wordings(topic.phrases, fit.related or {}, language(fit.language))[0] if fit else [])
     return [cue for cue in dict.fromkeys([*own, *topic.taught]) if topic.taught.get(cue, True)]
 
 

@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from model.text.batch import prepare
 from model.topics.cues import Cues
-from model.topics.widening import SURE, wordings
+from model.topics.widening import wordings
 from service.readings.fits import language_of, live_fit
 from service.readings.quotes import read_quotes
 from service.readings.texts import SMALL_SAMPLE, load_texts, sample_ids
@@ -31,8 +31,7 @@ def preview_topic(session: Session, market: Market, phrases: list[str]) -> Previ
     fit = live_fit(session, market, "topics")
     texts = load_texts(session, market, sample_ids(session, market, SMALL_SAMPLE))
     batch = prepare([each.text for each in texts], language_of(session, market), brand_names(session, market))
-    others = wordings(phrases, (fit and fit.related) or {}, batch.language)
-    sure = [term for term, likeness in others if likeness >= SURE]
+    sure, others = wordings(phrases, (fit and fit.related) or {}, batch.language)
     found = np.flatnonzero(Cues([phrases + sure], batch.language).find(batch.tokens).sum(axis=1))
     reviews, first = np.unique(batch.tokens.review_of_sentence[found], return_index=True)
     places = zip(reviews.tolist(), (found[first] - batch.tokens.first_sentence[reviews]).tolist(), strict=True)
@@ -44,5 +43,5 @@ def preview_topic(session: Session, market: Market, phrases: list[str]) -> Previ
         is_estimate=total > len(texts),
         passages=[QuoteOut(text=quote.text, **dict(quote.review)) for quote in quotes.values()],
         also_matched=sure,
-        suggested=[term for term, _ in others[len(sure) :][:_SUGGESTED]],
+        suggested=others[:_SUGGESTED],
     )

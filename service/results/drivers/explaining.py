@@ -20,7 +20,7 @@ from service.results.scores.history import History
 
 _WORDS, _QUOTES, _LEAST_Z = 8, 3, 1.5
 _LEAST_SHARE_OF_A_WORD = 0.05  # of the reviews behind a driver
-_CLEAR = 1.96  # standard errors
+_CLEAR = 1.645  # standard errors. The test is one-sided, since a cause must push the change's way.
 _NEGLIGIBLE = 1e-6
 
 

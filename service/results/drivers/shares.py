@@ -43,20 +43,24 @@ class TopicShares:
         lines, rows, middle_day = cells.lines(self._brand_id), self._reviews, self._history.market.calendar.middle_day
         centre = self._session.scalar(select(func.avg(rows.value)).where(rows.slice.between(*baseline))) or 0
         groups, gap = (rows.slice, rows.source, rows.unrated, rows.by_rating), rows.value - centre
-        part = case((gap < 0, Mention.blame), else_=Mention.credit)
-        wholes = select(*groups, literal(NO_TOPIC), func.count(), func.sum(gap), func.sum(gap * gap)).group_by(*groups)
-        parts = select(*groups, Mention.topic_id, *map(func.sum, (Mention.share, part * gap, part * gap * gap)))
+        own = gap * case((gap < 0, Mention.blame), else_=Mention.credit)
+        wholes = select(*groups, literal(NO_TOPIC), func.count(), *map(func.sum, (gap, gap * gap, gap * gap))).group_by(
+            *groups
+        )
+        parts = select(*groups, Mention.topic_id, *map(func.sum, (Mention.share, own, own * gap, own * own)))
         queries = wholes, parts.where(*self._mentioned).group_by(*groups, Mention.topic_id)
         sums = defaultdict[Stratum, Floats](lambda: np.zeros((2, len(Parts._fields), len(self._column))))
         for (side, each), query in product(enumerate((baseline, period)), queries):
             found = self._session.execute(query.where(rows.slice.between(*each), rows.value.is_not(None)))
-            for start, source, unrated, by_rating, topic_id, share, gaps, squares in found:
+            for start, source, unrated, by_rating, topic_id, share, gaps, taken, squares in found:
                 slope, offset = (1, 0) if by_rating else lines.get(middle_day(start), (1, 0))
                 figures = share, slope * (gaps + share * centre) + offset * share, slope**2 * squares
                 if topic_id in self._column:
-                    sums[strata.of(source, unrated=unrated)][side, :, self._column[topic_id]] += figures
+                    table = sums[strata.of(source, unrated=unrated)][side]
+                    table[:, self._column[topic_id]] += figures
+                    if topic_id != NO_TOPIC:  # which keeps the rest, and a bound on its squares
+                        table[:, -1] -= (*figures[:2], slope**2 * taken)
         by_stratum = np.array(list(sums.values())).reshape(-1, 2, len(Parts._fields), len(self._column))
-        by_stratum[..., -1] -= by_stratum[..., :-1].sum(axis=-1)
         return [Parts(*sides) for sides in by_stratum.transpose(1, 2, 0, 3)]
 
     def of(self, review_ids: Sequence[int]) -> tuple[Floats, Floats]:
