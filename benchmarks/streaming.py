@@ -24,7 +24,7 @@ from brandtide.terminal import show_table
 
 Review = dict[str, Any]
 
-_REPEATS, _STREAM, _SIMULATED_REVIEWS = 7, 60, 100_000
+_REPEATS, _STREAM, _SIMULATED_REVIEWS = 5, 40, 100_000
 _PAUSE_SECONDS = 0.5  # between the stream's reviews
 
 

@@ -112,7 +112,7 @@ class Product:
     def ready(self, *steps, after=timedelta(0)):
         """Return (step, subject) for those of these steps that may start."""
         with self.db.read() as session:
-            found = ready_work(session, ["light", "fit", "analysis"], self.now + after)
+            found = ready_work(session, {STEPS[name].queue for name in steps}, self.now + after)
         return [(work.step, work.subject) for work in found if work.step in steps]
 
     def run(self, *steps):
