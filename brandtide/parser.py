@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 
@@ -34,10 +35,18 @@ def build_parser() -> ArgumentParser:
     rankings = _about_a_market(command("rankings", "print the brands, best first"))
     rankings.add_argument("--slice", metavar="LABEL", help="such as 2026-04 (default: the last closed one)")
 
-    topics = _about_a_market(command("topics", "print each topic's words, from complaint to praise"))
+    topics = _about_a_market(command("topics", "print each topic's words, from complaint to praise, or edit topics"))
     topics.add_argument("--slice", metavar="LABEL", help="such as 2026-04 (default: the latest)")
     topics.add_argument("--polarity", type=float, metavar="X", help="show one polarity, from -1 to 1, with quotes")
     topics.add_argument("--words", type=int, default=10, metavar="N", help="words per topic (default: %(default)s)")
+    _add_topic_edits(topics)
+
+    priorities = _about_a_market(command("priorities", "print what a brand should fix first, the costliest on top"))
+    priorities.add_argument("--brand", required=True, type=_text, metavar="NAME")
+    _add_rivals(priorities)
+    _add_period(priorities, "the last year")
+
+    _add_review_options(command("reviews", "search the reviews, and print their passages by topic and verdict"))
 
     _add_alert_options(command("alerts", "print the alerts, or replay history under other settings"))
     _add_analyses(command)
@@ -131,11 +140,53 @@ def _add_brand_options(parser: ArgumentParser) -> None:
     change.add_argument("--split", type=_text, metavar="ALIAS", help="undo a merge")
 
 
+def _add_rivals(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--rivals", action="extend", nargs="+", type=_text, metavar="NAME", help="whom to compare with (default: all)"
+    )
+
+
+def _add_period(parser: ArgumentParser, default: str) -> None:
+    parser.add_argument("--since", metavar="LABEL", help=f"the first slice, such as 2026-01 (default: {default})")
+    parser.add_argument("--slice", metavar="LABEL", help="the last slice, or without --since the only one")
+
+
+def _add_topic_edits(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("settings and edits, where a TOPIC is an id or a name")
+    add = partial(group.add_mutually_exclusive_group().add_argument, type=_text)
+    add("--preview", nargs="+", metavar="PHRASE", help="show what a topic with these phrases would hold")
+    add("--define", nargs="+", metavar=("NAME", "PHRASE"), help="make a topic of your own")
+    add("--phrases", nargs="+", metavar=("TOPIC", "PHRASE"), help="replace a defined topic's phrases")
+    add("--rename", nargs=2, metavar=("TOPIC", "NAME"), help="an empty NAME brings back the automatic one")
+    add("--merge", nargs=2, metavar=("TOPIC", "INTO"), help="give its passages to INTO")
+    add("--hide", metavar="TOPIC")
+    add("--show", metavar="TOPIC", help="bring back one that was hidden or merged")
+    add("--delete", metavar="TOPIC", help="delete a defined topic, or hide a found one")
+    passage = "TOPIC", "REVIEW", "PASSAGE"
+    add("--belongs", nargs=3, metavar=passage, help="correct a passage, numbered as `brandtide reviews` prints it")
+    add("--does-not-belong", nargs=3, metavar=passage)
+    group.add_argument("--brand", type=_text, metavar="NAME", help="of the review to correct, if several have its id")
+    group.add_argument("--source", type=_text, metavar="NAME", help="likewise")
+    group.add_argument("--settings", action="store_true", help="list every topic with its cues, the hidden ones too")
+
+
+def _add_review_options(parser: ArgumentParser) -> None:
+    _about_a_market(parser)
+    parser.add_argument("--q", type=_text, metavar="WORDS", help="what to search for")
+    parser.add_argument("--brand", type=_text, metavar="NAME")
+    parser.add_argument("--topic", type=_text, help="an id or a name; 0 for reviews that have none")
+    parser.add_argument("--verdict", choices=["complaint", "praise"], help="of --topic, or else of any")
+    _add_period(parser, "all")
+    parser.add_argument("--limit", type=_positive, default=20, metavar="N", help="the newest (default: %(default)s)")
+    parser.add_argument("--cursor", type=_text, metavar="NEXT", help="go on from an earlier list")
+
+
 def _add_export_options(parser: ArgumentParser) -> None:
-    results = ["scores", "rankings", "topics", "alerts", "heat-map", "drivers", "tags", "outcomes", "neighbours"]
-    parser.add_argument("subject", choices=["reviews", *results])
+    results = ["scores", "rankings", "topics", "alerts", "heat-map", "priorities", "drivers"]
+    parser.add_argument("subject", choices=["reviews", *results, "tags", "outcomes", "neighbours"])
     _about_a_market(parser)
     parser.add_argument("--brand", type=_text, metavar="NAME", help="not for the heat map or outcomes")
+    _add_rivals(parser)
     parser.add_argument("--product", type=_text, metavar="NAME", help="for reviews, tags and neighbours")
     parser.add_argument("--slice", metavar="LABEL", help="such as 2026-04; not for alerts or analyses (default: all)")
     parser.add_argument("--polarity", type=float, metavar="X", help="of topics' words, from -1 to 1 (default: 0)")

@@ -7,12 +7,14 @@ from datetime import UTC, datetime
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
+from sqlalchemy.orm import Session
 
 from brandtide.terminal import progress_bar
 from service.base.database import Database, connect
-from service.base.errors import Invalid, explain
+from service.base.errors import Invalid, NotFound, explain
 from service.base.settings import Settings
-from service.records.markets import get_market
+from service.readings.topics import current_topics
+from service.records.markets import Market, get_market
 
 _Shape = TypeVar("_Shape", bound=BaseModel)
 
@@ -37,6 +39,16 @@ def from_options(shape: type[_Shape], **options: Any) -> _Shape:
         return shape(**{name: value for name, value in options.items() if value is not None})
     except ValidationError as error:
         raise Invalid(explain(error.errors())) from None
+
+
+def topic_id(session: Session, market: Market, given: str) -> int:
+    """Take a topic's id or its name."""
+    if given.isdecimal():
+        return int(given)
+    for topic in current_topics(session, market):
+        if topic.name.casefold() == given.casefold():
+            return topic.id
+    raise NotFound(f"There is no topic named {given!r}. `brandtide topics --settings` lists them.")
 
 
 def catch_up(db: Database, settings: Settings, name: str) -> None:

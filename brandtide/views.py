@@ -63,7 +63,7 @@ def show_alerts(title: str, alerts: Sequence[IncidentOut]) -> None:
 
 
 def _cause(alert: IncidentOut) -> str:
-    top = alert.drivers[0] if isinstance(alert, AlertOut) and alert.drivers else None
+    top = next((each for each in alert.drivers if each.is_clear), None) if isinstance(alert, AlertOut) else None
     parts = ["the whole market moved" * alert.market_wide, top.name if top else ""]
     if top and top.words:
         parts.append(f"rising: {', '.join(top.words[:4])}")

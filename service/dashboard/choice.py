@@ -47,3 +47,15 @@ class Choice:
         )
         shown = list(dict.fromkeys(filter(None, (ours, *rivals, *largest))))
         return cls(asked, ours, shown if rivals else shown[:brands], first, last)
+
+    @property
+    def compared(self) -> list[str]:
+        """Return the brands that are held against each other. Empty stands for all."""
+        return self.shown if self.asked.rival and self.shown != [self.ours] else []
+
+    @property
+    def rivals_in_words(self) -> str:
+        rivals = [brand for brand in self.compared if brand != self.ours]
+        if not rivals:
+            return "the other brands"
+        return rivals[0] if len(rivals) == 1 else f"its {len(rivals)} chosen rivals"

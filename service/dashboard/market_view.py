@@ -17,7 +17,7 @@ from service.records.brands import brands_by_key
 from service.records.markets import Market, get_market
 from service.records.slices import slices_with_reviews
 
-_COMPARING = ("", "heat-map")  # the pages on which our brand and its rivals are chosen
+_COMPARING = ("", "heat-map", "priorities")  # the pages on which our brand and its rivals are chosen
 _LONGEST_COOKIE, _YEAR = 2000, 365 * 86_400
 
 

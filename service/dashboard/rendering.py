@@ -1,6 +1,7 @@
 """Templates. Everything that they print is escaped, and they hold no script or style."""
 
 from datetime import datetime
+from operator import contains
 from typing import Any
 from urllib.parse import urlencode
 
@@ -31,12 +32,14 @@ _templates.filters |= {
     "number": "{:,}".format,
     "percent": words.percent,
     "period": words.period,
+    "rate": words.rate,
     "signed": words.signed,
     "slice_name": words.slice_name,
+    "verdict": words.verdict,
     "day": lambda moment: f"{moment.day} {moment:%b %Y}",
     "moment": lambda moment: datetime.strftime(moment, "%Y-%m-%d %H:%M:%S %Z"),
 }
-_templates.tests |= {"web_address": _is_web_address, "starting": str.startswith}
+_templates.tests |= {"web_address": _is_web_address, "starting": str.startswith, "holding": contains}
 
 
 def render(template: str, status: int = 200, **context: Any) -> HTMLResponse:

@@ -9,15 +9,33 @@ from service.dashboard.views import (
     heat_map,
     home,
     imports,
+    priorities,
     reviews,
     sign_in,
     standing,
+    topic_settings,
     topics,
     webhooks,
     why,
 )
 
-VIEWS = sign_in, home, standing, alerts, why, topics, heat_map, reviews, brief, analyses, imports, webhooks, downloads
+VIEWS = (
+    sign_in,
+    home,
+    standing,
+    alerts,
+    why,
+    topic_settings,
+    topics,
+    heat_map,
+    priorities,
+    reviews,
+    brief,
+    analyses,
+    imports,
+    webhooks,
+    downloads,
+)
 
 
 def serve_dashboard(app: FastAPI) -> None:

@@ -3,6 +3,8 @@
 import re
 from calendar import month_abbr
 
+from model.topics.mentions import VERDICT_FROM
+
 _LABEL = re.compile(r"(\d{4})-(?:(Q\d)|W(\d\d)|(\d\d)(?:-(\d\d))?)")
 
 
@@ -25,6 +27,16 @@ def counted(count: int, noun: str = "review") -> str:
 
 def percent(share: float) -> str:
     return "<1%" if 0 < share < 0.005 else f"{share:.0%}"
+
+
+def verdict(polarity: float | None) -> str:
+    if polarity is None or abs(polarity) < VERDICT_FROM:
+        return ""
+    return "praise" if polarity > 0 else "complaint"
+
+
+def rate(share: float) -> str:
+    return "<0.1%" if 0 < share < 0.0005 else f"{share:.1%}"
 
 
 def signed(change: float, decimals: int = 2) -> str:

@@ -22,10 +22,10 @@ async function frameAt(place) {
 /** Words that stay glide to their new places, and new ones fade in. */
 function showWords(words) {
   const before = new Map([...cloud.children].map((link) => [link.textContent, link.getBoundingClientRect()]));
-  const rated = mood.value <= -0.5 ? "low" : mood.value >= 0.5 ? "high" : "";
-  const least = Math.log(Math.max(words.at(-1)[1], 0.001));
+  const verdict = mood.value <= -0.5 ? "complaint" : mood.value >= 0.5 ? "praise" : "";
+  const least = Math.log(Math.max(words.at(-1)?.[1] ?? 1, 0.001));
   const links = words.map(([word, weight]) => {
-    const href = `${frame.word_href}&${new URLSearchParams({ term: word, rated })}`;
+    const href = `${frame.word_href}&${new URLSearchParams({ term: word, verdict })}`;
     const link = Object.assign(document.createElement("a"), { href, textContent: word });
     link.style.setProperty("--size", least ? 1 - Math.log(Math.max(weight, 0.001)) / least : 0.5);
     return link;
@@ -45,7 +45,7 @@ function show() {
   panel.style.setProperty("--pole", lean < 0 ? "var(--down)" : "var(--up)");
   panel.style.setProperty("--lean", `${100 * Math.sqrt(Math.abs(lean))}%`);
   showWords(frame.words[Math.round(10 * lean) + 10]);
-  part("quote").firstElementChild.textContent = frame.quotes[level]?.text ?? "No review has a sentence for this mood yet.";
+  part("quote").firstElementChild.textContent = frame.quotes[level]?.text ?? "No review has a passage for this mood yet.";
   part("quote").lastElementChild.textContent = frame.quotes[level]?.by ?? "";
   part("share").textContent = frame.share;
   part("when").textContent = time.ariaValueText = frame.when;
@@ -90,3 +90,7 @@ mood.addEventListener("change", keepInUrl);
 time.addEventListener("input", travel);
 show();
 markSlice();
+
+// A long list scrolls by itself, and opens at this topic.
+const list = part("all-topics");
+list.scrollTop = (list.querySelector("[aria-current]")?.offsetTop ?? 0) - list.clientHeight / 2;

@@ -9,7 +9,7 @@ from service.dashboard.market_view import viewing
 from service.dashboard.pages import page_router
 from service.dashboard.views.heat_map import topic_rows
 from service.dashboard.views.standing import history, places, scores_with_alerts
-from service.dashboard.views.why import causes
+from service.dashboard.views.why import causes, rest_of
 from service.dashboard.visits import Reader
 from service.records.calendar import Period
 from service.results.alerts.listing import list_alerts
@@ -39,6 +39,7 @@ def show_brief(market: str, asked: Asked, visit: Reader) -> Response:
         ranking = places(view, label) if label else []
         since = _start_of_enough([row for row in own if label and row.slice <= label])
         change = explain_change(session, found, Comparison(brand=brand, since=since, slice=label or choice.last))
+        moved = causes(view, change, _EACH)
         compared = [row for row in topic_rows(view, recent) if row.lead is not None]
         return view.render(
             "brief",
@@ -49,7 +50,8 @@ def show_brief(market: str, asked: Asked, visit: Reader) -> Response:
             scores=scores_with_alerts(view, choice, rows),
             alerts=list_alerts(session, found, [brand], None, Paging(_EACH), view.now).items,
             change=change,
-            causes=causes(view, change, _EACH),
+            causes=moved,
+            rest=rest_of(change, moved),
             weaknesses=[row for row in compared[:_EACH] if (row.lead or 0) < 0],
             strengths=[row for row in compared[::-1][:_EACH] if (row.lead or 0) > 0],
         )

@@ -1,3 +1,4 @@
+from math import ceil
 from typing import NamedTuple
 
 from fastapi import Response
@@ -10,15 +11,16 @@ from service.results.heat_map import HeatCell, heat_map, recent_slices
 
 router = page_router("/markets/{market}")
 
-_SHADE = 0.08  # in score, of each of the four on either side
+_SHADE = 0.1  # in polarity, of each of the four on either side
 _SHADES = 4
+_HEADINGS = {"behind": "Behind", "ahead": "Ahead", "level": "No clear difference", "thin": "Too few to compare"}
 
 
 class TopicRow(NamedTuple):
     topic: int
     name: str
     cells: dict[str, HeatCell]  # by brand
-    lead: float | None  # ours over the other brands', where neither is thin
+    lead: float | None  # ours over the rivals', where it is beyond the noise
 
 
 @router.get("/heat-map")
@@ -27,25 +29,38 @@ def show_heat_map(market: str, asked: Asked, visit: Reader) -> Response:
         if not view.slices:
             return view.render_empty()
         choice = Choice.of(view, asked, slices=recent_slices(view.session, view.market), brands=8)
-        return view.render("heat_map", choice=choice, rows=topic_rows(view, choice), shade=_shade)
+        rows = topic_rows(view, choice)
+        return view.render("heat_map", choice=choice, rows=rows, groups=_groups(choice, rows), shade=_shade)
 
 
 def topic_rows(view: MarketView, choice: Choice) -> list[TopicRow]:
-    """Put first the topics on which our brand trails most, or else the largest."""
+    """Put first the topics on which our brand clearly trails, then those on which it leads, then the largest."""
     by_topic: dict[int, dict[str, HeatCell]] = {}
-    for cell in heat_map(view.session, view.market, choice.first, choice.last, ()).items:
-        by_topic.setdefault(cell.topic, {})[cell.brand] = cell
+    for cell in heat_map(view.session, view.market, choice.first, choice.last, choice.compared).items:
+        if cell.brand in choice.shown:
+            by_topic.setdefault(cell.topic, {})[cell.brand] = cell
     rows = []
     for topic, cells in by_topic.items():
         ours = cells.get(choice.ours or "")
-        rows.append(
-            TopicRow(topic, next(iter(cells.values())).name, cells, None if not ours or ours.thin else ours.lead)
-        )
+        lead = ours.lead if ours and ours.lead_is_clear else None
+        rows.append(TopicRow(topic, next(iter(cells.values())).name, cells, lead))
     return sorted(rows, key=lambda row: (row.lead is None, row.lead, -sum(cell.reviews for cell in row.cells.values())))
+
+
+def _groups(choice: Choice, rows: list[TopicRow]) -> dict[str, list[TopicRow]]:
+    """Return the rows under headings that say how our brand stands."""
+    if not choice.ours:
+        return {"": rows}
+    groups: dict[str, list[TopicRow]] = {heading: [] for heading in _HEADINGS.values()}
+    for row in rows:
+        ours = row.cells.get(choice.ours)
+        groups[_HEADINGS[_shade(ours).partition("-")[0] if ours else "thin"]].append(row)
+    return {heading: found for heading, found in groups.items() if found}
 
 
 def _shade(cell: HeatCell) -> str:
     if cell.thin or cell.lead is None:
         return "thin"
-    step = min(round(abs(cell.lead) / _SHADE), _SHADES)
-    return f"{'ahead' if cell.lead > 0 else 'behind'}-{step}" if step else "level"
+    if not cell.lead_is_clear:
+        return "level"
+    return f"{'ahead' if cell.lead > 0 else 'behind'}-{min(ceil(abs(cell.lead) / _SHADE), _SHADES)}"

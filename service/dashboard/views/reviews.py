@@ -1,12 +1,15 @@
 from typing import Annotated
 
-from fastapi import Depends, Response
+from fastapi import Depends, Form, Response
+from pydantic import ConfigDict
 
+from service.admin.topics import NewCorrection, correct
 from service.base.paging import Paging
-from service.dashboard.market_view import viewing
-from service.dashboard.pages import page_router
-from service.dashboard.visits import Reader
+from service.dashboard.market_view import market_url, viewing
+from service.dashboard.pages import page_router, see_other
+from service.dashboard.visits import Admin, Reader
 from service.readings.topics import served_topics
+from service.records.markets import lock_market
 from service.results.filters import ReviewFilter, count_reviews
 from service.results.reviews import list_reviews
 from service.results.scores.listing import list_sources
@@ -14,6 +17,13 @@ from service.results.scores.listing import list_sources
 router = page_router("/markets/{market}")
 
 _PER_PAGE = 30
+
+
+class _Correction(NewCorrection):
+    model_config = ConfigDict(extra="ignore")
+
+    topic: int
+    source: str = ""  # a form cannot tell an empty one from none
 
 
 @router.get("/reviews")
@@ -32,3 +42,16 @@ def show_reviews(
             topics={topic.id: topic.name for topic in served_topics(view.session, view.market)},
             sources=list_sources(view.session, view.market),
         )
+
+
+@router.post("/reviews/corrections")
+def correct_a_passage(
+    market: str,
+    wanted: Annotated[ReviewFilter, Depends()],
+    form: Annotated[_Correction, Form()],
+    visit: Admin,
+    cursor: str | None = None,
+) -> Response:
+    with visit.db.write() as session:
+        correct(session, lock_market(session, market), form.topic, form, visit.now)
+    return see_other(market_url(market, "reviews", cursor=cursor, **wanted.model_dump()))

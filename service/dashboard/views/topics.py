@@ -5,7 +5,7 @@ from fastapi.responses import JSONResponse
 
 from model.levels import POLARITIES
 from model.topics.keywords import words_at
-from service.admin.topics import TopicChange, change_topic
+from service.admin.topics import TopicChange, change_topic, list_settings
 from service.base.errors import NotFound
 from service.dashboard.charts import Chart
 from service.dashboard.market_view import MarketView, market_url, viewing
@@ -42,11 +42,12 @@ def show_topics(
             if slice:
                 raise NotFound(f"There are no topics in {slice_name(view.label(slice))}.")
             return view.render_empty()
-        chosen = topics[0].id if topic is None else topic
+        chosen, settings = topics[0].id if topic is None else topic, list_settings(view.session, view.market)
         return view.render(
             "topics",
             topics=topics,
             topic=get_topic(view.session, view.market, chosen),
+            parts_of_it=[each for each in settings if chosen in (each.id, each.merged_into)],
             mood=round(mood, 1),
             frame=_frame(view, chosen, topics[0].slice, topics),
             volume=_volume(view, chosen),

@@ -18,6 +18,7 @@ from service.results.scores.listing import brands_by_reviews, list_scores
 router = page_router("/markets/{market}")
 
 _BARS, _TERMS = 8, 12
+_LEAST_SHOWN = 0.005  # on the market's scale: less would read as 0.00
 
 
 class _Asked(Comparison):
@@ -30,6 +31,11 @@ class Cause(NamedTuple):
     href: str
 
 
+class Rest(NamedTuple):
+    name: str
+    size: float
+
+
 @router.get("/why")
 def show_why(market: str, asked: Annotated[_Asked, Query()], visit: Reader) -> Response:
     with viewing(visit, market) as view:
@@ -39,27 +45,38 @@ def show_why(market: str, asked: Annotated[_Asked, Query()], visit: Reader) -> R
         scores = list_scores(view.session, view.market, asked.brand, Period(), EVERYTHING, view.now).items
         asked.slice = asked.slice or next((row.slice for row in reversed(scores) if not row.provisional), None)
         change = explain_change(view.session, view.market, asked)
-        found = causes(view, change, _BARS + (len(change.items) == _BARS + 1))
+        found = causes(view, change, _BARS)
         return view.render(
             "why",
             asked=asked,
             change=change,
             labels=sorted({change.slice, *(row.slice for row in scores)}),
             causes=found,
+            rest=rest_of(change, found),
             waterfall=_waterfall(view, change, found),
             terms=list_rising_terms(view.session, view.market, asked)[:_TERMS],
         )
 
 
 def causes(view: MarketView, change: DriversOut, most: int) -> list[Cause]:
-    """Return the largest drivers, those that push furthest the change's way first."""
-    largest = sorted(change.items, key=lambda driver: -abs(driver.contribution))[:most]
+    """Return the largest drivers that are beyond the noise, those that push furthest the change's way first."""
+    clear = (each for each in change.items if each.is_clear and abs(view.change(each.contribution)) >= _LEAST_SHOWN)
+    largest = sorted(clear, key=lambda driver: -abs(driver.contribution))[:most]
     found, quoted = [], set[str]()
     for driver in (driver for driver in change.items if driver in largest):
         driver.quotes = [quote for quote in driver.quotes if quote.text not in quoted]  # one may serve two topics
         quoted.update(quote.text for quote in driver.quotes)
         found.append(_cause(view, change, driver))
     return found
+
+
+def rest_of(change: DriversOut, found: list[Cause]) -> Rest | None:
+    """Sum the drivers that are not named as causes."""
+    named = [cause.driver for cause in found]
+    if not (others := [driver for driver in change.items if driver not in named]):
+        return None
+    kind = "small or unclear part" if any(driver.is_clear for driver in others) else "unclear part"
+    return Rest(counted(len(others), kind), change.change - sum(driver.contribution for driver in named))
 
 
 def _cause(view: MarketView, change: DriversOut, driver: DriverOut) -> Cause:
@@ -75,9 +92,8 @@ def _waterfall(view: MarketView, change: DriversOut, found: list[Cause]) -> Char
     all_reviews = view.link("reviews", brand=change.brand, since=change.since, slice=change.slice)
     everything = f"{counted(change.reviews)} in all", all_reviews
     steps = [(cause.driver.name, cause.driver.contribution, cause.reviews, cause.href) for cause in found]
-    if others := len(change.items) - len(found):
-        rest = change.change - sum(cause.driver.contribution for cause in found)
-        steps.append((counted(others, "smaller part"), rest, *everything))
+    if rest := rest_of(change, found):
+        steps.append((*rest, *everything))
     bars = []
     for name, size, reviews, href in [*steps, ("The whole change", change.change, *everything)]:
         figure = signed(view.change(size))

@@ -6,7 +6,17 @@ from service.base import limits
 from service.results.filters import ReviewFilter
 
 Subject = Literal[
-    "reviews", "scores", "rankings", "topics", "alerts", "heat-map", "drivers", "tags", "outcomes", "neighbours"
+    "reviews",
+    "scores",
+    "rankings",
+    "topics",
+    "alerts",
+    "heat-map",
+    "priorities",
+    "drivers",
+    "tags",
+    "outcomes",
+    "neighbours",
 ]
 Format = Literal["csv", "json"]
 
@@ -16,7 +26,11 @@ class ExportFilter(ReviewFilter):
 
     first: str | None = Field(default=None, alias="from", description="The first slice, of scores or rankings.")
     last: str | None = Field(default=None, alias="to", description="The last.")
-    rival: list[str] = Field(default=[], max_length=limits.BRANDS, description="More brands, for rankings.")
+    rival: list[str] = Field(
+        default=[],
+        max_length=limits.BRANDS,
+        description="More brands, for rankings. Whom the heat map and priorities compare with.",
+    )
     baseline_from: str | None = Field(default=None, description="Of drivers.")
     baseline_to: str | None = None
     polarity: float = Field(default=0, ge=-1, le=1, allow_inf_nan=False, description="Of topics' words.")

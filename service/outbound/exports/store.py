@@ -18,10 +18,12 @@ from service.outbound.exports.subjects import SUBJECTS, Lister
 from service.records.markets import Market, get_market
 from service.records.scale import Scale
 from service.results.analyses.outcomes import ThemeOut
+from service.results.heat_map import HeatCell
 
 _LEVELS, _DIFFERENCES = ("score", "low", "high", "sentiment"), ("lead", "contribution", "score_gap")
 _JSON_ONLY = ("passages",)
-_LAST = ("copies", "origin")  # a spreadsheet may find the other columns by their places
+_LAST = ("copies", "origin", "is_clear")  # a spreadsheet may find the other columns by their places
+_LAST_OF_A_CELL = ("low", "high", "lead_is_clear")
 
 
 def export(
@@ -59,9 +61,13 @@ def _as_json(pages: Iterator[Sequence[BaseModel]]) -> Iterator[str]:
 
 
 def _as_csv(shape: type[BaseModel], pages: Iterator[Sequence[BaseModel]], scale: Scale) -> Iterator[str]:
-    """Figures from -1 to 1 are repeated on the market's own scale, as the dashboard shows them."""
-    converted = [name for name in (*_LEVELS, *_DIFFERENCES) if name in shape.model_fields and shape is not ThemeOut]
-    last = [name for name in _LAST if name in shape.model_fields]
+    """Figures from -1 to 1 are repeated on the market's own scale, as the dashboard shows them.
+
+    The heat map's are polarities of passages, which have no such scale. Its two columns for that stay, and are empty.
+    """
+    last = [name for name in (_LAST_OF_A_CELL if shape is HeatCell else _LAST) if name in shape.model_fields]
+    on_scale = () if shape is ThemeOut else (*_LEVELS, *_DIFFERENCES)
+    converted = [name for name in on_scale if name in shape.model_fields and name not in last]
     first = [name for name in shape.model_fields if name not in (*last, *_JSON_ONLY)]
 
     def cells(item: dict[str, Any]) -> Iterator[Any]:
@@ -69,7 +75,7 @@ def _as_csv(shape: type[BaseModel], pages: Iterator[Sequence[BaseModel]], scale:
             yield json.dumps(item[name]) if name == "metrics" and item[name] else _as_cell(item.get(name))
         for name in converted:
             origin = scale.middle if name in _LEVELS else 0
-            yield None if item[name] is None else round(origin + item[name] * scale.radius, 2)
+            yield None if item[name] is None or shape is HeatCell else round(origin + item[name] * scale.radius, 2)
         yield from (item[name] for name in last)
 
     header = [*first, *(f"{name}_in_{scale.unit}" for name in converted), *last]

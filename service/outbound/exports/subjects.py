@@ -23,6 +23,7 @@ from service.results.analyses.tags import TagOut, list_tags
 from service.results.drivers.listing import explain_change
 from service.results.drivers.schemas import Comparison, DriverOut
 from service.results.heat_map import HeatCell, heat_map
+from service.results.priorities import Priority, PriorityQuery, list_priorities
 from service.results.reviews import ReviewOut, list_reviews
 from service.results.scores.listing import RankingOut, ScoreOut, list_rankings, list_scores
 from service.results.topics import TopicOut, TopicView, list_topics
@@ -64,7 +65,14 @@ def _alerts(session: Session, market: Market, wanted: ExportFilter, paging: Pagi
 
 
 def _heat_map(session: Session, market: Market, wanted: ExportFilter, *_: object) -> Page[HeatCell]:
-    return heat_map(session, market, wanted.since, wanted.slice, ())
+    return heat_map(session, market, wanted.since, wanted.slice, wanted.rival)
+
+
+def _priorities(session: Session, market: Market, wanted: ExportFilter, *_: object) -> Page[Priority]:
+    if wanted.brand is None:
+        raise Invalid("Priorities need a `brand`.")
+    query = PriorityQuery(brand=wanted.brand, rivals=wanted.rival, since=wanted.since, slice=wanted.slice)
+    return list_priorities(session, market, query)
 
 
 def _drivers(session: Session, market: Market, wanted: ExportFilter, *_: object) -> Page[DriverOut]:
@@ -94,6 +102,7 @@ SUBJECTS: dict[Subject, tuple[type[BaseModel], Lister]] = {
     "topics": (TopicOut, _topics),
     "alerts": (AlertOut, _alerts),
     "heat-map": (HeatCell, _heat_map),
+    "priorities": (Priority, _priorities),
     "drivers": (DriverOut, _drivers),
     "tags": (TagOut, _tags),
     "outcomes": (ThemeOut, _outcomes),

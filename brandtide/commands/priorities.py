@@ -1,0 +1,49 @@
+from argparse import Namespace
+
+from brandtide.runtime import from_options, open_database
+from brandtide.terminal import figure, show, show_json, show_table
+from brandtide.views import tell_state
+from service.base.settings import Settings
+from service.records.markets import get_market
+from service.results.priorities import Priority, PriorityQuery, list_priorities
+
+_QUOTED = 3  # topics
+
+
+def run(arguments: Namespace, settings: Settings) -> None:
+    wanted = from_options(
+        PriorityQuery, **{name: getattr(arguments, name) for name in ("brand", "rivals", "since", "slice")}
+    )
+    with open_database(settings) as db, db.read() as session:
+        market = get_market(session, arguments.market)
+        found = list_priorities(session, market, wanted)
+        if arguments.json:
+            show_json(found)
+        elif not found.items:
+            show(f"No review of {found.brand} complains of a topic in this period.")
+        else:
+            period = found.slice if found.since == found.slice else f"{found.since} to {found.slice}"
+            items, unit = sorted(found.items, key=lambda item: item.cost_low <= 0), market.rating_scale.unit
+            show_table(
+                f"{found.brand}, {period}: complaints in {found.reviews:,} reviews, with costs in {unit}",
+                ["Id>", "Topic", "Cost>", "95% interval>", "Complaints>", "Rate>", "Rivals>", "Trend>"],
+                map(_row, items),
+            )
+            show("A cost estimates how much higher the mean rating would be without those complaints.")
+            show("It is unclear where its interval reaches zero. The trend is the rate less that of the period before.")
+            for item in items[:_QUOTED]:
+                show("\n".join([f"\n{item.name}", *(f'  "{quote.text}"' for quote in item.quotes)]))
+        tell_state(session, market)
+
+
+def _row(item: Priority) -> list[str]:
+    return [
+        str(item.topic),
+        item.name,
+        f"{item.cost:.3f}" if item.cost_low > 0 else "unclear",
+        f"{item.cost_low:+.3f} {item.cost_high:+.3f}",
+        f"{item.complaints:,}",
+        f"{item.complaint_rate:.1%}",
+        figure(item.rivals_rate, ".1%"),
+        figure(item.trend, "+.1%"),
+    ]

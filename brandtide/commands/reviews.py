@@ -1,0 +1,56 @@
+from argparse import Namespace
+
+from brandtide.runtime import from_options, open_database, topic_id
+from brandtide.terminal import show, show_json, show_table, tell
+from brandtide.views import tell_state
+from service.base import limits
+from service.base.errors import Invalid
+from service.base.paging import Paging
+from service.base.settings import Settings
+from service.dashboard.words import verdict
+from service.readings.topics import served_topics
+from service.records.markets import get_market
+from service.results.filters import ReviewFilter
+from service.results.reviews import ReviewOut, list_reviews
+
+
+def run(arguments: Namespace, settings: Settings) -> None:
+    if arguments.limit > limits.PAGE_ITEMS:
+        raise Invalid(f"--limit is at most {limits.PAGE_ITEMS:,}. `brandtide export reviews` writes them all.")
+    given = {name: getattr(arguments, name) for name in ("q", "brand", "verdict", "since", "slice")}
+    with open_database(settings) as db, db.read() as session:
+        market = get_market(session, arguments.market)
+        topic = None if arguments.topic is None else topic_id(session, market, arguments.topic)
+        wanted = from_options(ReviewFilter, topic=topic, **given)
+        page = list_reviews(session, market, wanted, Paging(arguments.limit, arguments.cursor))
+        if arguments.json:
+            show_json(page)
+        elif not page.items:
+            show("No review matches.")
+        else:
+            names = {each.id: each.name for each in served_topics(session, market)}
+            for review in page.items:
+                _show(review, names)
+            if page.next:
+                tell(f"For older ones, add --cursor {page.next}")
+        tell_state(session, market)
+
+
+def _show(review: ReviewOut, topics: dict[int, str]) -> None:
+    about = [
+        f"Review {review.id}",
+        review.brand,
+        f"{review.posted_at:%Y-%m-%d}",
+        review.source,
+        None if review.rating is None else f"rated {review.rating:g}",
+        None if review.copy_of is None else f"a copy of {review.copy_of}",
+    ]
+    title = ", ".join(filter(None, about))
+    rows = [
+        [str(at), verdict(passage.polarity), ", ".join(topics[topic] for topic in passage.topics), passage.text]
+        for at, passage in enumerate(review.passages)
+    ]
+    if rows:
+        show_table(title, ["No.>", "Verdict", "Topics", "Passage"], rows)
+    else:
+        show("\n".join(filter(None, [title, review.title, review.text])) + "\n")
