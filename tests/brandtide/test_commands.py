@@ -29,6 +29,63 @@ def test_import_then_rankings_topics_and_rebuild(brandtide, settings, monkeypatc
     assert json.loads(brandtide("topics", "--market", "m", "--polarity", "-1", "--json").out)["items"] == topics
 
 
+def test_priorities_lead_to_their_reviews(brandtide):
+    brandtide("import", write_csv("reviews.csv", simulated()), "--market", "m")
+    chosen = "--market", "m", "--brand", "Cinderpot", "--since", "2026-04"
+    items = json.loads(brandtide("priorities", *chosen, "--rivals", "Aurelio", "Emberly", "--json").out)["items"]
+    first, shown = items[0], brandtide("priorities", *chosen, "--rivals", "Aurelio,Emberly").out
+    assert re.search(rf"{first['name']} +{first['cost']:.3f} .* {first['rivals_rate']:.1%}", shown)
+    assert first["quotes"][0]["text"] in shown
+    assert shown.count("unclear  ") == sum(item["cost_low"] <= 0 for item in items)
+    assert "Nobody" in brandtide("priorities", *chosen, "--rivals", "Nobody").err
+    assert first["name"] in brandtide("export", "priorities", *chosen[:4], "--rivals", "Aurelio").out
+
+    complaints = "reviews", *chosen, "--topic", first["name"], "--verdict", "complaint"
+    assert len(json.loads(brandtide(*complaints, "--limit", "500", "--json").out)["items"]) == first["complaints"]
+    one = brandtide(*complaints, "--limit", "1")
+    assert re.search(rf"complaint +.*{first['name']}", one.out)
+    assert brandtide(*complaints, "--limit", "1", "--cursor", one.err.split("--cursor ")[1].split()[0]).out not in (
+        "",
+        one.out,
+    )
+    assert brandtide("reviews", "--market", "m", "--q", "zebra").out == "No review matches.\n"
+
+
+def test_topics_are_previewed_defined_and_edited(brandtide):
+    def topics(*options):
+        return brandtide("topics", "--market", "m", *options)
+
+    def edit(*options):
+        [topic] = json.loads(topics(*options, "--json").out)["items"]
+        return topic
+
+    def reviews():
+        return json.loads(brandtide("reviews", "--market", "m", "--topic", "money", "--limit", "500", "--json").out)[
+            "items"
+        ]
+
+    brandtide("import", write_csv("reviews.csv", simulated()), "--market", "m")
+    assert "refused a refund" in topics("--preview", "refund").out
+    own = edit("--define", "Refunds", "refund")
+    assert edit("--rename", "Refunds", "Money")["name"] == "Money"
+    assert len(reviews()) == json.loads(topics("--preview", "refund", "--json").out)["reviews"]
+
+    first = next(each for each in reviews() if each["text"].count("refund") == 1)
+    place = next(str(at) for at, passage in enumerate(first["passages"]) if own["id"] in passage["topics"])
+    for option, belongs in (("--does-not-belong", False), ("--belongs", True)):
+        edit(option, "Money", first["id"], place, "--brand", first["brand"])
+        assert (first["id"] in [each["id"] for each in reviews()]) == belongs
+
+    assert edit("--phrases", str(own["id"]), "refund", "receipt")["phrases"] == ["refund", "receipt"]
+    assert edit("--merge", "Money", "1")["id"] == 1
+    assert re.search(r"Money +defined +merged into 1 +refund", topics("--settings").out)
+    assert [edit(option, "Money")["shown"] for option in ("--show", "--hide")] == [True, False]
+    assert "is deleted" in topics("--delete", "Money").out
+    assert edit("--rename", "1", "Mine")["name"] != edit("--rename", "1", "")["name"]
+    for refused in (["--hide", "Money"], ["--define", "Bare"], ["--belongs", "1", "x", "y"], ["--brand", "Aurelio"]):
+        assert topics(*refused).status == 1
+
+
 def test_alerts_lists_and_replays(brandtide):
     mixed = monthly([10] * 3, last="2026-05", brand="Mixed", source="shop") + monthly([50], brand="Mixed", source="app")
     reviews = mixed + monthly([10] * 5 + [40], source="shop") + monthly([10] * 5 + [20], brand="Mild", source="shop")

@@ -90,6 +90,35 @@ def test_a_reader_cannot_see_webhooks(embedded):
     assert browser(embedded, new_key(embedded, "read")).get("/markets/m/webhooks").status_code == 403
 
 
+def test_a_refused_topic_keeps_its_form_and_hidden_topics_can_be_reached(embedded):
+    market, client = embedded.market().load(simulated(first="2026-05", per_month=40)), browser(embedded, KEY)
+
+    def define(**form):
+        return client.post("/markets/m/topics/define", data={"csrf": client.csrf, "name": "Refunds"} | form)
+
+    assert 'value="refund, receipt"' in define(phrases="refund,", add="receipt").text
+    assert [define(phrases=phrases).status_code for phrases in (" , ", "word " * 20, "x" * 300)] == [422] * 3
+    assert define(phrases="refund", save="true").status_code == 303
+    twice = define(phrases="receipt", save="true")
+    assert (twice.status_code, "Another topic is named" in twice.text, 'value="receipt"' in twice.text) == (
+        409,
+        True,
+        True,
+    )
+
+    reader = browser(embedded, new_key(embedded, "read"))
+    assert not any(
+        "Correct a topic" in (text := reader.get(f"/markets/m/{page}").text) or "Hide" in text
+        for page in ("reviews", "topics/settings")
+    )
+    for topic in market.items("/topics/settings"):
+        client.post(f"/markets/m/topics/{topic['id']}/hide", data={"csrf": client.csrf})
+    for _ in ("before the worker has run", "after"):
+        assert {client.get(path).status_code for path in PAGES if "frame" not in path} == {200}
+        embedded.work()
+    assert "/markets/m/topics/settings" in client.get("/markets/m/topics").text
+
+
 @pytest.mark.parametrize(
     "reviews",
     [

@@ -35,7 +35,7 @@ def test_planted_markup_stays_text(page, served, deliver):
         [*map(planted, simulated(per_month=70))]
     )
     for topic in market.items("/topics"):
-        market.ok("PATCH", f"/topics/{topic['id']}", {"name": MARKUP})
+        market.ok("PATCH", f"/topics/{topic['id']}", {"name": f"{MARKUP} {topic['id']}"})
     market.ok("POST", "/webhooks", {"url": f"{URL}?{MARKUP.replace(' ', '')}"})
     market.ok("POST", "/webhooks/1/test")
     served.internet.answer = lambda request: reply(400, MARKUP.encode())
@@ -46,12 +46,20 @@ def test_planted_markup_stays_text(page, served, deliver):
         "/",
         *(
             f"/markets/m/{name}"
-            for name in ("alerts", "alerts/settings", "webhooks", "reviews", "analyses/tags", "analyses/neighbours")
+            for name in (
+                "alerts",
+                "alerts/settings",
+                "webhooks",
+                "reviews",
+                "topics/settings",
+                "analyses/tags",
+                "analyses/neighbours",
+            )
         ),
     ):
         page.goto(path)
         check(main)
-    for name in ("/reviews", "/heat-map", "/brief", "/topics", "/why", ""):
+    for name in ("/reviews", "/heat-map", "/priorities", "/brief", "/topics", "/why", ""):
         page.goto(str(served.client.build_request("GET", f"{served.url}/markets/m{name}", params=ours).url))
         check(main)
     assert MARKUP in hover(page, "scores", [0, data_of(page, "scores")["series"][0]["points"][0]["value"]])
@@ -60,6 +68,13 @@ def test_planted_markup_stays_text(page, served, deliver):
     page.wait_for_load_state()
     assert MARKUP in hover(page, "waterfall", [data_of(page, "waterfall")["bars"][0]["size"] / 2, 0])
     check()
+
+    page.goto("/markets/m/topics/define")
+    page.get_by_label("Name").fill(MARKUP)
+    page.get_by_label("Phrases, with").fill("lid")
+    page.get_by_role("button", name="Preview").click()
+    check(page.locator("#preview"))
+    expect(page.get_by_label("Name")).to_have_value(MARKUP)
 
     page.goto("/markets/m/analyses/outcomes")
     expect(main).to_contain_text("<img class=planted>")

@@ -7,11 +7,13 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from service.dashboard.words import signed
 from tests.dashboard.charts import click, data_of, hover
 from tests.harness import review, simulated
 from tests.internet import URL
 
 PAGES = ["", "alerts", "alerts/settings", "why", "topics", "heat-map", "reviews", "brief", "imports", "webhooks"]
+PAGES += ["priorities", "topics/settings", "topics/define"]
 PAGES += [f"analyses/{name}" for name in ("tags", "outcomes", "neighbours")]
 
 
@@ -109,12 +111,12 @@ def test_a_point_on_a_chart_leads_to_its_reviews_and_their_number_agrees(page, m
     assert seen == reviews
 
 
-def test_what_changed_leads_to_why_and_each_bar_and_word_to_its_reviews(page):
+def test_what_changed_leads_to_why_and_each_bar_and_word_to_its_reviews(page, market):
     page.get_by_role("link", name="What changed").click()
     with page.expect_navigation():
         page.get_by_role("link", name="Cinderpot fell by").click()
     bars = data_of(page, "waterfall")["bars"]
-    assert "lid" in bars[0]["name"]
+    assert bars[0]["name"] == market.topic_with("lid")["name"]
     assert sum(bar["size"] for bar in bars[:-1]) == pytest.approx(bars[-1]["size"], abs=1e-4)
     expect(page.locator("blockquote").first).to_be_visible()
     with page.expect_navigation():
@@ -137,7 +139,7 @@ def test_the_sliders_move_a_topics_words_by_keyboard(page, market):
             each["word"] for each in market.get(f"/topics/{lid}", words=14, polarity=polarity)["items"][at]["words"]
         }
 
-    lid, shown = market.topic_with("pour")["id"], page.locator("#words a")
+    lid, shown = market.topic_with("lid")["id"], page.locator("#words a")
     page.goto(f"/markets/coffee/topics?topic={lid}")
     expect(page.locator("#when")).to_have_text("Jun 2026")  # July is still open
     page.get_by_label("From complaint to praise").press("End")
@@ -155,8 +157,8 @@ def test_the_sliders_move_a_topics_words_by_keyboard(page, market):
     page.locator("#reviews").click()
     assert f"{listed(page)} reviews" == reviews
     page.go_back()
-    shown.get_by_text("leak", exact=True).click()
-    assert all(re.search("(?i)leak", text) for text in page.locator("article .text").all_inner_texts())
+    shown.get_by_text("leak").first.click()
+    assert all(re.search("(?i)leak", text) for text in page.locator("article .passages").all_inner_texts())
     assert listed(page) > 0
 
     page.go_back()
@@ -164,18 +166,138 @@ def test_the_sliders_move_a_topics_words_by_keyboard(page, market):
     page.get_by_label("Name, or nothing").fill("The lid")
     page.keyboard.press("Enter")
     expect(page.get_by_role("heading", name="The lid")).to_be_visible()
-    assert market.topic_with("pour")["name"] == "The lid"
+    assert market.topic_with("lid")["name"] == "The lid"
 
 
-def test_the_heat_map_puts_our_weakness_first_and_greys_thin_cells(page):
+def test_the_heat_map_puts_our_weakness_first_and_greys_thin_cells(page, market):
     open_tab(page, "Us and rivals")
-    row = page.locator(".heat tbody tr").first
-    expect(row.locator("th")).to_contain_text("lid")
+    row = page.locator(".heat tbody tr:not(.group)").first
+    expect(row.locator("th")).to_have_text(market.topic_with("lid")["name"])
     expect(row.locator("td").first).to_have_class(re.compile("behind"))
     expect(row.locator("td").last).to_have_class("thin")
     reviews = int(row.locator("small").first.inner_text().split("· ")[1])
     row.locator("td a").first.click()
     assert listed(page) == reviews
+
+
+def test_the_heat_map_shades_only_clear_leads_over_the_chosen_rivals_and_so_does_its_csv(page, market):
+    page.goto("/markets/coffee/heat-map?brand=Cinderpot&rival=Emberly")
+    cells = {each["name"]: each for each in market.items("/heat-map", rivals="Emberly") if each["brand"] == "Cinderpot"}
+    assert {cell["lead_is_clear"] for cell in cells.values()} == {True, False}
+    for row in page.locator(".heat tbody tr:not(.group)").all():
+        cell, shown = cells[row.locator("th").inner_text()], row.locator("td").first
+        assert shown.locator("strong").inner_text() == signed(cell["sentiment"])
+        assert shown.get_attribute("class").startswith(("ahead", "behind")) == cell["lead_is_clear"]
+    with saved(page, page.get_by_role("link", name="Save CSV")).open(encoding="utf-8-sig") as file:
+        rows = [row for row in csv.DictReader(file) if row["brand"] == "Cinderpot"]
+    assert list(rows[0])[5:] == [
+        *("sentiment", "lead", "thin", "sentiment_in_stars", "lead_in_stars", "low", "high", "lead_is_clear")
+    ]
+    assert {row["sentiment_in_stars"] + row["lead_in_stars"] for row in rows} == {""}
+    assert all(float(row["lead"]) == cells[row["name"]]["lead"] for row in rows if row["lead"])
+
+    page.get_by_role("link", name="Brief").click()
+    expect(page.get_by_role("heading", name="Behind Emberly")).to_be_visible()
+    named = page.locator(".brief .plain a").all_inner_texts()
+    assert named
+    assert all(cells[name]["lead_is_clear"] for name in named)
+
+
+def test_why_names_only_clear_drivers_and_sums_the_rest(page, market):
+    for brand, month in (("Cinderpot", "2026-04"), ("Aurelio", "2026-06")):
+        drivers = market.get("/drivers", brand=brand, slice=month)["items"]
+        page.goto(f"/markets/coffee/why?brand={brand}&slice={month}")
+        *named, rest, whole = data_of(page, "waterfall")["bars"]
+        assert {bar["name"] for bar in named} == {each["name"] for each in drivers if each["is_clear"]}
+        assert page.locator("article").count() == len(named)
+        assert rest["name"] == f"{len(drivers) - len(named)} unclear parts"
+        assert sum(bar["size"] for bar in [*named, rest]) == pytest.approx(whole["size"], abs=1e-4)
+
+
+def test_what_to_fix_leads_to_exactly_the_complaints(page, market):
+    open_tab(page, "What to fix")
+    expect(page.locator(".lead")).to_contain_text("Cinderpot")
+    page.goto("/markets/coffee/priorities?brand=Cinderpot&rival=Aurelio&since=2026-04&slice=2026-06")
+    items = market.get("/priorities", brand="Cinderpot", rivals="Aurelio", since="2026-04", slice="2026-06")["items"]
+    costly, first = [item["name"] for item in items if item["cost_low"] > 0], page.locator(".priority").first
+    assert page.locator(".priority h2 a").all_inner_texts() == costly
+    assert costly[0] == market.topic_with("lid")["name"]
+    assert page.locator("#unclear tbody tr").count() == len(items) - len(costly)
+    expect(first).to_contain_text(f"{items[0]['rivals_rate']:.1%}")
+    expect(first.locator("blockquote")).to_have_count(3)
+    with saved(page, page.get_by_role("link", name="Save CSV")).open(encoding="utf-8-sig") as file:
+        assert [float(row["rivals_rate"]) for row in csv.DictReader(file)] == [item["rivals_rate"] for item in items]
+
+    first.get_by_role("link", name="reviews").click()
+    assert listed(page) == items[0]["complaints"]
+    expect(page.get_by_role("combobox", name="Verdict")).to_have_value("complaint")
+
+    page.goto("/markets/coffee/priorities?brand=Smallco")
+    expect(page.locator("#unclear")).to_contain_text("1 review")
+    expect(page.locator("main")).not_to_contain_text("Costs about")
+
+
+def test_a_review_shows_its_passages_and_one_is_corrected(page, served, market, audit):
+    lid = market.topic_with("lid")
+    page.goto("/markets/coffee/reviews?brand=Smallco")
+    expect(page.locator(".marks").get_by_role("img", name="Complaint")).to_be_visible()
+    expect(page.locator(".marks")).to_contain_text(lid["name"])
+    page.get_by_text("As it was written").click()
+    expect(page.locator(".text")).to_be_visible()
+    for button, belongs in (("Does not belong", False), ("Belongs", True)):
+        page.get_by_text("Correct a topic").click()
+        page.get_by_label("Its topic").select_option(str(lid["id"]))
+        audit()
+        with page.expect_navigation():
+            page.get_by_role("button", name=button).click()
+        assert page.url.endswith("/reviews?brand=Smallco")
+        served.work()
+        assert (lid["id"] in market.items("/reviews", brand="Smallco")[0]["topics"]) == belongs
+
+
+def test_a_topic_is_previewed_defined_changed_merged_hidden_and_deleted(page, served, market, audit):
+    def press(name):
+        with page.expect_navigation():
+            page.get_by_role("button", name=name, exact=True).click()
+
+    def settings():
+        return next((each for each in market.items("/topics/settings") if each["name"] == "Refunds"), None)
+
+    open_tab(page, "What people say")
+    page.get_by_role("link", name="Define a topic").click()
+    page.get_by_label("Phrases, with").fill("refund")
+    press("Preview")
+    count = market.ok("POST", "/topics/preview", {"phrases": ["refund"]})["reviews"]
+    expect(page.locator("#preview h2")).to_have_text(f"{count} reviews would have this topic")
+    expect(page.locator("#preview blockquote")).to_have_count(20)
+    audit()
+    assert settings() is None
+    page.get_by_label("Name").fill("Refunds")
+    press("Save the topic")
+    expect(page.get_by_role("heading", name="Refunds")).to_be_visible()
+    served.work()
+    expect(page.locator("#words a").first).to_be_visible()
+    expect(page.locator("#cues")).to_contain_text("refund")
+
+    page.get_by_role("link", name="Change its phrases").click()
+    page.get_by_label("Phrases, with").fill("refund, receipt")
+    press("Save the topic")
+    assert settings()["phrases"] == ["refund", "receipt"]
+    served.work()
+
+    page.goto("/markets/coffee/topics/settings")
+    page.get_by_label("Merge this topic").select_option(label="Refunds")
+    page.get_by_label("Into this one").select_option(str(into := market.topic_with("lid")["id"]))
+    press("Merge")
+    assert settings()["merged_into"] == into
+    audit()
+    for button, shown in (("Bring back", True), ("Hide", False)):
+        press(f"{button}: Refunds")
+        assert settings()["shown"] == shown
+    page.once("dialog", lambda dialog: dialog.accept())
+    press("Delete: Refunds")
+    assert settings() is None
+    served.work()
 
 
 def test_search_and_filters_and_their_csv(page, market):

@@ -11,7 +11,7 @@ from service.results.heat_map import HeatCell, heat_map, recent_slices
 
 router = page_router("/markets/{market}")
 
-_SHADE = 0.1  # in polarity, of each of the four on either side
+_SHADE = 0.15  # in polarity, of each of the four on either side
 _SHADES = 4
 _HEADINGS = {"behind": "Behind", "ahead": "Ahead", "level": "No clear difference", "thin": "Too few to compare"}
 
