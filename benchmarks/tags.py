@@ -63,7 +63,7 @@ def judged(uses: Iterable[Use], terms: Sequence[Sequence[str]]) -> tuple[float, 
     def words(text: str) -> set[str]:
         return {word.removesuffix("s") for word in re.findall(r"\w+", text.lower())}
 
-    matches = [{(at, term) for term in terms[at] if words(term) <= words(phrase)} for at, phrase in uses]
+    matches = [{(at, term) for term in terms[at] if words(term) <= words(phrase)} for at, phrase, _ in uses]
     return np.mean(list(map(bool, matches))), len(set().union(*matches)) / sum(len(set(each)) for each in terms)
 
 

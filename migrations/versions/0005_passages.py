@@ -21,7 +21,8 @@ def upgrade() -> None:
     op.add_column("topics", sa.Column("merged_into", INTEGER))
     op.execute("UPDATE topics SET is_edited = given_name IS NOT NULL")
 
-    op.add_column("mentions", sa.Column("polarity", sa.Double()))
+    for table in ("mentions", "phrase_uses"):
+        op.add_column(table, sa.Column("polarity", sa.Double()))
     for name in ("blame", "credit"):
         op.add_column("mentions", sa.Column(name, sa.Double(), nullable=False, server_default="0"))
     op.execute("UPDATE mentions SET blame = share, credit = share")

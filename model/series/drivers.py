@@ -42,7 +42,9 @@ def split_change(before: Parts, after: Parts) -> Split:
     departure, old_departure = values - shares * old_values.sum(), old_values - old_shares * old_values.sum()
     discussed = (shares - old_shares) * (old_means - old_values.sum())
     liked = departure - old_departure - discussed
-    variance = (squares - departure**2) / after.reviews.sum() + (old_squares - old_departure**2) / before.reviews.sum()
+    # A few reviews show no spread by themselves, so both periods are taken to have the larger of the two.
+    spread = np.maximum(squares - departure**2, old_squares - old_departure**2)
+    variance = spread * (1 / after.reviews.sum() + 1 / before.reviews.sum())
     change = float(after.values.sum() / after.reviews.sum() - before.values.sum() / before.reviews.sum())
     return Split(
         change,

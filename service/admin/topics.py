@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 
 from model.text.batch import prepare
 from model.text.languages import language
+from model.text.tokens import spellings
 from model.topics.cues import LONGEST_CUE, Cues, words_of
 from service.base import limits
 from service.base.errors import Conflict, Invalid, NotFound
@@ -172,7 +173,7 @@ def check_phrases(session: Session, market: Market, phrases: list[str]) -> None:
     for phrase in phrases:
         if "," in phrase:
             raise Invalid(f"phrases: {phrase!r} holds a comma. Give each phrase by itself")
-        if not 0 < len(words_of(phrase, rules)) <= LONGEST_CUE:
+        if len(words_of(phrase, rules)) > LONGEST_CUE or not any(map(str.isalnum, "".join(spellings(phrase)))):
             raise Invalid(f"phrases: {phrase!r} must have 1 to {LONGEST_CUE} words, in a script that spaces them")
 
 

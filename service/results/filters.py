@@ -8,6 +8,7 @@ from sqlalchemy import ColumnElement, and_, exists, func, select
 from sqlalchemy.orm import Session
 
 from model.text.search import parse_search, parse_term
+from service.base.errors import Invalid
 from service.base.full_text import matches
 from service.readings.fits import NO_TOPIC, Mention, live_fit, mentioned_in, says
 from service.readings.topics import get_topic
@@ -87,6 +88,8 @@ def _conditions(
         yield value < 0 if wanted.rated == "low" else value > 0
     if wanted.topic is not None or wanted.verdict is not None:
         mentions = exists().where(mentioned_in(live_fit(session, market, "topics")))
+        if wanted.verdict is not None and wanted.topic == NO_TOPIC:
+            raise Invalid("verdict: it is what a review says of a topic, so it does not go with topic=0")
         if wanted.verdict is not None:
             mentions = mentions.where(says(1 if wanted.verdict == "praise" else -1))
         if wanted.topic is None:

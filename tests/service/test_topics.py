@@ -108,7 +108,7 @@ def test_a_defined_topic_claims_its_passages_in_all_history_and_from_then_on(pro
     assert market.items("/reviews", brand="Acme")[0]["topics"] == [market.topic_with("lid")["id"]]
 
 
-@pytest.mark.parametrize("phrases", [[], ["a, b"], ["电池"], ["one two three four five six seven"]])
+@pytest.mark.parametrize("phrases", [[], ["a, b"], ["?!"], ["电池"], ["one two three four five six seven"]])
 def test_phrases_that_could_match_nothing_are_refused(embedded, phrases):
     assert "phrases" in embedded.market().call("POST", "/topics", {"name": "N", "phrases": phrases}).json()["detail"]
 
@@ -157,3 +157,9 @@ def test_priorities_put_the_planted_fault_first_and_each_count_leads_to_its_revi
     for item in found["items"]:
         complaints = listed(market, brand="Cinderpot", topic=item["topic"], verdict="complaint", **period)
         assert len(complaints) == item["complaints"] == round(item["complaint_rate"] * found["reviews"])
+
+
+def test_two_reviews_show_no_clear_cause_in_the_topics_that_they_leave_out(market):
+    pair = [review(id=n, brand="Aurelio", posted_at="2026-07-02", text=f"The lid seals. {n}") for n in range(2)]
+    found = market.load([row | {"source": "simulated"} for row in pair]).get("/drivers", brand="Aurelio")
+    assert (found["reviews"], [each["name"] for each in found["items"] if each["is_clear"]]) == (2, [])

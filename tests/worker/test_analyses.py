@@ -1,4 +1,5 @@
 from datetime import timedelta
+from statistics import fmean
 
 import pytest
 from sqlalchemy import func, select
@@ -23,7 +24,12 @@ def test_all_three_run_after_the_main_results_and_agree_with_the_reviews(product
     for tag in found:
         behind = market.items("/reviews", product="Cinderpot Mini", tag=tag["phrase"].title())
         assert tag["reviews"] == len(behind)
-        assert tag["sentiment"] == pytest.approx(sum(row["rating"] - 3 for row in behind) / 2 / len(behind), abs=1e-3)
+        words = tag["phrase"].split()
+        said = [
+            [each["polarity"] for each in row["passages"] if all(word in each["text"].lower() for word in words)]
+            for row in behind
+        ]
+        assert fmean(map(min, said)) - 1e-3 < tag["sentiment"] < fmean(map(max, said)) + 1e-3
 
     refunds = market.items("/outcomes", response="refund")
     assert ("lid" in refunds[-1]["words"], refunds[-1]["low"] > 0) == (True, True)

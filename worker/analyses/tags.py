@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import torch
-from sqlalchemy import ColumnElement, delete, func, or_, select, update
+from sqlalchemy import ColumnElement, and_, delete, func, or_, select, update
 
 from model.analyses.tags.tagger import TOPICS, PhraseFinder, Tagger
 from model.minimums import TooLittleText
 from service.base.bulk import in_chunks, insert_rows
+from service.readings.fits import ReviewPassages, live_fit
 from service.records.reviews import Review
 from service.results.analyses.tags import Phrase, PhraseSet, PhraseUse
 from worker.analyses.texts import Texts
@@ -77,8 +78,11 @@ class _Store:
             topics |= tagger.topics_of(sorted({use.phrase for use in uses} - topics.keys()))
             uses = [use for use in uses if use.phrase in topics]
             reviews.update(use.phrase for use in uses)
-            pairs = [(batch[at].id, numbers.setdefault(phrase, self.phrases + len(numbers))) for at, phrase in uses]
-            for some in in_chunks(pairs):  # short transactions hold up no other writer
+            found = [
+                (batch[at].id, numbers.setdefault(phrase, self.phrases + len(numbers)), place)
+                for at, phrase, place in uses
+            ]
+            for some in in_chunks(found):  # short transactions hold up no other writer
                 self._add_uses(some)
         rows = [
             {
@@ -94,11 +98,17 @@ class _Store:
             insert_rows(session.connection(), Phrase.__table__, rows)
         self.phrases += len(numbers)
 
-    def _add_uses(self, pairs: Sequence[tuple[int, int]]) -> None:
-        with self._texts.job.writing() as (session, _):
-            still_there = select(Review.id).where(Review.id.in_({review for review, _ in pairs}))
-            existing = set(session.scalars(still_there))
+    def _add_uses(self, uses: Sequence[tuple[int, int, int]]) -> None:
+        """Each is a review, a phrase's number and a passage."""
+        with self._texts.job.writing() as (session, market):
+            fit = live_fit(session, market, "topics")
+            read = and_(ReviewPassages.review_id == Review.id, ReviewPassages.fit_id == (fit and fit.id))
+            still_there = select(Review.id, ReviewPassages.polarities).outerjoin(ReviewPassages, read)
+            found = session.execute(still_there.where(Review.id.in_({review for review, _, _ in uses})))
+            said = {review: dict(enumerate(polarities or ())) for review, polarities in found}
             rows = [
-                {"review_id": at, "set_id": self._set_id, "number": number} for at, number in pairs if at in existing
+                {"review_id": review, "set_id": self._set_id, "number": number, "polarity": said[review].get(place)}
+                for review, number, place in uses
+                if review in said
             ]
             insert_rows(session.connection(), PhraseUse.__table__, rows)

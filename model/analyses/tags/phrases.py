@@ -17,6 +17,7 @@ _DEGREES_SKIPPED = 2
 class Use(NamedTuple):
     review: int
     phrase: str  # two words, in the language's order
+    passage: int = 0  # the review's first that holds it
 
 
 def find_nouns(stems: Stems) -> frozenset[str]:
@@ -43,5 +44,8 @@ def find_phrases(stems: Stems, nouns: Collection[str]) -> list[Use]:
         np.concatenate([beside[adjacent], said[is_said]]),
     )
     first, second = (nouns_at, modifiers_at) if cues.noun_first else (modifiers_at, nouns_at)
-    rows = np.unique(np.stack([tokens.review[nouns_at], stems.stem[first], stems.stem[second]], axis=1), axis=0)
-    return [Use(review, f"{stems.names[one]} {stems.names[two]}") for review, one, two in rows.tolist() if one != two]
+    reviews = tokens.review[nouns_at]
+    places = tokens.sentence[nouns_at] - tokens.first_sentence[reviews]
+    rows = np.stack([reviews, stems.stem[first], stems.stem[second], places], axis=1)[np.argsort(places)]
+    rows = rows[np.unique(rows[:, :3], axis=0, return_index=True)[1]].tolist()
+    return [Use(review, f"{stems.names[one]} {stems.names[two]}", at) for review, one, two, at in rows if one != two]

@@ -18,6 +18,7 @@ from service.outbound.exports.subjects import SUBJECTS, Lister
 from service.records.markets import Market, get_market
 from service.records.scale import Scale
 from service.results.analyses.outcomes import ThemeOut
+from service.results.analyses.tags import TagOut
 from service.results.heat_map import HeatCell
 
 _LEVELS, _DIFFERENCES = ("score", "low", "high", "sentiment"), ("lead", "contribution", "score_gap")
@@ -63,7 +64,7 @@ def _as_json(pages: Iterator[Sequence[BaseModel]]) -> Iterator[str]:
 def _as_csv(shape: type[BaseModel], pages: Iterator[Sequence[BaseModel]], scale: Scale) -> Iterator[str]:
     """Figures from -1 to 1 are repeated on the market's own scale, as the dashboard shows them.
 
-    The heat map's are polarities of passages, which have no such scale. Its two columns for that stay, and are empty.
+    The heat map's and tags' are polarities of passages, which have no such scale. Their columns stay, and are empty.
     """
     last = [name for name in (_LAST_OF_A_CELL if shape is HeatCell else _LAST) if name in shape.model_fields]
     on_scale = () if shape is ThemeOut else (*_LEVELS, *_DIFFERENCES)
@@ -75,7 +76,8 @@ def _as_csv(shape: type[BaseModel], pages: Iterator[Sequence[BaseModel]], scale:
             yield json.dumps(item[name]) if name == "metrics" and item[name] else _as_cell(item.get(name))
         for name in converted:
             origin = scale.middle if name in _LEVELS else 0
-            yield None if item[name] is None or shape is HeatCell else round(origin + item[name] * scale.radius, 2)
+            is_empty = item[name] is None or shape in (HeatCell, TagOut)
+            yield None if is_empty else round(origin + item[name] * scale.radius, 2)
         yield from (item[name] for name in last)
 
     header = [*first, *(f"{name}_in_{scale.unit}" for name in converted), *last]

@@ -12,8 +12,7 @@ from service.base.bulk import in_chunks
 from service.base.columns import NEVER_REUSE_IDS, Table, owned_by
 from service.base.fields import Name
 from service.base.paging import Paging
-from service.readings.fits import language_of, live_fit
-from service.readings.values import review_value
+from service.readings.fits import language_of
 from service.records.brands import find_name
 from service.records.markets import Market
 from service.records.reviews import Review
@@ -51,6 +50,7 @@ class PhraseUse(Table):
     review_id: Mapped[int] = owned_by("reviews", primary_key=True)
     set_id: Mapped[int] = owned_by("phrase_sets", primary_key=True)  # as with readings, no index may begin with it
     number: Mapped[int] = mapped_column(primary_key=True)
+    polarity: Mapped[float | None]  # of its passage
 
 
 class PhraseMark(Table):
@@ -72,7 +72,7 @@ def _two_words(phrase: str) -> str:
 class TagOut(BaseModel):
     phrase: str = Field(description="Pass it as `tag` to list its reviews.")
     reviews: int
-    sentiment: float | None = Field(description="Those reviews' mean rating or else polarity, from -1 to 1.")
+    sentiment: float | None = Field(description="The mean polarity of the passages that hold it, from -1 to 1.")
 
 
 class MarkedPhrase(BaseModel):
@@ -108,8 +108,7 @@ def list_tags(session: Session, market: Market, subject: Subject, paging: Paging
     phrases = [tag.phrase for tag in tag_filter.tags(of_subject, topics) if tag.uses >= _LEAST_REVIEWS]
 
     # Counted again by phrase alone, since a brand may span categories.
-    value = review_value(market.rating_scale, live_fit(session, market, "reader"))
-    figures = uses.with_only_columns(Phrase.text, func.count(), func.avg(value))
+    figures = uses.with_only_columns(Phrase.text, func.count(), func.avg(PhraseUse.polarity))
     figures = figures.where(Phrase.text.in_(phrases)).group_by(Phrase.text)
     items = [
         TagOut(phrase=phrase, reviews=reviews, sentiment=mean and round(mean, 4))
