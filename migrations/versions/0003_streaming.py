@@ -4,13 +4,10 @@ It runs in one transaction, so a kill leaves the database as it was.
 """
 
 import json
-from contextlib import suppress
 from typing import Any
 
-import safetensors.numpy
 import sqlalchemy as sa
 from alembic import op
-from safetensors import SafetensorError
 
 revision = "0003"
 down_revision = "0002"

@@ -35,7 +35,7 @@ class Namer:
         first, second = sorted((anchor, other), reverse=True)
         if both := [each for each in tried if other is not anchor and each.lemmas == anchor.lemmas | other.lemmas]:
             text = both[0].text  # "premium increases"
-        elif " " in cues[0]:
+        elif " " in cues[0] and cues[0] in self._nouns and anchor.uses >= _WORTH_NAMING * first.uses / 2:
             text = anchor.text
         elif other is anchor or second.uses < _WORTH_NAMING * first.uses:
             text = first.text

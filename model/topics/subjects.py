@@ -71,6 +71,7 @@ class Terms:
         self.is_specific &= ~(is_phrase & [each - everywhere <= batch.language.vague for each in self._lemmas])
         in_common = set[str]().union(*compress(self._lemmas, is_phrase & (self._share > _MOST_SHARE / 2)))
         self.is_specific &= ~(is_part & [head.lemma in in_common for head in heads])
+        self.is_specific &= self.uses >= _LEAST_REVIEWS / 2  # else its vector is chance
         merit = self._merit(values, brands) * np.where(is_phrase, 1.5, ~is_part)
         # A subject has many wordings, and an idiom has one.
         self.merit = np.sqrt(merit * np.maximum(merit, (self.vectors @ self.vectors.T >= _ALIKE) @ merit))

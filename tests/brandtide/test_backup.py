@@ -46,6 +46,7 @@ def test_a_round_trip_loses_nothing_and_work_goes_on(brandtide, use, product, se
     market.ok("POST", "/tags/marks", {"phrase": "nice lid", "mark": "generic"})
     market.ok("POST", "/brands/Parent/aliases", {"alias": "Aurelio"})
     market.ok("PATCH", "/topics/1", {"name": "Mine"})
+    market.ok("POST", "/topics/1/corrections", {"review": "last", "passage": 0, "belongs": True})
     market.ok("POST", "/webhooks", {"url": URL})
     product.client.post(f"{market.path}/reviews", json=review(id="gone"), headers={"Idempotency-Key": "once"})
     market.ok("DELETE", "/reviews/gone")

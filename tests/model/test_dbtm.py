@@ -49,7 +49,7 @@ def subjects(texts, count=None):
 
 
 def test_each_planted_subject_has_a_topic_of_its_own(run):
-    things = "lid", "coffee", "motor", "app", "tray", "agent", "parcel"
+    things = "lid", "espresso", "motor", "app", "tray", "agent", "parcel"
     homes = run.cues.find(batch_of([f"The {thing}." for thing in things]).tokens)
     assert len(set(homes.indices)) == homes.nnz == len(SUBJECTS) >= homes.shape[1] - 2
 

@@ -44,7 +44,8 @@ def test_a_new_rating_is_read_into_the_passages(market):
 
 def test_praise_in_one_star_reviews_is_neither_a_cause_nor_a_quote(embedded):
     angry = [review(id=n, brand="Aurelio", posted_at="2026-06-20", rating=1, text=f"{MIXED} {n}") for n in range(40)]
-    market = embedded.market(warm_up=500).load(simulated() + [row | {"source": "simulated"} for row in angry])
+    market = embedded.market(warm_up=500).load(simulated())
+    market.load([row | {"source": "simulated"} for row in angry])
     found = market.get("/drivers", brand="Aurelio", slice="2026-06")
     drivers = {each["topic"]: each for each in found["items"]}
     first, lid = found["items"][0], drivers[market.topic_with("lid")["id"]]

@@ -34,7 +34,11 @@ def fits(product):
         return session.scalars(select(Fit.id)).all()
 
 
-@pytest.mark.parametrize("how", ["reviews", "edits", "brand", "undo"])
+@pytest.mark.parametrize(
+    ("settings", "how"),
+    [("sqlite", "reviews"), ("sqlite", "edits"), ("postgres", "brand"), ("postgres", "undo")],
+    indirect=["settings"],
+)
 def test_a_name_goes_with_its_reviews(product, how):
     market = product.market(warm_up=500, analyses=["neighbours", "tags"])
     market.ok("POST", "/webhooks", {"url": URL})
