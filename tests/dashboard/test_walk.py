@@ -197,7 +197,7 @@ def test_the_heat_map_shades_only_clear_leads_over_the_chosen_rivals_and_so_does
     assert all(float(row["lead"]) == cells[row["name"]]["lead"] for row in rows if row["lead"])
 
     page.get_by_role("link", name="Brief").click()
-    expect(page.get_by_role("heading", name="Behind Emberly")).to_be_visible()
+    expect(page.get_by_role("heading", name="Behind Brewlark")).to_be_visible()
     named = page.locator(".brief .plain a").all_inner_texts()
     assert named
     assert all(cells[name]["lead_is_clear"] for name in named)
