@@ -182,7 +182,9 @@ def test_the_heat_map_puts_our_weakness_first_and_greys_thin_cells(page, market)
 
 def test_the_heat_map_shades_only_clear_leads_over_the_chosen_rivals_and_so_does_its_csv(page, market):
     page.goto("/markets/coffee/heat-map?brand=Cinderpot&rival=Brewlark")
-    cells = {each["name"]: each for each in market.items("/heat-map", rivals="Brewlark") if each["brand"] == "Cinderpot"}
+    cells = {
+        each["name"]: each for each in market.items("/heat-map", rivals="Brewlark") if each["brand"] == "Cinderpot"
+    }
     assert {cell["lead_is_clear"] for cell in cells.values()} == {True, False}
     for row in page.locator(".heat tbody tr:not(.group)").all():
         cell, shown = cells[row.locator("th").inner_text()], row.locator("td").first

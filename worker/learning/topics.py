@@ -98,7 +98,8 @@ class TopicRound(Round[TopicModel]):
         for state in self.slices:
             if state.closed and self.fit.learned_through < state.start <= last:
                 periods[-1].append(state)
-                periods += [[]] * int(sum(each.changes for each in periods[-1]) >= least)
+                if sum(each.changes for each in periods[-1]) >= least:
+                    periods.append([])
         return periods[:-1]
 
     def load(self, checkpoint: Checkpoint) -> TopicModel:
