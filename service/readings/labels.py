@@ -21,7 +21,7 @@ from model.topics.widening import wordings
 from service.base.bulk import Row
 from service.readings.fits import Fit
 from service.readings.texts import Text
-from service.readings.topics import Correction, Topic, all_topics
+from service.readings.topics import Correction, Topic, topics_of
 from service.records.markets import Market
 
 
@@ -45,7 +45,7 @@ def cues_of(topic: Topic, fit: Fit | None) -> list[str]:
 
 class Labeller:
     def __init__(self, session: Session, market: Market, fit: Fit) -> None:
-        topics = [each for each in all_topics(session, market) if each.phrases or each.id in (fit.topic_ids or ())]
+        topics = topics_of(session, market, fit)
         shown = sorted((topic for topic in topics if topic.is_shown), key=lambda topic: topic.phrases is None)
         self.ids, self.edits = [topic.id for topic in shown], market.topic_edits
         self.defined = sum(topic.phrases is not None for topic in shown)  # they come first

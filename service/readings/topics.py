@@ -9,7 +9,7 @@ from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from service.base.columns import Table, owned_by
 from service.base.errors import NotFound
-from service.readings.fits import StoredKeywords, live_fit
+from service.readings.fits import Fit, StoredKeywords, live_fit
 from service.records.markets import Market
 
 Origin = Literal["found", "defined"]
@@ -60,12 +60,14 @@ def all_topics(session: Session, market: Market) -> list[Topic]:
     return list(session.scalars(select(Topic).where(Topic.market_id == market.id).order_by(Topic.id)))
 
 
+def topics_of(session: Session, market: Market, fit: Fit | None) -> list[Topic]:
+    """Return the fit's and the defined ones, though they be hidden or merged."""
+    found = (fit and fit.topic_ids) or ()
+    return [topic for topic in all_topics(session, market) if topic.phrases or topic.id in found]
+
+
 def current_topics(session: Session, market: Market) -> list[Topic]:
-    """Return the live fit's and the defined ones, though they be hidden or merged."""
-    fit = live_fit(session, market, "topics")
-    return [
-        topic for topic in all_topics(session, market) if topic.phrases or topic.id in ((fit and fit.topic_ids) or ())
-    ]
+    return topics_of(session, market, live_fit(session, market, "topics"))
 
 
 def served_topics(session: Session, market: Market) -> list[Topic]:

@@ -41,7 +41,7 @@ def preview_topic(session: Session, market: Market, phrases: list[str]) -> Previ
     return Preview(
         reviews=round(len(reviews) * total / max(len(texts), 1)),
         is_estimate=total > len(texts),
-        passages=[QuoteOut(text=quote.text, **dict(quote.review)) for quote in quotes.values()],
+        passages=[QuoteOut.of(quote) for quote in quotes.values()],
         also_matched=sure,
         suggested=others[:_SUGGESTED],
     )

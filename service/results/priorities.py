@@ -84,7 +84,7 @@ def list_priorities(session: Session, market: Market, wanted: PriorityQuery) -> 
         )
     quotes = read_quotes(session, market, [sentence for sentences in quoted.values() for sentence in sentences])
     for item in items:
-        item.quotes = [QuoteOut(text=quotes[at].text, **dict(quotes[at].review)) for at in quoted[item.topic]]
+        item.quotes = [QuoteOut.of(quotes[at]) for at in quoted[item.topic]]
     since, last = map(market.calendar.label, period)
     return Priorities(items=items, brand=brand.name, since=since, slice=last, reviews=ours.reviews)
 

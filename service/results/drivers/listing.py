@@ -54,9 +54,7 @@ def describe_drivers(session: Session, market: Market, drivers: Sequence[Driver]
         DriverOut(
             **driver.model_dump(exclude={"sentences"}),
             name=_NAMES[driver.kind] if driver.topic is None else names[driver.topic],
-            quotes=[
-                QuoteOut(text=quotes[at].text, **dict(quotes[at].review)) for at in driver.sentences if at in quotes
-            ],
+            quotes=[QuoteOut.of(quotes[at]) for at in driver.sentences if at in quotes],
         )
         for driver in drivers
     ]

@@ -1,8 +1,8 @@
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import BaseModel, Field
 
-from service.readings.quotes import QuotedReview
+from service.readings.quotes import Quote, QuotedReview
 
 
 class _Figures(BaseModel):
@@ -25,6 +25,10 @@ class Driver(_Figures):
 
 class QuoteOut(QuotedReview):
     text: str
+
+    @classmethod
+    def of(cls, quote: Quote) -> Self:
+        return cls(text=quote.text, **dict(quote.review))
 
 
 class DriverOut(_Figures):
