@@ -150,7 +150,7 @@ def test_an_edited_review_counts_once_and_a_deleted_one_leaves_counts_and_quotes
     assert [(cell, row["reviews"]) for cell, row in market.scores(brand="Acme").items()] == [(("2026-06", "Acme"), 1)]
     assert market.polarities(brand="Acme")["x"] < 0
     assert market.topic_with("lid", polarity=-1, brand="Acme")["quote"] == text
-    quoted = market.items("/topics", polarity=-1, brand="Aurelio")[0]["quoted_review"]["id"]
+    quoted = market.topic_with("app", polarity=-1, brand="Aurelio")["quoted_review"]["id"]
 
     for gone in ("x", quoted):
         market.ok("DELETE", f"/reviews/{gone}")

@@ -21,7 +21,8 @@ from model.text.keys import find
 from model.text.vocabulary import Vocabulary
 from model.topics.cues import Cues
 from model.topics.dbtm import Passages, TopicModel
-from model.topics.subjects import Terms, find_subjects
+from model.topics.subjects import find_subjects
+from model.topics.terms import Terms
 
 _LATEST_REVIEWS = 10_000
 

@@ -22,8 +22,10 @@ class Phrasing:
 
     noun_first: bool
     noun_suffix: str
+    action_suffixes: list[str]
     before_nouns: frozenset[str]
     after_nouns: frozenset[str]
+    between_nouns: frozenset[str]
     links: frozenset[str]
     degrees: frozenset[str]
     generic: frozenset[str]

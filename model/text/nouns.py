@@ -45,21 +45,26 @@ class Stems:
         return count_matrix(self.tokens.sentence[self.informative], self.stem[self.informative], shape)
 
 
-def noun_shares(stems: Stems) -> Floats:
-    """Return the share of each stem's uses that stand where only a noun can. In a language without cues, all do."""
+def stands_as_noun(stems: Stems) -> Bools:
+    """Mark the tokens that stand where only a noun can. In a language without cues, all content words do."""
     cues, content = stems.language.phrasing, stems.tokens.role == Role.CONTENT
     if cues is None:
-        as_noun = content
-    elif cues.noun_first:
-        as_noun = (
-            stems.suffixed | np.roll(stems.among(cues.after_nouns), -1) | np.roll(stems.among(cues.before_nouns), 1)
-        )
-    else:
-        # "the creamy vanilla base": the last of the words after an article.
-        opens = stems.informative & ~np.roll(stems.informative, 1)
-        opening = np.maximum.accumulate(np.where(opens, np.arange(len(opens)), 0))
-        as_noun = np.roll(stems.among(cues.before_nouns), 1)[opening] & ~np.roll(stems.informative, -1)
+        return np.asarray(content)
+    if cues.noun_first:
+        beside = np.roll(stems.among(cues.after_nouns), -1) | np.roll(stems.among(cues.before_nouns), 1)
+        return np.asarray(content & (stems.suffixed | beside))
+    # "the creamy vanilla base": the last of the words after an article, up to a verb as in "the vet stated".
+    plain = [word.form == word.lemma or word.form.endswith(cues.noun_suffix) for word in stems.tokens.words]
+    within = stems.informative & (np.array(plain)[stems.tokens.word] | ~np.roll(stems.informative, 1))
+    opening = np.maximum.accumulate(np.where(within & ~np.roll(within, 1), np.arange(len(within)), 0))
+    is_last = within & ~np.roll(within, -1)
+    return np.asarray(content & is_last & np.roll(stems.among(cues.before_nouns), 1)[opening])
+
+
+def noun_shares(stems: Stems) -> Floats:
+    """Return the share of each stem's uses that stand as a noun."""
     uses, uses_as_noun = (
-        np.bincount(stems.stem[content & chosen], minlength=len(stems.names)) for chosen in (True, as_noun)
+        np.bincount(stems.stem[chosen], minlength=len(stems.names))
+        for chosen in (stems.tokens.role == Role.CONTENT, stands_as_noun(stems))
     )
     return np.asarray(uses_as_noun / uses.clip(min=1))

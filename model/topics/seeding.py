@@ -5,7 +5,6 @@ import torch
 from scipy.sparse import csr_array
 from torch import Tensor
 
-from model.arrays import Ints
 from model.text.keys import largest
 from model.vectors import cluster_centres, word_vectors
 
@@ -14,11 +13,11 @@ _DIMENSIONS_PER_TOPIC = 3
 _SHARPNESS = 10.0
 
 
-def seed_beta(contexts: csr_array, levels: Ints | None, topics: int, device: torch.device, seed: int = 0) -> Tensor:
+def seed_beta(contexts: csr_array, topics: int, device: torch.device, seed: int = 0) -> Tensor:
     """Return β [V, K] from the terms that share contexts."""
     frequency, generator = contexts.sum(axis=0), torch.Generator().manual_seed(seed)
     common = largest(frequency, _MOST_TERMS)
-    vectors = word_vectors(contexts, common, _DIMENSIONS_PER_TOPIC * topics, generator, device, levels)
+    vectors = word_vectors(contexts, common, _DIMENSIONS_PER_TOPIC * topics, generator, device)
     centres = cluster_centres(vectors, vectors.new_tensor(np.sqrt(frequency[common])), topics, generator)
     closeness = vectors.new_zeros(len(frequency), topics)
     closeness[common] = vectors @ centres.T

@@ -15,7 +15,8 @@ from model.text.vocabulary import Vocabulary
 from model.topics.dbtm import TopicModel
 from model.topics.keywords import words_at
 from model.topics.mentions import find_mentions
-from model.topics.subjects import Terms, find_subjects
+from model.topics.subjects import find_subjects
+from model.topics.terms import Terms
 from tests.harness import CPU
 from tests.model.simulated import EARLY, LATER, LATER_TEXTS, NOTHING_TO_LEARN, batch_of
 
@@ -121,3 +122,23 @@ def test_three_subjects_are_not_cut_into_ten_twins():
     others = "coffee", "motor", "grinder", "pump", "support", "helpline", "parcel", "order", "box", "cup", "agent"
     names = subjects([text for text in texts if not any(word in text.lower() for word in others)] * 3, 10).names
     assert len(set(names)) == len(names) <= 4
+
+
+def reviews_of(*subjects, times=40):
+    """Each subject is a list of sentences, and a review has two of one subject's."""
+    random = np.random.default_rng(0)
+    return [" ".join(random.choice(sentences, 2)) for sentences in subjects for _ in range(times)]
+
+
+def test_a_verb_anchors_a_subject_under_the_name_of_its_noun():
+    leaving = ["I had to cancel.", "They refuse to cancel it.", "We cancelled twice.", "The cancellation was refused."]
+    found = subjects(LATER_TEXTS + reviews_of(leaving))
+    [name] = [name for name, cues in zip(found.names, found.cues, strict=True) if "cancel" in cues]
+    assert "cancellation" in name.lower()
+
+
+def test_the_word_for_the_whole_market_is_no_topic():
+    praise = ["A nice gizmo.", "The gizmo is great.", "I love this gizmo."]
+    found = subjects(LATER_TEXTS + reviews_of(praise, times=len(LATER_TEXTS) // 2))
+    assert len(found.cues) >= len(SUBJECTS)
+    assert not any("gizmo" in cues for cues in found.cues)

@@ -16,7 +16,7 @@ TRUTH = plant()
 @pytest.fixture(scope="module")
 def fitted():
     documents = TRUTH.draw(3000, seed=1)
-    return fit_topics(documents, seed_beta(documents.counts, documents.levels, TOPICS, CPU))
+    return fit_topics(documents, seed_beta(documents.counts, TOPICS, CPU))
 
 
 def eta_correlation(truth, topics, order):

@@ -164,3 +164,11 @@ def test_two_reviews_show_no_clear_cause_in_the_topics_that_they_leave_out(marke
     pair = [review(id=n, brand="Aurelio", posted_at="2026-07-02", text=f"The lid seals. {n}") for n in range(2)]
     found = market.load([row | {"source": "simulated"} for row in pair]).get("/drivers", brand="Aurelio")
     assert (found["reviews"], [each["name"] for each in found["items"] if each["is_clear"]]) == (2, [])
+
+
+def test_a_fall_is_put_down_to_a_topic_whose_words_many_of_its_reviews_hold(market):
+    [alert] = market.items("/alerts", brand="Cinderpot")
+    top, during = alert["drivers"][0], {"brand": "Cinderpot", "since": alert["since"], "slice": alert["slice"]}
+    behind = listed(market, **during, topic=top["topic"], verdict="complaint")
+    assert top["topic"] == market.topic_with("lid")["id"]
+    assert min(len(listed(market, **during, term=word) & behind) for word in top["words"]) >= 0.05 * len(behind) > 0

@@ -22,7 +22,8 @@ from model.text.vocabulary import Vocabulary
 from model.topics.cues import Cues
 from model.topics.dbtm import Passages, TopicModel
 from model.topics.keywords import Keywords
-from model.topics.subjects import Terms, find_subjects
+from model.topics.subjects import find_subjects
+from model.topics.terms import Terms
 from service.base.bulk import Row, in_chunks
 from service.base.work import Work
 from service.readings.fits import Fit, FitCheckpoint, FitKeywords, Mention, ReviewPassages, live_fit, read_by

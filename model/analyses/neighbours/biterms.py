@@ -57,7 +57,7 @@ class BitermModel:
                 f"Neighbours need {LEAST_REVIEWS} reviews of a few words or more, and there are {usable}."
             )
         topics = int(np.clip(usable // _REVIEWS_PER_TOPIC, 5, _MOST_TOPICS))
-        beta = seed_beta(count_matrix(review, term, (batch.tokens.reviews, len(keys))), None, topics, device, seed)
+        beta = seed_beta(count_matrix(review, term, (batch.tokens.reviews, len(keys))), topics, device, seed)
         leanings = 0.5 + torch.rand(_COMPONENTS, topics, generator=torch.Generator().manual_seed(seed)).to(device)
         model = cls(keys, terms, _WORD_PRIOR + beta * 2 * len(term) / topics, Mixture.of(family, leanings))
 

@@ -101,7 +101,7 @@ def starting_point(counts: csr_array, device: torch.device, seed: int, ridge: fl
     frequency = vectors.new_tensor(counts.sum(axis=0) + 0.1)
     zeros = vectors.new_zeros(topics, vectors.shape[1]), vectors.new_zeros(topics)
     parameters = Parameters(_VECTOR_LENGTH * vectors, (frequency / frequency.sum()).log(), *zeros, 1.0, ridge)
-    seeded = seed_beta(counts, None, topics, device, seed) * frequency.sum() / topics
+    seeded = seed_beta(counts, topics, device, seed) * frequency.sum() / topics
     for _ in range(_STARTING_STEPS):
         parameters = parameters.with_topics_for(seeded)
     return parameters

@@ -9,7 +9,7 @@ from model.text.languages import Phrasing
 from model.text.nouns import Stems, noun_shares
 from model.text.words import Role
 
-_NO_CUES = Phrasing(False, "", *[frozenset[str]()] * 5)
+_NO_CUES = Phrasing(False, "", [], *[frozenset[str]()] * 6)
 _LEAST_AS_NOUN = 0.1  # of a word's uses
 _DEGREES_SKIPPED = 2
 
