@@ -55,7 +55,7 @@ class Run:
         batch, vocabulary = reviews.batch, Vocabulary.of(reviews.batch.candidates)
         reader, polarity = Reader.fit(batch, reviews.values, reviews.brands, device, seed)
         subjects = find_subjects(Terms(batch, vocabulary, reviews.values, reviews.brands, device), topics)
-        cues = Cues(subjects.cues, batch.language)
+        cues = Cues(subjects.cues, batch.languages)
         return cls(
             reader, cues, TopicModel.fit(vocabulary, passages_of(reviews, reader, cues, polarity), device), [polarity]
         )

@@ -33,7 +33,9 @@ _IRREGULAR = {
 
 def base_forms(spelling: str, language: Language) -> list[str]:
     """Return one, or two for a contraction: "didn't" is "did not"."""
-    if len(spelling) == 1 or any(map(str.isdigit, spelling)):  # "iphone15" is not "iphone14"
+    if (
+        len(spelling) == 1 or language.dictionary is None or any(map(str.isdigit, spelling))
+    ):  # "iphone15" is not "iphone14"
         return [spelling]
     word = analyse(spelling, language)
     lemma = analyse(word.lemma, language).lemma  # "toppings" gives "topping", which gives "top"

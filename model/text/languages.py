@@ -7,12 +7,20 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
+import pycld2
 import stopwordsiso
 from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
 
-LANGUAGES = tuple(sorted(SUPPORTED_LANGUAGES))
+ISO_CODES = {"iw": "he", "jw": "jv", "no": "nb", "zh-Hant": "zh"}  # where the detector has others
+NAMES = {
+    ISO_CODES.get(code, code): name.title().replace("_", " ")
+    for name, code in sorted(pycld2.LANGUAGES, reverse=True)
+    if name in pycld2.DETECTED_LANGUAGES and not code.startswith("xx")
+}
+LANGUAGES = tuple(sorted({*NAMES, *SUPPORTED_LANGUAGES}))
 
-CURATED = ("en", "id")
+_CURATED = ("en", "id")
+_DICTIONARY_CODES = dict.fromkeys(("bs", "hr", "sr"), "hbs")
 _STOP_LIST_CODES = {"hbs": "hr", "nb": "no", "nn": "no"}
 
 
@@ -20,60 +28,76 @@ _STOP_LIST_CODES = {"hbs": "hr", "nb": "no", "nn": "no"}
 class Phrasing:
     """How to find phrases about nouns without a parser. The lists say what each field is."""
 
-    noun_first: bool
-    noun_suffix: str
-    action_suffixes: list[str]
-    before_nouns: frozenset[str]
-    after_nouns: frozenset[str]
-    between_nouns: frozenset[str]
-    links: frozenset[str]
-    degrees: frozenset[str]
-    generic: frozenset[str]
+    noun_first: bool = False
+    noun_suffix: str = ""
+    verb_suffix: str = ""
+    action_suffixes: list[str] = field(default_factory=list)
+    before_nouns: frozenset[str] = frozenset()
+    after_nouns: frozenset[str] = frozenset()
+    between_nouns: frozenset[str] = frozenset()
+    links: frozenset[str] = frozenset()
+    degrees: frozenset[str] = frozenset()
+    generic: frozenset[str] = frozenset()
+
+    @property
+    def tells_nouns(self) -> bool:
+        return bool(self.before_nouns or self.after_nouns)
 
 
 @dataclass(frozen=True, eq=False)
 class Language:
     code: str
+    dictionary: str | None  # the lemmatiser's code for it, if it has one
     function_words: frozenset[str]
+    filler: frozenset[str]
+    verdicts: frozenset[str]  # among the filler
     negators: frozenset[str]
     turns: frozenset[str]
-    filler: frozenset[str] = frozenset()
-    contrast: frozenset[str] = frozenset()
-    spellings: Mapping[str, str] = field(default_factory=dict)  # variant → standard form
-    verdicts: frozenset[str] = frozenset()  # among the filler
-    vague: frozenset[str] = frozenset()  # nouns that make no topic
-    conjunction: str = "&"
-    phrasing: Phrasing | None = None
+    turn_pattern: str | None
+    contrast: frozenset[str]
+    vague: frozenset[str]  # nouns that make no topic
+    conjunction: str
+    spellings: Mapping[str, str]  # variant → standard form
+    phrasing: Phrasing
 
 
 @cache
 def language(code: str) -> Language:
-    turns = frozenset(_read_list("turns").get(code, "").split())
-    if code not in CURATED:
-        return Language(
-            code,
-            turns=turns,
-            function_words=frozenset(stopwordsiso.stopwords(_STOP_LIST_CODES.get(code, code))),
-            negators=frozenset(_read_list("negators").get(code, "").split()),
-        )
-    lists = _read_list(code)
+    lists = _read_list(code) if code in _CURATED else _ready_made(code)
+
+    def words(name: str) -> frozenset[str]:
+        return frozenset(lists.get(name, "").split())
+
     cues: dict[str, Any] = {name: frozenset(words.split()) for name, words in lists["phrases"].items()}
+    dictionary, spellings = _DICTIONARY_CODES.get(code, code), lists.get("spellings", {})
     return Language(
         code,
-        turns=turns,
-        function_words=frozenset(lists["function"].split()),
-        negators=frozenset(lists["negators"].split()),
-        filler=frozenset(lists["filler"].split() + lists["verdicts"].split()),
-        contrast=frozenset(lists["contrast"].split()),
-        verdicts=frozenset(lists["verdicts"].split()),
-        vague=frozenset(lists["vague"].split()),
-        conjunction=lists["conjunction"],
+        dictionary=dictionary if dictionary in SUPPORTED_LANGUAGES else None,
+        function_words=words("function"),
+        filler=words("filler") | words("verdicts"),
+        turn_pattern=lists.get("turn_pattern"),
+        conjunction=lists.get("conjunction", "&"),
+        spellings={variant: standard for standard, variants in spellings.items() for variant in variants.split()},
         phrasing=Phrasing(**lists["nouns"], **cues),
-        spellings={
-            variant: standard for standard, variants in lists["spellings"].items() for variant in variants.split()
-        },
+        **{name: words(name) for name in ("verdicts", "negators", "turns", "contrast", "vague")},
     )
 
 
+def name_of(code: str) -> str:
+    return NAMES.get(code, code)
+
+
+def _ready_made(code: str) -> dict[str, Any]:
+    """A stop list may hold "schlecht" or "bueno". As filler they make no topic, and still say something."""
+    lists = _read_list("others").get(code, {})
+    return lists | {
+        "filler": " ".join(stopwordsiso.stopwords(_STOP_LIST_CODES.get(code, code))),
+        "contrast": lists.get("turns", ""),
+        "nouns": {"noun_first": lists.get("noun_first", True), "verb_suffix": lists.get("verb_suffix", "")},
+        "phrases": {name: lists.get(name, "") for name in ("before_nouns", "after_nouns")},
+    }
+
+
+@cache
 def _read_list(name: str) -> dict[str, Any]:
     return tomllib.loads((files("model.text") / "lists" / f"{name}.toml").read_text(encoding="utf-8"))

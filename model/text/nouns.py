@@ -27,7 +27,7 @@ class Stems:
 
     @classmethod
     def of(cls, tokens: Tokens, language: Language) -> Self:
-        forms, suffix = [word.form for word in tokens.words], language.phrasing.noun_suffix if language.phrasing else ""
+        forms, suffix = [word.form for word in tokens.words], language.phrasing.noun_suffix
         known = {word.form for word in tokens.words if word.role == Role.CONTENT and len(word.form) > 2}
         stems = [stem if (stem := form.removesuffix(suffix)) in known else form for form in forms]
         names, number = np.unique(stems, return_inverse=True)
@@ -46,10 +46,11 @@ class Stems:
 
 
 def stands_as_noun(stems: Stems) -> Bools:
-    """Mark the tokens that stand where only a noun can. In a language without cues, all content words do."""
+    """Mark the tokens that stand where only a noun can. In a language without cues, all but its verbs do."""
     cues, content = stems.language.phrasing, stems.tokens.role == Role.CONTENT
-    if cues is None:
-        return np.asarray(content)
+    if not cues.tells_nouns:
+        is_verb = [bool(cues.verb_suffix) and word.form.endswith(cues.verb_suffix) for word in stems.tokens.words]
+        return np.asarray(content & ~np.array(is_verb)[stems.tokens.word])
     if cues.noun_first:
         beside = np.roll(stems.among(cues.after_nouns), -1) | np.roll(stems.among(cues.before_nouns), 1)
         return np.asarray(content & (stems.suffixed | beside))

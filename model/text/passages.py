@@ -20,6 +20,8 @@ def passages(text: str, language: Language) -> list[str]:
         parts = [sentence]
         if turn.search(sentence):
             parts = _joined(turn.split(sentence), " ")
+        if language.turn_pattern:
+            parts = [piece for part in parts for piece in re.split(language.turn_pattern, part) if piece]
         for part in parts:
             found += _at_commas(part, language) if ", " in part else [part]
     return found or [text]

@@ -9,9 +9,9 @@ from scipy.sparse import csr_array
 from scipy.special import rel_entr
 
 from model.arrays import Floats, Ints
-from model.text.batch import own_tokens
 from model.text.keys import count_matrix, find
 from model.text.terms import find_candidates
+from model.text.tokens import Tokens
 
 _MANY_REVIEWS = 50  # among more, a term needs three reviews rather than two
 _SPELLINGS_SAMPLED = 30
@@ -30,9 +30,9 @@ class RisingTerm(NamedTuple):
 class Usage:
     """Which reviews and sentences use which words, negated words and phrases."""
 
-    def __init__(self, texts: Sequence[str], language_code: str, brand_names: Sequence[str]) -> None:
-        self._found = found = find_candidates(own_tokens(texts, language_code, brand_names))
-        self.reviews = len(texts)
+    def __init__(self, tokens: Tokens) -> None:
+        self._found = found = find_candidates(tokens)
+        self.reviews = tokens.reviews
         self._first = np.concatenate([runs.first for runs in found.runs])  # these have an entry per use
         self._length = np.repeat(np.arange(len(found.runs)) + 1, [len(runs.first) for runs in found.runs])
         self._keys, self._column = np.unique(

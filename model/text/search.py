@@ -3,7 +3,7 @@
 A text gives its words, for searches, and then its terms, as topics and rising terms count them.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import chain, groupby
 from typing import NamedTuple
@@ -13,17 +13,16 @@ import regex
 
 from model.text.inflections import base_forms
 from model.text.languages import Language
+from model.text.scripts import UNSPACED
 from model.text.terms import find_candidates
-from model.text.tokens import normalised, tokenize
+from model.text.tokens import normalised, tokenize, with_own_capitals
 from model.text.words import key_of
 
 GAP = 0  # no phrase reaches across
 Phrase = tuple[int, ...]
 
 _TERM = key_of("term")  # tells the term "leak" from the word, which "does not leak" holds too
-# These scripts put no spaces between words, or none before particles. So a word is a phrase of characters.
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\u30fc"
-_LETTER = rf"[[\p{{L}}\p{{N}}]--[{_UNSPACED}]]"
+_LETTER = rf"[[\p{{L}}\p{{N}}]--[{UNSPACED}]]"  # in those scripts a word is a phrase of characters, however it is cut
 _WORD = regex.compile(rf"(?V1){_LETTER}(?:'?{_LETTER}|\p{{M}})*|[\p{{L}}\p{{N}}]\p{{M}}*|[\p{{So}}\p{{Sc}}]")
 _APOSTROPHE = regex.compile(r"[`\u00b4\u02bc\u2018\u2032]")
 _UNSEEN = regex.compile(r"[\u00ad\u200c-\u200f\u2060\ufe0e\ufe0f\ufeff]|(?<=i)\u0307")  # the last is left of "İ"
@@ -38,28 +37,36 @@ class Query(NamedTuple):
     excluded: list[Phrase]
 
 
-def parse_search(search: str, language: Language) -> Query:
-    """Read words, "phrases", OR and -word. Any text is a search, and a part without a word is passed over."""
+def parse_search(search: str, languages: Sequence[Language]) -> Query:
+    """Read words, "phrases", OR and -word, in any of these languages. A part without a word is passed over."""
     query, is_alternative = Query([], []), False
     for minus, quoted, bare in _PART.findall(search):
         if bare == "OR" and not minus and query.needed:
             is_alternative = True
-        elif phrase := tuple(word_keys(quoted or bare, language)):
+        elif phrases := _distinct(tuple(word_keys(quoted or bare, language)) for language in languages):
             if minus:
-                query.excluded.append(phrase)
+                query.excluded.extend(phrases)
             elif is_alternative:
-                query.needed[-1].append(phrase)
+                query.needed[-1].extend(phrases)
             else:
-                query.needed.append([phrase])
+                query.needed.append(phrases)
             is_alternative = False
     return query
 
 
-def parse_term(term: str, language: Language) -> Query:
+def parse_term(term: str, languages: Sequence[Language]) -> Query:
     """What can be no term, such as "great", is looked for as words."""
-    [keys] = term_keys([term], language)
-    phrases = [tuple(run) for is_term, run in groupby(keys, GAP.__ne__) if is_term]
-    return Query([[phrase] for phrase in phrases or [tuple(word_keys(term, language))] if phrase], [])
+    readings = [
+        [tuple(run) for is_term, run in groupby(keys, GAP.__ne__) if is_term]
+        for keys in term_keys([term] * len(languages), languages)
+    ]
+    runs = min(filter(None, readings), key=len, default=[])
+    needed = [_distinct(alike) for alike in zip(*(each for each in readings if len(each) == len(runs)), strict=True)]
+    return Query(needed, []) if runs else parse_search(f'"{term}"', languages)
+
+
+def _distinct(phrases: Iterable[Phrase]) -> list[Phrase]:
+    return list(dict.fromkeys(filter(None, phrases)))
 
 
 def word_keys(text: str, language: Language) -> list[int]:
@@ -67,11 +74,11 @@ def word_keys(text: str, language: Language) -> list[int]:
     return list(chain.from_iterable([_chunk_keys(chunk, language) for chunk in text.split()]))
 
 
-def term_keys(texts: Sequence[str], language: Language) -> list[list[int]]:
+def term_keys(texts: Sequence[str], languages: Sequence[Language]) -> list[list[int]]:
     """Return each text's content words, each with its negator, and a gap after each run of adjacent ones."""
     if not texts:
         return []
-    found = find_candidates(tokenize(texts, language))
+    found = find_candidates(tokenize(texts, languages))
     words, owners = found.runs[0], found.tokens.review[found.position]
     ends = np.flatnonzero(np.diff(found.position, append=-1) != 1)
     keys = np.insert(words.keys[words.kind] ^ _TERM, ends + 1, GAP)
@@ -81,5 +88,5 @@ def term_keys(texts: Sequence[str], language: Language) -> list[list[int]]:
 
 @lru_cache(maxsize=100_000)
 def _chunk_keys(chunk: str, language: Language) -> Phrase:
-    plain = _UNSEEN.sub("", normalised(_APOSTROPHE.sub("'", chunk)))
+    plain = _UNSEEN.sub("", normalised(with_own_capitals(_APOSTROPHE.sub("'", chunk), language)))
     return tuple(key_of(lemma.casefold()) for word in _WORD.findall(plain) for lemma in base_forms(word, language))

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain, count
+from itertools import chain, count, islice
 from typing import Self
 
 import numpy as np
@@ -14,16 +14,17 @@ import regex
 from scipy.sparse import csr_array
 
 from model.arrays import Bools, Ints
-from model.text.languages import Language
+from model.text.languages import Language, language
 from model.text.passages import passages
+from model.text.scripts import UNSPACED, cut_words
 from model.text.words import Role, Word, analyse
 
 _SENTENCE_END = "\0"
-_WITHOUT_SPACES = (
-    r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"  # their words cannot be told apart
-)
-_LETTERS = rf"\p{{Ll}}\p{{N}}[\p{{Lo}}--[{_WITHOUT_SPACES}]]"  # of lower-cased text
-_TOKEN = regex.compile(rf"(?V1)[{_LETTERS}][{_LETTERS}\p{{M}}]*(?:'\p{{Ll}}+)*|[\p{{So}}\p{{Sc}}!?,;:.()&\0]")
+_LETTERS = rf"\p{{Ll}}\p{{N}}[\p{{Lo}}--[{UNSPACED}]]"  # of lower-cased text
+_WORD = rf"[{_LETTERS}][{_LETTERS}\p{{M}}]*(?:'\p{{Ll}}+)*"
+_RUN = rf"\p{{Hangul}}{{1,100}}|[[{UNSPACED}]--\p{{Hangul}}--\p{{P}}]{{1,1000}}"
+_TOKEN = regex.compile(rf"(?V1)({_WORD}|[\p{{So}}\p{{Sc}}!?,;:.()&。、\0])|({_RUN})")
+_TURKIC_CAPITALS = str.maketrans("Iİ", "\N{LATIN SMALL LETTER DOTLESS I}i")
 _MOST_MARKS = 30  # on one letter, as in Unicode's stream-safe text
 _STACK_OF_MARKS = regex.compile(rf"([\p{{M}}\uff9e\uff9f]{{{_MOST_MARKS}}})[\p{{M}}\uff9e\uff9f]+")
 
@@ -54,6 +55,9 @@ class Tokens:
     def having(self, *roles: Role) -> Bools:
         return np.array([word.role in roles for word in self.words])[self.word]
 
+    def are_in(self, language: Language) -> Bools:
+        return np.array([word.language.code == language.code for word in self.words])[self.word]
+
     def spread(self, per_word: Sequence[int]) -> Ints:
         """Turn a value per word into a value per token."""
         return np.array(per_word, dtype=np.int64)[self.word]
@@ -78,23 +82,35 @@ def normalised(text: str) -> str:
     return unicodedata.normalize("NFKC", text).lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
 
 
-def spellings(text: str) -> list[str]:
-    return _TOKEN.findall(normalised(text))
+def spellings(text: str, language: Language | None = None) -> list[str]:
+    found = _TOKEN.findall(normalised(with_own_capitals(text, language)))
+    return [word for spaced, run in found for word in ([spaced] if spaced else cut_words(run))]
 
 
-def tokenize(texts: Sequence[str], language: Language) -> Tokens:
+def with_own_capitals(text: str, language: Language | None) -> str:
+    """Unicode folds case alike in all languages but these."""
+    return text.translate(_TURKIC_CAPITALS) if language and language.code in ("az", "tr") else text
+
+
+def tokenize(texts: Sequence[str], languages: Sequence[Language]) -> Tokens:
+    """Each text has its own language."""
     # Splitting at spaces is far quicker than the pattern, which then sees each distinct chunk once.
-    chunks = defaultdict(count(1).__next__, {_SENTENCE_END: 0})
+    number = count(1).__next__
+    chunks = {rules: defaultdict(number, {_SENTENCE_END: 0}) for rules in languages}
     flat, lengths = array("i"), [0]
-    for text in texts:
-        parts = passages(text.replace(_SENTENCE_END, " "), language)
-        flat.fromlist([*map(chunks.__getitem__, f" {_SENTENCE_END} ".join([*parts, ""]).split())])
+    for text, rules in zip(texts, languages, strict=True):
+        parts = passages(text.replace(_SENTENCE_END, " "), rules)
+        flat.fromlist([*map(chunks[rules].__getitem__, f" {_SENTENCE_END} ".join([*parts, ""]).split())])
         lengths.append(len(parts))
-    index = defaultdict[str, int](count().__next__)
-    spelled = [[index[spelling] for spelling in spellings(chunk)] for chunk in chunks]
+    words, spelled = [analyse(_SENTENCE_END, language("en"))], [[0]] * number()
+    for rules, own in chunks.items():
+        index = defaultdict[str, int](count(len(words)).__next__)
+        for chunk, at in islice(own.items(), 1, None):
+            spelled[at] = [index[spelling] for spelling in spellings(chunk, rules)]
+        words += (analyse(spelling, rules) for spelling in index)
     word = _concatenated(spelled, np.asarray(flat))
     return Tokens(
-        words=[analyse(spelling, language) for spelling in index],
+        words=words,
         word=word,
         sentence=np.repeat(np.arange(sum(lengths), dtype=np.int32), np.diff(np.flatnonzero(word == 0), prepend=-1)),
         first_sentence=np.cumsum(lengths),

@@ -1,10 +1,10 @@
 """Which of a model's terms came from deleted texts, and which of those no remaining text holds."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from zlib import crc32
 
-from model.text.languages import Language, language
+from model.text.languages import language
 from model.text.tokens import normalised, spellings
 from model.text.words import analyse
 
@@ -17,18 +17,19 @@ def word_digests(texts: Iterable[str]) -> set[int]:
     return set(map(_digest, {word for text in texts for word in _words(" ".join(spellings(text)))}))
 
 
-def made_of(terms: Iterable[str], digests: Collection[int], language_code: str) -> set[str]:
+def made_of(terms: Iterable[str], digests: Collection[int], languages: Sequence[str]) -> set[str]:
     """Return the terms that may have come from the texts with these digests."""
-    listed = _listed(language(language_code))
+    listed = _listed(languages)
     own_words = {term: set(_words(term)) - listed or _words(term) for term in terms}
     return {term for term, words in own_words.items() if all(_digest(word) in digests for word in words)}
 
 
-def not_held(terms: Collection[str], texts: Iterable[str], language_code: str) -> set[str]:
+def not_held(terms: Collection[str], texts: Iterable[str], languages: Sequence[str]) -> set[str]:
     """Return the terms that none of the texts holds. It reads no further than to the last that it finds."""
-    rules, missing = language(language_code), {_words(term) for term in terms}
-    listed, lengths = _listed(rules), set(map(len, missing))
-    probes = {words: max({""} | set(words) - listed, key=len) for words in missing}
+    missing = {_words(term) for term in terms}
+    listed, lengths = _listed(languages), set(map(len, missing))
+    # A Korean verb, or a Turkish word, may be written otherwise than its term.
+    probes = {words: max({""} | set(filter(str.isascii, words)) - listed, key=len) for words in missing}
     for text in texts if missing else ():
         if (
             len(missing) <= _FEW_TERMS
@@ -36,8 +37,7 @@ def not_held(terms: Collection[str], texts: Iterable[str], language_code: str) -
             and not any(probes[each] in plain for each in missing)
         ):
             continue
-        written = spellings(text)
-        for words in (_words(" ".join(written)), _words(" ".join(analyse(each, rules).form for each in written))):
+        for words in _readings(text, languages):
             for length in lengths:
                 missing.difference_update(zip(*(words[step:] for step in range(length)), strict=False))
         if not missing:
@@ -45,9 +45,16 @@ def not_held(terms: Collection[str], texts: Iterable[str], language_code: str) -
     return {term for term in terms if _words(term) in missing}
 
 
-def _listed(rules: Language) -> set[str]:
+def _readings(text: str, languages: Sequence[str]) -> Iterator[tuple[str, ...]]:
+    for rules in map(language, languages):
+        written = spellings(text, rules)
+        yield _words(" ".join(written))
+        yield _words(" ".join(analyse(each, rules).form for each in written))
+
+
+def _listed(languages: Sequence[str]) -> set[str]:
     """Return the words that a text may spell otherwise, as "dont" spells "not"."""
-    return set(_words(" ".join(rules.spellings.values())))
+    return {word for code in languages for word in _words(" ".join(language(code).spellings.values()))}
 
 
 def _words(text: str) -> tuple[str, ...]:
@@ -56,4 +63,5 @@ def _words(text: str) -> tuple[str, ...]:
 
 def _digest(word: str) -> int:
     """It is the same for "zorb", "zooorb" and "zorb2", which the model takes for one word."""
-    return crc32(_REPEATS.sub(r"\1", word.rstrip("0123456789")).encode())
+    plain = word.rstrip("0123456789").replace("\N{LATIN SMALL LETTER DOTLESS I}", "i")
+    return crc32(_REPEATS.sub(r"\1", plain).encode())

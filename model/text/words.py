@@ -10,10 +10,12 @@ import regex
 import simplemma
 
 from model.text.languages import Language
+from model.text.scripts import PARTICLE
 
 _LONGEST_WORD = 40
 _STRETCH = regex.compile(r"(\p{L})\1{2,}")
 _TRAILING_DIGITS = regex.compile(r"(?<=\p{L}{3})\d+$")
+_LETTER = regex.compile(r"[^\p{Han}\p{Hangul}]|\p{Hiragana}{2}")  # one Chinese or Korean sign can be a word
 _ACCENT = regex.compile(r"\p{Mn}")
 
 
@@ -29,6 +31,7 @@ class Role(IntEnum):
 class Word(NamedTuple):
     form: str  # in standard spelling
     lemma: str
+    language: Language
     role: Role
     known: bool  # in the language's dictionary or lists
     form_key: int
@@ -45,26 +48,32 @@ def key_of(text: str) -> int:
 def analyse(spelling: str, language: Language) -> Word:
     form = _standard_form(spelling, language)
     lemma, role = _lemma_and_role(form, language)
-    known = role != Role.CONTENT or simplemma.is_known(form, language.code)
+    known = role != Role.CONTENT or _is_known(form, language)
     plain = _ACCENT.sub("", unicodedata.normalize("NFD", spelling)).replace("'", "")
     name = plain.removesuffix("s") if len(plain) > 3 else plain
-    return Word(form, lemma, role, known, key_of(form), key_of(lemma), key_of(name))
+    return Word(form, lemma, language, role, known, key_of(form), key_of(lemma), key_of(name))
+
+
+def _is_known(form: str, language: Language) -> bool:
+    return language.dictionary is None or simplemma.is_known(form, language.dictionary)
 
 
 def _standard_form(spelling: str, language: Language) -> str:
     if _STRETCH.search(spelling):  # "goooood" is "good", and "looove" is "love"
         doubled = _STRETCH.sub(r"\1\1", spelling)
-        spelling = doubled if simplemma.is_known(doubled, language.code) else _STRETCH.sub(r"\1", spelling)
+        spelling = doubled if _is_known(doubled, language) else _STRETCH.sub(r"\1", spelling)
     return language.spellings.get(spelling, spelling)
 
 
 def _lemma_and_role(form: str, language: Language) -> tuple[str, Role]:
     if form in language.negators:
         return form, Role.NEGATOR
+    if form[0] == PARTICLE:
+        return form, Role.FUNCTION
     if not form[0].isalpha() or form in language.contrast or len(form) > _LONGEST_WORD:
         return form, Role.EMOJI if unicodedata.category(form[0]) == "So" else Role.BREAK
     stem = _TRAILING_DIGITS.sub("", max(form.split("'"), key=len))  # "dog's", "l'hôtel", "masuk2"
-    lemma = simplemma.lemmatize(stem, language.code).lower()
-    if len(stem) == 1 or not language.function_words.isdisjoint((stem, lemma)):
+    lemma = simplemma.lemmatize(stem, language.dictionary).lower() if language.dictionary else stem
+    if _LETTER.fullmatch(stem) or not language.function_words.isdisjoint((stem, lemma)):
         return lemma, Role.FUNCTION
     return lemma, Role.CONTENT if language.filler.isdisjoint((stem, lemma)) else Role.FILLER

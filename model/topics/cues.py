@@ -1,8 +1,9 @@
 """A passage is about the topics whose cues it holds. A cue is a word or phrase, in any inflection."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import reduce
+from itertools import product
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -18,18 +19,18 @@ _FADING = 0.15  # of a cue's strength, with its place in its topic's list
 
 
 def words_of(cue: str, language: Language) -> list[Word]:
-    return [analyse(spelling, language) for spelling in spellings(cue)]
+    return [analyse(spelling, language) for spelling in spellings(cue, language)]
 
 
 class Cues:
-    def __init__(self, by_topic: Sequence[Sequence[str]], language: Language) -> None:
+    def __init__(self, by_topic: Sequence[Sequence[str]], languages: Sequence[Language]) -> None:
         """Each topic's most telling cues come first."""
         strengths = defaultdict[int, dict[tuple[int, int], float]](dict)  # by length, and then by key and topic
         for topic, cues in enumerate(by_topic):
-            for place, cue in reversed(list(enumerate(cues))):
+            for (place, cue), language in product(reversed(list(enumerate(cues))), languages):
                 words = words_of(cue, language)
-                for key in _keys(cue, words):
-                    strengths[len(words)][key, topic] = 1 / (1 + _FADING * place)
+                for length, key in _keys(cue, words):
+                    strengths[length][key, topic] = 1 / (1 + _FADING * place)
         self._topics = len(by_topic)
         self._tables = [(length, *self._table(strengths[length])) for length in sorted(strengths, reverse=True)]
 
@@ -53,7 +54,9 @@ class Cues:
         return distinct, csr_array((list(strengths.values()), (rows, topics)), shape=(len(distinct), self._topics))
 
 
-def _keys(cue: str, words: Sequence[Word]) -> set[int]:
-    if len(words) == 1:  # it may be a lemma already, whose own lemma is another word
-        return {words[0].lemma_key, key_of(cue)}
-    return {int(reduce(joined, np.array([[word.lemma_key] for word in words]))[0])} if words else set()
+def _keys(cue: str, words: Sequence[Word]) -> Iterator[tuple[int, int]]:
+    """Yield lengths and keys. A cue may be a lemma already, which by itself would be cut or lemmatised otherwise."""
+    if words and " " not in cue:
+        yield 1, key_of(cue)
+    if words:
+        yield len(words), int(reduce(joined, np.array([[word.lemma_key] for word in words]))[0])

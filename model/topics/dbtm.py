@@ -24,7 +24,8 @@ from model.topics.fitting import Documents, Topics, fit_topics, update_topics
 from model.topics.keywords import Keywords
 from model.topics.relevance import Relevance
 
-FORMAT = 4
+FORMAT = 5
+_LEAST_USES, _LEAST_RATE = 2, 0.1  # for a term to be a language's: the second is of its rate where it is commonest
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,9 @@ class Passages:
     def allowed(self) -> Bools:
         return np.column_stack([self.about.astype(bool).toarray(), np.ones(len(self.polarity), dtype=bool)])
 
+    def uses(self, vocabulary: Vocabulary) -> Floats:
+        return self.batch.by_language(self.batch.count(vocabulary).by_review)
+
     def documents(self, vocabulary: Vocabulary) -> Documents:
         values = self.values[self.batch.tokens.review_of_sentence]
         levels = nearest_level(np.nan_to_num(np.where(np.isnan(self.polarity), values, self.polarity)))
@@ -48,31 +52,38 @@ class Passages:
 class TopicModel:
     vocabulary: Vocabulary
     topics: Topics
+    languages: list[str]
+    uses: Floats  # [V, languages]
 
     @classmethod
     def fit(cls, vocabulary: Vocabulary, passages: Passages, device: torch.device) -> Self:
         documents = passages.documents(vocabulary)
         counts = documents.counts.T @ csr_array(passages.allowed.astype(np.float32))
         beta = torch.tensor(counts.toarray() + 0.01, dtype=torch.float32, device=device)
-        return cls(vocabulary, fit_topics(documents, beta / beta.sum(dim=0)))
+        languages = [each.code for each in passages.batch.languages]
+        return cls(vocabulary, fit_topics(documents, beta / beta.sum(dim=0)), languages, passages.uses(vocabulary))
 
     def update(self, passages: Passages, days: float) -> Self:
         """Learn from passages that end `days` after the last."""
         candidates = passages.batch.candidates
         keep = kept_share(days, self.topics.evidence.words, len(candidates.position))
         vocabulary = self.vocabulary.grown(candidates, keep)
-        topics = self.topics.with_terms(find(self.vocabulary.keys, vocabulary.keys))
-        return type(self)(vocabulary, update_topics(topics, passages.documents(vocabulary), days))
+        source = find(self.vocabulary.keys, vocabulary.keys)
+        topics = update_topics(self.topics.with_terms(source), passages.documents(vocabulary), days)
+        uses = self.uses[source] * (source >= 0)[:, None] + passages.uses(vocabulary)
+        return type(self)(vocabulary, topics, self.languages, uses)
 
     def without(self, terms: Collection[str]) -> Self:
         old = self.vocabulary
         kept = np.flatnonzero([term not in terms for term in old.terms])
-        return type(self)(
-            replace(old, keys=old.keys[kept], terms=[old.terms[at] for at in kept]), self.topics.with_terms(kept)
-        )
+        vocabulary = replace(old, keys=old.keys[kept], terms=[old.terms[at] for at in kept])
+        return type(self)(vocabulary, self.topics.with_terms(kept), self.languages, self.uses[kept])
 
     def keywords(self) -> list[Keywords]:
-        return self.relevance.keywords(self.vocabulary.terms)
+        rates = self.uses / self.uses.sum(axis=0).clip(min=1)
+        is_used = (self.uses >= _LEAST_USES) & (rates >= _LEAST_RATE * rates.max(axis=1, keepdims=True))
+        by_language = dict(zip(self.languages, is_used.T, strict=True)) if len(self.languages) > 1 else {}
+        return self.relevance.keywords(self.vocabulary.terms, by_language)
 
     @cached_property
     def relevance(self) -> Relevance:
@@ -82,11 +93,12 @@ class TopicModel:
         evidence, rated = self.topics.evidence, self.topics.rated_evidence
         return pack(
             FORMAT,
-            {"terms": self.vocabulary.terms},
+            {"terms": self.vocabulary.terms, "languages": self.languages},
             {
                 "keys": self.vocabulary.keys,
                 "seen_keys": self.vocabulary.seen.keys,
                 "seen_counts": self.vocabulary.seen.counts,
+                "uses": self.uses,
                 "eta": self.topics.eta,
                 "counts": evidence.counts,
                 "lean": evidence.lean,
@@ -102,7 +114,8 @@ class TopicModel:
         description, arrays = unpack(FORMAT, checkpoint)
         seen = KeyCounts(arrays.pop("seen_keys").numpy(), arrays.pop("seen_counts").numpy())
         vocabulary = Vocabulary(arrays.pop("keys").numpy(), description["terms"], seen)
+        uses = arrays.pop("uses").numpy()
         tensors = {name: array.to(device) for name, array in arrays.items()}
         evidence = Evidence(tensors["counts"], tensors["lean"], tensors["exposure"])
         rated = Evidence(tensors["rated_counts"], tensors["rated_lean"], tensors["rated_exposure"])
-        return cls(vocabulary, Topics(tensors["eta"], evidence, rated))
+        return cls(vocabulary, Topics(tensors["eta"], evidence, rated), description["languages"], uses)

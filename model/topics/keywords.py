@@ -18,6 +18,7 @@ class Keyword(NamedTuple):
     slope: float
     complaint_penalty: float
     praise_penalty: float
+    languages: str = ""  # those that use it, with spaces between them; empty in a market of one
 
 
 Keywords = Sequence[Keyword]
@@ -29,8 +30,9 @@ def relevance_at(
     return base + polarity * slope - polarity**2 * (praise_penalty if polarity > 0 else complaint_penalty)
 
 
-def words_at(keywords: Keywords, polarity: float, count: int) -> list[tuple[str, float]]:
+def words_at(keywords: Keywords, polarity: float, count: int, language: str = "") -> list[tuple[str, float]]:
     """Return the leading terms, each weighed against the first."""
-    relevance = {word.term: relevance_at(polarity, *word[1:]) for word in keywords}
+    spoken = (word for word in keywords if not (language and word.languages) or language in word.languages.split())
+    relevance = {word.term: relevance_at(polarity, *word[1:5]) for word in spoken}
     ranked = sorted(relevance, key=relevance.__getitem__, reverse=True)[:count]
     return [(term, exp(relevance[term] - relevance[ranked[0]])) for term in ranked]

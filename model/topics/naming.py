@@ -9,6 +9,8 @@ import numpy as np
 
 from model.arrays import Bools
 from model.text.batch import Batch
+from model.text.languages import Language
+from model.text.scripts import as_written
 from model.text.words import Role
 from model.topics.cues import words_of
 
@@ -28,21 +30,22 @@ class _Wording(NamedTuple):
 class Namer:
     def __init__(self, batch: Batch, as_noun: Bools, anchors: Set[str]) -> None:
         """`as_noun` marks tokens. `anchors` are taken: "car" must not grow into another subject's "cable car"."""
-        self._tokens, self._language, self._as_noun = batch.tokens, batch.language, as_noun
+        self._tokens, self._as_noun = batch.tokens, as_noun
         self._anchors = anchors
         self._lemmas = batch.tokens.spread([word.lemma_key for word in batch.tokens.words])
-        between = batch.language.phrasing.between_nouns if batch.language.phrasing else ()
-        self._links = batch.tokens.spread([word.form in between for word in batch.tokens.words])
+        self._links = batch.tokens.spread(
+            [word.form in word.language.phrasing.between_nouns for word in batch.tokens.words]
+        )
         self._may_end = np.isin(batch.tokens.word, batch.tokens.word[as_noun])
 
-    def name(self, terms: Sequence[str]) -> str:
+    def name(self, terms: Sequence[str], language: Language) -> str:
         """Name it by the first term, and by the commonest of the others if that is worth naming."""
-        anchor, *tried = map(self._wording, terms[:_TERMS_TRIED])
+        anchor, *tried = (self._wording(term, language) for term in terms[:_TERMS_TRIED])
         apart = (each for each in tried if each.lemmas.isdisjoint(anchor.lemmas))
         other = max(apart, key=attrgetter("uses"), default=anchor)
         first, second = sorted((anchor, other), key=attrgetter("uses"), reverse=True)
-        both = f"{first.text} {self._language.conjunction} {second.text}"
-        if other is not anchor and (joint := self._joint(first, second)):
+        both = f"{first.text} {language.conjunction} {second.text}"
+        if other is not anchor and (joint := _joint(first, second, language)):
             text = joint
         elif " " in terms[0] and anchor.uses >= _WORTH_NAMING * first.uses / 2:
             text = anchor.text
@@ -50,11 +53,11 @@ class Namer:
             text = first.text
         else:
             text = both
-        return text[:1].upper() + text[1:]
+        return as_written(text[:1].upper() + text[1:])
 
-    def _wording(self, term: str) -> _Wording:
+    def _wording(self, term: str, language: Language) -> _Wording:
         """Return its commonest spelling as a noun, with the word that usually comes with it, if there is one."""
-        words = words_of(term, self._language)
+        words = words_of(term, language)
         starts = np.flatnonzero(self._lemmas[: 1 - len(words) or None] == words[0].lemma_key)
         for step, word in enumerate(words[1:], start=1):
             starts = starts[self._lemmas[starts + step] == word.lemma_key]
@@ -67,16 +70,7 @@ class Namer:
             nouns = {self._spelled(*span) for span in spans if self._as_noun[slice(*span)].any()}
             forms = Counter(self._spelled(*span) for span in spans)
             text = max(forms, key=lambda form: (form in nouns, forms[form]), default=term)
-        return _Wording(len(starts), text, self._content(text), longer)
-
-    def _joint(self, first: _Wording, second: _Wording) -> str | None:
-        """Return the phrase that often holds both, such as "value for money"."""
-        least = _OFTEN * min(second.uses, _USES_READ)
-        usual = (text for text, uses in second.longer.most_common() if uses >= least)
-        return next((text for text in usual if self._content(text) == first.lemmas | second.lemmas), None)
-
-    def _content(self, text: str) -> set[str]:
-        return {word.lemma for word in words_of(text, self._language) if word.role == Role.CONTENT}
+        return _Wording(len(starts), text, _content(text, language), longer)
 
     def _extended(self, start: int, stop: int) -> Iterator[tuple[int, int]]:
         """Yield the span with one more word on either side, as in "waiting period" and "peace of mind"."""
@@ -89,3 +83,14 @@ class Namer:
 
     def _spelled(self, start: int, stop: int) -> str:
         return " ".join(self._tokens.words[word].form for word in self._tokens.word[start:stop].tolist())
+
+
+def _joint(first: _Wording, second: _Wording, language: Language) -> str | None:
+    """Return the phrase that often holds both, such as "value for money"."""
+    least = _OFTEN * min(second.uses, _USES_READ)
+    usual = (text for text, uses in second.longer.most_common() if uses >= least)
+    return next((text for text in usual if _content(text, language) == first.lemmas | second.lemmas), None)
+
+
+def _content(text: str, language: Language) -> set[str]:
+    return {word.lemma for word in words_of(text, language) if word.role == Role.CONTENT}

@@ -1,14 +1,15 @@
 """Which terms stand for a topic."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Self
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from model.arrays import Ints
+from model.arrays import Bools, Ints
 from model.topics.fitting import Topics
 from model.topics.keywords import MOST_WORDS, Keyword, Keywords, relevance_at
 
@@ -47,19 +48,27 @@ class Relevance:
     def without_last(self) -> Self:
         return replace(self, base=self.base[:, :-1], slope=self.slope[:, :-1])
 
-    def leading(self, polarity: float, count: int) -> Ints:
+    def leading(self, polarity: float, count: int, among: Ints | None = None) -> Ints:
         """Return [K, count]: each topic's leading terms at a polarity, best first."""
-        return self._at(polarity).T.topk(min(count, len(self.base))).indices.cpu().numpy()
+        among = np.arange(len(self.base)) if among is None else among
+        return np.asarray(among[self._at(polarity)[among].T.topk(min(count, len(among))).indices.cpu().numpy()])
 
-    def keywords(self, terms: Sequence[str]) -> list[Keywords]:
-        """Return, for each topic, the terms that lead it at some polarity."""
-        leading = np.hstack([self.leading(polarity, MOST_WORDS) for polarity in np.linspace(-1, 1, 9).tolist()])
+    def keywords(self, terms: Sequence[str], by_language: Mapping[str, Bools]) -> list[Keywords]:
+        """Return, for each topic, the terms that lead it at some polarity, among those of each language."""
+        spoken, polarities = [np.flatnonzero(each) for each in by_language.values()], np.linspace(-1, 1, 9).tolist()
+        leading = np.hstack([self.leading(at, MOST_WORDS, among) for at in polarities for among in spoken or [None]])
+        languages = [" ".join(compress(by_language, uses)) for uses in zip(*by_language.values(), strict=True)]
         penalties = self.pole_penalties[:, :, None]
         parts = torch.broadcast_tensors(self.base, self.slope, *penalties)  # type: ignore[no-untyped-call]
         keywords: list[Keywords] = []
         for topic, chosen in enumerate(map(np.unique, leading)):
             figures = torch.stack([part[chosen, topic] for part in parts], dim=1).double().round(decimals=2).tolist()
-            keywords.append([Keyword(terms[term], *row) for term, row in zip(chosen, figures, strict=True)])
+            keywords.append(
+                [
+                    Keyword(terms[term], *row, languages[term] if languages else "")
+                    for term, row in zip(chosen, figures, strict=True)
+                ]
+            )
         return keywords
 
     def _at(self, polarity: float) -> Tensor:

@@ -19,6 +19,7 @@ from model.text.nouns import Stems, stands_as_noun
 from model.text.vocabulary import Vocabulary
 from model.text.words import Role
 from model.topics.cues import words_of
+from model.topics.meaning import Encode, fit_any_subject, without_language
 from model.topics.widening import Related
 from model.vectors import word_vectors
 
@@ -36,10 +37,17 @@ _ON_ITS_OWN = 0.5  # of a word's uses. "Cream" mostly stands in "ice cream", and
 
 class Terms:
     def __init__(
-        self, batch: Batch, vocabulary: Vocabulary, values: Floats, brands: Sequence[str], device: torch.device
+        self,
+        batch: Batch,
+        vocabulary: Vocabulary,
+        values: Floats,
+        brands: Sequence[str],
+        device: torch.device,
+        encode: Encode | None = None,
     ) -> None:
+        """With `encode`, terms are alike by their meaning. No passage shows that "prix" is used like "prijs"."""
         self.batch, counts, values = batch, batch.count(vocabulary), np.nan_to_num(values)
-        common = largest(uses := counts.by_sentence.sign().sum(axis=0), _MOST_TERMS)
+        common = largest(uses := counts.by_sentence.sign().sum(axis=0), _MOST_TERMS * min(len(batch.languages), 3))
         if not counts.by_sentence.nnz:
             raise TooLittleText("Topics need subjects that several reviews name, and these reviews name none.")
         self.names, self.words = [vocabulary.terms[at] for at in common], float(counts.by_sentence.sum())
@@ -47,26 +55,44 @@ class Terms:
         self._share = self.reviews.sum(axis=0).clip(min=1) / len(values)
         # Most long reviews of a resort speak of its beach, but few of their passages do.
         self._breadth = np.minimum(self._share, _PASSAGES * self.uses / counts.by_sentence.shape[0])
-        levels, dimensions = nearest_level(values)[batch.tokens.review_of_sentence], self._dimensions()
-        generator = torch.Generator().manual_seed(0)
-        self.vectors = word_vectors(counts.by_sentence, common, dimensions, generator, device, levels).cpu().numpy()
+        self._spoken = batch.by_language(self.reviews).argmax(axis=1)
+        if encode:
+            self.vectors = without_language(meanings := encode(self.names), self._spoken)
+        else:
+            levels, generator = nearest_level(values)[batch.tokens.review_of_sentence], torch.Generator().manual_seed(0)
+            vectors = word_vectors(counts.by_sentence, common, self._dimensions(), generator, device, levels)
+            self.vectors = vectors.cpu().numpy()
 
-        words = [words_of(name, batch.language) for name in self.names]
+        self.languages = [batch.languages[at] for at in self._spoken]
+        words = list(map(words_of, self.names, self.languages))
         self._lemmas = [{word.lemma for word in each} for each in words]
         self._letters = np.array([name.replace(" ", "") for name in self.names])
-        heads = [each[0 if _noun_comes_first(batch) else -1] for each in words]
-        self.as_noun = stands_as_noun(Stems.of(batch.tokens, batch.language))
+        heads = [each[0 if each[0].language.phrasing.noun_first else -1] for each in words]
+        self.as_noun = np.any(
+            [stands_as_noun(Stems.of(batch.tokens, each)) & batch.tokens.are_in(each) for each in batch.languages],
+            axis=0,
+        )
         self.nouns = _noun_shares(batch, self.as_noun, [head.lemma for head in heads])
-        self._action_nouns = _action_nouns(self.names, self.nouns, batch.language)
+        if encode:  # a translation can show what the few cues of a term's own language do not
+            synonyms = self.vectors @ self.vectors.T >= _SYNONYMOUS
+            self.nouns = np.minimum(
+                self.nouns, synonyms @ (self.uses * self.nouns) / (synonyms @ self.uses).clip(min=1)
+            )
+        self._action_nouns = _action_nouns(self.names, self.nouns, batch.languages[0])
         self.nouns[list(self._action_nouns)] = _SURE_NOUN
         self._known = np.array([all(word.known for word in each) for each in words])
         is_negated = np.array([any(word.role == Role.NEGATOR for word in each) for each in words])
-        self.is_specific = ~is_negated & np.array([head.lemma not in batch.language.vague for head in heads])
+        self.is_specific = ~is_negated & np.array([head.lemma not in head.language.vague for head in heads])
+        if encode:
+            self.is_specific &= ~fit_any_subject(meanings, encode)
         is_phrase = np.array([len(each) > 1 for each in words])
         occurrences, everywhere = _lemma_counts(batch)
         is_part = ~is_phrase & (self.uses < [_ON_ITS_OWN * occurrences[head.lemma] for head in heads])
         # "Pet insurance" names the whole market.
-        self.is_specific &= ~(is_phrase & [each - everywhere <= batch.language.vague for each in self._lemmas])
+        self.is_specific &= ~(
+            is_phrase
+            & [each - everywhere <= head.language.vague for each, head in zip(self._lemmas, heads, strict=True)]
+        )
         in_common = set[str]().union(*compress(self._lemmas, is_phrase & (self._breadth > _MOST_SHARE / 2)))
         self.is_specific &= ~(is_part & [head.lemma in in_common for head in heads])
         self.is_specific &= self.uses >= _LEAST_REVIEWS / 2  # else its vector is chance
@@ -87,11 +113,18 @@ class Terms:
         ranked = np.flatnonzero(is_alike)[np.argsort(-(likeness * self.uses)[is_alike], kind="stable")].tolist()
         return [anchor, *(term for term in ranked if term != anchor)]
 
-    def for_a_name(self, members: Sequence[int]) -> list[str]:
-        """Return a group's anchor, and the plain nouns that are close enough to stand beside it."""
-        anchor, *others = (self._action_nouns.get(term, term) for term in members)
-        is_fit = (self.nouns >= _SURE_NOUN) & self._known & (self.vectors @ self.vectors[members[0]] >= _CLOSE)
-        return [self.names[term] for term in dict.fromkeys([anchor, *(term for term in others if is_fit[term])])]
+    def for_a_name(self, members: Sequence[int]) -> tuple[list[str], Language]:
+        """Return a group's anchor, and the plain nouns that are close enough to stand beside it.
+
+        They are in the first of the market's languages that the group has a close term in.
+        """
+        is_close = self.vectors @ self.vectors[members[0]] >= _CLOSE
+        is_close[members[0]] = True
+        spoken = min(self._spoken[term] for term in members if is_close[term])
+        own = [term for term in members if is_close[term] and self._spoken[term] == spoken]
+        anchor, *others = (self._action_nouns.get(term, term) for term in own)
+        nouns = (term for term in others if self.nouns[term] >= _SURE_NOUN and self._known[term])
+        return [self.names[term] for term in dict.fromkeys([anchor, *nouns])], self.languages[anchor]
 
     def likeness(self, ours: Sequence[int], theirs: Sequence[int]) -> float:
         """Return the cosine of two groups."""
@@ -151,10 +184,6 @@ def _lemma_counts(batch: Batch) -> tuple[Counter[str], set[str]]:
     return Counter(dict(zip(names.tolist(), counts.sum(axis=1).tolist(), strict=True))), set(everywhere.tolist())
 
 
-def _noun_comes_first(batch: Batch) -> bool:
-    return bool(batch.language.phrasing and batch.language.phrasing.noun_first)
-
-
 def _noun_shares(batch: Batch, as_noun: Bools, lemmas: Sequence[str]) -> Floats:
     """All inflections count: "the state" is a noun, but "stated" shows that the lemma seldom is."""
     names, lemma = np.unique([word.lemma for word in batch.tokens.words], return_inverse=True)
@@ -167,12 +196,12 @@ def _action_nouns(names: Sequence[str], nouns: Floats, language: Language) -> di
     """Return, by each verb that has one among the terms, its noun."""
     place, suffixes = (
         {name: at for at, name in enumerate(names)},
-        language.phrasing and language.phrasing.action_suffixes,
+        language.phrasing.action_suffixes,
     )
     return {
         verb: noun
         for verb in np.flatnonzero(nouns < _LEAST_NOUN).tolist()
         for stem in (names[verb], names[verb].removesuffix("e"), names[verb].removesuffix("y") + "i")
-        for suffix in suffixes or ()
+        for suffix in suffixes
         if (noun := place.get(stem + suffix)) is not None and nouns[noun] >= _LEAST_NOUN
     }

@@ -25,7 +25,7 @@ class TagFilter:
     def of(cls, language: Language, marks: Mapping[str, str | None]) -> Self:
         """The words of each phrase that is marked "generic" join the language's generic words."""
         learned = {word for phrase, mark in marks.items() if mark == "generic" for word in phrase.split()}
-        return cls(language.verdicts.union(learned, language.phrasing.generic if language.phrasing else ()), marks)
+        return cls(language.verdicts.union(learned, language.phrasing.generic), marks)
 
     def is_generic(self, phrase: str) -> bool:
         return self.generic_words.issuperset(phrase.split())

@@ -5,11 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from model.text.languages import Phrasing
 from model.text.nouns import Stems, noun_shares
 from model.text.words import Role
 
-_NO_CUES = Phrasing(False, "", [], *[frozenset[str]()] * 6)
 _LEAST_AS_NOUN = 0.1  # of a word's uses
 _DEGREES_SKIPPED = 2
 
@@ -26,7 +24,7 @@ def find_nouns(stems: Stems) -> frozenset[str]:
 
 def find_phrases(stems: Stems, nouns: Collection[str]) -> list[Use]:
     """A negated phrase is left out: "not creamy" must not become a tag that says "creamy"."""
-    cues, tokens = stems.language.phrasing or _NO_CUES, stems.tokens
+    cues, tokens = stems.language.phrasing, stems.tokens
     is_noun = stems.among(nouns) & (tokens.role == Role.CONTENT)
     noun = np.flatnonzero(is_noun)  # every sentence ends in a token of its own, so none of these is the last
     beside = noun + 1 if cues.noun_first else noun - 1

@@ -33,7 +33,7 @@ class PhraseFinder:
     nouns: frozenset[str] = frozenset()
 
     def stems(self, texts: Sequence[str]) -> Stems:
-        return Stems.of(own_tokens(texts, self.language, self.names_to_mask), language(self.language))
+        return Stems.of(own_tokens(texts, [self.language], self.names_to_mask), language(self.language))
 
     def find(self, texts: Sequence[str]) -> list[Use]:
         """Return each review's distinct phrases, in the order of the reviews."""

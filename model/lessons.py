@@ -1,0 +1,43 @@
+"""What the pretrained models have made of a sample of texts, and how large that sample is."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from model.arrays import Bools, Floats, Ints
+
+_MOST_RATED_TEXTS, _MOST_ENCODED_CHARACTERS = 1_200, 1_300_000
+
+
+class Sampling(NamedTuple):
+    """The share of a market's texts that each model reads. A text's digest decides, so new ones fare like old."""
+
+    rated: float
+    encoded: float
+
+    @classmethod
+    def of(cls, texts: int, characters: int) -> Self:
+        encoded = min(1, _MOST_ENCODED_CHARACTERS / max(characters, 1))
+        return cls(min(encoded, _MOST_RATED_TEXTS / max(texts, 1)), encoded)
+
+
+@dataclass(frozen=True)
+class Lessons:
+    """For a batch of D reviews. The star model has read only reviews that the encoder has read too."""
+
+    stars: Floats  # [D] from -1 to 1; NaN where not read
+    review: Ints  # [P] of each passage that was encoded, rising
+    vectors: Floats  # [P, W]
+
+    @cached_property
+    def is_encoded(self) -> Bools:
+        return np.bincount(self.review, minlength=len(self.stars)) > 0
+
+    def by_review(self, weights: Floats) -> Floats:
+        """Return [D, W]: each review's mean vector, with its passages so weighted [P]."""
+        shares = weights / np.bincount(self.review, weights)[self.review]
+        shape = len(self.stars), len(self.review)
+        return np.asarray(csr_array((shares, (self.review, np.arange(len(shares)))), shape=shape) @ self.vectors)

@@ -1,0 +1,172 @@
+"""The pretrained start: a reader for markets whose own ratings are too few.
+
+Each teaches the next, which is faster and reads more: the star model, a ridge on the encoder's vectors, and the
+market's own reader. Ratings take the place of what is taught wherever there are any, and weigh the three opinions.
+"""
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import torch
+
+from model.arrays import Floats
+from model.checkpoint import Checkpoint, pack, unpack
+from model.lessons import Lessons
+from model.minimums import TooLittleText
+from model.reading.dense import DenseRidge
+from model.reading.reader import Reader
+from model.reading.validation import Validation
+from model.text.batch import Batch
+from model.text.legibility import says_something
+
+FORMAT = 1
+_STAR_MODELS_LANGUAGES = ("de", "en", "es", "fr", "it", "nl")  # that it was trained on
+_TRUST, _TRUST_ELSEWHERE = 0.33, 0.1  # in the star model, against a rating or the other two opinions
+_FEW_LESSONS = 200  # with fewer, the pupils know little
+_VECTOR_PRECISION, _LEVEL_PRECISION, _WEIGHT_PRECISION = 1.2, 10, 3  # of priors, in reviews
+_RIDGES = ("levels", "probe", "link", "blend")
+_BENDS, _BEND_WIDTH, _LINK_PRECISION = np.linspace(-0.8, 0.8, 5), 0.35, 0.5
+_SHARPNESS = 2
+_POOR_AND_GOOD, _MOST_DOUBT = (0.6, 0.85), 0.3
+_LONG_PASSAGE = 40  # tokens
+_BY_OWN, _BY_VECTOR = 0.5, 1.2
+
+
+@dataclass(frozen=True)
+class TaughtReader:
+    levels: DenseRidge  # from the star model's stars to the market's
+    probe: DenseRidge  # from a vector to a value
+    link: DenseRidge  # bends that value, since most reviews are near an end of the scale
+    own: Reader | None  # None while the texts are too few
+    blend: DenseRidge  # from the three opinions to a polarity
+    validation: Validation
+
+    @classmethod
+    def fit(cls, batch: Batch, values: Floats, brands: Sequence[str], device: torch.device) -> tuple[Self, Floats]:
+        """As `Reader.fit`, for a batch with lessons. `values` may all be NaN."""
+        lessons, vectors = _lessons(batch)
+        levels = DenseRidge.around(np.array([0, 1]), np.array([_LEVEL_PRECISION, _WEIGHT_PRECISION]))
+        levels = levels.update(lessons.stars[:, None], values)
+        stars = levels.left_out(lessons.stars[:, None], values)
+        taught = _targets(batch, stars, values)
+        precision = np.append(1e-3, np.full(vectors.shape[1], _VECTOR_PRECISION))
+        probe = DenseRidge.around(np.zeros_like(precision), precision).update(vectors, *taught)
+        bent = _bends(probe.left_out(vectors, *taught))
+        link = DenseRidge.around(np.eye(bent.shape[1] + 1)[1], np.full(bent.shape[1] + 1, _LINK_PRECISION))
+        link = link.update(bent, *taught)
+        by_vector, own, by_own = link.predict(bent), None, np.full(len(values), np.nan)
+        for_the_pupil = _for_the_pupil(batch, stars, by_vector, values)
+        with suppress(TooLittleText):
+            own, by_own = Reader.fit(batch, for_the_pupil, brands, device)
+        opinions = _opinions(batch, stars, by_vector, by_own, probe)
+        usual = np.array([0, 1, 0, -_doubt(by_own, for_the_pupil)])
+        blend = DenseRidge.around(usual, np.array([_LEVEL_PRECISION, *[_WEIGHT_PRECISION] * 3])).update(
+            opinions, values
+        )
+        polarity = blend.left_out(opinions, values).clip(-1, 1)
+        return cls(levels, probe, link, own, blend, Validation().next(brands, polarity, values)), polarity
+
+    @property
+    def rho(self) -> float | None:
+        return self.validation.rho
+
+    def predict(self, batch: Batch) -> Floats:
+        by_own = self.own.predict(batch) if self.own else np.full(batch.tokens.reviews, np.nan)
+        return self.blend.predict(_opinions(batch, *self._teachers(batch), by_own, self.probe)).clip(-1, 1)
+
+    def passage_polarity(self, batch: Batch, values: Floats) -> Floats:
+        lessons, review = _lessons(batch)[0], batch.tokens.review_of_sentence
+        polarity = self.own.passage_polarity(batch, values) if self.own else np.full(len(review), np.nan)
+        encoded = lessons.is_encoded[review]
+        by_own = np.arctanh(np.where(np.isnan(polarity), values[review], polarity)[encoded].clip(-0.99, 0.99))
+        polarity[encoded] = np.tanh(_BY_OWN * by_own + _BY_VECTOR * self.probe.predict(lessons.vectors))
+        return polarity
+
+    def update(self, batch: Batch, values: Floats, brands: Sequence[str], days: float) -> tuple[Self, Floats]:
+        """Predict a batch, and only then learn from it. The level stays, lest it shift between two slices."""
+        (stars, by_vector), own, by_own = self._teachers(batch), None, np.full(len(values), np.nan)
+        if self.own:
+            own, by_own = self.own.update(batch, _for_the_pupil(batch, stars, by_vector, values), brands, days)
+        polarity = self.blend.predict(_opinions(batch, stars, by_vector, by_own, self.probe)).clip(-1, 1)
+        return replace(self, own=own, validation=self.validation.next(brands, polarity, values)), polarity
+
+    def save(self) -> Checkpoint:
+        own = self.own.save() if self.own else Checkpoint("null", b"")
+        return pack(
+            FORMAT,
+            {"own": json.loads(own.description), "brand_means": self.validation.by_text, "rho": self.validation.rho},
+            {
+                "own": np.frombuffer(bytearray(own.arrays), np.int8),
+                **{f"{name}_precision": getattr(self, name).precision for name in _RIDGES},
+                **{f"{name}_moment": getattr(self, name).moment for name in _RIDGES},
+            },
+        )
+
+    @classmethod
+    def load(cls, checkpoint: Checkpoint, device: torch.device) -> Self:
+        description, tensors = unpack(FORMAT, checkpoint)
+        arrays = {name: tensor.numpy() for name, tensor in tensors.items()}
+        own = Checkpoint(json.dumps(description["own"]), arrays["own"].tobytes())
+        ridges = {name: DenseRidge(arrays[f"{name}_precision"], arrays[f"{name}_moment"]) for name in _RIDGES}
+        validation = Validation(description["brand_means"], description["rho"])
+        return cls(**ridges, own=Reader.load(own, device) if own.arrays else None, validation=validation)
+
+    def _teachers(self, batch: Batch) -> tuple[Floats, Floats]:
+        lessons, vectors = _lessons(batch)
+        return self.levels.predict(lessons.stars[:, None]), self.link.predict(_bends(self.probe.predict(vectors)))
+
+
+def _lessons(batch: Batch) -> tuple[Lessons, Floats]:
+    """Return also each review's vector, or NaN. A longer passage weighs more."""
+    assert batch.lessons
+    tokens, lessons = batch.tokens, batch.lessons
+    lengths = np.bincount(tokens.sentence, minlength=tokens.first_sentence[-1]).clip(1, _LONG_PASSAGE)
+    vectors = lessons.by_review(np.sqrt(lengths[lessons.is_encoded[tokens.review_of_sentence]]))
+    # A text in a stray language has no tokens, and yet the encoder can read it.
+    is_read = lessons.is_encoded & (
+        says_something(tokens) | (np.bincount(tokens.review, minlength=tokens.reviews) == 0)
+    )
+    return replace(lessons, stars=np.where(is_read, lessons.stars, np.nan)), np.where(is_read[:, None], vectors, np.nan)
+
+
+def _trust(batch: Batch) -> Floats:
+    return np.where(np.isin(batch.codes, _STAR_MODELS_LANGUAGES), _TRUST, _TRUST_ELSEWHERE)
+
+
+def _targets(batch: Batch, stars: Floats, values: Floats) -> tuple[Floats, Floats]:
+    """Return what the probe is taught, and each review's weight."""
+    return _or_else(values, stars), np.where(np.isnan(values), np.sqrt(_TRUST * _trust(batch)), 1)
+
+
+def _for_the_pupil(batch: Batch, stars: Floats, by_vector: Floats, values: Floats) -> Floats:
+    """An opinion is an expectation, and so is milder than a rating. Taught such, the pupil would learn less."""
+    return _or_else(values, np.tanh(_SHARPNESS * (by_vector + _trust(batch) * np.nan_to_num(stars - by_vector))))
+
+
+def _doubt(learned: Floats, taught: Floats) -> float:
+    """Return how much of its weight the market's own reader gives up, for having learned its lessons poorly."""
+    known = ~np.isnan(learned + taught)
+    agreement = np.corrcoef(learned[known], taught[known])[0, 1] if known.any() and np.ptp(learned[known]) else 0
+    return float(np.interp(agreement, _POOR_AND_GOOD, (_MOST_DOUBT, 0)))
+
+
+def _bends(values: Floats) -> Floats:
+    return np.column_stack([values, np.tanh((values[:, None] - _BENDS) / _BEND_WIDTH)])
+
+
+def _opinions(batch: Batch, stars: Floats, by_vector: Floats, by_own: Floats, probe: DenseRidge) -> Floats:
+    """Return [D, 3]: the usual blend, and two ways to depart from it. A pupil stands in for a missing teacher."""
+    by_vector = _or_else(by_vector, by_own)
+    stars, by_own = _or_else(stars, by_vector), _or_else(by_own, by_vector)
+    taught = probe.precision[0, 0] / _TRUST
+    trust = 1 - (1 - _trust(batch)) * min(1, taught / _FEW_LESSONS)
+    pupils = (by_vector + by_own) / 2
+    return np.column_stack([pupils + trust * (stars - pupils), stars - pupils, by_own - by_vector])
+
+
+def _or_else(first: Floats, second: Floats) -> Floats:
+    return np.where(np.isnan(first), second, first)
