@@ -1,5 +1,7 @@
+import gc
 import os
 import shutil
+import sys
 import uuid
 
 import pytest
@@ -15,8 +17,19 @@ if "PYTEST_XDIST_WORKER" in os.environ:  # processes that each take every core s
     os.environ["OMP_NUM_THREADS"] = "1"
     torch.set_num_threads(1)
 
+# Or each child process, and each opening of a database, would compile the same modules again.
+sys.dont_write_bytecode = False
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 hypothesis_settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """The collector would spend an eighth of the run on looking through what torch and the rest have imported."""
+    gc.collect()
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(scope="session")

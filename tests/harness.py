@@ -3,10 +3,12 @@
 import csv
 import io
 import json
+from copy import copy
 from datetime import UTC, datetime, timedelta
 from functools import cache
 
 import torch
+from fastapi.datastructures import State
 from fastapi.testclient import TestClient
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -83,12 +85,19 @@ def needed_scope(method, path):
     return "ingest" if "/reviews" in path or "/imports" in path else "admin"
 
 
+@cache
+def unbound_app():
+    """Building the routes takes longer than most tests do. So each `Product` has a copy, with a state of its own."""
+    return create_app(None, None, None)
+
+
 class Product:
     def __init__(self, db):
         self.db, self.now = db, NOW
         self.internet = Internet()
         self.worker = Worker(db, self.internet.courier, "cpu")
-        app = create_app(db, KEY, self.internet.guard, lambda: self.now)
+        app = copy(unbound_app())
+        app.state = State({"database": db, "admin_key": KEY, "guard": self.internet.guard, "clock": lambda: self.now})
         self.client = TestClient(app, headers={"Authorization": f"Bearer {KEY}"})
 
     def call(self, method, path, body=None, **query):

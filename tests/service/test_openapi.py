@@ -10,13 +10,12 @@ from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import response_schema_conformance
 
 from brandtide.runtime import open_database
-from service.app import create_app
 from service.base.keys import create_key
 from service.base.settings import Settings
-from tests.harness import KEY, NOW, Product, needed_scope, simulated
+from tests.harness import KEY, NOW, Product, needed_scope, simulated, unbound_app
 from tests.internet import URL
 
-PATHS = create_app(None, None, None).openapi()["paths"]
+PATHS = unbound_app().openapi()["paths"]
 
 
 @pytest.fixture(scope="module")
