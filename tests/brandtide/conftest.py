@@ -1,4 +1,5 @@
 import os
+import shutil
 from collections import namedtuple
 from pathlib import Path
 
@@ -29,8 +30,9 @@ def brandtide(home, capsys):
 
 
 @pytest.fixture
-def run(brandtide):
+def run(brandtide, home, migrated_home):
     """Import a file with this content."""
+    shutil.copytree(migrated_home, home, dirs_exist_ok=True)
 
     def run(content, *options, name="reviews.csv"):
         Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
