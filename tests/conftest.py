@@ -2,16 +2,33 @@ import gc
 import os
 import shutil
 import sys
+import tempfile
 import uuid
+from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 import torch
 from hypothesis import settings as hypothesis_settings
 
 from brandtide.runtime import open_database
+from service.base.database import connect
 from service.base.settings import Settings
 from tests.harness import Product
+from tests.reuse import Snapshots, share_compiled_statements
 from tests.servers import throwaway_postgres
+
+# Files go to the processes in this order. These mostly wait, and would leave the cores idle if they came last.
+FIRST_FILES = [
+    "tests/production/test_faults.py",
+    "tests/brandtide/test_processes.py",
+    "tests/dashboard/test_walk.py",
+    "tests/service/test_openapi.py",
+    "tests/production/test_compose.py",
+    "tests/dashboard/test_markup.py",
+]
+LAST_FOLDER = "tests/model/"  # its files are short, so the processes end together
+MEMORY = Path("/dev/shm")
 
 if "PYTEST_XDIST_WORKER" in os.environ:  # processes that each take every core slow all of them
     os.environ["OMP_NUM_THREADS"] = "1"
@@ -21,8 +38,22 @@ if "PYTEST_XDIST_WORKER" in os.environ:  # processes that each take every core s
 sys.dont_write_bytecode = False
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
+# Every commit waits for the disk, and no test cuts the power.
+if "TMPDIR" not in os.environ and os.access(MEMORY, os.W_OK) and shutil.disk_usage(MEMORY).free > 2**32:
+    tempfile.tempdir = str(MEMORY)
+
+share_compiled_statements()
+
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 hypothesis_settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(items):
+    def place(item):
+        file = item.nodeid.partition("::")[0]
+        return FIRST_FILES.index(file) if file in FIRST_FILES else len(FIRST_FILES) + file.startswith(LAST_FOLDER)
+
+    items.sort(key=place)
 
 
 def pytest_collection_finish():
@@ -52,20 +83,29 @@ def migrated_database(postgres_server):
         return "migrated"
 
 
+@contextmanager
+def connected(settings):
+    db = connect(settings.database)
+    yield db
+    db.engine.dispose()
+
+
 @pytest.fixture(params=["sqlite", "postgres"])
 def settings(request, tmp_path):
     """The database has no tables, unless the test also opens it as `db`."""
     home, is_opened = tmp_path / "home", "db" in request.fixturenames
     if request.param == "sqlite":
-        return Settings(home=shutil.copytree(request.getfixturevalue("migrated_home"), home) if is_opened else home)
+        yield Settings(home=shutil.copytree(request.getfixturevalue("migrated_home"), home) if is_opened else home)
+        return
     template = request.getfixturevalue("migrated_database") if is_opened else "template1"
-    url = request.getfixturevalue("postgres_server").new_database(f"test_{uuid.uuid4().hex}", template)
-    return Settings(home=home, database_url=url)
+    server, name = request.getfixturevalue("postgres_server"), f"test_{uuid.uuid4().hex}"
+    yield Settings(home=home, database_url=server.new_database(name, template))
+    server.drop_database(name)
 
 
 @pytest.fixture
 def db(settings):
-    with open_database(settings) as opened:
+    with connected(settings) as opened:
         yield opened
 
 
@@ -78,5 +118,12 @@ def product(db):
 @pytest.fixture
 def embedded(tmp_path, migrated_home):
     """The same on SQLite alone, for tests of what the model does."""
-    with open_database(Settings(home=shutil.copytree(migrated_home, tmp_path / "home"))) as opened:
+    with connected(Settings(home=shutil.copytree(migrated_home, tmp_path / "home"))) as opened:
         yield Product(opened)
+
+
+@pytest.fixture(scope="session")
+def prepared():
+    """`prepared(product, build)` returns the market that `build(product)` makes. Later tests get a copy of it."""
+    with Snapshots() as snapshots:
+        yield snapshots.prepared

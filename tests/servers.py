@@ -24,11 +24,13 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def wait_for(condition, seconds=90):
-    deadline = time.monotonic() + seconds
+def wait_for(condition, seconds=90, longest_pause=0.4):
+    """Ask ever less often, since asking takes the cores from what is awaited."""
+    deadline, pause = time.monotonic() + seconds, 0.05
     while not (result := condition()):
         assert time.monotonic() < deadline
-        time.sleep(0.05)
+        time.sleep(pause)
+        pause = min(pause * 1.2, longest_pause)
     return result
 
 
@@ -62,6 +64,9 @@ class Postgres:
     def new_database(self, name, template="template1"):
         self.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         return f"{self.url}/{name}"
+
+    def drop_database(self, name):
+        self.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
     def _run(self, program, *words):
         command = [self.programs / program, "--pgdata", f"{self._folder}/data", *words]

@@ -37,8 +37,7 @@ def use(monkeypatch):
     return point_at
 
 
-@pytest.mark.parametrize("to", ["sqlite", "postgres"])
-def test_a_round_trip_loses_nothing_and_work_goes_on(brandtide, use, product, settings, to, request, tmp_path):
+def with_a_row_of_every_kind(product):
     awkward = review(id="last", brand="Parent", text="Tab\there, \\N, \\. and\r\n😀")
     market = product.market(warm_up=300, timezone="Asia/Jakarta", analyses=["neighbours", "outcomes", "tags"])
     market.load([each for each in analysable() if each["posted_at"] < "2026-05"] + monthly([10] * 5 + [40]) + [awkward])
@@ -53,6 +52,13 @@ def test_a_round_trip_loses_nothing_and_work_goes_on(brandtide, use, product, se
     with product.db.write() as session:
         create_key(session, "kept", ["read"], NOW)
     assert product.wait(minutes=1)
+
+
+@pytest.mark.parametrize("to", ["sqlite", "postgres"])
+def test_a_round_trip_loses_nothing_and_work_goes_on(
+    brandtide, use, product, prepared, settings, to, request, tmp_path
+):
+    market = prepared(product, with_a_row_of_every_kind)
     before = contents(product.db)
     assert [name for name, rows in before.items() if not rows] == ["heartbeats", "erasures", "sign_ins"]
 

@@ -62,7 +62,7 @@ def test_nothing_acknowledged_is_lost_to_a_kill(home, settings, monkeypatch):
     ):
         api.post("/markets", json={"name": "m"}).raise_for_status()
         api.post("/markets/m/reviews", json={"reviews": reviews}).raise_for_status()
-        wait_for(lambda: api.get("/markets/m").json()["progress"] is not None)
+        wait_for(lambda: api.get("/markets/m").json()["progress"] is not None, longest_pause=0.05)
 
     with running("serve", until="Serving") as (_, printed), client(printed, key) as api:
         assert "bt_" not in printed
@@ -148,8 +148,9 @@ def test_the_wheel_works_outside_the_checkout(home, tmp_path):
     run(sys.executable, "-m", "pip", "install", "--no-deps", "--no-index", "--target", "site", *tmp_path.glob("*.whl"))
     Path("model.py").write_text(HOSTILE_MODULE)
     installed = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
+    program = sys.executable, "site/bin/brandtide"  # a folder in memory may forbid running its files
 
-    printed = run("site/bin/brandtide", "import", write_csv("reviews.csv", simulated()), "--market", "m", env=installed)
+    printed = run(*program, "import", write_csv("reviews.csv", simulated()), "--market", "m", env=installed)
 
     assert re.search(r"1 .*Aurelio", printed)
     assert (tmp_path / "site/service/api/docs/vendor/swagger-ui-bundle.js").exists()

@@ -114,7 +114,7 @@ class Scenario:
         wait_for(lambda: self.get()["state"] == state)
 
     def wait_for_a_fit(self):
-        wait_for(lambda: self.get()["progress"] is not None)
+        wait_for(lambda: self.get()["progress"] is not None, longest_pause=0.05)
 
     def release_alerts(self):
         """Skip the 20 s for which loading must have paused."""

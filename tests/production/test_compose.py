@@ -50,6 +50,7 @@ def test_its_commands_environment_and_health_checks_work(postgres_server, tmp_pa
             ]
             bare = {
                 "PATH": f"{stack.environment['PATH']}{os.pathsep}{postgres_server.programs}",
+                "OMP_NUM_THREADS": "1",  # other tests need the cores too
                 "PGPORT": str(postgres_server.port),
             }
 

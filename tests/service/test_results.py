@@ -5,9 +5,13 @@ import pytest
 from tests.harness import simulated, words
 
 
-@pytest.fixture
-def market(product):
+def fitted(product):
     return product.market(warm_up=500, topics=7).load(simulated(last="2026-07"))
+
+
+@pytest.fixture
+def market(product, prepared):
+    return prepared(product, fitted)
 
 
 def test_rankings(market):

@@ -13,6 +13,10 @@ ALL = ["neighbours", "outcomes", "tags"]
 LATER = timedelta(minutes=10)
 
 
+def tagged(product):
+    return product.market(analyses=["tags"], warm_up=300).load(analysable())
+
+
 def test_all_three_run_after_the_main_results_and_agree_with_the_reviews(product):
     market = product.market(analyses=ALL, warm_up=300)
     market.post(analysable())
@@ -43,11 +47,11 @@ def test_all_three_run_after_the_main_results_and_agree_with_the_reviews(product
     assert (len(rivals), "Aurelio" in rivals, rivals["Foamstone"] < -0.4) == (5, False, True)
 
 
-def test_marks_work_at_once_and_outlive_a_rebuild_and_deleted_reviews_leave_tags(product):
+def test_marks_work_at_once_and_outlive_a_rebuild_and_deleted_reviews_leave_tags(product, prepared):
     def counts():
         return {tag["phrase"]: tag["reviews"] for tag in market.items("/tags", brand="Aurelio")}
 
-    market = product.market(analyses=["tags"], warm_up=300).load(analysable())
+    market = prepared(product, tagged)
     (first, _), (second, reviews), *_ = counts().items()
     market.ok("DELETE", f"/reviews/{market.items('/reviews', brand='Aurelio', tag=second)[0]['id']}")
     assert counts().get(second, reviews - 1) == reviews - 1
@@ -83,7 +87,7 @@ def test_one_that_fails_says_so_harms_nothing_and_is_tried_again(embedded, monke
     assert market.get("/outcomes")["state"] == "up_to_date"
 
 
-def test_only_the_served_tags_stay_stored_even_after_a_run_that_died(product, monkeypatch):
+def test_only_the_served_tags_stay_stored_even_after_a_run_that_died(product, prepared, monkeypatch):
     def stored():
         with product.db.read() as session:
             return [session.scalar(select(func.count()).select_from(table)) for table in (PhraseSet, PhraseUse)]
@@ -92,7 +96,7 @@ def test_only_the_served_tags_stay_stored_even_after_a_run_that_died(product, mo
         add_category(*arguments, **options)
         raise MemoryError
 
-    market, add_category = product.market(analyses=["tags"], warm_up=300).load(analysable()), tags._Store.add_category
+    market, add_category = prepared(product, tagged), tags._Store.add_category
     (_, uses), served = stored(), market.items("/tags")
     market.ok("POST", "/rebuild")
     with monkeypatch.context() as patch:

@@ -34,6 +34,10 @@ def interrupt():
     raise KeyboardInterrupt
 
 
+def fitted(product):
+    return product.market(warm_up=300).load(simulated(last="2026-04"))
+
+
 @pytest.fixture
 def market(product):
     market = product.market(warm_up=300)
@@ -41,10 +45,8 @@ def market(product):
     return market
 
 
-def assert_as_if_undisturbed(market, reviews):
-    clean = market.product.market("clean", warm_up=300).load(reviews)
-    assert market.get()["state"] == "up_to_date"
-    assert (market.scores(), market.polarities()) == (clean.scores(), clean.polarities())
+def results(market):
+    return market.scores(), market.polarities()
 
 
 def test_reviews_that_arrive_during_a_fit_do_not_discard_it(product, market):
@@ -52,7 +54,8 @@ def test_reviews_that_arrive_during_a_fit_do_not_discard_it(product, market):
     assert market.items("/topics")
     assert market.get()["state"] == "working"
     product.work()
-    assert_as_if_undisturbed(market, simulated())
+    assert market.get()["state"] == "up_to_date"
+    assert results(market) == results(product.market("clean", warm_up=300).load(simulated()))
 
 
 @pytest.mark.parametrize("step", ["read", "fit"])
@@ -127,16 +130,16 @@ def test_a_fit_that_another_worker_moved_on_is_not_published(product, market):
 
 
 @pytest.mark.parametrize(("at", "step"), [(0.0, "read"), (0.9, "read"), (0.0, "fit"), (0.9, "fit")])
-def test_an_interrupted_rebuild_serves_the_old_results_and_then_finishes(product, market, monkeypatch, at, step):
+def test_an_interrupted_rebuild_serves_the_old_results_and_then_finishes(product, prepared, monkeypatch, at, step):
     monkeypatch.setattr(publishing, "_REVIEWS_PER_TRANSACTION", 100)
-    product.work()
-    topics = market.items("/topics")
+    market = prepared(product, fitted)
+    topics, undisturbed = market.items("/topics"), results(market)
     market.ok("POST", "/rebuild")
     with pytest.raises(KeyboardInterrupt):
         fit_with(product, interrupt, at, step)
     assert (market.get()["state"], market.items("/topics")) == ("working", topics)
     product.work()
-    assert_as_if_undisturbed(market, simulated(last="2026-04"))
+    assert (market.get()["state"], results(market)) == ("up_to_date", undisturbed)
 
 
 def test_a_fit_that_keeps_crashing_backs_off_and_shows_as_failed(product, market, monkeypatch):
