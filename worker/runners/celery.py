@@ -28,10 +28,7 @@ def celery_workers(settings: Settings, queues: Collection[Queue], fits: int | No
     """Without `fits`, run one for each GPU, or on a CPU one for every four cores and at least two."""
     jobs: list[Callable[[], None]] = [partial(_consume, settings, "light")] * ("light" in queues)
     if "fit" in queues:
-        with ProcessPoolExecutor(
-            1, multiprocessing.get_context("spawn")
-        ) as elsewhere:  # so that torch does not stay loaded
-            gpus = elsewhere.submit(_count_gpus, settings.device).result()
+        gpus = 0 if settings.device == "cpu" else _count_gpus_elsewhere(settings.device)
         cores = os.cpu_count() or 1
         fits = fits or gpus or max(2, cores // _CORES_PER_FIT)
         jobs += [
@@ -39,6 +36,12 @@ def celery_workers(settings: Settings, queues: Collection[Queue], fits: int | No
         ]
         jobs.append(partial(_consume_analyses, settings))
     return supervised(jobs, grace_seconds=SECONDS_ALLOWED + 5)
+
+
+def _count_gpus_elsewhere(setting: Device) -> int:
+    """Ask in another process, so that torch does not stay loaded in this one."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as elsewhere:
+        return elsewhere.submit(_count_gpus, setting).result()
 
 
 def _count_gpus(setting: Device) -> int:
