@@ -47,6 +47,7 @@ class Stack(ExitStack):
             "BRANDTIDE_DATABASE_URL": database_url,
             "BRANDTIDE_BROKER_URL": broker_url,
             "BRANDTIDE_API_KEY": KEY,
+            "BRANDTIDE_DEVICE": "cpu",  # as in the undisturbed run. The Compose file's worker looks for GPUs.
             "BRANDTIDE_WEBHOOK_ALLOW": "127.0.0.1/32",
         }
         self.db = self.enter_context(open_database(Settings(database_url=database_url)))
@@ -114,7 +115,7 @@ class Scenario:
         wait_for(lambda: self.get()["state"] == state)
 
     def wait_for_a_fit(self):
-        wait_for(lambda: self.get()["progress"] is not None)
+        wait_for(lambda: self.get()["progress"] is not None, longest_pause=0.05)
 
     def release_alerts(self):
         """Skip the 20 s for which loading must have paused."""
