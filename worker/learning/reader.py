@@ -18,7 +18,6 @@ from service.readings.texts import AT_RANDOM, Text, find_stock
 from service.records.markets import Market
 from service.records.reviews import Review
 from worker.jobs import Superseded
-from worker.learning.memory import memory_of
 from worker.learning.planning import (
     SliceState,
     count_rated_texts,
@@ -35,7 +34,6 @@ class ReaderRound(Round[Reader]):
     kind, review_tables, slice_table = "reader", [Reading], FitSlice
 
     def plan(self, session: Session, market: Market, latest: Fit | None) -> Fit | None:
-        memory_of(self.job.db).forget_batches()
         pending = pending_slices(session, market, latest, self.open_slice)
         self.job.due_at = next((market.calendar.ends_at(state.start) for state in pending if not state.closed), None)
         if latest and latest.generation == market.generation and not self._is_behind(session, market, latest, pending):

@@ -18,7 +18,7 @@ from sqlalchemy.orm import Session
 from model.arrays import Floats
 from model.checkpoint import Checkpoint, OtherFormat
 from model.minimums import TooLittleText
-from model.text.batch import Batch
+from model.text.batch import Batch, prepare
 from service.base.bulk import Row
 from service.readings.fits import (
     Fit,
@@ -133,8 +133,7 @@ class Round(ABC, Generic[_Model]):
         return fit
 
     def prepared(self, texts: Sequence[Text]) -> Batch:
-        given = [each.text for each in texts]
-        return self._memory.prepared(given, self.fit.language, self._brand_names, keep=self.kind == "reader")
+        return prepare([each.text for each in texts], self.fit.language, self._brand_names)
 
     def values(self, texts: Sequence[Text]) -> Floats:
         """Return the ratings that the fit may use, from -1 to 1, and NaN for the rest."""
