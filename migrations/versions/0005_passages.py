@@ -1,5 +1,7 @@
 """Passages, topics by cues, and users' own topics. The old topics are served until they have been found afresh."""
 
+from typing import Any
+
 import sqlalchemy as sa
 from alembic import op
 
@@ -19,6 +21,7 @@ def upgrade() -> None:
     for name in ("is_edited", "hidden"):
         op.add_column("topics", sa.Column(name, sa.Boolean(), nullable=False, server_default=sa.false()))
     op.add_column("topics", sa.Column("merged_into", INTEGER))
+    op.add_column("topics", sa.Column("last_edit", INTEGER, nullable=False, server_default="0"))
     op.execute("UPDATE topics SET is_edited = given_name IS NOT NULL")
 
     for table in ("mentions", "phrase_uses"):
@@ -49,6 +52,28 @@ def upgrade() -> None:
         _owner("corrections", "market"),
     )
     op.create_index("corrections_market_id_ix", "corrections", ["market_id"])
+    _tally_topics()
+
+
+def _tally_topics() -> None:
+    keys = ("market_id", "slice", "brand_id", "source", "topic_id")
+    kinds: dict[str, Any] = {"slice": sa.Date(), "source": sa.Text()}
+    kinds |= dict.fromkeys(("share", "polarity", "polarity_squares"), sa.Double())
+    op.create_table(
+        "topic_tallies",
+        *(
+            sa.Column(name, kinds.get(name, INTEGER), nullable=False)
+            for name in (*keys, "reviews", "share", "judged", "polarity", "polarity_squares", "complaints")
+        ),
+        sa.PrimaryKeyConstraint(*keys, name="topic_tallies_pk"),
+        _owner("topic_tallies", "market"),
+        _owner("topic_tallies", "brand"),
+    )
+    groups = "reviews.market_id, reviews.slice, brand_id, source, topic_id"
+    op.execute(
+        f"""INSERT INTO topic_tallies SELECT {groups}, count(*), sum(share), 0, 0, 0, 0
+        FROM mentions JOIN fits ON fits.id = fit_id AND live JOIN reviews ON reviews.id = review_id GROUP BY {groups}"""
+    )
 
 
 def _owner(table: str, owner: str) -> sa.ForeignKeyConstraint:

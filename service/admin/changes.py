@@ -20,6 +20,7 @@ from service.records.writing import ReviewWriter
 from service.results.alerts.tables import Alert
 from service.results.analyses.state import choose_analyses
 from service.results.scores.tables import Score, SeriesState, Tally
+from service.results.scores.topic_tallies import TopicTally
 from service.results.updating import work_out
 
 _MODEL_SETTINGS = {"slice", "timezone", "mode", "language", "topics", "warm_up"}
@@ -67,7 +68,7 @@ def _cut_again(session: Session, market: Market, old: Calendar, now: datetime) -
         raise Invalid(
             f"By {market.slice}, there would be {len(writer.slices.brands):,} slices. The limit is {limits.SLICES:,}."
         )
-    for table in (Score, Tally, SeriesState, Slice):
+    for table in (Score, Tally, TopicTally, SeriesState, Slice):
         session.execute(delete(table).where(table.market_id == market.id))
     session.execute(update(Review), moved)
     _move_fits(session, market, old)

@@ -1,5 +1,6 @@
 """Passages quoted from reviews."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from datetime import date
 from textwrap import shorten
@@ -12,7 +13,7 @@ from sqlalchemy.orm import Session
 from model.text.languages import language
 from model.text.passages import passages
 from model.topics.mentions import VERDICT_FROM
-from service.readings.fits import Fit, Mention, language_of, says
+from service.readings.fits import Fit, Mention, language_of, mentioned_in, says
 from service.readings.texts import load_texts
 from service.records.calendar import Period
 from service.records.markets import Market
@@ -58,17 +59,20 @@ def representative_sentences(
 
 
 def telling_sentences(
-    session: Session, fit: Fit, topic_id: int, brand_id: int, period: Period, side: float
-) -> list[Sentence]:
-    """Return a brand's best complaints about a topic, or its best praise where `side` is above 0."""
-    query = (
-        select(Mention.review_id, Mention.sentence)
-        .join(Review, Review.id == Mention.review_id)
-        .where(Mention.fit_id == fit.id, Mention.topic_id == topic_id, Mention.slice.between(*period))
-        .where(Review.brand_id == brand_id, says(side))
-        .order_by(Mention.quote_score.desc(), Review.text_digest)
+    session: Session, fit: Fit, brand_id: int, period: Period, side: float
+) -> defaultdict[int, list[Sentence]]:
+    """Return a brand's best complaints by topic, or its best praise where `side` is above 0."""
+    best_first = Mention.quote_score.desc(), Review.text_digest
+    place = func.row_number().over(partition_by=Mention.topic_id, order_by=best_first).label("place")
+    ranked = (
+        select(Mention.topic_id, Mention.review_id, Mention.sentence, place)
+        .where(Review.brand_id == brand_id, Review.slice.between(*period), mentioned_in(fit), says(side))
+        .subquery()
     )
-    return [(review, place) for review, place in session.execute(query.limit(_CANDIDATES))]
+    found, query = defaultdict[int, list[Sentence]](list), select(ranked).where(ranked.c.place <= _CANDIDATES)
+    for topic_id, review, sentence, _ in session.execute(query.order_by(ranked.c.place)):
+        found[topic_id].append((review, sentence))
+    return found
 
 
 def read_quotes(session: Session, market: Market, wanted: Collection[Sentence]) -> dict[Sentence, Quote]:

@@ -12,7 +12,6 @@ from service.records.calendar import Period
 from service.records.markets import Market
 from service.records.reviews import Review
 
-MOST_REVIEWS, BASELINE_REVIEWS = 10_000, 2_000
 _CHARACTERS_PER_REVIEW = 600
 
 
@@ -22,7 +21,7 @@ class Sample:
     usage: Usage
 
 
-def sample_texts(session: Session, market: Market, brand_id: int, period: Period, most: int = MOST_REVIEWS) -> Sample:
+def sample_texts(session: Session, market: Market, brand_id: int, period: Period, most: int) -> Sample:
     chosen = Review.brand_id == brand_id, Review.slice.between(*period)
     found, lengths = find_texts(session, chosen, AT_RANDOM, most=most)
     ids = found[lengths.cumsum() <= most * _CHARACTERS_PER_REVIEW].tolist()

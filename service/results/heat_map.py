@@ -8,17 +8,16 @@ from operator import add, sub
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel, Field
-from sqlalchemy import func, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from service.base.paging import Page
-from service.readings.fits import Mention, live_fit, mentioned_in
 from service.readings.topics import served_topics
 from service.records.brands import Names, find_name
 from service.records.calendar import Period
 from service.records.markets import Market
-from service.records.reviews import Review
 from service.records.slices import Slice, slices_with_reviews
+from service.results.scores.topic_tallies import TopicTally, summed
 
 LEAST_REVIEWS = 10
 _Z, _USUAL_VARIANCE = 1.96, 0.3
@@ -88,14 +87,10 @@ def rival_ids(session: Session, market: Market, rivals: Sequence[str]) -> set[in
 def heat_map(session: Session, market: Market, since: str | None, last: str | None, rivals: Sequence[str]) -> HeatMap:
     if (period := recent_period(session, market, since, last)) is None:
         return HeatMap(items=[])
-    topics, polarity = {topic.id: topic for topic in served_topics(session, market)}, Mention.polarity
-    sums = func.count(polarity), func.coalesce(func.sum(polarity), 0), func.coalesce(func.sum(polarity * polarity), 0)
-    query = (
-        select(Review.brand_id, Mention.topic_id, func.count(), func.sum(Mention.share), *sums)
-        .join(Mention, mentioned_in(live_fit(session, market, "topics")))
-        .where(Review.market_id == market.id, Review.slice.between(*period))
-    )
-    rows = [row for row in session.execute(query.group_by(Review.brand_id, Mention.topic_id)) if row[1] in topics]
+    topics, tally = {topic.id: topic for topic in served_topics(session, market)}, TopicTally
+    sums = tally.reviews, tally.share, tally.judged, tally.polarity, tally.polarity_squares
+    query = summed(market, (tally.brand_id, tally.topic_id), sums, period)
+    rows = [row for row in session.execute(query) if row.topic_id in topics]
     brands, against = Names(session, market).by_id, rival_ids(session, market, rivals)
     talk, of_rivals = defaultdict[int, float](float), defaultdict[int, _Mean](_Mean)
     for brand_id, topic_id, _, share, *own in rows:

@@ -5,13 +5,13 @@ from datetime import date, timedelta
 
 import numpy as np
 from pydantic import BaseModel, Field
-from sqlalchemy import func, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from model.series.costs import Costs, estimate_costs
 from service.base.bulk import in_chunks
 from service.base.paging import Page
-from service.readings.fits import Fit, Mention, live_fit, mentioned_in, says
+from service.readings.fits import Fit, Mention, live_fit, says
 from service.readings.quotes import Sentence, read_quotes, telling_sentences
 from service.readings.texts import AT_RANDOM
 from service.readings.topics import served_topics
@@ -22,6 +22,7 @@ from service.records.markets import Market
 from service.records.reviews import Review
 from service.results.drivers.schemas import QuoteOut
 from service.results.heat_map import recent_period, rival_ids
+from service.results.scores.topic_tallies import ALL_READ, TopicTally, summed
 
 _Z, _QUOTES, _LEAST_REVIEWS, _MOST_REVIEWS = 1.96, 3, 30, 20_000
 
@@ -50,7 +51,7 @@ class Priorities(Page[Priority]):
     brand: str
     since: str | None = None
     slice: str | None = None
-    reviews: int = Field(default=0, description="With text.")
+    reviews: int = Field(default=0, description="With a text that has been read.")
 
 
 def list_priorities(session: Session, market: Market, wanted: PriorityQuery) -> Priorities:
@@ -58,15 +59,15 @@ def list_priorities(session: Session, market: Market, wanted: PriorityQuery) -> 
     rivals = rival_ids(session, market, wanted.rivals) - {brand.id}
     if (period := recent_period(session, market, wanted.since, wanted.slice)) is None or fit is None:
         return Priorities(items=[], brand=brand.name)
-    ours, theirs = _Complaints(session, fit, [brand.id], period), _Complaints(session, fit, rivals, period)
-    earlier = _Complaints(session, fit, [brand.id], _before(market, period))
+    ours, theirs = _Complaints(session, market, [brand.id], period), _Complaints(session, market, rivals, period)
+    earlier = _Complaints(session, market, [brand.id], _before(market, period))
     topics = [topic for topic in served_topics(session, market) if ours.counts.get(topic.id)]
     costs = _costs(session, market, fit, brand.id, period, [topic.id for topic in topics])
+    telling = telling_sentences(session, fit, brand.id, period, side=-1)
     items, quoted = [], dict[int, list[Sentence]]()
     for topic, cost, error in sorted(zip(topics, *costs, strict=True), key=lambda each: -each[1]):
         used = {sentence for sentences in quoted.values() for sentence in sentences}
-        telling = telling_sentences(session, fit, topic.id, brand.id, period, side=-1)
-        quoted[topic.id] = [sentence for sentence in telling if sentence not in used][:_QUOTES]
+        quoted[topic.id] = [sentence for sentence in telling[topic.id] if sentence not in used][:_QUOTES]
         rate, before = ours.counts[topic.id] / ours.reviews, earlier.rate(topic.id)
         items.append(
             Priority(
@@ -90,11 +91,11 @@ def list_priorities(session: Session, market: Market, wanted: PriorityQuery) -> 
 
 
 class _Complaints:
-    def __init__(self, session: Session, fit: Fit, brand_ids: Collection[int], period: Period) -> None:
-        chosen = Review.brand_id.in_(brand_ids), Review.slice.between(*period)
-        self.reviews = session.scalar(select(func.count()).where(*chosen, Review.text_length > 0, ~Review.is_copy)) or 0
-        query = select(Mention.topic_id, func.count()).where(*chosen, mentioned_in(fit), says(-1))
-        self.counts = dict(session.execute(query.group_by(Mention.topic_id)).all())
+    def __init__(self, session: Session, market: Market, brand_ids: Collection[int], period: Period) -> None:
+        query = summed(market, [TopicTally.topic_id], [TopicTally.reviews, TopicTally.complaints], period)
+        rows = session.execute(query.where(TopicTally.brand_id.in_(brand_ids))).all()
+        self.reviews = sum(reviews for topic_id, reviews, _ in rows if topic_id == ALL_READ)
+        self.counts = {topic_id: complaints for topic_id, _, complaints in rows}
 
     def rate(self, topic_id: int) -> float | None:
         return round(self.counts.get(topic_id, 0) / self.reviews, 4) if self.reviews >= _LEAST_REVIEWS else None

@@ -4,18 +4,20 @@ from collections.abc import Collection, Sequence
 from datetime import date, datetime
 
 from pydantic import BaseModel, Field
-from sqlalchemy import exists, func, select
+from sqlalchemy import func, select, true
 from sqlalchemy.orm import Session
 
 from model.topics.keywords import MOST_WORDS, Keywords, words_at
 from service.base.paging import Paging, cut_page
-from service.readings.fits import Fit, FitKeywords, Mention, as_keywords, live_fit, mentioned_in
+from service.readings.fits import Fit, FitKeywords, as_keywords, live_fit
 from service.readings.quotes import QuotedReview, read_quotes, representative_sentences
 from service.readings.topics import Origin, Topic, get_topic, served_topics
 from service.records.brands import find_name
+from service.records.calendar import Period
 from service.records.markets import Market
 from service.records.reviews import Review
 from service.records.slices import Slice, slices_with_reviews
+from service.results.scores.topic_tallies import TopicTally, summed
 
 
 class TopicView(BaseModel):
@@ -82,11 +84,8 @@ def keywords_at(session: Session, market: Market, topic_id: int, label: str) -> 
 
 def reviews_by_slice(session: Session, market: Market, topic_id: int) -> dict[str, tuple[int, int]]:
     """Return, by label, how many reviews have a passage about the topic, and how many there are."""
-    topic, fit = get_topic(session, market, topic_id), live_fit(session, market, "topics")
-    raising = select(Mention.slice, func.count()).where(
-        Mention.topic_id == topic.id, Mention.fit_id == (fit and fit.id)
-    )
-    counts = dict(session.execute(raising.group_by(Mention.slice)).all())
+    raising = summed(market, [TopicTally.slice], [TopicTally.reviews])
+    counts = dict(session.execute(raising.where(TopicTally.topic_id == get_topic(session, market, topic_id).id)).all())
     sizes = session.execute(select(Slice.start, Slice.reviews).where(Slice.market_id == market.id))
     return {market.calendar.label(start): (counts.get(start, 0), reviews) for start, reviews in sizes}
 
@@ -99,6 +98,8 @@ class _Results:
         self._fit = live_fit(session, market, "topics")
         self._brand_id = None if view.brand is None else find_name(session, market, view.brand).main_id
         self.topics = served_topics(session, market)
+        ours = true() if self._brand_id is None else TopicTally.brand_id == self._brand_id
+        self._tallied = TopicTally.topic_id.in_([topic.id for topic in self.topics]), ours
 
     def slices(self) -> list[date]:
         if self._brand_id is None:
@@ -108,16 +109,15 @@ class _Results:
 
     def latest_with_topics(self) -> date | None:
         """A new slice may hold stars alone, or texts that are not read yet."""
-        read = exists().where(mentioned_in(self._fit))
-        ours = Review.market_id == self._market.id if self._brand_id is None else Review.brand_id == self._brand_id
-        return self._session.scalar(select(Review.slice).where(ours, read).order_by(Review.slice.desc()).limit(1))
+        query = select(TopicTally.slice).where(TopicTally.market_id == self._market.id, *self._tallied)
+        return self._session.scalar(query.order_by(TopicTally.slice.desc()).limit(1))
 
     def describe(self, topics: Sequence[Topic], start: date) -> list[TopicOut]:
         if (fit := self._fit) is None:
             return []
         calendar, view, described = self._market.calendar, self._view, []
         ids = [topic.id for topic in topics]
-        sizes, keywords = self._sizes(fit, start), _keywords(self._session, fit, topics, start)
+        sizes, keywords = self._sizes(start), _keywords(self._session, fit, topics, start)
         total = sum(weight for weight, _ in sizes.values()) or 1
         chosen = representative_sentences(self._session, fit, ids, start, view.polarity, self._brand_id)
         quotes = read_quotes(self._session, self._market, chosen.values())
@@ -141,15 +141,12 @@ class _Results:
             )
         return described
 
-    def _sizes(self, fit: Fit, start: date) -> dict[int, tuple[float, int]]:
+    def _sizes(self, start: date) -> dict[int, tuple[float, int]]:
         """Return each topic's summed shares and its count of reviews, by its id."""
-        ids = [topic.id for topic in self.topics]  # naming them lets the index reach the slice
-        query = select(Mention.topic_id, func.sum(Mention.share), func.count()).where(
-            Mention.fit_id == fit.id, Mention.topic_id.in_(ids), Mention.slice == start
+        query = summed(
+            self._market, [TopicTally.topic_id], [TopicTally.share, TopicTally.reviews], Period(start, start)
         )
-        if self._brand_id is not None:
-            query = query.join(Review, Review.id == Mention.review_id).where(Review.brand_id == self._brand_id)
-        rows = self._session.execute(query.group_by(Mention.topic_id))
+        rows = self._session.execute(query.where(*self._tallied))
         return {topic_id: (weight, reviews) for topic_id, weight, reviews in rows}
 
 

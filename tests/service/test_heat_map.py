@@ -1,3 +1,4 @@
+from collections import Counter
 from statistics import fmean
 
 import pytest
@@ -20,6 +21,27 @@ def test_cells_agree_with_the_reviews_and_topics_behind_them(product):
     [thin] = [cell for cell in cells if cell["brand"] == "Smallco"]
     assert (thin["sentiment"] < -0.5, thin["thin"], thin["lead_is_clear"]) == (True, True, False)
     assert (market.get("/heat-map")["since"], market.get("/heat-map")["slice"]) == ("2026-01", "2026-06")
+
+
+def test_cells_follow_deleted_reviews_merged_brands_and_new_slices(product):
+    market = product.market(warm_up=300).load(simulated("2026-04"))
+
+    def assert_cells_count_the_reviews():
+        listed = Counter((row["brand"], topic) for row in market.items("/reviews") for topic in row["topics"])
+        assert {(cell["brand"], cell["topic"]): cell["reviews"] for cell in market.items("/heat-map")} == listed != {}
+
+    for request in (
+        ("DELETE", f"/reviews/{simulated('2026-04')[0]['id']}"),
+        ("POST", "/brands/Aurelio/aliases", {"alias": "Brewlark"}),
+        ("DELETE", "/brands/Emberly"),
+    ):
+        market.ok(*request)
+        product.run("score")
+        assert_cells_count_the_reviews()
+    market.ok("PATCH", "", {"slice": "week"})
+    assert_cells_count_the_reviews()
+    product.work()
+    assert_cells_count_the_reviews()
 
 
 def test_without_topics_there_are_no_cells(embedded):

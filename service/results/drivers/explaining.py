@@ -1,6 +1,6 @@
 """Work out a change's drivers: their figures from all the reviews, and their words and quotes from the texts."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from model.series.drivers import Split, split_change
 from model.text.rising import RisingTerm
 from service.readings.fits import NO_TOPIC, live_fit
 from service.readings.quotes import Sentence, telling_sentences
-from service.readings.samples import BASELINE_REVIEWS, MOST_REVIEWS, Sample, sample_texts
+from service.readings.samples import Sample, sample_texts
 from service.readings.topics import served_topics
 from service.records.calendar import Period
 from service.results.drivers.schemas import Driver
@@ -19,6 +19,7 @@ from service.results.drivers.shares import TopicShares
 from service.results.scores.history import History
 
 _WORDS, _QUOTES, _LEAST_Z = 8, 3, 1.5
+_TEXTS = 1_000  # of each period
 _LEAST_SHARE_OF_A_WORD = 0.05  # of the reviews behind a driver
 _CLEAR = 1.645  # standard errors. The test is one-sided, since a cause must push the change's way.
 _NEGLIGIBLE = 1e-6
@@ -36,6 +37,7 @@ class Explanation:
         self._baseline, self._period = baseline, period
         self._topic_ids = [topic.id for topic in served_topics(history.session, history.market)]
         self._fit, self._quoted = live_fit(history.session, history.market, "topics"), set[Sentence]()
+        self._sentences: dict[int, dict[int, list[Sentence]]] = {}  # by side and topic
         self._shares = TopicShares(history, self._fit, brand_id, self._topic_ids)
         before, after = self._shares.summed(baseline, period)
         self._split = split_change(before, after) if before.reviews.any() and after.reviews.any() else None
@@ -56,18 +58,17 @@ class Explanation:
             yield Driver(kind="mix", contribution=round(split.mix, 6)) if at is None else self._driver(split, at)
 
     def _driver(self, split: Split, at: int) -> Driver:
-        before, after = self._texts
         contribution, topic_id = split.discussed[at] + split.liked[at], [*self._topic_ids, NO_TOPIC][at]
-        weights = tuple(texts.parts[int(contribution > 0), :, at] for texts in (before, after))
-        terms = after.sample.usage.rising_since(before.sample.usage, (weights[0], weights[1]), _LEAST_Z, _WORDS)
-        terms = [term for term in terms if term.reviews >= _LEAST_SHARE_OF_A_WORD * weights[1].sum()]
-        sentences = self._sentences(topic_id, terms, weights[1], side=float(np.sign(contribution)))
+        side, is_clear = 1 if contribution > 0 else -1, abs(contribution) > _CLEAR * split.errors[at]
+        # Reading the texts is most of the work, and words would only explain noise where a part is not clear.
+        terms, sentences = self._in_words(at, topic_id, side) if is_clear else ([], self._telling(topic_id, side))
+        sentences = [sentence for sentence in sentences if sentence not in self._quoted][:_QUOTES]
         self._quoted.update(sentences)
         return Driver(
             kind="no_topic" if topic_id == NO_TOPIC else "topic",
             topic=None if topic_id == NO_TOPIC else topic_id,
             contribution=round(contribution, 6),
-            is_clear=abs(contribution) > _CLEAR * split.errors[at],
+            is_clear=is_clear,
             discussed=round(split.discussed[at], 6),
             liked=round(split.liked[at], 6),
             share_before=round(split.shares_before[at], 4),
@@ -76,20 +77,29 @@ class Explanation:
             sentences=sentences,
         )
 
-    def _sentences(self, topic_id: int, terms: Sequence[RisingTerm], weights: Floats, side: float) -> list[Sentence]:
-        """Complaints show a fall, and praise a rise. Those that hold the rising terms come first."""
-        sample, values = self._texts[1].sample, self._texts[1].values
-        if topic_id == NO_TOPIC or self._fit is None:
-            best = sample.usage.best_sentences(terms, weights * (side * values).clip(min=0), _QUOTES)
-            found = [(sample.ids[row], place) for row, place in best]
-        else:
-            found = telling_sentences(self._session, self._fit, topic_id, self._brand_id, self._period, side)
-            rows, scores = {review_id: row for row, review_id in enumerate(sample.ids)}, sample.usage.held(terms)
-            found.sort(key=lambda each: -scores.get((rows.get(each[0], -1), each[1]), 0))
-        return [sentence for sentence in found if sentence not in self._quoted][:_QUOTES]
+    def _in_words(self, at: int, topic_id: int, side: int) -> tuple[list[RisingTerm], list[Sentence]]:
+        """Return the terms that rose, and passages to quote. Those that hold the terms come first."""
+        before, after = self._texts
+        earlier, weights = (texts.parts[int(side > 0), :, at] for texts in (before, after))
+        ids, usage = after.sample.ids, after.sample.usage
+        terms = usage.rising_since(before.sample.usage, (earlier, weights), _LEAST_Z, _WORDS)
+        terms = [term for term in terms if term.reviews >= _LEAST_SHARE_OF_A_WORD * weights.sum()]
+        if topic_id == NO_TOPIC:
+            best = usage.best_sentences(terms, weights * (side * after.values).clip(min=0), _QUOTES)
+            return terms, [(ids[row], place) for row, place in best]
+        scores = {(ids[row], place): score for (row, place), score in usage.held(terms).items()}
+        return terms, sorted(self._telling(topic_id, side), key=lambda each: -scores.get(each, 0))
+
+    def _telling(self, topic_id: int, side: int) -> list[Sentence]:
+        """Complaints show a fall, and praise a rise."""
+        if self._fit is None:
+            return []
+        if side not in self._sentences:
+            self._sentences[side] = telling_sentences(self._session, self._fit, self._brand_id, self._period, side)
+        return self._sentences[side][topic_id]
 
     @cached_property
     def _texts(self) -> list[_Texts]:
-        periods = (self._baseline, BASELINE_REVIEWS), (self._period, MOST_REVIEWS)
-        samples = (sample_texts(self._session, self._market, self._brand_id, *period) for period in periods)
+        periods = self._baseline, self._period
+        samples = (sample_texts(self._session, self._market, self._brand_id, each, _TEXTS) for each in periods)
         return [_Texts(sample, *self._shares.of(sample.ids)) for sample in samples]

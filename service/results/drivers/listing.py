@@ -7,7 +7,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from service.readings.quotes import read_quotes
-from service.readings.samples import BASELINE_REVIEWS, sample_texts
+from service.readings.samples import sample_texts
 from service.readings.topics import Topic
 from service.records.brands import get_brand
 from service.records.calendar import Period
@@ -24,6 +24,7 @@ _NAMES = {
     "mix": "The mix of sources, or of rated and unrated reviews",
 }
 _MOST_TERMS, _LEAST_Z_OF_A_TERM = 50, 3.0
+_TEXTS, _BASELINE_TEXTS = 10_000, 2_000
 
 
 def explain_change(session: Session, market: Market, wanted: Comparison) -> DriversOut:
@@ -65,8 +66,8 @@ def list_rising_terms(session: Session, market: Market, wanted: Comparison) -> l
     period = period_of(session, market, brand.id, wanted)
     if (baseline := baseline_of(session, market, brand.id, period, wanted)) is None:
         return []
-    before = sample_texts(session, market, brand.id, baseline, BASELINE_REVIEWS).usage
-    after = sample_texts(session, market, brand.id, period).usage
+    before = sample_texts(session, market, brand.id, baseline, _BASELINE_TEXTS).usage
+    after = sample_texts(session, market, brand.id, period, _TEXTS).usage
     terms = after.rising_since(
         before, (np.ones(before.reviews), np.ones(after.reviews)), _LEAST_Z_OF_A_TERM, _MOST_TERMS
     )

@@ -24,13 +24,14 @@ class TopicShares:
         self._reviews = reviews = (
             select(
                 Review.id,
+                Review.brand_id,
                 Review.slice,
                 Review.source,
                 Review.rating.is_(None).label("unrated"),
                 counts_by_its_rating(history.reader).label("by_rating"),
                 review_value(history.market.rating_scale, history.reader).label("value"),
             )
-            .where(Review.brand_id == brand_id, ~Review.is_copy)
+            .where(~Review.is_copy)
             .subquery()
             .c
         )
@@ -41,7 +42,8 @@ class TopicShares:
         _, series, cells = self._history.since(baseline.first)
         strata = series.brands[self._brand_id].strata if self._brand_id in series.brands else Strata()
         lines, rows, middle_day = cells.lines(self._brand_id), self._reviews, self._history.market.calendar.middle_day
-        centre = self._session.scalar(select(func.avg(rows.value)).where(rows.slice.between(*baseline))) or 0
+        ours = rows.brand_id == self._brand_id, rows.value.is_not(None)
+        centre = self._session.scalar(select(func.avg(rows.value)).where(*ours, rows.slice.between(*baseline))) or 0
         groups, gap = (rows.slice, rows.source, rows.unrated, rows.by_rating), rows.value - centre
         own = gap * case((gap < 0, Mention.blame), else_=Mention.credit)
         wholes = select(*groups, literal(NO_TOPIC), func.count(), *map(func.sum, (gap, gap * gap, gap * gap))).group_by(
@@ -51,7 +53,7 @@ class TopicShares:
         queries = wholes, parts.where(*self._mentioned).group_by(*groups, Mention.topic_id)
         sums = defaultdict[Stratum, Floats](lambda: np.zeros((2, len(Parts._fields), len(self._column))))
         for (side, each), query in product(enumerate((baseline, period)), queries):
-            found = self._session.execute(query.where(rows.slice.between(*each), rows.value.is_not(None)))
+            found = self._session.execute(query.where(*ours, rows.slice.between(*each)))
             for start, source, unrated, by_rating, topic_id, share, gaps, taken, squares in found:
                 slope, offset = (1, 0) if by_rating else lines.get(middle_day(start), (1, 0))
                 figures = share, slope * (gaps + share * centre) + offset * share, slope**2 * squares

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
-from sqlalchemy import ColumnElement, case, func, select, true
+from sqlalchemy import ColumnElement, and_, case, func, select
 from sqlalchemy.orm import Session
 
 from model.series.tallies import SUMS
@@ -21,15 +21,18 @@ _FEW_BRANDS = 20  # are quicker to look up one by one than a whole slice is to r
 
 def tally_again(session: Session, market: Market, reader: Fit | None, stale: Stale) -> Diff:
     """Return how the stored tallies must change."""
+    rows = _sum_reviews(session, market, reader, stale_rows(Review, market, stale))
+    return Diff.of(session, Tally.__table__, rows, Tally.market_id == market.id, stale_rows(Tally, market, stale))
+
+
+def stale_rows(table: Any, market: Market, stale: Stale) -> ColumnElement[bool]:
+    """Return the condition that a review, or a sum over reviews, is to be summed again."""
     brands = set(chain.from_iterable(filter(None, stale.values())))
     is_few = None not in stale.values() and len(brands) <= _FEW_BRANDS
-    reviews = Review.brand_id.in_(brands) if is_few else Review.market_id == market.id
-    tallies = Tally.market_id == market.id, Tally.slice.in_(stale), Tally.brand_id.in_(brands) if is_few else true()
-    rows = _sum_reviews(session, market, reader, reviews, Review.slice.in_(stale))
-    return Diff.of(session, Tally.__table__, rows, *tallies)
+    return and_(table.brand_id.in_(brands) if is_few else table.market_id == market.id, table.slice.in_(stale))
 
 
-def _sum_reviews(session: Session, market: Market, reader: Fit | None, *chosen: ColumnElement[bool]) -> Iterator[Row]:
+def _sum_reviews(session: Session, market: Market, reader: Fit | None, chosen: ColumnElement[bool]) -> Iterator[Row]:
     value, polarity = case((~Review.is_copy, rating_value(market.rating_scale))), Reading.polarity
     unrated, paired = case((Review.rating.is_(None), polarity)), case((polarity.is_not(None), value))
     paired_polarity = case((Review.rating.is_not(None), polarity))
@@ -45,7 +48,7 @@ def _sum_reviews(session: Session, market: Market, reader: Fit | None, *chosen: 
         *(func.count().filter(~Review.is_copy), func.count().filter(Review.is_copy)),
     ]
     groups = Review.slice, Review.brand_id, Review.source
-    query = select(*groups, *sums).outerjoin(Reading, read_by(reader)).where(*chosen).group_by(*groups)
+    query = select(*groups, *sums).outerjoin(Reading, read_by(reader)).where(chosen).group_by(*groups)
     for start, brand_id, source, *figures in session.connection().execute(query):
         rounded = (round(figure, 9) for figure in figures)  # the database adds in any order
         yield dict(zip(SUMS, rounded, strict=True), market_id=market.id, slice=start, brand_id=brand_id, source=source)

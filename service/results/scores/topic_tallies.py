@@ -1,0 +1,75 @@
+"""Sums over what reviews say of topics. The `score` step keeps them, so that no count has to read the reviews."""
+
+from collections.abc import Collection, Iterator
+from datetime import date
+from typing import Any
+
+from sqlalchemy import ColumnElement, Select, and_, func, literal, select
+from sqlalchemy.orm import Mapped, Session, mapped_column
+
+from service.base.bulk import Diff, Row
+from service.base.columns import Table, owned_by
+from service.readings.fits import Fit, Mention, ReviewPassages, live_fit, mentioned_in, says
+from service.records.calendar import Period
+from service.records.markets import Market
+from service.records.reviews import Review
+from service.records.slices import Stale
+from service.results.scores.tallies import stale_rows
+
+ALL_READ = 0  # in the place of a topic: the row that counts the texts that were read, which rates are shares of
+
+
+class TopicTally(Table):
+    """Sums over the live fit's mentions of a topic, in a brand's reviews from one source in a slice."""
+
+    __tablename__ = "topic_tallies"
+
+    market_id: Mapped[int] = owned_by("markets", primary_key=True)
+    slice: Mapped[date] = mapped_column(primary_key=True)
+    brand_id: Mapped[int] = owned_by("brands", primary_key=True)
+    source: Mapped[str] = mapped_column(primary_key=True)
+    topic_id: Mapped[int] = mapped_column(primary_key=True)
+    reviews: Mapped[int]
+    share: Mapped[float]
+    judged: Mapped[int]  # with a polarity
+    polarity: Mapped[float]
+    polarity_squares: Mapped[float]
+    complaints: Mapped[int]
+
+
+def summed(
+    market: Market, by: Collection[Any], sums: Collection[Any], period: Period | None = None
+) -> Select[*tuple[Any, ...]]:
+    """Return the query for these columns' sums, each row led by its group."""
+    totals = (func.sum(column).cast(column.type) for column in sums)  # Postgres would make whole numbers decimals
+    query = select(*by, *totals).where(TopicTally.market_id == market.id).group_by(*by)
+    return query.where(TopicTally.slice.between(*period)) if period else query
+
+
+def tally_topics_again(session: Session, market: Market, stale: Stale) -> Diff:
+    """Return how the stored sums must change."""
+    fit = live_fit(session, market, "topics")
+    rows = _sum_mentions(session, fit, stale_rows(Review, market, stale)) if fit else ()
+    return Diff.of(
+        session, TopicTally.__table__, rows, TopicTally.market_id == market.id, stale_rows(TopicTally, market, stale)
+    )
+
+
+def _sum_mentions(session: Session, fit: Fit, chosen: ColumnElement[bool]) -> Iterator[Row]:
+    groups, polarity = (Review.slice, Review.brand_id, Review.source), Mention.polarity
+    moments = (func.coalesce(func.sum(term), 0.0) for term in (polarity, polarity * polarity))
+    sums = func.count(), func.sum(Mention.share), func.count(polarity), *moments, func.count().filter(says(-1))
+    mentions = (
+        select(*groups, Mention.topic_id, *sums).join(Mention, mentioned_in(fit)).group_by(*groups, Mention.topic_id)
+    )
+    was_read = and_(ReviewPassages.review_id == Review.id, ReviewPassages.fit_id == fit.id)
+    texts = (
+        select(*groups, literal(ALL_READ), func.count(), *[literal(0)] * 5)
+        .join(ReviewPassages, was_read)
+        .group_by(*groups)
+    )
+    names = TopicTally.__table__.columns.keys()
+    for query in (mentions, texts):
+        for start, brand_id, source, *figures in session.connection().execute(query.where(chosen)):
+            rounded = (round(figure, 9) for figure in figures)  # the database adds in any order
+            yield dict(zip(names, (fit.market_id, start, brand_id, source, *rounded), strict=True))
