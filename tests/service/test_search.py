@@ -141,7 +141,13 @@ def test_a_term_and_a_search_lead_to_all_their_reviews_in_the_count_the_list_and
     market = product.market()
     market.post([review(id=n, text=f"Cup {n} {'does not leak' if n % 10 else 'leaks'}") for n in range(2500)])
     product.run("index")
-    for query, expected in (({"term": "not leak"}, 2250), ({"term": "leak"}, 250), ({"q": "leaking"}, 2500)):
+    terms = ({"term": "not leak"}, 2250), ({"term": "leak"}, 250)
+    for query, expected in (
+        *terms,
+        ({"q": "leaking"}, 2500),
+        ({"q": "-not"}, 250),
+        ({"q": "not", "brand": "Acme"}, 2250),
+    ):
         with product.db.read() as session:
             count = count_reviews(session, get_market(session, "m"), ReviewFilter(**query))
         exported = list(csv.DictReader(io.StringIO(market.call("GET", "/exports/reviews.csv", **query).text)))
