@@ -4,7 +4,6 @@ from datetime import datetime
 from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from model.text.batch import prepare
@@ -27,7 +26,7 @@ from service.readings.topics import (
     make_names_unique,
     pick_topic,
 )
-from service.records.brands import Names, find_name
+from service.records.deleting import find_review
 from service.records.markets import Market
 from service.records.reviews import Review
 from service.results.reviews import read_passages
@@ -113,22 +112,22 @@ def change_topic(session: Session, market: Market, topic_id: int, change: TopicC
         check_phrases(session, market, change.phrases)
         topic.phrases = list(dict.fromkeys(change.phrases))
         topic.taught = {cue: is_cue for cue, is_cue in topic.taught.items() if cue not in topic.phrases}
-    if change.shown is not None:
-        topic.hidden, topic.merged_into = not change.shown, None
     if change.phrases is not None or change.shown is not None:
         _label_again(session, market, [topic], now)
+    if change.shown is not None:
+        topic.hidden, topic.merged_into = not change.shown, None
     return topic
 
 
 def delete_topic(session: Session, market: Market, topic_id: int, now: datetime) -> None:
     """Delete a defined topic, or hide a found one. The row stays, so that its id is not used again."""
     topic = pick_topic(topics := current_topics(session, market), topic_id)
+    _label_again(session, market, [topic], now)
     topic.hidden, topic.merged_into = True, None
     if topic.origin == "defined":
         topic.phrases, topic.given_name, topic.keywords, topic.taught = [], None, [], {}
         for other in topics:
             other.merged_into = None if other.merged_into == topic.id else other.merged_into
-    _label_again(session, market, [topic], now)
 
 
 def merge_topics(session: Session, market: Market, topic_id: int, into: int, now: datetime) -> Topic:
@@ -178,20 +177,18 @@ def check_phrases(session: Session, market: Market, phrases: list[str]) -> None:
 
 
 def _find_review(session: Session, market: Market, new: NewCorrection) -> Review:
-    query = select(Review).where(Review.name_id.in_(Names(session, market).by_id), Review.external_id == new.review)
-    if new.brand is not None:
-        query = query.where(Review.brand_id == find_name(session, market, new.brand).main_id)
-    found = session.scalars(query.where(~Review.is_copy)).all()
-    found = [each for each in found if new.source is None or each.source.casefold() == new.source.casefold()]
-    if len(found) > 1:
-        raise Conflict(f"{len(found)} reviews have this id. Add `brand` and `source` (empty for none) to say which.")
-    if not found:
-        raise NotFound(f"There is no review with the id {new.review!r}, or it is a copy.")
-    return found[0]
+    """Of a review that came under several of its brand's names, only one is read."""
+    for row in find_review(session, market, new.review, new.brand, new.source):
+        if not row["is_copy"]:
+            return session.get_one(Review, row["id"])
+    raise NotFound(f"The review {new.review!r} is a copy, so it has no passages.")
 
 
 def _label_again(session: Session, market: Market, topics: list[Topic], now: datetime) -> None:
-    for topic in topics:
-        topic.is_edited = True
+    """Call it before a merge is undone, since topics that are merged share their passages."""
     market.topic_edits += 1
+    heads = {topic.merged_into or topic.id for topic in topics}
+    for topic in current_topics(session, market):
+        if (topic.merged_into or topic.id) in heads:
+            topic.is_edited, topic.last_edit = True, market.topic_edits
     want(session, "fit", market.id, now)

@@ -48,14 +48,14 @@ class Labeller:
         topics = topics_of(session, market, fit)
         shown = sorted((topic for topic in topics if topic.is_shown), key=lambda topic: topic.phrases is None)
         self.ids, self.edits = [topic.id for topic in shown], market.topic_edits
-        self.defined = sum(topic.phrases is not None for topic in shown)  # they come first
+        self.defined_ids = [topic.id for topic in shown if topic.phrases is not None]  # they come first
         self._language, cues = language(fit.language), defaultdict[int, list[str]](list)
         self._column = {
             topic.id: self.ids.index(at) for topic in topics if (at := topic.merged_into or topic.id) in self.ids
         }
         for topic in sorted(topics, key=lambda topic: topic.merged_into is not None):
             cues[topic.merged_into or topic.id] += cues_of(topic, fit)
-        parts = self.ids[: self.defined], self.ids[self.defined :]
+        parts = self.defined_ids, self.ids[len(self.defined_ids) :]
         self._cues = [Cues([cues[topic_id] for topic_id in ids], self._language) for ids in parts]
         self._corrections = defaultdict[int, list[Correction]](list)
         for each in session.scalars(select(Correction).where(Correction.market_id == market.id)):
@@ -67,8 +67,9 @@ class Labeller:
         if corrected := self._corrected(texts, batch):
             places = tuple(np.array(list(corrected)).T)
             about = about + csr_array((np.array(list(corrected.values())) - about[places], places), shape=about.shape)
-        is_claimed, rows = about[:, : self.defined].sum(axis=1) > 0, about.tocoo().coords[0]
-        about.data[is_claimed[rows] & (about.indices >= self.defined)] = 0
+        defined = len(self.defined_ids)
+        is_claimed, rows = about[:, :defined].sum(axis=1) > 0, about.tocoo().coords[0]
+        about.data[is_claimed[rows] & (about.indices >= defined)] = 0
         about.eliminate_zeros()
         return about.sorted_indices()
 

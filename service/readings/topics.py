@@ -29,6 +29,7 @@ class Topic(Table):
     is_edited: Mapped[bool] = mapped_column(default=False)  # then every later fit keeps it as it is
     hidden: Mapped[bool] = mapped_column(default=False)
     merged_into: Mapped[int | None]
+    last_edit: Mapped[int] = mapped_column(default=0)  # the market's `topic_edits`, when its passages last had to move
 
     @property
     def name(self) -> str:

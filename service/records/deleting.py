@@ -33,8 +33,17 @@ class Tombstone(Table):
 def delete_review(
     session: Session, market: Market, external_id: str, brand: str | None, source: str | None, now: datetime
 ) -> None:
-    writer = ReviewWriter(session, market, now)
-    found = stored_rows(session, Review.name_id.in_(writer.names.by_id), Review.external_id == _spaced(external_id))
+    writer, rows = ReviewWriter(session, market, now), find_review(session, market, external_id, brand, source)
+    for row in rows:
+        _bury(session, market, row, writer.names.by_id[row["name_id"]].name)
+    writer.remove(rows)
+    writer.finish()
+
+
+def find_review(session: Session, market: Market, external_id: str, brand: str | None, source: str | None) -> list[Row]:
+    """Return the review that a user means, and the same under its brand's other names."""
+    names = Names(session, market)
+    found = stored_rows(session, Review.name_id.in_(names.by_id), Review.external_id == _spaced(external_id))
     if source is not None:
         alike = [row for row in found if row["source"].casefold() == _spaced(source).casefold()]
         found = [row for row in alike if row["source"] == _spaced(source)] or alike
@@ -44,13 +53,10 @@ def delete_review(
         found = own or [row for row in found if row["brand_id"] == name.main_id]
     if not found:
         raise NotFound(f"There is no such review with the id {external_id[:80]!r}.")
-    rows = [found[0], *twins_of(session, writer.names, found[:1]).get(found[0]["id"], ())]
+    rows = [found[0], *twins_of(session, names, found[:1]).get(found[0]["id"], ())]
     if not {row["id"] for row in found} <= {row["id"] for row in rows}:
         raise Conflict(f"{len(found)} reviews have this id. Add `brand` and `source` (empty for none) to say which.")
-    for row in rows:
-        _bury(session, market, row, writer.names.by_id[row["name_id"]].name)
-    writer.remove(rows)
-    writer.finish()
+    return rows
 
 
 def _bury(session: Session, market: Market, row: Row, name: str) -> None:

@@ -1,8 +1,15 @@
 """Passages, users' own topics, and what to fix first."""
 
-import pytest
+import random
 
+import pytest
+from sqlalchemy import select, true
+
+from service.admin.topics import _label_again as label_all_again
+from service.readings.fits import ReviewPassages
+from service.records.markets import get_market
 from tests.harness import review, simulated, without_ratings, words
+from worker.learning import topics as learning
 
 MIXED = "The lid seals tightly but the app crashes and never connects."
 
@@ -143,6 +150,52 @@ def test_a_correction_sets_its_passage_right_and_teaches_the_topic(market):
         edited(market, "POST", f"/topics/{topic}/corrections", {"review": review_id, "passage": 0, "belongs": belongs})
         assert listed(market, brand="Acme", topic=topic) == set(expected)
     assert listed(market, topic=topic)
+
+
+def test_an_edit_reads_only_the_reviews_it_can_reach_and_ends_as_if_it_had_read_all(product, monkeypatch):
+    odd = "A caf&eacute; taste.", "Re<b>fund</b>ed.", "Money <i>back</i>!", "My refund2 came.", "Odd toppings."
+    market = product.market(warm_up=300).load(simulated("2026-04") + [review(id=n, text=t) for n, t in enumerate(odd)])
+    phrases = [["café", "refund"], ["money back", "topping", "leak"], ["does not seal", "water tank"], ["motor", "lid"]]
+    chance, read, label_again = random.Random(0), [], learning.TopicRound._label_again
+    monkeypatch.setattr(
+        learning.TopicRound, "_label_again", lambda *given: (read.extend(given[1]), label_again(*given))
+    )
+
+    def labels():
+        product.run("fit")
+        with product.db.read() as session:
+            return dict(session.execute(select(ReviewPassages.review_id, ReviewPassages.topics)).all())
+
+    def assert_nothing_is_left():
+        narrowed = labels()
+        with product.db.write() as session:
+            label_all_again(session, get_market(session, "m"), [], product.now)
+        with monkeypatch.context() as patch:
+            patch.setattr(learning, "reached_by", lambda *_: true())
+            assert labels() == narrowed
+
+    market.ok("POST", "/topics", {"name": "Mould", "phrases": ["mould"]})
+    assert len(labels()) / 10 > len(read) > 0
+    for number, some in enumerate(phrases):
+        market.ok("POST", "/topics", {"name": f"Own {number}", "phrases": some})
+    assert_nothing_is_left()
+    for _ in range(15):
+        for _ in range(chance.choice((1, 1, 3))):
+            topics = market.items("/topics/settings")
+            topic, other = chance.sample(topics, 2)
+            topic = chance.choice([topic, *(each for each in topics if not each["shown"])])
+            correction = {"review": chance.choice(read).external_id, "passage": 0, "belongs": chance.random() < 0.5}
+            method, tail, body = chance.choice(
+                [
+                    *[("POST", "/merge", {"into": other["id"]})] * 3,
+                    ("POST", "/corrections", correction),
+                    ("PATCH", "", {"phrases": chance.choice(phrases)}),
+                    ("PATCH", "", {"shown": True}),
+                    ("DELETE", "", None),
+                ]
+            )
+            assert market.call(method, f"/topics/{topic['id']}{tail}", body).status_code < 500
+        assert_nothing_is_left()
 
 
 def test_priorities_put_the_planted_fault_first_and_each_count_leads_to_its_reviews(product):

@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import cast
 
 import numpy as np
-from scipy.sparse import csr_array
 from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
@@ -27,17 +26,19 @@ from service.base.bulk import Row, in_chunks
 from service.base.work import Work
 from service.readings.fits import Fit, FitCheckpoint, FitKeywords, Mention, ReviewPassages, live_fit, read_by
 from service.readings.labels import Labeller, Labels
-from service.readings.texts import AT_RANDOM, Text, find_stock, load_texts, sample_ids
+from service.readings.texts import AT_RANDOM, Text, find_stock, find_texts, load_texts, sample_ids
 from service.readings.topics import all_topics, make_names_unique
 from service.records.markets import Market
 from service.records.reviews import Review
 from worker.learning.continuing import Inheritance
+from worker.learning.edits import having_topics, reached_by
 from worker.learning.memory import memory_of
 from worker.learning.planning import SliceState, count_text_changes
 from worker.learning.publishing import Rows
 from worker.learning.rounds import Round, Wait
 
 _PERIOD_TEXTS, _PERIODS = (100, 1000), 40  # slices are learned together until they hold a fortieth of the texts
+_DESCRIBING_TEXTS = 2_000  # give a defined topic its words
 
 
 class TopicRound(Round[TopicModel]):
@@ -83,7 +84,7 @@ class TopicRound(Round[TopicModel]):
         draft.topic_edits, passages = self._labeller.edits, self._passages(texts, batch)
         self.model = TopicModel.fit(vocabulary, passages, self.device)
         self._results.add_slice(self._keyword_rows(date.min))
-        self._describe_defined(texts, passages)
+        self._describe_defined(self._labeller.defined_ids, texts, passages)
 
     def take(self, fit: Fit) -> None:
         super().take(fit)
@@ -121,26 +122,33 @@ class TopicRound(Round[TopicModel]):
         """Label the passages anew after users' edits. Their polarities stay, and nothing is fitted again."""
         if self.fit.topic_edits == self._labeller.edits:
             return
-        own = ReviewPassages.fit_id == self.fit.id
-        for number, texts in enumerate(
-            self.batches([exists().where(ReviewPassages.review_id == Review.id, own)], AT_RANDOM)
-        ):
-            with self.job.reading() as (session, _):
-                query = select(ReviewPassages.review_id, ReviewPassages.polarities, ReviewPassages.topics).where(own)
-                chosen = (ReviewPassages.review_id.in_(some) for some in in_chunks([each.id for each in texts]))
-                stored = {row[0]: row for some in chosen for row in session.connection().execute(query.where(some))}
-            batch = self.prepared(texts := [each for each in texts if each.id in stored])
-            polarity: Floats = np.array(
-                [each for text in texts for each in stored[text.id].polarities], dtype=np.float64
-            )
-            if len(polarity) != batch.tokens.first_sentence[-1]:  # another version cut the passages
-                polarity = self._polarity(texts, batch)
-            labels = self._labels(texts, batch, polarity)
-            moved = {row["review_id"] for row in labels.passages if row["topics"] != stored[row["review_id"]].topics}
-            self.replace(sorted(moved), [[row for row in rows if row["review_id"] in moved] for rows in labels])
-            if number == 0:
-                self._describe_defined(texts, Passages(batch, csr_array((0, 0)), polarity, self.values(texts)))
+        with self.job.reading() as (session, market):
+            edited = [topic for topic in all_topics(session, market) if topic.last_edit > self.fit.topic_edits]
+            reached = reached_by(session, market, session.get_one(Fit, self.fit.id), edited)
+        for texts in self.batches([reached], [Review.id]):  # as they are stored, so that few pages are written
+            self._label_again(texts)
+        for topic_id in set(self._labeller.defined_ids).intersection(topic.id for topic in edited):
+            with self.job.reading() as (session, market):
+                ids, _ = find_texts(session, [having_topics(self.fit, [topic_id])], AT_RANDOM, most=_DESCRIBING_TEXTS)
+                texts = load_texts(session, market, ids.tolist(), self.fit)
+            self._describe_defined([topic_id], texts, self._passages(texts, self.prepared(texts)) if texts else None)
         self.fit.topic_edits = self._labeller.edits
+
+    def _label_again(self, texts: Sequence[Text]) -> None:
+        query = select(ReviewPassages.review_id, ReviewPassages.polarities, ReviewPassages.topics)
+        query = query.where(ReviewPassages.fit_id == self.fit.id)
+        with self.job.reading() as (session, _):
+            chosen = (ReviewPassages.review_id.in_(some) for some in in_chunks([each.id for each in texts]))
+            stored = {row[0]: row for some in chosen for row in session.connection().execute(query.where(some))}
+        if not (texts := [each for each in texts if each.id in stored]):
+            return
+        batch = self.prepared(texts)
+        polarity: Floats = np.array([each for text in texts for each in stored[text.id].polarities], dtype=np.float64)
+        if len(polarity) != batch.tokens.first_sentence[-1]:  # another version cut the passages
+            polarity = self._polarity(texts, batch)
+        labels = self._labels(texts, batch, polarity)
+        moved = {row["review_id"] for row in labels.passages if row["topics"] != stored[row["review_id"]].topics}
+        self.replace(sorted(moved), [[row for row in rows if row["review_id"] in moved] for rows in labels])
 
     def finish(self, session: Session, market: Market) -> None:
         fit, topics = self.fit, {topic.id: topic for topic in all_topics(session, market)}
@@ -159,17 +167,18 @@ class TopicRound(Round[TopicModel]):
         self._keywords |= keywords
         return [{"slice": start, "topic_id": topic_id, "keywords": words} for topic_id, words in keywords.items()]
 
-    def _describe_defined(self, texts: Sequence[Text], passages: Passages) -> None:
+    def _describe_defined(self, topic_ids: Sequence[int], texts: Sequence[Text], passages: Passages | None) -> None:
         """Defined topics are no columns of the model. Their words come from a small one, fitted to these passages."""
-        if defined := self._labeller.defined:
-            about = self._labeller.about(texts, passages.batch)[:, :defined]
+        keywords: dict[int, Keywords] = {}
+        if topic_ids and passages:
+            about = self._labeller.about(texts, passages.batch)[:, list(map(self._labeller.ids.index, topic_ids))]
             model = TopicModel.fit(self.model.vocabulary, replace(passages, about=about), self.device)
-            described = zip(self._labeller.ids, model.keywords(), about.sum(axis=0), strict=False)
-            keywords = {topic_id: words if uses else [] for topic_id, words, uses in described}
-            with self.job.writing(self._progress) as (session, market):
-                for topic in all_topics(session, market):
-                    if topic.id in keywords:
-                        topic.keywords = list(keywords[topic.id])
+            described = zip(topic_ids, model.keywords(), about.sum(axis=0), strict=True)
+            keywords = {topic_id: words for topic_id, words, uses in described if uses}
+        with self.job.writing(self._progress) as (session, market):
+            for topic in all_topics(session, market):
+                if topic.id in topic_ids and topic.phrases:  # it may just have been deleted
+                    topic.keywords = list(keywords.get(topic.id, ()))
 
     def _passages(self, texts: Sequence[Text], batch: Batch) -> Passages:
         return Passages(batch, self._cues.find(batch.tokens), self._polarity(texts, batch), self.values(texts))

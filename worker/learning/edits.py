@@ -1,0 +1,52 @@
+"""Which reviews an edit of topics can reach. To label the others anew would change nothing."""
+
+from collections.abc import Collection
+
+from sqlalchemy import ColumnElement, or_, select, true
+from sqlalchemy.orm import Session
+
+from model.text.languages import Language, language
+from model.text.search import Phrase, Query, term_keys, word_keys
+from model.text.words import Role
+from model.topics.cues import words_of
+from service.base.full_text import matches
+from service.readings.fits import Fit, Mention
+from service.readings.labels import cues_of
+from service.readings.topics import Correction, Topic
+from service.records.indexing import search_language
+from service.records.markets import Market
+from service.records.reviews import Review
+
+# The index holds texts as they came, where an entity or a tag may cut a word in two.
+_MARKUP = ("%&%;%", "%</%", "%[/%")
+
+
+def reached_by(session: Session, market: Market, fit: Fit, edited: Collection[Topic]) -> ColumnElement[bool]:
+    """Return the condition that a review has one of these topics, may hold one of their cues, or was corrected."""
+    rules = language(fit.language)
+    if market.unindexed_from is not None or search_language(market).code != rules.code:
+        return true()
+    signs = {sign for topic in edited for cue in cues_of(topic, fit) for sign in _signs(cue, rules)}
+    return or_(
+        having_topics(fit, [topic.id for topic in edited]),
+        Review.id.in_(select(Correction.review_id).where(Correction.market_id == market.id)),
+        matches(session, market.id, Review.id, Query([sorted(signs)] if signs else [], [])),
+        *(column.like(pattern) for column in (Review.title, Review.text) for pattern in _MARKUP),
+    )
+
+
+def having_topics(fit: Fit, topic_ids: Collection[int]) -> ColumnElement[bool]:
+    return Review.id.in_(select(Mention.review_id).where(Mention.fit_id == fit.id, Mention.topic_id.in_(topic_ids)))
+
+
+def _signs(cue: str, rules: Language) -> set[Phrase]:
+    """Return keys of which the index has one for any text with the cue: those of its longest word, in each form.
+
+    Cues and searches tell inflections a little differently, and what was cleaned away may stand between two words.
+    """
+    if not (words := words_of(cue, rules)):
+        return set()
+    word = max(words, key=lambda each: (each.role == Role.CONTENT, len(each.lemma)))
+    forms = [word.form, word.lemma]
+    keys = [*(word_keys(form, rules) for form in forms), *term_keys(forms, rules)]
+    return {(each[0],) for each in keys if each}
