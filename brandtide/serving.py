@@ -1,5 +1,6 @@
 """Run the API, and without a broker its embedded worker, until interrupted."""
 
+import gc
 import socket
 from contextlib import AbstractContextManager, nullcontext
 
@@ -37,6 +38,7 @@ def serve(db: Database, settings: Settings, listener: socket.socket) -> None:
     app = create_app(db, settings.api_key, AddressGuard(settings.webhook_allow))
     # The access log is off because search queries hold review text.
     config = uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=20)
+    gc.freeze()  # else each full collection walks all that was imported, and holds a request up for 0.1 s
     with nullcontext() if settings.broker_url else _own_worker(db, settings):
         uvicorn.Server(config).run([listener])
 
