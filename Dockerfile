@@ -13,5 +13,7 @@ COPY --from=build /opt/brandtide /opt/brandtide
 ENV PATH=/opt/brandtide/bin:$PATH
 USER 10001
 WORKDIR /home/brandtide
+# A new volume takes the owner of the folder that it is mounted on.
+RUN mkdir -p .cache/brandtide/models
 EXPOSE 8000
 CMD ["brandtide", "serve", "--host", "0.0.0.0", "--port", "8000"]

@@ -4,6 +4,7 @@ x-environment: &environment
   BRANDTIDE_DATABASE_URL: postgresql://brandtide:${POSTGRES_PASSWORD:?set it in .env}@postgres:5432/brandtide
   BRANDTIDE_BROKER_URL: redis://:${REDIS_PASSWORD:?set it in .env}@redis:6379/0
   BRANDTIDE_WEBHOOK_ALLOW: ${BRANDTIDE_WEBHOOK_ALLOW:-}
+  BRANDTIDE_PRETRAINED: ${BRANDTIDE_PRETRAINED:-true}
 
 x-brandtide: &brandtide
   build: .
@@ -80,6 +81,7 @@ services:
   fit: &fit
     <<: *brandtide
     command: [brandtide, worker, --queue, fit]
+    volumes: ["models:/home/brandtide/.cache/brandtide/models"]
     healthcheck:
       <<: *probe
       test: [CMD, brandtide, health, --role, fit]
@@ -97,3 +99,4 @@ services:
 
 volumes:
   postgres:
+  models:

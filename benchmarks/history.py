@@ -31,7 +31,7 @@ def texts_of(rows: Sequence[Row]) -> list[str]:
 
 def as_reviews(rows: Sequence[Row], language: str, brand_names: Sequence[str]) -> Reviews:
     values = np.array([(float(row["rating"]) - 3) / 2 for row in rows])
-    return Reviews(prepare(texts_of(rows), language, brand_names), values, [row["brand"] for row in rows])
+    return Reviews(prepare(texts_of(rows), [language], brand_names), values, [row["brand"] for row in rows])
 
 
 def brands_of(rows: Sequence[Row]) -> list[str]:

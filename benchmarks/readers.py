@@ -48,7 +48,7 @@ def compare(name: str, rows: list[Row], encoder: SentenceTransformer) -> tuple[l
             train = as_reviews(train_rows, language, names)
             reader, _ = Reader.fit(train.batch, train.values, train.brands, CPU, seed)
             analyse.cache_clear()
-            seconds, ours = timed(lambda reader=reader: reader.predict(prepare(texts, language, names)))
+            seconds, ours = timed(lambda reader=reader: reader.predict(prepare(texts, [language], names)))
             words = TfidfVectorizer(token_pattern=r"\w+|[^\w\s]", ngram_range=(1, 2), min_df=2, sublinear_tf=True)
             by_words = words.fit_transform(texts_of(train_rows)), words.transform(texts)
             features = by_words, (vectors[chosen], hidden_vectors)

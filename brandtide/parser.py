@@ -39,6 +39,7 @@ def build_parser() -> ArgumentParser:
     topics.add_argument("--slice", metavar="LABEL", help="such as 2026-04 (default: the latest)")
     topics.add_argument("--polarity", type=float, metavar="X", help="show one polarity, from -1 to 1, with quotes")
     topics.add_argument("--words", type=int, default=10, metavar="N", help="words per topic (default: %(default)s)")
+    topics.add_argument("--language", metavar="CODE", help="of the words (default: the market's main one)")
     _add_topic_edits(topics)
 
     priorities = _about_a_market(command("priorities", "print what a brand should fix first, the costliest on top"))
@@ -86,6 +87,8 @@ def _add_operations(command: Callable[[str, str], ArgumentParser]) -> None:
     command("scheduler", "publish due steps to Redis")
     health = command("health", "fail unless the scheduler and the workers are alive")
     health.add_argument("--role", action="append", choices=["scheduler", "fit", "light"], help="default: all")
+    models = command("models", "download the pretrained models, unless they are there, and list them")
+    models.add_argument("--list", action="store_true", help="download nothing")
     command("migrate", "bring the database's schema up to date")
     command("backup", "write everything to one file").add_argument("file", type=Path, metavar="FILE")
     command("restore", "fill a new database from a backup").add_argument("file", type=Path, metavar="FILE")
@@ -115,6 +118,7 @@ def _add_import_options(parser: ArgumentParser) -> None:
     new.add_argument("--slice", choices=["year", "quarter", "month", "week", "day"], help="default: month")
     new.add_argument("--mode", choices=["supervised", "unsupervised"], help="default: supervised")
     new.add_argument("--language", metavar="CODE", help="default: en")
+    new.add_argument("--pretrained", choices=["auto", "always", "never"], help="use those models (default: auto)")
     new.add_argument("--timezone", metavar="ZONE", help="default: UTC")
     files = parser.add_argument_group("the files")
     files.add_argument("--scale", metavar="LOW-HIGH", help="their ratings' (default: the market's, or 1-5)")
@@ -176,6 +180,7 @@ def _add_review_options(parser: ArgumentParser) -> None:
     parser.add_argument("--brand", type=_text, metavar="NAME")
     parser.add_argument("--topic", type=_text, help="an id or a name; 0 for reviews that have none")
     parser.add_argument("--verdict", choices=["complaint", "praise"], help="of --topic, or else of any")
+    parser.add_argument("--language", type=_text, metavar="CODE")
     _add_period(parser, "all")
     parser.add_argument("--limit", type=_positive, default=20, metavar="N", help="the newest (default: %(default)s)")
     parser.add_argument("--cursor", type=_text, metavar="NEXT", help="go on from an earlier list")
@@ -205,6 +210,7 @@ def _add_alert_options(parser: ArgumentParser) -> None:
 
 def _add_evaluation_options(parser: ArgumentParser) -> None:
     _about_a_market(parser)
+    parser.add_argument("--pretrained", action="store_true", help="add the pretrained start, with all ratings hidden")
     parser.add_argument(
         "--published",
         nargs="?",

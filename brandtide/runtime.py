@@ -7,9 +7,10 @@ from datetime import UTC, datetime
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
+from rich.progress import Progress, TaskID
 from sqlalchemy.orm import Session
 
-from brandtide.terminal import progress_bar
+from brandtide.terminal import progress_bar, tell
 from service.base.database import Database, connect
 from service.base.errors import Invalid, NotFound, explain
 from service.base.settings import Settings
@@ -62,5 +63,11 @@ def catch_up(db: Database, settings: Settings, name: str) -> None:
     labels = {"copies": "Finding copies", "read": "Reading the texts", "fit": "Finding topics", "erase": "Erasing"}
     for step, label in (labels | {"score": "Scoring", "index": "Indexing for search"}).items():
         with progress_bar(label, total=1) as (bar, task):
-            shown = replace(worker, on_progress=lambda done: bar.update(task, completed=done))
-            shown.finish(STEPS[step], market.id, now())
+            replace(worker, on_progress=partial(_show_progress, bar, task)).finish(STEPS[step], market.id, now())
+
+
+def _show_progress(bar: Progress, task: TaskID, done: float, doing: str | None) -> None:
+    """What takes long is said in words too, since a log has no bar."""
+    if doing and doing != bar.tasks[task].fields.get("doing"):
+        tell(doing)
+    bar.update(task, completed=done, doing=doing or bar.tasks[task].fields.get("doing"))

@@ -22,8 +22,11 @@ def tell_state(session: Session, market: Market) -> None:
     described = describe_market(session, market, now())
     if described.state == "working":
         tell("These results are not up to date. `brandtide serve` or `brandtide rebuild` brings them up to date.")
-    elif described.detail:
+        return
+    if described.detail:
         tell(described.detail)
+    if note := texts_in_words(described.texts):
+        tell(note)
 
 
 def show_ranking(session: Session, market: Market, label: str | None = None) -> None:

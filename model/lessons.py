@@ -17,11 +17,12 @@ class Sampling(NamedTuple):
 
     rated: float
     encoded: float
+    changes: int  # that the market's texts had seen by then
 
     @classmethod
-    def of(cls, texts: int, characters: int) -> Self:
+    def of(cls, texts: int, characters: int, changes: int = 0) -> Self:
         encoded = min(1, _MOST_ENCODED_CHARACTERS / max(characters, 1))
-        return cls(min(encoded, _MOST_RATED_TEXTS / max(texts, 1)), encoded)
+        return cls(min(encoded, _MOST_RATED_TEXTS / max(texts, 1)), encoded, changes)
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 LEAST_RATED_TEXTS = 200
 LEAST_ON_EACH_SIDE = 20
+LEAST_TO_TEACH = 30  # texts, for the pretrained start
 LEAST_TEXTS = 200  # for topics, rated or not
 
 

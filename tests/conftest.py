@@ -34,6 +34,8 @@ if "PYTEST_XDIST_WORKER" in os.environ:  # processes that each take every core s
     os.environ["OMP_NUM_THREADS"] = "1"
     torch.set_num_threads(1)
 
+os.environ["BRANDTIDE_PRETRAINED"] = "false"  # the tests of those models turn it on
+
 # Or each child process, and each opening of a database, would compile the same modules again.
 sys.dont_write_bytecode = False
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)

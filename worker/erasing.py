@@ -18,7 +18,6 @@ from service.readings.fits import (
     FitCheckpoint,
     FitKeywords,
     StoredKeywords,
-    language_of,
     store_checkpoint,
 )
 from service.readings.topics import Topic, all_topics, make_names_unique
@@ -43,10 +42,10 @@ def erase(job: Job) -> None:
         terms = _analyses_terms(session, market).union(
             _topics_terms(session, market), *(each.vocabulary.terms for each in models.values())
         )
-        language = language_of(session, market)
+        languages = market.languages
     if all(note.word_digests is not None for note in notes):
-        terms = made_of(terms, {digest for note in notes for digest in note.word_digests or ()}, language)
-    gone = not_held(terms, _remaining_texts(job), language)
+        terms = made_of(terms, {digest for note in notes for digest in note.word_digests or ()}, languages)
+    gone = not_held(terms, _remaining_texts(job), languages)
     for fit in fits if gone else ():
         _erase_keywords(job, fit, gone)
     with job.writing() as (session, market):
@@ -87,7 +86,10 @@ def _topics_terms(session: Session, market: Market) -> set[str]:
     keywords = chain(
         (topic.keywords for topic in topics), session.scalars(past.execution_options(yield_per=_KEYWORDS_AT_ONCE))
     )
-    own = (chain(topic.cues or (), topic.taught, _name_words(topic.automatic_name)) for topic in topics)
+    own = (
+        chain(topic.cues or (), topic.wordings or (), topic.taught, _name_words(topic.automatic_name))
+        for topic in topics
+    )
     of_fits = (
         chain(*fit.cues or (), fit.related or (), *map(_name_words, (fit.names or {}).values()))
         for fit in session.scalars(select(Fit).where(Fit.market_id == market.id))
@@ -122,6 +124,7 @@ def _erase_from_topics(session: Session, market: Market, gone: Set[str]) -> None
 
     for topic in all_topics(session, market):
         topic.keywords, topic.cues = _without(topic.keywords, gone), topic.cues and left(topic.cues)
+        topic.wordings = topic.wordings and left(topic.wordings)
         topic.taught = {cue: topic.taught[cue] for cue in left(topic.taught)}
         if not gone.isdisjoint(_name_words(topic.automatic_name)):
             topic.automatic_name = (topic.cues or [""])[0].capitalize()

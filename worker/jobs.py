@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from pathlib import Path
 from typing import Literal, Self
 
 from sqlalchemy import ColumnElement, and_, or_, select
@@ -71,13 +72,19 @@ class Worker:
     courier: Courier
     device: Device = "auto"
     gpu: int = 0
+    models: Path | None = None  # the pretrained ones' folder, unless they are turned off
     others_are_waiting: Callable[["Job"], bool] = lambda _: False
-    on_progress: Callable[[float], None] = lambda _: None
+    on_progress: Callable[[float, str | None], None] = lambda done, doing: None
     light_turn_seconds: float = math.inf  # a light job holds up its market's others, and its process's exit
 
     @classmethod
     def of(cls, db: Database, settings: Settings) -> Self:
-        return cls(db, Courier(AddressGuard(settings.webhook_allow)), settings.device)
+        return cls(
+            db,
+            Courier(AddressGuard(settings.webhook_allow)),
+            settings.device,
+            models=settings.models if settings.pretrained else None,
+        )
 
     def run(self, step: Step, subject: int, now: datetime) -> bool:
         """Run the step if it is ready, and say whether it was. Raises Busy if another worker is at this subject."""
@@ -141,19 +148,19 @@ class Job:
             yield session, self._unchanged(session.get(Market, self.market.id))
 
     @contextmanager
-    def writing(self, progress: float = 0) -> Iterator[tuple[Session, Market]]:
+    def writing(self, progress: float = 0, doing: str | None = None) -> Iterator[tuple[Session, Market]]:
         """Write under the market's lock, if what the job has built on is still current."""
         with self.db.write() as session:
             market = self._unchanged(session.get(Market, self.market.id, with_for_update=True))
             if (work := self._own_work(session)) is None:
                 raise Superseded
-            work.progress = progress
+            work.progress, work.doing = progress, doing
             yield session, market
 
     def record(self, session: Session, outcome: BaseException | None) -> None:
         if (work := self._own_work(session)) is None:
             return
-        work.running, work.seconds = False, work.seconds + self.seconds
+        work.running, work.doing, work.seconds = False, None, work.seconds + self.seconds
         if outcome is None:
             work.done, work.waiting_since = self.work.wanted, None if work.wanted == self.work.wanted else self.now
             work.due_at, work.not_before, work.shortfall = self.due_at, self.not_before, self.shortfall

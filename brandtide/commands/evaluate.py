@@ -1,4 +1,9 @@
 from argparse import Namespace
+from dataclasses import asdict
+from worker.learning.trial import Figures, try_the_start
+from worker.models import download
+from model.text.languages import name_of
+from service.base.errors import Invalid
 from collections.abc import Sequence
 
 from pydantic import RootModel
@@ -15,20 +20,67 @@ _ACCURACY = ["Ranking ρ>", "Score error>", "95% interval>", "It holds>"]
 _FEW = 10  # brand-slices
 
 
+
+
+
+
 def run(arguments: Namespace, settings: Settings) -> None:
     with open_database(settings) as db:
-        evaluation = Evaluation(db, arguments.market, now())
-        with progress_bar("Replaying", total=evaluation.reviews * (2 if arguments.published else 1)) as (bar, task):
-            report = evaluation.run(
-                pick_device(settings.device), arguments.published, lambda reviews: bar.advance(task, reviews)
-            )
+        with db.read() as session:
+            reader = live_fit(session, get_market(session, arguments.market), "reader")
+        start = _try_the_start(db, arguments, settings) if arguments.pretrained or (reader and reader.sampling) else None
+        try:
+            report = _replay(db, arguments, settings)
+        except Invalid as reason:
+            if start is None:
+                raise
+            report = None
+            tell(f"The market's own reader cannot be judged. {reason}")
     if arguments.json:
-        show_json(RootModel[Report](report))
-    else:
+        own = asdict(report) if report else {}
+        show_json(RootModel[dict[str, Any]](own | ({} if start is None else {"pretrained": start})))
+        return
+    if report:
         _show_scores(report)
         _show_topics(report)
-        if arguments.published:
-            show(f"The published models took {arguments.published:,} steps a slice. Their paper takes up to 50,000.")
+    if report and arguments.published:
+        show(f"The published models took {arguments.published:,} steps a slice. Their paper takes up to 50,000.")
+    if start:
+        _show_start(start)
+
+
+def _replay(db: Database, arguments: Namespace, settings: Settings) -> Report:
+    evaluation = Evaluation(db, arguments.market, now())
+    with progress_bar("Replaying", total=evaluation.reviews * (2 if arguments.published else 1)) as (bar, task):
+        return evaluation.run(pick_device(settings.device), arguments.published, lambda some: bar.advance(task, some))
+
+
+def _try_the_start(db: Database, arguments: Namespace, settings: Settings) -> list[Figures]:
+    if not settings.pretrained:
+        raise Invalid("The pretrained models are turned off, by BRANDTIDE_PRETRAINED.")
+    with progress_bar("Trying the pretrained start", total=1) as (bar, task):
+
+        def show_progress(done: float) -> None:
+            bar.update(task, completed=done)
+
+        download(settings.models, show_progress)
+        device = pick_device(settings.device)
+        return try_the_start(db, arguments.market, load_teachers(settings.models, device), device, show_progress)
+
+
+def _show_start(start: Sequence[Figures]) -> None:
+    rows = [
+        [
+            name_of(row.language or "All"),
+            f"{row.texts:,}",
+            figure(row.correlation, ".3f"),
+            figure(row.level_error),
+            figure(row.star_model_correlation, ".3f"),
+        ]
+        for row in start
+    ]
+    headers = ["Language", "Texts>", "Review r>", "Level is off by>", "The star model's r, on its sample>"]
+    show_table("\nThe pretrained start, with every rating hidden", headers, rows)
 
 
 def _show_scores(report: Report) -> None:

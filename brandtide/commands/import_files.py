@@ -17,7 +17,7 @@ from service.records.imports import Import, ImportState
 from service.records.markets import Market, find_market, get_market
 from service.records.scale import Scale
 
-_MARKET_OPTIONS = ("slice", "mode", "language", "timezone")
+_MARKET_OPTIONS = ("slice", "mode", "language", "pretrained", "timezone")
 
 
 def run(arguments: Namespace, settings: Settings) -> None:

@@ -4,6 +4,7 @@ from brandtide.runtime import from_options, open_database
 from brandtide.terminal import figure, show, show_json, show_table
 from brandtide.views import tell_state
 from service.base.settings import Settings
+from service.readings.values import shown_scale
 from service.records.markets import get_market
 from service.results.priorities import Priority, PriorityQuery, list_priorities
 
@@ -23,7 +24,7 @@ def run(arguments: Namespace, settings: Settings) -> None:
             show(f"No review of {found.brand} complains of a topic in this period.")
         else:
             period = found.slice if found.since == found.slice else f"{found.since} to {found.slice}"
-            items, unit = sorted(found.items, key=lambda item: item.cost_low <= 0), market.rating_scale.unit
+            items, unit = sorted(found.items, key=lambda item: item.cost_low <= 0), shown_scale(session, market).unit
             show_table(
                 f"{found.brand}, {period}: complaints in {found.reviews:,} reviews, with costs in {unit}",
                 ["Id>", "Topic", "Cost>", "95% interval>", "Complaints>", "Rate>", "Rivals>", "Trend>"],

@@ -17,7 +17,7 @@ from service.results.reviews import ReviewOut, list_reviews
 def run(arguments: Namespace, settings: Settings) -> None:
     if arguments.limit > limits.PAGE_ITEMS:
         raise Invalid(f"--limit is at most {limits.PAGE_ITEMS:,}. `brandtide export reviews` writes them all.")
-    given = {name: getattr(arguments, name) for name in ("q", "brand", "verdict", "since", "slice")}
+    given = {name: getattr(arguments, name) for name in ("q", "brand", "verdict", "language", "since", "slice")}
     with open_database(settings) as db, db.read() as session:
         market = get_market(session, arguments.market)
         topic = None if arguments.topic is None else topic_id(session, market, arguments.topic)

@@ -14,6 +14,7 @@ from service.records.markets import Market, get_market, lock_market
 from service.results.preview import preview_topic
 from service.results.topics import TopicOut, TopicView, list_topics
 
+_CUES = 40  # the encoder may add hundreds, which --json lists
 _EDITS = ("define", "phrases", "rename", "merge", "hide", "show", "delete", "belongs", "does_not_belong")
 
 
@@ -32,7 +33,7 @@ def run(arguments: Namespace, settings: Settings) -> None:
 def _preview(arguments: Namespace, settings: Settings) -> None:
     phrases = from_options(PhrasesToTry, phrases=arguments.preview).phrases
     with open_database(settings) as db, db.read() as session:
-        editing.check_phrases(session, market := get_market(session, arguments.market), phrases)
+        editing.check_phrases(market := get_market(session, arguments.market), phrases)
         found = preview_topic(session, market, phrases)
     if arguments.json:
         show_json(found)
@@ -46,6 +47,8 @@ def _preview(arguments: Namespace, settings: Settings) -> None:
     for label, terms in {"It would also take": found.also_matched, "Suggested phrases": found.suggested}.items():
         if terms:
             show(f"{label}: {', '.join(terms)}")
+    if found.may_grow:
+        show("Once it is defined, the pretrained encoder will add other wordings, in any language.")
 
 
 def _edit_and_list(edit: str | None, arguments: Namespace, settings: Settings) -> None:
@@ -65,7 +68,7 @@ def _edit_and_list(edit: str | None, arguments: Namespace, settings: Settings) -
     elif not listed:
         show(f"{arguments.market} has no topics." if changed is None else f"Topic {changed} is deleted.")
     else:
-        rows = [[str(each.id), each.name, each.origin, _state(each), ", ".join(each.cues)] for each in listed]
+        rows = [[str(each.id), each.name, each.origin, _state(each), ", ".join(each.cues[:_CUES])] for each in listed]
         show_table(f"Topics of {arguments.market}", ["Id>", "Topic", "Origin", "State", "Cues"], rows)
 
 
@@ -104,7 +107,7 @@ def _list_words(arguments: Namespace, settings: Settings) -> None:
         market = get_market(session, arguments.market)
 
         def topics_at(polarity: float | None) -> list[TopicOut]:
-            view = from_options(TopicView, polarity=polarity, words=arguments.words)
+            view = from_options(TopicView, polarity=polarity, words=arguments.words, language=arguments.language)
             return list_topics(session, market, arguments.slice, view, now())
 
         topics = topics_at(arguments.polarity)

@@ -33,13 +33,8 @@ def upgrade() -> None:
     )
     for statement in _POSTGRES_INDEX if op.get_bind().dialect.name == "postgresql" else _SQLITE_INDEX:
         op.execute(statement)
-    op.add_column("markets", sa.Column("search_language", sa.Text()))
     op.add_column("markets", sa.Column("unindexed_from", INTEGER))
-    op.execute(
-        """UPDATE markets SET unindexed_from = 0, search_language = coalesce(
-            (SELECT language FROM fits WHERE market_id = markets.id AND kind = 'reader' AND live), language
-        )"""
-    )
+    op.execute("UPDATE markets SET unindexed_from = 0")
     op.execute(
         """INSERT INTO work (step, subject, market_id, wanted, done, running, progress, failures, runs, seconds)
         SELECT 'index', id, id, 1, 0, false, 0, 0, 0, 0 FROM markets"""

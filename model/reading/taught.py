@@ -79,7 +79,7 @@ class TaughtReader:
         return self.blend.predict(_opinions(batch, *self._teachers(batch), by_own, self.probe)).clip(-1, 1)
 
     def passage_polarity(self, batch: Batch, values: Floats) -> Floats:
-        lessons, review = _lessons(batch)[0], batch.tokens.review_of_sentence
+        lessons, review = self._lessons(batch)[0], batch.tokens.review_of_sentence
         polarity = self.own.passage_polarity(batch, values) if self.own else np.full(len(review), np.nan)
         encoded = lessons.is_encoded[review]
         by_own = np.arctanh(np.where(np.isnan(polarity), values[review], polarity)[encoded].clip(-0.99, 0.99))
@@ -115,16 +115,21 @@ class TaughtReader:
         validation = Validation(description["brand_means"], description["rho"])
         return cls(**ridges, own=Reader.load(own, device) if own.arrays else None, validation=validation)
 
+    def _lessons(self, batch: Batch) -> tuple[Lessons, Floats]:
+        return _lessons(batch, width=len(self.probe.moment) - 1)
+
     def _teachers(self, batch: Batch) -> tuple[Floats, Floats]:
-        lessons, vectors = _lessons(batch)
+        lessons, vectors = self._lessons(batch)
         return self.levels.predict(lessons.stars[:, None]), self.link.predict(_bends(self.probe.predict(vectors)))
 
 
-def _lessons(batch: Batch) -> tuple[Lessons, Floats]:
+def _lessons(batch: Batch, width: int = 0) -> tuple[Lessons, Floats]:
     """Return also each review's vector, or NaN. A longer passage weighs more."""
     assert batch.lessons
     tokens, lessons = batch.tokens, batch.lessons
     lengths = np.bincount(tokens.sentence, minlength=tokens.first_sentence[-1]).clip(1, _LONG_PASSAGE)
+    if not len(lessons.vectors):
+        lessons = replace(lessons, vectors=np.empty((0, width)))
     vectors = lessons.by_review(np.sqrt(lengths[lessons.is_encoded[tokens.review_of_sentence]]))
     # A text in a stray language has no tokens, and yet the encoder can read it.
     is_read = lessons.is_encoded & (

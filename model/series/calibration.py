@@ -16,7 +16,7 @@ from model.series.tallies import Moments, Pairs, SliceTally, with_room
 _FULL_CELL = 50  # reviews: beyond this, a brand-slice gains little more weight
 _SLOPE_PRIOR_WEIGHT = 10.0  # the scatter of one review (0.22) over the doubt about the slope (0.15²)
 _SLOPE_RANGE = (0.8, 2.0)
-_OFFSET_PRIOR_REVIEWS = 200
+_OFFSET_PRIOR_REVIEWS, _LEVEL_REVIEWS = 200, 150
 _ERROR_PRIOR, _ERROR_PRIOR_WEIGHT = 0.06**2, 200
 
 
@@ -119,5 +119,7 @@ class Calibration:
         """Return the market's offset, plus what each brand's own past shows it to need beyond that."""
         count, polarity, value, *_ = self.by_brand
         missing = value - slope * polarity
-        market = missing.sum() / max(count.sum(), 1)
+        # A reader's level is right on the whole, and a market's first few ratings must not move it.
+        misread = (value - polarity).sum() / max(count.sum(), _LEVEL_REVIEWS)
+        market = (1 - slope) * polarity.sum() / max(count.sum(), 1) + misread
         return np.asarray(market + (missing - market * count) / (count + _OFFSET_PRIOR_REVIEWS))

@@ -12,7 +12,7 @@ import stopwordsiso
 from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
 
 ISO_CODES = {"iw": "he", "jw": "jv", "no": "nb", "zh-Hant": "zh"}  # where the detector has others
-NAMES = {
+NAMES: dict[str, str] = {
     ISO_CODES.get(code, code): name.title().replace("_", " ")
     for name, code in sorted(pycld2.LANGUAGES, reverse=True)
     if name in pycld2.DETECTED_LANGUAGES and not code.startswith("xx")
@@ -89,7 +89,7 @@ def name_of(code: str) -> str:
 
 def _ready_made(code: str) -> dict[str, Any]:
     """A stop list may hold "schlecht" or "bueno". As filler they make no topic, and still say something."""
-    lists = _read_list("others").get(code, {})
+    lists: dict[str, Any] = _read_list("others").get(code, {})
     return lists | {
         "filler": " ".join(stopwordsiso.stopwords(_STOP_LIST_CODES.get(code, code))),
         "contrast": lists.get("turns", ""),

@@ -56,7 +56,8 @@ class Relevance:
     def keywords(self, terms: Sequence[str], by_language: Mapping[str, Bools]) -> list[Keywords]:
         """Return, for each topic, the terms that lead it at some polarity, among those of each language."""
         spoken, polarities = [np.flatnonzero(each) for each in by_language.values()], np.linspace(-1, 1, 9).tolist()
-        leading = np.hstack([self.leading(at, MOST_WORDS, among) for at in polarities for among in spoken or [None]])
+        groups = spoken or [np.arange(len(terms))]
+        leading = np.hstack([self.leading(at, MOST_WORDS, among) for at in polarities for among in groups])
         languages = [" ".join(compress(by_language, uses)) for uses in zip(*by_language.values(), strict=True)]
         penalties = self.pole_penalties[:, :, None]
         parts = torch.broadcast_tensors(self.base, self.slope, *penalties)  # type: ignore[no-untyped-call]
@@ -65,7 +66,7 @@ class Relevance:
             figures = torch.stack([part[chosen, topic] for part in parts], dim=1).double().round(decimals=2).tolist()
             keywords.append(
                 [
-                    Keyword(terms[term], *row, languages[term] if languages else "")
+                    Keyword._make((terms[term], *row, languages[term] if languages else ""))
                     for term, row in zip(chosen, figures, strict=True)
                 ]
             )

@@ -1,6 +1,7 @@
 """Other wordings of a user's phrases, from the way that the market's reviews use words."""
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 from model.text.languages import Language
 from model.topics.cues import words_of
@@ -38,5 +39,6 @@ def _derives(term: str, word: str, related: Related) -> bool:
     return is_longer and related.keys().isdisjoint((term[len(stem) :], term[len(word) :]))
 
 
+@lru_cache(maxsize=20_000)
 def _lemmas(phrase: str, language: Language) -> tuple[str, ...]:
     return tuple(word.lemma for word in words_of(phrase, language))

@@ -12,6 +12,7 @@ from service.readings.fits import Fit, Mention
 from service.readings.topics import all_topics
 from service.records.alert_settings import change_alert_settings
 from service.records.calendar import Calendar
+from service.records.indexing import want_index
 from service.records.markets import Market, request_rebuild
 from service.records.reviews import Review, time_as_it_came, time_columns
 from service.records.scale import Scale, convert
@@ -20,10 +21,11 @@ from service.records.writing import ReviewWriter
 from service.results.alerts.tables import Alert
 from service.results.analyses.state import choose_analyses
 from service.results.scores.tables import Score, SeriesState, Tally
+from service.results.scores.text_tallies import TextTally
 from service.results.scores.topic_tallies import TopicTally
 from service.results.updating import work_out
 
-_MODEL_SETTINGS = {"slice", "timezone", "mode", "language", "topics", "warm_up"}
+_MODEL_SETTINGS = {"slice", "timezone", "mode", "language", "pretrained", "topics", "warm_up"}
 _TIME_TO_CHANGE_BACK = timedelta(days=1)
 
 
@@ -36,6 +38,8 @@ def change_market(session: Session, market: Market, change: MarketChange, now: d
     for name in changed:
         setattr(market, name, getattr(change, name))
     flush_name(session, market.name)
+    if "language" in changed and market.found_languages is None:
+        want_index(session, market, now)
     if "rating_scale" in changed:
         _convert_ratings(session, market, scale, now)
     if changed & {"slice", "timezone"}:
@@ -68,7 +72,7 @@ def _cut_again(session: Session, market: Market, old: Calendar, now: datetime) -
         raise Invalid(
             f"By {market.slice}, there would be {len(writer.slices.brands):,} slices. The limit is {limits.SLICES:,}."
         )
-    for table in (Score, Tally, TopicTally, SeriesState, Slice):
+    for table in (Score, Tally, TopicTally, TextTally, SeriesState, Slice):
         session.execute(delete(table).where(table.market_id == market.id))
     session.execute(update(Review), moved)
     _move_fits(session, market, old)

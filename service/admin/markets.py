@@ -14,7 +14,7 @@ from service.base import limits
 from service.base.errors import Conflict
 from service.records.alert_settings import AlertSettings, change_alert_settings
 from service.records.calendar import SliceLength
-from service.records.markets import AnalysisName, Market, Mode
+from service.records.markets import AnalysisName, Market, Mode, Pretrained
 from service.results.analyses.state import choose_analyses
 
 NOT_COLUMNS = {"alerts", "analyses"}  # settings that are stored in another shape
@@ -30,7 +30,7 @@ def _known_zone(name: str) -> str:
 
 def _known_language(code: str) -> str:
     if code not in LANGUAGES:
-        raise ValueError(f"must be one of {', '.join(LANGUAGES)}")
+        raise ValueError("must be the ISO 639-1 code of a language that can be detected, such as en or ko")
     return code
 
 
@@ -57,7 +57,13 @@ class MarketSettings(BaseModel):
 
     slice: SliceLength = "month"
     mode: Mode = Field(default="supervised", description="`unsupervised` uses ratings in the warm-up alone.")
-    language: Annotated[str, AfterValidator(_known_language)] = "en"
+    language: Annotated[str, AfterValidator(_known_language)] = Field(
+        default="en", description="The main one, unless few of the texts are in it."
+    )
+    pretrained: Pretrained = Field(
+        default="auto",
+        description="`auto` uses those models with fewer ratings than `warm_up`, or with several languages.",
+    )
     timezone: Annotated[str, AfterValidator(_known_zone)] = "UTC"
     rating_scale: Annotated[tuple[_Rating, _Rating], AfterValidator(_rising)] = (1, 5)
     topics: int | None = Field(

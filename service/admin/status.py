@@ -8,6 +8,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from model.minimums import shortfall
+from model.text.languages import name_of
 from service.admin.markets import NOT_COLUMNS, NewMarket
 from service.base.heartbeats import Role, roles_alive
 from service.base.work import FAILURES_SHOWN_FROM, Work, work_of
@@ -16,10 +17,12 @@ from service.records.alert_settings import alert_settings
 from service.records.markets import MODEL_STEPS, Market
 from service.records.slices import Slice
 from service.results.analyses.state import State, analyses_of
+from service.results.scores.text_tallies import TextsOut, count_texts
 
 
 class MarketOut(NewMarket):
     reviews: int
+    texts: TextsOut
     state: State
     detail: str | None
     progress: float | None = Field(description="From 0 to 1, while the model is being fitted.")
@@ -38,6 +41,7 @@ def describe_market(session: Session, market: Market, now: datetime) -> MarketOu
         alerts=alert_settings(market),
         analyses=list(analyses_of(session, market)),
         reviews=session.scalar(select(func.sum(Slice.reviews)).where(Slice.market_id == market.id)) or 0,
+        texts=count_texts(session, market),
         state=state,
         detail=detail,
         progress=round(fitting[0], 3) if fitting else None,
@@ -57,24 +61,29 @@ def _trouble(works: Sequence[Work], alive: set[Role], now: datetime) -> tuple[St
     if missing := [role for role in needed if role not in alive]:
         return "working", f"Work is due, but no worker is alive, or able to reach Redis, as {' or '.join(missing)}."
     if fitting:
-        return "working", "The model has reviews to read, to learn from or to forget."
+        doing = next((work.doing for work in works if work.running and work.doing), None)
+        return "working", doing or "The model has reviews to read, to learn from or to forget."
     if scoring:
         return "working", "Scores and alerts are being recomputed."
     return ("working", "Reviews are being indexed for search.") if indexing else None
 
 
 def _outcome(session: Session, market: Market, works: Sequence[Work]) -> tuple[State, str | None]:
-    if (fit := live_fit(session, market, "reader")) is None or live_fit(session, market, "topics") is None:
-        return "waiting_for_data", " ".join(filter(None, (work.shortfall for work in works))) or shortfall(0, 0, 0)
-    notes = []
-    if fit.provisional:
+    notes = list(dict.fromkeys(filter(None, (work.shortfall for work in works))))
+    if (fit := live_fit(session, market, "reader")) and fit.lacks_ratings:
+        notes.insert(
+            0, "Scores rest on a pretrained model, for want of ratings. They serve to compare, and are not stars."
+        )
+    elif fit and fit.provisional and not fit.sampling:
         notes.append(
             f"Scores from text are provisional until closed slices hold {market.warm_up:,} rated texts "
             f"(warm_up). They rest on {fit.warm_up_reviews:,}."
         )
-    if fit.language != market.language:
+    if fit is None or live_fit(session, market, "topics") is None:
+        return "waiting_for_data", " ".join(notes) or shortfall(0, 0, 0)
+    if market.language not in market.languages and len(market.languages) == 1:
         notes.append(
-            f"Most texts are in {fit.language!r} rather than the market's language, {market.language!r}, "
-            "and are read as such."
+            f"Most texts are in {name_of(market.languages[0])} rather than the market's language, "
+            f"{name_of(market.language)}, and are read as such."
         )
     return "up_to_date", " ".join(notes) or None

@@ -7,14 +7,13 @@ from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy.orm import Session
 
 from model.text.batch import prepare
-from model.text.languages import language
 from model.text.tokens import spellings
 from model.topics.cues import LONGEST_CUE, Cues, words_of
 from service.base import limits
 from service.base.errors import Conflict, Invalid, NotFound
 from service.base.fields import Name
 from service.base.work import want
-from service.readings.fits import Fit, language_of, live_fit
+from service.readings.fits import Fit, live_fit
 from service.readings.labels import cues_of, passage_digest
 from service.readings.topics import (
     Correction,
@@ -109,8 +108,8 @@ def change_topic(session: Session, market: Market, topic_id: int, change: TopicC
     if change.phrases is not None:
         if topic.origin == "found":
             raise Invalid("phrases: only a defined topic has them. Define one, and merge this one into it")
-        check_phrases(session, market, change.phrases)
-        topic.phrases = list(dict.fromkeys(change.phrases))
+        check_phrases(market, change.phrases)
+        topic.phrases, topic.wordings = list(dict.fromkeys(change.phrases)), None
         topic.taught = {cue: is_cue for cue, is_cue in topic.taught.items() if cue not in topic.phrases}
     if change.phrases is not None or change.shown is not None:
         _label_again(session, market, [topic], now)
@@ -125,7 +124,7 @@ def delete_topic(session: Session, market: Market, topic_id: int, now: datetime)
     _label_again(session, market, [topic], now)
     topic.hidden, topic.merged_into = True, None
     if topic.origin == "defined":
-        topic.phrases, topic.given_name, topic.keywords, topic.taught = [], None, [], {}
+        topic.phrases, topic.given_name, topic.keywords, topic.taught, topic.wordings = [], None, [], {}, None
         for other in topics:
             other.merged_into = None if other.merged_into == topic.id else other.merged_into
 
@@ -149,10 +148,10 @@ def correct(session: Session, market: Market, topic_id: int, new: NewCorrection,
         raise NotFound(f"This review has {len(read)} passages that have been read. The first is number 0.")
     text, keys = read[new.passage].text, {"review_id": review.id, "topic_id": topic.id, "market_id": market.id}
     session.merge(Correction(**keys, passage_digest=passage_digest(text), belongs=new.belongs))
-    cues, tokens = cues_of(topic, fit), prepare([text], fit.language, []).tokens
+    cues, tokens = cues_of(topic, fit), prepare([text], market.languages, []).tokens
 
     def held(terms: list[str]) -> list[str]:
-        found = Cues([[term] for term in terms], language(fit.language)).find(tokens)
+        found = Cues([[term] for term in terms], market.language_rules).find(tokens)
         return [terms[at] for at in sorted(set(found.indices.tolist()))]
 
     if not new.belongs:  # the cues that misled it go, unless they are what the topic is
@@ -167,13 +166,13 @@ def correct(session: Session, market: Market, topic_id: int, new: NewCorrection,
     return topic
 
 
-def check_phrases(session: Session, market: Market, phrases: list[str]) -> None:
-    rules = language(language_of(session, market))
+def check_phrases(market: Market, phrases: list[str]) -> None:
+    rules = market.language_rules[0]
     for phrase in phrases:
         if "," in phrase:
             raise Invalid(f"phrases: {phrase!r} holds a comma. Give each phrase by itself")
         if len(words_of(phrase, rules)) > LONGEST_CUE or not any(map(str.isalnum, "".join(spellings(phrase)))):
-            raise Invalid(f"phrases: {phrase!r} must have 1 to {LONGEST_CUE} words, in a script that spaces them")
+            raise Invalid(f"phrases: {phrase!r} must have 1 to {LONGEST_CUE} words")
 
 
 def _find_review(session: Session, market: Market, new: NewCorrection) -> Review:

@@ -48,7 +48,7 @@ def define_topic(market: str, new: NewTopic, db: Db, now: Now) -> TopicSettings:
 def preview(market: str, wanted: PhrasesToTry, db: Db) -> Preview:
     """Show what a topic with these phrases would hold. Nothing is stored."""
     with db.read() as session:
-        editing.check_phrases(session, found := get_market(session, market), wanted.phrases)
+        editing.check_phrases(found := get_market(session, market), wanted.phrases)
         return preview_topic(session, found, wanted.phrases)
 
 

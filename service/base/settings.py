@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
-from platformdirs import user_data_path
+from platformdirs import user_cache_path, user_data_path
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, IPvAnyNetwork, ValidationError
 from sqlalchemy import URL, make_url
 from sqlalchemy.exc import ArgumentError
@@ -57,6 +57,10 @@ class Settings(BaseModel):
     api_key: str | None = Field(default=None, repr=False)
     webhook_allow: Annotated[tuple[IPvAnyNetwork, ...], BeforeValidator(_listed)] = ()
     device: Device = "auto"
+    models: Annotated[Path, AfterValidator(_expanded)] = Field(
+        default_factory=lambda: user_cache_path("brandtide") / "models"
+    )
+    pretrained: bool = True
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str]) -> Self:

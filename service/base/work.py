@@ -30,6 +30,7 @@ class Work(Table):
 
     running: Mapped[bool] = mapped_column(default=False)
     progress: Mapped[float] = mapped_column(default=0)
+    doing: Mapped[str | None]  # what the run is at, where that takes long
     failures: Mapped[int] = mapped_column(default=0)  # in a row
     error: Mapped[str | None]
     shortfall: Mapped[str | None]  # what the last run lacked for some or all of its results

@@ -28,10 +28,19 @@ def market_url(name: str, page: str = "", **query: Any) -> str:
 class MarketView:
     def __init__(self, visit: Visit, session: Session, market: Market) -> None:
         self.visit, self.session, self.market, self.now = visit, session, market, visit.now
-        self.status, self.scale = describe_market(session, market, visit.now), market.rating_scale
+        self.status, self.scale = describe_market(session, market, visit.now), shown_scale(session, market)
         self.unit, self._cookie = self.scale.unit, f"brandtide-choice-{market.id}"
         parts = visit.request.url.path.split("/")
         self.page = "".join(parts[3:4]) if parts[1] == "markets" and len(parts) > 2 else None
+
+    @property
+    def texts_note(self) -> str | None:
+        return texts_in_words(self.status.texts)
+
+    @property
+    def languages(self) -> dict[str, str]:
+        """Return the names of the market's, by code, if it has several."""
+        return {code: name_of(code) for code in self.market.languages} if len(self.market.languages) > 1 else {}
 
     @cached_property
     def slices(self) -> list[str]:

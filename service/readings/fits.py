@@ -1,7 +1,7 @@
 """A market's two models, the reader and the topic model, and what each has made of its reviews."""
 
 from datetime import date
-from typing import Literal
+from typing import Any, Literal
 
 from sqlalchemy import JSON, ColumnElement, Index, Text, and_, delete, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
@@ -14,7 +14,7 @@ from service.records.markets import Market
 from service.records.reviews import Review
 
 FitKind = Literal["reader", "topics"]
-StoredKeywords = list[tuple[str, float, float, float, float]]
+StoredKeywords = list[tuple[str, float, float, float, float, str]]
 
 NO_TOPIC = 0  # the topic of a review that has none
 
@@ -32,7 +32,9 @@ class Fit(Table):
     epoch: Mapped[int]  # rises when the reviews or settings call for a new reader; the topic model follows suit
     live: Mapped[bool]
     checkpoints: Mapped[int] = mapped_column(default=0)  # how many times its model has been stored
-    language: Mapped[str]
+    languages: Mapped[list[str]] = mapped_column(JSON)
+    sampling: Mapped[list[Any] | None] = mapped_column(JSON(none_as_null=True))  # null without the pretrained models
+    lacks_ratings: Mapped[bool] = mapped_column(default=False)  # so that the level of its polarities is those models'
     provisional: Mapped[bool]  # the warm-up is not complete
     warm_up_end: Mapped[date]  # its last slice
     warm_up_reviews: Mapped[int]  # for topics, the market's changes to texts by then
@@ -95,6 +97,17 @@ class Reading(Table):
     polarity: Mapped[float | None]
 
 
+class Lesson(Table):
+    """What the pretrained models made of a review. It outlives fits, since they are slow."""
+
+    __tablename__ = "lessons"
+
+    review_id: Mapped[int] = owned_by("reviews", primary_key=True, autoincrement=False)
+    digest: Mapped[int]  # of the passages that they were given
+    stars: Mapped[float | None]
+    vectors: Mapped[bytes]  # float16, a row for each passage
+
+
 class ReviewPassages(Table):
     """What was read in each of a review's passages. Their texts follow from the review's."""
 
@@ -132,11 +145,6 @@ def store_checkpoint(session: Session, fit: Fit, checkpoint: tuple[str, bytes]) 
     fit.checkpoints += 1
     session.execute(delete(FitCheckpoint).where(FitCheckpoint.fit_id == fit.id))
     session.add(FitCheckpoint(fit_id=fit.id, description=checkpoint[0], arrays=checkpoint[1]))
-
-
-def language_of(session: Session, market: Market) -> str:
-    reader = live_fit(session, market, "reader")
-    return reader.language if reader else market.language
 
 
 def read_by(reader: Fit | None) -> ColumnElement[bool]:

@@ -39,7 +39,8 @@ def cues_of(topic: Topic, fit: Fit | None) -> list[str]:
     if topic.phrases is None:
         own = dict(zip(fit.topic_ids or (), fit.cues or (), strict=False)).get(topic.id, []) if fit else []
     else:
-        own = topic.phrases + (wordings(topic.phrases, fit.related or {}, language(fit.language))[0] if fit else [])
+        alike = wordings(topic.phrases, fit.related or {}, language(fit.languages[0]))[0] if fit else []
+        own = [*topic.phrases, *alike, *(topic.wordings or ())]
     return [cue for cue in dict.fromkeys([*own, *topic.taught]) if topic.taught.get(cue, True)]
 
 
@@ -49,14 +50,14 @@ class Labeller:
         shown = sorted((topic for topic in topics if topic.is_shown), key=lambda topic: topic.phrases is None)
         self.ids, self.edits = [topic.id for topic in shown], market.topic_edits
         self.defined_ids = [topic.id for topic in shown if topic.phrases is not None]  # they come first
-        self._language, cues = language(fit.language), defaultdict[int, list[str]](list)
+        cues = defaultdict[int, list[str]](list)
         self._column = {
             topic.id: self.ids.index(at) for topic in topics if (at := topic.merged_into or topic.id) in self.ids
         }
         for topic in sorted(topics, key=lambda topic: topic.merged_into is not None):
             cues[topic.merged_into or topic.id] += cues_of(topic, fit)
         parts = self.defined_ids, self.ids[len(self.defined_ids) :]
-        self._cues = [Cues([cues[topic_id] for topic_id in ids], self._language) for ids in parts]
+        self._cues = [Cues([cues[topic_id] for topic_id in ids], market.language_rules) for ids in parts]
         self._corrections = defaultdict[int, list[Correction]](list)
         for each in session.scalars(select(Correction).where(Correction.market_id == market.id)):
             self._corrections[each.review_id] += [each] * (each.topic_id in self._column)
@@ -91,7 +92,7 @@ class Labeller:
         strengths = {}
         for text, start in zip(texts, batch.tokens.first_sentence.tolist(), strict=False):
             for each in self._corrections.get(text.id, ()):
-                for at, passage in enumerate(passages(text.text, self._language), start):
+                for at, passage in enumerate(passages(text.text, language(text.language)), start):
                     if passage_digest(passage) == each.passage_digest:
                         strengths[at, self._column[each.topic_id]] = float(each.belongs)
         return strengths

@@ -1,19 +1,19 @@
 """Passages quoted from reviews."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import date
 from textwrap import shorten
 from typing import NamedTuple
 
 from pydantic import BaseModel
-from sqlalchemy import bindparam, func, select, true
+from sqlalchemy import ColumnElement, bindparam, func, select, true
 from sqlalchemy.orm import Session
 
 from model.text.languages import language
 from model.text.passages import passages
 from model.topics.mentions import VERDICT_FROM
-from service.readings.fits import Fit, Mention, language_of, mentioned_in, says
+from service.readings.fits import Fit, Mention, mentioned_in, says
 from service.readings.texts import load_texts
 from service.records.calendar import Period
 from service.records.markets import Market
@@ -38,7 +38,12 @@ class Quote(NamedTuple):
 
 
 def representative_sentences(
-    session: Session, fit: Fit, topic_ids: Sequence[int], start: date, polarity: float, brand_id: int | None
+    session: Session,
+    fit: Fit,
+    topic_ids: Sequence[int],
+    start: date,
+    polarity: float,
+    among: Iterable[ColumnElement[bool]],
 ) -> dict[int, Sentence]:
     """Choose for each topic, from its best passages in the latest slice that has any, one near the polarity."""
     distance, chosen = func.abs(func.coalesce(Mention.polarity, 0) - polarity), dict[int, Sentence]()
@@ -47,7 +52,7 @@ def representative_sentences(
         .join(Review, Review.id == Mention.review_id)
         .where(Mention.fit_id == fit.id, Mention.topic_id == bindparam("topic"), Mention.slice <= start)
         .where(distance <= 1 - abs(polarity) / 2, says(polarity) if abs(polarity) >= VERDICT_FROM else true())
-        .where(true() if brand_id is None else Review.brand_id == brand_id)
+        .where(*among)
         .order_by(Mention.slice.desc(), Mention.quote_score.desc(), Review.text_digest)
         .limit(_CANDIDATES)
     )
@@ -78,10 +83,10 @@ def telling_sentences(
 def read_quotes(session: Session, market: Market, wanted: Collection[Sentence]) -> dict[Sentence, Quote]:
     """A sentence whose review has been deleted is left out."""
     texts = {each.id: each for each in load_texts(session, market, [review for review, _ in wanted])}
-    rules, quotes = language(language_of(session, market)), {}
+    quotes = {}
     for review, place in wanted:
         if each := texts.get(review):
-            found = passages(each.text, rules)
+            found = passages(each.text, language(each.language))
             text = found[min(place, len(found) - 1)].strip()  # a later version may find fewer
             if len(text) > _LONGEST_QUOTE:
                 text = shorten(text, _LONGEST_QUOTE, placeholder="\N{HORIZONTAL ELLIPSIS}")

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from sqlalchemy.orm import Session
 
 from model.text.rising import Usage
-from service.readings.fits import language_of
-from service.readings.texts import AT_RANDOM, find_texts, load_texts
+from service.readings.texts import AT_RANDOM, find_texts, load_texts, prepare_texts
 from service.records.brands import brand_names
 from service.records.calendar import Period
 from service.records.markets import Market
@@ -25,6 +24,5 @@ def sample_texts(session: Session, market: Market, brand_id: int, period: Period
     chosen = Review.brand_id == brand_id, Review.slice.between(*period)
     found, lengths = find_texts(session, chosen, AT_RANDOM, most=most)
     ids = found[lengths.cumsum() <= most * _CHARACTERS_PER_REVIEW].tolist()
-    texts = [each.text for each in load_texts(session, market, ids)]
-    usage = Usage(texts, language_of(session, market), brand_names(session, market))
-    return Sample(ids, usage)
+    batch = prepare_texts(load_texts(session, market, ids), market.languages, brand_names(session, market))
+    return Sample(ids, Usage(batch.tokens))

@@ -11,12 +11,14 @@ from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
 from model.arrays import Ints
+from model.text.batch import Batch, prepare
 from model.text.cleaning import cleaned, stock_sentences
 from service.base.bulk import in_chunks
 from service.base.database import Database
 from service.readings.fits import Fit, Reading, live_fit, read_by
 from service.readings.values import rating_value, review_value
 from service.records.brands import Brand
+from service.records.languages import review_language
 from service.records.markets import Market
 from service.records.reviews import Review, whole_text
 
@@ -29,6 +31,7 @@ Order = Sequence[Any]
 # Neither owes anything to the order of arrival. A text's digest is as good as a random number.
 BY_TIME: Order = Review.posted_at, Review.text_digest, Review.rating
 AT_RANDOM: Order = Review.text_digest, Review.posted_at, Review.rating, Review.external_id
+RATED_FIRST: Order = Review.rating.is_(None), *AT_RANDOM
 
 
 class Text(NamedTuple):
@@ -44,6 +47,8 @@ class Text(NamedTuple):
     rating_value: float | None
     polarity: float | None
     value: float | None
+    digest: bytes
+    language: str
     text: str
 
 
@@ -54,6 +59,10 @@ def stock_of(fit: Fit | None) -> frozenset[int]:
 def clean_text(title: str | None, text: str | None, stock: frozenset[int]) -> str:
     """Return what the models read."""
     return whole_text(title and cleaned(title, stock), text and cleaned(text, stock))
+
+
+def prepare_texts(texts: Sequence[Text], languages: Sequence[str], brand_names: Sequence[str]) -> Batch:
+    return prepare([each.text for each in texts], languages, brand_names, [each.language for each in texts])
 
 
 def find_stock(session: Session, market: Market) -> list[int]:
@@ -83,11 +92,14 @@ def find_texts(
 def load_texts(session: Session, market: Market, ids: Sequence[int], fit: Fit | None = None) -> list[Text]:
     """Return those that still exist, in the order given, and cleaned as for that fit or else the served ones."""
     # A change of scale converts the stored ratings, so the two must come from one transaction.
-    scale, reader = (session.get(Market, market.id) or market).rating_scale, live_fit(session, market, "reader")
+    market = session.get(Market, market.id) or market
+    scale, reader = market.rating_scale, live_fit(session, market, "reader")
     query = (
         select(Review.id, Review.external_id, Review.source, Brand.name, Review.posted_at, Review.slice)
         .add_columns(Review.product, Review.metrics, Review.rating, rating_value(scale), Reading.polarity)
-        .add_columns(review_value(scale, reader), Review.title, Review.text)
+        .add_columns(
+            review_value(scale, reader), Review.text_digest, review_language(market), Review.title, Review.text
+        )
         .join(Brand, Brand.id == Review.brand_id)
         .outerjoin(Reading, read_by(reader))
     )

@@ -25,6 +25,7 @@ class Topic(Table):
     keywords: Mapped[StoredKeywords] = mapped_column(JSON, deferred=True, default=[])  # the latest
     cues: Mapped[list[str] | None] = mapped_column(JSON(none_as_null=True))  # of a found one, as last served
     phrases: Mapped[list[str] | None] = mapped_column(JSON(none_as_null=True))  # of a defined one; [] once deleted
+    wordings: Mapped[list[str] | None] = mapped_column(JSON(none_as_null=True))  # of those, by the encoder
     taught: Mapped[dict[str, bool]] = mapped_column(JSON, default={})  # whether each of these is a cue, by corrections
     is_edited: Mapped[bool] = mapped_column(default=False)  # then every later fit keeps it as it is
     hidden: Mapped[bool] = mapped_column(default=False)

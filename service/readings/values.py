@@ -3,8 +3,10 @@
 from datetime import date
 
 from sqlalchemy import ColumnElement, and_, case, select
+from sqlalchemy.orm import Session
 
-from service.readings.fits import Fit, Reading, read_by
+from service.readings.fits import Fit, Reading, live_fit, read_by
+from service.records.markets import Market
 from service.records.reviews import Review
 from service.records.scale import Scale
 
@@ -25,3 +27,13 @@ def review_value(scale: Scale, reader: Fit | None, *, every_rating: bool = False
     """
     polarity = select(Reading.polarity).where(read_by(reader)).correlate(Review).scalar_subquery()
     return case((counts_by_its_rating(None if every_rating else reader), rating_value(scale)), else_=polarity)
+
+
+def rests_on_pretrained(session: Session, market: Market) -> bool:
+    reader = live_fit(session, market, "reader")
+    return reader is not None and reader.lacks_ratings
+
+
+def shown_scale(session: Session, market: Market) -> Scale:
+    """The pretrained model's level can be far off. So without ratings to set it by, no value is shown as stars."""
+    return Scale(-1, 1) if rests_on_pretrained(session, market) else market.rating_scale

@@ -6,10 +6,11 @@ from datetime import datetime
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
-from model.text.languages import Language, language
+from model.text.languages import language
 from model.text.search import GAP, term_keys, word_keys
 from service.base.full_text import encode_entries, store_entries
 from service.base.work import want
+from service.records.languages import review_language
 from service.records.markets import Market
 from service.records.reviews import Review, whole_text
 
@@ -17,15 +18,10 @@ _REVIEWS_AT_ONCE, _CHARACTERS_AT_ONCE = 100, 100_000  # a larger write does not 
 _REVIEWS_PER_BATCH, _CHARACTERS_PER_BATCH = 2_000, 1_000_000
 
 
-def search_language(market: Market) -> Language:
-    return language(market.search_language or market.language)
-
-
 def index_new_reviews(session: Session, market: Market, lengths: Mapping[int, int], now: datetime) -> None:
     """Index a few reviews at once, and leave many to the `index` step. `lengths` are their texts', by id."""
     if not (ids := [review_id for review_id, length in lengths.items() if length]):
         return
-    market.search_language = search_language(market).code
     if len(ids) <= _REVIEWS_AT_ONCE and sum(lengths.values()) <= _CHARACTERS_AT_ONCE:
         store_entries(session, entries_of(session, market, ids))
     else:
@@ -36,13 +32,6 @@ def want_index(session: Session, market: Market, now: datetime, first_id: int = 
     """Have the reviews from this one on indexed. Their present entries serve until then."""
     market.unindexed_from = first_id if market.unindexed_from is None else min(market.unindexed_from, first_id)
     want(session, "index", market.id, now)
-
-
-def follow_language(session: Session, market: Market, code: str, now: datetime) -> None:
-    """Have the index be in the language that the texts are read in."""
-    if market.search_language not in (None, code):
-        want_index(session, market, now)
-    market.search_language = code
 
 
 def next_unindexed(session: Session, market: Market) -> list[int]:
@@ -59,12 +48,14 @@ def next_unindexed(session: Session, market: Market) -> list[int]:
 
 
 def entries_of(session: Session, market: Market, ids: Collection[int]) -> dict[int, str]:
-    rows = session.execute(select(Review.id, Review.title, Review.text).where(Review.id.in_(ids))).all()
-    rules = search_language(market)
-    terms = term_keys([whole_text(row.title, row.text) for row in rows], rules)
+    query = select(Review.id, Review.title, Review.text, review_language(market).label("code"))
+    rows, codes = session.execute(query.where(Review.id.in_(ids))).all(), market.languages
+    # A search is read in the market's languages alone.
+    languages = [language(row.code if row.code in codes else codes[0]) for row in rows]
+    terms = term_keys([whole_text(row.title, row.text) for row in rows], languages)
     keys = {
         row.id: [*word_keys(row.title or "", rules), GAP, *word_keys(row.text or "", rules), *its_terms]
-        for row, its_terms in zip(rows, terms, strict=True)
+        for row, rules, its_terms in zip(rows, languages, terms, strict=True)
     }
     return encode_entries(session, market.id, keys)
 

@@ -23,7 +23,8 @@ from service.records.writing import ReviewWriter
 
 _MOST_FIELDS_NAMED = 20
 _AS_GIVEN = ("rating", "title", "text", "product", "category", "url", "metrics")
-_COMPARED = (*_AS_GIVEN, "posted_at", "source", "external_id")
+_COMPARED = (*_AS_GIVEN, "posted_at", "source", "external_id", "language")
+_OF_THE_LANGUAGE = ("language", "language_is_sure")
 
 Outcome = Literal["created", "updated", "unchanged"]
 
@@ -94,6 +95,7 @@ def as_row(review: NewReview, market: Market, names: Names) -> dict[str, Any]:
     """Return the columns that the review gives. A brand that is not stored stands as its key."""
     name = names.find(review.brand)
     row = {field: getattr(review, field) for field in _AS_GIVEN if field in review.model_fields_set}
+    row |= {"language": review.language, "language_is_sure": True} if review.language else {}
     return (
         row
         | time_columns(review.posted_at, market.calendar)
@@ -140,9 +142,17 @@ def plan_changes(rows: Sequence[Row], stored: Sequence[Row | None]) -> list[Chan
             if before["source"].casefold() == row["source"].casefold():
                 after["source"] = before["source"]
         is_same = before and all(before[name] == after[name] for name in _COMPARED)
-        latest[subject] = before if before and is_same else after | text_columns(after["title"], after["text"])
+        latest[subject] = before if before and is_same else _with_text_columns(after, row, before)
         changes.append(Change(subject, old, before, latest[subject]))
     return changes
+
+
+def _with_text_columns(after: Row, given: Row, before: Row | None) -> Row:
+    """A language that was posted stays for as long as its text."""
+    columns = text_columns(after["title"], after["text"])
+    is_same_text = before and before["text_digest"] == columns["text_digest"] and before["language_is_sure"]
+    kept = _OF_THE_LANGUAGE if "language" in given or is_same_text else ()
+    return {**after, **columns, **{name: after[name] for name in kept}}
 
 
 def plan_for_twins(session: Session, names: Names, rows: Sequence[Row], stored: Sequence[Row | None]) -> list[Change]:

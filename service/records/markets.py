@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 from sqlalchemy import JSON, Text, delete, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
+from model.text.languages import Language, language
 from service.base.columns import NEVER_REUSE_IDS, Table
 from service.base.errors import NotFound
 from service.base.work import Work, retry_now, want
@@ -15,6 +16,7 @@ from service.records.scale import Scale
 
 Mode = Literal["supervised", "unsupervised"]
 AnalysisName = Literal["tags", "outcomes", "neighbours"]
+Pretrained = Literal["auto", "always", "never"]
 Sensitivity = Literal["low", "normal", "high"]
 
 MODEL_STEPS = ("read", "fit")
@@ -31,6 +33,7 @@ class Market(Table):
     slice: Mapped[SliceLength] = mapped_column(Text)
     mode: Mapped[Mode] = mapped_column(Text)
     language: Mapped[str]
+    pretrained: Mapped[Pretrained] = mapped_column(Text, default="auto")
     timezone: Mapped[str]
     lowest_rating: Mapped[float]
     highest_rating: Mapped[float]
@@ -43,9 +46,19 @@ class Market(Table):
 
     generation: Mapped[int] = mapped_column(default=0)  # rises when the models must be rebuilt
     backfilled_at: Mapped[datetime | None]  # the last write to a closed slice, or the end of an import
-    search_language: Mapped[str | None]  # of the search index's lemmas; null until it has any
+    found_languages: Mapped[list[str] | None] = mapped_column(JSON(none_as_null=True))
+    surveyed: Mapped[int] = mapped_column(default=0)  # its changes to texts, when those were last found
     unindexed_from: Mapped[int | None]  # the review at which the `index` step goes on; null if all are indexed
     reviews_written: Mapped[int] = mapped_column(default=0)  # for the metrics
+
+    @property
+    def languages(self) -> list[str]:
+        """Return those that its texts are read in, the main one first."""
+        return self.found_languages or [self.language]
+
+    @property
+    def language_rules(self) -> list[Language]:
+        return list(map(language, self.languages))
 
     @property
     def calendar(self) -> Calendar:
@@ -83,7 +96,7 @@ def delete_market(session: Session, market: Market) -> None:
 
 def request_rebuild(session: Session, market: Market, now: datetime) -> None:
     """Have the models fitted afresh. Their present results are served until then."""
-    market.generation += 1
+    market.generation, market.surveyed = market.generation + 1, 0
     retry_now(session, market.id)
     for work in want_models(session, market, now):
         work.failures, work.not_before = 0, None

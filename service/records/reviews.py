@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import JSON, ColumnElement, Index, UniqueConstraint, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
+from model.text.detection import detect_language
 from service.base.bulk import Row
 from service.base.columns import NEVER_REUSE_IDS, Table, owned_by
 from service.records.calendar import Calendar
@@ -39,6 +40,8 @@ class Review(Table):
     text_digest: Mapped[bytes]
     copy_key: Mapped[bytes | None]  # equal for a review and its copies; null until the `copies` step has been there
     is_copy: Mapped[bool]
+    language: Mapped[str | None]  # as posted, or the detector's best guess
+    language_is_sure: Mapped[bool | None]  # null until the detector has seen it
     product: Mapped[str | None]
     category: Mapped[str | None]
     url: Mapped[str | None]
@@ -64,7 +67,13 @@ def time_columns(given: datetime, calendar: Calendar) -> dict[str, Any]:
 
 def text_columns(title: str | None, text: str | None) -> dict[str, Any]:
     digest = hashlib.blake2b(f"{title or ''}\0{text or ''}".encode(), digest_size=12).digest()
-    return {"title": title, "text": text, "text_digest": digest, "text_length": len(whole_text(title, text))}
+    columns = {"title": title, "text": text, "text_digest": digest, "text_length": len(whole_text(title, text))}
+    return columns | language_columns(title, text)
+
+
+def language_columns(title: str | None, text: str | None) -> dict[str, Any]:
+    code, is_sure = detect_language(whole_text(title, text))
+    return {"language": code, "language_is_sure": is_sure}
 
 
 def stored_rows(session: Session, *chosen: ColumnElement[bool]) -> list[Row]:

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationError, model_validator
 
+from model.text.languages import ISO_CODES, LANGUAGES
 from service.base import limits
 from service.base.errors import Invalid, explain
 from service.base.fields import Name, Text, Title
@@ -35,6 +36,11 @@ def _metric_name(name: str) -> str:
     if name == "rating" or not re.fullmatch(r"[ !#-\[\]-~]{1,64}", name):  # SQLite's JSON paths cannot spell others
         raise ValueError("must be up to 64 ASCII characters, without double quotes or backslashes, and not rating")
     return name
+
+
+def _language_code(given: object) -> str | None:
+    code = re.split("[-_]", given.strip().lower())[0] if isinstance(given, str) else None
+    return ISO_CODES.get(code, code) if code and (code in LANGUAGES or code in ISO_CODES) else None
 
 
 def _without_nulls(given: object) -> object:
@@ -67,6 +73,9 @@ class NewReview(BaseModel):
     rating: Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_number)] | None = None
     title: Title | None = None
     text: Text | None = None
+    language: Annotated[str | None, BeforeValidator(_language_code)] = Field(
+        default=None, description="An ISO 639-1 code, or a tag such as pt-BR. Anything else leaves it to be detected."
+    )
     source: Name | None = None
     product: Title | None = None
     category: Title | None = None

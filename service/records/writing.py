@@ -47,7 +47,8 @@ class ReviewWriter:
             self._joined.add((new["brand_id"], key))
             if old:
                 self._left.update(_groups(old))
-            read = ("slice", "text_digest", "is_copy", *["rating"] * (new["text_length"] > 0))  # passages lean on it
+            # Passages lean on the rating.
+            read = ("slice", "text_digest", "is_copy", *["rating", "language"] * (new["text_length"] > 0))
             if old and all(old[name] == new[name] for name in read):
                 updates.append(new)
                 self._note(new, reviews=0, texts=0)

@@ -15,7 +15,7 @@ from service.readings.topics import get_topic
 from service.readings.values import review_value
 from service.records.brands import find_name
 from service.records.calendar import Calendar, Period
-from service.records.indexing import search_language
+from service.records.languages import review_language
 from service.records.markets import Market
 from service.records.reviews import Review
 from service.results.analyses.tags import has_tag
@@ -33,6 +33,7 @@ class ReviewFilter(BaseModel):
     min_rating: float | None = Field(default=None, allow_inf_nan=False, description="Leaves out unrated reviews.")
     max_rating: float | None = Field(default=None, allow_inf_nan=False, description="Leaves out unrated reviews.")
     source: str | None = None
+    language: str | None = Field(default=None, description="An ISO 639-1 code.")
     product: str | None = None
     tag: str | None = Field(default=None, max_length=200, description="A tag's phrase.")
     q: str | None = Field(
@@ -48,7 +49,7 @@ class ReviewFilter(BaseModel):
 
 def count_reviews(session: Session, market: Market, wanted: ReviewFilter) -> int:
     if wanted.q and wanted.model_dump(exclude_none=True).keys() == {"q"}:
-        search = parse_search(wanted.q, search_language(market))
+        search = parse_search(wanted.q, market.language_rules)
         if search.needed:
             return count_matches(session, market.id, search)
         if search.excluded:
@@ -64,9 +65,9 @@ def selection(session: Session, market: Market, wanted: ReviewFilter) -> list[Co
 
 def _word_conditions(session: Session, market: Market, wanted: ReviewFilter) -> Iterator[ColumnElement[bool]]:
     if wanted.q and wanted.q.strip():
-        yield matches(session, market.id, Review.id, parse_search(wanted.q, search_language(market)))
+        yield matches(session, market.id, Review.id, parse_search(wanted.q, market.language_rules))
     if wanted.term is not None:
-        yield matches(session, market.id, Review.id, parse_term(wanted.term, search_language(market)))
+        yield matches(session, market.id, Review.id, parse_term(wanted.term, market.language_rules))
         yield ~Review.is_copy  # no term was counted in one
 
 
@@ -81,6 +82,8 @@ def _conditions(
         yield Review.slice.between(*period)
     if wanted.source is not None:
         yield func.lower(Review.source) == func.lower(wanted.source)
+    if wanted.language is not None:
+        yield and_(Review.text_length > 0, review_language(market) == wanted.language.lower())
     if wanted.product is not None:
         yield Review.product == wanted.product
     if wanted.tag is not None:

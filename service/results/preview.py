@@ -5,12 +5,11 @@ from pydantic import BaseModel, Field
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from model.text.batch import prepare
 from model.topics.cues import Cues
 from model.topics.widening import wordings
-from service.readings.fits import language_of, live_fit
+from service.readings.fits import live_fit
 from service.readings.quotes import read_quotes
-from service.readings.texts import SMALL_SAMPLE, load_texts, sample_ids
+from service.readings.texts import SMALL_SAMPLE, load_texts, prepare_texts, sample_ids
 from service.records.brands import brand_names
 from service.records.markets import Market
 from service.records.reviews import Review
@@ -24,15 +23,16 @@ class Preview(BaseModel):
     is_estimate: bool = Field(description="The count comes from a sample.")
     passages: list[QuoteOut] = Field(description="Drawn at random, so that they show how often the phrases mislead.")
     also_matched: list[str] = Field(description="Other wordings that the topic would take by itself.")
+    may_grow: bool = Field(description="Once it is defined, the pretrained encoder adds wordings, in any language.")
     suggested: list[str] = Field(description="Wordings that it would take if they were among its phrases.")
 
 
 def preview_topic(session: Session, market: Market, phrases: list[str]) -> Preview:
     fit = live_fit(session, market, "topics")
     texts = load_texts(session, market, sample_ids(session, market, SMALL_SAMPLE))
-    batch = prepare([each.text for each in texts], language_of(session, market), brand_names(session, market))
-    sure, others = wordings(phrases, (fit and fit.related) or {}, batch.language)
-    found = np.flatnonzero(Cues([phrases + sure], batch.language).find(batch.tokens).sum(axis=1))
+    batch = prepare_texts(texts, market.languages, brand_names(session, market))
+    sure, others = wordings(phrases, (fit and fit.related) or {}, batch.languages[0])
+    found = np.flatnonzero(Cues([phrases + sure], batch.languages).find(batch.tokens).sum(axis=1))
     reviews, first = np.unique(batch.tokens.review_of_sentence[found], return_index=True)
     places = zip(reviews.tolist(), (found[first] - batch.tokens.first_sentence[reviews]).tolist(), strict=True)
     quotes = read_quotes(session, market, [(texts[review].id, place) for review, place in places][:_PASSAGES])
@@ -43,5 +43,6 @@ def preview_topic(session: Session, market: Market, phrases: list[str]) -> Previ
         is_estimate=total > len(texts),
         passages=[QuoteOut.of(quote) for quote in quotes.values()],
         also_matched=sure,
+        may_grow=bool(fit and fit.sampling),
         suggested=others[:_SUGGESTED],
     )

@@ -15,7 +15,7 @@ from service.readings.fits import Fit, Mention, live_fit, says
 from service.readings.quotes import Sentence, read_quotes, telling_sentences
 from service.readings.texts import AT_RANDOM
 from service.readings.topics import served_topics
-from service.readings.values import review_value
+from service.readings.values import review_value, shown_scale
 from service.records.brands import get_brand
 from service.records.calendar import Period
 from service.records.markets import Market
@@ -126,5 +126,5 @@ def _costs(session: Session, market: Market, fit: Fit, brand_id: int, period: Pe
         for review_id, topic_id in session.execute(found.where(says(-1))):
             if topic_id in column:
                 complains[row[review_id], column[topic_id]] = True
-    unit = market.rating_scale.radius * len(values) / len(reviews)  # ratings without a text stay as they are
+    unit = shown_scale(session, market).radius * len(values) / len(reviews)  # ratings without a text stay as they are
     return Costs(*(unit * figures for figures in estimate_costs(complains, np.array(list(values.values())))))

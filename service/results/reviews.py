@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from model.text.detection import read_as
 from model.text.languages import language
 from model.text.passages import passages
 from service.base.paging import Page, Paging, fetch_page
@@ -42,6 +43,7 @@ class ReviewOut(BaseModel):
     category: str | None
     url: str | None
     metrics: dict[str, float] | None
+    language: str | None = Field(description="ISO 639-1, as posted or detected. Null without a text.")
     polarity: float | None = Field(description="From the text alone, -1 to 1. Null if unread or unreadable.")
     topics: list[int] = Field(description="The ids of its passages' topics, the largest first.")
     copy_of: str | None = Field(description="The id of the review that it repeats. A copy counts in nothing.")
@@ -71,6 +73,7 @@ def list_reviews(session: Session, market: Market, wanted: ReviewFilter, paging:
             posted_at=review.posted_at.astimezone(calendar.zone),
             slice=calendar.label(review.slice),
             source=review.source or None,
+            language=_language(market, review) if review.text_length else review.language,
             polarity=polarity,
             topics=topics[review.id],
             passages=read[review.id],
@@ -86,10 +89,11 @@ def read_passages(session: Session, market: Market, reviews: Sequence[Review]) -
     found: dict[int, list[PassageOut]] = {review.id: [] for review in reviews}
     if (fit := live_fit(session, market, "topics")) is None:
         return found
-    rules, stock, served = language(fit.language), stock_of(fit), {topic.id for topic in served_topics(session, market)}
+    stock, served = stock_of(fit), {topic.id for topic in served_topics(session, market)}
     query = select(ReviewPassages).where(ReviewPassages.review_id.in_(found), ReviewPassages.fit_id == fit.id)
     stored = {row.review_id: row for row in session.scalars(query)}
     for review in (review for review in reviews if review.id in stored):
+        rules = language(_language(market, review))
         texts, row = passages(clean_text(review.title, review.text, stock), rules), stored[review.id]
         found[review.id] = [
             PassageOut(text=text, polarity=polarity, topics=[topic for topic in topics if topic in served])
@@ -97,6 +101,10 @@ def read_passages(session: Session, market: Market, reviews: Sequence[Review]) -
             if text
         ]
     return found
+
+
+def _language(market: Market, review: Review) -> str:
+    return read_as(review.language, bool(review.language_is_sure), market.languages)
 
 
 def commonest_products(session: Session, market: Market, most: int) -> list[str | None]:

@@ -1,19 +1,21 @@
 """A slice's topics, each with its share, its words at a polarity, and a quote."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import date, datetime
 
 from pydantic import BaseModel, Field
-from sqlalchemy import func, select, true
+from sqlalchemy import ColumnElement, func, select, true
 from sqlalchemy.orm import Session
 
 from model.topics.keywords import MOST_WORDS, Keywords, words_at
+from service.base.errors import Invalid
 from service.base.paging import Paging, cut_page
 from service.readings.fits import Fit, FitKeywords, as_keywords, live_fit
 from service.readings.quotes import QuotedReview, read_quotes, representative_sentences
 from service.readings.topics import Origin, Topic, get_topic, served_topics
 from service.records.brands import find_name
 from service.records.calendar import Period
+from service.records.languages import review_language
 from service.records.markets import Market
 from service.records.reviews import Review
 from service.records.slices import Slice, slices_with_reviews
@@ -26,6 +28,7 @@ class TopicView(BaseModel):
     polarity: float = Field(default=0, ge=-1, le=1, allow_inf_nan=False, description="-1 is complaint, 1 is praise.")
     words: int = Field(default=10, ge=1, le=MOST_WORDS)
     brand: str | None = Field(default=None, description="Take shares and quotes from this brand's reviews alone.")
+    language: str | None = Field(default=None, description="Of the words and the quote. Words default to the main one.")
 
 
 class WordOut(BaseModel):
@@ -90,6 +93,12 @@ def reviews_by_slice(session: Session, market: Market, topic_id: int) -> dict[st
     return {market.calendar.label(start): (counts.get(start, 0), reviews) for start, reviews in sizes}
 
 
+def chosen_language(market: Market, code: str | None) -> str:
+    if code is not None and code not in market.languages:
+        raise Invalid(f"language: this market's texts are in {', '.join(market.languages)}")
+    return code or market.languages[0]
+
+
 class _Results:
     """The live fit's topics, as one request wants them shown."""
 
@@ -97,7 +106,7 @@ class _Results:
         self._session, self._market, self._view, self._now = session, market, view, now
         self._fit = live_fit(session, market, "topics")
         self._brand_id = None if view.brand is None else find_name(session, market, view.brand).main_id
-        self.topics = served_topics(session, market)
+        self.topics, self._language = served_topics(session, market), chosen_language(market, view.language)
         ours = true() if self._brand_id is None else TopicTally.brand_id == self._brand_id
         self._tallied = TopicTally.topic_id.in_([topic.id for topic in self.topics]), ours
 
@@ -119,11 +128,11 @@ class _Results:
         ids = [topic.id for topic in topics]
         sizes, keywords = self._sizes(start), _keywords(self._session, fit, topics, start)
         total = sum(weight for weight, _ in sizes.values()) or 1
-        chosen = representative_sentences(self._session, fit, ids, start, view.polarity, self._brand_id)
+        chosen = representative_sentences(self._session, fit, ids, start, view.polarity, self._quotable())
         quotes = read_quotes(self._session, self._market, chosen.values())
         for topic in topics:
             weight, reviews = sizes.get(topic.id, (0, 0))
-            words = words_at(keywords[topic.id], view.polarity, view.words)
+            words = words_at(keywords[topic.id], view.polarity, view.words, self._language)
             quote, quoted = quotes[chosen[topic.id]] if topic.id in chosen else (None, None)
             described.append(
                 TopicOut(
@@ -140,6 +149,12 @@ class _Results:
                 )
             )
         return described
+
+    def _quotable(self) -> Iterator[ColumnElement[bool]]:
+        if self._brand_id is not None:
+            yield Review.brand_id == self._brand_id
+        if self._view.language is not None:
+            yield review_language(self._market) == self._language
 
     def _sizes(self, start: date) -> dict[int, tuple[float, int]]:
         """Return each topic's summed shares and its count of reviews, by its id."""

@@ -25,6 +25,7 @@ from service.results.alerts.tables import Alert
 from service.results.scores.history import History, Values
 from service.results.scores.tables import Score, SeriesState
 from service.results.scores.tallies import tally_again
+from service.results.scores.text_tallies import tally_texts_again
 from service.results.scores.topic_tallies import tally_topics_again
 
 
@@ -34,6 +35,7 @@ class Update:
 
     tallies: Diff
     topic_tallies: Diff
+    text_tallies: Diff
     scores: Diff
     alerts: AlertChanges
     resumed_after: date
@@ -44,7 +46,7 @@ class Update:
     def store(self, session: Session, market: Market, now: datetime) -> list[Alert]:
         """Return the alerts whose status has changed. The caller holds the market's lock."""
         brands = set(session.scalars(select(Brand.id).where(Brand.market_id == market.id)))  # one may just have gone
-        for diff in (self.tallies, self.topic_tallies, self.scores):
+        for diff in (self.tallies, self.topic_tallies, self.text_tallies, self.scores):
             diff.write(session.connection(), keep=lambda row: row["brand_id"] in brands)
         own = SeriesState.market_id == market.id
         stored = session.execute(select(SeriesState.slice, SeriesState.slices).where(own))
@@ -80,6 +82,7 @@ def work_out(session: Session, market: Market, stale: Stale, now: datetime) -> U
     return Update(
         tallies=changes,
         topic_tallies=tally_topics_again(session, market, stale),
+        text_tallies=tally_texts_again(session, market, history.reader, stale),
         scores=Diff.of(session, Score.__table__, rows, Score.market_id == market.id, Score.slice > after),
         alerts=plan_alerts(history, Replayed(after, carried, findings), stale),
         resumed_after=after,

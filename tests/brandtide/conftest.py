@@ -14,6 +14,7 @@ Outcome = namedtuple("Outcome", "status out err")
 def home(tmp_path, monkeypatch):
     for name in [name for name in os.environ if name.startswith("BRANDTIDE_")]:
         monkeypatch.delenv(name)
+    monkeypatch.setenv("BRANDTIDE_PRETRAINED", "false")
     monkeypatch.setenv("BRANDTIDE_HOME", str(tmp_path / "home"))
     monkeypatch.chdir(tmp_path)
     return tmp_path / "home"

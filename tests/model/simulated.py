@@ -11,7 +11,7 @@ NOTHING_TO_LEARN = [["n/a"], ["ok", "👍"], ["La tapa es muy mala y los envíos
 
 
 def batch_of(texts):
-    return prepare(texts, "en", list(QUALITY))
+    return prepare(texts, ["en"], list(QUALITY))
 
 
 def months(first, last):

@@ -55,7 +55,7 @@ def test_stock_sentences_are_found_by_their_repetition():
 
 
 def test_a_cue_matches_any_inflection_and_a_longer_one_comes_first():
-    cues = Cues([["card"], ["credit card", "on hold"], ["charge"]], ENGLISH)
+    cues = Cues([["card"], ["credit card", "on hold"], ["charge"]], [ENGLISH])
     texts = ["Two cards.", "They charged my credit cards.", "I was ON HOLD.", "Hold the cardboard on"]
     assert [np.flatnonzero(row).tolist() for row in cues.find(batch_of(texts).tokens).toarray()] == [
         [0],

@@ -5,7 +5,6 @@ from hypothesis import strategies as st
 
 from model.text import vocabulary as vocabulary_module
 from model.text.batch import prepare
-from model.text.foreign import foreign_reviews, prevailing_language
 from model.text.keys import KeyCounts
 from model.text.languages import LANGUAGES, language
 from model.text.legibility import legible
@@ -16,13 +15,13 @@ from model.text.words import analyse
 
 
 def grow(vocabulary, texts, code="en", names=()):
-    return vocabulary.grown(prepare(texts, code, names).candidates, keep=0.5)
+    return vocabulary.grown(prepare(texts, [code], names).candidates, keep=0.5)
 
 
 def terms_of(text, code="en", names=(), copies=5):
     """Return the terms counted in `text`, once it is common enough for words but not for phrases."""
     vocabulary = grow(Vocabulary(), [text] * copies, code, names)
-    return {vocabulary.terms[term] for term in prepare([text], code, names).count(vocabulary).by_review.indices}
+    return {vocabulary.terms[term] for term in prepare([text], [code], names).count(vocabulary).by_review.indices}
 
 
 @pytest.mark.parametrize(
@@ -37,6 +36,12 @@ def terms_of(text, code="en", names=(), copies=5):
         ("en", "smoooooth", {"smooth"}),
         ("id", "Aplikasinya gak bisa login, udh bayar", {"aplikasi", "tidak bisa login", "bayar"}),
         ("de", "Der Deckel ist nicht dicht, die Deckel", {"deckel", "nicht dicht"}),
+        ("ko", "로그인이 너무 느려요", {"로그인", "느리다"}),
+        ("ko", "어플에서 로그인을", {"어플", "로그인"}),
+        ("zh", "这家餐厅的价格", {"餐厅", "价格", "家"}),
+        ("ja", "サービスと価格", {"サービス", "価格"}),
+        ("th", "อาหารอร่อย", {"อาหาร", "อร่อย"}),
+        ("tr", "KAPAK, KIRIK. İADE", {"kapak", "k\N{LATIN SMALL LETTER DOTLESS I}r\N{LATIN SMALL LETTER DOTLESS I}k", "iade"}),
     ],
 )
 def test_terms(code, text, expected):
@@ -77,35 +82,23 @@ def test_the_vocabulary_grows_with_the_stream_and_makes_room_at_its_cap(monkeypa
     assert set(grow(first, ["smoke"] * 5).terms) == {"lid", "smoke"}
 
 
-def test_foreign_reviews_are_told_from_terse_and_misspelt_ones():
-    own = ["Gr8, thx", "The lid is a de luxe one", "Tirimisu flavr", "Cafe con leche is my favourite", "👍"]
-    foreign = [
-        "La tapa no cierra y el servicio es muy malo",
-        "El servicio fue muy lento, pero llegó",
-        "Pésimo servicio",
-        "Der Deckel ist nicht dicht",
-        "Крышка не закрывается, и это плохо",
-    ]
-    assert foreign_reviews(tokenize(own + foreign, language("en"))).tolist() == [False] * 5 + [True] * 5
 
 
-def test_the_prevailing_language_overrules_a_forgotten_setting_only_by_a_clear_majority():
-    german, english = ["Der Deckel ist nicht dicht und das nervt"], ["The lid is not tight and that is a pain"]
-    assert prevailing_language(german * 90 + english * 10, "en") == "de"
-    assert prevailing_language(german * 40 + english * 60, "en") == "en"
 
 
-def test_a_near_tie_goes_to_the_curated_language():
-    informal = ["barang yang dikirim tidak sesuai dengan gambar dan sudah lama, ialah daripada toko ini"]
-    assert prevailing_language(informal * 50, "en") == "id"
 
 
 def test_texts_that_say_nothing_are_not_legible():
     texts = ["ok", "👍", "Terrible", "n/a", "...", "Acme", "asdfgh qwrtz", "质量很差"]
-    assert legible(prepare(texts, "en", ["Acme"]).tokens, KeyCounts()).tolist() == [True] * 3 + [False] * 5
+    assert legible(prepare(texts, ["en"], ["Acme"]).tokens, KeyCounts()).tolist() == [True] * 3 + [False] * 5
 
 
-@pytest.mark.parametrize("code", [code for code in LANGUAGES if code in ("ar", "es", "hbs", "hi", "mk", "ru")])
+@pytest.mark.parametrize(("code", "text"), [("de", "Sehr schlecht"), ("es", "Muy bueno"), ("fr", "Très bien"), ("zh", "很好")])
+def test_a_bare_verdict_says_something_and_is_no_term(code, text):
+    assert (legible(prepare([text], [code], []).tokens, KeyCounts()).tolist(), terms_of(text, code)) == ([True], set())
+
+
+@pytest.mark.parametrize("code", ["ar", "es", "hbs", "hi", "mk", "ru"])
 def test_other_languages_and_scripts_keep_their_words_whole(code):
     word = {"ar": "الغطاء", "es": "tapadera", "hbs": "poklopac", "hi": "ढक्कन", "mk": "капак", "ru": "крышка"}[code]
     assert terms_of(word, code) == {word}
@@ -113,7 +106,7 @@ def test_other_languages_and_scripts_keep_their_words_whole(code):
 
 @given(st.lists(st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0"), max_size=60), min_size=1))
 def test_any_text_gives_one_row_for_each_review_and_each_sentence(texts):
-    batch = prepare(texts * 4, "en", texts[:1])
+    batch = prepare(texts * 4, ["en"], texts[:1], ["en"] * len(texts) * 4)
     counts = batch.count(Vocabulary().grown(batch.candidates, keep=1))
     assert np.diff(batch.tokens.first_sentence).tolist() == [len(passages(text, language("en"))) for text in texts * 4]
     assert counts.by_review.shape[0] == batch.ngrams.features.shape[1] == len(texts) * 4
@@ -123,7 +116,7 @@ def test_any_text_gives_one_row_for_each_review_and_each_sentence(texts):
 
 @given(st.lists(st.text(st.sampled_from("aé1 .!'\n\t\xa0\u2028\u0301Σ😀")), max_size=4))
 def test_tokens_found_chunk_by_chunk_are_those_of_the_whole_sentences(texts):
-    tokens = tokenize(texts, language("en"))
+    tokens = tokenize(texts, [language("en")] * len(texts))
     whole = [[*spellings(sentence), "\0"] for text in texts for sentence in passages(text, language("en"))]
     assert [tokens.words[word] for word in tokens.word] == [analyse(s, language("en")) for row in whole for s in row]
     assert tokens.sentence.tolist() == [place for place, row in enumerate(whole) for _ in row]
@@ -131,7 +124,7 @@ def test_tokens_found_chunk_by_chunk_are_those_of_the_whole_sentences(texts):
 
 def test_a_negated_or_an_opening_word_is_another_ngram():
     def alone(text):
-        return set(prepare([text], "en", []).ngrams.keys)
+        return set(prepare([text], ["en"], []).ngrams.keys)
 
     sealing = alone("Hm. It seals.") & alone("Ha! Seals tightly!") - alone("Hm. Ha! It is!")
     assert len(sealing) == 1

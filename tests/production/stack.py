@@ -48,6 +48,7 @@ class Stack(ExitStack):
             "BRANDTIDE_BROKER_URL": broker_url,
             "BRANDTIDE_API_KEY": KEY,
             "BRANDTIDE_DEVICE": "cpu",  # as in the undisturbed run. The Compose file's worker looks for GPUs.
+            "BRANDTIDE_PRETRAINED": "false",
             "BRANDTIDE_WEBHOOK_ALLOW": "127.0.0.1/32",
         }
         self.db = self.enter_context(open_database(Settings(database_url=database_url)))

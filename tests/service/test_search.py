@@ -163,7 +163,7 @@ def test_every_word_of_a_topic_leads_to_reviews(embedded):
 
 def test_a_term_is_not_spelled_as_another_word(embedded):
     texts = [f"Its toppings, {n}" for n in range(5)] + ["Its topping"]
-    [term] = Vocabulary().grown(prepare(texts, "en", []).candidates, keep=1).terms
+    [term] = Vocabulary().grown(prepare(texts, ["en"], []).candidates, keep=1).terms
     assert found(post(embedded.market(), **dict(zip("abcdef", texts, strict=True))), term=term) == "a b c d e"
 
 

@@ -110,7 +110,7 @@ def test_a_model_goes_when_the_reviews_that_it_learned_from_go(product):
 def test_a_forgotten_language_setting_is_overruled_and_said(embedded):
     german = {1: "Der Deckel ist nicht dicht und das ist schlecht.", 5: "Der Kaffee ist sehr lecker und auch heiß."}
     market = embedded.market().load([review(rating=rating, text=text) for rating, text in german.items()] * 150)
-    assert "in 'de' rather than the market's language, 'en'" in market.get()["detail"]
+    assert "in German rather than the market's language, English" in market.get()["detail"]
     assert "nicht dicht" in {word for topic in market.items("/topics") for word in words(topic)}
 
 

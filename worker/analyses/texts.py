@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement
 
-from model.text.batch import Batch, prepare
-from service.readings.texts import AT_RANDOM, Text, text_batches
+from model.text.batch import Batch
+from service.readings.texts import AT_RANDOM, Text, prepare_texts, text_batches
 from service.records.reviews import Review
 from worker.jobs import Job
 
@@ -14,7 +14,7 @@ from worker.jobs import Job
 @dataclass(frozen=True)
 class Texts:
     job: Job
-    language: str
+    language: str  # the market's main one
     brand_names: Sequence[str]
 
     def sample(self, *chosen: ColumnElement[bool]) -> list[Text]:
@@ -24,4 +24,4 @@ class Texts:
         return text_batches(self.job.db, self.job.market, chosen, (Review.id,))
 
     def prepared(self, texts: Sequence[Text]) -> Batch:
-        return prepare([each.text for each in texts], self.language, self.brand_names)
+        return prepare_texts(texts, [self.language], self.brand_names)

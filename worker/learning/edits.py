@@ -5,7 +5,7 @@ from collections.abc import Collection
 from sqlalchemy import ColumnElement, or_, select, true
 from sqlalchemy.orm import Session
 
-from model.text.languages import Language, language
+from model.text.languages import Language
 from model.text.search import Phrase, Query, term_keys, word_keys
 from model.text.words import Role
 from model.topics.cues import words_of
@@ -13,7 +13,6 @@ from service.base.full_text import matches
 from service.readings.fits import Fit, Mention
 from service.readings.labels import cues_of
 from service.readings.topics import Correction, Topic
-from service.records.indexing import search_language
 from service.records.markets import Market
 from service.records.reviews import Review
 
@@ -23,8 +22,8 @@ _MARKUP = ("%&%;%", "%</%", "%[/%")
 
 def reached_by(session: Session, market: Market, fit: Fit, edited: Collection[Topic]) -> ColumnElement[bool]:
     """Return the condition that a review has one of these topics, may hold one of their cues, or was corrected."""
-    rules = language(fit.language)
-    if market.unindexed_from is not None or search_language(market).code != rules.code:
+    rules = market.language_rules[0]
+    if market.unindexed_from is not None or fit.sampling or len(market.languages) > 1:
         return true()
     signs = {sign for topic in edited for cue in cues_of(topic, fit) for sign in _signs(cue, rules)}
     return or_(
@@ -48,5 +47,5 @@ def _signs(cue: str, rules: Language) -> set[Phrase]:
         return set()
     word = max(words, key=lambda each: (each.role == Role.CONTENT, len(each.lemma)))
     forms = [word.form, word.lemma]
-    keys = [*(word_keys(form, rules) for form in forms), *term_keys(forms, rules)]
+    keys = [*(word_keys(form, rules) for form in forms), *term_keys(forms, [rules] * len(forms))]
     return {(each[0],) for each in keys if each}

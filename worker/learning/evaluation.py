@@ -10,11 +10,9 @@ from model.evaluation.papers import run_papers
 from model.evaluation.replay import Part, Replay, Reviews
 from model.evaluation.report import Report, report
 from model.minimums import TooLittleText, shortfall
-from model.text.batch import prepare
-from model.text.foreign import prevailing_language
 from service.base.database import Database
 from service.base.errors import Invalid
-from service.readings.texts import AT_RANDOM, BY_TIME, text_batches
+from service.readings.texts import AT_RANDOM, BY_TIME, prepare_texts, text_batches
 from service.records.brands import brand_names
 from service.records.markets import get_market
 from service.records.reviews import Review
@@ -44,15 +42,15 @@ class Evaluation:
         raise refusal
 
     def _parts(self, pooled_through: date) -> Iterator[Part]:
-        calendar, language = self._market.calendar, None
+        calendar = self._market.calendar
         periods = [(Review.slice <= pooled_through, AT_RANDOM)]
         periods += [(Review.slice == at, BY_TIME) for at in self._slices if at > pooled_through]
         for period, order in periods:
             for batch in text_batches(self._db, self._market, (period, Review.rating.is_not(None)), order):
                 batch.sort(key=lambda each: each.posted_at)
-                texts, values = [each.text for each in batch], np.array([each.rating_value for each in batch])
-                language = language or prevailing_language(texts, self._market.language)
-                reviews = Reviews(prepare(texts, language, self._brand_names), values, [each.brand for each in batch])
+                prepared = prepare_texts(batch, self._market.languages, self._brand_names)
+                values = np.array([each.rating_value for each in batch])
+                reviews = Reviews(prepared, values, [each.brand for each in batch])
                 days = np.array([calendar.middle_day(each.slice) for each in batch])
                 yield Part(reviews, days, warm_up=batch[0].slice <= pooled_through)
 

@@ -104,3 +104,12 @@ def _doublings(pools: Sequence[RatedTexts]) -> Iterator[RatedTexts]:
         if pool.total >= least or pool is pools[-1]:
             yield pool
             least = 2 * pool.total
+
+
+def measure_texts(session: Session, market: Market) -> tuple[int, int]:
+    """Return how many there are, and their characters."""
+    query = select(func.count(), func.coalesce(func.sum(Review.text_length), 0))
+    texts, characters = session.execute(
+        query.where(Review.market_id == market.id, Review.text_length > 0, ~Review.is_copy)
+    ).one()
+    return texts, int(characters)

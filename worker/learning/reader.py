@@ -2,55 +2,95 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import nullcontext, suppress
+from datetime import date
 from math import isnan
 from zlib import crc32
 
+from sqlalchemy import exists, select, true
 from sqlalchemy.orm import Session
 
 from model.arrays import Floats
 from model.checkpoint import Checkpoint
-from model.minimums import TooLittleText, shortfall
+from model.lessons import Sampling
+from model.minimums import LEAST_TO_TEACH, TooLittleText
 from model.reading.reader import Reader
-from model.text.foreign import prevailing_language
+from model.reading.taught import TaughtReader
 from service.base.bulk import Row
 from service.readings.fits import Fit, FitSlice, Reading
-from service.readings.texts import AT_RANDOM, Text, find_stock
+from service.readings.texts import RATED_FIRST, Text, find_stock, find_texts
 from service.records.markets import Market
 from service.records.reviews import Review
 from worker.jobs import Superseded
 from worker.learning.planning import (
+    RatedTexts,
     SliceState,
+    WarmUp,
     count_rated_texts,
+    count_text_changes,
     is_outdated,
     is_outgrown,
+    measure_texts,
     pending_slices,
     plan_warm_up,
 )
 from worker.learning.publishing import Rows
 from worker.learning.rounds import Round
+from worker.learning.teaching import teachers_for
+from worker.models import Unavailable
+
+AnyReader = Reader | TaughtReader
+
+_FIRST_RATINGS = 10  # that are worth a new fit
+_MOSTLY_RATED = 0.95
 
 
-class ReaderRound(Round[Reader]):
+def reader_type(fit: Fit) -> type[AnyReader]:
+    return TaughtReader if fit.sampling else Reader
+
+
+class ReaderRound(Round[AnyReader]):
     kind, review_tables, slice_table = "reader", [Reading], FitSlice
+
+    def prepare(self) -> None:
+        """Settle whether the pretrained models teach this market."""
+        with self.job.reading() as (session, market):
+            self._is_taught = self.job.worker.models is not None and self._needs_teaching(session, market)
+        if self._is_taught:
+            try:
+                teachers_for(self.job, self.device)
+            except Unavailable as reason:
+                self._is_taught, self.job.shortfall = False, str(reason)
 
     def plan(self, session: Session, market: Market, latest: Fit | None) -> Fit | None:
         pending = pending_slices(session, market, latest, self.open_slice)
-        self.job.due_at = next((market.calendar.ends_at(state.start) for state in pending if not state.closed), None)
-        if latest and latest.generation == market.generation and not self._is_behind(session, market, latest, pending):
-            return latest
-        return None
+        closing = next((market.calendar.ends_at(state.start) for state in pending if not state.closed), None)
+        self.job.due_at = min(filter(None, (closing, self.job.due_at)), default=None)
+        if latest is None or (latest.generation, latest.languages) != (market.generation, market.languages):
+            return None
+        is_good = bool(latest.sampling) == self._is_taught and not self._is_behind(session, market, latest, pending)
+        return latest if is_good else None
 
     def start(self, latest: Fit | None, *, is_unreadable: bool) -> None:
         with self.job.reading() as (session, market):
             totals = count_rated_texts(session, market, self.open_slice)
-            if (plan := plan_warm_up(totals, market.warm_up)) is None:
-                raise TooLittleText(totals[-1].shortfall if totals else shortfall(0, 0, 0))
-            stock = find_stock(session, market)
+            plan = plan_warm_up(totals, market.warm_up)
+            stock = find_stock(session, market) if plan or self._is_taught else []
+            texts, characters = measure_texts(session, market) if self._is_taught else (0, 0)
+            sampling = Sampling.of(texts, characters, count_text_changes(session, market))
+        rated = totals[-1] if totals else RatedTexts(date.min, False, 0, 0, 0)
+        if self._is_taught and (plan is None or rated.total < market.warm_up):
+            plan = WarmUp([rated._replace(through=self.slices[-1].start)], complete=False)
+        if plan is None and latest and latest.sampling and self.job.shortfall:
+            raise Unavailable(self.job.shortfall)
+        if plan is None:
+            raise TooLittleText(rated.shortfall)
         epoch, ends_ratings = latest.epoch + (not is_unreadable) if latest else 1, market.mode == "unsupervised"
         for pool in plan.pools:  # many of the first pool's texts may prove unusable
-            draft = self.draft(epoch=epoch, provisional=not plan.complete, stock=stock)
+            draft = self.draft(epoch=epoch, provisional=not plan.complete, stock=stock, languages=market.languages)
             draft.warm_up_end, draft.warm_up_reviews = pool.through, pool.total
             draft.last_rated_slice = pool.through if plan.complete and ends_ratings else None
+            draft.sampling = list(sampling) if self._is_taught else None
+            draft.lacks_ratings = bool(rated.shortfall) and rated.total < _MOSTLY_RATED * texts
             with nullcontext() if pool is plan.pools[-1] else suppress(TooLittleText):
                 self._warm_up(draft)
                 return
@@ -61,8 +101,8 @@ class ReaderRound(Round[Reader]):
         pooled = [state for state in unlearned if state.start <= self.fit.warm_up_end]
         return [pooled] * bool(pooled) + [[state] for state in unlearned[len(pooled) :] if state.closed]
 
-    def load(self, checkpoint: Checkpoint) -> Reader:
-        return Reader.load(checkpoint, self.device)
+    def load(self, fit: Fit, checkpoint: Checkpoint) -> AnyReader:
+        return reader_type(fit).load(checkpoint, self.device)
 
     def learn(self, texts: Sequence[Text], days: int) -> Rows:
         self.model, polarity = self.model.update(self.prepared(texts), self.values(texts), _brands(texts), days)
@@ -80,15 +120,42 @@ class ReaderRound(Round[Reader]):
 
     def _warm_up(self, draft: Fit) -> None:
         self.take(draft)
-        rated = Review.slice <= draft.warm_up_end, Review.rating.is_not(None)
-        if (texts := next(self.batches(rated, AT_RANDOM), None)) is None:
+        chosen = Review.slice <= draft.warm_up_end, true() if draft.sampling else Review.rating.is_not(None)
+        if (texts := next(self.batches(chosen, RATED_FIRST), None)) is None:
             raise Superseded
-        draft.language = prevailing_language([each.text for each in texts], self.job.market.language)
-        self.model, polarity = Reader.fit(self.prepared(texts), self.values(texts), _brands(texts), self.device)
+        given = self.prepared(texts), self.values(texts), _brands(texts)
+        self.model, polarity = reader_type(draft).fit(*given, self.device)
         self.note_learned(texts, _rows(texts, polarity))
 
+    def _needs_teaching(self, session: Session, market: Market) -> bool:
+        if market.pretrained == "never":
+            return False
+        latest = self.latest(session)
+        current = latest if latest and latest.generation == market.generation else None
+        if market.pretrained == "auto" and len(market.languages) == 1:
+            if current and not current.provisional:
+                return False
+            if self._rated_texts(session, market, current) >= market.warm_up:
+                return False
+        return len(find_texts(session, [Review.market_id == market.id], (), most=LEAST_TO_TEACH)[0]) == LEAST_TO_TEACH
+
+    def _rated_texts(self, session: Session, market: Market, fit: Fit | None) -> int:
+        """Count them, unless no slice that has changed holds one: an unrated market is never to be gone through."""
+        if fit and fit.sampling:
+            changed = [state.start for state in pending_slices(session, market, fit, self.open_slice)]
+            rated = exists().where(Review.market_id == market.id, Review.slice.in_(changed), Review.rating.is_not(None))
+            if not session.scalar(select(rated)):
+                return fit.warm_up_reviews
+        return sum(each.total for each in count_rated_texts(session, market, self.open_slice)[-1:])
+
     def _is_behind(self, session: Session, market: Market, fit: Fit, pending: Sequence[SliceState]) -> bool:
-        if fit.provisional and is_outgrown(
+        if fit.sampling and count_text_changes(session, market) >= 2 * Sampling(*fit.sampling).changes:
+            return True
+        if fit.sampling and fit.warm_up_reviews < market.warm_up:
+            enough = min(max(2 * fit.warm_up_reviews, _FIRST_RATINGS), market.warm_up)
+            if self._rated_texts(session, market, fit) >= enough:
+                return True
+        elif fit.provisional and is_outgrown(
             fit, plan_warm_up(count_rated_texts(session, market, self.open_slice), market.warm_up)
         ):
             return True

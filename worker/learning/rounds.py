@@ -7,6 +7,7 @@ import logging
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import date
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
@@ -17,8 +18,9 @@ from sqlalchemy.orm import Session
 
 from model.arrays import Floats
 from model.checkpoint import Checkpoint, OtherFormat
+from model.lessons import Sampling
 from model.minimums import TooLittleText
-from model.text.batch import Batch, prepare
+from model.text.batch import Batch
 from service.base.bulk import Row
 from service.readings.fits import (
     Fit,
@@ -29,7 +31,7 @@ from service.readings.fits import (
     live_fit,
     store_checkpoint,
 )
-from service.readings.texts import AT_RANDOM, BY_TIME, Order, Text, text_batches
+from service.readings.texts import BY_TIME, RATED_FIRST, Order, Text, prepare_texts, text_batches
 from service.records.brands import brand_names
 from service.records.markets import Market
 from service.records.reviews import Review
@@ -39,6 +41,8 @@ from worker.jobs import DeviceSpoiled, Job, TurnOver
 from worker.learning.memory import memory_of
 from worker.learning.planning import SliceState, pending_slices
 from worker.learning.publishing import Publisher, ReviewTable, Rows, discard_fits
+from worker.learning.teaching import lessons_of
+from worker.models import Unavailable
 
 _LEAST_SHARE = 1 / 8  # such a batch still holds a warm-up
 _TURN_SECONDS = 2
@@ -105,7 +109,7 @@ class Round(ABC, Generic[_Model]):
         """Return the slices to learn, in the groups that are learned together."""
 
     @abstractmethod
-    def load(self, checkpoint: Checkpoint) -> _Model: ...
+    def load(self, fit: Fit, checkpoint: Checkpoint) -> _Model: ...
 
     @abstractmethod
     def learn(self, texts: Sequence[Text], days: int) -> Rows: ...
@@ -122,6 +126,14 @@ class Round(ABC, Generic[_Model]):
         if not self.fit.live:
             self.go_live(session, market)
 
+    def prepare(self) -> None:
+        """Do what must come before the plan, and may take long."""
+
+    def latest(self, session: Session) -> Fit | None:
+        """Return the live fit, or a draft that is not finished."""
+        own = select(Fit).where(Fit.market_id == self.job.market.id, Fit.kind == self.kind)
+        return session.scalar(own.order_by(Fit.id.desc()).limit(1))
+
     def revise(self) -> None:
         """Go over what the fit had read before this round."""
 
@@ -133,7 +145,10 @@ class Round(ABC, Generic[_Model]):
         return fit
 
     def prepared(self, texts: Sequence[Text]) -> Batch:
-        return prepare([each.text for each in texts], self.fit.language, self._brand_names)
+        batch, sampling = prepare_texts(texts, self.fit.languages, self._brand_names), self.fit.sampling
+        return (
+            replace(batch, lessons=lessons_of(self.job, self.device, texts, Sampling(*sampling))) if sampling else batch
+        )
 
     def values(self, texts: Sequence[Text]) -> Floats:
         """Return the ratings that the fit may use, from -1 to 1, and NaN for the rest."""
@@ -146,18 +161,20 @@ class Round(ABC, Generic[_Model]):
             self._catch_up()
         except Wait:
             return
-        except TooLittleText as reason:
+        except Unavailable as reason:  # what was read stays served
             self.job.shortfall = str(reason)
+            return
+        except TooLittleText as reason:
+            self.job.shortfall = " ".join(filter(None, (self.job.shortfall, str(reason))))
             self._withdraw()
         discard_fits(self.job, self.kind, self.review_tables)
 
     def _begin(self) -> None:
         """Resume a fit, or start one."""
+        self.prepare()
         with self.job.reading() as (session, market):
             self._brand_names = brand_names(session, market)
-            # The newest fit is the live one, or a draft that is not finished.
-            own = select(Fit).where(Fit.market_id == market.id, Fit.kind == self.kind)
-            latest = session.scalar(own.order_by(Fit.id.desc()).limit(1))
+            latest = self.latest(session)
             resumed = good = self.plan(session, market, latest)
             try:
                 if good:
@@ -172,7 +189,7 @@ class Round(ABC, Generic[_Model]):
 
     def _stored_model(self, session: Session, fit: Fit) -> _Model:
         stored = session.get_one(FitCheckpoint, fit.id)
-        return self.load(Checkpoint(stored.description, stored.arrays))
+        return self.load(fit, Checkpoint(stored.description, stored.arrays))
 
     def take(self, fit: Fit) -> None:
         self.fit, self._results = fit, Publisher(fit, self.review_tables, self.slice_table)
@@ -186,7 +203,7 @@ class Round(ABC, Generic[_Model]):
         for period in self.periods():
             is_warm_up, skip = period[0].start <= fit.warm_up_end, fit.partly_learned
             # The warm-up's first batch is a fair sample of its rated texts.
-            order = (Review.rating.is_(None), *AT_RANDOM) if is_warm_up else BY_TIME
+            order = RATED_FIRST if is_warm_up else BY_TIME
             for texts in self.batches([Review.slice.between(period[0].start, period[-1].start)], order, skip):
                 since = period[0].start if fit.learned_through == date.min else fit.learned_through
                 days = 0 if is_warm_up or fit.partly_learned else (period[-1].start - since).days
@@ -225,7 +242,7 @@ class Round(ABC, Generic[_Model]):
     def _add(self, texts: Sequence[Text], rows: Rows) -> None:
         self._results.add_reviews((each.id for each in texts), rows)
         self._progress = min(1, self._progress + len(texts) * self._progress_per_text)
-        self.job.worker.on_progress(self._progress)
+        self.job.worker.on_progress(self._progress, None)
         turn_is_over = False
         if self.job.seconds >= self._turn_ends:
             turn_is_over = self.job.worker.others_are_waiting(self.job)

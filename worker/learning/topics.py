@@ -13,9 +13,7 @@ from sqlalchemy.orm import Session
 from model.arrays import Floats
 from model.checkpoint import Checkpoint, OtherFormat
 from model.minimums import LEAST_TEXTS, TooLittleText
-from model.reading.reader import Reader
 from model.text.batch import Batch
-from model.text.foreign import prevailing_language
 from model.text.languages import language
 from model.text.vocabulary import Vocabulary
 from model.topics.cues import Cues
@@ -36,7 +34,10 @@ from worker.learning.edits import having_topics, reached_by
 from worker.learning.memory import memory_of
 from worker.learning.planning import SliceState, count_text_changes
 from worker.learning.publishing import Rows
+from worker.learning.reader import AnyReader, reader_type
 from worker.learning.rounds import Round, Wait
+from worker.learning.teaching import teachers_for
+from worker.learning.wordings import find_wordings
 
 _PERIOD_TEXTS, _PERIODS = (100, 1000), 40  # slices are learned together until they hold a fortieth of the texts
 _DESCRIBING_TEXTS = 2_000  # give a defined topic its words
@@ -54,7 +55,10 @@ class TopicRound(Round[TopicModel]):
             raise Wait
         self.text_revision = reader.text_revision if reader else session.get_one(Work, ("read", market.id)).done
         self.reachable += [exists().where(read_by(reader))] if reader else []
-        if not latest or (latest.generation, latest.epoch) != (market.generation, self._epoch):
+        if reader and reader.languages != market.languages:
+            raise Wait
+        wanted = market.generation, self._epoch, market.languages
+        if not latest or (latest.generation, latest.epoch, latest.languages) != wanted:
             return None
         edited = {topic.id for topic in all_topics(session, market) if topic.is_edited and topic.phrases is None}
         is_good = self._changes < 2 * latest.warm_up_reviews and edited <= set(latest.topic_ids or ())
@@ -67,18 +71,19 @@ class TopicRound(Round[TopicModel]):
                 raise TooLittleText(f"Topics need {LEAST_TEXTS} reviews with a text. There are {len(ids)}.")
             draft.stock, inheritance = find_stock(session, market), Inheritance.of(session, market)
             texts = load_texts(session, market, ids, draft)
-        given = [each.text for each in texts]
-        draft.language = reader.language if reader else prevailing_language(given, market.language)
-        draft.provisional, draft.last_rated_slice = (
-            (reader.provisional, reader.last_rated_slice) if reader else (False, None)
-        )
+        draft.languages, draft.sampling = market.languages, reader.sampling if reader else None
+        draft.provisional = bool(reader and reader.provisional and not reader.sampling)
+        draft.last_rated_slice = reader.last_rated_slice if reader else None
         self.fit = draft
         batch, brands = self.prepared(texts), [each.brand for each in texts]
         vocabulary = Vocabulary.of(batch.candidates)
-        terms = Terms(batch, vocabulary, self._review_values(texts), brands, self.device)
+        encode = teachers_for(self.job, self.device).encode if draft.sampling and len(draft.languages) > 1 else None
+        terms = Terms(batch, vocabulary, self._review_values(texts), brands, self.device, encode)
         subjects = find_subjects(terms, market.topics, *(list(each.values()) for each in inheritance[:2]))
         with self.job.writing() as (session, market):
             columns = inheritance.columns(session, market, subjects)
+            for topic in all_topics(session, market):
+                topic.wordings = None
         draft.topic_ids, draft.cues, draft.related = list(columns), list(columns.values()), subjects.related
         draft.names = dict(zip(map(str, columns), subjects.names, strict=False))
         self.take(draft)
@@ -89,7 +94,9 @@ class TopicRound(Round[TopicModel]):
 
     def take(self, fit: Fit) -> None:
         super().take(fit)
-        self._cues = Cues(fit.cues or (), language(fit.language))
+        self._cues = Cues(fit.cues or (), list(map(language, fit.languages)))
+        if fit.sampling:
+            find_wordings(self.job, self.device, fit, self.prepared)
         with self.job.reading() as (session, market):
             # Attached, a stored fit can load what it has deferred.
             self._labeller = Labeller(session, market, session.get_one(Fit, fit.id) if fit.id else fit)
@@ -104,7 +111,7 @@ class TopicRound(Round[TopicModel]):
                     periods.append([])
         return periods[:-1]
 
-    def load(self, checkpoint: Checkpoint) -> TopicModel:
+    def load(self, fit: Fit, checkpoint: Checkpoint) -> TopicModel:
         return TopicModel.load(checkpoint, self.device)
 
     def learn(self, texts: Sequence[Text], days: int) -> Rows:
@@ -197,14 +204,14 @@ class TopicRound(Round[TopicModel]):
         return np.where(np.isnan(values), np.array([each.polarity for each in texts], dtype=np.float64), values)
 
     @cached_property
-    def _reader_model(self) -> Reader | None:
+    def _reader_model(self) -> AnyReader | None:
         if self._reader is None:
             return None
         if model := memory_of(self.job.db).model_of(self._reader, self.device):
-            return cast(Reader, model)
+            return cast(AnyReader, model)
         with self.job.reading() as (session, _):
             stored = session.get_one(FitCheckpoint, self._reader.id)
         try:
-            return Reader.load(Checkpoint(stored.description, stored.arrays), self.device)
+            return reader_type(self._reader).load(Checkpoint(stored.description, stored.arrays), self.device)
         except OtherFormat:
             raise Wait from None

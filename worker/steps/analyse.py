@@ -7,7 +7,6 @@ from sqlalchemy import ColumnElement, and_, exists, or_
 from sqlalchemy.orm import aliased
 
 from service.base.work import Work, due
-from service.readings.fits import language_of
 from service.records.brands import brand_names
 from service.records.markets import MODEL_STEPS
 from service.results.analyses.state import Analysis
@@ -29,7 +28,7 @@ def _run(job: Job) -> None:
     with job.reading() as (session, market):
         if (analysis := session.get(Analysis, job.work.subject)) is None:
             raise Superseded
-        texts = Texts(job, language_of(session, market), brand_names(session, market))
+        texts = Texts(job, market.languages[0], brand_names(session, market))
     job.shortfall = import_module(f"worker.analyses.{analysis.name}").run(texts, analysis.id)
     job.not_before = job.now + timedelta(seconds=(1 + _REST) * job.seconds)
 

@@ -11,7 +11,7 @@ def _run(job: Job) -> None:
                 return
             entries = entries_of(session, before, next_unindexed(session, before))
         with job.writing() as (session, market):
-            if (market.unindexed_from, market.search_language) == (before.unindexed_from, before.search_language):
+            if (market.unindexed_from, market.languages) == (before.unindexed_from, before.languages):
                 store_batch(session, market, entries)
         if job.seconds > job.worker.light_turn_seconds:
             raise TurnOver

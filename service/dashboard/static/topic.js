@@ -13,7 +13,9 @@ let frame = first.frame;
 async function frameAt(place) {
   const slice = first.slices[place];
   if (!frames.has(slice)) {
-    const reply = await request(`${panel.dataset.frames}?slice=${slice}`);
+    const address = new URL(panel.dataset.frames, location);
+    address.searchParams.set("slice", slice);
+    const reply = await request(address);
     frames.set(slice, await reply.json());
   }
   return frames.get(slice);

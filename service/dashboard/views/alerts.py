@@ -20,10 +20,10 @@ _PER_PAGE = 30
 
 class _Trial(BaseModel):
     sensitivity: Sensitivity | None = None
-    least: float | None = Field(default=None, ge=0, allow_inf_nan=False)  # on the market's own scale
+    least: float | None = Field(default=None, ge=0, allow_inf_nan=False)  # on the scale that is shown
 
-    def settings(self, market: Market) -> AlertSettings:
-        least = market.least_change if self.least is None else round(self.least / market.rating_scale.radius, 6)
+    def settings(self, market: Market, scale: Scale) -> AlertSettings:
+        least = market.least_change if self.least is None else round(self.least / scale.radius, 6)
         return AlertSettings(sensitivity=self.sensitivity or market.sensitivity, least_change=least)
 
 
@@ -40,7 +40,7 @@ def show_alerts(market: str, visit: Reader, only: str | None = None, cursor: str
 @router.get("/settings")
 def try_settings(market: str, trial: Annotated[_Trial, Query()], visit: Reader) -> Response:
     with viewing(visit, market) as view:
-        settings = trial.settings(view.market)
+        settings = trial.settings(view.market, view.scale)
         return view.render(
             "alert_settings",
             settings=settings,
@@ -54,5 +54,5 @@ def try_settings(market: str, trial: Annotated[_Trial, Query()], visit: Reader) 
 def save_settings(market: str, trial: Annotated[_Trial, Form()], visit: Admin) -> Response:
     with visit.db.write() as session:
         found = lock_market(session, market)
-        change_alert_settings(session, found, trial.settings(found), visit.now)
+        change_alert_settings(session, found, trial.settings(found, shown_scale(session, found)), visit.now)
     return see_other(market_url(market, "alerts/settings"))

@@ -4,7 +4,7 @@ from zoneinfo import available_timezones
 from fastapi import Depends, Request, Response
 from pydantic import ValidationError
 
-from model.text.languages import LANGUAGES
+from model.text.languages import NAMES
 from service.admin.markets import NewMarket, create_market
 from service.base.errors import Refusal, explain
 from service.base.paging import Paging
@@ -60,5 +60,5 @@ def _home(visit: Visit, form: dict[str, str], refusal: str | None) -> Response:
             for market in all_markets(session)
             if visit.access.opens(market.id)
         ]
-        options = {"languages": LANGUAGES, "zones": _ZONES, "why": alert_link}
+        options = {"languages": dict(sorted(NAMES.items(), key=itemgetter(1))), "zones": _ZONES, "why": alert_link}
         return visit.render("home", 422 if refusal else 200, markets=markets, form=form, refusal=refusal, **options)

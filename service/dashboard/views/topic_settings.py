@@ -85,7 +85,7 @@ def show_hide_or_delete(market: str, id: int, action: Literal["show", "hide", "d
 def _preview(market: str, draft: _Draft, visit: Visit) -> Response:
     phrases = PhrasesToTry(phrases=draft.listed).phrases
     with viewing(visit, market) as view:
-        editing.check_phrases(view.session, view.market, phrases)
+        editing.check_phrases(view.market, phrases)
         preview = preview_topic(view.session, view.market, phrases)
         return view.render("topic_definition", draft=draft, preview=preview, refusal=None)
 

@@ -36,6 +36,7 @@ def show_topics(
     topic: int | None = None,
     slice: str | None = None,
     mood: Annotated[float, Query(ge=-1, le=1)] = 0,
+    language: str | None = None,
 ) -> Response:
     with viewing(visit, market) as view:
         if not (topics := _topics_in(view, slice) if slice else _opening_topics(view)):
@@ -49,15 +50,16 @@ def show_topics(
             topic=get_topic(view.session, view.market, chosen),
             parts_of_it=[each for each in settings if chosen in (each.id, each.merged_into)],
             mood=round(mood, 1),
-            frame=_frame(view, chosen, topics[0].slice, topics),
+            frame=_frame(view, chosen, topics[0].slice, topics, language),
+            language=language,
             volume=_volume(view, chosen),
         )
 
 
 @router.get("/{id}/frame")
-def get_frame(market: str, id: int, slice: str, visit: Reader) -> Response:
+def get_frame(market: str, id: int, slice: str, visit: Reader, language: str | None = None) -> Response:
     with viewing(visit, market) as view:
-        return JSONResponse(_frame(view, id, slice, _topics_in(view, slice)))
+        return JSONResponse(_frame(view, id, slice, _topics_in(view, slice), language))
 
 
 @router.post("/{id}")
@@ -80,10 +82,11 @@ def _opening_topics(view: MarketView) -> list[TopicOut]:
     return ended if any(topic.reviews for topic in ended) else latest
 
 
-def _frame(view: MarketView, topic_id: int, label: str, topics: list[TopicOut]) -> dict[str, Any]:
+def _frame(view: MarketView, topic_id: int, label: str, topics: list[TopicOut], language: str | None) -> dict[str, Any]:
     """Return all that the mood slider can show of one slice, so that moving it needs no request."""
     session, market = view.session, view.market
-    quoted = [topic_at(session, market, topic_id, label, TopicView(polarity=at), view.now) for at in POLARITIES]
+    views, spoken = (TopicView(polarity=at, language=language) for at in POLARITIES), chosen_language(market, language)
+    quoted = [topic_at(session, market, topic_id, label, each, view.now) for each in views]
     topic, keywords = quoted[0], keywords_at(session, market, topic_id, label)
     return {
         "slice": topic.slice,
@@ -93,7 +96,7 @@ def _frame(view: MarketView, topic_id: int, label: str, topics: list[TopicOut]) 
         "reviews_href": view.link("reviews", topic=topic_id, slice=topic.slice),
         "word_href": view.link("reviews", topic=topic_id),
         "shares": {each.id: percent(each.share) for each in topics},
-        "words": [[(word, round(weight, 3)) for word, weight in words_at(keywords, step, _WORDS)] for step in _STEPS],
+        "words": [[(word, round(weight, 3)) for word, weight in words_at(keywords, step, _WORDS, spoken)] for step in _STEPS],
         "quotes": [
             each.quoted_review
             and {"text": each.quote, "by": f"{each.quoted_review.brand}, {slice_name(each.quoted_review.slice)}"}

@@ -15,6 +15,7 @@ from service.base.paging import Paging
 from service.base.spreadsheet import csv_lines
 from service.outbound.exports.schemas import ExportFilter, Format, Subject
 from service.outbound.exports.subjects import SUBJECTS, Lister
+from service.readings.values import shown_scale
 from service.records.markets import Market, get_market
 from service.records.scale import Scale
 from service.results.analyses.outcomes import ThemeOut
@@ -23,7 +24,13 @@ from service.results.heat_map import HeatCell
 
 _LEVELS, _DIFFERENCES = ("score", "low", "high", "sentiment"), ("lead", "contribution", "score_gap")
 _JSON_ONLY = ("passages",)
-_LAST = ("copies", "origin", "is_clear")  # a spreadsheet may find the other columns by their places
+_LAST = (
+    "copies",
+    "origin",
+    "is_clear",
+    "language",
+    "pretrained",
+)  # a spreadsheet may find the other columns by their places
 _LAST_OF_A_CELL = ("low", "high", "lead_is_clear")
 
 
@@ -34,9 +41,10 @@ def export(
     shape, lister = SUBJECTS[subject]
     with db.read() as session:
         market = get_market(session, name)
+        scale = shown_scale(session, market)
     pages = _pages(db, market.id, lister, wanted, now)
     pages = chain([next(pages)], pages)
-    return _as_csv(shape, pages, market.rating_scale) if form == "csv" else _as_json(pages)
+    return _as_csv(shape, pages, scale) if form == "csv" else _as_json(pages)
 
 
 def _pages(

@@ -55,7 +55,7 @@ def _rankings(
 def _topics(session: Session, market: Market, wanted: ExportFilter, paging: Paging, now: datetime) -> Page[TopicOut]:
     every = map(market.calendar.label, slices_with_reviews(session, market))
     labels = cut_page([wanted.slice] if wanted.slice else list(every), Paging(1, paging.cursor))
-    view = TopicView(polarity=wanted.polarity, brand=wanted.brand)
+    view = TopicView(polarity=wanted.polarity, brand=wanted.brand, language=wanted.language)
     topics = [topic for label in labels.items for topic in list_topics(session, market, label, view, now)]
     return Page(items=topics, next=labels.next)
 

@@ -7,6 +7,7 @@ from sqlalchemy.orm import Session
 
 from service.outbound.webhooks.chat import slack_message, teams_message
 from service.outbound.webhooks.tables import Delivery, Event, Webhook
+from service.readings.values import shown_scale
 from service.records.markets import Market
 from service.results.alerts.listing import describe_alert
 from service.results.alerts.schemas import AlertOut
@@ -32,7 +33,7 @@ def write_body(session: Session, webhook: Webhook, delivery: Delivery, now: date
             {"type": delivery.event, "timestamp": delivery.created_at, "data": alert or {"market": market.name}}
         )
     if alert:
-        summary = summarise(alert, _NEWS[delivery.event], market.rating_scale)
+        summary = summarise(alert, _NEWS[delivery.event], shown_scale(session, market))
     else:
         summary = Summary("A test from brandtide", [f"Alerts for {market.name} will arrive here."])
     return to_json(slack_message(summary) if webhook.format == "slack" else teams_message(summary))

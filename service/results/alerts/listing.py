@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from service.base.errors import NotFound
 from service.base.paging import Page, Paging, fetch_page
+from service.readings.values import rests_on_pretrained, shown_scale
 from service.records.alert_settings import AlertSettings, alert_settings
 from service.records.brands import Brand, find_name, get_brand
 from service.records.markets import Market
@@ -59,11 +60,12 @@ def replay(session: Session, market: Market, change: AlertSettings, now: datetim
 
 
 def _describe(session: Session, market: Market, incident: Alert | Finding, now: datetime) -> IncidentOut:
-    calendar = market.calendar
+    calendar, scale = market.calendar, shown_scale(session, market)
     return IncidentOut(
         brand=session.get_one(Brand, incident.brand_id).name,
-        rating_change=round(incident.change * market.rating_scale.radius, 4),
-        rating_before=round(market.rating_scale.rating(incident.level_before), 4),
+        rating_change=round(incident.change * scale.radius, 4),
+        rating_before=round(scale.rating(incident.level_before), 4),
+        pretrained=rests_on_pretrained(session, market),
         ended=calendar.label(incident.last_day) if incident.status in ("recovered", "settled") else None,
         provisional=calendar.is_open(incident.slice, now),
         **{name: calendar.label(getattr(incident, name)) for name in _SLICES},

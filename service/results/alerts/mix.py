@@ -6,7 +6,10 @@ from datetime import date
 from sqlalchemy.orm import Session
 
 from model.series.mix import MixChange, find_mix_changes
+from model.series.strata import Stratum
+from model.text.languages import name_of
 from service.records.brands import brand_key, get_brand
+from service.records.languages import split_origin
 from service.records.markets import Market
 from service.results.alerts.schemas import MixChangeOut, StratumOut
 from service.results.scores.history import History
@@ -27,12 +30,13 @@ def list_mix_changes(session: Session, market: Market, brands: Sequence[str]) ->
 def _describe(history: History, brand_id: int, start: date, change: MixChange) -> MixChangeOut:
     columns = history.since(date.min).series.brands[brand_id].strata.columns
     strata = [
-        StratumOut(source=source, unrated=unrated, share_before=round(before, 4), share=round(share, 4))
-        for (source, unrated), before, share in zip(columns, change.shares_before, change.shares, strict=True)
+        _stratum(history.market, column, before, share)
+        for column, before, share in zip(columns, change.shares_before, change.shares, strict=True)
         if before or share
     ]
     grown = max(strata, key=lambda stratum: stratum.share - stratum.share_before)
     origin = " from small sources" if grown.source is None else f" from {grown.source}" if grown.source else ""
+    origin += f" in {name_of(grown.language)}" if grown.language else ""
     which = f"{'Unrated reviews' if grown.unrated else 'Reviews'}{origin}"
     effect = f"The mix explains {change.from_mix:+.2f} of a change of {change.change:+.2f}."
     if not change.is_comparable:
@@ -44,4 +48,13 @@ def _describe(history: History, brand_id: int, start: date, change: MixChange) -
         from_mix=round(change.from_mix, 4),
         strata=strata,
         detail=f"{which} went from {grown.share_before:.0%} to {grown.share:.0%} of all. {effect}",
+    )
+
+
+def _stratum(market: Market, column: Stratum, before: float, share: float) -> StratumOut:
+    source, language = (None, None) if column.source is None else split_origin(column.source)
+    if source is not None and len(market.languages) > 1:
+        language = language or market.languages[0]
+    return StratumOut(
+        source=source, language=language, unrated=column.unrated, share_before=round(before, 4), share=round(share, 4)
     )

@@ -12,6 +12,7 @@ class IncidentOut(BaseModel):
     rating_change: float = Field(description="The same on the market's own scale.")
     rating_before: float = Field(description="The baseline's mean, like for like, on the market's own scale.")
     from_text: bool = Field(description="The figures are mostly estimated from text, not counted from ratings.")
+    pretrained: bool = Field(default=False, description="They rest on the pretrained model, and are all in score.")
     reviews: int = Field(description="That were compared, of those in the slices `since` to `slice`.")
     status: Status
     since: str = Field(description="Where it began. Earlier than `slice` for a slide, or for a small brand.")
@@ -32,6 +33,7 @@ class AlertOut(IncidentOut):
 
 class StratumOut(BaseModel):
     source: str | None = Field(description="Empty for reviews without one, and null for the small sources together.")
+    language: str | None = Field(description="In a market of several.")
     unrated: bool
     share_before: float
     share: float

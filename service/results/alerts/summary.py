@@ -34,7 +34,9 @@ def summarise(alert: AlertOut, news: Status, scale: Scale) -> Summary:
         f"{alert.market}, {when}{' so far' * alert.provisional}: {after} from {alert.reviews:,} reviews,",
         f"against {before} in {_period(alert.baseline_from, alert.baseline_to)}.",
     ]
-    if alert.from_text:
+    if alert.pretrained:
+        facts.append("These figures run from -1 to 1, and were read from the text by a pretrained model.")
+    elif alert.from_text:
         facts.append("These figures are estimated from the reviews' text.")
     if alert.market_wide:
         facts.append(f"The whole market moved: other brands by {_size(alert.market_change or 0, scale)}.")

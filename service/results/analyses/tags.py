@@ -7,12 +7,10 @@ from sqlalchemy import ColumnElement, Text, and_, delete, exists, func, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from model.analyses.tags.choosing import TagFilter, TopicPhrase
-from model.text.languages import language
 from service.base.bulk import in_chunks
 from service.base.columns import NEVER_REUSE_IDS, Table, owned_by
 from service.base.fields import Name
 from service.base.paging import Paging
-from service.readings.fits import language_of
 from service.records.brands import find_name
 from service.records.markets import Market
 from service.records.reviews import Review
@@ -101,7 +99,7 @@ def list_tags(session: Session, market: Market, subject: Subject, paging: Paging
         .where(*chosen)
     )
     marks = {each.phrase: each.mark for each in list_marks(session, market)}
-    tag_filter = TagFilter.of(language(language_of(session, market)), marks)
+    tag_filter = TagFilter.of(market.language_rules[0], marks)
     everything = session.execute(select(Phrase.text, Phrase.topic, Phrase.reviews).where(Phrase.set_id == set_id))
     topics = tag_filter.specific_topics(TopicPhrase(*row) for row in everything)
     of_subject = (TopicPhrase(*row) for row in session.execute(uses.group_by(Phrase.text, Phrase.topic)))

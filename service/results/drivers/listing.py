@@ -21,7 +21,7 @@ from service.results.scores.history import History
 
 _NAMES = {
     "no_topic": "General verdicts, and ratings without text",
-    "mix": "The mix of sources, or of rated and unrated reviews",
+    "mix": "The mix of sources or languages, or of rated and unrated reviews",
 }
 _MOST_TERMS, _LEAST_Z_OF_A_TERM = 50, 3.0
 _TEXTS, _BASELINE_TEXTS = 10_000, 2_000

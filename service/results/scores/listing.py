@@ -12,6 +12,7 @@ from service.base.paging import EVERYTHING, Page, Paging, fetch_page
 from service.readings.fits import live_fit
 from service.records.brands import Brand, find_name
 from service.records.calendar import Period
+from service.records.languages import split_origin
 from service.records.markets import Market
 from service.results.scores.tables import Score, Tally
 
@@ -31,6 +32,9 @@ class ScoreOut(BaseModel):
     provisional: bool = Field(description="The slice has not ended.")
     text_provisional: bool = Field(
         description="The model is still warming up, so `text_score` will change, and scores may too."
+    )
+    pretrained: bool = Field(
+        description="It rests on the pretrained model, so it serves to compare, and stands for no number of stars."
     )
 
 
@@ -82,8 +86,9 @@ def brands_by_reviews(session: Session, market: Market, period: Period) -> list[
 
 def list_sources(session: Session, market: Market) -> list[str]:
     """Return one spelling of each."""
-    query = select(Tally.source).where(Tally.market_id == market.id, Tally.source != "").distinct()
-    return sorted({source.casefold(): source for source in sorted(session.scalars(query))}.values())
+    query = select(Tally.source).where(Tally.market_id == market.id).distinct()
+    sources = sorted(filter(None, (split_origin(origin)[0] for origin in session.scalars(query))))
+    return sorted({source.casefold(): source for source in sources}.values())
 
 
 def _page(
@@ -109,6 +114,7 @@ def _page(
                 "mean_rating": None if row.mean_value is None else round(market.rating_scale.rating(row.mean_value), 4),
                 "provisional": calendar.is_open(row.slice, now),
                 "text_provisional": fit is not None and fit.provisional,
+                "pretrained": fit is not None and fit.lacks_ratings,
             }
         )
         for row in rows

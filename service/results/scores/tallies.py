@@ -1,4 +1,4 @@
-"""Sum the reviews of stale slices again, by brand and source."""
+"""Sum the reviews of stale slices again, by brand and origin."""
 
 from collections.abc import Iterator
 from itertools import chain
@@ -11,6 +11,7 @@ from model.series.tallies import SUMS
 from service.base.bulk import Diff, Row
 from service.readings.fits import Fit, Reading, read_by
 from service.readings.values import rating_value
+from service.records.languages import review_origin
 from service.records.markets import Market
 from service.records.reviews import Review
 from service.records.slices import Stale
@@ -47,7 +48,7 @@ def _sum_reviews(session: Session, market: Market, reader: Fit | None, chosen: C
         *(total(paired_polarity), total(paired_polarity * paired_polarity), total(value * polarity)),
         *(func.count().filter(~Review.is_copy), func.count().filter(Review.is_copy)),
     ]
-    groups = Review.slice, Review.brand_id, Review.source
+    groups = Review.slice, Review.brand_id, review_origin(market)
     query = select(*groups, *sums).outerjoin(Reading, read_by(reader)).where(chosen).group_by(*groups)
     for start, brand_id, source, *figures in session.connection().execute(query):
         rounded = (round(figure, 9) for figure in figures)  # the database adds in any order

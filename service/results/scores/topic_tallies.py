@@ -11,6 +11,7 @@ from service.base.bulk import Diff, Row
 from service.base.columns import Table, owned_by
 from service.readings.fits import Fit, Mention, ReviewPassages, live_fit, mentioned_in, says
 from service.records.calendar import Period
+from service.records.languages import review_origin
 from service.records.markets import Market
 from service.records.reviews import Review
 from service.records.slices import Stale
@@ -27,7 +28,7 @@ class TopicTally(Table):
     market_id: Mapped[int] = owned_by("markets", primary_key=True)
     slice: Mapped[date] = mapped_column(primary_key=True)
     brand_id: Mapped[int] = owned_by("brands", primary_key=True)
-    source: Mapped[str] = mapped_column(primary_key=True)
+    source: Mapped[str] = mapped_column(primary_key=True)  # as `review_origin` gives it
     topic_id: Mapped[int] = mapped_column(primary_key=True)
     reviews: Mapped[int]
     share: Mapped[float]
@@ -49,14 +50,14 @@ def summed(
 def tally_topics_again(session: Session, market: Market, stale: Stale) -> Diff:
     """Return how the stored sums must change."""
     fit = live_fit(session, market, "topics")
-    rows = _sum_mentions(session, fit, stale_rows(Review, market, stale)) if fit else ()
+    rows = _sum_mentions(session, market, fit, stale_rows(Review, market, stale)) if fit else ()
     return Diff.of(
         session, TopicTally.__table__, rows, TopicTally.market_id == market.id, stale_rows(TopicTally, market, stale)
     )
 
 
-def _sum_mentions(session: Session, fit: Fit, chosen: ColumnElement[bool]) -> Iterator[Row]:
-    groups, polarity = (Review.slice, Review.brand_id, Review.source), Mention.polarity
+def _sum_mentions(session: Session, market: Market, fit: Fit, chosen: ColumnElement[bool]) -> Iterator[Row]:
+    groups, polarity = (Review.slice, Review.brand_id, review_origin(market)), Mention.polarity
     moments = (func.coalesce(func.sum(term), 0.0) for term in (polarity, polarity * polarity))
     sums = func.count(), func.sum(Mention.share), func.count(polarity), *moments, func.count().filter(says(-1))
     mentions = (

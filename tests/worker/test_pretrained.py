@@ -1,0 +1,74 @@
+"""The real pretrained models, on small inputs. `brandtide models` downloads them."""
+
+import json
+import os
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from threading import Thread
+from brandtide.cli import main
+import socket
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+
+from service.base.settings import Settings
+from tests.harness import review, without_ratings
+from tests.multilingual import bank_reviews
+from tests.servers import need
+from worker.models import MODELS
+
+FOLDER = Settings.from_environment(os.environ).models
+
+
+@pytest.fixture
+def taught(embedded):
+    need(all(model.is_in(FOLDER) for model in MODELS), "A pretrained model")
+    embedded.worker = replace(embedded.worker, models=FOLDER)
+    return embedded
+
+
+def test_negations_and_bare_verdicts_in_any_language_are_read_rightly(taught):
+    signs = {
+        "Nobody helped me": -1,
+        "I can't recommend them enough": 1,
+        "Never had a claim denied": 1,
+        "Sehr schlecht": -1,
+        "Muy bueno": 1,
+        "质量很差, 非常失望": -1,
+    }
+    rows = bank_reviews("fr", 40) + [review(id=text, text=text) for text in signs]
+    read = taught.market().load(without_ratings(rows)).polarities(brand="Acme")
+    assert {text: 1 if read[text] > 0 else -1 for text in signs} == signs
+
+
+def test_topics_span_languages_and_one_defined_in_english_finds_them(taught):
+    market = taught.market().load(without_ratings(bank_reviews("fr", 105) + bank_reviews("nl", 105)))
+    phone = market.topic_with("telefoon")["id"]
+    cards = market.ok("POST", "/topics", {"name": "Cards", "phrases": ["card"]})["id"]
+    taught.work()
+    for topic, subject in ((phone, "phon"), (cards, "card")):
+        assert {row["id"][:7] for row in market.items("/reviews", topic=topic)} == {f"fr-{subject}", f"nl-{subject}"}
+    complaints = market.items("/reviews", topic=cards, verdict="complaint")
+    assert {row["passages"][0]["text"][:14] for row in complaints} == {"La carte est b", "De kaart is al"}
+
+
+def test_evaluate_hides_the_ratings(taught, monkeypatch, capsys):
+    taught.market(pretrained="never").load(bank_reviews("fr", 25) + bank_reviews("nl", 25))
+    monkeypatch.setenv("BRANDTIDE_HOME", taught.db.engine.url.database.rpartition("/")[0])
+    monkeypatch.setenv("BRANDTIDE_PRETRAINED", "true")
+    assert main(["evaluate", "--market", "m", "--pretrained", "--json"]) == 0
+    rows = json.loads(capsys.readouterr().out)["pretrained"]
+    assert [(row["language"], row["texts"]) for row in rows] == [(None, 50), ("fr", 25), ("nl", 25)]
+    assert min(row["correlation"] for row in rows) > 0.9
+
+
+def test_a_hub_that_refuses_is_named_as_the_cause(tmp_path):
+    with HTTPServer(("127.0.0.1", 0), BaseHTTPRequestHandler) as hub:  # it knows no method
+        Thread(target=hub.serve_forever, daemon=True).start()
+        own = {"BRANDTIDE_MODELS": str(tmp_path), "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}"}
+        command = [sys.executable, "-c", "import sys, brandtide.cli; sys.exit(brandtide.cli.main(['models']))"]
+        done = subprocess.run(command, env=os.environ | own, capture_output=True, text=True, check=False)
+        hub.shutdown()
+    assert (done.returncode, "Traceback" in done.stderr) == (1, False)
+    assert "could not be downloaded: " in done.stderr

@@ -1,0 +1,144 @@
+"""When the pretrained models are used, and what becomes of their work. Quick stand-ins take their place here."""
+
+from dataclasses import replace
+from datetime import timedelta
+from zlib import crc32
+
+import numpy as np
+import pytest
+
+from model import lessons
+from tests.harness import review, simulated, without_ratings
+from worker import models
+from worker.learning import teachers
+from worker.models import MODELS
+
+STARS = {row["text"]: (row["rating"] - 3) / 2 for row in simulated()}
+
+
+class StandIns:
+    """The star model knows the simulated ratings, but is too kind. The encoder is a bag of words."""
+
+    def __init__(self):
+        self.rated, self.encoded, self.downloads, self.is_offline = [], [], 0, False
+
+    def rate(self, texts):
+        self.rated += texts
+        return np.array([0.3 + 0.7 * STARS.get(text, 0) for text in texts])
+
+    def encode(self, texts):
+        self.encoded += texts
+        bags = np.array([np.bincount([0, *(crc32(w.encode()) % 256 for w in t.split())], minlength=256) for t in texts])
+        return bags / np.linalg.norm(bags, axis=1, keepdims=True)
+
+    def download(self, folder, on_progress):
+        self.downloads += 1
+        if self.is_offline:
+            raise models.Unavailable("No way to the hub.")
+        for model in MODELS:
+            model.folder(folder).mkdir(parents=True)
+            for file in model.files:
+                (model.folder(folder) / file).touch()
+        on_progress(1)
+
+
+@pytest.fixture
+def stand_ins(monkeypatch):
+    made = StandIns()
+    monkeypatch.setattr(teachers, "download", made.download)
+    monkeypatch.setattr(teachers, "load_teachers", lambda *_: made)
+    return made
+
+
+@pytest.fixture
+def taught(embedded, stand_ins, tmp_path):
+    embedded.worker = replace(embedded.worker, models=tmp_path / "models")
+    return embedded
+
+
+def agreement(market):
+    rows = [row for row in market.items("/reviews") if row["text"] in STARS]
+    return np.corrcoef([row["polarity"] for row in rows], [STARS[row["text"]] for row in rows])[0, 1]
+
+
+def test_an_unrated_market_gets_everything_and_says_what_it_rests_on(product, stand_ins, tmp_path):
+    product.worker = replace(product.worker, models=tmp_path / "models")
+    market = product.market().load(without_ratings(simulated()))
+    assert (market.get()["state"], "not stars" in market.get()["detail"]) == ("up_to_date", True)
+    assert agreement(market) > 0.85
+    last = market.items("/rankings")[-1]
+    assert (last["brand"], last["pretrained"], last["mean_rating"]) == ("Cinderpot", True, None)
+    [alert] = market.items("/alerts", brand="Cinderpot")
+    assert (alert["pretrained"], alert["rating_change"]) == (True, alert["change"])
+    assert alert["drivers"][0]["topic"] == market.topic_with("lid")["id"]
+    assert "stars" not in market.call("GET", "/exports/scores").text
+
+
+def test_what_they_have_read_is_kept_and_goes_with_its_review(taught, stand_ins):
+    market = taught.market().load(without_ratings(simulated()))
+    before, read = market.polarities(), len(stand_ins.encoded)
+    market.ok("POST", "/rebuild")
+    taught.work()
+    assert (market.polarities(), len(stand_ins.encoded), stand_ins.downloads) == (before, read, 1)
+    market.load([review(rating=None, posted_at="2026-07-02", text="The lid leaks. It is awful.")])
+    assert stand_ins.encoded[read:] == ["The lid leaks.", "It is awful."]
+
+
+def test_a_large_market_is_sampled_and_the_rest_are_read_by_the_pupil(taught, stand_ins, monkeypatch):
+    monkeypatch.setattr(lessons, "_MOST_RATED_TEXTS", 300)
+    monkeypatch.setattr(lessons, "_MOST_ENCODED_CHARACTERS", sum(map(len, STARS)) // 2)
+    market = taught.market().load(without_ratings(simulated()))
+    assert 250 < len(stand_ins.rated) < 350
+    assert (market.get()["texts"]["read"], agreement(market) > 0.8) == (len(simulated()), True)
+
+
+def test_ratings_take_over_as_they_arrive_and_that_raises_no_alert(taught):
+    steady = [row for row in simulated(per_month=30) if row["brand"] != "Cinderpot"]
+    market = taught.market(warm_up=400).load(without_ratings([row for row in steady if row["posted_at"] < "2026-03"]))
+    rests = []
+    for month, every in (("2026-03", 30), ("2026-04", 2), ("2026-05", 1), ("2026-06", 1)):
+        rows = [row for row in steady if row["posted_at"].startswith(month)]
+        market.load([row | {"rating": None} if at % every else row for at, row in enumerate(rows)])
+        rests.append(market.items("/rankings")[0]["pretrained"])
+        assert market.items("/alerts") == []
+    assert rests == [True, True, False, False]
+
+
+@pytest.mark.parametrize(("settings", "downloads"), [({}, 0), ({"pretrained": "always"}, 1), ({"warm_up": 5000}, 1)])
+def test_a_well_rated_market_in_one_language_downloads_nothing(taught, stand_ins, settings, downloads):
+    market = taught.market(**{"warm_up": 500} | settings).load(simulated())
+    assert (stand_ins.downloads, bool(stand_ins.rated)) == (downloads, bool(downloads))
+    assert (market.items("/rankings")[0]["pretrained"], agreement(market) > 0.85) == (False, True)
+
+
+def test_never_means_never(taught, stand_ins):
+    market = taught.market(pretrained="never").load(without_ratings(simulated()))
+    assert (stand_ins.downloads, market.get()["state"]) == (0, "waiting_for_data")
+
+
+def test_without_the_models_a_market_serves_what_its_ratings_allow_and_tries_again(taught, stand_ins):
+    stand_ins.is_offline = True
+    market = taught.market().load(simulated())
+    market.load([review(text="The lid leaks.")])
+    described = market.get()
+    assert (described["state"], stand_ins.downloads, agreement(market) > 0.85) == ("up_to_date", 1, True)
+    assert "No way to the hub" in described["detail"]
+    assert "`brandtide models`" in described["detail"]
+    stand_ins.is_offline = False
+    taught.work(timedelta(minutes=11))
+    assert (market.get()["detail"], bool(stand_ins.rated)) == (None, True)
+
+
+def test_an_unrated_market_keeps_its_results_where_the_models_have_gone(taught, stand_ins, tmp_path):
+    market = taught.market().load(without_ratings(simulated()))
+    before, stand_ins.is_offline = market.scores(), True
+    taught.worker = replace(taught.worker, models=tmp_path / "elsewhere")
+    market.load([review(rating=None, brand="Aurelio", posted_at="2026-07-02", text="The lid leaks.")])
+    assert market.scores().items() >= before.items()
+    assert (market.get()["texts"]["waiting"], "No way to the hub" in market.get()["detail"]) == (1, True)
+
+
+def test_scores_from_stars_do_not_wait(taught, stand_ins):
+    (market := taught.market()).post(simulated())
+    taught.run("score")
+    assert (len(market.items("/rankings")), stand_ins.downloads) == (6, 0)
