@@ -61,16 +61,13 @@ def matches(
         return review_id.not_in(ids)
     # SQLite takes any match to be rare, and would fetch and sort every review of a common one. With "+ 0", it walks
     # the reviews' own index instead.
-    is_rare = _count(session, ids.limit(_FEW)) < _FEW
-    return review_id.in_(ids) if is_rare else (review_id + 0).in_(ids)
+    few = session.scalars(ids.limit(_FEW)).all()
+    return review_id.in_(few) if len(few) < _FEW else (review_id + 0).in_(ids)
 
 
 def count_matches(session: Session, market_id: int, query: Query) -> int:
     """Count in the index alone, which is far quicker than review by review. The query must need a word."""
-    return _count(session, (_in_postgres if _is_postgres(session) else _in_sqlite)(market_id, query))
-
-
-def _count(session: Session, ids: Select[int]) -> int:
+    ids = (_in_postgres if _is_postgres(session) else _in_sqlite)(market_id, query)
     return session.scalar(select(func.count()).select_from(ids.subquery())) or 0
 
 
