@@ -10,6 +10,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterable
+from contextlib import nullcontext
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -28,8 +29,8 @@ class Cost(NamedTuple):
     megabytes: float
 
 
-def import_cost(rows: Iterable[Row], slice_length: str) -> Cost:
-    with TemporaryDirectory() as home:
+def import_cost(rows: Iterable[Row], slice_length: str, kept_in: str | None = None) -> Cost:
+    with nullcontext(kept_in) if kept_in else TemporaryDirectory() as home:
         path, remaining = Path(home) / "reviews.csv", iter(rows)
         with path.open("w", encoding="utf-8", newline="") as file:
             first = next(remaining)

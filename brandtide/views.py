@@ -12,6 +12,7 @@ from service.records.calendar import Period
 from service.records.markets import Market
 from service.results.alerts.schemas import AlertOut, IncidentOut
 from service.results.scores.listing import RankingOut, list_scores, ranking_in
+from service.results.scores.text_tallies import texts_in_words
 from service.results.topics import TopicOut
 
 _TREND_SLICES = 12

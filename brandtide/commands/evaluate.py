@@ -1,34 +1,37 @@
 from argparse import Namespace
-from dataclasses import asdict
-from worker.learning.trial import Figures, try_the_start
-from worker.models import download
-from model.text.languages import name_of
-from service.base.errors import Invalid
 from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
 
 from pydantic import RootModel
 
 from brandtide.runtime import now, open_database
-from brandtide.terminal import figure, progress_bar, show, show_json, show_table
+from brandtide.terminal import figure, progress_bar, show, show_json, show_table, tell
 from model.evaluation.estimates import LEAST_BRANDS, LEAST_REVIEWS
 from model.evaluation.report import Accuracy, Report
+from model.text.languages import name_of
+from service.base.database import Database
+from service.base.errors import Invalid
 from service.base.settings import Settings
+from service.readings.fits import live_fit
+from service.records.markets import get_market
 from worker.devices import pick_device
 from worker.learning.evaluation import Evaluation
+from worker.learning.teachers import load_teachers
+from worker.learning.trial import Figures, try_the_start
+from worker.models import download
 
 _ACCURACY = ["Ranking ρ>", "Score error>", "95% interval>", "It holds>"]
 _FEW = 10  # brand-slices
-
-
-
-
 
 
 def run(arguments: Namespace, settings: Settings) -> None:
     with open_database(settings) as db:
         with db.read() as session:
             reader = live_fit(session, get_market(session, arguments.market), "reader")
-        start = _try_the_start(db, arguments, settings) if arguments.pretrained or (reader and reader.sampling) else None
+        start = (
+            _try_the_start(db, arguments, settings) if arguments.pretrained or (reader and reader.sampling) else None
+        )
         try:
             report = _replay(db, arguments, settings)
         except Invalid as reason:

@@ -14,4 +14,6 @@ def run(arguments: Namespace, settings: Settings) -> None:
         for each in MODELS
         for state in ["here" if each.is_in(settings.models) else "not downloaded"]
     ]
-    show_table(f"Pretrained models, in {settings.models}", ["Model", "Revision", "For", "Licence", "MB>", "State"], rows)
+    show_table(
+        f"Pretrained models, in {settings.models}", ["Model", "Revision", "For", "Licence", "MB>", "State"], rows
+    )

@@ -43,10 +43,17 @@ class Reader:
         cls, batch: Batch, values: Floats, brands: Sequence[str], device: torch.device, seed: int = 0
     ) -> tuple[Self, Floats]:
         """Return the first reader, and polarities that are cross-fitted, so that none has seen its own rating."""
-        levels, train = _training_set(batch, values)
+        _, train = _training_set(batch, values)
         if missing := shortfall(int(train.sum()), int((values[train] < 0).sum()), int((values[train] > 0).sum())):
             raise TooLittleText(f"{missing} Texts in another language or without words do not count.")
+        return cls.fit_to_any(batch, values, brands, device, seed)
 
+    @classmethod
+    def fit_to_any(
+        cls, batch: Batch, values: Floats, brands: Sequence[str], device: torch.device, seed: int = 0
+    ) -> tuple[Self, Floats]:
+        """The same, though the values be nearly all on one side."""
+        levels, train = _training_set(batch, values)
         linear = Linear.initial(levels[train], device).update(batch.ngrams, levels, train, days=0)
         folds = _assign_folds(batch.fingerprints, seed)
         train_masks = train[:, None] & (folds[:, None] != np.arange(_FOLDS))

@@ -6,7 +6,6 @@ market's own reader. Ratings take the place of what is taught wherever there are
 
 import json
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -16,7 +15,7 @@ import torch
 from model.arrays import Floats
 from model.checkpoint import Checkpoint, pack, unpack
 from model.lessons import Lessons
-from model.minimums import TooLittleText
+from model.minimums import LEAST_RATED_TEXTS
 from model.reading.dense import DenseRidge
 from model.reading.reader import Reader
 from model.reading.validation import Validation
@@ -60,8 +59,8 @@ class TaughtReader:
         link = link.update(bent, *taught)
         by_vector, own, by_own = link.predict(bent), None, np.full(len(values), np.nan)
         for_the_pupil = _for_the_pupil(batch, stars, by_vector, values)
-        with suppress(TooLittleText):
-            own, by_own = Reader.fit(batch, for_the_pupil, brands, device)
+        if np.count_nonzero(~np.isnan(for_the_pupil) & says_something(batch.tokens)) >= LEAST_RATED_TEXTS:
+            own, by_own = Reader.fit_to_any(batch, for_the_pupil, brands, device)
         opinions = _opinions(batch, stars, by_vector, by_own, probe)
         usual = np.array([0, 1, 0, -_doubt(by_own, for_the_pupil)])
         blend = DenseRidge.around(usual, np.array([_LEVEL_PRECISION, *[_WEIGHT_PRECISION] * 3])).update(

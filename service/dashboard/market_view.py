@@ -10,12 +10,15 @@ from fastapi.responses import HTMLResponse
 from sqlalchemy.orm import Session
 from starlette.datastructures import QueryParams
 
+from model.text.languages import name_of
 from service.admin.status import describe_market
 from service.dashboard.rendering import url
 from service.dashboard.visits import Visit
+from service.readings.values import shown_scale
 from service.records.brands import brands_by_key
 from service.records.markets import Market, get_market
 from service.records.slices import slices_with_reviews
+from service.results.scores.text_tallies import texts_in_words
 
 _COMPARING = ("", "heat-map", "priorities")  # the pages on which our brand and its rivals are chosen
 _LONGEST_COOKIE, _YEAR = 2000, 365 * 86_400

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from model.text import vocabulary as vocabulary_module
 from model.text.batch import prepare
 from model.text.keys import KeyCounts
-from model.text.languages import LANGUAGES, language
+from model.text.languages import language
 from model.text.legibility import legible
 from model.text.passages import passages
 from model.text.tokens import spellings, tokenize
@@ -41,7 +41,11 @@ def terms_of(text, code="en", names=(), copies=5):
         ("zh", "这家餐厅的价格", {"餐厅", "价格", "家"}),
         ("ja", "サービスと価格", {"サービス", "価格"}),
         ("th", "อาหารอร่อย", {"อาหาร", "อร่อย"}),
-        ("tr", "KAPAK, KIRIK. İADE", {"kapak", "k\N{LATIN SMALL LETTER DOTLESS I}r\N{LATIN SMALL LETTER DOTLESS I}k", "iade"}),
+        (
+            "tr",
+            "KAPAK, KIRIK. İADE",
+            {"kapak", "k\N{LATIN SMALL LETTER DOTLESS I}r\N{LATIN SMALL LETTER DOTLESS I}k", "iade"},
+        ),
     ],
 )
 def test_terms(code, text, expected):
@@ -82,18 +86,14 @@ def test_the_vocabulary_grows_with_the_stream_and_makes_room_at_its_cap(monkeypa
     assert set(grow(first, ["smoke"] * 5).terms) == {"lid", "smoke"}
 
 
-
-
-
-
-
-
 def test_texts_that_say_nothing_are_not_legible():
     texts = ["ok", "👍", "Terrible", "n/a", "...", "Acme", "asdfgh qwrtz", "质量很差"]
     assert legible(prepare(texts, ["en"], ["Acme"]).tokens, KeyCounts()).tolist() == [True] * 3 + [False] * 5
 
 
-@pytest.mark.parametrize(("code", "text"), [("de", "Sehr schlecht"), ("es", "Muy bueno"), ("fr", "Très bien"), ("zh", "很好")])
+@pytest.mark.parametrize(
+    ("code", "text"), [("de", "Sehr schlecht"), ("es", "Muy bueno"), ("fr", "Très bien"), ("zh", "很好")]
+)
 def test_a_bare_verdict_says_something_and_is_no_term(code, text):
     assert (legible(prepare([text], [code], []).tokens, KeyCounts()).tolist(), terms_of(text, code)) == ([True], set())
 

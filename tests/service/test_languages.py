@@ -36,7 +36,7 @@ def test_a_topic_shows_its_words_and_quote_in_the_chosen_language(market):
 
 
 def test_search_knows_the_inflections_of_each_language(market):
-    assert {row["id"][:7] for row in market.items("/reviews", q="kaarten OR cartes")} == {"fr-card", "nl-card"}
+    assert {row["id"][:7] for row in market.items("/reviews", q="telefoons OR cartes")} == {"fr-card", "nl-phon"}
 
 
 def test_a_posted_language_stays_for_as_long_as_its_text(product):
@@ -64,7 +64,10 @@ def test_a_change_in_the_mix_of_languages_is_no_shift(product):
 
 @pytest.mark.parametrize(
     ("complaint", "praise", "term"),
-    [("로그인이 안되고 계속 멈춰요", "로그인은 빠르고 정말 편해요", "로그인"), ("这个盖子一直漏水很差", "这个盖子非常好用很满意", "盖子")],
+    [
+        ("로그인이 안되고 계속 멈춰요", "로그인은 빠르고 정말 편해요", "로그인"),
+        ("这个盖子一直漏水很差", "这个盖子非常好用很满意", "盖子"),
+    ],
 )
 def test_a_script_without_spaces_is_read_and_its_words_lead_to_all_their_reviews(embedded, complaint, praise, term):
     rows = [review(id=n, rating=1 + 4 * (n % 2), text=f"{(complaint, praise)[n % 2]} {n}") for n in range(240)]

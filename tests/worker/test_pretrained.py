@@ -2,16 +2,15 @@
 
 import json
 import os
-from http.server import BaseHTTPRequestHandler, HTTPServer
-from threading import Thread
-from brandtide.cli import main
-import socket
 import subprocess
 import sys
 from dataclasses import replace
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from threading import Thread
 
 import pytest
 
+from brandtide.cli import main
 from service.base.settings import Settings
 from tests.harness import review, without_ratings
 from tests.multilingual import bank_reviews

@@ -35,7 +35,7 @@ from worker.learning.planning import (
 )
 from worker.learning.publishing import Rows
 from worker.learning.rounds import Round
-from worker.learning.teaching import teachers_for
+from worker.learning.teachers import teachers_for
 from worker.models import Unavailable
 
 AnyReader = Reader | TaughtReader

@@ -1,27 +1,15 @@
 """Get the pretrained models for a job, or say why they cannot be had."""
 
 import time
-from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import cache
-from itertools import groupby
 from pathlib import Path
-from zlib import crc32
 
-import numpy as np
 import torch
-from sqlalchemy import delete, select
 
-from model.lessons import Lessons, Sampling
 from model.reading.pretrained import Pretrained, Teachers
-from model.text.languages import language
-from model.text.passages import passages
-from service.base.bulk import Row, in_chunks, insert_rows
-from service.readings.fits import Lesson
-from service.readings.texts import Text
-from service.records.reviews import Review
-from worker.jobs import Job, Superseded, TurnOver
+from worker.jobs import Job, Superseded
 from worker.models import ENCODER, MEGABYTES, MODELS, STAR_MODEL, Unavailable, download
 
 RETRY = timedelta(minutes=10)

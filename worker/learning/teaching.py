@@ -1,12 +1,8 @@
 """The pretrained models' part in a round: they read a sample of the texts, once."""
 
-import time
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from datetime import datetime, timedelta
-from functools import cache
-from itertools import groupby
-from pathlib import Path
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import chain, groupby
 from zlib import crc32
 
 import numpy as np
@@ -14,35 +10,24 @@ import torch
 from sqlalchemy import delete, select
 
 from model.lessons import Lessons, Sampling
-from model.reading.pretrained import Pretrained, Teachers
+from model.reading.pretrained import Teachers
 from model.text.languages import language
 from model.text.passages import passages
 from service.base.bulk import Row, in_chunks, insert_rows
 from service.readings.fits import Lesson
 from service.readings.texts import Text
 from service.records.reviews import Review
-from worker.jobs import Job, Superseded, TurnOver
-from worker.models import ENCODER, MEGABYTES, MODELS, STAR_MODEL, Unavailable, download
+from worker.jobs import Job, TurnOver
+from worker.learning.teachers import teachers_for
 
 _CHARACTERS_AT_ONCE = 60_000
 _TURN_SECONDS = 30
 _READING = "The pretrained models are reading a sample of the texts."
 
 
-
-
-
-
-
 def cutoff(share: float) -> bytes:
     """Return the digest below which this share of all texts lie."""
     return int(share * 2**32).to_bytes(4) if share < 1 else b"\xff" * 16
-
-
-
-
-
-
 
 
 class Sample:
@@ -111,8 +96,6 @@ def _in_parts(texts: Sequence[Text]) -> Iterator[tuple[float, list[Text]]]:
     for _, part in groupby(zip(running.tolist(), ordered, strict=True), lambda pair: pair[0] // _CHARACTERS_AT_ONCE):
         ends, some = zip(*part, strict=True)
         yield ends[-1] / float(running[-1]), list(some)
-
-
 
 
 def _digest(parts: Sequence[str]) -> int:

@@ -36,7 +36,7 @@ from worker.learning.planning import SliceState, count_text_changes
 from worker.learning.publishing import Rows
 from worker.learning.reader import AnyReader, reader_type
 from worker.learning.rounds import Round, Wait
-from worker.learning.teaching import teachers_for
+from worker.learning.teachers import teachers_for
 from worker.learning.wordings import find_wordings
 
 _PERIOD_TEXTS, _PERIODS = (100, 1000), 40  # slices are learned together until they hold a fortieth of the texts

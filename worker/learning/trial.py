@@ -36,10 +36,13 @@ def try_the_start(
         names = brand_names(session, market := get_market(session, name))
     texts = next(text_batches(db, market, [Review.rating.is_not(None)], AT_RANDOM), [])
     if len(texts) < LEAST_TO_TEACH:
-        raise Invalid(f"To be measured, the pretrained start needs {LEAST_TO_TEACH} rated texts. There are {len(texts)}.")
+        raise Invalid(
+            f"To be measured, the pretrained start needs {LEAST_TO_TEACH} rated texts. There are {len(texts)}."
+        )
     rated, encoded, _ = Sampling.of(len(texts), sum(len(each.text) for each in texts))
     reach = int.from_bytes(texts[-1].digest[:4]) / 2**32  # of a large market, these are the lowest digests
-    sample = Sample(texts, Sampling(*(share * reach if share < 1 else 1 for share in (rated, encoded)), 0))
+    rated, encoded = (share * reach if share < 1 else 1 for share in (rated, encoded))
+    sample = Sample(texts, Sampling(rated, encoded, 0))
     for done, _ in sample.read_missing(lambda: teachers):
         on_progress(done)
     batch = replace(prepare_texts(texts, market.languages, names), lessons=(lessons := sample.lessons()))

@@ -12,7 +12,8 @@ from service.readings.texts import AT_RANDOM, MOST_REVIEWS, Text, find_texts, lo
 from service.readings.topics import all_topics
 from service.records.reviews import Review
 from worker.jobs import Job
-from worker.learning.teaching import cutoff, teachers_for
+from worker.learning.teachers import teachers_for
+from worker.learning.teaching import cutoff
 
 
 def find_wordings(job: Job, device: torch.device, fit: Fit, prepared: Callable[[Sequence[Text]], Batch]) -> None:

@@ -9,8 +9,10 @@ from service.dashboard.charts import alert_link
 from service.dashboard.market_view import market_url, viewing
 from service.dashboard.pages import page_router, see_other
 from service.dashboard.visits import Admin, Reader
+from service.readings.values import shown_scale
 from service.records.alert_settings import AlertSettings, change_alert_settings
 from service.records.markets import Market, Sensitivity, lock_market
+from service.records.scale import Scale
 from service.results.alerts import listing
 
 router = page_router("/markets/{market}/alerts")

@@ -1,3 +1,4 @@
+from operator import itemgetter
 from typing import Annotated
 from zoneinfo import available_timezones
 

@@ -17,6 +17,7 @@ from service.records.markets import lock_market
 from service.results.topics import (
     TopicOut,
     TopicView,
+    chosen_language,
     keywords_at,
     list_topics,
     reviews_by_slice,
@@ -96,7 +97,9 @@ def _frame(view: MarketView, topic_id: int, label: str, topics: list[TopicOut], 
         "reviews_href": view.link("reviews", topic=topic_id, slice=topic.slice),
         "word_href": view.link("reviews", topic=topic_id),
         "shares": {each.id: percent(each.share) for each in topics},
-        "words": [[(word, round(weight, 3)) for word, weight in words_at(keywords, step, _WORDS, spoken)] for step in _STEPS],
+        "words": [
+            [(word, round(weight, 3)) for word, weight in words_at(keywords, step, _WORDS, spoken)] for step in _STEPS
+        ],
         "quotes": [
             each.quoted_review
             and {"text": each.quote, "by": f"{each.quoted_review.brand}, {slice_name(each.quoted_review.slice)}"}

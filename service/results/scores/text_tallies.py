@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field
 from sqlalchemy import func, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
+from model.text.languages import name_of
 from service.base.bulk import Diff
 from service.base.columns import Table, owned_by
 from service.readings.fits import Fit, Reading, read_by
