@@ -20,9 +20,10 @@ Encode = Callable[[Sequence[str]], Floats]
 
 _TRANSLATION = 0.8  # a cosine
 _PENALTY = 50
-_LIKE_THE_TOPIC, _DOUBTFUL_USES = 0.45, 0.25  # where the usual passage has 0, and the usual match has 1
+_LIKE_THE_TOPIC, _DOUBTFUL_USES = 0.5, 0.5  # where the usual passage has 0, and the usual match has 1
 # The passages of a narrow topic tell less about their other words, which must then be closer in themselves.
 _SHARES, _LEAST_COSINES = (0.01, 0.05), (0.4, 0.15)
+_TELLING_USES = 5
 _MOST_WORDS = 12_000
 
 
@@ -58,10 +59,22 @@ class Lexicon:
             passages = self._passages - self._passages.mean(axis=0)
             gram = passages.T @ passages + _PENALTY * np.eye(passages.shape[1])
             likeness = passages @ np.linalg.solve(gram, passages.T @ matches)
-            of_words = self._held.T @ likeness / likeness[matches].mean() / (self._held.sum(axis=0) + _DOUBTFUL_USES)
+            uses = self._held.sum(axis=0)
+            of_words = self._held.T @ likeness / likeness[matches].mean() / (uses + _DOUBTFUL_USES)
             closeness = np.maximum(nearest, self._vectors @ _unit(given.mean(axis=0)))
-            is_cue |= (of_words >= _LIKE_THE_TOPIC) & (closeness >= np.interp(matches.mean(), _SHARES, _LEAST_COSINES))
+            is_close = closeness >= np.interp(matches.mean(), _SHARES, _LEAST_COSINES)
+            # By itself, the German "Personal" passes for an English word. Enough uses show what it means.
+            is_cue |= (of_words >= _LIKE_THE_TOPIC) & (is_close | (uses >= _TELLING_USES))
         return [self._words[at] for at in np.flatnonzero(is_cue)]
+
+
+def in_context(vectors: Floats, spoken: Ints, batch: Batch, by_passage: csr_array) -> Floats:
+    """Return terms' vectors [V, W], drawn towards the passages [S, V] that hold them, and free of their languages."""
+    assert batch.lessons
+    lessons, own = batch.lessons, without_language(vectors, spoken)
+    held = by_passage[lessons.is_encoded[batch.tokens.review_of_sentence]].sign()
+    contexts = _unit(held.T @ without_language(lessons.vectors, np.array(batch.codes)[lessons.review]))
+    return _unit(own + contexts)
 
 
 def fit_any_subject(vectors: Floats, encode: Encode) -> Bools:

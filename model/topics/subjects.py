@@ -71,7 +71,8 @@ class _Groups:
                 continue
             if len(self.members) >= wanted:
                 break
-            if len(members) > 1 or self._terms.reviews_with(members).mean() >= _COMMON:
+            is_rare = len(members) == 1 and self._terms.reviews_with(members).mean() < _COMMON
+            if not is_rare and not self._terms.is_untranslated(members):
                 self.add(members)
         # Two that were apart may have grown into twins.
         grown, self.members, self._reviews = self.members[given:], self.members[:given], self._reviews[:given]

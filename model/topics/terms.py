@@ -19,7 +19,7 @@ from model.text.nouns import Stems, stands_as_noun
 from model.text.vocabulary import Vocabulary
 from model.text.words import Role
 from model.topics.cues import words_of
-from model.topics.meaning import Encode, fit_any_subject, without_language
+from model.topics.meaning import Encode, fit_any_subject, in_context
 from model.topics.widening import Related
 from model.vectors import word_vectors
 
@@ -31,6 +31,7 @@ _RELATED, _ALIKE, _CLOSE, _SYNONYMOUS = 0.35, 0.5, 0.6, 0.75  # cosines
 _SHARED_WORD = 0.3  # added to the cosine of "response" and "quick response"
 _SURE_NOUN, _LEAST_NOUN = 0.3, 0.1
 _USUAL_NOUN = 0.45  # what English shows at the upper quintile. Other languages mark their nouns less often.
+_ONE_LANGUAGE = 0.85
 _FEW_TERMS = 20
 _ON_ITS_OWN = 0.5  # of a word's uses. "Cream" mostly stands in "ice cream", and so anchors nothing.
 
@@ -55,9 +56,12 @@ class Terms:
         self._share = self.reviews.sum(axis=0).clip(min=1) / len(values)
         # Most long reviews of a resort speak of its beach, but few of their passages do.
         self._breadth = np.minimum(self._share, _PASSAGES * self.uses / counts.by_sentence.shape[0])
-        self._spoken = batch.by_language(self.reviews).argmax(axis=1)
+        self._by_language, self._by_meaning = batch.by_language(self.reviews), encode is not None
+        self._spoken = self._by_language.argmax(axis=1)
         if encode:
-            self.vectors = without_language(meanings := encode(self.names), self._spoken)
+            self.vectors = in_context(
+                meanings := encode(self.names), self._spoken, batch, counts.by_sentence[:, common]
+            )
         else:
             levels, generator = nearest_level(values)[batch.tokens.review_of_sentence], torch.Generator().manual_seed(0)
             vectors = word_vectors(counts.by_sentence, common, self._dimensions(), generator, device, levels)
@@ -130,6 +134,13 @@ class Terms:
         """Return the cosine of two groups."""
         first, second = (self.uses[terms] @ self.vectors[terms] for terms in (ours, theirs))
         return float(first @ second / max(np.linalg.norm(first) * np.linalg.norm(second), 1e-9))
+
+    def is_untranslated(self, terms: Sequence[int]) -> bool:
+        """Say whether they keep to one language far more than the market does. The encoder does not know such words."""
+        own, usual = (
+            uses / uses.sum() for uses in (self._by_language[terms].sum(axis=0), self._by_language.sum(axis=0))
+        )
+        return bool(self._by_meaning and own.max() >= max(_ONE_LANGUAGE, usual[own.argmax()] + 1 - _ONE_LANGUAGE))
 
     def reviews_with(self, terms: Sequence[int]) -> Bools:
         return np.asarray(self.reviews @ np.isin(np.arange(len(self.names)), terms) > 0)
