@@ -1,6 +1,6 @@
 """Tell nouns by where they stand, without a parser."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -69,3 +69,10 @@ def noun_shares(stems: Stems) -> Floats:
         for chosen in (stems.tokens.role == Role.CONTENT, stands_as_noun(stems))
     )
     return np.asarray(uses_as_noun / uses.clip(min=1))
+
+
+def as_nouns(tokens: Tokens, languages: Sequence[Language]) -> Bools:
+    """`stands_as_noun`, for tokens in several languages."""
+    return np.asarray(
+        np.any([stands_as_noun(Stems.of(tokens, each)) & tokens.are_in(each) for each in languages], axis=0)
+    )

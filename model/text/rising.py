@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.special import rel_entr
 
 from model.arrays import Floats, Ints
+from model.significance import share_z
 from model.text.keys import count_matrix, find
 from model.text.terms import find_candidates
 from model.text.tokens import Tokens
@@ -50,7 +50,7 @@ class Usage:
             return []
         now = self._presence @ weights[1]
         earlier = np.append(before._presence @ weights[0], 0)[find(before._keys, self._keys)]
-        z = _signed_root_deviance(earlier, before.reviews, now, self.reviews)
+        z = share_z(earlier, before.reviews, now, self.reviews)
         risen = np.flatnonzero(
             (z >= least_z) & (self._presence @ (weights[1] > 0) >= 2 + (self.reviews > _MANY_REVIEWS))
         )
@@ -109,13 +109,3 @@ class Usage:
 
     def _review_rows(self, column: int) -> Ints:
         return self._presence.indices[self._presence.indptr[column] : self._presence.indptr[column + 1]]
-
-
-def _signed_root_deviance(before: Floats, of_before: int, now: Floats, of_now: int) -> Floats:
-    """Return z for a change in a share. Unlike the normal approximation, it holds for rare words."""
-    common = (before + now) / (of_before + of_now)
-    deviance = sum(
-        2 * (rel_entr(count, total * common) + rel_entr((total - count).clip(min=0), total * (1 - common).clip(min=0)))
-        for count, total in ((before, of_before), (now, of_now))
-    )
-    return np.asarray(np.sign(now / of_now - before / of_before) * np.sqrt(np.maximum(deviance, 0)))

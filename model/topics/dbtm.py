@@ -4,7 +4,7 @@ A passage draws only on the topics whose cues it holds, and on a last one for th
 """
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -22,9 +22,10 @@ from model.text.vocabulary import Vocabulary
 from model.topics.evidence import Evidence
 from model.topics.fitting import Documents, Topics, fit_topics, update_topics
 from model.topics.keywords import Keywords
+from model.topics.newcomers import Past
 from model.topics.relevance import Relevance
 
-FORMAT = 5
+FORMAT = 6
 _LEAST_USES, _LEAST_RATE = 2, 0.1  # for a term to be a language's: the second is of its rate where it is commonest
 
 
@@ -54,6 +55,7 @@ class TopicModel:
     topics: Topics
     languages: list[str]
     uses: Floats  # [V, languages]
+    past: Past = field(default_factory=Past)  # of the slices that it has learned
 
     @classmethod
     def fit(cls, vocabulary: Vocabulary, passages: Passages, device: torch.device) -> Self:
@@ -71,13 +73,13 @@ class TopicModel:
         source = find(self.vocabulary.keys, vocabulary.keys)
         topics = update_topics(self.topics.with_terms(source), passages.documents(vocabulary), days)
         uses = self.uses[source] * (source >= 0)[:, None] + passages.uses(vocabulary)
-        return type(self)(vocabulary, topics, self.languages, uses)
+        return replace(self, vocabulary=vocabulary, topics=topics, uses=uses)
 
     def without(self, terms: Collection[str]) -> Self:
         old = self.vocabulary
         kept = np.flatnonzero([term not in terms for term in old.terms])
         vocabulary = replace(old, keys=old.keys[kept], terms=[old.terms[at] for at in kept])
-        return type(self)(vocabulary, self.topics.with_terms(kept), self.languages, self.uses[kept])
+        return replace(self, vocabulary=vocabulary, topics=self.topics.with_terms(kept), uses=self.uses[kept])
 
     def keywords(self) -> list[Keywords]:
         rates = self.uses / self.uses.sum(axis=0).clip(min=1)
@@ -99,6 +101,8 @@ class TopicModel:
                 "seen_keys": self.vocabulary.seen.keys,
                 "seen_counts": self.vocabulary.seen.counts,
                 "uses": self.uses,
+                "past_keys": self.past.counts.keys,
+                "past_counts": self.past.counts.counts,
                 "eta": self.topics.eta,
                 "counts": evidence.counts,
                 "lean": evidence.lean,
@@ -115,7 +119,8 @@ class TopicModel:
         seen = KeyCounts(arrays.pop("seen_keys").numpy(), arrays.pop("seen_counts").numpy())
         vocabulary = Vocabulary(arrays.pop("keys").numpy(), description["terms"], seen)
         uses = arrays.pop("uses").numpy()
+        past = Past(KeyCounts(arrays.pop("past_keys").numpy(), arrays.pop("past_counts").numpy()))
         tensors = {name: array.to(device) for name, array in arrays.items()}
         evidence = Evidence(tensors["counts"], tensors["lean"], tensors["exposure"])
         rated = Evidence(tensors["rated_counts"], tensors["rated_lean"], tensors["rated_exposure"])
-        return cls(vocabulary, Topics(tensors["eta"], evidence, rated), description["languages"], uses)
+        return cls(vocabulary, Topics(tensors["eta"], evidence, rated), description["languages"], uses, past)

@@ -25,13 +25,19 @@ class Subjects(NamedTuple):
 
 
 def find_subjects(
-    terms: Terms, count: int | None, kept: Sequence[Sequence[str]] = (), earlier: Sequence[Sequence[str]] = ()
+    terms: Terms,
+    count: int | None,
+    kept: Sequence[Sequence[str]] = (),
+    earlier: Sequence[Sequence[str]] = (),
+    apart: Sequence[Sequence[str]] = (),
 ) -> Subjects:
     """Without a `count`, the amount of text decides. There are fewer where more would be twins.
 
-    The cues of `kept` topics are taken. Each list of `earlier` words anchors a subject first, if one of them can.
+    The cues of `kept` topics are taken, and so are those of topics `apart`, which nothing joins. Each list of `earlier`
+    words anchors a subject first, if one of them can.
     """
     names, groups = np.array(terms.names), _Groups(terms)
+    groups.free &= ~np.isin(names, [cue for cues in apart for cue in cues])
     for cues in kept:
         groups.add(np.flatnonzero(np.isin(names, cues)).tolist())
     continued = [groups.add(best) if (best := groups.best(np.isin(names, words))) else None for words in earlier]

@@ -15,7 +15,7 @@ from model.minimums import TooLittleText
 from model.text.batch import Batch
 from model.text.keys import count_matrix, largest
 from model.text.languages import Language
-from model.text.nouns import Stems, stands_as_noun
+from model.text.nouns import as_nouns
 from model.text.vocabulary import Vocabulary
 from model.text.words import Role
 from model.topics.cues import words_of
@@ -72,10 +72,7 @@ class Terms:
         self._lemmas = [{word.lemma for word in each} for each in words]
         self._letters = np.array([name.replace(" ", "") for name in self.names])
         heads = [each[0 if each[0].language.phrasing.noun_first else -1] for each in words]
-        self.as_noun = np.any(
-            [stands_as_noun(Stems.of(batch.tokens, each)) & batch.tokens.are_in(each) for each in batch.languages],
-            axis=0,
-        )
+        self.as_noun = as_nouns(batch.tokens, batch.languages)
         self.nouns = _noun_shares(batch, self.as_noun, [head.lemma for head in heads])
         if encode:  # a translation can show what the few cues of a term's own language do not
             synonyms = self.vectors @ self.vectors.T >= _SYNONYMOUS

@@ -20,6 +20,7 @@ from service.records.slices import Slice, Stale, mark_all_stale
 from service.records.writing import ReviewWriter
 from service.results.alerts.tables import Alert
 from service.results.analyses.state import choose_analyses
+from service.results.scores.day_tallies import DayTally
 from service.results.scores.tables import Score, SeriesState, Tally
 from service.results.scores.text_tallies import TextTally
 from service.results.scores.topic_tallies import TopicTally
@@ -72,7 +73,7 @@ def _cut_again(session: Session, market: Market, old: Calendar, now: datetime) -
         raise Invalid(
             f"By {market.slice}, there would be {len(writer.slices.brands):,} slices. The limit is {limits.SLICES:,}."
         )
-    for table in (Score, Tally, TopicTally, TextTally, SeriesState, Slice):
+    for table in (Score, Tally, TopicTally, TextTally, DayTally, SeriesState, Slice):
         session.execute(delete(table).where(table.market_id == market.id))
     session.execute(update(Review), moved)
     _move_fits(session, market, old)
@@ -85,7 +86,9 @@ def _cut_again(session: Session, market: Market, old: Calendar, now: datetime) -
 def _score_and_hold_retellings(session: Session, market: Market, stale: Stale, now: datetime) -> None:
     """Webhooks hear of a known incident's new shape only if the user keeps to the new slices. A new one is not held."""
     known = select(Alert.brand_id, Alert.direction, Alert.since, Alert.last_day)
-    told = session.execute(known.where(Alert.market_id == market.id, Alert.told.is_not(None))).all()
+    was_told = Alert.market_id == market.id, Alert.told.is_not(None)
+    told = session.execute(known.where(*was_told, Alert.kind == "score")).all()
+    session.execute(update(Alert).where(*was_told, Alert.kind == "topic").values(held_until=now + _TIME_TO_CHANGE_BACK))
     for alert in work_out(session, market, stale, now).store(session, market, now):
         alike = (each for each in told if each[:2] == (alert.brand_id, alert.direction))
         if any(each.since <= alert.last_day and alert.since <= each.last_day for each in alike):

@@ -7,6 +7,7 @@ from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
 from service.base.errors import Conflict
+from service.outbound.webhooks.events import event_of
 from service.outbound.webhooks.outbox import queue_for_all
 from service.records.brands import Brand, brand_key, brands_by_key
 from service.records.erasures import want_erasure
@@ -63,6 +64,6 @@ def _end_alerts(session: Session, market: Market, brand: Brand, now: datetime) -
     for alert in session.scalars(select(Alert).where(Alert.brand_id == brand.id, Alert.told == "open")).all():
         last_seen = describe_alert(session, market, alert, now).model_dump(mode="json")
         last_seen.update(brand=_DELETED, status="withdrawn", ended=None, drivers=[])
-        for delivery in queue_for_all(session, alert, "brand_score.withdrawn", now):
+        for delivery in queue_for_all(session, alert, event_of(alert, "withdrawn"), now):
             delivery.alert_id, delivery.deleted_alert = None, last_seen
     session.flush()

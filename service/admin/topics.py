@@ -1,6 +1,6 @@
 """Define, rename, merge, hide and correct topics. The `fit` step then labels the passages anew."""
 
-from datetime import datetime
+from datetime import date, datetime
 from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -75,10 +75,15 @@ class TopicSettings(BaseModel):
     cues: list[str] = Field(description="A passage that holds one of these is about the topic.")
     shown: bool
     merged_into: int | None
+    born_on: date | None = Field(description="The first day of a subject that came up as a new one.")
+    retired_on: date | None = Field(description="Its last, once it has faded.")
 
 
 def describe_settings(topic: Topic, fit: Fit | None) -> TopicSettings:
-    own = {name: getattr(topic, name) for name in ("id", "name", "origin", "phrases", "merged_into")}
+    own = {
+        name: getattr(topic, name)
+        for name in ("id", "name", "origin", "phrases", "merged_into", "born_on", "retired_on")
+    }
     return TopicSettings(**own, cues=cues_of(topic, fit), shown=topic.is_shown)
 
 

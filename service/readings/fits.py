@@ -48,6 +48,7 @@ class Fit(Table):
     names: Mapped[dict[str, str] | None] = mapped_column(JSON(none_as_null=True))  # by id, until it goes live
     related: Mapped[Related | None] = mapped_column(JSON(none_as_null=True), deferred=True)
     topic_edits: Mapped[int] = mapped_column(default=0)  # the market's, when all its passages were last labelled
+    scanned: Mapped[int] = mapped_column(default=0)  # the market's changes to texts, at the last look for new subjects
     stock: Mapped[list[int] | None] = mapped_column(JSON(none_as_null=True))  # digests of a platform's sentences
 
     def uses_ratings_of(self, start: date) -> bool:

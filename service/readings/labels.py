@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from datetime import date
 from itertools import pairwise
 from typing import Any, NamedTuple
 from zlib import crc32
@@ -36,7 +37,9 @@ def passage_digest(passage: str) -> int:
 
 def cues_of(topic: Topic, fit: Fit | None) -> list[str]:
     """Return a defined topic's phrases and their other wordings, or a found one's cues, as corrections leave them."""
-    if topic.phrases is None:
+    if topic.born_on:
+        own = topic.cues or []
+    elif topic.phrases is None:
         own = dict(zip(fit.topic_ids or (), fit.cues or (), strict=False)).get(topic.id, []) if fit else []
     else:
         alike = wordings(topic.phrases, fit.related or {}, language(fit.languages[0]))[0] if fit else []
@@ -58,6 +61,11 @@ class Labeller:
             cues[topic.merged_into or topic.id] += cues_of(topic, fit)
         parts = self.defined_ids, self.ids[len(self.defined_ids) :]
         self._cues = [Cues([cues[topic_id] for topic_id in ids], market.language_rules) for ids in parts]
+        self.has_born = any(topic.born_on and not topic.retired_on for topic in shown)
+        # One that others are merged into takes their passages of any time.
+        heads = {topic.merged_into for topic in topics}
+        lives = [(date.min, date.max) if each.id in heads else each.life for each in shown]
+        self._lives = np.array([list(map(date.toordinal, life)) for life in lives], dtype=np.int64).reshape(-1, 2)
         self._corrections = defaultdict[int, list[Correction]](list)
         for each in session.scalars(select(Correction).where(Correction.market_id == market.id)):
             self._corrections[each.review_id] += [each] * (each.topic_id in self._column)
@@ -65,6 +73,9 @@ class Labeller:
     def about(self, texts: Sequence[Text], batch: Batch) -> csr_array:
         """Return [passages, topics]. A passage that a defined topic claims is left to no found one."""
         about = csr_array(hstack([cues.find(batch.tokens) for cues in self._cues]))
+        (rows, columns), days = about.tocoo().coords, np.array([each.day.toordinal() for each in texts])
+        day = days[batch.tokens.review_of_sentence[rows]]
+        about.data *= (self._lives[columns, 0] <= day) & (day <= self._lives[columns, 1])
         if corrected := self._corrected(texts, batch):
             places = tuple(np.array(list(corrected)).T)
             about = about + csr_array((np.array(list(corrected.values())) - about[places], places), shape=about.shape)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from sqlalchemy import ColumnElement
 from sqlalchemy.orm import Session
 
 from model.text.rising import Usage
@@ -20,8 +21,10 @@ class Sample:
     usage: Usage
 
 
-def sample_texts(session: Session, market: Market, brand_id: int, period: Period, most: int) -> Sample:
-    chosen = Review.brand_id == brand_id, Review.slice.between(*period)
+def sample_texts(
+    session: Session, market: Market, brand_id: int, period: Period, most: int, *only: ColumnElement[bool]
+) -> Sample:
+    chosen = Review.brand_id == brand_id, Review.slice.between(*period), *only
     found, lengths = find_texts(session, chosen, AT_RANDOM, most=most)
     ids = found[lengths.cumsum() <= most * _CHARACTERS_PER_REVIEW].tolist()
     batch = prepare_texts(load_texts(session, market, ids), market.languages, brand_names(session, market))

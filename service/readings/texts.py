@@ -41,6 +41,7 @@ class Text(NamedTuple):
     brand: str
     posted_at: datetime
     slice: date
+    day: date
     product: str | None
     metrics: dict[str, float] | None
     rating: float | None
@@ -95,7 +96,7 @@ def load_texts(session: Session, market: Market, ids: Sequence[int], fit: Fit | 
     market = session.get(Market, market.id) or market
     scale, reader = market.rating_scale, live_fit(session, market, "reader")
     query = (
-        select(Review.id, Review.external_id, Review.source, Brand.name, Review.posted_at, Review.slice)
+        select(Review.id, Review.external_id, Review.source, Brand.name, Review.posted_at, Review.slice, Review.day)
         .add_columns(Review.product, Review.metrics, Review.rating, rating_value(scale), Reading.polarity)
         .add_columns(
             review_value(scale, reader), Review.text_digest, review_language(market), Review.title, Review.text

@@ -1,6 +1,7 @@
 """Topics as users know them. Their ids, names and edits stay while fits come and go."""
 
 from collections.abc import Iterable
+from datetime import date
 from itertools import chain, count
 from typing import Literal
 
@@ -10,6 +11,7 @@ from sqlalchemy.orm import Mapped, Session, mapped_column
 from service.base.columns import Table, owned_by
 from service.base.errors import NotFound
 from service.readings.fits import Fit, StoredKeywords, live_fit
+from service.records.calendar import Period
 from service.records.markets import Market
 
 Origin = Literal["found", "defined"]
@@ -27,6 +29,9 @@ class Topic(Table):
     phrases: Mapped[list[str] | None] = mapped_column(JSON(none_as_null=True))  # of a defined one; [] once deleted
     wordings: Mapped[list[str] | None] = mapped_column(JSON(none_as_null=True))  # of those, by the encoder
     taught: Mapped[dict[str, bool]] = mapped_column(JSON, default={})  # whether each of these is a cue, by corrections
+    born_on: Mapped[date | None]  # of one that came up between two fits. It has the passages from then on.
+    last_heard_on: Mapped[date | None]
+    retired_on: Mapped[date | None]  # and none after this day
     is_edited: Mapped[bool] = mapped_column(default=False)  # then every later fit keeps it as it is
     hidden: Mapped[bool] = mapped_column(default=False)
     merged_into: Mapped[int | None]
@@ -39,6 +44,15 @@ class Topic(Table):
     @property
     def origin(self) -> Origin:
         return "found" if self.phrases is None else "defined"
+
+    @property
+    def is_a_column(self) -> bool:
+        """Say whether a fit found it, so that the topic model has its words."""
+        return self.phrases is None and self.born_on is None
+
+    @property
+    def life(self) -> Period:
+        return Period(self.born_on or date.min, self.retired_on or date.max)
 
     @property
     def is_shown(self) -> bool:
@@ -63,9 +77,9 @@ def all_topics(session: Session, market: Market) -> list[Topic]:
 
 
 def topics_of(session: Session, market: Market, fit: Fit | None) -> list[Topic]:
-    """Return the fit's and the defined ones, though they be hidden or merged."""
+    """Return the fit's, the born and the defined ones, though they be hidden or merged."""
     found = (fit and fit.topic_ids) or ()
-    return [topic for topic in all_topics(session, market) if topic.phrases or topic.id in found]
+    return [topic for topic in all_topics(session, market) if topic.phrases or topic.born_on or topic.id in found]
 
 
 def current_topics(session: Session, market: Market) -> list[Topic]:

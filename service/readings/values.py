@@ -10,6 +10,8 @@ from service.records.markets import Market
 from service.records.reviews import Review
 from service.records.scale import Scale
 
+PRAISE_FROM = 0.5  # a review's value. Any below 0 is a complaint.
+
 
 def rating_value(scale: Scale) -> ColumnElement[float | None]:
     """`Scale.value`, in SQL."""

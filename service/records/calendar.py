@@ -35,8 +35,11 @@ class Calendar:
         """A time without a zone is in the market's."""
         return given if given.tzinfo else given.replace(tzinfo=self.zone)
 
+    def day_at(self, moment: datetime) -> date:
+        return moment.astimezone(self.zone).date()
+
     def slice_at(self, moment: datetime) -> date:
-        return self.slice_on(moment.astimezone(self.zone).date())
+        return self.slice_on(self.day_at(moment))
 
     def middle_day(self, start: date) -> float:
         return (start.toordinal() + self.after(start).toordinal()) / 2

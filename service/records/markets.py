@@ -16,6 +16,7 @@ from service.records.scale import Scale
 
 Mode = Literal["supervised", "unsupervised"]
 AnalysisName = Literal["tags", "outcomes", "neighbours"]
+AlertKind = Literal["score", "surge", "topic"]
 Pretrained = Literal["auto", "always", "never"]
 Sensitivity = Literal["low", "normal", "high"]
 
@@ -42,6 +43,7 @@ class Market(Table):
     warm_up: Mapped[int]
     sensitivity: Mapped[Sensitivity] = mapped_column(Text, default="normal")
     least_change: Mapped[float] = mapped_column(default=0.1)
+    alert_kinds: Mapped[list[AlertKind] | None] = mapped_column(JSON(none_as_null=True))  # null for all
     watched_brands: Mapped[list[str] | None] = mapped_column(JSON)  # null for all
 
     generation: Mapped[int] = mapped_column(default=0)  # rises when the models must be rebuilt

@@ -4,13 +4,14 @@ import hashlib
 from datetime import UTC, date, datetime
 from typing import Any
 
-from sqlalchemy import JSON, ColumnElement, Index, UniqueConstraint, select
+from sqlalchemy import JSON, ColumnElement, Index, UniqueConstraint, and_, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from model.text.detection import detect_language
 from service.base.bulk import Row
 from service.base.columns import NEVER_REUSE_IDS, Table, owned_by
 from service.records.calendar import Calendar
+from service.records.markets import Market
 
 
 class Review(Table):
@@ -35,6 +36,7 @@ class Review(Table):
     zoneless: Mapped[bool]  # the time came without a zone
     skipped_time: Mapped[str | None]  # such a time as it came, if the market's clocks jumped over it
     slice: Mapped[date]
+    day: Mapped[date]  # in the market's zone
     rating: Mapped[float | None]
     text_length: Mapped[int]  # of title and text together
     text_digest: Mapped[bytes]
@@ -62,7 +64,14 @@ def time_columns(given: datetime, calendar: Calendar) -> dict[str, Any]:
     moment, zoneless = calendar.moment(given).astimezone(UTC), given.tzinfo is None
     is_skipped = zoneless and moment.astimezone(calendar.zone).replace(tzinfo=None) != given
     skipped = given.isoformat() if is_skipped else None
-    return {"posted_at": moment, "slice": calendar.slice_at(moment), "zoneless": zoneless, "skipped_time": skipped}
+    day = calendar.day_at(moment)
+    return {
+        "posted_at": moment,
+        "slice": calendar.slice_on(day),
+        "day": day,
+        "zoneless": zoneless,
+        "skipped_time": skipped,
+    }
 
 
 def text_columns(title: str | None, text: str | None) -> dict[str, Any]:
@@ -87,3 +96,8 @@ def time_as_it_came(row: Row, calendar: Calendar) -> datetime:
         return datetime.fromisoformat(row["skipped_time"])
     moment: datetime = row["posted_at"]
     return moment.astimezone(calendar.zone).replace(tzinfo=None) if row["zoneless"] else moment
+
+
+def in_days(table: Any, market: Market, first: date, last: date) -> ColumnElement[bool]:
+    """For reviews or their day tallies. Naming the slices lets an index find them."""
+    return and_(table.slice.between(market.calendar.slice_on(first), last), table.day.between(first, last))

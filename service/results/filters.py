@@ -1,6 +1,7 @@
 """Which reviews a filter means. Lists and counts share it, so that they agree."""
 
 from collections.abc import Iterator
+from datetime import date
 from typing import Literal
 
 from pydantic import BaseModel, Field
@@ -17,7 +18,7 @@ from service.records.brands import find_name
 from service.records.calendar import Calendar, Period
 from service.records.languages import review_language
 from service.records.markets import Market
-from service.records.reviews import Review
+from service.records.reviews import Review, in_days
 from service.results.analyses.tags import has_tag
 
 
@@ -25,6 +26,8 @@ class ReviewFilter(BaseModel):
     brand: str | None = None
     slice: str | None = None
     since: str | None = Field(default=None, description="Take the slices from this one, to `slice` if that is given.")
+    first_day: date | None = Field(default=None, description="In the market's zone, as is `last_day`.")
+    last_day: date | None = None
     topic: int | None = Field(default=None, description="0 for reviews that have none.")
     rated: Literal["low", "high"] | None = Field(
         default=None, description="Against the middle, by rating or else by text."
@@ -80,6 +83,8 @@ def _conditions(
         yield Review.brand_id == find_name(session, market, wanted.brand).main_id
     if wanted.slice is not None or wanted.since is not None:
         yield Review.slice.between(*period)
+    if wanted.first_day or wanted.last_day:
+        yield in_days(Review, market, wanted.first_day or date.min, wanted.last_day or date.max)
     if wanted.source is not None:
         yield func.lower(Review.source) == func.lower(wanted.source)
     if wanted.language is not None:

@@ -47,6 +47,7 @@ class TopicOut(BaseModel):
     quoted_review: QuotedReview | None
     provisional: bool = Field(description="The slice has not ended, or the model is still warming up.")
     origin: Origin
+    born_on: date | None = Field(description="The first day of a subject that came up as a new one.")
 
 
 class TopicHistory(BaseModel):
@@ -62,7 +63,10 @@ def list_topics(session: Session, market: Market, label: str | None, view: Topic
     wanted = results.latest_with_topics() if label is None else market.calendar.parse(label)
     if wanted is None or (label is not None and wanted not in results.slices()):
         return []
-    return sorted(results.describe(results.topics, wanted), key=lambda topic: (-topic.share, topic.id))
+    last = market.calendar.last_day(wanted)
+    alive = {topic.id for topic in results.topics if topic.life.first <= last and wanted <= topic.life.last}
+    described = (each for each in results.describe(results.topics, wanted) if each.reviews or each.id in alive)
+    return sorted(described, key=lambda topic: (-topic.share, topic.id))
 
 
 def topic_history(
@@ -139,6 +143,7 @@ class _Results:
                     id=topic.id,
                     name=topic.name,
                     origin=topic.origin,
+                    born_on=topic.born_on,
                     slice=calendar.label(start),
                     share=round(weight / total, 4),
                     reviews=reviews,

@@ -22,6 +22,7 @@ from service.records.slices import Stale
 from service.results.alerts.changes import AlertChanges, Replayed, plan_alerts, store_alerts
 from service.results.alerts.detection import Finding, watch_at
 from service.results.alerts.tables import Alert
+from service.results.scores.day_tallies import tally_days_again
 from service.results.scores.history import History, Values
 from service.results.scores.tables import Score, SeriesState
 from service.results.scores.tallies import tally_again
@@ -33,10 +34,7 @@ from service.results.scores.topic_tallies import tally_topics_again
 class Update:
     """It is worked out from one snapshot, and can be stored later."""
 
-    tallies: Diff
-    topic_tallies: Diff
-    text_tallies: Diff
-    scores: Diff
+    tables: list[Diff]  # the tallies of each kind, and the scores
     alerts: AlertChanges
     resumed_after: date
     slices: int  # that have closed
@@ -46,7 +44,7 @@ class Update:
     def store(self, session: Session, market: Market, now: datetime) -> list[Alert]:
         """Return the alerts whose status has changed. The caller holds the market's lock."""
         brands = set(session.scalars(select(Brand.id).where(Brand.market_id == market.id)))  # one may just have gone
-        for diff in (self.tallies, self.topic_tallies, self.text_tallies, self.scores):
+        for diff in self.tables:
             diff.write(session.connection(), keep=lambda row: row["brand_id"] in brands)
         own = SeriesState.market_id == market.id
         stored = session.execute(select(SeriesState.slice, SeriesState.slices).where(own))
@@ -80,10 +78,13 @@ def work_out(session: Session, market: Market, stale: Stale, now: datetime) -> U
     findings = [Finding.of(brand, shift, calendar, series.calibration.day or 0) for brand, shift in shifts]
     rows = (row for step in steps for scored in step.scores for row in _score_rows(market, *scored))
     return Update(
-        tallies=changes,
-        topic_tallies=tally_topics_again(session, market, stale),
-        text_tallies=tally_texts_again(session, market, history.reader, stale),
-        scores=Diff.of(session, Score.__table__, rows, Score.market_id == market.id, Score.slice > after),
+        tables=[
+            changes,
+            tally_topics_again(session, market, stale),
+            tally_texts_again(session, market, history.reader, stale),
+            tally_days_again(session, market, history.reader, stale),
+            Diff.of(session, Score.__table__, rows, Score.market_id == market.id, Score.slice > after),
+        ],
         alerts=plan_alerts(history, Replayed(after, carried, findings), stale),
         resumed_after=after,
         slices=taken + closed,

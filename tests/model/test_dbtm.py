@@ -91,9 +91,18 @@ def test_a_stored_model_goes_on_exactly_as_the_one_in_memory(model, later):
 
 def test_what_is_stored_changes_only_with_the_format(model):
     description, arrays = model.save()
-    assert json.loads(description) == {"format": 5, "terms": model.vocabulary.terms, "languages": ["en"]}
+    assert json.loads(description) == {"format": 6, "terms": model.vocabulary.terms, "languages": ["en"]}
     statistics = {f"{prefix}{name}" for prefix in ("", "rated_") for name in ("counts", "lean", "exposure")}
-    assert set(safetensors.numpy.load(arrays)) == {"keys", "seen_keys", "seen_counts", "uses", "eta", *statistics}
+    assert set(safetensors.numpy.load(arrays)) == {
+        "keys",
+        "seen_keys",
+        "seen_counts",
+        "uses",
+        "past_keys",
+        "past_counts",
+        "eta",
+        *statistics,
+    }
 
 
 def test_a_checkpoint_of_another_format_is_refused(model):

@@ -67,7 +67,9 @@ def test_an_unrated_market_gets_everything_and_says_what_it_rests_on(product, st
     assert (market.get()["state"], "not stars" in market.get()["detail"]) == ("up_to_date", True)
     assert agreement(market) > 0.85
     ranked = market.items("/rankings")
-    assert [(row["rank"], row["pretrained"], row["mean_rating"]) for row in ranked] == [(n + 1, True, None) for n in range(6)]
+    assert [(row["rank"], row["pretrained"], row["mean_rating"]) for row in ranked] == [
+        (n + 1, True, None) for n in range(6)
+    ]
     [alert] = market.items("/alerts", brand="Cinderpot")
     assert (alert["pretrained"], alert["rating_change"]) == (True, alert["change"])
     assert alert["drivers"][0]["topic"] == market.topic_with("lid")["id"]

@@ -19,12 +19,15 @@ class Inheritance(NamedTuple):
     kept: dict[int, list[str]]  # the cues of the edited topics
     earlier: dict[int, list[str]]  # the words of those that an earlier release found, without cues
     others: dict[int, list[str]]  # the cues of the rest, the served ones first
+    born: list[list[str]]  # the cues of those that stand beside any fit
 
     @classmethod
     def of(cls, session: Session, market: Market) -> Self:
-        found, current = cls({}, {}, {}), current_topics(session, market)
+        found, current = cls({}, {}, {}, []), current_topics(session, market)
         for topic in sorted(all_topics(session, market), key=lambda each: (not each.is_edited, each not in current)):
-            if topic.cues is not None:
+            if topic.born_on:
+                found.born.append(topic.cues or [])
+            elif topic.cues is not None:
                 (found.kept if topic.is_edited else found.others)[topic.id] = topic.cues
             elif topic.phrases is None and topic.keywords and (topic.is_edited or topic in current):
                 found.earlier[topic.id] = [word for word, _ in words_at(as_keywords(topic.keywords), 0, _WORDS)]

@@ -134,14 +134,17 @@ class Round(ABC, Generic[_Model]):
         own = select(Fit).where(Fit.market_id == self.job.market.id, Fit.kind == self.kind)
         return session.scalar(own.order_by(Fit.id.desc()).limit(1))
 
+    def look_ahead(self) -> None:
+        """Go over the slices that have not been learned."""
+
     def revise(self) -> None:
-        """Go over what the fit had read before this round."""
+        """Go over what the fit has read so far."""
 
     def draft(self, **columns: Any) -> Fit:
         market = self.job.market
         fit = Fit(market_id=market.id, kind=self.kind, generation=market.generation, live=False, **columns)
         fit.learned_through, fit.partly_learned, fit.learned_reviews, fit.text_revision = date.min, 0, 0, -1
-        fit.checkpoints, self._progress = 0, 0
+        fit.checkpoints, fit.scanned, self._progress = 0, 0, 0
         return fit
 
     def prepared(self, texts: Sequence[Text]) -> Batch:
@@ -198,7 +201,6 @@ class Round(ABC, Generic[_Model]):
         self._progress_per_text = (1 - self._progress) / max(unlearned - fit.partly_learned, 1)
 
     def _catch_up(self) -> None:
-        self.revise()
         fit, unread = self.fit, {state.start for state in self.slices}
         for period in self.periods():
             is_warm_up, skip = period[0].start <= fit.warm_up_end, fit.partly_learned
@@ -215,6 +217,8 @@ class Round(ABC, Generic[_Model]):
 
         # The open slice, and late or edited reviews, are read with the model as it is.
         self._publish_if(bool(unread) and fit.learned_reviews != self._saved_at)
+        self.look_ahead()
+        self.revise()
         table = self.review_tables[0]
         was_read = exists().where(table.review_id == Review.id, table.fit_id == fit.id)
         for texts in self.batches([Review.slice.in_(unread), ~was_read], BY_TIME) if unread else ():
@@ -254,6 +258,9 @@ class Round(ABC, Generic[_Model]):
     def replace(self, review_ids: Sequence[int], rows: Rows) -> None:
         self._results.add_reviews(review_ids, rows)
         self._publish_if(bool(review_ids))
+
+    def publish(self) -> None:
+        self._publish_if(True)
 
     def _publish_if(self, needed: bool) -> None:
         if needed:

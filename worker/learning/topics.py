@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import cast
 
 import numpy as np
+from scipy.sparse import csr_array, hstack
 from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
@@ -19,16 +20,18 @@ from model.text.vocabulary import Vocabulary
 from model.topics.cues import Cues
 from model.topics.dbtm import Passages, TopicModel
 from model.topics.keywords import Keywords
+from model.topics.newcomers import Words, find_newcomers
 from model.topics.subjects import find_subjects
 from model.topics.terms import Terms
 from service.base.bulk import Row, in_chunks
 from service.base.work import Work
 from service.readings.fits import Fit, FitCheckpoint, FitKeywords, Mention, ReviewPassages, live_fit, read_by
 from service.readings.labels import Labeller, Labels
-from service.readings.texts import AT_RANDOM, Text, find_stock, find_texts, load_texts, sample_ids
+from service.readings.texts import AT_RANDOM, BY_TIME, Text, find_stock, find_texts, load_texts, sample_ids
 from service.readings.topics import all_topics, make_names_unique
 from service.records.markets import Market
 from service.records.reviews import Review
+from worker.learning.births import give_birth, periods_of, retire_the_faded, words_of
 from worker.learning.continuing import Inheritance
 from worker.learning.edits import having_topics, reached_by
 from worker.learning.memory import memory_of
@@ -40,6 +43,7 @@ from worker.learning.teachers import teachers_for
 from worker.learning.wordings import find_wordings
 
 _PERIOD_TEXTS, _PERIODS = (100, 1000), 40  # slices are learned together until they hold a fortieth of the texts
+_SCAN_AFTER, _SCANNED_TEXTS = 0.05, 5_000
 _DESCRIBING_TEXTS = 2_000  # give a defined topic its words
 
 
@@ -60,7 +64,7 @@ class TopicRound(Round[TopicModel]):
         wanted = market.generation, self._epoch, market.languages
         if not latest or (latest.generation, latest.epoch, latest.languages) != wanted:
             return None
-        edited = {topic.id for topic in all_topics(session, market) if topic.is_edited and topic.phrases is None}
+        edited = {topic.id for topic in all_topics(session, market) if topic.is_edited and topic.is_a_column}
         is_good = self._changes < 2 * latest.warm_up_reviews and edited <= set(latest.topic_ids or ())
         return latest if is_good else None
 
@@ -79,7 +83,9 @@ class TopicRound(Round[TopicModel]):
         vocabulary = Vocabulary.of(batch.candidates)
         encode = teachers_for(self.job, self.device).encode if draft.sampling and len(draft.languages) > 1 else None
         terms = Terms(batch, vocabulary, self._review_values(texts), brands, self.device, encode)
-        subjects = find_subjects(terms, market.topics, *(list(each.values()) for each in inheritance[:2]))
+        subjects = find_subjects(
+            terms, market.topics, list(inheritance.kept.values()), list(inheritance.earlier.values()), inheritance.born
+        )
         with self.job.writing() as (session, market):
             columns = inheritance.columns(session, market, subjects)
             for topic in all_topics(session, market):
@@ -90,13 +96,17 @@ class TopicRound(Round[TopicModel]):
         draft.topic_edits, passages = self._labeller.edits, self._passages(texts, batch)
         self.model = TopicModel.fit(vocabulary, passages, self.device)
         self._results.add_slice(self._keyword_rows(date.min))
-        self._describe_defined(self._labeller.defined_ids, texts, passages)
+        self._describe(self._labeller.defined_ids, texts, passages)
 
     def take(self, fit: Fit) -> None:
         super().take(fit)
         self._cues = Cues(fit.cues or (), list(map(language, fit.languages)))
         if fit.sampling:
             find_wordings(self.job, self.device, fit, self.prepared)
+        self._renew_labeller()
+
+    def _renew_labeller(self) -> None:
+        fit = self.fit
         with self.job.reading() as (session, market):
             # Attached, a stored fit can load what it has deferred.
             self._labeller = Labeller(session, market, session.get_one(Fit, fit.id) if fit.id else fit)
@@ -116,8 +126,45 @@ class TopicRound(Round[TopicModel]):
 
     def learn(self, texts: Sequence[Text], days: int) -> Rows:
         passages = self._passages(texts, self.prepared(texts))
-        self.model = self.model.update(passages, days)
-        return self._labels(texts, passages.batch, passages.polarity)
+        self._look_for_newcomers(texts, passages, words := words_of(texts, passages.batch))
+        past = self.model.past.plus(words, np.ones(len(texts), dtype=bool), days)
+        self.model = replace(self.model.update(passages, days), past=past)
+        about = self._labeller.about(texts, passages.batch)
+        labels = self._labeller.labels(texts, passages.batch, about, passages.polarity)
+        if self._labeller.has_born:
+            with self.job.writing(self._progress) as (session, market):
+                has_retired = retire_the_faded(session, market, texts, passages.batch, about, self._labeller.ids)
+            if has_retired:
+                self._renew_labeller()
+        return labels
+
+    def look_ahead(self) -> None:
+        """Look for new subjects in the slices that are not learned yet, each time that they have grown a little."""
+        waiting = sum(state.changes for state in self.slices if state.start > self.fit.learned_through)
+        if self._changes - self.fit.scanned < _SCAN_AFTER * min(waiting, _SCANNED_TEXTS) or not waiting:
+            return
+        with self.job.reading() as (session, market):
+            chosen = Review.market_id == market.id, Review.slice > self.fit.learned_through, *self.reachable
+            latest_first = [Review.slice.desc(), *(column.desc() for column in BY_TIME)]
+            ids, _ = find_texts(session, chosen, latest_first, most=round(_SCANNED_TEXTS * self._share))
+            texts = load_texts(session, market, ids[::-1].tolist(), self.fit)
+        if texts:
+            passages = self._passages(texts, self.prepared(texts))
+            self._look_for_newcomers(texts, passages, words_of(texts, passages.batch))
+        self.fit.scanned = self._changes
+
+    def _look_for_newcomers(self, texts: Sequence[Text], passages: Passages, words: Words) -> None:
+        explained = csr_array(hstack([passages.about, self._labeller.about(texts, passages.batch)]))
+        if not (found := list(find_newcomers(self.model.past, words, periods_of(texts), explained, passages.polarity))):
+            return
+        with self.job.writing(self._progress) as (session, market):
+            born = give_birth(session, market, texts, found)
+            if born and self.fit.live:  # some of their reviews may have been labelled already
+                market.topic_edits += 1
+                for topic in born:
+                    topic.last_edit = market.topic_edits
+        self._renew_labeller()
+        self._describe([topic.id for topic in born if topic.id in self._labeller.ids], texts, passages)
 
     def read(self, texts: Sequence[Text]) -> Rows:
         batch = self.prepared(texts)
@@ -130,16 +177,17 @@ class TopicRound(Round[TopicModel]):
         """Label the passages anew after users' edits. Their polarities stay, and nothing is fitted again."""
         if self.fit.topic_edits == self._labeller.edits:
             return
+        self.publish()
         with self.job.reading() as (session, market):
             edited = [topic for topic in all_topics(session, market) if topic.last_edit > self.fit.topic_edits]
             reached = reached_by(session, market, session.get_one(Fit, self.fit.id), edited)
         for texts in self.batches([reached], [Review.id]):  # as they are stored, so that few pages are written
             self._label_again(texts)
-        for topic_id in set(self._labeller.defined_ids).intersection(topic.id for topic in edited):
+        for topic_id in (topic.id for topic in edited if not topic.is_a_column and topic.id in self._labeller.ids):
             with self.job.reading() as (session, market):
                 ids, _ = find_texts(session, [having_topics(self.fit, [topic_id])], AT_RANDOM, most=_DESCRIBING_TEXTS)
                 texts = load_texts(session, market, ids.tolist(), self.fit)
-            self._describe_defined([topic_id], texts, self._passages(texts, self.prepared(texts)) if texts else None)
+            self._describe([topic_id], texts, self._passages(texts, self.prepared(texts)) if texts else None)
         self.fit.topic_edits = self._labeller.edits
 
     def _label_again(self, texts: Sequence[Text]) -> None:
@@ -175,8 +223,8 @@ class TopicRound(Round[TopicModel]):
         self._keywords |= keywords
         return [{"slice": start, "topic_id": topic_id, "keywords": words} for topic_id, words in keywords.items()]
 
-    def _describe_defined(self, topic_ids: Sequence[int], texts: Sequence[Text], passages: Passages | None) -> None:
-        """Defined topics are no columns of the model. Their words come from a small one, fitted to these passages."""
+    def _describe(self, topic_ids: Sequence[int], texts: Sequence[Text], passages: Passages | None) -> None:
+        """Defined and born topics are no columns of the model. A small one, fitted here, gives their words."""
         keywords: dict[int, Keywords] = {}
         if topic_ids and passages:
             about = self._labeller.about(texts, passages.batch)[:, list(map(self._labeller.ids.index, topic_ids))]
@@ -185,7 +233,7 @@ class TopicRound(Round[TopicModel]):
             keywords = {topic_id: words for topic_id, words, uses in described if uses}
         with self.job.writing(self._progress) as (session, market):
             for topic in all_topics(session, market):
-                if topic.id in topic_ids and topic.phrases:  # it may just have been deleted
+                if topic.id in topic_ids and topic.phrases != []:  # it may just have been deleted
                     topic.keywords = list(keywords.get(topic.id, ()))
 
     def _passages(self, texts: Sequence[Text], batch: Batch) -> Passages:

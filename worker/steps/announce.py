@@ -7,7 +7,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from service.base.work import Work, work_of
-from service.outbound.webhooks.bodies import EVENTS
+from service.outbound.webhooks.events import event_of
 from service.outbound.webhooks.outbox import queue_for_all
 from service.records.brands import brand_key, brands_by_key
 from service.records.calendar import Calendar
@@ -21,7 +21,7 @@ LONGEST_HOLD = timedelta(hours=1)
 _FIRST_HOLD = timedelta(seconds=5)
 _WAIT_FOR_DRIVERS = timedelta(seconds=60)
 _LOOK_AGAIN = timedelta(seconds=2)
-_RECENT = timedelta(days=35)
+_RECENT, _RECENT_SURGE = timedelta(days=35), timedelta(days=3)
 
 
 def _run(job: Job) -> None:
@@ -45,7 +45,7 @@ def _announce(session: Session, market: Market, now: datetime) -> list[datetime]
         if (until := max(_held_until(alert, market, works, now), importing_until)) > now:
             holds.append(until)
         else:
-            queue_for_all(session, alert, EVENTS[alert.status], now)
+            queue_for_all(session, alert, event_of(alert, alert.status), now)
             alert.told = alert.status
     return holds
 
@@ -54,6 +54,8 @@ def _is_news(alert: Alert, calendar: Calendar, now: datetime) -> bool:
     """An alert is told once, and so is its ending. If later reviews undo that ending, it is told again."""
     if alert.status != "open":
         return alert.told == "open"
+    if alert.kind == "surge":
+        return alert.told is not None or calendar.day_at(now) - (alert.until or alert.since) <= _RECENT_SURGE
     oldest = calendar.before(calendar.before(calendar.slice_at(now)))
     return alert.told is not None or (alert.slice >= oldest and now - calendar.ends_at(alert.slice) <= _RECENT)
 

@@ -18,6 +18,7 @@ from service.outbound.exports.subjects import SUBJECTS, Lister
 from service.readings.values import shown_scale
 from service.records.markets import Market, get_market
 from service.records.scale import Scale
+from service.results.alerts.schemas import AlertOut
 from service.results.analyses.outcomes import ThemeOut
 from service.results.analyses.tags import TagOut
 from service.results.heat_map import HeatCell
@@ -29,9 +30,24 @@ _LAST = (
     "origin",
     "is_clear",
     "language",
+    "born_on",
     "pretrained",
 )  # a spreadsheet may find the other columns by their places
-_LAST_OF_A_CELL = ("low", "high", "lead_is_clear")
+_LAST_BY_SHAPE: dict[type[BaseModel], Sequence[str]] = {
+    HeatCell: ("low", "high", "lead_is_clear"),
+    AlertOut: (
+        "pretrained",
+        "kind",
+        "counted",
+        "count",
+        "usual",
+        "day",
+        "first_day",
+        "last_day",
+        "topic",
+        "topic_name",
+    ),
+}
 
 
 def export(
@@ -74,7 +90,7 @@ def _as_csv(shape: type[BaseModel], pages: Iterator[Sequence[BaseModel]], scale:
 
     The heat map's and tags' are polarities of passages, which have no such scale. Their columns stay, and are empty.
     """
-    last = [name for name in (_LAST_OF_A_CELL if shape is HeatCell else _LAST) if name in shape.model_fields]
+    last = [name for name in _LAST_BY_SHAPE.get(shape, _LAST) if name in shape.model_fields]
     on_scale = () if shape is ThemeOut else (*_LEVELS, *_DIFFERENCES)
     converted = [name for name in on_scale if name in shape.model_fields and name not in last]
     first = [name for name in shape.model_fields if name not in (*last, *_JSON_ONLY)]

@@ -6,21 +6,14 @@ from pydantic_core import to_json
 from sqlalchemy.orm import Session
 
 from service.outbound.webhooks.chat import slack_message, teams_message
-from service.outbound.webhooks.tables import Delivery, Event, Webhook
+from service.outbound.webhooks.events import news_in
+from service.outbound.webhooks.tables import Delivery, Webhook
 from service.readings.values import shown_scale
 from service.records.markets import Market
 from service.results.alerts.listing import describe_alert
 from service.results.alerts.schemas import AlertOut
 from service.results.alerts.summary import Summary, summarise
-from service.results.alerts.tables import Alert, Status
-
-EVENTS: dict[Status, Event] = {
-    "open": "brand_score.shifted",
-    "recovered": "brand_score.recovered",
-    "settled": "brand_score.settled",
-    "withdrawn": "brand_score.withdrawn",
-}
-_NEWS = {event: status for status, event in EVENTS.items()}
+from service.results.alerts.tables import Alert
 
 
 def write_body(session: Session, webhook: Webhook, delivery: Delivery, now: datetime) -> bytes:
@@ -33,7 +26,7 @@ def write_body(session: Session, webhook: Webhook, delivery: Delivery, now: date
             {"type": delivery.event, "timestamp": delivery.created_at, "data": alert or {"market": market.name}}
         )
     if alert:
-        summary = summarise(alert, _NEWS[delivery.event], shown_scale(session, market))
+        summary = summarise(alert, news_in(delivery.event), shown_scale(session, market))
     else:
         summary = Summary("A test from brandtide", [f"Alerts for {market.name} will arrive here."])
     return to_json(slack_message(summary) if webhook.format == "slack" else teams_message(summary))

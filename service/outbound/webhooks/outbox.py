@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session, aliased
 from service.base.errors import Conflict, NotFound
 from service.base.paging import Page, Paging, fetch_page
 from service.base.work import want
+from service.outbound.webhooks.events import news_in
 from service.outbound.webhooks.schemas import Attempt, DeliveryOut
 from service.outbound.webhooks.tables import Delivery, Event, Webhook
 from service.results.alerts.tables import Alert
@@ -17,7 +18,7 @@ from service.results.alerts.tables import Alert
 def queue_for_all(session: Session, alert: Alert, event: Event, now: datetime) -> list[Delivery]:
     """An ending goes only to those that the alert went to."""
     webhooks = select(Webhook).where(Webhook.market_id == alert.market_id, Webhook.disabled_because.is_(None))
-    if event != "brand_score.shifted":
+    if news_in(event) != "open":
         told = select(Delivery.webhook_id).where(Delivery.alert_id == alert.id, Delivery.status != "failed")
         webhooks = webhooks.where(Webhook.id.in_(told))
     chosen = session.scalars(webhooks.order_by(Webhook.id).with_for_update()).all()

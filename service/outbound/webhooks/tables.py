@@ -9,7 +9,22 @@ from service.base.columns import NEVER_REUSE_IDS, Table, owned_by
 Format = Literal["json", "slack", "teams"]
 DeliveryStatus = Literal["pending", "delivered", "failed"]
 Event = Literal[
-    "brand_score.shifted", "brand_score.recovered", "brand_score.settled", "brand_score.withdrawn", "webhook.test"
+    "brand_score.shifted",
+    "brand_score.recovered",
+    "brand_score.settled",
+    "brand_score.withdrawn",
+    "complaints.surged",
+    "complaints.copy_flood",
+    "complaints.praise_burst",
+    "complaints.recovered",
+    "complaints.settled",
+    "complaints.withdrawn",
+    "topic.rose",
+    "topic.appeared",
+    "topic.recovered",
+    "topic.settled",
+    "topic.withdrawn",
+    "webhook.test",
 ]
 
 

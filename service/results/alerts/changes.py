@@ -39,10 +39,10 @@ class Replayed(NamedTuple):
 
 def plan_alerts(history: History, replayed: Replayed, stale: Stale) -> AlertChanges:
     earliest = min([replayed.after, *stale, *(finding.since for finding in replayed.findings)])
-    query = select(Alert).where(Alert.market_id == history.market.id, Alert.last_day >= earliest)
+    query = select(Alert).where(Alert.market_id == history.market.id, Alert.kind == "score", Alert.last_day >= earliest)
     stored = history.session.scalars(query.options(defer(Alert.drivers))).all()
     main_id = {brand.id: brand.main_id for brand in history.brands.values()}
-    matches = _match(replayed.findings, list(filter(replayed.reaches, stored)), main_id)
+    matches = match_alerts(replayed.findings, list(filter(replayed.reaches, stored)), main_id)
     changes = AlertChanges()
     # A withdrawn alert keeps no drivers, since the reviews behind them may have been deleted.
     for alert in set(stored) - set(matches.values()):
@@ -53,7 +53,7 @@ def plan_alerts(history: History, replayed: Replayed, stale: Stale) -> AlertChan
     for finding in sorted(replayed.findings, key=lambda finding: finding.baseline_from):  # the longest history first
         known = matches.get(finding)
         if row := _changed_columns(history, finding, known, replayed.after, stale):
-            changes[known.id if known else f"alert_{secrets.token_hex(8)}"] = row
+            changes[known.id if known else new_id()] = row
     return changes
 
 
@@ -84,10 +84,22 @@ def _changed_columns(
         finding = replace(finding, market_change=known.market_change, market_wide=known.market_wide)
     else:
         finding = finding.with_rivals(history)
-    row = {name: value for name, value in asdict(finding).items() if not known or getattr(known, name) != value}
+    row = differences(finding, known)
     if (known and known.status == "withdrawn") or _BEHIND_DRIVERS & row.keys() or _has_stale_reviews(finding, stale):
         row["drivers"] = _leading_drivers(history, finding)
     return row
+
+
+def new_id() -> str:
+    return f"alert_{secrets.token_hex(8)}"
+
+
+def differences(finding: Finding, known: Alert | None) -> dict[str, Any]:
+    return {name: value for name, value in asdict(finding).items() if not known or getattr(known, name) != value}
+
+
+def _sort(alert: Alert | Finding) -> object:
+    return alert.kind, alert.direction, alert.topic_id or alert.counted
 
 
 def _has_stale_reviews(alert: Alert | Finding, stale: Stale) -> bool:
@@ -95,15 +107,15 @@ def _has_stale_reviews(alert: Alert | Finding, stale: Stale) -> bool:
     return any(period.holds(start) and (brands is None or alert.brand_id in brands) for start, brands in stale.items())
 
 
-def _match(findings: Sequence[Finding], stored: Sequence[Alert], main_id: dict[int, int]) -> dict[Finding, Alert]:
+def match_alerts(findings: Sequence[Finding], stored: Sequence[Alert], main_id: dict[int, int]) -> dict[Finding, Alert]:
     """Pair each finding with the alert of the same incident: one whose time it overlaps, the nearest first."""
     by_kind = defaultdict(list)
     for alert in stored:
-        by_kind[main_id[alert.brand_id], alert.direction].append(alert)
+        by_kind[main_id[alert.brand_id], _sort(alert)].append(alert)
     pairs = [
         (finding, alert)
         for finding in findings
-        for alert in by_kind[finding.brand_id, finding.direction]
+        for alert in by_kind[finding.brand_id, _sort(finding)]
         if finding.since <= alert.last_day and alert.since <= finding.last_day
     ]
     pairs.sort(key=lambda pair: (pair[1].status == "withdrawn", abs(pair[0].since - pair[1].since), pair[1].id))

@@ -11,7 +11,8 @@ from model.series.incidents import Shift, find_shifts
 from model.series.market import Watch
 from service.records.alert_settings import AlertSettings
 from service.records.calendar import Calendar
-from service.results.alerts.tables import Alert, Direction, Status
+from service.records.markets import AlertKind
+from service.results.alerts.tables import Alert, Counted, Direction, Status
 from service.results.scores.history import History
 
 
@@ -34,6 +35,13 @@ class Finding:
     from_text: bool
     market_change: float | None = None
     market_wide: bool = False
+    kind: AlertKind = "score"
+    counted: Counted | None = None
+    count: int | None = None
+    usual: float | None = None
+    topic_id: int | None = None
+    day: date | None = None
+    until: date | None = None
 
     @classmethod
     def of(cls, brand_id: int, shift: Shift, calendar: Calendar, latest_day: float) -> Self:
@@ -67,7 +75,12 @@ class Finding:
 
 def watch_at(history: History, settings: AlertSettings, now: datetime) -> Watch:
     open_slice = history.market.calendar.slice_at(now)
-    standing = Alert.market_id == history.market.id, Alert.status == "open", Alert.slice >= open_slice
+    standing = (
+        Alert.market_id == history.market.id,
+        Alert.kind == "score",
+        Alert.status == "open",
+        Alert.slice >= open_slice,
+    )
     alerted = set(history.session.scalars(select(Alert.brand_id).where(*standing)))
     return history.watch(settings)._replace(open_from=open_slice.toordinal(), alerted=alerted)
 

@@ -1,37 +1,61 @@
 """Alerts as they are served, and replays under other settings."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import date, datetime
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from service.base.errors import NotFound
 from service.base.paging import Page, Paging, fetch_page
+from service.readings.topics import Topic
 from service.readings.values import rests_on_pretrained, shown_scale
 from service.records.alert_settings import AlertSettings, alert_settings
 from service.records.brands import Brand, find_name, get_brand
-from service.records.markets import Market
+from service.records.markets import AlertKind, Market
 from service.results.alerts.detection import Finding, detect
 from service.results.alerts.schemas import AlertOut, IncidentOut
 from service.results.alerts.tables import Alert, Status
+from service.results.alerts.watching import Watcher
 from service.results.drivers.listing import describe_drivers
 from service.results.drivers.schemas import Driver
 from service.results.scores.history import History
 
 _SLICES = ("slice", "since", "baseline_from", "baseline_to")
-_AS_STORED = ("direction", "change", "reviews", "from_text", "status", "latest_change", "market_change", "market_wide")
+_AS_STORED = (
+    "kind",
+    "counted",
+    "count",
+    "usual",
+    "day",
+    "direction",
+    "change",
+    "reviews",
+    "from_text",
+    "status",
+    "latest_change",
+    "market_change",
+    "market_wide",
+)
 
 
 def list_alerts(
-    session: Session, market: Market, brands: Sequence[str], status: Status | None, paging: Paging, now: datetime
+    session: Session,
+    market: Market,
+    brands: Sequence[str],
+    status: Status | None,
+    paging: Paging,
+    now: datetime,
+    kind: AlertKind | None = None,
 ) -> Page[AlertOut]:
     query = select(Alert).where(
         Alert.market_id == market.id, Alert.status == status if status else Alert.status != "withdrawn"
     )
+    if kind:
+        query = query.where(Alert.kind == kind)
     if brands:
         query = query.where(Alert.brand_id.in_(find_name(session, market, name).main_id for name in brands))
-    rows, cursor = fetch_page(session, query, [Alert.slice, Alert.id], paging, descending=True)
+    rows, cursor = fetch_page(session, query, [Alert.slice, Alert.since, Alert.id], paging, descending=True)
     return Page(items=[describe_alert(session, market, row.Alert, now) for row in rows], next=cursor)
 
 
@@ -52,10 +76,12 @@ def replay(session: Session, market: Market, change: AlertSettings, now: datetim
     settings = alert_settings(market).model_copy(update=change.model_dump(exclude_unset=True))
     for name in change.brands or ():
         get_brand(session, market, name)
-    findings = detect(History(session, market), settings, now)
+    findings = list(detect(history := History(session, market), settings, now))
+    watcher = Watcher(session, market, settings, market.calendar.day_at(now))
+    findings += list(watcher.find({name.main_id: date.min for name in history.brands.values()}, findings))
     return [
         _describe(session, market, found, now)
-        for found in sorted(findings, key=lambda found: found.slice, reverse=True)
+        for found in sorted(findings, key=lambda found: (found.slice, found.since), reverse=True)
     ]
 
 
@@ -67,7 +93,11 @@ def _describe(session: Session, market: Market, incident: Alert | Finding, now: 
         rating_before=round(scale.rating(incident.level_before), 4),
         pretrained=rests_on_pretrained(session, market),
         ended=calendar.label(incident.last_day) if incident.status in ("recovered", "settled") else None,
-        provisional=calendar.is_open(incident.slice, now),
+        provisional=incident.until >= calendar.day_at(now) if incident.until else calendar.is_open(incident.slice, now),
+        topic=incident.topic_id,
+        topic_name=session.get_one(Topic, (market.id, incident.topic_id)).name if incident.topic_id else None,
+        first_day=incident.since if incident.day else None,
+        last_day=incident.until if incident.day else None,
         **{name: calendar.label(getattr(incident, name)) for name in _SLICES},
         **{name: getattr(incident, name) for name in _AS_STORED},
     )

@@ -1,6 +1,9 @@
+from datetime import date
+
 from pydantic import BaseModel, Field
 
-from service.results.alerts.tables import Direction, Status
+from service.records.markets import AlertKind
+from service.results.alerts.tables import Counted, Direction, Status
 from service.results.drivers.schemas import DriverOut
 
 
@@ -23,6 +26,15 @@ class IncidentOut(BaseModel):
     market_change: float | None = Field(description="The other brands' median change between the same slices.")
     market_wide: bool = Field(description="Most other brands moved the same way.")
     provisional: bool = Field(description="`slice` has not ended, so the figures will change.")
+    kind: AlertKind = "score"
+    counted: Counted | None = Field(default=None, description="By a surge or a topic alert. `mentions`: a new subject.")
+    count: int | None = Field(default=None, description="Of those, among `reviews`.")
+    usual: float | None = Field(default=None, description="The count that the baseline would have given.")
+    day: date | None = Field(default=None, description="On which a surge was first detectable.")
+    first_day: date | None = Field(default=None, description="With `last_day`, bounds the days that a surge counts.")
+    last_day: date | None = None
+    topic: int | None = Field(default=None, description="Of a topic alert. It is also its first driver.")
+    topic_name: str | None = None
 
 
 class AlertOut(IncidentOut):

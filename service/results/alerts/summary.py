@@ -3,11 +3,21 @@
 from typing import NamedTuple
 
 from service.records.scale import Scale
-from service.results.alerts.schemas import AlertOut
+from service.results.alerts.schemas import AlertOut, IncidentOut
 from service.results.alerts.tables import Status
 
 _WORDS_SHOWN = 5
 _WORTH_TELLING = 0.1  # a change in score
+_SURGES = {"complaints": "a surge of complaints", "praise": "a burst of praise", "copies": "a flood of copies"}
+_REMARKS = {"praise": " They have moved its rank.", "copies": " They count in no score."}
+_ENDINGS = {
+    "recovered": ("Over", "It is back to what is usual."),
+    "settled": ("Closed", "It has held at its new level, or a larger rise has taken its place."),
+    "withdrawn": (
+        "Withdrawn",
+        "It no longer stands by itself: the reviews or settings changed, or a wider alert covers it.",
+    ),
+}
 
 
 class Summary(NamedTuple):
@@ -17,6 +27,8 @@ class Summary(NamedTuple):
 
 def summarise(alert: AlertOut, news: Status, scale: Scale) -> Summary:
     """Tell of the alert's beginning if `news` is "open", and else of that ending."""
+    if alert.kind != "score":
+        return _summarise_count(alert, news)
     move, when = "fall" if alert.direction == "down" else "rise", _period(alert.since, alert.slice)
     earlier = f"{alert.market}: the {move} in {when}"
     if news == "withdrawn":
@@ -49,6 +61,56 @@ def summarise(alert: AlertOut, news: Status, scale: Scale) -> Summary:
     return Summary(headline, [" ".join(facts), *_cause(alert, scale)])
 
 
+def headline_of(alert: IncidentOut) -> str:
+    """For a surge or a topic alert."""
+    if alert.kind == "topic":
+        news = "a new subject," if alert.counted == "mentions" else "more complaints about"
+        return f"{alert.brand}: {news} {alert.topic_name}"
+    return f"{alert.brand}: {_SURGES[alert.counted or 'complaints']}"
+
+
+def counts_of(alert: IncidentOut) -> str:
+    """Say what a surge or a topic alert counted, and what is usual."""
+    count, usual, so_far = alert.count or 0, alert.usual or 0, " so far" * alert.provisional
+    if alert.kind == "topic":
+        verb = "speak of it" if alert.counted == "mentions" else "complain of it"
+        before = f"against {usual / alert.reviews:.1%} before" if usual else "where none did before"
+        when, share = _period(alert.since, alert.slice) + so_far, count / alert.reviews
+        return f"{count:,} of {alert.reviews:,} reviews in {when} {verb} ({share:.1%}), {before}."
+    days = (
+        f"on {alert.first_day}" if alert.first_day == alert.last_day else f"from {alert.first_day} to {alert.last_day}"
+    )
+    noun = {"praise": "reviews in praise", "copies": "copies of other reviews"}.get(alert.counted or "", "complaints")
+    expected = "under 1" if usual < 0.95 else f"{usual:,.0f}"
+    return f"{count:,} {noun} {days}{so_far}, where {expected} is usual.{_REMARKS.get(alert.counted or '', '')}"
+
+
+def shares_of(alert: AlertOut) -> str:
+    """Say what a surge is about."""
+    shares = [
+        f"{driver.share:.0%} are about {driver.name}" for driver in alert.drivers if driver.topic and driver.share
+    ]
+    return f"{', '.join(shares)}." if shares and alert.kind == "surge" else ""
+
+
+def _summarise_count(alert: AlertOut, news: Status) -> Summary:
+    headline, facts = headline_of(alert), f"{alert.market}: {counts_of(alert)}"
+    if news != "open":
+        return Summary(f"{_ENDINGS[news][0]}: {headline}", [_ENDINGS[news][1], facts])
+    facts += " Most rivals have the same." * alert.market_wide
+    facts += f" This alert has since {'been ' * (alert.status == 'withdrawn')}{alert.status}." * (
+        alert.status != "open"
+    )
+    words = next((driver.words for driver in alert.drivers), [])
+    cause = f"{shares_of(alert)} {f'Words that rose: {_listed(words)}.' * bool(words)}".strip()
+    quote = next((f"“{quote.text}”" for driver in alert.drivers for quote in driver.quotes), "")
+    return Summary(headline, list(filter(None, (facts, cause, quote))))
+
+
+def _listed(words: list[str]) -> str:
+    return ", ".join(words[:_WORDS_SHOWN])
+
+
 def _cause(alert: AlertOut, scale: Scale) -> list[str]:
     if not any(driver.topic or driver.words for driver in alert.drivers):
         return []
@@ -59,7 +121,7 @@ def _cause(alert: AlertOut, scale: Scale) -> list[str]:
         how = "discussed less" if (top.share or 0) < (top.share_before or 0) else "discussed more"
     cause = f"Top driver: {top.name} ({how}), worth {_size(top.contribution, scale)}."
     if top.words:
-        cause += f" Words that rose in it: {', '.join(top.words[:_WORDS_SHOWN])}."
+        cause += f" Words that rose in it: {_listed(top.words)}."
     quote = next((quote.text for driver in alert.drivers for quote in driver.quotes), None)
     return [cause, f"“{quote}”"] if quote else [cause]
 

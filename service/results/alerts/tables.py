@@ -5,8 +5,10 @@ from sqlalchemy import JSON, Index, Text
 from sqlalchemy.orm import Mapped, mapped_column
 
 from service.base.columns import Table, owned_by
+from service.records.markets import AlertKind
 
 Direction = Literal["up", "down"]
+Counted = Literal["complaints", "praise", "copies", "mentions"]
 Status = Literal["open", "recovered", "settled", "withdrawn"]
 
 
@@ -19,6 +21,7 @@ class Alert(Table):
     id: Mapped[str] = mapped_column(primary_key=True)
     market_id: Mapped[int] = owned_by("markets")
     brand_id: Mapped[int] = owned_by("brands", index=True)
+    kind: Mapped[AlertKind] = mapped_column(Text, default="score")
     direction: Mapped[Direction] = mapped_column(Text)
     status: Mapped[Status] = mapped_column(Text)
     baseline_from: Mapped[date]
@@ -33,6 +36,13 @@ class Alert(Table):
     from_text: Mapped[bool]
     market_change: Mapped[float | None]
     market_wide: Mapped[bool]
+    counted: Mapped[Counted | None] = mapped_column(Text)  # by a surge or a topic alert
+    count: Mapped[int | None]
+    usual: Mapped[float | None]
+    topic_id: Mapped[int | None]
+    day: Mapped[date | None]  # on which a surge became clear. Its `since` and its baseline are days too.
+    until: Mapped[date | None]  # the last day that was counted
+    basis: Mapped[int | None]  # a digest of what the drivers were worked out from
     drivers: Mapped[list[dict[str, Any]]] = mapped_column(JSON)  # point to their quotes, so those go with a review
     status_at: Mapped[datetime]
     told: Mapped[Status | None] = mapped_column(Text)  # the last status that webhooks were told of

@@ -23,7 +23,7 @@ from model.series.track import Track
 from service.base.bulk import Diff
 from service.readings.fits import live_fit
 from service.records.alert_settings import AlertSettings, alert_settings
-from service.records.brands import brand_key, brands_by_key
+from service.records.brands import brands_by_key
 from service.records.markets import Market
 from service.results.scores.tables import SeriesState, Tally
 
@@ -56,8 +56,7 @@ class History:
         self._changes, self._changed_from = changes, changed_from
 
     def watch(self, settings: AlertSettings) -> Watch:
-        keys = None if settings.brands is None else set(map(brand_key, settings.brands))
-        watched = {brand.main_id for brand in self.brands.values() if keys is None or brand.key in keys}
+        watched = settings.watched(self.brands.values(), "score")
         return Watch(Bar(SENSITIVITIES[settings.sensitivity], settings.least_change), watched)
 
     @cached_property
@@ -65,7 +64,7 @@ class History:
         """Return all that a stored state depends on, other than the tallies."""
         settings = alert_settings(self.market)
         watch, last_rated = self.watch(settings), self.reader and self.reader.last_rated_slice
-        watched = None if settings.brands is None else sorted(watch.brands)
+        watched = None if settings.brands is None and "score" in settings.kinds else sorted(watch.brands)
         return json.dumps([FORMAT, self.market.slice, astuple(watch.bar), watched, str(last_rated)])
 
     def resume(self, before: date) -> Resumed:

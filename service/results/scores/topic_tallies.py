@@ -50,13 +50,13 @@ def summed(
 def tally_topics_again(session: Session, market: Market, stale: Stale) -> Diff:
     """Return how the stored sums must change."""
     fit = live_fit(session, market, "topics")
-    rows = _sum_mentions(session, market, fit, stale_rows(Review, market, stale)) if fit else ()
+    rows = sum_mentions(session, market, fit, stale_rows(Review, market, stale)) if fit else ()
     return Diff.of(
         session, TopicTally.__table__, rows, TopicTally.market_id == market.id, stale_rows(TopicTally, market, stale)
     )
 
 
-def _sum_mentions(session: Session, market: Market, fit: Fit, chosen: ColumnElement[bool]) -> Iterator[Row]:
+def sum_mentions(session: Session, market: Market, fit: Fit, chosen: ColumnElement[bool]) -> Iterator[Row]:
     groups, polarity = (Review.slice, Review.brand_id, review_origin(market)), Mention.polarity
     moments = (func.coalesce(func.sum(term), 0.0) for term in (polarity, polarity * polarity))
     sums = func.count(), func.sum(Mention.share), func.count(polarity), *moments, func.count().filter(says(-1))

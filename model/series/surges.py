@@ -1,0 +1,121 @@
+"""Find the days on which a brand got far more reviews of one kind, such as complaints, than is usual."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy.special import betainc
+
+from model.arrays import Floats, Ints
+from model.series.incidents import Course
+from model.significance import share_z
+
+LEAST_COUNT = 10
+_WINDOWS = (1, 3)  # days
+_BASELINE_DAYS, _LEAST_DAYS = 56, 14
+_CALM_DAYS, _LONGEST_DAYS = 2, 14
+LOOKBACK_DAYS = 2 * _BASELINE_DAYS + max(_WINDOWS)
+REACH_DAYS = 2 * (_LONGEST_DAYS + max(_WINDOWS))  # a surge depends on the one before it, and so on hardly any further
+_SHAPES = (1.5, 20)  # of the negative binomial: from very uneven days to nearly Poisson ones
+_Z_OF_ITS_SHARE = 3.3
+_FAR_LARGER = 4
+
+
+class SurgeBar(NamedTuple):
+    times: float  # the usual count
+    chance: float
+
+
+SURGE_BARS = {"low": SurgeBar(6, 1e-7), "normal": SurgeBar(4, 1e-5), "high": SurgeBar(3, 1e-4)}
+
+
+class Days(NamedTuple):
+    """A brand's reviews, day by day and source by source."""
+
+    counts: Floats  # [N, S] of the kind that is watched
+    others: Floats  # [N, S]
+    began: Ints  # [S] each source's first day, which may lie before the first here
+
+
+class Surge(NamedTuple):
+    first: int
+    day: int  # on which it became clear
+    until: int  # its last raised day
+    baseline: tuple[int, int]  # its first day and its last
+    sources: Ints  # that had a baseline
+    usual: float  # a day
+    course: Course = "open"
+    ended: int | None = None
+
+
+def find_surges(days: Days, bar: SurgeBar, start: int, today: int, *, by_share: bool = False) -> list[Surge]:
+    """Look from the day `start` on. Only a day before `today` can end a surge.
+
+    `by_share` asks that they also be a clearly larger share of the reviews, though the others be as few as ever.
+    """
+    surges, free_from = list[Surge](), 0
+    for day in _candidates(days.counts.sum(axis=1), start).tolist():
+        if day < free_from:
+            continue
+        begins = (day + 1 - window for window in _WINDOWS if day + 1 - window >= free_from)
+        if surge := next(filter(None, (_test(days, first, day, bar, by_share) for first in begins)), None):
+            surges.append(surge := _followed(days, surge, bar, today, by_share))
+            free_from = len(days.counts) if surge.ended is None else surge.ended + 1
+    return surges
+
+
+def _candidates(counts: Floats, start: int) -> Ints:
+    """Spare most days the test. The usual count is never far below the median."""
+    if counts.sum() < LEAST_COUNT:
+        return np.empty(0, dtype=np.int64)
+    recent = np.convolve(counts, np.ones(max(_WINDOWS)))[: len(counts)]
+    days = np.flatnonzero((recent >= LEAST_COUNT) & (counts > 0) & (np.arange(len(counts)) >= start))
+    before = sliding_window_view(np.pad(counts, (_BASELINE_DAYS, 0)), _BASELINE_DAYS)[days]
+    return np.asarray(days[counts[days] > 1.5 * np.median(before, axis=1)])
+
+
+def _test(days: Days, first: int, day: int, bar: SurgeBar, by_share: bool) -> Surge | None:
+    # A new source brings reviews of its own, and so does one that catches up after a silence.
+    if not len(sources := np.flatnonzero(days.began <= first - _LEAST_DAYS)):
+        return None
+    counts, others = (each[max(0, first - LOOKBACK_DAYS) : day + 1, sources].sum(axis=1) for each in days[:2])
+    window = day + 1 - first
+    count, rest, earlier = counts[-window:].sum(), others[-window:].sum(), (counts + others)[:-window]
+    silence = min(int(np.append(earlier[::-1] > 0, True).argmax()), _BASELINE_DAYS)
+    stop = len(earlier) - silence
+    length = min(_BASELINE_DAYS, stop, max(_LEAST_DAYS, first - silence - int(days.began[sources].max())))
+    if count < LEAST_COUNT or length <= 0:
+        return None
+    (usual, shape), (usual_rest, _) = (_usual(each[stop - length : stop]) for each in (counts, others))
+    expected, expected_rest = usual * (window + silence), usual_rest * window
+    chance = betainc(count, shape, expected / (expected + shape))
+    # A mailing brings more of every kind.
+    is_alone = count / (usual * window) >= 2 * (rest + 1) / (expected_rest + 1)
+    z = share_z(usual * length, (usual + usual_rest) * length, count, count + rest)
+    is_clear = z >= _Z_OF_ITS_SHARE or (not by_share and rest <= 2 * expected_rest + 3)
+    if count < bar.times * expected or chance > bar.chance or not (is_alone and is_clear):
+        return None
+    raised = first + int((counts[-window:] > usual).argmax())
+    return Surge(raised, day, day, (first - silence - length, first - silence - 1), sources, usual)
+
+
+def _usual(counts: Floats) -> tuple[float, float]:
+    """Return the mean and the shape. An earlier surge is capped, or it would hide the next."""
+    capped = np.minimum(counts, 2 * np.quantile(counts, 0.8) + 2)
+    mean = max(capped.mean(), 0.5 / len(counts))
+    return mean, float(np.clip(mean**2 / max(capped.var() - mean, 1e-9), *_SHAPES))
+
+
+def _followed(days: Days, surge: Surge, bar: SurgeBar, today: int, by_share: bool) -> Surge:
+    counts = days.counts[:, surge.sources].sum(axis=1)
+    calm = surge.usual + max(surge.usual, 3 * np.sqrt(surge.usual), 2)
+    for day in range(surge.day + 1, len(counts)):
+        had_paused = day > surge.until + 1
+        is_larger = counts[day] >= _FAR_LARGER * counts[surge.first : day].max()
+        if (had_paused or is_larger) and _test(days, day, day, bar, by_share):
+            return surge._replace(course="recovered" if had_paused else "settled", ended=day - 1)
+        if counts[day] > calm:
+            surge = surge._replace(until=day)
+        if day < today and day >= min(surge.until + _CALM_DAYS, surge.day + _LONGEST_DAYS):
+            return surge._replace(course="settled" if day < surge.until + _CALM_DAYS else "recovered", ended=day)
+    return surge

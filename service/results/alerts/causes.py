@@ -1,0 +1,176 @@
+"""What the reviews behind a surge or a topic alert are about, and whether the rivals have the same."""
+
+from datetime import date
+from functools import cached_property
+from typing import Any
+from zlib import crc32
+
+import numpy as np
+from sqlalchemy import ColumnElement, and_, func, select, true
+from sqlalchemy.orm import Session
+
+from model.series.rises import is_shared
+from service.readings.fits import Mention, live_fit, mentioned_in, says
+from service.readings.quotes import Sentence
+from service.readings.samples import Sample, sample_texts
+from service.readings.topics import served_topics
+from service.readings.values import PRAISE_FROM, review_value
+from service.records.calendar import Period
+from service.records.markets import Market
+from service.records.reviews import Review, in_days
+from service.results.alerts.detection import Finding
+from service.results.alerts.tables import Alert
+from service.results.drivers.schemas import Driver
+from service.results.scores.day_tallies import DayTally
+from service.results.scores.topic_tallies import ALL_READ, TopicTally, summed
+
+_DRIVERS, _WORDS, _QUOTES, _TEXTS, _LEAST_Z = 3, 8, 3, 1_000, 2.0
+_LEAST_SHARE, _TELLING_SHARE, _LEAST_SHARE_OF_A_WORD = 0.1, 0.25, 0.08
+_RIVALS_SURGE, _RIVALS_RISE = 3, 1.5  # times their usual
+
+
+class Causes:
+    def __init__(self, session: Session, market: Market, alert: Finding) -> None:
+        self._session, self._market, self._alert = session, market, alert
+        self._fit, self._quoted = live_fit(session, market, "topics"), set[Sentence]()
+        self._value = review_value(market.rating_scale, live_fit(session, market, "reader"))
+        self._days = _periods(market, alert)
+        self._counted = {"complaints": self._value < 0, "praise": self._value >= PRAISE_FROM}.get(
+            alert.counted or "", true()
+        )
+        if alert.kind == "topic":
+            self._counted = true()
+
+    @cached_property
+    def basis(self) -> int:
+        """Return a digest that changes with whatever the drivers rest on, which are slow to work out."""
+        sums = select(func.count(), func.sum(Review.id), func.count(Mention.topic_id), func.sum(Mention.topic_id))
+        found = self._session.execute(sums.outerjoin(Mention, mentioned_in(self._fit)).where(*self._chosen(1))).one()
+        fit = self._fit and (self._fit.id, self._fit.topic_edits)
+        return crc32(repr((tuple(found), fit, self._days, self._alert.usual)).encode())
+
+    def drivers(self) -> list[Driver]:
+        alert = self._alert
+        if alert.counted == "copies":
+            return []
+        if alert.topic_id:
+            return [
+                self._driver(alert.topic_id, (alert.usual or 0) / alert.reviews, (alert.count or 0) / alert.reviews)
+            ]
+        before, now = map(self._shares, (0, 1))
+        leading = sorted(
+            (at for at in now if now[at] >= _LEAST_SHARE), key=lambda at: (before.get(at, 0) / 2 - now[at], at)
+        )
+        drivers = [self._driver(at, before.get(at, 0), now[at]) for at in leading[:_DRIVERS]]
+        if max(now.values(), default=0) < _TELLING_SHARE and (rest := self._driver(None, None, None)).words:
+            drivers = [rest, *drivers[: _DRIVERS - 1]]
+        return drivers
+
+    def _chosen(self, side: int) -> tuple[ColumnElement[bool], ...]:
+        days = in_days(Review, self._market, *self._days[side])
+        return Review.brand_id == self._alert.brand_id, days, ~Review.is_copy, self._counted
+
+    def _shares(self, side: int) -> dict[int, float]:
+        """Return the share of the counted reviews that speak of each topic."""
+        reviews = self._session.scalar(select(func.count()).where(*self._chosen(side))) or 1
+        query = select(Mention.topic_id, func.count()).where(*self._chosen(side), mentioned_in(self._fit))
+        served = {topic.id for topic in served_topics(self._session, self._market)}
+        return {
+            at: count / reviews for at, count in self._session.execute(query.group_by(Mention.topic_id)) if at in served
+        }
+
+    def _driver(self, topic_id: int | None, share_before: float | None, share: float | None) -> Driver:
+        (before, earlier), (after, weights) = (self._weighted(side, topic_id) for side in (0, 1))
+        terms = after.usage.rising_since(before.usage, (earlier, weights), _LEAST_Z, _WORDS)
+        terms = [term for term in terms if term.reviews >= _LEAST_SHARE_OF_A_WORD * weights.sum()]
+        if topic_id is None:
+            pull, sentences = (
+                self._alert.change,
+                [(after.ids[row], at) for row, at in after.usage.best_sentences(terms, weights, _QUOTES)],
+            )
+        else:
+            pull, sentences = self._pull(topic_id), self._telling(topic_id)
+        sentences = [sentence for sentence in sentences if sentence not in self._quoted][:_QUOTES]
+        self._quoted.update(sentences)
+        return Driver(
+            kind="no_topic" if topic_id is None else "topic",
+            topic=topic_id,
+            contribution=round(pull, 6),
+            discussed=round(pull, 6),
+            share_before=share_before and round(share_before, 4),
+            share=share and round(share, 4),
+            words=[term.word for term in terms],
+            sentences=sentences,
+        )
+
+    def _about(self, topic_id: int) -> tuple[ColumnElement[bool], ...]:
+        is_a_verdict = says(-1) if (self._alert.kind, self._alert.counted) == ("topic", "complaints") else true()
+        return mentioned_in(self._fit), Mention.topic_id == topic_id, is_a_verdict
+
+    def _weighted(self, side: int, topic_id: int | None) -> tuple[Sample, Any]:
+        sample = self._samples[side]
+        chosen = Review.id.in_(sample.ids), self._counted, *(self._about(topic_id) if topic_id else ())
+        return sample, np.isin(sample.ids, self._session.scalars(select(Review.id).where(*chosen)).all()).astype(float)
+
+    @cached_property
+    def _samples(self) -> list[Sample]:
+        within = (
+            (Period(self._market.calendar.slice_on(first), last), Review.day.between(first, last))
+            for first, last in self._days
+        )
+        return [
+            sample_texts(self._session, self._market, self._alert.brand_id, each, _TEXTS, only) for each, only in within
+        ]
+
+    def _pull(self, topic_id: int) -> float:
+        """Return how far its reviews pull the mean from the baseline's."""
+        part = Mention.credit if self._alert.direction == "up" else Mention.blame
+        query = select(func.sum(part * (self._value - self._alert.level_before))).select_from(Review)
+        total = self._session.scalar(query.join(Mention, and_(*self._about(topic_id))).where(*self._chosen(1)))
+        return float(total or 0) / max(self._alert.reviews, 1)
+
+    def _telling(self, topic_id: int) -> list[Sentence]:
+        query = select(Mention.review_id, Mention.sentence).where(*self._chosen(1), *self._about(topic_id))
+        agrees = says(1 if self._alert.direction == "up" else -1)
+        best = query.where(true() if self._alert.counted == "mentions" else agrees).order_by(agrees.desc().nulls_last())
+        found = self._session.execute(
+            best.order_by(Mention.quote_score.desc(), Review.text_digest).limit(_DRIVERS * _QUOTES)
+        )
+        return [(review, place) for review, place in found]
+
+
+def rivals_have_it(session: Session, market: Market, alert: Alert | Finding) -> bool:
+    sides: list[dict[int, list[float]]] = []
+    for first, last in _periods(market, alert):
+        if alert.kind == "surge":
+            query = select(DayTally.brand_id, func.sum(getattr(DayTally, alert.counted or "complaints")))
+            query = query.where(DayTally.market_id == market.id, in_days(DayTally, market, first, last))
+            rows = session.execute(query.group_by(DayTally.brand_id))
+            sides.append({brand_id: [count, (last - first).days + 1] for brand_id, count in rows})
+        else:
+            counted = TopicTally.reviews if alert.counted == "mentions" else TopicTally.complaints
+            sums = summed(
+                market, [TopicTally.brand_id, TopicTally.topic_id], [counted, TopicTally.reviews], Period(first, last)
+            )
+            found = {
+                row[:2]: row[2:]
+                for row in session.execute(sums.where(TopicTally.topic_id.in_([alert.topic_id, ALL_READ])))
+            }
+            sides.append(
+                {
+                    at: [found.get((at, alert.topic_id), [0])[0], row[1]]
+                    for (at, of), row in found.items()
+                    if of == ALL_READ
+                }
+            )
+    rivals = sorted(sides[0].keys() - {alert.brand_id})
+    # On a day without a review a rival has had no surge. In a slice without one, nothing is known of its shares.
+    nothing = [0, 1] if alert.kind == "surge" else [0, 0]
+    before, after = (np.array([side.get(at, nothing) for at in rivals], dtype=float).reshape(-1, 2).T for side in sides)
+    return is_shared(before, after, _RIVALS_SURGE if alert.kind == "surge" else _RIVALS_RISE)
+
+
+def _periods(market: Market, alert: Alert | Finding) -> list[tuple[date, date]]:
+    """Return the first and last day of the baseline, and of what was counted."""
+    end = alert.baseline_to if alert.kind == "surge" else market.calendar.last_day(alert.baseline_to)
+    return [(alert.baseline_from, end), (alert.since, alert.until or alert.since)]

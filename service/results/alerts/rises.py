@@ -1,0 +1,149 @@
+"""A brand's topic alerts: complaints about a topic that rise, and subjects that are new."""
+
+from collections.abc import Collection, Iterator, Sequence
+from datetime import date
+from itertools import groupby
+
+import numpy as np
+from sqlalchemy import or_, select
+from sqlalchemy.orm import Session
+
+from model.arrays import Floats
+from model.series.rises import RISE_BARS, STEPS, Z_FOR_EARLY_LOOKS, Rise, Shares, find_rises
+from service.base.bulk import Row
+from service.readings.fits import live_fit
+from service.readings.topics import served_topics
+from service.records.markets import Market, Sensitivity
+from service.records.reviews import Review, in_days
+from service.results.alerts.days import mean_values
+from service.results.alerts.detection import Finding
+from service.results.alerts.tables import Alert, Counted
+from service.results.scores.topic_tallies import ALL_READ, TopicTally, sum_mentions
+
+_TIMES, _TIMES_OF_A_NEW_ONE = 1.75, 8  # the usual share
+_Z_OF_A_NEW_ONE, _Z_OF_A_BIRTH = 1.0, -1.0  # against the usual bar. A topic is born only on strong evidence.
+_PRAISE = 0.35  # the mean polarity of a new subject that raises no alert
+_AT_ONCE = 2  # more alerts in one slice would tell one story several times
+_SUMS = ("reviews", "complaints", "polarity")
+
+
+class TopicWatch:
+    def __init__(self, session: Session, market: Market, sensitivity: Sensitivity, today: date) -> None:
+        self._session, self._market, self._calendar, self._steps = session, market, market.calendar, STEPS[market.slice]
+        self._fit, self._topics = live_fit(session, market, "topics"), served_topics(session, market)
+        self._z, self._open_slice = RISE_BARS[sensitivity], market.calendar.slice_on(today)
+
+    def first_slice(self, reach: date) -> date:
+        """Return the earliest that the rises since the day `reach` depend on."""
+        start = self._calendar.slice_on(max(reach, date(1900, 1, 1)))
+        for _ in range(self._steps.reach + self._steps.lookback):
+            start = self._calendar.before(start)
+        return start
+
+    def rises_of(self, brand_id: int, reach: date, others: Sequence[Alert | Finding]) -> Iterator[Finding]:
+        """Yield those not ended before the day `reach`. `others` are the brand's alerts since `first_slice`."""
+        first = self.first_slice(reach)
+        if not (self._topics and (rows := self._tallies(brand_id, first, others))):
+            return
+        starts = [min(row["slice"] for row in rows)]
+        while starts[-1] < max(self._open_slice, *(row["slice"] for row in rows[:1])):
+            starts.append(self._calendar.after(starts[-1]))
+        found = list(self._found(starts, self._table(rows, starts), first, others))
+        falls = [each for each in others if (each.kind, each.direction) == ("score", "down")]
+        for _, same_time in groupby(
+            sorted(found, key=lambda each: (each[1].step, -each[1].margin)), lambda each: each[1].step
+        ):
+            findings = (self._finding(brand_id, counted, rise, starts) for counted, rise in same_time)
+            news = [each for each in findings if each.counted == "mentions" or not _is_told_by(falls, each)]
+            yield from (each for each in news[:_AT_ONCE] if each.last_day >= reach)
+
+    def _tallies(self, brand_id: int, first: date, others: Sequence[Alert | Finding]) -> list[Row]:
+        """Return them, the latest first, and then what must be taken off: a surge tells of its own days."""
+        own = TopicTally.market_id == self._market.id, TopicTally.brand_id == brand_id, TopicTally.slice >= first
+        query = select(*(TopicTally.__table__.c[name] for name in ("slice", "source", "topic_id", *_SUMS)))
+        found = self._session.connection().execute(query.where(*own).order_by(TopicTally.slice.desc()))
+        rows: list[Row] = list(map(dict, found.mappings()))
+        surges = [each for each in others if (each.kind, each.counted) == ("surge", "complaints")]
+        if surges and self._fit:
+            days = or_(*(in_days(Review, self._market, each.since, each.until or each.since) for each in surges))
+            told = sum_mentions(
+                self._session, self._market, self._fit, (Review.brand_id == brand_id) & (Review.slice >= first) & days
+            )
+            rows += ({**row, **{name: -row[name] for name in _SUMS}} for row in told) if rows else ()
+        return rows
+
+    def _table(self, rows: Sequence[Row], starts: Sequence[date]) -> Floats:
+        """Return the sums [3, slices, topics + 1, sources]. The last column counts all the texts."""
+        step = {start: at for at, start in enumerate(starts)}
+        column = {topic_id: at for at, topic_id in enumerate([*(topic.id for topic in self._topics), ALL_READ])}
+        rows = [row for row in rows if row["topic_id"] in column and row["slice"] in step]
+        sources, source = np.unique([row["source"].casefold() for row in rows], return_inverse=True)
+        table = np.zeros((len(_SUMS), len(step), len(column), len(sources)))
+        steps, columns = np.array([(step[row["slice"]], column[row["topic_id"]]) for row in rows]).reshape(-1, 2).T
+        for sums, name in zip(table, _SUMS, strict=True):
+            np.add.at(sums, (steps, columns, source), [row[name] for row in rows])
+        table[:2] = table[:2].clip(min=0)  # the reviews may be a moment ahead of their tallies
+        return table
+
+    def _found(
+        self, starts: Sequence[date], table: Floats, first: date, others: Sequence[Alert | Finding]
+    ) -> Iterator[tuple[Counted, Rise]]:
+        (mentions, complaints, polarity), texts = table[:, :, :-1], table[0, :, -1]
+        closed, ids = (
+            starts.index(self._open_slice) if self._open_slice in starts else 0,
+            [each.id for each in self._topics],
+        )
+        # Once raised, an alert needs only the usual bar to stay.
+        standing = [each.topic_id for each in others if each.status == "open" and each.slice >= self._open_slice]
+        is_early = (np.arange(len(starts)) >= closed)[:, None] & ~np.isin(ids, list(filter(None, standing)))
+        z = self._z + Z_FOR_EARLY_LOOKS * is_early
+        born = np.array(
+            [self._calendar.slice_on(each.born_on).toordinal() if each.born_on else 0 for each in self._topics]
+        )
+        age = np.arange(len(starts))[:, None] - np.searchsorted(list(map(date.toordinal, starts)), born)
+        is_young = (born >= starts[0].toordinal()) & (age < max(self._steps.windows))
+        start = 0 if starts[0] > self._calendar.after(first) else self._steps.lookback
+        z_of_new = z + np.where(is_young, _Z_OF_A_BIRTH, _Z_OF_A_NEW_ONE)
+        new = [
+            rise
+            for rise in find_rises(Shares(mentions, texts), self._steps, z_of_new, _TIMES_OF_A_NEW_ONE, start, closed)
+            if polarity[rise.since : rise.step + 1, rise.topic].sum() < _PRAISE * rise.hits
+        ]
+        yield from (("mentions", rise) for rise in new)
+        for rise in find_rises(Shares(complaints, texts), self._steps, z, _TIMES, start, closed):
+            if not any(each.topic == rise.topic and _overlap(each, rise, len(starts)) for each in new):
+                yield "complaints", rise
+
+    def _finding(self, brand_id: int, counted: Counted, rise: Rise, starts: Sequence[date]) -> Finding:
+        calendar, baseline_from, baseline_to = self._calendar, starts[rise.baseline_from], starts[rise.since - 1]
+        during = starts[rise.since], calendar.last_day(starts[rise.step])
+        baseline = baseline_from, calendar.last_day(baseline_to)
+        return Finding(
+            brand_id=brand_id,
+            kind="topic",
+            topic_id=self._topics[rise.topic].id,
+            counted=counted,
+            direction="down",
+            status=rise.course,
+            baseline_from=baseline_from,
+            baseline_to=baseline_to,
+            since=during[0],
+            until=during[1],
+            slice=starts[rise.step],
+            last_day=calendar.last_day(starts[-1 if rise.ended is None else rise.ended]),
+            count=int(rise.hits),
+            usual=round(rise.usual, 2),
+            reviews=int(rise.texts),
+            **mean_values(self._session, self._market, brand_id, baseline, during),
+        )
+
+
+def _overlap(first: Rise, second: Rise, steps: int) -> bool:
+    return max(first.since, second.since) <= min(
+        steps if each.ended is None else each.ended for each in (first, second)
+    )
+
+
+def _is_told_by(falls: Collection[Alert | Finding], rise: Finding) -> bool:
+    """When the score falls, its alert has the topics as its drivers."""
+    return any(fall.since <= rise.slice and rise.since <= fall.slice for fall in falls)

@@ -1,0 +1,103 @@
+"""A brand's surges of complaints, floods of copies and bursts of praise, as alerts hold them."""
+
+from collections.abc import Iterator, Sequence
+from datetime import date
+from typing import Any
+
+import numpy as np
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from model.arrays import Floats
+from model.series.surges import LEAST_COUNT, LOOKBACK_DAYS, REACH_DAYS, SURGE_BARS, Days, Surge, find_surges
+from service.records.markets import Market, Sensitivity
+from service.records.reviews import in_days
+from service.results.alerts.days import mean_values
+from service.results.alerts.detection import Finding
+from service.results.alerts.tables import Counted
+from service.results.scores.day_tallies import DayTally
+from service.results.scores.tables import Score
+
+_WATCHED: tuple[Counted, ...] = "complaints", "praise", "copies"
+
+
+def surges_of(
+    session: Session, market: Market, brand_id: int, sensitivity: Sensitivity, reach: date, today: date
+) -> Iterator[Finding]:
+    """Yield those that had not ended before the day `reach`."""
+    start = max(reach.toordinal() - REACH_DAYS, LOOKBACK_DAYS + 1)
+    own = DayTally.market_id == market.id, DayTally.brand_id == brand_id
+    columns = DayTally.day, DayTally.source, DayTally.reviews, DayTally.complaints, DayTally.praise, DayTally.copies
+    recent = in_days(DayTally, market, date.fromordinal(start - LOOKBACK_DAYS), date.max)
+    rows = session.connection().execute(select(*columns).where(*own, recent)).all()
+    if not rows:
+        return
+    origin = max(start - LOOKBACK_DAYS, min(row.day for row in rows).toordinal() - LOOKBACK_DAYS)
+    sources, (reviews, *watched) = _by_day(rows, origin, today)
+    # Only the rare candidate is worth a look at the whole history, for when each source began.
+    recent_days = (np.convolve(each.sum(axis=1)[max(0, start - origin - 2) :], np.ones(3)) for each in watched)
+    if max(each.max() for each in recent_days) < LEAST_COUNT:
+        return
+    began = np.array([_first_day(session, market, brand_id, rows, source).toordinal() - origin for source in sources])
+    for counted, counts in zip(_WATCHED, watched, strict=True):
+        days = Days(counts, reviews if counted == "copies" else reviews - counts, began)
+        bar, by_share = SURGE_BARS[sensitivity], counted == "praise"
+        for surge in find_surges(days, bar, start - origin, today.toordinal() - origin, by_share=by_share):
+            if surge.ended is None or surge.ended + origin >= reach.toordinal():
+                found = _finding(session, market, brand_id, counted, surge, days, origin)
+                if counted != "praise" or _moves_a_rank(session, market, found):
+                    yield found
+
+
+def _by_day(rows: Sequence[Any], origin: int, today: date) -> tuple[list[str], Floats]:
+    """Return the sources, and the sums [4, days, sources]. A review may be dated a little ahead."""
+    days, names, *sums = zip(*rows, strict=True)
+    sources, column = np.unique([name.casefold() for name in names], return_inverse=True)
+    table = np.zeros((len(sums), max(today, *days).toordinal() + 1 - origin, len(sources)))
+    row = np.array([day.toordinal() - origin for day in days])
+    for part, values in zip(table, sums, strict=True):
+        np.add.at(part, (row, column), values)
+    return sources.tolist(), table
+
+
+def _first_day(session: Session, market: Market, brand_id: int, rows: Sequence[Any], source: str) -> date:
+    spellings = {row.source for row in rows if row.source.casefold() == source}
+    own = DayTally.market_id == market.id, DayTally.brand_id == brand_id, DayTally.source.in_(spellings)
+    return session.scalars(select(DayTally.day).where(*own).order_by(DayTally.slice, DayTally.day).limit(1)).one()
+
+
+def _finding(
+    session: Session, market: Market, brand_id: int, counted: Counted, surge: Surge, days: Days, origin: int
+) -> Finding:
+    last = len(days.counts) - 1 if surge.ended is None else surge.ended
+    places = *surge.baseline, surge.first, surge.day, surge.until, last
+    baseline_from, baseline_to, since, day, until, last_day = (date.fromordinal(origin + at) for at in places)
+    count, others = (int(each[surge.first : surge.until + 1].sum()) for each in days[:2])
+    return Finding(
+        brand_id=brand_id,
+        kind="surge",
+        counted=counted,
+        direction="up" if counted == "praise" else "down",
+        status=surge.course,
+        baseline_from=baseline_from,
+        baseline_to=baseline_to,
+        since=since,
+        day=day,
+        until=until,
+        slice=market.calendar.slice_on(day),
+        last_day=last_day,
+        count=count,
+        usual=round(surge.usual * (surge.until + 1 - surge.first), 2),
+        reviews=count + others,
+        **mean_values(session, market, brand_id, (baseline_from, baseline_to), (since, until)),
+    )
+
+
+def _moves_a_rank(session: Session, market: Market, burst: Finding) -> bool:
+    """Say whether some rival would be ahead in that slice, but for the burst."""
+    ranked = select(Score).where(Score.market_id == market.id, Score.slice == burst.slice, Score.rank.is_not(None))
+    scores = {row.brand_id: row for row in session.scalars(ranked)}
+    if (own := scores.pop(burst.brand_id, None)) is None or own.score is None:
+        return False
+    without = own.score - burst.change * burst.reviews / max(own.reviews, burst.reviews)
+    return any(without < (rival.score or 0) < own.score for rival in scores.values())

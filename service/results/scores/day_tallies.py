@@ -1,0 +1,48 @@
+"""Sums over a brand's reviews day by day, for surges."""
+
+from datetime import date
+
+from sqlalchemy import Index, func, select
+from sqlalchemy.orm import Mapped, Session, mapped_column
+
+from service.base.bulk import Diff
+from service.base.columns import Table, owned_by
+from service.readings.fits import Fit
+from service.readings.values import PRAISE_FROM, counts_by_its_rating, review_value
+from service.records.languages import review_origin
+from service.records.markets import Market
+from service.records.reviews import Review
+from service.records.slices import Stale
+from service.results.scores.tallies import stale_rows
+
+
+class DayTally(Table):
+    __tablename__ = "day_tallies"
+    __table_args__ = (Index(None, "market_id", "slice"),)
+
+    market_id: Mapped[int] = owned_by("markets", primary_key=True)
+    brand_id: Mapped[int] = owned_by("brands", primary_key=True)
+    slice: Mapped[date] = mapped_column(primary_key=True)
+    day: Mapped[date] = mapped_column(primary_key=True)
+    source: Mapped[str] = mapped_column(primary_key=True)  # as `review_origin` gives it
+    reviews: Mapped[int]  # that have a value, and are no copies
+    rated: Mapped[int]
+    complaints: Mapped[int]
+    praise: Mapped[int]
+    copies: Mapped[int]
+    value: Mapped[float]
+
+
+def tally_days_again(session: Session, market: Market, reader: Fit | None, stale: Stale) -> Diff:
+    groups = Review.market_id, Review.brand_id, Review.slice, Review.day, review_origin(market).label("source")
+    value, is_rated = review_value(market.rating_scale, reader).label("value"), counts_by_its_rating(reader)
+    reviews = select(*groups, value, is_rated.label("is_rated"), Review.is_copy)
+    row = reviews.where(stale_rows(Review, market, stale)).subquery().c
+    keys, counts = list(row)[: len(groups)], ~row.is_copy
+    kinds = row.value.is_not(None), row.is_rated, row.value < 0, row.value >= PRAISE_FROM
+    sums = *(func.count().filter(counts & kind) for kind in kinds), func.count().filter(row.is_copy)
+    query = select(*keys, *sums, func.coalesce(func.sum(row.value).filter(counts), 0.0)).group_by(*keys)
+    table, names = DayTally.__table__, DayTally.__table__.columns.keys()
+    # Rounded, since the database adds in any order.
+    rows = (dict(zip(names, (*each[:-1], round(each[-1], 9)), strict=True)) for each in session.execute(query))
+    return Diff.of(session, table, rows, DayTally.market_id == market.id, stale_rows(DayTally, market, stale))
