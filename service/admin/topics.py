@@ -16,7 +16,6 @@ from service.base.work import want
 from service.readings.fits import Fit, live_fit
 from service.readings.labels import cues_of, passage_digest
 from service.readings.topics import (
-    Correction,
     Origin,
     Topic,
     add_topic,
@@ -25,6 +24,7 @@ from service.readings.topics import (
     make_names_unique,
     pick_topic,
 )
+from service.records.corrections import Correction
 from service.records.deleting import find_review
 from service.records.markets import Market
 from service.records.reviews import Review

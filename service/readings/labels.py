@@ -21,7 +21,8 @@ from model.topics.widening import wordings
 from service.base.bulk import Row
 from service.readings.fits import Fit
 from service.readings.texts import Text
-from service.readings.topics import Correction, Topic, topics_of
+from service.readings.topics import Topic, topics_of
+from service.records.corrections import Correction
 from service.records.markets import Market
 
 

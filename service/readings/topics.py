@@ -45,18 +45,6 @@ class Topic(Table):
         return not self.hidden and self.merged_into is None
 
 
-class Correction(Table):
-    """A user's word that a passage does or does not belong to a topic."""
-
-    __tablename__ = "corrections"
-
-    review_id: Mapped[int] = owned_by("reviews", primary_key=True)
-    topic_id: Mapped[int] = mapped_column(primary_key=True)
-    passage_digest: Mapped[int] = mapped_column(primary_key=True)
-    market_id: Mapped[int] = owned_by("markets", index=True)
-    belongs: Mapped[bool]
-
-
 def all_topics(session: Session, market: Market) -> list[Topic]:
     """Return those of past fits too."""
     return list(session.scalars(select(Topic).where(Topic.market_id == market.id).order_by(Topic.id)))

@@ -13,6 +13,7 @@ from service.base import limits
 from service.base.bulk import Row, in_chunks, insert_rows
 from service.records.brands import Names
 from service.records.copies import copy_key, precedence
+from service.records.corrections import Correction
 from service.records.erasures import want_erasure
 from service.records.imports import ImportRow
 from service.records.indexing import index_new_reviews
@@ -113,13 +114,15 @@ class ReviewWriter:
             self._session.execute(update(Review), values)
 
     def _replace(self, rows: Sequence[Row]) -> list[int]:
-        """Insert the rows. One that has an id takes over that row's history, and the row goes."""
+        """Insert the rows. One that has an id takes over that row's history and corrections, and the row goes."""
         if not rows:
             return []
-        history: list[Row] = []
+        handed_on = {table.__table__: list[Row]() for table in (ImportRow, Correction)}
         for some in in_chunks([row["id"] for row in rows if "id" in row]):
-            theirs = select(ImportRow.__table__).where(ImportRow.review_id.in_(some))
-            history += map(dict, self._connection.execute(theirs).mappings())
+            for table, theirs in handed_on.items():
+                theirs += map(
+                    dict, self._connection.execute(select(table).where(table.c.review_id.in_(some))).mappings()
+                )
             self._connection.execute(delete(Review).where(Review.id.in_(some)))
         last = self._connection.scalar(select(func.max(Review.id))) or 0
         without_ids = [{name: row[name] for name in row if name != "id"} for row in rows]
@@ -127,8 +130,8 @@ class ReviewWriter:
         later = select(Review.id, Review.market_id).where(Review.id > last).order_by(Review.id)
         ids = [new_id for new_id, market_id in self._connection.execute(later) if market_id == self._market.id]
         successor = {row["id"]: new_id for row, new_id in zip(rows, ids, strict=True) if "id" in row}
-        history = [{**row, "review_id": successor[row["review_id"]]} for row in history]
-        insert_rows(self._connection, ImportRow.__table__, history)
+        for table, theirs in handed_on.items():
+            insert_rows(self._connection, table, [{**row, "review_id": successor[row["review_id"]]} for row in theirs])
         self._fresh.update(zip(ids, (row["text_length"] for row in rows), strict=True))
         return ids
 

@@ -152,6 +152,14 @@ def test_a_correction_sets_its_passage_right_and_teaches_the_topic(market):
     assert listed(market, topic=topic)
 
 
+def test_a_correction_outlives_an_edit_of_its_review(product):
+    market = product.market(warm_up=300).load([*simulated("2026-04"), review(id=1, text="Mould everywhere.")])
+    topic = edited(market, "POST", "/topics", {"name": "Hygiene", "phrases": ["mould"]})["id"]
+    edited(market, "POST", f"/topics/{topic}/corrections", {"review": 1, "passage": 0, "belongs": False})
+    market.load([review(id=1, rating=2, text="A late note. Mould everywhere.")])
+    assert listed(market, brand="Acme", topic=topic) == set()
+
+
 def test_an_edit_reads_only_the_reviews_it_can_reach_and_ends_as_if_it_had_read_all(product, monkeypatch):
     odd = "A caf&eacute; taste.", "Re<b>fund</b>ed.", "Money <i>back</i>!", "My refund2 came.", "Odd toppings."
     market = product.market(warm_up=300).load(simulated("2026-04") + [review(id=n, text=t) for n, t in enumerate(odd)])

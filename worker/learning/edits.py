@@ -12,7 +12,8 @@ from model.topics.cues import words_of
 from service.base.full_text import matches
 from service.readings.fits import Fit, Mention
 from service.readings.labels import cues_of
-from service.readings.topics import Correction, Topic
+from service.readings.topics import Topic
+from service.records.corrections import Correction
 from service.records.markets import Market
 from service.records.reviews import Review
 
