@@ -5,7 +5,7 @@ from datetime import date, timedelta
 
 import numpy as np
 from pydantic import BaseModel, Field
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from model.series.costs import Costs, estimate_costs
@@ -114,9 +114,10 @@ def _costs(session: Session, market: Market, fit: Fit, brand_id: int, period: Pe
     """Return them on the market's own scale. Of very many reviews, a sample is taken."""
     value = review_value(market.rating_scale, live_fit(session, market, "reader"))
     chosen = Review.brand_id == brand_id, Review.slice.between(*period), ~Review.is_copy, value.is_not(None)
-    query = select(Review.id, value, Review.text_length > 0).where(*chosen).order_by(*AT_RANDOM).limit(_MOST_REVIEWS)
+    has_text = Review.text_length > 0
+    query = select(Review.id, value, has_text).where(*chosen).order_by(~has_text, *AT_RANDOM).limit(_MOST_REVIEWS)
     reviews = session.execute(query).all()
-    values = {review_id: figure for review_id, figure, has_text in reviews if has_text}
+    values = {review_id: figure for review_id, figure, is_text in reviews if is_text}
     if not values:
         return Costs(np.zeros(len(ids)), np.zeros(len(ids)))
     row, column = ({key: at for at, key in enumerate(keys)} for keys in (values, ids))
@@ -126,5 +127,8 @@ def _costs(session: Session, market: Market, fit: Fit, brand_id: int, period: Pe
         for review_id, topic_id in session.execute(found.where(says(-1))):
             if topic_id in column:
                 complains[row[review_id], column[topic_id]] = True
-    unit = shown_scale(session, market).radius * len(values) / len(reviews)  # ratings without a text stay as they are
+    texts, total = len(values), len(reviews)
+    if total == _MOST_REVIEWS:  # the sample holds the texts first
+        texts, total = session.execute(select(func.count().filter(has_text), func.count()).where(*chosen)).one()
+    unit = shown_scale(session, market).radius * texts / total  # ratings without a text stay as they are
     return Costs(*(unit * figures for figures in estimate_costs(complains, np.array(list(values.values())))))

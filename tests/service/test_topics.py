@@ -8,7 +8,8 @@ from sqlalchemy import select, true
 from service.admin.topics import _label_again as label_all_again
 from service.readings.fits import ReviewPassages
 from service.records.markets import get_market
-from tests.harness import review, simulated, without_ratings, words
+from service.results import priorities
+from tests.harness import review, simulated, stars, without_ratings, words
 from worker.learning import topics as learning
 
 MIXED = "The lid seals tightly but the app crashes and never connects."
@@ -219,6 +220,13 @@ def test_priorities_put_the_planted_fault_first_and_each_count_leads_to_its_revi
     for item in found["items"]:
         complaints = listed(market, brand="Cinderpot", topic=item["topic"], verdict="complaint", **period)
         assert len(complaints) == item["complaints"] == round(item["complaint_rate"] * found["reviews"])
+
+
+def test_a_sampled_cost_is_still_spread_over_the_ratings_without_text(product, monkeypatch):
+    market = product.market(warm_up=300).load(simulated("2026-04") + stars("2026-05", 50, of=200, brand="Cinderpot"))
+    whole = market.get("/priorities", brand="Cinderpot")
+    monkeypatch.setattr(priorities, "_MOST_REVIEWS", whole["reviews"])
+    assert market.get("/priorities", brand="Cinderpot") == whole
 
 
 def test_two_reviews_show_no_clear_cause_in_the_topics_that_they_leave_out(market):
