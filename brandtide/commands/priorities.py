@@ -20,6 +20,8 @@ def run(arguments: Namespace, settings: Settings) -> None:
         found = list_priorities(session, market, wanted)
         if arguments.json:
             show_json(found)
+        elif not found.has_verdicts:
+            show("Complaints cannot be counted until the market has topics, and its passages have verdicts.")
         elif not found.items:
             show(f"No review of {found.brand} complains of a topic in this period.")
         else:

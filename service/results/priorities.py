@@ -52,6 +52,7 @@ class Priorities(Page[Priority]):
     since: str | None = None
     slice: str | None = None
     reviews: int = Field(default=0, description="With a text that has been read.")
+    has_verdicts: bool = Field(default=False, description="The market has topics and a reader. If not, none are known.")
 
 
 def list_priorities(session: Session, market: Market, wanted: PriorityQuery) -> Priorities:
@@ -87,7 +88,10 @@ def list_priorities(session: Session, market: Market, wanted: PriorityQuery) -> 
     for item in items:
         item.quotes = [QuoteOut.of(quotes[at]) for at in quoted[item.topic]]
     since, last = map(market.calendar.label, period)
-    return Priorities(items=items, brand=brand.name, since=since, slice=last, reviews=ours.reviews)
+    has_verdicts = live_fit(session, market, "reader") is not None
+    return Priorities(
+        items=items, brand=brand.name, since=since, slice=last, reviews=ours.reviews, has_verdicts=has_verdicts
+    )
 
 
 class _Complaints:

@@ -8,7 +8,7 @@ import pytest
 from brandtide.runtime import open_database
 from service.base.settings import Settings
 from tests.brandtide.files import write_csv
-from tests.harness import Product, analysable, monthly, review, simulated
+from tests.harness import Product, analysable, monthly, review, simulated, without_ratings
 
 
 def test_import_then_rankings_topics_and_rebuild(brandtide, settings, monkeypatch):
@@ -27,6 +27,11 @@ def test_import_then_rankings_topics_and_rebuild(brandtide, settings, monkeypatc
 
     assert json.loads(brandtide("rebuild", "--market", "m", "--json").out)["state"] == "up_to_date"
     assert json.loads(brandtide("topics", "--market", "m", "--polarity", "-1", "--json").out)["items"] == topics
+
+
+def test_unread_texts_are_not_said_to_hold_no_complaint(brandtide):
+    brandtide("import", write_csv("reviews.csv", without_ratings(simulated("2026-05"))), "--market", "m")
+    assert "cannot be counted" in brandtide("priorities", "--market", "m", "--brand", "Cinderpot").out
 
 
 def test_priorities_lead_to_their_reviews(brandtide):
