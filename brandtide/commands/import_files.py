@@ -46,6 +46,7 @@ def run(arguments: Namespace, settings: Settings) -> None:
                 market = session.get_one(Market, session.get_one(Import, report.id).market_id)  # it may have a new name
             catch_up(db, settings, market.name)
             with db.read() as session:
+                market = session.get_one(Market, market.id)  # with the languages that have just been found
                 if not arguments.json:
                     show_ranking(session, market)
                 tell_state(session, market)

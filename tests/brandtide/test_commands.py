@@ -9,6 +9,7 @@ from brandtide.runtime import open_database
 from service.base.settings import Settings
 from tests.brandtide.files import write_csv
 from tests.harness import Product, analysable, monthly, review, simulated, without_ratings
+from tests.multilingual import bank_reviews
 
 
 def test_import_then_rankings_topics_and_rebuild(brandtide, settings, monkeypatch):
@@ -27,6 +28,12 @@ def test_import_then_rankings_topics_and_rebuild(brandtide, settings, monkeypatc
 
     assert json.loads(brandtide("rebuild", "--market", "m", "--json").out)["state"] == "up_to_date"
     assert json.loads(brandtide("topics", "--market", "m", "--polarity", "-1", "--json").out)["items"] == topics
+
+
+def test_an_import_ends_by_telling_of_the_languages_that_it_found(brandtide):
+    rows = bank_reviews("fr", 130) + bank_reviews("nl", 110)
+    told = brandtide("import", write_csv("reviews.csv", [*rows, rows[0] | {"id": 1, "text": "..."}]), "--market", "m")
+    assert "130 in French, 110 in Dutch. 1 had no readable word." in told.err
 
 
 def test_unread_texts_are_not_said_to_hold_no_complaint(brandtide):

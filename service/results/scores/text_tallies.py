@@ -83,6 +83,6 @@ def texts_in_words(texts: TextsOut) -> str | None:
     if len(read) < 2 and texts.illegible + texts.rare_language <= _WORTH_TELLING * texts.total:
         return None
     by_language = ", ".join(f"{each.read:,} in {name_of(each.language)}" for each in read)
-    reasons = {"hold no readable word": texts.illegible, "are in languages with too few texts": texts.rare_language}
+    reasons = {"had no readable word": texts.illegible, "came in a language with too few texts": texts.rare_language}
     unread = [f" {count:,} {reason}." for reason, count in reasons.items() if count]
     return f"{texts.read:,} of {texts.total:,} texts were read{': ' * bool(read)}{by_language}.{''.join(unread)}"
