@@ -6,8 +6,10 @@ from zlib import crc32
 
 import numpy as np
 import pytest
+from sqlalchemy import select
 
 from model import lessons
+from service.readings.fits import Fit
 from tests.harness import review, simulated, without_ratings
 from worker import models
 from worker.learning import teachers
@@ -67,7 +69,9 @@ def test_an_unrated_market_gets_everything_and_says_what_it_rests_on(product, st
     assert (market.get()["state"], "not stars" in market.get()["detail"]) == ("up_to_date", True)
     assert agreement(market) > 0.85
     ranked = market.items("/rankings")
-    assert [(row["rank"], row["pretrained"], row["mean_rating"]) for row in ranked] == [(n + 1, True, None) for n in range(6)]
+    assert [(row["rank"], row["pretrained"], row["mean_rating"]) for row in ranked] == [
+        (n + 1, True, None) for n in range(6)
+    ]
     [alert] = market.items("/alerts", brand="Cinderpot")
     assert (alert["pretrained"], alert["rating_change"]) == (True, alert["change"])
     assert alert["drivers"][0]["topic"] == market.topic_with("lid")["id"]
@@ -102,6 +106,26 @@ def test_ratings_take_over_as_they_arrive_and_that_raises_no_alert(taught):
         rests.append(market.items("/rankings")[0]["pretrained"])
         assert market.items("/alerts") == []
     assert rests == [True, True, False, False]
+
+
+@pytest.mark.parametrize("warm_up", [100, 3000])
+def test_scores_from_text_stay_while_ratings_arrive_and_are_stars_from_200(taught, warm_up):
+    rows = simulated("2026-04")
+    market = taught.market(warm_up=warm_up).load(rows[:190] + without_ratings(rows[200:]))
+    assert (market.get()["texts"]["waiting"], market.items("/rankings")[0]["pretrained"]) == (0, True)
+    assert market.load(rows[190:200]).items("/rankings")[0]["pretrained"] is False
+
+
+def test_a_market_with_hardly_a_low_rating_is_not_refitted_for_each_review(taught):
+    market = taught.market(warm_up=200, pretrained="always").load([row | {"rating": 5} for row in simulated("2026-05")])
+
+    def fits():
+        with taught.db.read() as session:
+            return session.scalars(select(Fit.id)).all()
+
+    before = fits()
+    market.load([review(rating=5, posted_at="2026-07-02", text="The lid seals.")])
+    assert fits() == before
 
 
 @pytest.mark.parametrize(("settings", "downloads"), [({}, 0), ({"pretrained": "always"}, 1), ({"warm_up": 5000}, 1)])

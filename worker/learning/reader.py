@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 from model.arrays import Floats
 from model.checkpoint import Checkpoint
 from model.lessons import Sampling
-from model.minimums import LEAST_TO_TEACH, TooLittleText
+from model.minimums import LEAST_RATED_TEXTS, LEAST_TO_TEACH, TooLittleText
 from model.reading.reader import Reader
 from model.reading.taught import TaughtReader
 from service.base.bulk import Row
@@ -135,7 +135,7 @@ class ReaderRound(Round[AnyReader]):
         if market.pretrained == "auto" and len(market.languages) == 1:
             if current and not current.provisional:
                 return False
-            if self._rated_texts(session, market, current) >= market.warm_up:
+            if self._rated_texts(session, market, current) >= _enough_ratings(market):
                 return False
         return len(find_texts(session, [Review.market_id == market.id], (), most=LEAST_TO_TEACH)[0]) == LEAST_TO_TEACH
 
@@ -151,16 +151,20 @@ class ReaderRound(Round[AnyReader]):
     def _is_behind(self, session: Session, market: Market, fit: Fit, pending: Sequence[SliceState]) -> bool:
         if fit.sampling and count_text_changes(session, market) >= 2 * Sampling(*fit.sampling).changes:
             return True
-        if fit.sampling and fit.warm_up_reviews < market.warm_up:
-            enough = min(max(2 * fit.warm_up_reviews, _FIRST_RATINGS), market.warm_up)
-            if self._rated_texts(session, market, fit) >= enough:
+        if fit.sampling and (rated := fit.warm_up_reviews) < _enough_ratings(market):
+            ahead = LEAST_RATED_TEXTS if rated < LEAST_RATED_TEXTS else market.warm_up
+            if self._rated_texts(session, market, fit) >= min(max(2 * rated, _FIRST_RATINGS), ahead):
                 return True
-        elif fit.provisional and is_outgrown(
-            fit, plan_warm_up(count_rated_texts(session, market, self.open_slice), market.warm_up)
-        ):
-            return True
+        elif fit.provisional:
+            plan = plan_warm_up(count_rated_texts(session, market, self.open_slice), market.warm_up)
+            if (plan or not fit.sampling) and is_outgrown(fit, plan):  # a taught reader can do without a plan
+                return True
         may_be_late = fit.provisional or any(state.closed and state.start <= fit.learned_through for state in pending)
         return may_be_late and is_outdated(session, fit, self.open_slice)
+
+
+def _enough_ratings(market: Market) -> int:
+    return max(market.warm_up, LEAST_RATED_TEXTS)
 
 
 def _brands(texts: Sequence[Text]) -> list[str]:
