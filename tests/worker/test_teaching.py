@@ -10,7 +10,7 @@ from sqlalchemy import select
 
 from model import lessons
 from service.readings.fits import Fit
-from tests.harness import review, simulated, without_ratings
+from tests.harness import review, simulated, stars, without_ratings
 from worker import models
 from worker.learning import teachers
 from worker.models import MODELS
@@ -114,6 +114,11 @@ def test_scores_from_text_stay_while_ratings_arrive_and_are_stars_from_200(taugh
     market = taught.market(warm_up=warm_up).load(rows[:190] + without_ratings(rows[200:]))
     assert (market.get()["texts"]["waiting"], market.items("/rankings")[0]["pretrained"]) == (0, True)
     assert market.load(rows[190:200]).items("/rankings")[0]["pretrained"] is False
+
+
+def test_a_few_unrated_comments_leave_a_market_of_bare_ratings_in_stars(taught):
+    market = taught.market().load(stars("2026-06", 200, of=800) + without_ratings(simulated("2026-06")[:35]))
+    assert (market.get()["texts"]["read"], market.items("/rankings")[0]["pretrained"]) == (35, False)
 
 
 def test_a_market_with_hardly_a_low_rating_is_not_refitted_for_each_review(taught):

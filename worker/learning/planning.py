@@ -79,6 +79,10 @@ def count_text_changes(session: Session, market: Market) -> int:
     return int(session.scalar(select(func.sum(Slice.text_changes)).where(Slice.market_id == market.id)) or 0)
 
 
+def count_reviews(session: Session, market: Market) -> int:
+    return int(session.scalar(select(func.sum(Slice.reviews)).where(Slice.market_id == market.id)) or 0)
+
+
 def count_rated_texts(session: Session, market: Market, open_slice: date) -> list[RatedTexts]:
     middle = market.rating_scale.middle
     counts = func.count(), func.count().filter(Review.rating < middle), func.count().filter(Review.rating > middle)

@@ -26,6 +26,7 @@ from worker.learning.planning import (
     SliceState,
     WarmUp,
     count_rated_texts,
+    count_reviews,
     count_text_changes,
     is_outdated,
     is_outgrown,
@@ -41,7 +42,7 @@ from worker.models import Unavailable
 AnyReader = Reader | TaughtReader
 
 _FIRST_RATINGS = 10  # that are worth a new fit
-_MOSTLY_RATED = 0.95
+_FEW_UNRATED = 0.05  # of all reviews, those without a text too
 
 
 def reader_type(fit: Fit) -> type[AnyReader]:
@@ -77,6 +78,7 @@ class ReaderRound(Round[AnyReader]):
             stock = find_stock(session, market) if plan or self._is_taught else []
             texts, characters = measure_texts(session, market) if self._is_taught else (0, 0)
             sampling = Sampling.of(texts, characters, count_text_changes(session, market))
+            reviews = count_reviews(session, market)
         rated = totals[-1] if totals else RatedTexts(date.min, False, 0, 0, 0)
         if self._is_taught and (plan is None or rated.total < market.warm_up):
             plan = WarmUp([rated._replace(through=self.slices[-1].start)], complete=False)
@@ -90,7 +92,7 @@ class ReaderRound(Round[AnyReader]):
             draft.warm_up_end, draft.warm_up_reviews = pool.through, pool.total
             draft.last_rated_slice = pool.through if plan.complete and ends_ratings else None
             draft.sampling = list(sampling) if self._is_taught else None
-            draft.lacks_ratings = bool(rated.shortfall) and rated.total < _MOSTLY_RATED * texts
+            draft.lacks_ratings = bool(rated.shortfall) and texts - rated.total > _FEW_UNRATED * reviews
             with nullcontext() if pool is plan.pools[-1] else suppress(TooLittleText):
                 self._warm_up(draft)
                 return
