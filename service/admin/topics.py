@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy.orm import Session
 
 from model.text.batch import prepare
+from model.text.detection import read_as
 from model.text.tokens import spellings
 from model.topics.cues import LONGEST_CUE, Cues, words_of
 from service.base import limits
@@ -148,7 +149,8 @@ def correct(session: Session, market: Market, topic_id: int, new: NewCorrection,
         raise NotFound(f"This review has {len(read)} passages that have been read. The first is number 0.")
     text, keys = read[new.passage].text, {"review_id": review.id, "topic_id": topic.id, "market_id": market.id}
     session.merge(Correction(**keys, passage_digest=passage_digest(text), belongs=new.belongs))
-    cues, tokens = cues_of(topic, fit), prepare([text], market.languages, []).tokens
+    code = read_as(review.language, bool(review.language_is_sure), market.languages)  # a passage is too short to tell
+    cues, tokens = cues_of(topic, fit), prepare([text], market.languages, [], [code]).tokens
 
     def held(terms: list[str]) -> list[str]:
         found = Cues([[term] for term in terms], market.language_rules).find(tokens)

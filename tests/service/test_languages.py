@@ -2,6 +2,8 @@
 
 import pytest
 
+from service.readings.topics import Topic
+from service.records.markets import get_market
 from tests.harness import review, simulated, words
 from tests.multilingual import bank_reviews
 
@@ -33,6 +35,16 @@ def test_a_topic_shows_its_words_and_quote_in_the_chosen_language(market):
         [topic] = [each for each in market.items("/topics", language=code) if each["id"] == topic_id]
         assert ({"carte", "kaart"} & set(words(topic)), word in topic["quote"]) == ({word}, True)
     assert market.call("GET", "/topics", language="ko").status_code == 422
+
+
+def test_a_corrected_passage_is_read_in_the_language_of_its_review(market):
+    market.load([review(id=1, text="Documenten! Ik ben zeer teleurgesteld, het is waardeloos.")])
+    topic_id = market.ok("POST", "/topics", {"name": "Calls", "phrases": ["appel"]})["id"]
+    with market.product.db.write() as session:
+        session.get_one(Topic, (get_market(session, "m").id, topic_id)).wordings = ["document"]
+    market.product.work()
+    corrected = market.ok("POST", f"/topics/{topic_id}/corrections", {"review": 1, "passage": 0, "belongs": False})
+    assert corrected["cues"] == ["appel"]
 
 
 def test_search_knows_the_inflections_of_each_language(market):
