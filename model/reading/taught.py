@@ -154,7 +154,8 @@ def _for_the_pupil(batch: Batch, stars: Floats, by_vector: Floats, values: Float
 def _doubt(learned: Floats, taught: Floats) -> float:
     """Return how much of its weight the market's own reader gives up, for having learned its lessons poorly."""
     known = ~np.isnan(learned + taught)
-    agreement = np.corrcoef(learned[known], taught[known])[0, 1] if known.any() and np.ptp(learned[known]) else 0
+    pairs = np.stack([learned, taught])[:, known]
+    agreement = np.corrcoef(pairs)[0, 1] if known.any() and np.ptp(pairs, axis=1).all() else 0
     return float(np.interp(agreement, _POOR_AND_GOOD, (_MOST_DOUBT, 0)))
 
 
