@@ -35,6 +35,7 @@ _templates.filters |= {
     "rate": words.rate,
     "signed": words.signed,
     "slice_name": words.slice_name,
+    "span": words.span,
     "verdict": words.verdict,
     "day": lambda moment: f"{moment.day} {moment:%b %Y}",
     "moment": lambda moment: datetime.strftime(moment, "%Y-%m-%d %H:%M:%S %Z"),

@@ -41,3 +41,8 @@ def rate(share: float) -> str:
 
 def signed(change: float, decimals: int = 2) -> str:
     return f"{change:+z,.{decimals}f}".replace("-", "\N{MINUS SIGN}")
+
+
+def span(low: float, high: float) -> str:
+    """A dash cannot be told from a minus sign beside it."""
+    return f"{signed(low, 1)} to {signed(high, 1)}" if low < 0 else f"{low:.1f}\N{EN DASH}{high:.1f}"
