@@ -16,15 +16,16 @@ from pydantic import TypeAdapter
 from model.arrays import Floats
 from model.series.calibration import Calibrated, Calibration
 from model.series.cells import Cells
+from model.series.courses import Shift
 from model.series.filter import ScoreFilter
-from model.series.incidents import Detector, Shift
+from model.series.incidents import Detector
 from model.series.moves import Bar, MoveFinder, first_step_in_reach
 from model.series.scores import JUMP_BAR, Scorer, SliceScores
 from model.series.strata import Strata, count_sources
 from model.series.tallies import SliceTally, Tallies
 from model.series.track import Track
 
-FORMAT = 2  # raise it with any change to the state, or to the mathematics that leads to it
+FORMAT = 3  # raise it with any change to the state, or to the mathematics that leads to it
 
 
 class Watch(NamedTuple):
@@ -132,9 +133,8 @@ class MarketSeries:
 
     def _keep(self, brand: int, track: Track) -> None:
         """Keep only the steps that can still be looked at."""
-        state, first = self.brands[brand], first_step_in_reach(track)
-        if incident := state.detector.incident:
-            first = min(first, incident.first.baseline.start)
+        state = self.brands[brand]
+        first = state.detector.first_step_needed(first_step_in_reach(track))
         self.tracks[brand] = track.since(first)
         state.jumps, state.detector = state.jumps.shifted(-first), state.detector.shifted(-first)
 

@@ -15,10 +15,11 @@ from model.series.track import LEAST_REVIEWS, Span, Track
 
 LARGE_CHANGE = 0.2  # what half a star in five still measures with sampling noise against it
 HOLD_STEPS = 4
+BASELINE_DAYS = 731
 
 _WINDOWS = np.array([1, 2, 3, 4, 6, 9, 13, 20, 30, 45, 68, 100])  # steps
 _ALWAYS_TRIED, _LONGEST_SLIDE_DAYS = 4, 366
-_BASELINE_STEPS, _BASELINE_DAYS = 12, 731
+_BASELINE_STEPS = 12
 _Z_FOR_MANY_WINDOWS = 0.35
 _Z_FOR_EARLY_LOOKS, _SIZE_FOR_EARLY_LOOKS = 0.9, 0.2
 _Z_OF_A_RETURN = 2.4  # lower, because many moves are undone
@@ -72,14 +73,15 @@ class MoveFinder:
     next_step: int = 1
     last: Move | None = None
 
-    def update(self, track: Track, bar: Bar, early: Bools | None = None) -> list[Move]:
+    def update(self, track: Track, bar: Bar, early: Bools | None = None, stop: int | None = None) -> list[Move]:
         """`early` [P] marks steps that are still filling. Being looked at again and again, they have a higher bar."""
-        if self.next_step >= len(track):
+        stop = len(track) if stop is None else stop
+        if self.next_step >= stop:
             return []
         early = np.zeros(len(track), dtype=bool) if early is None else early
         overdispersion, moves = _overdispersion(track), []
-        while self.next_step < len(track):
-            steps = np.arange(self.next_step, min(self.next_step + _STEPS_AT_ONCE, len(track)))
+        while self.next_step < stop:
+            steps = np.arange(self.next_step, min(self.next_step + _STEPS_AT_ONCE, stop))
             if move := _first_move(track, steps, self.last, bar, early, overdispersion):
                 moves.append(move)
             self.last, self.next_step = move or self.last, move.window.stop if move else int(steps[-1]) + 1
@@ -101,7 +103,7 @@ def first_step_in_reach(track: Track) -> int:
 
 def baseline_start(track: Track, onset: Ints, earliest: int, steps: Ints | int = _BASELINE_STEPS) -> Ints:
     """Return where the baseline of a window begins: two years back at most, but never under two steps."""
-    recent = np.searchsorted(track.days, track.days[onset] - _BASELINE_DAYS)
+    recent = np.searchsorted(track.days, track.days[onset] - BASELINE_DAYS)
     return np.asarray(np.maximum(np.maximum(onset - steps, np.minimum(recent, onset - 2)), earliest))
 
 

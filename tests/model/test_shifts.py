@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,8 +7,8 @@ from hypothesis import strategies as st
 
 from model.series.contrast import contrast
 from model.series.drivers import Parts, split_change
-from model.series.incidents import SENSITIVITIES, find_shifts
-from model.series.moves import Bar, MoveFinder
+from model.series.incidents import SENSITIVITIES, Detector, find_shifts
+from model.series.moves import Bar, MoveFinder, first_step_in_reach
 from model.series.track import Track
 
 BAR = Bar(SENSITIVITIES["normal"], 0.1)
@@ -56,6 +58,76 @@ def incidents(track, open_steps=0):
 )
 def test_an_incidents_life(later, expected):
     assert incidents(track_of(3 * np.array([20] * 12 + later), 300)) == expected
+
+
+def test_ten_good_reviews_neither_end_a_lasting_fall_nor_become_a_baseline():
+    """The steps are those of a real transit app, whose reviews dried up after its fall."""
+    reviews = np.array([45] * 12 + [73, 31, 22, 16, 10, 10, 11, 10, 10, 12, 10, 11, 13, 12])
+    complaints = np.array([9] * 12 + [38, 25, 19, 12, 7, 9, 9, 9, 3, 11, 6, 7, 8, 9])
+    for z in SENSITIVITIES.values():
+        for months in range(13, len(reviews) + 1):
+            [fall] = find_shifts(track_of(complaints[:months], reviews[:months]), Bar(z, 0.1))
+            assert (fall.window[1], fall.course != "recovered") == (12 * 30, True)
+
+
+@pytest.mark.parametrize("complaints", [0, 3], ids=["beyond", "back"])
+def test_a_return_ends_a_fall_once_it_rests_on_as_many_reviews(complaints):
+    def course(months):
+        return incidents(track_of([30] * 12 + [80] + [complaints] * months, [100] * 13 + [10] * months))[0][2]
+
+    assert [course(months) for months in (1, 2, 10)] == ["open", "open", "recovered"]
+
+
+def test_a_sharp_return_ends_a_slide_without_waiting_for_as_many_reviews():
+    assert incidents(track_of([20] * 12 + [29] * 4 + [6], 100))[0] == (15, "down", "recovered")
+
+
+def test_a_relapse_is_measured_from_the_level_that_held():
+    _, relapse = find_shifts(track_of([60] * 12 + [120, 45, 120], 300), BAR)
+    assert (relapse.baseline, relapse.change) == ((0, 11 * 30), pytest.approx(-0.4))
+
+
+def test_an_odd_first_month_is_not_the_baseline_for_ever():
+    assert incidents(track_of([140, 50, 52, 135, 48, 50, 130], 300))[-1] == (6, "down", "open")
+
+
+def restless(seed, slices):
+    """Return the complaints and reviews of a brand with steps, spikes, drift and an uneven volume."""
+    random = np.random.default_rng(seed)
+    jumps, spikes = (random.normal(0, 0.8, slices) * (random.random(slices) < 0.1) for _ in range(2))
+    odds = spikes + np.sin(np.cumsum(jumps + random.normal(0, 0.08, slices))) - 1
+    reviews = random.poisson(random.choice([8, 30, 100, 400]) * random.lognormal(0, 0.6, slices))
+    return random.binomial(reviews, 1 / (1 + np.exp(-odds))), reviews
+
+
+def test_a_higher_sensitivity_has_an_alert_of_its_own_for_each_of_a_lower_ones():
+    compared = 0
+    for seed in range(60):
+        track = track_of(*restless(seed, 60), days=(1, 7, 30)[seed % 3])
+        open_from = track.days[-1] if seed % 2 else np.inf
+        found = [find_shifts(track, Bar(z, 0.1), open_from) for z in SENSITIVITIES.values()]
+        for fewer, more in pairwise(found):
+            unused = iter(more)
+            for shift in fewer:
+                day, compared = shift.window[1], compared + 1
+                *_, latest = (each for each in more if each.window[1] <= day)
+                assert latest.change * shift.change > 0, seed
+                assert latest in unused, seed
+    assert compared > 200
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_detector_that_forgets_old_steps_finds_the_same_and_stays_small(seed):
+    (complaints, reviews), bar = restless(seed, 240), Bar(SENSITIVITIES["high"], 0.1)
+    by_slice = np.pad(sums(complaints, reviews), ((0, 1), (0, 0)))[:, :, None]
+    track, detector, ended = Track(), Detector(), []
+    for at in range(len(reviews)):
+        track = track.extended(np.array([30.0 * at]), by_slice[:, at : at + 1])
+        ended += detector.update(track, bar)
+        first = detector.first_step_needed(first_step_in_reach(track))
+        track, detector = track.since(first), detector.shifted(-first)
+        assert len(track) <= 120
+    assert ended + detector.ongoing(track) == find_shifts(track_of(complaints, reviews), bar)
 
 
 def test_a_fall_holds_for_a_week_before_it_settles():

@@ -7,7 +7,8 @@ from typing import Self
 
 from sqlalchemy import select
 
-from model.series.incidents import Shift, find_shifts
+from model.series.courses import Shift
+from model.series.incidents import find_shifts
 from model.series.market import Watch
 from service.records.alert_settings import AlertSettings
 from service.records.calendar import Calendar
