@@ -25,12 +25,8 @@ class Parcel(NamedTuple):
 
 class Reply(NamedTuple):
     status_code: int | None
-    detail: str | None = None
+    detail: str | None = None  # the start of its body, or why none came
     retry_after: str | None = None
-
-    @property
-    def accepted(self) -> bool:
-        return self.status_code is not None and 200 <= self.status_code < 300
 
 
 @dataclass(frozen=True)
@@ -72,8 +68,7 @@ class Courier:
             extensions={"sni_hostname": url.raw_host.decode(), "timeout": {"connect": _SECONDS_TO_CONNECT}},
         )
         async with self.transport() as transport, aclosing(await transport.handle_async_request(request)) as response:
-            detail = None if response.is_success else await _beginning(response)
-            return Reply(response.status_code, detail, response.headers.get("Retry-After"))
+            return Reply(response.status_code, await _beginning(response), response.headers.get("Retry-After"))
 
 
 async def _beginning(response: httpx2.Response) -> str | None:

@@ -12,6 +12,8 @@ from model.text.languages import name_of
 from service.admin.markets import NOT_COLUMNS, NewMarket
 from service.base.heartbeats import Role, roles_alive
 from service.base.work import FAILURES_SHOWN_FROM, Work, work_of
+from service.outbound.webhooks.health import failing_webhooks, failures_in_words
+from service.outbound.webhooks.schemas import FailingWebhook
 from service.readings.fits import live_fit
 from service.records.alert_settings import alert_settings
 from service.records.markets import MODEL_STEPS, Market
@@ -26,6 +28,7 @@ class MarketOut(NewMarket):
     state: State
     detail: str | None
     progress: float | None = Field(description="From 0 to 1, while the model is being fitted.")
+    failing_webhooks: list[FailingWebhook]
 
 
 def describe_market(session: Session, market: Market, now: datetime) -> MarketOut:
@@ -36,6 +39,7 @@ def describe_market(session: Session, market: Market, now: datetime) -> MarketOu
         for work in works
         if work.running and work.step in MODEL_STEPS
     ]
+    failing = failing_webhooks(session, market)
     return MarketOut(
         **{name: getattr(market, name) for name in NewMarket.model_fields.keys() - NOT_COLUMNS},
         alerts=alert_settings(market),
@@ -43,7 +47,8 @@ def describe_market(session: Session, market: Market, now: datetime) -> MarketOu
         reviews=session.scalar(select(func.sum(Slice.reviews)).where(Slice.market_id == market.id)) or 0,
         texts=count_texts(session, market),
         state=state,
-        detail=detail,
+        detail=" ".join(filter(None, (detail, failures_in_words(failing)))) or None,
+        failing_webhooks=failing,
         progress=round(fitting[0], 3) if fitting else None,
     )
 

@@ -14,6 +14,7 @@ from model.text.languages import name_of
 from service.admin.status import describe_market
 from service.dashboard.rendering import url
 from service.dashboard.visits import Visit
+from service.outbound.webhooks.health import failures_in_words
 from service.readings.values import shown_scale
 from service.records.brands import brands_by_key
 from service.records.markets import Market, get_market
@@ -39,6 +40,15 @@ class MarketView:
     @property
     def texts_note(self) -> str | None:
         return texts_in_words(self.status.texts)
+
+    @property
+    def webhooks_note(self) -> str:
+        return failures_in_words(self.status.failing_webhooks)
+
+    @property
+    def results_note(self) -> str:
+        """Return the market's `detail` without what it says of webhooks, which has a notice of its own."""
+        return (self.status.detail or "").removesuffix(self.webhooks_note).strip()
 
     @property
     def languages(self) -> dict[str, str]:

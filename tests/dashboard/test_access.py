@@ -9,6 +9,7 @@ from fastapi.testclient import TestClient
 from service.app import create_app
 from service.base.keys import create_key, revoke_key
 from service.dashboard.routes import VIEWS
+from tests import internet
 from tests.harness import KEY, NOW, review, simulated
 
 ROUTES = [
@@ -140,3 +141,23 @@ def test_every_page_opens_at_every_stage_and_explains_a_bad_address(product, rev
     queries = "brand=Nobody", "slice=1999-01", "since=2099-01", "slice=junk", "topic=99", "cursor=x", "slice=2026-12"
     for reply in (client.get(f"{path}?{query}") for path in PAGES for query in queries):
         assert reply.status_code == 200 or "That did not work" in reply.text
+
+
+def test_a_failing_destination_shows_to_readers_without_its_address(embedded):
+    market, admin = embedded.market(), browser(embedded, KEY)
+    form = {"csrf": admin.csrf, "url": internet.URL, "format": "slack", "name": "Care team"}
+    assert "Choose at least one" in admin.post("/markets/m/webhooks", data=form).text
+    admin.post("/markets/m/webhooks", data=form | {"events": ["topic", "digest"]})
+    assert [(each["name"], each["events"]) for each in market.items("/webhooks")] == [
+        ("Care team", ["topic", "digest"])
+    ]
+
+    embedded.internet.answer = lambda _: internet.reply(500, internet.URL.encode())
+    market.ok("POST", "/webhooks/1/test")
+    embedded.deliver()
+    page = admin.get("/markets/m/webhooks").text
+    assert ("Failing, will be tried again" in page, "Pending" in page) == (True, False)
+    reader = browser(embedded, new_key(embedded, "read"))
+    for path in ("/", "/markets/m", "/markets/m/alerts"):
+        page = reader.get(path).text
+        assert (page.count("Webhook “Care team” is failing"), "s3cret" in page) == (1, False)

@@ -82,7 +82,7 @@ def test_all_is_served_at_once_and_work_goes_on_without_telling_old_news(release
         assert product.client.get(market.path, headers={"Authorization": f"Bearer {answers['key']}"}).status_code == 200
 
         product.work()
-        assert market.get() == answers["market"]
+        assert market.get().items() >= answers["market"].items()
         assert_same_answers(market, answers, but_for=FROM_TEXT, without=["/topics", "/heat-map"])
         assert {topic["id"] for topic in answers["lists"]["/topics"]} <= {
             topic["id"] for topic in market.items("/topics")
@@ -92,6 +92,7 @@ def test_all_is_served_at_once_and_work_goes_on_without_telling_old_news(release
         assert None not in market.polarities(brand="Aurelio").values()
         assert [(row["reviews"], row["copies"]) for row in Market(product, "pasted").items("/scores")] == [(1, 39)]
 
+        assert [each["events"] for each in market.items("/webhooks")] == [["brand_score"]]
         [pending] = [each for each in answers["lists"]["/webhooks/1/deliveries"] if each["status"] == "pending"]
         product.wait(hours=2)
         [sent] = product.internet.requests

@@ -26,11 +26,21 @@ def test_a_webhook_is_listed_without_its_secret_changed_and_deleted(product):
     market = product.market()
     created = market.ok("POST", "/webhooks", {"url": URL})
     assert created.pop("secret").startswith("whsec_")
-    assert (
-        market.items("/webhooks")
-        == [created]
-        == [{"id": 1, "url": URL, "format": "json", "enabled": True, "detail": None}]
-    )
+    assert market.items("/webhooks") == [created]
+    assert created == {
+        "id": 1,
+        "name": None,
+        "url": URL,
+        "format": "json",
+        "events": ["brand_score", "complaints", "topic"],
+        "enabled": True,
+        "failing_since": None,
+        "detail": None,
+    }
+    created = market.ok("PATCH", "/webhooks/1", {"name": " Care  team", "events": ["digest", "topic", "digest"]})
+    assert (created["name"], created["events"]) == ("Care team", ["topic", "digest"])
+    for events in ([], ["webhook"], None):
+        assert market.call("PATCH", "/webhooks/1", {"events": events}).status_code == 422
     assert market.ok("PATCH", "/webhooks/1", {"format": "slack"}) == created | {"format": "slack"}
     assert market.call("PATCH", "/webhooks/1", {"url": "http://10.0.0.1/"}).status_code == 422
     assert product.market("other").call("DELETE", "/webhooks/1").status_code == 404

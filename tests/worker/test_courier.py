@@ -44,7 +44,7 @@ def endless(opening, piece, pause):
     [
         (endless(b"HTTP/1.1 200 OK\r\nA: ", b"a", 0.05), None, "No answer came in time."),
         (endless(b"HTTP/1.1 200 OK\r\nA: ", b"a" * 10_000, 0), None, "RemoteProtocolError"),
-        (endless(b"HTTP/1.1 200 OK\r\n\r\n", b"a" * 10_000, 0), 200, ""),
+        (endless(b"HTTP/1.1 200 OK\r\n\r\n", b"a" * 10_000, 0), 200, "a" * 300),
         (endless(b"HTTP/1.1 500 No\r\nContent-Encoding: gzip\r\n\r\n", b"a" * 10_000, 0), 500, "a" * 300),
         (lambda handler: handler.wfile.write(b"\xff\0 not HTTP\r\n\r\n"), None, "RemoteProtocolError"),
         (lambda handler: None, None, "RemoteProtocolError"),

@@ -16,9 +16,9 @@ from worker.steps.deliver import LEASE
 
 
 class Hook:
-    def __init__(self, product, url=URL):
+    def __init__(self, product, url=URL, **fields):
         self.product, self.market = product, product.market()
-        self.secret = self.market.ok("POST", "/webhooks", {"url": url})["secret"]
+        self.secret = self.market.ok("POST", "/webhooks", {"url": url, **fields})["secret"]
         self.requests = product.internet.requests
 
     def answer(self, *status, **headers):
@@ -79,7 +79,11 @@ def test_retries_back_off_over_about_three_days_under_one_id_and_can_be_begun_ag
     assert (delivery["status"], len(times), 2.5 <= times[-1] / timedelta(days=1) <= 3.5) == ("failed", 11, True)
     assert delivery["attempts"][0]["detail"] == "down for  repairs".ljust(300, "!")
 
+    [disabled] = hook.market.get()["failing_webhooks"]
+    assert (disabled["enabled"], disabled["detail"].startswith("It has taken no message since")) == (False, True)
+
     hook.answer(204)
+    hook.market.ok("PATCH", "/webhooks/1", {"enabled": True})
     hook.market.ok("POST", f"/webhooks/1/deliveries/{queued['id']}/redeliver")
     product.deliver()
     assert (hook.log()[0]["status"], hook.log()[0]["attempts"][-1]["status_code"]) == ("delivered", 204)
@@ -125,6 +129,95 @@ def test_gone_disables_a_webhook_until_it_is_enabled_again(product, hook):
     hook.market.ok("PATCH", "/webhooks/1", {"enabled": True})
     hook.test()
     assert [delivery["status"] for delivery in hook.log()] == ["delivered", "failed"]
+
+
+TEAMS_ERROR = b"Webhook message delivery failed with error: Microsoft Teams endpoint returned HTTP error %d with Id 1"
+
+
+@pytest.mark.parametrize(
+    ("format", "answer", "status", "enabled", "detail"),
+    [
+        ("slack", (200, b"ok"), "delivered", True, None),
+        ("slack", (403, b"action_prohibited"), "failed", False, "Slack answered 403 Forbidden (action_prohibited)."),
+        ("slack", (404, URL.encode()), "failed", False, "Slack answered 404 Not Found."),
+        ("slack", (400, b"invalid_payload"), "failed", True, "Slack answered 400 Bad Request."),
+        ("slack", (500, b"rollup_error"), "pending", True, "Slack answered 500 Internal Server Error."),
+        ("teams", (202,), "delivered", True, None),
+        ("teams", (200, b"1"), "delivered", True, None),
+        ("teams", (200, TEAMS_ERROR % 429), "pending", True, "Teams answered 429 Too Many Requests."),
+        ("teams", (200, TEAMS_ERROR % 404), "failed", False, "Teams answered 404 Not Found."),
+        ("teams", (200, b"Webhook message delivery failed"), "pending", True, "could not deliver"),
+        ("teams", (400, b'{"error":{"code":"WorkflowTriggerIsNotEnabled"}}'), "failed", False, "IsNotEnabled"),
+        ("json", (200, TEAMS_ERROR % 429), "delivered", True, None),
+        ("json", (404, b"no_service"), "pending", True, "The receiver answered 404 Not Found."),
+        ("json", (599,), "pending", True, "The receiver answered 599."),
+    ],
+    ids=lambda value: str(value)[:24],
+)
+def test_an_answer_is_read_as_its_sender_means_it(embedded, format, answer, status, enabled, detail):
+    hook = Hook(embedded, format=format)
+    hook.answer(*answer)
+    hook.test()
+    [webhook], market = hook.market.items("/webhooks"), hook.market.get()
+    assert (hook.log()[0]["status"], webhook["enabled"]) == (status, enabled)
+    assert [(each["enabled"], detail in each["detail"]) for each in market["failing_webhooks"]] == (
+        [(enabled, True)] if detail else []
+    )
+    assert (detail or "") in market["detail"]
+    assert "s3cret" not in json.dumps(market)
+
+
+@pytest.mark.parametrize("status", [429, 502, 504])
+def test_an_overloaded_receiver_gets_ever_fewer_calls_however_much_is_queued(embedded, status):
+    hook = Hook(embedded)
+    hook.answer(status)
+    for _ in range(3):
+        hook.test()
+    assert [len(hook.requests), *(len(embedded.wait(seconds=seconds)) for seconds in (10, 30, 40))] == [1, 1, 0, 1]
+
+
+def test_a_failure_shows_on_the_market_until_it_is_mended_or_turned_off(product):
+    hook = Hook(product, name="Care team")
+    product.internet.names["hooks.example"] = ["10.0.0.1"]
+    hook.test()
+    market = hook.market.get()
+    assert market["detail"].endswith("Webhook “Care team” is failing: The receiver could not be reached.")
+    assert [(each["id"], each["name"]) for each in market["failing_webhooks"]] == [(1, "Care team")]
+
+    product.internet.names["hooks.example"] = [PUBLIC]
+    product.wait(seconds=10)
+    assert hook.market.get()["failing_webhooks"] == []
+
+    hook.answer(410)
+    hook.test()
+    assert "was disabled" in hook.market.get()["detail"]
+    hook.market.ok("PATCH", "/webhooks/1", {"enabled": False})
+    assert hook.market.get()["failing_webhooks"] == []
+
+
+def test_failures_that_are_days_apart_disable_nothing(embedded):
+    hook = Hook(embedded, format="slack")
+    for status in (400, 500):
+        hook.answer(status)
+        embedded.wait(days=7)
+        hook.test()
+    assert hook.market.items("/webhooks")[0]["enabled"]
+
+
+def test_an_alert_goes_to_those_that_ask_for_it_and_its_ending_to_those_that_got_it(product, hook):
+    market = hook.market
+    market.ok("POST", "/webhooks", {"url": URL, "events": ["topic"]})
+    market.ok("POST", "/webhooks/2/test")
+    market.load(monthly([10] * 5 + [40]))
+    product.wait(minutes=1)
+    market.ok("PATCH", "/webhooks/1", {"events": ["topic"]})
+    market.ok("PATCH", "/webhooks/2", {"events": ["brand_score"]})
+    market.load(stars("2026-06", 10))
+    product.wait(minutes=1)
+    assert [[each["type"] for each in market.items(f"/webhooks/{id}/deliveries")] for id in (1, 2)] == [
+        ["brand_score.withdrawn", "brand_score.shifted"],
+        ["webhook.test"],
+    ]
 
 
 def test_an_ending_never_overtakes_its_alert(product, hook):

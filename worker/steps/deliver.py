@@ -4,9 +4,11 @@ from datetime import datetime, timedelta
 
 from sqlalchemy.orm import Session
 
+from service.outbound.webhooks.answers import Failure, failure_of
 from service.outbound.webhooks.bodies import write_body
-from service.outbound.webhooks.outbox import disable, next_delivery
-from service.outbound.webhooks.retries import paused_until, retry_at
+from service.outbound.webhooks.health import forget_failures, note_failure
+from service.outbound.webhooks.outbox import next_delivery
+from service.outbound.webhooks.retries import paused_until, retry_at, throttled_until
 from service.outbound.webhooks.schemas import Attempt
 from service.outbound.webhooks.signing import signed_headers
 from service.outbound.webhooks.tables import Delivery, Webhook
@@ -15,7 +17,6 @@ from worker.jobs import Job, Step
 
 LEASE = timedelta(seconds=SECONDS_ALLOWED + 10)
 _ATTEMPTS_KEPT = 50
-_GONE = 410
 
 
 def _run(job: Job) -> None:
@@ -30,28 +31,38 @@ def _run(job: Job) -> None:
         body = write_body(session, webhook, delivery, job.now)
     parcel = Parcel(webhook.url, signed_headers(webhook, delivery.message_id, body, job.now), body)
     reply = job.worker.courier.send(parcel)
+    failure = failure_of(webhook.format, reply.status_code, reply.detail or "")
     now = job.now + timedelta(seconds=job.seconds)
     with job.db.write() as session:
         if webhook := session.get(Webhook, webhook.id, with_for_update=True):
-            _record(session, delivery.id, reply, now)
-            if not reply.accepted and webhook.url == parcel.url:  # a former receiver has no say over the present one
-                job.not_before = paused_until(reply.retry_after, now)
-                if reply.status_code == _GONE:
-                    disable(session, webhook, "The receiver answered 410 Gone.")
+            was_last_try = _record(session, delivery.id, reply, failure, now)
+            if webhook.url == parcel.url and not webhook.disabled_because:  # else the user has overtaken this answer
+                if failure:
+                    note_failure(session, webhook, failure, now, was_last_try=was_last_try)
+                    throttle = throttled_until(webhook.failures, now) if failure.action == "slow_down" else None
+                    job.not_before = paused_until(reply.retry_after, now) or throttle
+                else:
+                    forget_failures(webhook)
             following = next_delivery(session, webhook, job.now)
             job.due_at = following.next_attempt_at if following else None
 
 
-def _record(session: Session, delivery_id: int, reply: Reply, now: datetime) -> None:
-    if delivery := session.get(Delivery, delivery_id, with_for_update=True):
-        attempt = Attempt(at=now, status_code=reply.status_code, detail=reply.detail)
-        delivery.attempts = [*delivery.attempts, attempt.model_dump(mode="json")][-_ATTEMPTS_KEPT:]
-        if reply.accepted:
-            delivery.status, delivery.next_attempt_at = "delivered", None
-        elif delivery.status == "pending":
-            delivery.failures += 1
-            delivery.next_attempt_at = retry_at(delivery.failures, now)
-            delivery.status = "pending" if delivery.next_attempt_at else "failed"
+def _record(session: Session, delivery_id: int, reply: Reply, failure: Failure | None, now: datetime) -> bool:
+    """Return whether the delivery has used up its retries."""
+    if (delivery := session.get(Delivery, delivery_id, with_for_update=True)) is None:
+        return False
+    attempt = Attempt(at=now, status_code=reply.status_code, detail=reply.detail if failure else None)
+    delivery.attempts = [*delivery.attempts, attempt.model_dump(mode="json")][-_ATTEMPTS_KEPT:]
+    if failure is None:
+        delivery.status, delivery.next_attempt_at = "delivered", None
+    elif failure.action == "drop_message":
+        delivery.status, delivery.next_attempt_at = "failed", None
+    elif delivery.status == "pending":
+        delivery.failures += 1
+        delivery.next_attempt_at = retry_at(delivery.failures, now)
+        delivery.status = "pending" if delivery.next_attempt_at else "failed"
+        return delivery.status == "failed"
+    return False
 
 
 STEP = Step("deliver", "light", _run, subject="webhook", lease=LEASE)

@@ -15,13 +15,16 @@ from service.results.alerts.tables import Alert
 
 
 def queue_for_all(session: Session, alert: Alert, event: Event, now: datetime) -> list[Delivery]:
-    """An ending goes only to those that the alert went to."""
+    """An alert goes to those that ask for its kind. Its ending goes to those that it went to, whatever they ask now."""
     webhooks = select(Webhook).where(Webhook.market_id == alert.market_id, Webhook.disabled_because.is_(None))
-    if event != "brand_score.shifted":
+    if is_ending := alert.told == "open":
         told = select(Delivery.webhook_id).where(Delivery.alert_id == alert.id, Delivery.status != "failed")
         webhooks = webhooks.where(Webhook.id.in_(told))
-    chosen = session.scalars(webhooks.order_by(Webhook.id).with_for_update()).all()
-    return [queue(session, webhook, event, alert.id, now) for webhook in chosen]
+    return [
+        queue(session, webhook, event, alert.id, now)
+        for webhook in session.scalars(webhooks.order_by(Webhook.id).with_for_update()).all()
+        if is_ending or event.partition(".")[0] in webhook.events
+    ]
 
 
 def queue(session: Session, webhook: Webhook, event: Event, alert_id: str | None, now: datetime) -> Delivery:

@@ -12,6 +12,7 @@ _DELAYS = [
 ]
 _JITTER = 0.15
 _LONGEST_PAUSE = timedelta(hours=24)
+_LONGEST_THROTTLE = timedelta(hours=1)
 
 
 def retry_at(failures: int, now: datetime) -> datetime | None:
@@ -19,6 +20,11 @@ def retry_at(failures: int, now: datetime) -> datetime | None:
     if failures > len(_DELAYS):
         return None
     return now + _DELAYS[failures - 1] * random.uniform(1 - _JITTER, 1 + _JITTER)
+
+
+def throttled_until(failures: int, now: datetime) -> datetime:
+    """Return when a receiver that is overloaded may be called again, for any delivery."""
+    return now + min(_DELAYS[min(failures, len(_DELAYS)) - 1], _LONGEST_THROTTLE)
 
 
 def paused_until(retry_after: str | None, now: datetime) -> datetime | None:

@@ -1,9 +1,16 @@
 from datetime import datetime
+from typing import Annotated, get_args
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from service.base.fields import Title
-from service.outbound.webhooks.tables import DeliveryStatus, Event, Format
+from service.base.fields import Name, Title
+from service.outbound.webhooks.tables import DeliveryStatus, Event, EventGroup, Format
+
+USUAL_EVENTS: list[EventGroup] = ["brand_score", "complaints", "topic"]
+
+
+def _each_once(events: list[EventGroup]) -> list[EventGroup]:
+    return [group for group in get_args(EventGroup) if group in events]
 
 
 class NewWebhook(BaseModel):
@@ -11,6 +18,8 @@ class NewWebhook(BaseModel):
 
     url: Title
     format: Format = "json"
+    name: Name | None = Field(default=None, description="Shown to every key while it fails, unlike its URL.")
+    events: Annotated[list[EventGroup], Field(min_length=1), AfterValidator(_each_once)] = USUAL_EVENTS
 
 
 class WebhookChange(NewWebhook):
@@ -22,10 +31,23 @@ class WebhookChange(NewWebhook):
 
 class WebhookOut(BaseModel):
     id: int
+    name: str | None
     url: str
     format: Format
+    events: list[EventGroup]
     enabled: bool
-    detail: str | None = Field(description="Why it is disabled.")
+    failing_since: datetime | None = Field(description="The first failed attempt since a message was last accepted.")
+    detail: str | None = Field(description="Why it is disabled, or failing.")
+
+
+class FailingWebhook(BaseModel):
+    """What any key may know of a webhook that is failing, or was disabled for it."""
+
+    id: int
+    name: str | None
+    enabled: bool
+    since: datetime
+    detail: str
 
 
 class WebhookWithSecret(WebhookOut):

@@ -8,6 +8,7 @@ from service.base import limits
 from service.base.addresses import AddressGuard, Unresolved, parse_url
 from service.base.errors import Invalid, NotFound
 from service.base.work import drop_work, lock_work
+from service.outbound.webhooks.health import forget_failures
 from service.outbound.webhooks.outbox import disable
 from service.outbound.webhooks.schemas import NewWebhook, WebhookChange, WebhookOut, WebhookWithSecret
 from service.outbound.webhooks.signing import new_secret
@@ -40,7 +41,7 @@ def lock_webhook(session: Session, market: Market, webhook_id: int) -> Webhook:
 def create_webhook(session: Session, market: Market, new: NewWebhook) -> Webhook:
     if len(webhooks_of(session, market)) >= limits.WEBHOOKS:
         raise Invalid(f"The market already has {limits.WEBHOOKS} webhooks, which is the limit.")
-    webhook = Webhook(market_id=market.id, url=new.url, format=new.format, secret=new_secret())
+    webhook = Webhook(market_id=market.id, secret=new_secret(), **new.model_dump())
     session.add(webhook)
     session.flush()
     return webhook
@@ -50,14 +51,22 @@ def change_webhook(session: Session, webhook: Webhook, change: WebhookChange) ->
     given = change.model_fields_set
     if "url" in given and change.url != webhook.url:
         webhook.url = change.url
-        if (work := lock_work(session, "deliver", webhook.id)) and not work.running:
-            work.not_before = None  # a pause was the former receiver's wish
-    if "format" in given:
-        webhook.format = change.format
-    if "enabled" in given:
+        if not webhook.disabled_because:
+            _start_afresh(session, webhook)
+    for name in given & {"format", "name", "events"}:
+        setattr(webhook, name, getattr(change, name))
+    if "enabled" in given and not change.enabled:
+        forget_failures(webhook)  # whoever turns it off needs no more telling
+        disable(session, webhook, "It was disabled through the API.")
+    elif "enabled" in given and webhook.disabled_because:
         webhook.disabled_because = None
-        if not change.enabled:
-            disable(session, webhook, "It was disabled through the API.")
+        _start_afresh(session, webhook)
+
+
+def _start_afresh(session: Session, webhook: Webhook) -> None:
+    forget_failures(webhook)
+    if (work := lock_work(session, "deliver", webhook.id)) and not work.running:
+        work.not_before = None
 
 
 def delete_webhook(session: Session, webhook: Webhook) -> None:
@@ -66,8 +75,16 @@ def delete_webhook(session: Session, webhook: Webhook) -> None:
 
 
 def describe_webhook(webhook: Webhook) -> WebhookOut:
-    reason = webhook.disabled_because
-    return WebhookOut(id=webhook.id, url=webhook.url, format=webhook.format, enabled=reason is None, detail=reason)
+    return WebhookOut(
+        id=webhook.id,
+        name=webhook.name,
+        url=webhook.url,
+        format=webhook.format,
+        events=webhook.events,
+        enabled=webhook.disabled_because is None,
+        failing_since=webhook.failing_since,
+        detail=webhook.disabled_because or webhook.failure,
+    )
 
 
 def describe_with_secret(webhook: Webhook) -> WebhookWithSecret:

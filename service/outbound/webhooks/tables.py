@@ -6,6 +6,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from service.base.columns import NEVER_REUSE_IDS, Table, owned_by
 
+EventGroup = Literal["brand_score", "complaints", "topic", "digest"]  # what an event's type begins with
 Format = Literal["json", "slack", "teams"]
 DeliveryStatus = Literal["pending", "delivered", "failed"]
 Event = Literal[
@@ -21,9 +22,14 @@ class Webhook(Table):
 
     id: Mapped[int] = mapped_column(primary_key=True)
     market_id: Mapped[int] = owned_by("markets", index=True)
+    name: Mapped[str | None]
     url: Mapped[str]
     format: Mapped[Format] = mapped_column(Text)
+    events: Mapped[list[EventGroup]] = mapped_column(JSON)
     disabled_because: Mapped[str | None]
+    failing_since: Mapped[datetime | None]
+    failure: Mapped[str | None]  # the latest, in words that any key may read
+    failures: Mapped[int] = mapped_column(default=0)  # attempts in a row
     secret: Mapped[str]
     old_secret: Mapped[str | None]
     old_secret_until: Mapped[datetime | None]

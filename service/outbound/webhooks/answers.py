@@ -1,0 +1,55 @@
+"""What a receiver's answer means, by Standard Webhooks and by the chats' own ways. Nothing here does I/O."""
+
+import re
+from http import HTTPStatus
+from typing import Literal, NamedTuple
+
+from service.outbound.webhooks.tables import Format
+
+Action = Literal["retry", "slow_down", "drop_message", "disable"]
+
+_BUSY = (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.BAD_GATEWAY, HTTPStatus.GATEWAY_TIMEOUT)
+_RECEIVERS: dict[Format, str] = {"json": "The receiver", "slack": "Slack", "teams": "Teams"}
+_FOR_GOOD: dict[Format, tuple[int, ...]] = {"json": (410,), "slack": (403, 404, 410), "teams": (404, 410)}
+_OF_THE_MESSAGE: dict[Format, tuple[int, ...]] = {"json": (), "slack": (400,), "teams": (413,)}
+_DEAD_ADDRESS = {
+    "slack": re.compile(
+        r"\b(action_prohibited|channel_is_archived|channel_not_found|invalid_token|no_active_hooks|no_service"
+        r"|no_service_id|no_team|posting_to_general_channel_denied|team_disabled)\b"
+    ),
+    "teams": re.compile(r"\b(WorkflowNotFound|WorkflowTriggerIsNotEnabled)\b"),
+}
+_TEAMS_FAILED = re.compile(r"message delivery failed|endpoint returned HTTP error", re.IGNORECASE)
+_TEAMS_STATUS = re.compile(r"HTTP error ([45]\d\d)")
+
+
+class Failure(NamedTuple):
+    action: Action
+    reason: str  # any key may read it, so it quotes no body: that could repeat the URL
+
+
+def failure_of(format: Format, status: int | None, body: str) -> Failure | None:
+    """Return None if the message was accepted."""
+    receiver = _RECEIVERS[format]
+    if status is None:
+        return Failure("retry", f"{receiver} could not be reached.")
+    if 200 <= status < 300:
+        if format != "teams" or not _TEAMS_FAILED.search(body):
+            return None
+        if not (inner := _TEAMS_STATUS.search(body)):
+            return Failure("retry", "Teams answered that it could not deliver the message.")
+        status = int(inner[1])
+    dead = _DEAD_ADDRESS[format].search(body) if format in _DEAD_ADDRESS else None
+    reason = f"{receiver} answered {_in_words(status)}{f' ({dead[0]})' if dead else ''}."
+    if dead or status in _FOR_GOOD[format]:
+        return Failure("disable", reason)
+    if status in _OF_THE_MESSAGE[format]:
+        return Failure("drop_message", reason)
+    return Failure("slow_down" if status in _BUSY else "retry", reason)
+
+
+def _in_words(status: int) -> str:
+    try:
+        return f"{status} {HTTPStatus(status).phrase}"
+    except ValueError:
+        return str(status)
