@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from alembic import op
 
 revision = "0008"
-down_revision = "0006"
+down_revision = "0007"
 
 INTEGER = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 Types = dict[str, Any]

@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from model.arrays import Floats, Ints
-from model.series.incidents import Course
+from model.series.courses import Course
 from model.significance import share_z
 
 RISE_BARS = {"low": 4.6, "normal": 3.9, "high": 3.4}  # z. A brand has dozens of topics, so these are above a score's.
+TIMES, TIMES_OF_A_NEW_ONE = 1.75, 8  # the usual share
 _LEAST_COUNT, _LEAST_BASELINE, _LEAST_IN_A_STRATUM = 5, 30, 10
 Z_FOR_EARLY_LOOKS = 0.3
 _Z_FOR_MANY_WINDOWS = 0.35

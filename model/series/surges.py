@@ -7,7 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.special import betainc
 
 from model.arrays import Floats, Ints
-from model.series.incidents import Course
+from model.series.courses import Course
 from model.significance import share_z
 
 LEAST_COUNT = 10

@@ -9,7 +9,7 @@ from sqlalchemy import or_, select
 from sqlalchemy.orm import Session
 
 from model.arrays import Floats
-from model.series.rises import RISE_BARS, STEPS, Z_FOR_EARLY_LOOKS, Rise, Shares, find_rises
+from model.series.rises import RISE_BARS, STEPS, TIMES, TIMES_OF_A_NEW_ONE, Z_FOR_EARLY_LOOKS, Rise, Shares, find_rises
 from service.base.bulk import Row
 from service.readings.fits import live_fit
 from service.readings.topics import served_topics
@@ -20,7 +20,6 @@ from service.results.alerts.detection import Finding
 from service.results.alerts.tables import Alert, Counted
 from service.results.scores.topic_tallies import ALL_READ, TopicTally, sum_mentions
 
-_TIMES, _TIMES_OF_A_NEW_ONE = 1.75, 8  # the usual share
 _Z_OF_A_NEW_ONE, _Z_OF_A_BIRTH = 1.0, -1.0  # against the usual bar. A topic is born only on strong evidence.
 _PRAISE = 0.35  # the mean polarity of a new subject that raises no alert
 _AT_ONCE = 2  # more alerts in one slice would tell one story several times
@@ -106,11 +105,11 @@ class TopicWatch:
         z_of_new = z + np.where(is_young, _Z_OF_A_BIRTH, _Z_OF_A_NEW_ONE)
         new = [
             rise
-            for rise in find_rises(Shares(mentions, texts), self._steps, z_of_new, _TIMES_OF_A_NEW_ONE, start, closed)
+            for rise in find_rises(Shares(mentions, texts), self._steps, z_of_new, TIMES_OF_A_NEW_ONE, start, closed)
             if polarity[rise.since : rise.step + 1, rise.topic].sum() < _PRAISE * rise.hits
         ]
         yield from (("mentions", rise) for rise in new)
-        for rise in find_rises(Shares(complaints, texts), self._steps, z, _TIMES, start, closed):
+        for rise in find_rises(Shares(complaints, texts), self._steps, z, TIMES, start, closed):
             if not any(each.topic == rise.topic and _overlap(each, rise, len(starts)) for each in new):
                 yield "complaints", rise
 
