@@ -28,6 +28,7 @@ def upgrade() -> None:
     op.add_column("fits", sa.Column("scanned", INTEGER, nullable=False, server_default="0"))
     for name in ("born_on", "last_heard_on", "retired_on"):
         op.add_column("topics", sa.Column(name, sa.Date()))
+    op.add_column("topics", sa.Column("earlier_share", sa.Double(), nullable=False, server_default="0"))
     op.add_column("alerts", sa.Column("kind", sa.Text(), nullable=False, server_default="score"))
     kinds: Types = {"counted": sa.Text(), "count": INTEGER, "usual": sa.Double(), "topic_id": INTEGER, "basis": INTEGER}
     for name, kind in (kinds | {"day": sa.Date(), "until": sa.Date()}).items():

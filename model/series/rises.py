@@ -14,7 +14,7 @@ TIMES, TIMES_OF_A_NEW_ONE = 1.75, 8  # the usual share
 _LEAST_COUNT, _LEAST_BASELINE, _LEAST_IN_A_STRATUM = 5, 30, 10
 Z_FOR_EARLY_LOOKS = 0.3
 _Z_FOR_MANY_WINDOWS = 0.35
-_Z_OF_A_RECOVERY = 2.5
+_Z_OF_A_RECOVERY, _Z_OF_A_RIVAL = 2.5, 2.5
 
 
 class Steps(NamedTuple):
@@ -27,7 +27,7 @@ class Steps(NamedTuple):
     @property
     def reach(self) -> int:
         """A rise depends on the one before it, and so on hardly any further."""
-        return 2 * (self.hold + max(self.windows))
+        return self.lookback + self.hold
 
     @property
     def lookback(self) -> int:
@@ -97,22 +97,30 @@ def find_rises(shares: Shares, steps: Steps, z: Floats, times: float, start: int
     """
     last = np.arange(shares.steps)[:, None]
     first = (last + 1 - np.array(steps.windows)).clip(min=0)  # [P, W]
-    begin = (first - steps.baseline).clip(min=0)
-    found = shares.compare((begin, first), (first, np.broadcast_to(last + 1, first.shape)))
-    is_long = (np.array(steps.windows) > 1)[:, None]
-    margin = found.z - z[:, None] - _Z_FOR_MANY_WINDOWS * is_long
-    is_large = (found.hits >= np.maximum(_LEAST_COUNT, times * found.usual)) & (found.baseline >= _LEAST_BASELINE)
-    margin = np.where(is_large & (last >= start)[..., None], margin, -1)
-    for topic in np.flatnonzero((margin >= 0).any(axis=(0, 1))).tolist():
-        free_from, clear = 0, np.flatnonzero((margin[..., topic] >= 0).any(axis=1)).tolist()
-        for step in clear:
-            margins = np.where(first[step] >= free_from, margin[step, :, topic], -1)
-            if step >= free_from and margins.max() >= 0:
-                at = step, int(margins.argmax()), topic
-                hits, texts, usual = (float(each[at]) for each in found[:3])
-                rise = Rise(topic, int(begin[at[:2]]), int(first[at[:2]]), step, hits, texts, usual, margins.max())
+    bar = z[:, None] + _Z_FOR_MANY_WINDOWS * (np.array(steps.windows) > 1)[:, None]
+
+    def test(at: int | slice, oldest: int) -> tuple[Ints, Found, Floats]:
+        begin = (first[at] - steps.baseline).clip(min=oldest)
+        found = shares.compare((begin, first[at]), (first[at], np.broadcast_to(last[at] + 1, begin.shape)))
+        is_large = (found.hits >= np.maximum(_LEAST_COUNT, times * found.usual)) & (found.baseline >= _LEAST_BASELINE)
+        return begin, found, np.where(is_large, found.z - bar[at], -1)
+
+    is_clear = (test(slice(None), 0)[2] >= 0).any(axis=1) & (last >= start)
+    for topic in np.flatnonzero(is_clear.any(axis=0)).tolist():
+        free_from = level_from = 0  # a rise that has settled is the baseline from then on
+        for step in np.flatnonzero(is_clear[:, topic]).tolist():
+            if step < free_from:
+                continue
+            begin, found, margins = test(step, level_from)
+            margins = np.where(first[step] >= free_from, margins[:, topic], -1)
+            if margins[window := int(margins.argmax())] >= 0:
+                hits, texts, usual = (float(each[window, topic]) for each in found[:3])
+                rise = Rise(
+                    topic, int(begin[window]), int(first[step, window]), step, hits, texts, usual, margins.max()
+                )
                 yield (rise := _followed(shares, rise, steps.hold, z[:, topic], closed))
                 free_from = shares.steps if rise.ended is None else rise.ended + 1
+                level_from = rise.since if rise.course == "settled" else level_from
 
 
 def _followed(shares: Shares, rise: Rise, hold: int, z: Floats, closed: int) -> Rise:
@@ -120,7 +128,8 @@ def _followed(shares: Shares, rise: Rise, hold: int, z: Floats, closed: int) -> 
     during, topic = (rise.since, rise.step + 1), rise.topic
     for step in range(rise.step + 1, min(rise.step + hold + 1, shares.steps)):
         further = shares.compare((rise.since, step), (step, step + 1))
-        if further.z[topic] >= z[step] and further.hits[topic] >= 2 * further.usual[topic]:
+        is_large = further.hits[topic] >= max(_LEAST_COUNT, 2 * further.usual[topic])
+        if is_large and further.z[topic] >= z[step] and further.baseline[topic] >= _LEAST_BASELINE:
             return rise._replace(course="settled", ended=step - 1)
         if step >= closed:
             break
@@ -138,5 +147,5 @@ def is_shared(before: Floats, after: Floats, times: float) -> bool:
     """Say whether most rivals have the same rise. Each side is [2, rivals]: counts, and what they are out of."""
     before, after = (side[:, (before[1] > 0) & (after[1] > 0)] for side in (before, after))
     usual = (before[0] + 0.5) / before[1] * after[1]
-    agree = (after[0] >= times * usual) & (after[0] - usual >= 1.5 * np.sqrt(usual + 0.5))
+    agree = (after[0] >= times * usual) & (after[0] - usual >= _Z_OF_A_RIVAL * np.sqrt(usual + 0.5))
     return bool(agree.sum() > len(agree) / 2)

@@ -34,6 +34,7 @@ class Newcomer(NamedTuple):
     cues: list[str]
     name: str
     review: int  # the first that has it, of those among which it was found
+    earlier_share: float  # of the market's reviews before it, that held a cue
 
 
 class Words:
@@ -99,7 +100,7 @@ def find_newcomers(past: Past, words: Words, periods: Ints, about: csr_array, po
             free = ~taken[columns]
             if cues := _subject(words, group, columns[free], z[free], about, polarity):
                 taken[cues] = True
-                yield _described(words, group, cues)
+                yield _described(past, words, group, cues)
         if period < periods.max():
             past = past.plus(words, periods == period, days=0)
 
@@ -151,10 +152,11 @@ def _subject(words: Words, group: Bools, columns: Ints, z: Floats, about: csr_ar
     return list(columns[ranked[:_MOST_CUES]].tolist())
 
 
-def _described(words: Words, group: Bools, cues: Sequence[int]) -> Newcomer:
+def _described(past: Past, words: Words, group: Bools, cues: Sequence[int]) -> Newcomer:
     review = int((group & (words.by_review[:, cues].sum(axis=1) > 0)).argmax())
     leader, *others = cues
     nouns = [leader, *(column for column in others if words.noun_share(column) >= _LEAST_NOUN)]
     namer, language = Namer(words.batch, words.as_noun, set()), words.batch.codes[review]
     rules = next(each for each in words.batch.languages if each.code == language)
-    return Newcomer(list(map(words.lemma, cues)), namer.name(list(map(words.lemma, nouns)), rules), review)
+    name, before = namer.name(list(map(words.lemma, nouns)), rules), past.of(np.append(words.keys[cues], _TEXTS))
+    return Newcomer(list(map(words.lemma, cues)), name, review, float(1 - np.prod(1 - before[:-1] / before[-1])))

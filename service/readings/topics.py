@@ -30,6 +30,7 @@ class Topic(Table):
     wordings: Mapped[list[str] | None] = mapped_column(JSON(none_as_null=True))  # of those, by the encoder
     taught: Mapped[dict[str, bool]] = mapped_column(JSON, default={})  # whether each of these is a cue, by corrections
     born_on: Mapped[date | None]  # of one that came up between two fits. It has the passages from then on.
+    earlier_share: Mapped[float] = mapped_column(default=0.0)  # of the reviews before that day, which held a cue
     last_heard_on: Mapped[date | None]
     retired_on: Mapped[date | None]  # and none after this day
     is_edited: Mapped[bool] = mapped_column(default=False)  # then every later fit keeps it as it is

@@ -33,11 +33,11 @@ def periods_of(texts: Sequence[Text]) -> Ints:
 def give_birth(session: Session, market: Market, texts: Sequence[Text], newcomers: Sequence[Newcomer]) -> list[Topic]:
     """A subject that comes back revives its topic. At the limit, the one that was heard of longest ago retires."""
     born = []
-    for cues, name, review in newcomers:
+    for cues, name, review, earlier_share in newcomers:
         earlier, day = [topic for topic in all_topics(session, market) if topic.born_on], texts[review].day
         if (topic := next((each for each in earlier if cues[0] in (each.cues or ())), None)) is None:
             topic = add_topic(session, market)
-            topic.cues, topic.automatic_name, topic.born_on = cues, name, day
+            topic.cues, topic.automatic_name, topic.born_on, topic.earlier_share = cues, name, day, earlier_share
         elif topic.life.holds(day):
             continue
         topic.born_on, topic.retired_on = min(day, topic.life.first), None

@@ -2,18 +2,18 @@
 
 from datetime import date
 from functools import cached_property
-from typing import Any
 from zlib import crc32
 
 import numpy as np
-from sqlalchemy import ColumnElement, and_, func, select, true
+from sqlalchemy import ColumnElement, and_, exists, func, select, true
 from sqlalchemy.orm import Session
 
+from model.arrays import Floats
 from model.series.rises import is_shared
 from service.readings.fits import Mention, live_fit, mentioned_in, says
 from service.readings.quotes import Sentence
 from service.readings.samples import Sample, sample_texts
-from service.readings.topics import served_topics
+from service.readings.topics import Topic, served_topics
 from service.readings.values import PRAISE_FROM, review_value
 from service.records.calendar import Period
 from service.records.markets import Market
@@ -24,7 +24,7 @@ from service.results.drivers.schemas import Driver
 from service.results.scores.day_tallies import DayTally
 from service.results.scores.topic_tallies import ALL_READ, TopicTally, summed
 
-_DRIVERS, _WORDS, _QUOTES, _TEXTS, _LEAST_Z = 3, 8, 3, 1_000, 2.0
+_DRIVERS, _WORDS, _QUOTES, _TEXTS, _LEAST_Z = 3, 8, 3, 400, 2.0
 _LEAST_SHARE, _TELLING_SHARE, _LEAST_SHARE_OF_A_WORD = 0.1, 0.25, 0.08
 _RIVALS_SURGE, _RIVALS_RISE = 3, 1.5  # times their usual
 
@@ -35,11 +35,8 @@ class Causes:
         self._fit, self._quoted = live_fit(session, market, "topics"), set[Sentence]()
         self._value = review_value(market.rating_scale, live_fit(session, market, "reader"))
         self._days = _periods(market, alert)
-        self._counted = {"complaints": self._value < 0, "praise": self._value >= PRAISE_FROM}.get(
-            alert.counted or "", true()
-        )
-        if alert.kind == "topic":
-            self._counted = true()
+        sides = {"complaints": self._value < 0, "praise": self._value >= PRAISE_FROM} if alert.kind == "surge" else {}
+        self._counted = sides.get(alert.counted or "", true())
 
     @cached_property
     def basis(self) -> int:
@@ -84,10 +81,8 @@ class Causes:
         terms = after.usage.rising_since(before.usage, (earlier, weights), _LEAST_Z, _WORDS)
         terms = [term for term in terms if term.reviews >= _LEAST_SHARE_OF_A_WORD * weights.sum()]
         if topic_id is None:
-            pull, sentences = (
-                self._alert.change,
-                [(after.ids[row], at) for row, at in after.usage.best_sentences(terms, weights, _QUOTES)],
-            )
+            best = after.usage.best_sentences(terms, weights, _QUOTES)
+            pull, sentences = self._alert.change, [(after.ids[row], at) for row, at in best]
         else:
             pull, sentences = self._pull(topic_id), self._telling(topic_id)
         sentences = [sentence for sentence in sentences if sentence not in self._quoted][:_QUOTES]
@@ -107,19 +102,19 @@ class Causes:
         is_a_verdict = says(-1) if (self._alert.kind, self._alert.counted) == ("topic", "complaints") else true()
         return mentioned_in(self._fit), Mention.topic_id == topic_id, is_a_verdict
 
-    def _weighted(self, side: int, topic_id: int | None) -> tuple[Sample, Any]:
+    def _weighted(self, side: int, topic_id: int | None) -> tuple[Sample, Floats]:
         sample = self._samples[side]
-        chosen = Review.id.in_(sample.ids), self._counted, *(self._about(topic_id) if topic_id else ())
+        chosen = Review.id.in_(sample.ids), *(self._about(topic_id) if topic_id else ())
         return sample, np.isin(sample.ids, self._session.scalars(select(Review.id).where(*chosen)).all()).astype(float)
 
     @cached_property
     def _samples(self) -> list[Sample]:
-        within = (
-            (Period(self._market.calendar.slice_on(first), last), Review.day.between(first, last))
-            for first, last in self._days
-        )
+        alert, slice_on = self._alert, self._market.calendar.slice_on
+        counted = exists().where(*self._about(alert.topic_id)) if alert.topic_id else self._counted
         return [
-            sample_texts(self._session, self._market, self._alert.brand_id, each, _TEXTS, only) for each, only in within
+            sample_texts(self._session, self._market, alert.brand_id, Period(slice_on(days[0]), days[1]), _TEXTS, only)
+            for days in self._days
+            for only in [Review.day.between(*days) & counted]
         ]
 
     def _pull(self, topic_id: int) -> float:
@@ -140,34 +135,31 @@ class Causes:
 
 
 def rivals_have_it(session: Session, market: Market, alert: Alert | Finding) -> bool:
-    sides: list[dict[int, list[float]]] = []
-    for first, last in _periods(market, alert):
-        if alert.kind == "surge":
-            query = select(DayTally.brand_id, func.sum(getattr(DayTally, alert.counted or "complaints")))
-            query = query.where(DayTally.market_id == market.id, in_days(DayTally, market, first, last))
-            rows = session.execute(query.group_by(DayTally.brand_id))
-            sides.append({brand_id: [count, (last - first).days + 1] for brand_id, count in rows})
-        else:
-            counted = TopicTally.reviews if alert.counted == "mentions" else TopicTally.complaints
-            sums = summed(
-                market, [TopicTally.brand_id, TopicTally.topic_id], [counted, TopicTally.reviews], Period(first, last)
-            )
-            found = {
-                row[:2]: row[2:]
-                for row in session.execute(sums.where(TopicTally.topic_id.in_([alert.topic_id, ALL_READ])))
-            }
-            sides.append(
-                {
-                    at: [found.get((at, alert.topic_id), [0])[0], row[1]]
-                    for (at, of), row in found.items()
-                    if of == ALL_READ
-                }
-            )
+    is_surge, periods = alert.kind == "surge", _periods(market, alert)
+    sides = [(_by_day if is_surge else _by_topic)(session, market, alert, Period(*days)) for days in periods]
     rivals = sorted(sides[0].keys() - {alert.brand_id})
     # On a day without a review a rival has had no surge. In a slice without one, nothing is known of its shares.
-    nothing = [0, 1] if alert.kind == "surge" else [0, 0]
+    nothing = (0, 1) if is_surge else (0, 0)
     before, after = (np.array([side.get(at, nothing) for at in rivals], dtype=float).reshape(-1, 2).T for side in sides)
-    return is_shared(before, after, _RIVALS_SURGE if alert.kind == "surge" else _RIVALS_RISE)
+    if alert.topic_id:
+        before[0] = np.maximum(before[0], session.get_one(Topic, (market.id, alert.topic_id)).earlier_share * before[1])
+    return is_shared(before, after, _RIVALS_SURGE if is_surge else _RIVALS_RISE)
+
+
+def _by_day(session: Session, market: Market, alert: Alert | Finding, days: Period) -> dict[int, tuple[int, int]]:
+    """Return each brand's count of what the alert counted, and the number of days."""
+    query = select(DayTally.brand_id, func.sum(getattr(DayTally, alert.counted or "complaints")))
+    query = query.where(DayTally.market_id == market.id, in_days(DayTally, market, *days)).group_by(DayTally.brand_id)
+    return {brand_id: (count, (days.last - days.first).days + 1) for brand_id, count in session.execute(query)}
+
+
+def _by_topic(session: Session, market: Market, alert: Alert | Finding, days: Period) -> dict[int, tuple[int, int]]:
+    """Return each brand's count of what the alert counted, and its number of texts."""
+    counted = TopicTally.reviews if alert.counted == "mentions" else TopicTally.complaints
+    sums = summed(market, [TopicTally.brand_id, TopicTally.topic_id], [counted, TopicTally.reviews], days)
+    rows = session.execute(sums.where(TopicTally.topic_id.in_([alert.topic_id, ALL_READ]))).all()
+    counts = {brand_id: count for brand_id, topic_id, count, _ in rows if topic_id != ALL_READ}
+    return {brand_id: (counts.get(brand_id, 0), texts) for brand_id, topic_id, _, texts in rows if topic_id == ALL_READ}
 
 
 def _periods(market: Market, alert: Alert | Finding) -> list[tuple[date, date]]:

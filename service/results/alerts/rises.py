@@ -1,5 +1,6 @@
 """A brand's topic alerts: complaints about a topic that rise, and subjects that are new."""
 
+from bisect import bisect_left
 from collections.abc import Collection, Iterator, Sequence
 from datetime import date
 from itertools import groupby
@@ -82,6 +83,9 @@ class TopicWatch:
         for sums, name in zip(table, _SUMS, strict=True):
             np.add.at(sums, (steps, columns, source), [row[name] for row in rows])
         table[:2] = table[:2].clip(min=0)  # the reviews may be a moment ahead of their tallies
+        for at, topic in enumerate(self._topics):  # one that was born has no passages from before
+            unborn = bisect_left(starts, self._calendar.slice_on(topic.born_on)) if topic.born_on else 0
+            table[:2, :unborn, at] = topic.earlier_share * table[0, :unborn, -1]
         return table
 
     def _found(

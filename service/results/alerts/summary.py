@@ -8,6 +8,7 @@ from service.results.alerts.tables import Status
 
 _WORDS_SHOWN = 5
 _WORTH_TELLING = 0.1  # a change in score
+_SHARE_OF_A_NEW_ONE = 0.005  # of the reviews before
 _SURGES = {"complaints": "a surge of complaints", "praise": "a burst of praise", "copies": "a flood of copies"}
 _REMARKS = {"praise": " They have moved its rank.", "copies": " They count in no score."}
 _ENDINGS = {
@@ -64,7 +65,12 @@ def summarise(alert: AlertOut, news: Status, scale: Scale) -> Summary:
 def headline_of(alert: IncidentOut) -> str:
     """For a surge or a topic alert."""
     if alert.kind == "topic":
-        news = "a new subject," if alert.counted == "mentions" else "more complaints about"
+        is_new = (alert.usual or 0) < _SHARE_OF_A_NEW_ONE * alert.reviews
+        news = (
+            ("a new subject," if is_new else "far more talk of")
+            if alert.counted == "mentions"
+            else "more complaints about"
+        )
         return f"{alert.brand}: {news} {alert.topic_name}"
     return f"{alert.brand}: {_SURGES[alert.counted or 'complaints']}"
 

@@ -1,0 +1,181 @@
+"""Surges, topic alerts and new topics, from the reviews to the webhook. The reviews are simulated."""
+
+import json
+from datetime import date, timedelta
+
+import pytest
+
+from tests.harness import NOW, review, simulated, without_ratings
+from tests.internet import URL
+
+TODAY = NOW.date()
+BREACH = ["A hacker stole my password.", "The hacker got my password, awful.", "Terrible: a hacker has my password."]
+
+
+def day(ago, complaints, others=0, brand="Acme", source="shop"):
+    posted, ratings = (TODAY - timedelta(days=ago)).isoformat(), [1] * complaints + [5] * others
+    ids = (f"{source}-{posted}-{at}" for at in range(len(ratings)))
+    return [review(id=next(ids), brand=brand, posted_at=posted, rating=each, source=source) for each in ratings]
+
+
+def disliked(brand="Acme"):
+    """Its stars are so low that no outage moves them."""
+    return [row for ago in range(1, 61) for row in day(ago, 3, ago % 7 == 0, brand)]
+
+
+def watched(product, reviews, **settings):
+    market = product.market(**settings).load(reviews)
+    market.ok("POST", "/webhooks", {"url": URL})
+    product.wait(minutes=1)
+    return market
+
+
+def told(product, **time):
+    return [event["type"] for event in product.wait(**time or {"minutes": 1})]
+
+
+def with_subject(reviews, sentences, brand="Aurelio", month="2026-07", every=4):
+    chosen = [row for row in reviews if row["brand"] == brand and row["posted_at"].startswith(month)][::every]
+    for at, row in enumerate(chosen):
+        row["text"] += f" {sentences[at % len(sentences)]}"
+    return {row["id"] for row in chosen}
+
+
+def coffee(product):
+    return watched(product, simulated(per_month=110))
+
+
+def july():
+    return simulated("2026-07", "2026-07", per_month=110)
+
+
+def born(market):
+    return [topic for topic in market.items("/topics/settings") if topic["born_on"]]
+
+
+@pytest.mark.parametrize("period", ["day", "year"])
+def test_an_outage_is_told_on_its_day_and_its_end_too_whatever_the_slice(product, period):
+    market = watched(product, disliked(), slice=period).load(day(0, 30))
+    [event] = product.wait(minutes=1)
+    alert = event["data"]
+    assert (event["type"], alert["count"], alert["usual"], alert["day"]) == ("complaints.surged", 30, 3, str(TODAY))
+    market.load(day(0, 358)).ok("POST", "/rebuild")
+    assert told(product) == []
+    assert [(each["id"], each["count"]) for each in market.items("/alerts")] == [(alert["id"], 358)]
+    assert [each["count"] for each in market.items("/alerts/replay", kind="surge")] == [358]
+    assert told(product, days=3) + told(product) == ["complaints.recovered"]
+
+
+def test_a_second_outage_is_told_while_the_first_is_open(embedded):
+    market = watched(embedded, [*disliked(), *day(1, 25)])
+    assert [each["status"] for each in market.items("/alerts")] == ["open"]
+    market.load(day(0, 177))
+    assert "complaints.surged" in told(embedded)
+    assert [each["count"] for each in market.items("/alerts", status="open")] == [177]
+
+
+@pytest.mark.parametrize("reviews", [day(0, 40, 300), day(0, 80, source="new shop"), day(0, 80, brand="New brand")])
+def test_a_mailing_or_a_new_source_is_no_surge(embedded, reviews):
+    surges = watched(embedded, disliked()).load(reviews).items("/alerts", kind="surge")
+    assert surges == []
+
+
+def test_an_old_surge_is_listed_but_not_sent_and_goes_with_its_reviews(embedded):
+    market = watched(embedded, disliked()).load(day(20, 60))
+    assert (told(embedded), len(market.items("/alerts", kind="surge"))) == ([], 1)
+    market.load([row | {"rating": 3} for row in day(20, 60)[3:]])
+    assert market.items("/alerts", kind="surge") == []
+
+
+def test_a_flood_of_copies_is_no_surge_of_complaints(embedded):
+    text = "Never buy from this shop, they took my money and they sent me nothing at all, stay well away from them"
+    watched(embedded, disliked()).load([row | {"text": text} for row in day(0, 60)])
+    assert told(embedded) == ["complaints.copy_flood"]
+
+
+def test_a_burst_of_praise_counts_only_if_it_moves_a_rank(embedded):
+    rival = [row for ago in range(1, 61) for row in day(ago, 2, 1, "Rival")]
+    for name, others, expected in (("alone", [], []), ("ranked", rival, ["praise"])):
+        market = embedded.market(name).load([*disliked(), *others, *day(0, 0, 80)])
+        assert [each["counted"] for each in market.items("/alerts", kind="surge")] == expected
+
+
+def test_a_surge_says_when_rivals_have_it(embedded):
+    market = watched(embedded, [*disliked(), *disliked("Rival")]).load(day(0, 40))
+    assert [each["market_wide"] for each in market.items("/alerts")] == [False]
+    assert [each["market_wide"] for each in market.load(day(0, 40, brand="Rival")).items("/alerts")] == [True] * 2
+
+
+def test_a_webhook_for_scores_and_a_market_without_surges_get_none(embedded):
+    market = watched(embedded, disliked())
+    market.ok("PATCH", "/webhooks/1", {"events": ["brand_score"]})
+    assert (len(market.load(day(0, 40)).items("/alerts")), told(embedded)) == (1, [])
+    market.ok("PATCH", "", {"alerts": {"kinds": ["score", "topic"]}})
+    assert (told(embedded), market.items("/alerts")) == ([], [])
+
+
+@pytest.mark.parametrize("rated", [True, False])
+def test_a_surge_names_its_topic_in_a_chat_and_raises_no_topic_alert(embedded, prepared, rated):
+    market = prepared(embedded, coffee)
+    market.ok("PATCH", "/webhooks/1", {"format": "slack"})
+    leaks = [row for row in simulated() if row["rating"] == 1 and "lid" in row["text"].lower()][:30]
+    outage = [row | {"id": f"x{at}", "brand": "Aurelio", "posted_at": str(TODAY)} for at, row in enumerate(leaks)]
+    outage = [row | {"text": f"Day {at}. {row['text']}"} for at, row in enumerate(outage)]
+    market.load(july() + (outage if rated else without_ratings(outage)))
+    messages = json.dumps(embedded.wait(minutes=2))
+    [alert] = [each for each in market.items("/alerts", brand="Aurelio") if each["kind"] != "score"]
+    assert (alert["kind"], alert["from_text"]) == ("surge", not rated)
+    assert alert["drivers"][0]["topic"] == market.topic_with("lid")["id"]
+    assert all(part in messages for part in ("Aurelio: a surge of complaints", f"on {TODAY} so far", "are about"))
+
+
+def test_a_new_subject_becomes_a_topic_in_the_open_slice_and_keeps_its_id(product, prepared):
+    market, reviews = prepared(product, coffee), july()
+    before, planted = market.items("/topics", slice="2026-06"), with_subject(reviews, BREACH)
+    events = market.load(reviews).product.wait(minutes=2)
+    [topic], [alert] = born(market), [event["data"] for event in events if event["type"] == "topic.appeared"]
+    assert {"hacker", "password"} <= set(topic["cues"])
+    assert {"hacker", "password"} & set(topic["name"].lower().split())
+    assert topic["born_on"] == min(row["posted_at"] for row in reviews if row["id"] in planted)
+    assert (alert["brand"], alert["topic"], alert["count"]) == ("Aurelio", topic["id"], len(planted))
+    assert {row["id"] for row in market.items("/reviews", topic=topic["id"])} == planted
+    assert market.items("/topics", slice="2026-06") == before
+
+    market.ok("POST", "/rebuild")
+    assert "topic.appeared" not in told(product, minutes=2) + told(product)
+    assert [each["id"] for each in born(market)] == [topic["id"]]
+    assert market.get(f"/alerts/{alert['id']}")["status"] == "open"
+
+
+def test_new_praise_is_a_topic_and_no_alert(embedded, prepared):
+    market, reviews = prepared(embedded, coffee), july()
+    with_subject(reviews, ["I love the voucher!", "Very happy with the excellent voucher."])
+    market.load(reviews)
+    assert ["voucher" in topic["cues"] for topic in born(market)] == [True]
+    assert market.items("/alerts", kind="topic", brand="Aurelio") == []
+
+
+def test_a_topic_retires_after_a_silent_year_and_keeps_its_past(embedded, prepared):
+    market, reviews = prepared(embedded, coffee), july()
+    planted = with_subject(reviews, BREACH)
+    market.load(reviews)
+    embedded.now += timedelta(days=450)
+    later = simulated("2026-01", "2026-01", per_month=110)
+    market.load(
+        [
+            row | {"id": f"x{at}", "posted_at": "2027-08-10", "text": f"{at}. {row['text']}"}
+            for at, row in enumerate(later)
+        ]
+    )
+    [topic] = born(market)
+    assert date.fromisoformat(topic["retired_on"]) == date(2027, 8, 10)
+    assert len(market.items("/reviews", topic=topic["id"])) == len(planted)
+
+
+def test_complaints_about_a_defined_topic_rise_though_the_stars_do_not(embedded, prepared):
+    market, reviews = prepared(embedded, coffee), july()
+    topic = market.ok("POST", "/topics", {"name": "Security", "phrases": ["hacker"]})
+    embedded.work()
+    with_subject(reviews, BREACH)
+    [alert] = market.load(reviews).items("/alerts", brand="Aurelio")
+    assert (alert["kind"], alert["topic"], alert["market_wide"], born(market)) == ("topic", topic["id"], False, [])
