@@ -47,6 +47,11 @@ def build_parser() -> ArgumentParser:
     _add_rivals(priorities)
     _add_period(priorities, "the last year")
 
+    brief = _about_a_market(command("brief", "say where a brand stands, what is new and what to fix first"))
+    brief.add_argument("--brand", type=_text, metavar="NAME", help="default: the one with most reviews")
+    _add_rivals(brief)
+    _add_period(brief, "the latest whole one, and a year for topics")
+
     _add_review_options(command("reviews", "search the reviews, and print their passages by topic and verdict"))
 
     _add_alert_options(command("alerts", "print the alerts, or replay history under other settings"))

@@ -9,6 +9,7 @@ from fastapi import APIRouter, FastAPI
 from service.api import (
     alerts,
     brands,
+    brief,
     drivers,
     exports,
     imports,
@@ -56,7 +57,7 @@ def create_app(
 
     refusal = {"description": "Refused", "content": {MEDIA_TYPE: {"schema": Problem.model_json_schema()}}}
     v1 = APIRouter(prefix="/v1", responses={"4XX": refusal})
-    main = markets, brands, reviews, imports, slices, scores, topics, drivers, alerts, webhooks, exports
+    main = markets, brands, reviews, imports, slices, scores, topics, drivers, alerts, brief, webhooks, exports
     for noun in (*main, tags, outcomes, neighbours):
         v1.include_router(noun.router)
     app.include_router(v1)

@@ -7,7 +7,7 @@ from service.base import limits
 from service.base.errors import Invalid
 from service.base.paging import Paging
 from service.base.settings import Settings
-from service.dashboard.words import verdict
+from service.base.words import verdict
 from service.readings.topics import served_topics
 from service.records.markets import get_market
 from service.results.filters import ReviewFilter

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
+from service.base.words import counted, signed, slice_name
 from service.dashboard.choice import Choice
 from service.dashboard.market_view import MarketView
-from service.dashboard.words import counted, signed, slice_name
 from service.results.alerts.schemas import AlertOut, IncidentOut
 from service.results.scores.listing import RankingOut
 

@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from service.dashboard import words
+from service.base import words
 
 
 def url(path: str, **query: Any) -> str:

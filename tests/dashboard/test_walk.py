@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from service.dashboard.words import signed
+from service.base.words import signed
 from tests.dashboard.charts import click, data_of, hover
 from tests.harness import review, simulated
 from tests.internet import URL

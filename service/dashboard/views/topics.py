@@ -7,11 +7,11 @@ from model.levels import POLARITIES
 from model.topics.keywords import words_at
 from service.admin.topics import TopicChange, change_topic, list_settings
 from service.base.errors import NotFound
+from service.base.words import counted, percent, slice_name
 from service.dashboard.charts import Chart
 from service.dashboard.market_view import MarketView, market_url, viewing
 from service.dashboard.pages import page_router, see_other
 from service.dashboard.visits import Admin, Reader
-from service.dashboard.words import counted, percent, slice_name
 from service.readings.topics import get_topic
 from service.records.markets import lock_market
 from service.results.topics import (

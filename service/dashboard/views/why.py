@@ -3,11 +3,11 @@ from typing import Annotated, NamedTuple
 from fastapi import Query, Response
 
 from service.base.paging import EVERYTHING
+from service.base.words import counted, signed
 from service.dashboard.charts import Chart
 from service.dashboard.market_view import MarketView, viewing
 from service.dashboard.pages import page_router
 from service.dashboard.visits import Reader
-from service.dashboard.words import counted, signed
 from service.readings.fits import NO_TOPIC
 from service.records.calendar import Period
 from service.results.drivers.listing import explain_change, list_rising_terms

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from service.base.words import period
 from service.records.scale import Scale
 from service.results.alerts.schemas import AlertOut, IncidentOut
 from service.results.alerts.tables import Status
@@ -148,3 +149,21 @@ def _size(change: float, scale: Scale) -> str:
 
 def _figure(rating: float, scale: Scale) -> str:
     return f"{rating:.{1 if scale.radius >= 2 else 2}f}"
+
+
+def in_a_line(alert: AlertOut, scale: Scale) -> str:
+    """Tell of it with its size, and with its ending if it has one."""
+    ending = " That is over." * (alert.status == "recovered")
+    if alert.kind != "score":
+        return " ".join(filter(None, (f"{headline_of(alert)}.", counts_of(alert), shares_of(alert)))) + ending
+    cause = next((f", above all over “{driver.name}”" for driver in alert.drivers if driver.topic), "")
+    when = period(alert.since, alert.slice) + " so far" * alert.provisional
+    against = period(alert.baseline_from, alert.baseline_to)
+    return f"{move_of(alert, scale)} in {when}, against {against}{cause}.{ending}"
+
+
+def move_of(alert: IncidentOut, scale: Scale) -> str:
+    """The size is that between the two figures as they are shown, so that a reader's own sum agrees."""
+    before, after = (float(_figure(alert.rating_before + change, scale)) for change in (0, alert.rating_change))
+    way = "fell" if alert.direction == "down" else "rose"
+    return f"{alert.brand} {way} by {_figure(abs(after - before), scale)} {scale.unit}"

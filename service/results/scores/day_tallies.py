@@ -1,4 +1,4 @@
-"""Sums over a brand's reviews day by day, for surges."""
+"""Sums over a brand's reviews day by day."""
 
 from datetime import date
 
@@ -15,6 +15,8 @@ from service.records.reviews import Review
 from service.records.slices import Stale
 from service.results.scores.tallies import stale_rows
 
+ONE_LINE = 20  # characters: about three words
+
 
 class DayTally(Table):
     __tablename__ = "day_tallies"
@@ -30,19 +32,24 @@ class DayTally(Table):
     complaints: Mapped[int]
     praise: Mapped[int]
     copies: Mapped[int]
+    one_liners: Mapped[int]  # or without any text
     value: Mapped[float]
+    one_liner_value: Mapped[float]
 
 
 def tally_days_again(session: Session, market: Market, reader: Fit | None, stale: Stale) -> Diff:
     groups = Review.market_id, Review.brand_id, Review.slice, Review.day, review_origin(market).label("source")
     value, is_rated = review_value(market.rating_scale, reader).label("value"), counts_by_its_rating(reader)
-    reviews = select(*groups, value, is_rated.label("is_rated"), Review.is_copy)
+    reviews = select(*groups, value, is_rated.label("is_rated"), Review.is_copy, Review.text_length)
     row = reviews.where(stale_rows(Review, market, stale)).subquery().c
     keys, counts = list(row)[: len(groups)], ~row.is_copy
     kinds = row.value.is_not(None), row.is_rated, row.value < 0, row.value >= PRAISE_FROM
     sums = *(func.count().filter(counts & kind) for kind in kinds), func.count().filter(row.is_copy)
-    query = select(*keys, *sums, func.coalesce(func.sum(row.value).filter(counts), 0.0)).group_by(*keys)
+    is_short = counts & (row.text_length <= ONE_LINE)
+    values = (func.coalesce(func.sum(row.value).filter(chosen), 0.0) for chosen in (counts, is_short))
+    query = select(*keys, *sums, func.count(row.value).filter(is_short), *values).group_by(*keys)
     table, names = DayTally.__table__, DayTally.__table__.columns.keys()
     # Rounded, since the database adds in any order.
-    rows = (dict(zip(names, (*each[:-1], round(each[-1], 9)), strict=True)) for each in session.execute(query))
+    rounded = ((*sums, round(value, 9), round(short, 9)) for *sums, value, short in session.execute(query))
+    rows = (dict(zip(names, each, strict=True)) for each in rounded)
     return Diff.of(session, table, rows, DayTally.market_id == market.id, stale_rows(DayTally, market, stale))

@@ -1,4 +1,4 @@
-from service.dashboard.words import span
+from service.base.words import span
 
 
 def test_a_range_below_zero_has_no_dash():

@@ -2,6 +2,8 @@
 
 import re
 from calendar import month_abbr
+from collections.abc import Sequence
+from datetime import date
 
 from model.topics.mentions import VERDICT_FROM
 
@@ -11,14 +13,31 @@ _LABEL = re.compile(r"(\d{4})-(?:(Q\d)|W(\d\d)|(\d\d)(?:-(\d\d))?)")
 def slice_name(label: str) -> str:
     if not (match := _LABEL.fullmatch(label)):
         return label
-    year, quarter, week, month, day = match.groups()
+    year, quarter, week, month, number = match.groups()
     if quarter or week:
         return f"{quarter or f'Week {int(week)},'} {year}"
-    return f"{int(day)} {month_abbr[int(month)]} {year}" if day else f"{month_abbr[int(month)]} {year}"
+    return f"{int(number)} {month_abbr[int(month)]} {year}" if number else f"{month_abbr[int(month)]} {year}"
 
 
 def period(first: str, last: str) -> str:
     return slice_name(last) if first == last else f"{slice_name(first)} to {slice_name(last)}"
+
+
+def day(when: date) -> str:
+    return f"{when.day} {month_abbr[when.month]} {when.year}"
+
+
+def days(first: date, last: date) -> str:
+    return f"on {day(last)}" if first == last else f"from {day(first)} to {day(last)}"
+
+
+def listed(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
+
+
+def ordinal(number: int) -> str:
+    ending = "th" if number % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
+    return f"{number}{ending}"
 
 
 def counted(count: int, noun: str = "review") -> str:

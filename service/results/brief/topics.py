@@ -1,0 +1,52 @@
+"""The Brief's sentences on what to fix first, and on where the brand leads or trails."""
+
+from collections.abc import Iterator
+
+from service.base.words import counted, listed, rate
+from service.results.brief.schemas import Line
+from service.results.brief.subject import Subject
+from service.results.fairness import gaps_in, gaps_in_words
+from service.results.heat_map import heat_map
+from service.results.priorities import PriorityQuery, list_priorities
+
+_MOST, _LEAST_COST, _LEAST_LEAD = 3, 0.005, 0.05  # less would read as 0.00 or 0.0
+
+
+def priority_lines(subject: Subject) -> Iterator[Line]:
+    since, last = subject.topic_labels
+    wanted = PriorityQuery(brand=subject.brand, rivals=subject.rivals, since=since, slice=last)
+    found = list_priorities(subject.session, subject.market, wanted)
+    costly = [item for item in found.items if item.cost_low > 0 and item.cost >= _LEAST_COST][:_MOST]
+    for item in costly:
+        rivals = "" if item.rivals_rate is None else f", against {rate(item.rivals_rate)} for rivals"
+        share = f"{rate(item.complaint_rate)} of {counted(found.reviews)}{rivals}"
+        yield Line(
+            text=f"“{item.name}”: {item.complaints:,} complain ({share}). That costs about {subject.amount(item.cost)}.",
+            quote=next((quote.text for quote in item.quotes), None),
+            reviews={
+                "brand": subject.brand,
+                "since": since,
+                "slice": last,
+                "topic": item.topic,
+                "verdict": "complaint",
+            },
+        )
+    if not found.has_verdicts:
+        yield Line(text="Too few reviews have been read to say.")
+    elif not costly:
+        yield Line(text="No complaint has a clear cost.")
+
+
+def rival_lines(subject: Subject) -> Iterator[Line]:
+    session, market = subject.session, subject.market
+    cells = heat_map(session, market, *subject.topic_labels, subject.rivals).items
+    own = [cell for cell in cells if cell.brand == subject.brand and cell.lead is not None and not cell.thin]
+    leads = {cell.name: cell.lead for cell in own if cell.lead and cell.lead_is_clear and abs(cell.lead) >= _LEAST_LEAD}
+    for side, word in ((1, "better"), (-1, "worse")):
+        names = sorted((name for name in leads if side * leads[name] > 0), key=lambda name: -abs(leads[name]))
+        if quoted := listed([f"“{name}”" for name in names[:_MOST]]):
+            yield Line(text=f"Reviewers speak {word} of {subject.brand} on {quoted}.")
+    if own and not leads:
+        yield Line(text="No topic shows a clear difference.")
+    if own and (gaps := dict(gaps_in(session, market, subject.covered, subject.topics, subject.compared))):
+        yield Line(text=" ".join(gaps_in_words(gaps)))

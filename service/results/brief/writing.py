@@ -1,0 +1,70 @@
+"""Settle what a Brief is about, and put its parts together."""
+
+from collections.abc import Callable, Collection, Iterator
+from datetime import datetime
+from typing import get_args
+
+from sqlalchemy.orm import Session
+
+from service.records.brands import Names, get_brand
+from service.records.calendar import Period
+from service.records.markets import Market
+from service.results.brief.news import news_lines
+from service.results.brief.schemas import BriefChoice, BriefOut, Line, Part, Section
+from service.results.brief.standing import headline, standing_lines, why_lines
+from service.results.brief.subject import Subject
+from service.results.brief.topics import priority_lines, rival_lines
+from service.results.coverage import coverage
+from service.results.heat_map import recent_slices, rival_ids
+from service.results.scores.listing import brands_by_reviews
+
+_LONGEST_QUOTE = 160
+
+
+def write_brief(session: Session, market: Market, choice: BriefChoice, now: datetime) -> BriefOut:
+    if subject := subject_of(session, market, choice, now):
+        return brief_on(subject)
+    nothing = "There are no reviews yet."
+    return BriefOut(
+        market=market.name, brand=None, rivals=[], slice=None, title=market.name, headline=nothing, sections=[]
+    )
+
+
+def subject_of(session: Session, market: Market, choice: BriefChoice, now: datetime) -> Subject | None:
+    calendar, covered = market.calendar, coverage(session, market, now)
+    asked = calendar.period(choice.since, choice.slice)
+    name = choice.brand or next(iter(brands_by_reviews(session, market, Period())), None)
+    if name is None or covered.latest_whole is None:
+        return None
+    brand, names = get_brand(session, market, name), Names(session, market).by_id
+    rivals = rival_ids(session, market, choice.rivals) - {brand.id} if choice.rivals else ()
+    last = asked.last if choice.slice else max(asked.first, covered.slices[-1])
+    earlier = [start for start in covered.slices if start <= last][-recent_slices(session, market) :]
+    topics = Period(asked.first if choice.since else min(earlier, default=last), last)
+    start = last if choice.slice else max(asked.first, covered.latest_whole)
+    return Subject(session, market, now, covered, brand.name, sorted(names[at].name for at in rivals), start, topics)
+
+
+def brief_on(subject: Subject, parts: Collection[Part] = get_args(Part)) -> BriefOut:
+    during = subject.covered.name(*subject.topic_labels)
+    outline: dict[Part, tuple[str, Callable[[Subject], Iterator[Line]]]] = {
+        "standing": ("Where it stands", standing_lines),
+        "why": ("Why it changed", why_lines),
+        "news": ("What is new", news_lines),
+        "priorities": (f"What to fix first, by the reviews of {during}", priority_lines),
+        "rivals": (f"Against {subject.rivals_in_words}, in the same period", rival_lines),
+    }
+    sections = [Section(part=part, title=outline[part][0], lines=list(outline[part][1](subject))) for part in parts]
+    for line in (line for section in sections for line in section.lines):
+        if line.quote and len(line.quote) > _LONGEST_QUOTE:
+            line.quote = line.quote[:_LONGEST_QUOTE].rsplit(" ", 1)[0] + "\N{HORIZONTAL ELLIPSIS}"
+    return BriefOut(
+        market=subject.market.name,
+        brand=subject.brand,
+        rivals=subject.rivals,
+        slice=subject.label,
+        title=f"{subject.brand} in {subject.when}",
+        headline=headline(subject),
+        sections=[section for section in sections if section.lines],
+        place=subject.place,
+    )

@@ -1,0 +1,82 @@
+"""Which days a market's reviews really cover. An export that stops on the fifth does not make a quarter."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import NamedTuple
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from service.base.words import day, period
+from service.records.calendar import Calendar, Period
+from service.records.markets import Market
+from service.records.slices import slices_with_reviews
+from service.results.scores.day_tallies import DayTally
+
+_MOST, _CHANCE = 0.85, 0.001  # a share of the days, and of so many reviews' falling within it by chance
+
+
+class Extent(NamedTuple):
+    first: date
+    last: date
+    reviews: int
+
+    def narrow(self, whole: Period, *, start: bool, end: bool) -> Period:
+        """Return the days of `whole` that are covered. A few reviews may lie close together by chance."""
+        days = (whole.last - whole.first).days + 1
+        shares = ((whole.last - self.first).days + 1) / days, ((self.last - whole.first).days + 1) / days
+        is_late, is_early = (share < _MOST and share**self.reviews < _CHANCE for share in shares)
+        return Period(self.first if start and is_late else whole.first, self.last if end and is_early else whole.last)
+
+
+@dataclass(frozen=True)
+class Coverage:
+    calendar: Calendar
+    slices: Sequence[date]  # that have reviews
+    open: date
+    days: Period  # from the first covered to the last
+
+    @property
+    def latest_whole(self) -> date | None:
+        """Return the slice that leads by default: the latest whole one, or else the latest."""
+        return next((start for start in self.slices[::-1] if not self.note(start)), max(self.slices, default=None))
+
+    def note(self, start: date, last: date | None = None) -> str:
+        """Return what must follow the name of a slice, or of the slices up to `last`, if they are not whole."""
+        last = last or start
+        if last >= self.open:
+            return " so far"
+        begins = f"from {day(self.days.first)}" * (self.days.first > start)
+        ends = f"to {day(self.days.last)}" * (self.days.last < self.calendar.last_day(last))
+        return f" (only {' '.join(filter(None, (begins, ends)))})" if begins or ends else ""
+
+    def name(self, first: str, last: str | None = None) -> str:
+        """Return a slice or a period in words, by its labels, with its note."""
+        last = last or first
+        return period(first, last) + self.note(self.calendar.parse(first), self.calendar.parse(last))
+
+
+def coverage(session: Session, market: Market, now: datetime) -> Coverage:
+    calendar, slices, days = market.calendar, slices_with_reviews(session, market), []
+    for start in [*slices[:1], *slices[-1:]]:
+        whole, found = Period(start, calendar.last_day(start)), extents(session, market, Period(start, start)).values()
+        if found and has_days(session, market, slices):
+            firsts, lasts, reviews = zip(*found, strict=True)
+            whole = Extent(min(firsts), max(lasts), sum(reviews)).narrow(whole, start=True, end=True)
+        days.append(whole)
+    return Coverage(calendar, slices, calendar.slice_at(now), Period(days[0].first, days[1].last) if days else Period())
+
+
+def extents(session: Session, market: Market, slices: Period) -> dict[int, Extent]:
+    """Return each brand's."""
+    reviews = func.sum(DayTally.reviews)
+    query = select(DayTally.brand_id, func.min(DayTally.day), func.max(DayTally.day), reviews)
+    query = query.where(DayTally.market_id == market.id, DayTally.slice.between(*slices)).group_by(DayTally.brand_id)
+    return {brand_id: Extent(*extent) for brand_id, *extent in session.execute(query)}
+
+
+def has_days(session: Session, market: Market, slices: Sequence[date]) -> bool:
+    """Some exports date each review to the first of its month."""
+    query = select(DayTally.day).where(DayTally.market_id == market.id, DayTally.slice.in_(slices[-3:]))
+    return any(each.day > 1 for each in session.scalars(query.distinct()))
