@@ -103,9 +103,8 @@ def _one_liners(sums: dict[str, _Sums]) -> list[str]:
     most, least = max(shares, key=shares.__getitem__), min(shares, key=shares.__getitem__)
     if shares[most] - shares[least] < _SHARES_APART:
         return []
-    return [
-        f"{percent(shares[most])} of the reviews of {most} are one line or less, against {percent(shares[least])} for {least}."
-    ]
+    high, low = percent(shares[most]), percent(shares[least])
+    return [f"{high} of the reviews of {most} are one line or less, against {low} for {least}."]
 
 
 def _sums(session: Session, market: Market, within: Period, brands: Collection[str]) -> dict[str, _Sums]:

@@ -21,7 +21,7 @@ def priority_lines(subject: Subject) -> Iterator[Line]:
         rivals = "" if item.rivals_rate is None else f", against {rate(item.rivals_rate)} for rivals"
         share = f"{rate(item.complaint_rate)} of {counted(found.reviews)}{rivals}"
         yield Line(
-            text=f"“{item.name}”: {item.complaints:,} complain ({share}). That costs about {subject.amount(item.cost)}.",
+            text=f"“{item.name}”: {item.complaints:,} complain ({share}), costing about {subject.amount(item.cost)}.",
             quote=next((quote.text for quote in item.quotes), None),
             reviews={
                 "brand": subject.brand,
