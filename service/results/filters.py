@@ -13,7 +13,7 @@ from service.base.errors import Invalid
 from service.base.full_text import count_matches, matches
 from service.readings.fits import NO_TOPIC, Mention, live_fit, mentioned_in, says
 from service.readings.topics import get_topic
-from service.readings.values import review_value
+from service.readings.values import PRAISE_FROM, review_value
 from service.records.brands import find_name
 from service.records.calendar import Calendar, Period
 from service.records.languages import review_language
@@ -28,11 +28,17 @@ class ReviewFilter(BaseModel):
     since: str | None = Field(default=None, description="Take the slices from this one, to `slice` if that is given.")
     first_day: date | None = Field(default=None, description="In the market's zone, as is `last_day`.")
     last_day: date | None = None
+    skip_days: str | None = Field(
+        default=None, max_length=2000, description="To leave out, such as `2026-03-02,2026-03-25/2026-03-27`."
+    )
     topic: int | None = Field(default=None, description="0 for reviews that have none.")
     rated: Literal["low", "high"] | None = Field(
         default=None, description="Against the middle, by rating or else by text."
     )
     verdict: Literal["complaint", "praise"] | None = Field(default=None, description="Of `topic`, or else of any.")
+    counted: Literal["complaints", "praise", "copies"] | None = Field(
+        default=None, description="As a surge counts them. A copy is no complaint, and no praise."
+    )
     min_rating: float | None = Field(default=None, allow_inf_nan=False, description="Leaves out unrated reviews.")
     max_rating: float | None = Field(default=None, allow_inf_nan=False, description="Leaves out unrated reviews.")
     source: str | None = None
@@ -63,7 +69,25 @@ def count_reviews(session: Session, market: Market, wanted: ReviewFilter) -> int
 
 def selection(session: Session, market: Market, wanted: ReviewFilter) -> list[ColumnElement[bool]]:
     period = wanted.period(market.calendar)
-    return [*_conditions(session, market, wanted, period), *_word_conditions(session, market, wanted)]
+    return [
+        *_conditions(session, market, wanted, period),
+        *_word_conditions(session, market, wanted),
+        *_alert_conditions(session, market, wanted),
+    ]
+
+
+def _alert_conditions(session: Session, market: Market, wanted: ReviewFilter) -> Iterator[ColumnElement[bool]]:
+    if wanted.counted == "copies":
+        yield and_(Review.is_copy)
+    elif wanted.counted:
+        value = review_value(market.rating_scale, live_fit(session, market, "reader"))
+        yield and_(~Review.is_copy, value < 0 if wanted.counted == "complaints" else value >= PRAISE_FROM)
+    for span in wanted.skip_days.split(",") if wanted.skip_days else ():
+        first, _, last = span.partition("/")
+        try:
+            yield ~Review.day.between(date.fromisoformat(first.strip()), date.fromisoformat((last or first).strip()))
+        except ValueError:
+            raise Invalid("skip_days: give days or spans, such as 2026-03-02,2026-03-25/2026-03-27") from None
 
 
 def _word_conditions(session: Session, market: Market, wanted: ReviewFilter) -> Iterator[ColumnElement[bool]]:

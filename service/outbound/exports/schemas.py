@@ -3,6 +3,7 @@ from typing import Literal
 from pydantic import Field
 
 from service.base import limits
+from service.records.markets import AlertKind
 from service.results.filters import ReviewFilter
 
 Subject = Literal[
@@ -31,6 +32,7 @@ class ExportFilter(ReviewFilter):
         max_length=limits.BRANDS,
         description="More brands, for rankings. Whom the heat map and priorities compare with.",
     )
+    kind: AlertKind | None = Field(default=None, description="Of alerts.")
     baseline_from: str | None = Field(default=None, description="Of drivers.")
     baseline_to: str | None = None
     polarity: float = Field(default=0, ge=-1, le=1, allow_inf_nan=False, description="Of topics' words.")

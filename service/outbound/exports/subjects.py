@@ -61,7 +61,7 @@ def _topics(session: Session, market: Market, wanted: ExportFilter, paging: Pagi
 
 
 def _alerts(session: Session, market: Market, wanted: ExportFilter, paging: Paging, now: datetime) -> Page[AlertOut]:
-    return list_alerts(session, market, [wanted.brand] if wanted.brand else [], None, paging, now)
+    return list_alerts(session, market, [wanted.brand] if wanted.brand else [], None, paging, now, wanted.kind)
 
 
 def _heat_map(session: Session, market: Market, wanted: ExportFilter, *_: object) -> Page[HeatCell]:
