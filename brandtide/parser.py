@@ -203,6 +203,7 @@ def _add_alert_options(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--status", choices=["open", "recovered", "settled", "withdrawn"], help="default: all but withdrawn"
     )
+    parser.add_argument("--kind", choices=["score", "surge", "topic"], help="default: all")
     replay = parser.add_argument_group("a replay, which changes nothing")
     replay.add_argument("--sensitivity", choices=["low", "normal", "high"])
     replay.add_argument("--least-change", type=float, metavar="X", help="in score: 0.1 is a fifth of a star in five")

@@ -11,6 +11,7 @@ from service.base.paging import EVERYTHING
 from service.records.calendar import Period
 from service.records.markets import Market
 from service.results.alerts.schemas import AlertOut, IncidentOut
+from service.results.alerts.summary import counts_of, headline_of, shares_of
 from service.results.scores.listing import RankingOut, list_scores, ranking_in
 from service.results.scores.text_tallies import texts_in_words
 from service.results.topics import TopicOut
@@ -47,6 +48,23 @@ def show_ranking(session: Session, market: Market, label: str | None = None) -> 
 
 def show_alerts(title: str, alerts: Sequence[IncidentOut]) -> None:
     """A replay's incidents have no drivers."""
+    show(f"{title}: {len(alerts):,}.\n" if alerts else f"{title}: none.")
+    if moves := [alert for alert in alerts if alert.kind == "score"]:
+        _show_moves(moves)
+    for kind, heading in (("surge", "Surges"), ("topic", "Topic alerts")):
+        if rows := [[alert.slice, alert.status, _story(alert)] for alert in alerts if alert.kind == kind]:
+            show_table(heading, ["Slice", "Status", "What happened"], rows, spaced=True)
+
+
+def _story(alert: IncidentOut) -> str:
+    lines = [headline_of(alert), counts_of(alert) + " Most rivals have the same." * alert.market_wide]
+    if isinstance(alert, AlertOut):
+        words = next((driver.words[:4] for driver in alert.drivers), [])
+        lines += [shares_of(alert), f"Rising: {', '.join(words)}." * bool(words)]
+    return "\n".join(filter(None, lines))
+
+
+def _show_moves(alerts: Sequence[IncidentOut]) -> None:
     headers = ["Slice", "Since", "Brand", "Change>", "Reviews>", "Status", "Cause"]
     rows = [
         [
@@ -60,10 +78,7 @@ def show_alerts(title: str, alerts: Sequence[IncidentOut]) -> None:
         ]
         for alert in alerts
     ]
-    if rows:
-        show_table(f"{title}: {len(rows):,}, with changes in score", headers, rows)
-    else:
-        show(f"{title}: none.")
+    show_table("Changes in score", headers, rows)
 
 
 def _cause(alert: IncidentOut) -> str:

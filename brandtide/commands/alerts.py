@@ -16,19 +16,19 @@ from service.results.alerts.schemas import IncidentOut
 def run(arguments: Namespace, settings: Settings) -> None:
     trial = {"sensitivity": arguments.sensitivity, "least_change": arguments.least_change}
     with open_database(settings) as db, db.read() as session:
-        market, brands = get_market(session, arguments.market), arguments.brand or ()
+        market, brands, kind = get_market(session, arguments.market), arguments.brand or (), arguments.kind
         alerts: Sequence[IncidentOut]
         if any(value is not None for value in trial.values()):
             title = f"Alerts that these settings would have raised in {market.name}"
             found = replay(session, market, from_options(AlertSettings, brands=arguments.brand, **trial), now())
-            alerts = [incident for incident in found if arguments.status in (None, incident.status)]
+            alerts = [each for each in found if arguments.status in (None, each.status) and kind in (None, each.kind)]
         else:
             title = f"Alerts in {market.name}"
-            alerts = list_alerts(session, market, brands, arguments.status, EVERYTHING, now()).items
+            alerts = list_alerts(session, market, brands, arguments.status, EVERYTHING, now(), kind).items
         if arguments.json:
             show_json(Page(items=list(alerts)))
         else:
             show_alerts(title, alerts)
-            for change in list_mix_changes(session, market, brands):
+            for change in list_mix_changes(session, market, brands) if kind in (None, "score") else ():
                 show(f"A change of mix: {change.brand}, {change.slice}. {change.detail}")
         tell_state(session, market)

@@ -8,7 +8,7 @@ import pytest
 from brandtide.runtime import open_database
 from service.base.settings import Settings
 from tests.brandtide.files import write_csv
-from tests.harness import Product, analysable, monthly, review, simulated, without_ratings
+from tests.harness import Product, analysable, monthly, review, simulated, stars, without_ratings
 from tests.multilingual import bank_reviews
 
 
@@ -117,6 +117,18 @@ def test_alerts_lists_and_replays(brandtide):
     assert re.search(r"2026-06 +Acme +-0.60 +100 +open", shown)
     assert "of mix: Mixed, 2026-06" in shown
     assert "least_change" in brandtide("alerts", "--market", "m", "--least-change", "nan").err
+
+
+def test_a_surge_is_told_by_its_count_and_chosen_by_its_kind(brandtide):
+    calm = [row for day in range(1, 31) for row in stars(f"2026-04-{day:02}", 2, of=4)]
+    brandtide("import", write_csv("reviews.csv", calm + stars("2026-05-01", 30, of=32)), "--market", "m")
+
+    for replay in ((), ("--sensitivity", "high")):
+        shown = brandtide("alerts", "--market", "m", "--kind", "surge", *replay).out
+        assert "Acme: a surge of complaints" in shown
+        assert "30 complaints on 2026-05-01, where 2 is usual." in shown
+        assert "Changes in score" not in shown
+        assert brandtide("alerts", "--market", "m", "--kind", "topic", *replay).out.endswith(": none.\n")
 
 
 def test_a_brands_name_cannot_steer_the_terminal(brandtide):
