@@ -6,7 +6,8 @@ from sqlalchemy.orm import Session
 
 from brandtide.runtime import catch_up, now, open_database
 from brandtide.serving import listen, serve, url_of
-from brandtide.simulation import FALLING_BRAND, simulate_reviews
+from brandtide.simulated_events import demo_reviews
+from brandtide.simulation import FALLING_BRAND
 from brandtide.terminal import show, show_table
 from brandtide.views import show_alerts, show_ranking, words_of
 from service.admin.markets import NewMarket, create_market
@@ -29,11 +30,14 @@ def run(arguments: Namespace, settings: Settings) -> None:
             update={"home": Path(home), "database_url": None, "broker_url": None, "api_key": key}
         )
         with open_database(throwaway) as db:
-            reviews = simulate_reviews(now().date())
-            show(f"Fitting dBTM to {len(reviews):,} simulated reviews of made-up brands.\n")
+            past, recent = demo_reviews(now().date())
+            show(f"Fitting dBTM to {len(past) + len(recent):,} simulated reviews of made-up brands.\n")
             with db.write() as session:
-                ingest(session, create_market(session, NewMarket(name=_MARKET), now()), reviews, now())
-            catch_up(db, throwaway, _MARKET)
+                create_market(session, NewMarket(name=_MARKET), now())
+            for reviews in (past, recent):  # a subject is new only to topics that were found without it
+                with db.write() as session:
+                    ingest(session, get_market(session, _MARKET), reviews, now())
+                catch_up(db, throwaway, _MARKET)
             with db.read() as session:
                 market = get_market(session, _MARKET)
                 show_ranking(session, market)

@@ -121,14 +121,17 @@ def test_an_alert_stored_before_a_kill_is_sent_after_it_and_a_stuck_receiver_hol
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
-def test_the_demo_shows_a_fall_serves_it_and_leaves_nothing(home, tmp_path, monkeypatch, stop):
+def test_the_demo_shows_each_kind_of_alert_serves_it_and_leaves_nothing(home, tmp_path, monkeypatch, stop):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     with running("demo", until="curl") as (demo, printed), client(printed, re.search(r"bt_[\w-]+", printed)[0]) as api:
         assert "simulated reviews" in printed
         assert re.search(r"Complaint .*leak", printed)
         scores = api.get("/markets/simulated-coffee-makers/scores", params={"brand": "Cinderpot"}).json()["items"]
         assert scores[10]["low"] > scores[-1]["high"]
-        [alert] = api.get("/markets/simulated-coffee-makers/alerts").json()["items"]
+        alerts = api.get("/markets/simulated-coffee-makers/alerts").json()["items"]
+        alert, surge, subject = sorted(alerts, key=lambda each: each["kind"])
+        assert (surge["kind"], surge["brand"], subject["kind"]) == ("surge", "Foamstone", "topic")
+        assert re.search(r"(?i)Brewlark: a new subject, .*subscription", printed)
         assert (alert["brand"], alert["direction"], "lid" in alert["drivers"][0]["name"]) == ("Cinderpot", "down", True)
         with httpx2.Client(follow_redirects=True, trust_env=False) as browser:
             assert "Where do we stand?" in browser.get(re.search(r"http\S+/sign-in\S+", printed)[0]).text
