@@ -3,17 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
+from service.dashboard.alert_links import alert_link
 from service.dashboard.choice import Choice
 from service.dashboard.market_view import MarketView
 from service.dashboard.words import counted, signed, slice_name
-from service.results.alerts.schemas import AlertOut, IncidentOut
+from service.results.alerts.schemas import AlertOut
 from service.results.scores.listing import RankingOut
 
 Chart = dict[str, Any]
-
-
-def alert_link(view: MarketView, alert: IncidentOut) -> str:
-    return view.link("why", **alert.model_dump(include={"brand", "slice", "since", "baseline_from", "baseline_to"}))
 
 
 def score_chart(view: MarketView, choice: Choice, rows: Sequence[RankingOut], alerts: Sequence[AlertOut]) -> Chart:

@@ -1,6 +1,7 @@
 """Templates. Everything that they print is escaped, and they hold no script or style."""
 
 from datetime import datetime
+from functools import partial
 from operator import contains
 from typing import Any
 from urllib.parse import urlencode
@@ -9,6 +10,7 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from service.dashboard import words
+from service.results.alerts import summary
 
 
 def url(path: str, **query: Any) -> str:
@@ -29,6 +31,10 @@ _templates = Environment(
 )
 _templates.filters |= {
     "counted": words.counted,
+    "counts": partial(summary.counts_of, dated=False),
+    "headline": summary.headline_of,
+    "news": summary.news_of,
+    "shares": summary.shares_of,
     "number": "{:,}".format,
     "percent": words.percent,
     "period": words.period,

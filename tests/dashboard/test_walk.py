@@ -332,7 +332,8 @@ def test_pass_it_on(page, served, market, audit, deliver):
     page.get_by_role("link", name="Alert settings").click()
     page.get_by_label("Smallest change").fill("3")
     page.get_by_role("button", name="Try on the past").click()
-    expect(page.get_by_text("0 alerts with these settings")).to_be_visible()
+    expect(page.locator("main li")).to_contain_text(["Cinderpot: more complaints about"])  # in the place of its fall
+    expect(page.locator("main")).not_to_contain_text("fell by")
     assert market.get()["alerts"]["least_change"] == 0.1
     page.get_by_role("button", name="Use these settings").click()
     expect(page.get_by_text("the ones in use")).to_be_visible()

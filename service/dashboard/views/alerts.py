@@ -5,13 +5,13 @@ from fastapi import Form, Query, Response
 from pydantic import BaseModel, Field
 
 from service.base.paging import Paging
-from service.dashboard.charts import alert_link
+from service.dashboard.alert_links import alert_link, reviews_link
 from service.dashboard.market_view import market_url, viewing
 from service.dashboard.pages import page_router, see_other
 from service.dashboard.visits import Admin, Reader
 from service.readings.values import shown_scale
-from service.records.alert_settings import AlertSettings, change_alert_settings
-from service.records.markets import Market, Sensitivity, lock_market
+from service.records.alert_settings import AlertSettings, alert_settings, change_alert_settings
+from service.records.markets import AlertKind, Market, Sensitivity, lock_market
 from service.records.scale import Scale
 from service.results.alerts import listing
 
@@ -23,20 +23,39 @@ _PER_PAGE = 30
 class _Trial(BaseModel):
     sensitivity: Sensitivity | None = None
     least: float | None = Field(default=None, ge=0, allow_inf_nan=False)  # on the scale that is shown
+    kinds: list[AlertKind] = Field(default=[], max_length=10)
+    kinds_given: bool = False  # a form sends nothing for boxes that are all unticked
 
     def settings(self, market: Market, scale: Scale) -> AlertSettings:
         least = market.least_change if self.least is None else round(self.least / scale.radius, 6)
-        return AlertSettings(sensitivity=self.sensitivity or market.sensitivity, least_change=least)
+        kinds = self.kinds if self.kinds or self.kinds_given else alert_settings(market).kinds
+        return AlertSettings(sensitivity=self.sensitivity or market.sensitivity, least_change=least, kinds=kinds)
+
+
+def _is_in_use(settings: AlertSettings, market: Market) -> bool:
+    tried, used = (
+        (each.sensitivity, each.least_change, set(each.kinds)) for each in (settings, alert_settings(market))
+    )
+    return tried == used
 
 
 @router.get("")
-def show_alerts(market: str, visit: Reader, only: str | None = None, cursor: str | None = None) -> Response:
+def show_alerts(
+    market: str, visit: Reader, only: str | None = None, kind: AlertKind | None = None, cursor: str | None = None
+) -> Response:
     with viewing(visit, market) as view:
         if not view.slices:
             return view.render_empty()
         brands = [only] if only else []
-        page = listing.list_alerts(view.session, view.market, brands, None, Paging(_PER_PAGE, cursor), view.now)
-        return view.render("alerts", page=page, only=only, why=partial(alert_link, view))
+        page = listing.list_alerts(view.session, view.market, brands, None, Paging(_PER_PAGE, cursor), view.now, kind)
+        return view.render(
+            "alerts",
+            page=page,
+            only=only,
+            kind=kind,
+            why=partial(alert_link, view),
+            reviews=partial(reviews_link, view),
+        )
 
 
 @router.get("/settings")
@@ -47,7 +66,7 @@ def try_settings(market: str, trial: Annotated[_Trial, Query()], visit: Reader) 
             "alert_settings",
             settings=settings,
             incidents=listing.replay(view.session, view.market, settings, view.now),
-            in_use=(settings.sensitivity, settings.least_change) == (view.market.sensitivity, view.market.least_change),
+            in_use=_is_in_use(settings, view.market),
             why=partial(alert_link, view),
         )
 

@@ -4,6 +4,7 @@ from itertools import accumulate
 from fastapi import Response
 
 from service.base.paging import Paging
+from service.dashboard.alert_links import alert_link
 from service.dashboard.choice import Asked, Choice
 from service.dashboard.market_view import viewing
 from service.dashboard.pages import page_router
@@ -49,6 +50,7 @@ def show_brief(market: str, asked: Asked, visit: Reader) -> Response:
             ranked=sum(place.row.rank is not None for place in ranking),
             scores=scores_with_alerts(view, choice, rows),
             alerts=list_alerts(session, found, [brand], None, Paging(_EACH), view.now).items,
+            why=alert_link,
             change=change,
             causes=moved,
             rest=rest_of(change, moved),

@@ -9,7 +9,7 @@ from model.text.languages import NAMES
 from service.admin.markets import NewMarket, create_market
 from service.base.errors import Refusal, explain
 from service.base.paging import Paging
-from service.dashboard.charts import alert_link
+from service.dashboard.alert_links import alert_link
 from service.dashboard.market_view import MarketView, market_url, viewing
 from service.dashboard.pages import page_router, see_other
 from service.dashboard.visits import Admin, Reader, Visit

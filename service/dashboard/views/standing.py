@@ -61,5 +61,6 @@ def history(view: MarketView, choice: Choice) -> list[RankingOut]:
 
 
 def scores_with_alerts(view: MarketView, choice: Choice, rows: Sequence[RankingOut]) -> Chart:
-    alerts = list_alerts(view.session, view.market, choice.shown, None, EVERYTHING, view.now).items if rows else []
-    return score_chart(view, choice, rows, alerts)
+    """Only score alerts are marked: the other kinds say nothing of the line."""
+    moves = list_alerts(view.session, view.market, choice.shown, None, EVERYTHING, view.now, "score") if rows else None
+    return score_chart(view, choice, rows, moves.items if moves else [])

@@ -63,26 +63,32 @@ def summarise(alert: AlertOut, news: Status, scale: Scale) -> Summary:
 
 def headline_of(alert: IncidentOut) -> str:
     """For a surge or a topic alert."""
+    return f"{alert.brand}: {news_of(alert)}"
+
+
+def news_of(alert: IncidentOut) -> str:
+    """Return that headline without the brand."""
     if alert.kind == "topic":
         news = "a new subject," if alert.counted == "mentions" else "more complaints about"
-        return f"{alert.brand}: {news} {alert.topic_name}"
-    return f"{alert.brand}: {_SURGES[alert.counted or 'complaints']}"
+        return f"{news} {alert.topic_name}"
+    return _SURGES[alert.counted or "complaints"]
 
 
-def counts_of(alert: IncidentOut) -> str:
-    """Say what a surge or a topic alert counted, and what is usual."""
+def counts_of(alert: IncidentOut, *, dated: bool = True) -> str:
+    """Say what a surge or a topic alert counted, and what is usual. A page gives the dates in its own way."""
     count, usual, so_far = alert.count or 0, alert.usual or 0, " so far" * alert.provisional
     if alert.kind == "topic":
         verb = "speak of it" if alert.counted == "mentions" else "complain of it"
         before = f"against {usual / alert.reviews:.1%} before" if usual else "where none did before"
-        when, share = _period(alert.since, alert.slice) + so_far, count / alert.reviews
-        return f"{count:,} of {alert.reviews:,} reviews in {when} {verb} ({share:.1%}), {before}."
+        when, share = f" in {_period(alert.since, alert.slice)}{so_far}" * dated, count / alert.reviews
+        return f"{count:,} of {alert.reviews:,} reviews{when} {verb} ({share:.1%}), {before}."
     days = (
         f"on {alert.first_day}" if alert.first_day == alert.last_day else f"from {alert.first_day} to {alert.last_day}"
     )
     noun = {"praise": "reviews in praise", "copies": "copies of other reviews"}.get(alert.counted or "", "complaints")
     expected = "under 1" if usual < 0.95 else f"{usual:,.0f}"
-    return f"{count:,} {noun} {days}{so_far}, where {expected} is usual.{_REMARKS.get(alert.counted or '', '')}"
+    when = f" {days}{so_far}" * dated
+    return f"{count:,} {noun}{when}, where {expected} is usual.{_REMARKS.get(alert.counted or '', '')}"
 
 
 def shares_of(alert: AlertOut) -> str:

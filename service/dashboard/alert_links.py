@@ -1,0 +1,41 @@
+"""Where an alert leads."""
+
+from sqlalchemy import select
+
+from service.dashboard.market_view import MarketView
+from service.records.brands import find_name
+from service.results.alerts.schemas import IncidentOut
+from service.results.alerts.tables import Alert
+
+
+def alert_link(view: MarketView, alert: IncidentOut) -> str:
+    """Why explains a change in score. A count is explained by its reviews."""
+    if alert.kind != "score":
+        return reviews_link(view, alert)
+    return view.link("why", **alert.model_dump(include={"brand", "slice", "since", "baseline_from", "baseline_to"}))
+
+
+def reviews_link(view: MarketView, alert: IncidentOut, topic: int | None = None) -> str:
+    """Lead to the reviews that it counted. `topic` narrows a surge's."""
+    if alert.kind == "surge":
+        counted = alert.model_dump(include={"brand", "first_day", "last_day", "counted"})
+        return view.link("reviews", **counted, topic=topic)
+    within = alert.model_dump(include={"brand", "since", "slice"})
+    if alert.kind == "topic":
+        verdict = "complaint" if alert.counted == "complaints" else None
+        within |= {"topic": alert.topic, "verdict": verdict, "skip_days": _days_of_surges(view, alert)}
+    return view.link("reviews", **within)
+
+
+def _days_of_surges(view: MarketView, alert: IncidentOut) -> str:
+    """A topic alert does not count them, since each surge tells of its own."""
+    calendar, brand = view.market.calendar, find_name(view.session, view.market, alert.brand)
+    days = select(Alert.since, Alert.until).where(
+        Alert.brand_id == brand.main_id,
+        Alert.kind == "surge",
+        Alert.counted == "complaints",
+        Alert.status != "withdrawn",
+        Alert.until >= calendar.parse(alert.since),
+        Alert.since <= calendar.last_day(calendar.parse(alert.slice)),
+    )
+    return ",".join(f"{first}/{last}" for first, last in view.session.execute(days.order_by(Alert.since)))
