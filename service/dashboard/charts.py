@@ -59,4 +59,5 @@ def _lines(view: MarketView, choice: Choice, points: dict[tuple[str, str], dict[
         {"name": brand, "ours": brand == choice.ours, "points": [points.get((brand, label)) for label in labels]}
         for brand in choice.shown
     ]
-    return {"kind": "lines", "labels": list(map(slice_name, labels)), "series": series}
+    period = view.period(choice.first, choice.last)
+    return {"kind": "lines", "period": period, "labels": list(map(view.period, labels)), "series": series}

@@ -12,6 +12,8 @@ from service.dashboard.market_view import MarketView
 from service.records.brands import get_brand
 from service.results.scores.listing import brands_by_reviews
 
+_MOST_NAMED = 4
+
 
 class _Asked(BaseModel):
     brand: str | None = None
@@ -58,4 +60,6 @@ class Choice:
         rivals = [brand for brand in self.compared if brand != self.ours]
         if not rivals:
             return "the other brands"
-        return rivals[0] if len(rivals) == 1 else f"its {len(rivals)} chosen rivals"
+        if len(rivals) > _MOST_NAMED:
+            return f"its {len(rivals)} chosen rivals"
+        return " and ".join(filter(None, (", ".join(rivals[:-1]), rivals[-1])))

@@ -14,6 +14,7 @@ from model.text.languages import name_of
 from service.admin.status import describe_market
 from service.dashboard.rendering import url
 from service.dashboard.visits import Visit
+from service.dashboard.words import period
 from service.outbound.webhooks.health import failures_in_words
 from service.readings.values import shown_scale
 from service.records.brands import brands_by_key
@@ -21,7 +22,14 @@ from service.records.markets import Market, get_market
 from service.records.slices import slices_with_reviews
 from service.results.scores.text_tallies import texts_in_words
 
-_COMPARING = ("", "heat-map", "priorities")  # the pages on which our brand and its rivals are chosen
+_BRANDS, _PERIOD = ("brand", "rival"), ("since", "slice")
+_CHOOSING = ("", "standing", "heat-map", "priorities", "brief")  # the pages on which those are chosen
+_FOLLOWING: dict[str, tuple[str, ...]] = {
+    **dict.fromkeys((*_CHOOSING, "alerts"), (*_BRANDS, *_PERIOD)),
+    **dict.fromkeys(("why", "reviews"), ("brand", *_PERIOD)),
+    "topics": ("brand", "slice"),
+    "analyses/tags": ("brand",),
+}
 _LONGEST_COOKIE, _YEAR = 2000, 365 * 86_400
 
 
@@ -33,7 +41,7 @@ class MarketView:
     def __init__(self, visit: Visit, session: Session, market: Market) -> None:
         self.visit, self.session, self.market, self.now = visit, session, market, visit.now
         self.status, self.scale = describe_market(session, market, visit.now), shown_scale(session, market)
-        self.unit, self._cookie = self.scale.unit, f"brandtide-choice-{market.id}"
+        self.unit, self._cookies = self.scale.unit, (f"brandtide-choice-{market.id}", f"brandtide-period-{market.id}")
         parts = visit.request.url.path.split("/")
         self.page = "".join(parts[3:4]) if parts[1] == "markets" and len(parts) > 2 else None
 
@@ -68,6 +76,13 @@ class MarketView:
     def label(self, given: str) -> str:
         return self.market.calendar.label(self.market.calendar.parse(given))
 
+    def period(self, first: str, last: str | None = None) -> str:
+        """Name a slice or several, and say so if the last is not whole."""
+        last = last or first
+        return period(first, last) + " so far" * self.market.calendar.is_open(
+            self.market.calendar.parse(last), self.now
+        )
+
     def every_label(self, first: str, last: str) -> list[str]:
         """Slices without reviews keep their place on an axis, so that a gap shows as one."""
         calendar = self.market.calendar
@@ -80,14 +95,22 @@ class MarketView:
         return market_url(self.market.name, page, **query)
 
     def tab(self, page: str = "") -> str:
-        """Moving between pages keeps our brand and the rivals, and between those that compare them the period too."""
-        asked = self.visit.request.query_params
-        period = {name: asked.get(name) for name in ("since", "slice") if self.page in _COMPARING}
-        chosen = asked if self.page in _COMPARING else QueryParams(self.visit.request.cookies.get(self._cookie, ""))
-        brands = {name: [each for each in chosen.getlist(name) if each in self.brands] for name in ("brand", "rival")}
-        ours = {"brand": brands["brand"]}
-        kept = {"why": ours, "analyses/tags": ours, "brief": brands} | dict.fromkeys(_COMPARING, brands | period)
-        return self.link(page, **kept.get(page, {}))
+        """Link to a page with as much of the choice as it can follow."""
+        return self.link(page, **{name: self._chosen[name] for name in _FOLLOWING.get(page, ())})
+
+    @cached_property
+    def _chosen(self) -> dict[str, list[str]]:
+        """Following a figure to another brand's reviews, or to its causes, leaves the choice as it was."""
+        request = self.visit.request
+        remembered = QueryParams("&".join(request.cookies.get(cookie, "") for cookie in self._cookies))
+        chosen = request.query_params if self.page in _CHOOSING else remembered
+        # A brand may have been renamed since, or the market cut into other slices.
+        known = dict.fromkeys(_BRANDS, self.brands) | dict.fromkeys(_PERIOD, self.slices)
+        found = {name: [each for each in chosen.getlist(name) if each in known[name]] for name in known}
+        found["brand"] = found["brand"] or [
+            each for each in request.query_params.getlist("brand") if each in self.brands
+        ]
+        return found
 
     def stars(self, score: float) -> float:
         return round(self.scale.rating(score), 2)
@@ -97,9 +120,11 @@ class MarketView:
 
     def render(self, template: str, status: int = 200, /, **context: Any) -> HTMLResponse:
         response, asked = self.visit.render(template, status, view=self, **context), self.visit.request.query_params
-        if self.page in _COMPARING:
-            choice = urlencode([pair for pair in asked.multi_items() if pair[0] in ("brand", "rival")])
-            response.set_cookie(self._cookie, choice[:_LONGEST_COOKIE], max_age=_YEAR, httponly=True)
+        if self.page in _CHOOSING:
+            # The period ends with the browser's session, or next week would open on last week's figures.
+            for cookie, names, age in zip(self._cookies, (_BRANDS, _PERIOD), (_YEAR, None), strict=True):
+                chosen = urlencode([pair for pair in asked.multi_items() if pair[0] in names])
+                response.set_cookie(cookie, chosen[:_LONGEST_COOKIE], max_age=age, httponly=True)
         return response
 
     def render_empty(self) -> HTMLResponse:

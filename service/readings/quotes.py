@@ -13,8 +13,9 @@ from sqlalchemy.orm import Session
 from model.text.languages import language
 from model.text.passages import passages
 from model.topics.mentions import VERDICT_FROM
-from service.readings.fits import Fit, Mention, mentioned_in, says
+from service.readings.fits import Fit, Mention, ReviewPassages, live_fit, mentioned_in, says
 from service.readings.texts import load_texts
+from service.readings.values import review_value
 from service.records.calendar import Period
 from service.records.markets import Market
 from service.records.reviews import Review
@@ -78,6 +79,21 @@ def telling_sentences(
     for topic_id, review, sentence, _ in session.execute(query.order_by(ranked.c.place)):
         found[topic_id].append((review, sentence))
     return found
+
+
+def agreeing(
+    session: Session, market: Market, fit: Fit | None, sentences: Sequence[Sentence], side: float
+) -> list[Sentence]:
+    """Leave out those that say the opposite of `side`. Praise in a bad review is too often irony, or misread."""
+    value = review_value(market.rating_scale, live_fit(session, market, "reader"))
+    read = (ReviewPassages.review_id == Review.id) & (ReviewPassages.fit_id == (fit and fit.id))
+    query = select(Review.id, value, ReviewPassages.polarities).outerjoin(ReviewPassages, read)
+    opposed = set[Sentence]()
+    for review, whole, polarities in session.execute(query.where(Review.id.in_({at for at, _ in sentences}))):
+        opposed.update((review, place) for place, each in enumerate(polarities or ()) if side * (each or 0) < 0)
+        if side > 0 and (whole or 0) < 0:
+            opposed.update(each for each in sentences if each[0] == review)
+    return [sentence for sentence in sentences if sentence not in opposed]
 
 
 def read_quotes(session: Session, market: Market, wanted: Collection[Sentence]) -> dict[Sentence, Quote]:

@@ -21,6 +21,7 @@ from service.results.scores.topic_tallies import TopicTally, summed
 
 LEAST_REVIEWS = 10
 _Z, _USUAL_VARIANCE = 1.96, 0.3
+_LEAST_LEAD = 0.05  # among very many reviews, even a lead that rounds to 0.0 is beyond the noise
 _RECENT_DAYS, _RECENT_REVIEWS = 365, 20_000
 
 
@@ -34,7 +35,7 @@ class HeatCell(BaseModel):
     low: float | None = Field(description="With `high`, bounds a 95% interval.")
     high: float | None
     lead: float | None = Field(description="Over the same for the rivals together, unless that is thin.")
-    lead_is_clear: bool = Field(description="It is beyond the noise. If not, the brand is level with its rivals.")
+    lead_is_clear: bool = Field(description="It is beyond the noise, and over 0.05. If not, the brand is level.")
     thin: bool = Field(description="It has under 10 reviews.")
 
 
@@ -119,6 +120,10 @@ def _figures(ours: _Mean, theirs: _Mean) -> dict[str, Any]:
     margin = _Z * sqrt(ours.variance)
     bounds = {"sentiment": ours.value, "low": max(-1, ours.value - margin), "high": min(1, ours.value + margin)}
     lead = ours.value - theirs.value if theirs.reviews >= LEAST_REVIEWS else None
-    is_clear = lead and ours.reviews >= LEAST_REVIEWS and abs(lead) > _Z * sqrt(ours.variance + theirs.variance)
+    is_clear = (
+        lead
+        and ours.reviews >= LEAST_REVIEWS
+        and abs(lead) > max(_LEAST_LEAD, _Z * sqrt(ours.variance + theirs.variance))
+    )
     figures = {name: figure and round(figure, 4) for name, figure in (bounds | {"lead": lead}).items()}
     return figures | {"lead_is_clear": bool(is_clear)}

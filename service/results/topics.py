@@ -19,6 +19,7 @@ from service.records.languages import review_language
 from service.records.markets import Market
 from service.records.reviews import Review
 from service.records.slices import Slice, slices_with_reviews
+from service.results.scores.tables import Score
 from service.results.scores.topic_tallies import TopicTally, summed
 
 
@@ -57,7 +58,9 @@ class TopicHistory(BaseModel):
     next: str | None
 
 
-def list_topics(session: Session, market: Market, label: str | None, view: TopicView, now: datetime) -> list[TopicOut]:
+def list_topics(
+    session: Session, market: Market, label: str | None, view: TopicView, now: datetime, *, quoted: bool = True
+) -> list[TopicOut]:
     """Return the topics of a slice, the largest first. A slice that is a gap has none."""
     results = _Results(session, market, view, now)
     wanted = results.latest_with_topics() if label is None else market.calendar.parse(label)
@@ -65,7 +68,8 @@ def list_topics(session: Session, market: Market, label: str | None, view: Topic
         return []
     last = market.calendar.last_day(wanted)
     alive = {topic.id for topic in results.topics if topic.life.first <= last and wanted <= topic.life.last}
-    described = (each for each in results.describe(results.topics, wanted) if each.reviews or each.id in alive)
+    found = results.describe(results.topics, wanted, quoted=quoted)
+    described = (each for each in found if each.reviews or each.id in alive)
     return sorted(described, key=lambda topic: (-topic.share, topic.id))
 
 
@@ -89,12 +93,16 @@ def keywords_at(session: Session, market: Market, topic_id: int, label: str) -> 
     return _keywords(session, fit, [topic], market.calendar.parse(label))[topic.id] if fit else []
 
 
-def reviews_by_slice(session: Session, market: Market, topic_id: int) -> dict[str, tuple[int, int]]:
+def reviews_by_slice(session: Session, market: Market, topic_id: int, brand: str | None) -> dict[str, tuple[int, int]]:
     """Return, by label, how many reviews have a passage about the topic, and how many there are."""
     raising = summed(market, [TopicTally.slice], [TopicTally.reviews])
+    sizes = select(Slice.start, Slice.reviews).where(Slice.market_id == market.id)
+    if brand is not None:
+        brand_id = find_name(session, market, brand).main_id
+        raising = raising.where(TopicTally.brand_id == brand_id)
+        sizes = select(Score.slice, Score.reviews).where(Score.brand_id == brand_id)
     counts = dict(session.execute(raising.where(TopicTally.topic_id == get_topic(session, market, topic_id).id)).all())
-    sizes = session.execute(select(Slice.start, Slice.reviews).where(Slice.market_id == market.id))
-    return {market.calendar.label(start): (counts.get(start, 0), reviews) for start, reviews in sizes}
+    return {market.calendar.label(start): (counts.get(start, 0), reviews) for start, reviews in session.execute(sizes)}
 
 
 def chosen_language(market: Market, code: str | None) -> str:
@@ -125,11 +133,11 @@ class _Results:
         query = select(TopicTally.slice).where(TopicTally.market_id == self._market.id, *self._tallied)
         return self._session.scalar(query.order_by(TopicTally.slice.desc()).limit(1))
 
-    def describe(self, topics: Sequence[Topic], start: date) -> list[TopicOut]:
+    def describe(self, topics: Sequence[Topic], start: date, *, quoted: bool = True) -> list[TopicOut]:
         if (fit := self._fit) is None:
             return []
         calendar, view, described = self._market.calendar, self._view, []
-        ids = [topic.id for topic in topics]
+        ids = [topic.id for topic in topics if quoted]
         sizes, keywords = self._sizes(start), _keywords(self._session, fit, topics, start)
         total = sum(weight for weight, _ in sizes.values()) or 1
         chosen = representative_sentences(self._session, fit, ids, start, view.polarity, self._quotable())
@@ -137,7 +145,7 @@ class _Results:
         for topic in topics:
             weight, reviews = sizes.get(topic.id, (0, 0))
             words = words_at(keywords[topic.id], view.polarity, view.words, self._language)
-            quote, quoted = quotes[chosen[topic.id]] if topic.id in chosen else (None, None)
+            quote, source = quotes[chosen[topic.id]] if topic.id in chosen else (None, None)
             described.append(
                 TopicOut(
                     id=topic.id,
@@ -149,7 +157,7 @@ class _Results:
                     reviews=reviews,
                     words=[WordOut(word=word, weight=round(relevance, 4)) for word, relevance in words],
                     quote=quote,
-                    quoted_review=quoted,
+                    quoted_review=source,
                     provisional=fit.provisional or calendar.is_open(start, self._now),
                 )
             )

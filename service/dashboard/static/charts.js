@@ -1,9 +1,10 @@
 // Draws the charts that charts.py and the views describe. Users' text reaches the page only as text nodes or on canvas.
 
+import { SCALE, colour, savePicture } from "./pictures.js";
+
 const SYMBOLS = ["circle", "rect", "diamond", "roundRect"];
 const MOST_BANDS = 6;
-
-const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+const [PICTURE_WIDTH, PAPER_WIDTH] = [1000, 860];
 
 function tooltip({ data }) {
   const [title, ...lines] = data?.tip ?? [];
@@ -94,7 +95,7 @@ const KINDS = {
       xAxis: axis({ type: "value", splitNumber: width < 500 ? 2 : 5 }),
       yAxis: axis(
         { type: "category", inverse: true, data: bars.map((bar) => bar.name), axisLine: { lineStyle: { color: colour("muted") } } },
-        { color: colour("ink"), fontSize: 13, interval: 0, hideOverlap: false, width: Math.min(width / 3, 230), overflow: "truncate" },
+        { color: colour("ink"), fontSize: 13, interval: 0, hideOverlap: false, width: Math.min(width / 3, 230), overflow: width < 500 ? "truncate" : "break" },
       ),
       series: [
         { ...stacked, silent: true, color: "transparent", data: bars.map((bar, at) => Math.min(starts[at], starts[at] + bar.size)) },
@@ -119,40 +120,37 @@ const KINDS = {
   }),
 };
 
-function saveImage(figure, instance) {
-  const [scale, margin, top] = [2, 32, 130];
-  const drawn = instance.renderToCanvas({ pixelRatio: scale });
-  const sheet = Object.assign(document.createElement("canvas"), { width: drawn.width + 2 * margin, height: drawn.height + top + margin });
-  const pen = sheet.getContext("2d");
-  const title = figure.querySelector("h2, h3").textContent;
-  pen.fillStyle = colour("card");
-  pen.fillRect(0, 0, sheet.width, sheet.height);
-  Object.assign(pen, { fillStyle: colour("ink"), font: `600 ${16 * scale}px system-ui, sans-serif` });
-  pen.fillText(title, margin, 60, drawn.width);
-  Object.assign(pen, { fillStyle: colour("muted"), font: `${12 * scale}px system-ui, sans-serif` });
-  const market = document.querySelector(".market-name").textContent;
-  pen.fillText(`${market}. ${figure.querySelector("figcaption p").textContent}`, margin, 100, drawn.width);
-  pen.drawImage(drawn, margin, top);
-  Object.assign(document.createElement("a"), { href: sheet.toDataURL(), download: `${market} - ${title}.png` }).click();
+function draw(instance, chart) {
+  instance.setOption({
+    animation: false,
+    textStyle: { fontFamily: getComputedStyle(document.body).fontFamily },
+    tooltip: { formatter: tooltip, confine: true, backgroundColor: colour("card"), textStyle: { color: colour("ink") } },
+    ...KINDS[chart.kind](chart, instance.getWidth()),
+  });
+}
+
+/** A picture has one width, so that one saved on a phone leaves nothing out. */
+function saveImage(figure, chart, height) {
+  const instance = echarts.init(document.createElement("div"), null, { width: PICTURE_WIDTH, height: Math.max(height, 280) });
+  draw(instance, chart);
+  savePicture(figure, instance.renderToCanvas({ pixelRatio: SCALE }), chart.period);
+  instance.dispose();
 }
 
 for (const figure of document.querySelectorAll(".chart")) {
   const chart = JSON.parse(figure.querySelector("script").textContent);
   const canvas = figure.querySelector(".canvas");
   const instance = echarts.init(canvas, null, { devicePixelRatio: Math.max(devicePixelRatio, 2) }); // sharp in print too
-  const draw = () =>
-    instance.setOption({
-      animation: false,
-      textStyle: { fontFamily: getComputedStyle(canvas).fontFamily },
-      tooltip: { formatter: tooltip, confine: true, backgroundColor: colour("card"), textStyle: { color: colour("ink") } },
-      ...KINDS[chart.kind](chart, canvas.clientWidth),
-    });
-  draw();
+  const redraw = () => draw(instance, chart);
+  let paper = null;
+  const fit = () => (instance.resize(paper ?? { width: "auto", height: "auto" }), redraw());
+  redraw();
   instance.on("click", ({ data }) => data?.href && location.assign(data.href));
-  figure.querySelector("button").addEventListener("click", () => saveImage(figure, instance));
-  figure.addEventListener("current", ({ detail }) => Object.assign(chart, { current: detail }) && draw());
-  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw);
-  addEventListener("beforeprint", draw);
-  addEventListener("afterprint", draw);
-  addEventListener("resize", () => (instance.resize(), draw()));
+  figure.querySelector("button").addEventListener("click", () => saveImage(figure, chart, instance.getHeight()));
+  figure.addEventListener("current", ({ detail }) => Object.assign(chart, { current: detail }) && redraw());
+  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", redraw);
+  addEventListener("beforeprint", () => ((paper = { width: PAPER_WIDTH, height: instance.getHeight() }), fit()));
+  matchMedia("print").addEventListener("change", fit); // only now have the colours changed
+  addEventListener("afterprint", () => ((paper = null), fit()));
+  addEventListener("resize", fit);
 }

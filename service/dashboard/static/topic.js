@@ -10,6 +10,8 @@ const MOTION = { duration: matchMedia("(prefers-reduced-motion: reduce)").matche
 const MOODS = ["complaint", "mild complaint", "neutral", "mild praise", "praise"];
 let frame = first.frame;
 
+const changed = (search, values) => new URLSearchParams({ ...Object.fromEntries(new URLSearchParams(search)), ...values });
+
 async function frameAt(place) {
   const slice = first.slices[place];
   if (!frames.has(slice)) {
@@ -52,18 +54,18 @@ function show() {
   part("share").textContent = frame.share;
   part("when").textContent = time.ariaValueText = frame.when;
   for (const link of document.querySelectorAll("[data-topic]")) {
-    link.search = new URLSearchParams({ topic: link.dataset.topic, slice: frame.slice, mood: mood.value });
+    link.search = changed(link.search, { slice: frame.slice, mood: mood.value });
     link.lastElementChild.textContent = frame.shares[link.dataset.topic] ?? "";
   }
+  const csv = document.querySelector("[download]");
+  csv.search = changed(csv.search, { slice: frame.slice, polarity: mood.value });
+  part("shown-slice").value = frame.slice;
   mood.ariaValueText = MOODS[level];
   Object.assign(part("reviews"), { textContent: frame.reviews, href: frame.reviews_href });
 }
 
 function keepInUrl() {
-  const query = new URLSearchParams(location.search);
-  Object.entries({ topic: panel.dataset.id, slice: frame.slice, mood: mood.value }).forEach((pair) => query.set(...pair));
-  document.querySelector("[download]").search = new URLSearchParams({ slice: frame.slice, polarity: mood.value });
-  history.replaceState(null, "", `?${query}`);
+  history.replaceState(null, "", `?${changed(location.search, { topic: panel.dataset.id, slice: frame.slice, mood: mood.value })}`);
 }
 
 const markSlice = () => part("volume").dispatchEvent(new CustomEvent("current", { detail: frame.slice }));

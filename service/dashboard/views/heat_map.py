@@ -30,7 +30,9 @@ def show_heat_map(market: str, asked: Asked, visit: Reader) -> Response:
             return view.render_empty()
         choice = Choice.of(view, asked, slices=recent_slices(view.session, view.market), brands=8)
         rows = topic_rows(view, choice)
-        return view.render("heat_map", choice=choice, rows=rows, groups=_groups(choice, rows), shade=_shade)
+        groups = _groups(choice, rows)
+        can_compare = list(groups) != [_HEADINGS["thin"]]
+        return view.render("heat_map", choice=choice, rows=rows, groups=groups, can_compare=can_compare, shade=_shade)
 
 
 def topic_rows(view: MarketView, choice: Choice) -> list[TopicRow]:

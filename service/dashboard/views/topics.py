@@ -13,6 +13,7 @@ from service.dashboard.pages import page_router, see_other
 from service.dashboard.visits import Admin, Reader
 from service.dashboard.words import counted, percent, slice_name
 from service.readings.topics import get_topic
+from service.records.brands import get_brand
 from service.records.markets import lock_market
 from service.results.topics import (
     TopicOut,
@@ -38,10 +39,12 @@ def show_topics(
     slice: str | None = None,
     mood: Annotated[float, Query(ge=-1, le=1)] = 0,
     language: str | None = None,
+    brand: str | None = None,
 ) -> Response:
     with viewing(visit, market) as view:
-        if not (topics := _topics_in(view, slice) if slice else _opening_topics(view)):
-            if slice:
+        brand = brand and get_brand(view.session, view.market, brand).name
+        if not (topics := _topics_in(view, slice, brand) if slice else _opening_topics(view, brand)):
+            if slice and _topics_in(view, None, None):
                 raise NotFound(f"There are no topics in {slice_name(view.label(slice))}.")
             return view.render_empty()
         chosen, settings = topics[0].id if topic is None else topic, list_settings(view.session, view.market)
@@ -51,16 +54,19 @@ def show_topics(
             topic=get_topic(view.session, view.market, chosen),
             parts_of_it=[each for each in settings if chosen in (each.id, each.merged_into)],
             mood=round(mood, 1),
-            frame=_frame(view, chosen, topics[0].slice, topics, language),
+            frame=_frame(view, chosen, topics[0].slice, topics, language, brand),
             language=language,
-            volume=_volume(view, chosen),
+            brand=brand,
+            volume=_volume(view, chosen, brand),
         )
 
 
 @router.get("/{id}/frame")
-def get_frame(market: str, id: int, slice: str, visit: Reader, language: str | None = None) -> Response:
+def get_frame(
+    market: str, id: int, slice: str, visit: Reader, language: str | None = None, brand: str | None = None
+) -> Response:
     with viewing(visit, market) as view:
-        return JSONResponse(_frame(view, id, slice, _topics_in(view, slice), language))
+        return JSONResponse(_frame(view, id, slice, _topics_in(view, slice, brand), language, brand))
 
 
 @router.post("/{id}")
@@ -70,32 +76,40 @@ def rename_topic(market: str, id: int, visit: Admin, name: Annotated[str, Form()
     return see_other(market_url(market, "topics", topic=id))
 
 
-def _topics_in(view: MarketView, label: str | None) -> list[TopicOut]:
-    return list_topics(view.session, view.market, label, TopicView(words=1), view.now)
+def _topics_in(view: MarketView, label: str | None, brand: str | None) -> list[TopicOut]:
+    """Where the brand has no reviews, the market's topics stay, so that the sliders lead on to where it has."""
+    topics = list_topics(view.session, view.market, label, TopicView(words=1, brand=brand), view.now, quoted=False)
+    if topics or brand is None:
+        return topics
+    return [topic.model_copy(update={"share": 0, "reviews": 0}) for topic in _topics_in(view, label, None)]
 
 
-def _opening_topics(view: MarketView) -> list[TopicOut]:
-    """Prefer a slice that has ended, as the ranking does: one that has just begun may hold a handful of reviews."""
-    calendar, latest = view.market.calendar, _topics_in(view, None)
+def _opening_topics(view: MarketView, brand: str | None) -> list[TopicOut]:
+    """Prefer a whole slice, as the ranking does: one that has just begun may hold a handful of reviews."""
+    calendar, latest = view.market.calendar, _topics_in(view, None, brand)
     if not latest or not calendar.is_open(start := calendar.parse(latest[0].slice), view.now):
         return latest
-    ended = _topics_in(view, calendar.label(calendar.before(start)))
+    ended = _topics_in(view, calendar.label(calendar.before(start)), brand)
     return ended if any(topic.reviews for topic in ended) else latest
 
 
-def _frame(view: MarketView, topic_id: int, label: str, topics: list[TopicOut], language: str | None) -> dict[str, Any]:
+def _frame(
+    view: MarketView, topic_id: int, label: str, topics: list[TopicOut], language: str | None, brand: str | None
+) -> dict[str, Any]:
     """Return all that the mood slider can show of one slice, so that moving it needs no request."""
     session, market = view.session, view.market
-    views, spoken = (TopicView(polarity=at, language=language) for at in POLARITIES), chosen_language(market, language)
+    views = (TopicView(polarity=at, language=language, brand=brand) for at in POLARITIES)
+    spoken = chosen_language(market, language)
     quoted = [topic_at(session, market, topic_id, label, each, view.now) for each in views]
     topic, keywords = quoted[0], keywords_at(session, market, topic_id, label)
+    is_open = market.calendar.is_open(market.calendar.parse(label), view.now)
     return {
         "slice": topic.slice,
-        "when": slice_name(topic.slice) + " (provisional)" * topic.provisional,
+        "when": view.period(topic.slice) + " (provisional)" * (topic.provisional and not is_open),
         "share": percent(topic.share),
         "reviews": counted(topic.reviews),
-        "reviews_href": view.link("reviews", topic=topic_id, slice=topic.slice),
-        "word_href": view.link("reviews", topic=topic_id),
+        "reviews_href": view.link("reviews", brand=brand, topic=topic_id, slice=topic.slice),
+        "word_href": view.link("reviews", brand=brand, topic=topic_id),
         "shares": {each.id: percent(each.share) for each in topics},
         "words": [
             [(word, round(weight, 3)) for word, weight in words_at(keywords, step, _WORDS, spoken)] for step in _STEPS
@@ -108,12 +122,12 @@ def _frame(view: MarketView, topic_id: int, label: str, topics: list[TopicOut], 
     }
 
 
-def _volume(view: MarketView, topic_id: int) -> Chart:
-    counts, bars = reviews_by_slice(view.session, view.market, topic_id), []
+def _volume(view: MarketView, topic_id: int, brand: str | None) -> Chart:
+    counts, bars = reviews_by_slice(view.session, view.market, topic_id, brand), []
     for label in view.every_label(view.slices[0], view.slices[-1]):
         raising, of_all = counts.get(label, (0, 0))
-        tip = [slice_name(label), f"{raising:,} of {counted(of_all)} raise it"]
-        href = view.link("reviews", topic=topic_id, slice=label)
+        tip = [view.period(label), f"{raising:,} of {counted(of_all)} raise it"]
+        href = view.link("reviews", brand=brand, topic=topic_id, slice=label)
         bars.append(
             {"slice": label, "name": tip[0], "share": raising / of_all if of_all else None, "tip": tip, "href": href}
         )

@@ -11,6 +11,7 @@ from service.dashboard.words import counted, signed
 from service.readings.fits import NO_TOPIC
 from service.records.calendar import Period
 from service.results.drivers.listing import explain_change, list_rising_terms
+from service.results.drivers.ranking import leading_causes
 from service.results.drivers.schemas import Comparison, DriverOut, DriversOut
 from service.results.filters import ReviewFilter, count_reviews
 from service.results.scores.listing import brands_by_reviews, list_scores
@@ -59,11 +60,9 @@ def show_why(market: str, asked: Annotated[_Asked, Query()], visit: Reader) -> R
 
 
 def causes(view: MarketView, change: DriversOut, most: int) -> list[Cause]:
-    """Return the largest drivers that are beyond the noise, those that push furthest the change's way first."""
-    clear = (each for each in change.items if each.is_clear and abs(view.change(each.contribution)) >= _LEAST_SHOWN)
-    largest = sorted(clear, key=lambda driver: -abs(driver.contribution))[:most]
+    visible = (each for each in change.items if abs(view.change(each.contribution)) >= _LEAST_SHOWN)
     found, quoted = [], set[str]()
-    for driver in (driver for driver in change.items if driver in largest):
+    for driver in leading_causes(visible, change.change, most):
         driver.quotes = [quote for quote in driver.quotes if quote.text not in quoted]  # one may serve two topics
         quoted.update(quote.text for quote in driver.quotes)
         found.append(_cause(view, change, driver))

@@ -29,8 +29,9 @@ class ExportFilter(ReviewFilter):
     rival: list[str] = Field(
         default=[],
         max_length=limits.BRANDS,
-        description="More brands, for rankings. Whom the heat map and priorities compare with.",
+        description="More brands, for rankings and alerts. Whom the heat map and priorities compare with.",
     )
     baseline_from: str | None = Field(default=None, description="Of drivers.")
     baseline_to: str | None = None
+    only: list[str] = Field(default=[], max_length=limits.BRANDS, description="The brands to list in the heat map.")
     polarity: float = Field(default=0, ge=-1, le=1, allow_inf_nan=False, description="Of topics' words.")

@@ -1,7 +1,7 @@
 """Write a subject as CSV or JSON, a page at a time."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from itertools import chain
 from typing import Any
@@ -15,6 +15,7 @@ from service.base.paging import Paging
 from service.base.spreadsheet import csv_lines
 from service.outbound.exports.schemas import ExportFilter, Format, Subject
 from service.outbound.exports.subjects import SUBJECTS, Lister
+from service.readings.topics import served_topics
 from service.readings.values import shown_scale
 from service.records.markets import Market, get_market
 from service.records.scale import Scale
@@ -22,6 +23,7 @@ from service.results.alerts.schemas import AlertOut
 from service.results.analyses.outcomes import ThemeOut
 from service.results.analyses.tags import TagOut
 from service.results.heat_map import HeatCell
+from service.results.reviews import ReviewOut
 
 _LEVELS, _DIFFERENCES = ("score", "low", "high", "sentiment"), ("lead", "contribution", "score_gap")
 _JSON_ONLY = ("passages",)
@@ -58,9 +60,10 @@ def export(
     with db.read() as session:
         market = get_market(session, name)
         scale = shown_scale(session, market)
+        topics = {topic.id: topic.name for topic in served_topics(session, market)}
     pages = _pages(db, market.id, lister, wanted, now)
     pages = chain([next(pages)], pages)
-    return _as_csv(shape, pages, scale) if form == "csv" else _as_json(pages)
+    return _as_csv(shape, pages, scale, topics) if form == "csv" else _as_json(pages)
 
 
 def _pages(
@@ -85,7 +88,9 @@ def _as_json(pages: Iterator[Sequence[BaseModel]]) -> Iterator[str]:
     yield "\n]\n"
 
 
-def _as_csv(shape: type[BaseModel], pages: Iterator[Sequence[BaseModel]], scale: Scale) -> Iterator[str]:
+def _as_csv(
+    shape: type[BaseModel], pages: Iterator[Sequence[BaseModel]], scale: Scale, topics: Mapping[int, str]
+) -> Iterator[str]:
     """Figures from -1 to 1 are repeated on the market's own scale, as the dashboard shows them.
 
     The heat map's and tags' are polarities of passages, which have no such scale. Their columns stay, and are empty.
@@ -103,8 +108,11 @@ def _as_csv(shape: type[BaseModel], pages: Iterator[Sequence[BaseModel]], scale:
             is_empty = item[name] is None or shape in (HeatCell, TagOut)
             yield None if is_empty else round(origin + item[name] * scale.radius, 2)
         yield from (item[name] for name in last)
+        if shape is ReviewOut:
+            yield _as_cell([topics[topic] for topic in item["topics"] if topic in topics])
 
     header = [*first, *(f"{name}_in_{scale.unit}" for name in converted), *last]
+    header += ["topic_names"] * (shape is ReviewOut)
     yield "\N{BYTE ORDER MARK}" + csv_lines([header])  # without it, Excel assumes another encoding
     for items in pages:
         yield csv_lines(cells(item.model_dump(mode="json")) for item in items)

@@ -65,7 +65,9 @@ def _alerts(session: Session, market: Market, wanted: ExportFilter, paging: Pagi
 
 
 def _heat_map(session: Session, market: Market, wanted: ExportFilter, *_: object) -> Page[HeatCell]:
-    return heat_map(session, market, wanted.since, wanted.slice, wanted.rival)
+    found = heat_map(session, market, wanted.since, wanted.slice, wanted.rival)
+    shown = {get_brand(session, market, name).name for name in wanted.only}
+    return Page(items=[cell for cell in found.items if not shown or cell.brand in shown])
 
 
 def _priorities(session: Session, market: Market, wanted: ExportFilter, *_: object) -> Page[Priority]:

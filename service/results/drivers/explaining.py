@@ -10,7 +10,7 @@ from model.arrays import Floats
 from model.series.drivers import Split, split_change
 from model.text.rising import RisingTerm
 from service.readings.fits import NO_TOPIC, live_fit
-from service.readings.quotes import Sentence, telling_sentences
+from service.readings.quotes import Sentence, agreeing, telling_sentences
 from service.readings.samples import Sample, sample_texts
 from service.readings.topics import served_topics
 from service.records.calendar import Period
@@ -18,7 +18,7 @@ from service.results.drivers.schemas import Driver
 from service.results.drivers.shares import TopicShares
 from service.results.scores.history import History
 
-_WORDS, _QUOTES, _LEAST_Z = 8, 3, 1.5
+_WORDS, _QUOTES, _CANDIDATES, _LEAST_Z = 8, 3, 30, 1.5
 _TEXTS = 1_000  # of each period
 _LEAST_SHARE_OF_A_WORD = 0.05  # of the reviews behind a driver
 _CLEAR = 1.645  # standard errors. The test is one-sided, since a cause must push the change's way.
@@ -62,6 +62,7 @@ class Explanation:
         side, is_clear = 1 if contribution > 0 else -1, abs(contribution) > _CLEAR * split.errors[at]
         # Reading the texts is most of the work, and words would only explain noise where a part is not clear.
         terms, sentences = self._in_words(at, topic_id, side) if is_clear else ([], self._telling(topic_id, side))
+        sentences = agreeing(self._session, self._market, self._fit, sentences, side) if sentences else []
         sentences = [sentence for sentence in sentences if sentence not in self._quoted][:_QUOTES]
         self._quoted.update(sentences)
         return Driver(
@@ -85,7 +86,7 @@ class Explanation:
         terms = usage.rising_since(before.sample.usage, (earlier, weights), _LEAST_Z, _WORDS)
         terms = [term for term in terms if term.reviews >= _LEAST_SHARE_OF_A_WORD * weights.sum()]
         if topic_id == NO_TOPIC:
-            best = usage.best_sentences(terms, weights * (side * after.values).clip(min=0), _QUOTES)
+            best = usage.best_sentences(terms, weights * (side * after.values).clip(min=0), _CANDIDATES)
             return terms, [(ids[row], place) for row, place in best]
         scores = {(ids[row], place): score for (row, place), score in usage.held(terms).items()}
         return terms, sorted(self._telling(topic_id, side), key=lambda each: -scores.get(each, 0))
