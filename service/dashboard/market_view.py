@@ -14,12 +14,12 @@ from model.text.languages import name_of
 from service.admin.status import describe_market
 from service.dashboard.rendering import url
 from service.dashboard.visits import Visit
-from service.dashboard.words import period
 from service.outbound.webhooks.health import failures_in_words
 from service.readings.values import shown_scale
 from service.records.brands import brands_by_key
 from service.records.markets import Market, get_market
 from service.records.slices import slices_with_reviews
+from service.results.coverage import Coverage, coverage
 from service.results.scores.text_tallies import texts_in_words
 
 _BRANDS, _PERIOD = ("brand", "rival"), ("since", "slice")
@@ -76,12 +76,16 @@ class MarketView:
     def label(self, given: str) -> str:
         return self.market.calendar.label(self.market.calendar.parse(given))
 
+    @cached_property
+    def coverage(self) -> Coverage:
+        return coverage(self.session, self.market, self.now)
+
     def period(self, first: str, last: str | None = None) -> str:
-        """Name a slice or several, and say so if the last is not whole."""
-        last = last or first
-        return period(first, last) + " so far" * self.market.calendar.is_open(
-            self.market.calendar.parse(last), self.now
-        )
+        """Name a slice or several, and say so if they are not whole."""
+        return self.coverage.name(first, last)
+
+    def is_whole(self, label: str) -> bool:
+        return not self.coverage.note(self.market.calendar.parse(label))
 
     def every_label(self, first: str, last: str) -> list[str]:
         """Slices without reviews keep their place on an axis, so that a gap shows as one."""

@@ -7,11 +7,11 @@ from model.levels import POLARITIES
 from model.topics.keywords import words_at
 from service.admin.topics import TopicChange, change_topic, list_settings
 from service.base.errors import NotFound
+from service.base.words import counted, percent, slice_name
 from service.dashboard.charts import Chart
 from service.dashboard.market_view import MarketView, market_url, viewing
 from service.dashboard.pages import page_router, see_other
 from service.dashboard.visits import Admin, Reader
-from service.dashboard.words import counted, percent, slice_name
 from service.readings.topics import get_topic
 from service.records.brands import get_brand
 from service.records.markets import lock_market
@@ -86,10 +86,10 @@ def _topics_in(view: MarketView, label: str | None, brand: str | None) -> list[T
 
 def _opening_topics(view: MarketView, brand: str | None) -> list[TopicOut]:
     """Prefer a whole slice, as the ranking does: one that has just begun may hold a handful of reviews."""
-    calendar, latest = view.market.calendar, _topics_in(view, None, brand)
-    if not latest or not calendar.is_open(start := calendar.parse(latest[0].slice), view.now):
+    latest = _topics_in(view, None, brand)
+    if not latest or view.is_whole(latest[0].slice) or (whole := view.coverage.latest_whole) is None:
         return latest
-    ended = _topics_in(view, calendar.label(calendar.before(start)), brand)
+    ended = _topics_in(view, view.market.calendar.label(whole), brand)
     return ended if any(topic.reviews for topic in ended) else latest
 
 
@@ -102,10 +102,9 @@ def _frame(
     spoken = chosen_language(market, language)
     quoted = [topic_at(session, market, topic_id, label, each, view.now) for each in views]
     topic, keywords = quoted[0], keywords_at(session, market, topic_id, label)
-    is_open = market.calendar.is_open(market.calendar.parse(label), view.now)
     return {
         "slice": topic.slice,
-        "when": view.period(topic.slice) + " (provisional)" * (topic.provisional and not is_open),
+        "when": view.period(topic.slice) + " (provisional)" * (topic.provisional and view.is_whole(topic.slice)),
         "share": percent(topic.share),
         "reviews": counted(topic.reviews),
         "reviews_href": view.link("reviews", brand=brand, topic=topic_id, slice=topic.slice),

@@ -3,11 +3,11 @@ from typing import Annotated, NamedTuple
 from fastapi import Query, Response
 
 from service.base.paging import EVERYTHING
+from service.base.words import counted, signed
 from service.dashboard.charts import Chart
 from service.dashboard.market_view import MarketView, viewing
 from service.dashboard.pages import page_router
 from service.dashboard.visits import Reader
-from service.dashboard.words import counted, signed
 from service.readings.fits import NO_TOPIC
 from service.records.calendar import Period
 from service.results.drivers.listing import explain_change, list_rising_terms
@@ -44,7 +44,9 @@ def show_why(market: str, asked: Annotated[_Asked, Query()], visit: Reader) -> R
             return view.render_empty()
         asked.brand = asked.brand or largest[0]
         scores = list_scores(view.session, view.market, asked.brand, Period(), EVERYTHING, view.now).items
-        asked.slice = asked.slice or next((row.slice for row in reversed(scores) if not row.provisional), None)
+        if asked.since:  # as on the other pages, a period without an end runs to the latest slice
+            asked.slice = asked.slice or view.slices[-1]
+        asked.slice = asked.slice or next((row.slice for row in reversed(scores) if view.is_whole(row.slice)), None)
         change = explain_change(view.session, view.market, asked)
         found = causes(view, change, _BARS)
         return view.render(
