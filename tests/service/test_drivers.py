@@ -3,6 +3,8 @@ from statistics import fmean
 import pytest
 
 from service.readings import samples
+from service.results.drivers.ranking import leading_causes
+from service.results.drivers.schemas import DriverOut
 from tests.harness import monthly, review, simulated, without_ratings
 
 
@@ -117,3 +119,37 @@ def test_a_first_slice_or_a_gap_has_nothing_to_compare(product):
 def test_a_comparison_that_makes_no_sense_is_refused(embedded, tail, query, naming):
     reply = embedded.market().load(monthly([10, 10])).call("GET", tail, **query)
     assert (reply.status_code, naming in reply.json()["detail"]) == (422, True)
+
+
+def test_general_verdicts_do_not_lead_a_clear_topic():
+    def named(most, **sizes):
+        drivers = [
+            DriverOut(kind="no_topic" if name == "general" else "topic", name=name, contribution=size, quotes=[])
+            for name, size in sizes.items()
+        ]
+        return [driver.name for driver in leading_causes(drivers, -1, most)]
+
+    assert named(3, general=-0.9, lid=-0.2, price=0.3) == ["lid", "general", "price"]
+    assert named(1, general=-0.9, lid=-0.2, price=0.3) == ["lid"]
+    assert named(3, general=-0.9, price=0.3) == ["general", "price"]
+
+
+def test_a_rise_quotes_neither_a_complaint_nor_praise_from_a_bad_review(embedded):
+    earlier = simulated(per_month=60)
+    good, bad = (
+        [row["text"] for row in earlier if (row["brand"], row["rating"]) == ("Cinderpot", stars)] for stars in (5, 1)
+    )
+
+    def written(day, rating, texts):
+        return [review(posted_at=day, rating=rating, text=f"{text} No. {at}") for at, text in enumerate(texts)]
+
+    ours = written("2026-05-10", 1, bad * 3) + written("2026-06-10", 1, good[:25])
+    ours += written("2026-06-11", 5, [f"{text} Awful, terrible, I regret it." for text in good[25:]] * 2)
+    market = embedded.market().load(earlier + ours)
+    reviews = {row["id"]: row for row in market.items("/reviews", brand="Acme")}
+    drivers = market.get("/drivers", brand="Acme")["items"]
+    quotes = [quote for driver in drivers if driver["contribution"] > 0 for quote in driver["quotes"]]
+    assert {reviews[quote["id"]]["rating"] for quote in quotes} == {5}
+    for quote in quotes:
+        said = next(each for each in reviews[quote["id"]]["passages"] if each["text"].strip() == quote["text"])
+        assert (said["polarity"] or 0) >= 0

@@ -132,7 +132,7 @@ function draw(instance, chart) {
 /** A picture has one width, so that one saved on a phone leaves nothing out. */
 function saveImage(figure, chart, height) {
   const instance = echarts.init(document.createElement("div"), null, { width: PICTURE_WIDTH, height: Math.max(height, 280) });
-  draw(instance, chart);
+  draw(instance, { ...chart, current: null }); // a picture has no slider to explain the marked bar
   savePicture(figure, instance.renderToCanvas({ pixelRatio: SCALE }), chart.period);
   instance.dispose();
 }
