@@ -64,7 +64,7 @@ def _add_analyses(command: Callable[[str, str], ArgumentParser]) -> None:
     neighbours = command("neighbours", "print the products or brands that are talked about alike")
     for parser in (tags, outcomes, neighbours):
         _about_a_market(parser).add_argument("--turn-on", action="store_true", help="add it to the market's analyses")
-    for subject in (tags, neighbours.add_mutually_exclusive_group(required=True)):
+    for subject in (tags, neighbours):
         subject.add_argument("--product", type=_text, metavar="NAME")
         subject.add_argument("--brand", type=_text, metavar="NAME")
     for option, purpose in (

@@ -13,7 +13,7 @@ def run(arguments: Namespace, settings: Settings) -> None:
         found = list_neighbours(session, market, Subject(product=arguments.product, brand=arguments.brand), EVERYTHING)
     rows = [
         [
-            each.product or each.brand or "",
+            f"{each.product} ({each.brand})" if each.product else each.brand,
             f"{each.distance:.3f}",
             figure(each.score_gap),
             "; ".join(map(", ".join, each.themes)),

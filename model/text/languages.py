@@ -16,7 +16,7 @@ NAMES: dict[str, str] = {
     ISO_CODES.get(code, code): name.title().replace("_", " ")
     for name, code in sorted(pycld2.LANGUAGES, reverse=True)
     if name in pycld2.DETECTED_LANGUAGES and not code.startswith("xx")
-}
+} | {"ast": "Asturian", "enm": "Middle English", "grc": "Ancient Greek", "hbs": "Serbo-Croatian", "se": "Northern Sami"}
 LANGUAGES = tuple(sorted({*NAMES, *SUPPORTED_LANGUAGES}))
 
 _CURATED = ("en", "id")

@@ -1,18 +1,22 @@
 """What every page's route does: safe headers, and errors as pages."""
 
+import json
 from collections.abc import Callable, Coroutine
 from typing import Any
 from urllib.parse import urlencode
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import RedirectResponse
 from fastapi.routing import APIRoute
 from pydantic import ValidationError
+from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import TimeoutError as PoolTimeout
 from starlette.exceptions import HTTPException
 
 from service.base.errors import Refusal, explain
-from service.dashboard.rendering import render, url
+from service.dashboard.refusals import error_page, refuse
+from service.dashboard.rendering import url
 from service.dashboard.visits import SignedOut
 
 _HEADERS = {
@@ -24,6 +28,7 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
+_FOR_PROGRAMS = ("v1", "healthz", "readyz", "metrics", "openapi.json")
 
 _Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 
@@ -58,15 +63,36 @@ async def _answer(handle: _Handler, request: Request) -> Response:
         here = request.scope["raw_path"].decode("latin-1") + f"?{request.url.query}" * bool(request.url.query)
         return see_other(url("/sign-in", next=here if request.method == "GET" and here != "/" else None))
     except Refusal as error:
-        return _error(request, error.status, str(error))
+        return await refuse(request, error.status, str(error))
     except HTTPException as error:
-        return _error(request, error.status_code, error.detail)
+        return await refuse(request, error.status_code, error.detail)
     except (RequestValidationError, ValidationError) as error:
-        return _error(request, 422, explain(list(error.errors())))
+        return await refuse(request, 422, explain(list(error.errors())))
 
 
-def _error(request: Request, status: int, detail: str) -> Response:
-    return render("error", status, detail=detail, visit=getattr(request.state, "visit", None))
+def answer_other_errors_as_pages(app: FastAPI) -> None:
+    """An unknown path or a fault never reaches a page's route. Call this after the API has set its handlers."""
+
+    def as_a_page(as_a_problem: Callable[..., Any]) -> Callable[[Request, Exception], Response]:
+        def answer(request: Request, error: Exception) -> Response:
+            problem: Response = as_a_problem(request, error)
+            if _is_from_a_program(request):
+                return problem
+            status = problem.status_code
+            detail = "There is no page at this address." if status in (404, 405) else json.loads(bytes(problem.body))["detail"]
+            page = error_page(request, status, detail)
+            page.headers.update(_HEADERS)
+            return page
+
+        return answer
+
+    for kind in (HTTPException, OperationalError, PoolTimeout, Exception):
+        app.add_exception_handler(kind, as_a_page(app.exception_handlers[kind]))
+
+
+def _is_from_a_program(request: Request) -> bool:
+    has_only_a_key = "authorization" in request.headers and "text/html" not in request.headers.get("accept", "")
+    return has_only_a_key or request.url.path.split("/")[1] in _FOR_PROGRAMS
 
 
 def _without_blanks(request: Request) -> Request:

@@ -8,7 +8,9 @@ from urllib.parse import urlencode
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from model.text.languages import name_of
 from service.dashboard import words
+from service.dashboard.plain import plainly
 
 
 def url(path: str, **query: Any) -> str:
@@ -29,9 +31,11 @@ _templates = Environment(
 )
 _templates.filters |= {
     "counted": words.counted,
+    "language": name_of,
     "number": "{:,}".format,
     "percent": words.percent,
     "period": words.period,
+    "plainly": plainly,
     "rate": words.rate,
     "signed": words.signed,
     "slice_name": words.slice_name,
@@ -44,4 +48,6 @@ _templates.tests |= {"web_address": _is_web_address, "starting": str.startswith,
 
 
 def render(template: str, status: int = 200, **context: Any) -> HTMLResponse:
+    if isinstance(context.get("refusal"), str):
+        context["refusal"] = plainly(context["refusal"])
     return HTMLResponse(_templates.get_template(f"{template}.html").render({"view": None} | context), status)

@@ -1,6 +1,7 @@
 from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 
+from service.dashboard.pages import answer_other_errors_as_pages
 from service.dashboard.views import (
     alerts,
     analyses,
@@ -39,6 +40,7 @@ VIEWS = (
 
 
 def serve_dashboard(app: FastAPI) -> None:
+    answer_other_errors_as_pages(app)
     app.mount("/static", StaticFiles(packages=[("service.dashboard", "static")]))
     for view in VIEWS:
         app.include_router(view.router)

@@ -61,6 +61,7 @@ def _needs(scope: Scope) -> Callable[..., Any]:
             sent = visit.request.headers.get("x-csrf-token") or (await visit.request.form(max_files=0)).get("csrf")
             if not secrets.compare_digest(str(sent).encode(), visit.csrf.encode()):
                 raise HTTPException(403, "This form is out of date. Go back, reload the page and try again.")
+            visit.request.state.form_is_ours = True  # so what it holds may be put back in a page
         return visit
 
     return check

@@ -15,7 +15,7 @@ from service.base.paging import Page, Paging, fetch_page
 from service.readings.fits import Mention, Reading, ReviewPassages, live_fit, mentioned_in, read_by
 from service.readings.texts import clean_text, stock_of
 from service.readings.topics import served_topics
-from service.records.brands import Brand
+from service.records.brands import Brand, find_name
 from service.records.copies import originals_of
 from service.records.markets import Market
 from service.records.reviews import Review
@@ -107,6 +107,7 @@ def _language(market: Market, review: Review) -> str:
     return read_as(review.language, bool(review.language_is_sure), market.languages)
 
 
-def commonest_products(session: Session, market: Market, most: int) -> list[str | None]:
-    query = select(Review.product).where(Review.market_id == market.id, Review.product.is_not(None))
+def commonest_products(session: Session, market: Market, brand: str, most: int) -> list[str | None]:
+    of_brand = Review.brand_id == find_name(session, market, brand).main_id
+    query = select(Review.product).where(of_brand, Review.product.is_not(None))
     return list(session.scalars(query.group_by(Review.product).order_by(func.count().desc()).limit(most)))

@@ -41,7 +41,7 @@ def test_all_three_run_after_the_main_results_and_agree_with_the_reviews(product
     assert {theme["response"] for theme in market.items("/outcomes")} == {"rating", "refund"}
 
     nearest = market.items("/neighbours", product="Cinderpot Mini")
-    assert (nearest[0]["product"], "brand" in nearest[0]) == ("Cinderpot Max", False)
+    assert (nearest[0]["product"], nearest[0]["brand"]) == ("Cinderpot Max", "Cinderpot")
     assert [each["distance"] for each in nearest] == sorted(each["distance"] for each in nearest)
     rivals = {each["brand"]: each["score_gap"] for each in market.items("/neighbours", brand="aurelio")}
     assert (len(rivals), "Aurelio" in rivals, rivals["Foamstone"] < -0.4) == (5, False, True)

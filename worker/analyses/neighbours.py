@@ -12,7 +12,7 @@ from model.analyses.neighbours.nearest import Profiles
 from model.minimums import TooLittleText
 from service.base.bulk import insert_rows
 from service.readings.texts import Text
-from service.results.analyses.neighbours import LEAST_REVIEWS, Kind, Neighbourhood, NeighbourOut, key_of
+from service.results.analyses.neighbours import LEAST_REVIEWS, Kind, Neighbourhood, NeighbourOut, joined, key_of
 from worker.analyses.texts import Texts
 
 _NEAREST, _WORDS = 10, 4
@@ -46,22 +46,32 @@ class _Group:
 
     def __init__(self, kind: Kind) -> None:
         self._kind, self._profiles = kind, Profiles()
+        self._named: dict[str, tuple[str, str | None]] = {}  # brand and product
         self._reviews, self._valued, self._totals = Counter[str](), Counter[str](), defaultdict[str, float](float)
 
     def add(self, batch: Sequence[Text], proportions: torch.Tensor) -> None:
-        names = [getattr(each, self._kind) for each in batch]
+        names = [self._name(each) for each in batch]
         self._profiles.add(names, proportions)
-        self._reviews.update(names)
         for name, each in zip(names, batch, strict=True):
-            self._valued[name] += each.value is not None
-            self._totals[name] += each.value or 0
+            if name is not None:
+                self._reviews[name] += 1
+                self._valued[name] += each.value is not None
+                self._totals[name] += each.value or 0
+
+    def _name(self, text: Text) -> str | None:
+        if self._kind == "product" and text.product is None:
+            return None
+        parts = text.brand, text.product if self._kind == "product" else None
+        self._named[name := joined(*parts)] = parts
+        return name
 
     def rows(self, themes: Sequence[list[str]]) -> Iterator[dict[str, Any]]:
         means = {name: self._totals[name] / count for name, count in self._valued.items() if count}
         for name, others in self._profiles.nearest(_NEAREST, LEAST_REVIEWS):
             nearest = [
                 NeighbourOut(
-                    **{self._kind: other.name},
+                    brand=self._named[other.name][0],
+                    product=self._named[other.name][1],
                     distance=round(other.distance, 4),
                     themes=[themes[topic] for topic in other.themes],
                     score_gap=round(means[other.name] - means[name], 4) if {name, other.name} <= means.keys() else None,
@@ -69,4 +79,4 @@ class _Group:
                 )
                 for other in others
             ]
-            yield {"kind": self._kind, "key": key_of(name), "nearest": [each.model_dump() for each in nearest]}
+            yield {"kind": self._kind, "key": key_of(*self._named[name]), "nearest": [each.model_dump() for each in nearest]}

@@ -1,9 +1,12 @@
 // What any page may need: following a market's work, printing, and asking before a removal.
 
-const POLL_MS = 1500;
+import "./forms.js";
+import { merge, startScripts } from "./merge.js";
+
+const [POLL_MS, SLOWEST_POLL_MS] = [1500, 15000];
 const status = document.querySelector("#status");
 
-export const pause = () => new Promise((resolve) => setTimeout(resolve, POLL_MS));
+export const pause = (ms = POLL_MS) => new Promise((resolve) => setTimeout(resolve, ms));
 
 /** Fetch from this server. If the sign-in has ended, the page reloads into the sign-in form. */
 export async function request(url, options) {
@@ -12,10 +15,30 @@ export async function request(url, options) {
   return reply;
 }
 
-/** Show a fragment that the server has rendered, and so escaped. */
+/** Return what the server has rendered, and so escaped. A poll that fails returns nothing, as the next may get through. */
+async function poll(url) {
+  const reply = await fetch(url).catch(() => null);
+  if (reply?.ok && !reply.redirected) return new DOMParser().parseFromString(await reply.text(), "text/html");
+}
+
 export async function refresh(element, url) {
-  const reply = await request(url).catch(() => null); // the next poll may get through
-  if (reply?.ok && !reply.redirected) element.innerHTML = await reply.text();
+  const fragment = await poll(url);
+  if (fragment) merge(element, fragment.body);
+}
+
+async function updateInPlace() {
+  const page = await poll(location.href);
+  const [shown, fresh] = [document, page].map((each) => each?.querySelector("main"));
+  if (!fresh) return false;
+  const data = () => [...shown.querySelectorAll("script[type='application/json']")];
+  const before = data();
+  // What is said only once, such as a secret or a refusal, is not in the fresh page.
+  const once = [...shown.querySelectorAll(":scope > :is([data-once], #refused)")];
+  fresh.querySelector("#status")?.after(...once.map((each) => each.cloneNode(true)));
+  merge(shown, fresh);
+  document.title = page.title;
+  await startScripts(page, data().some((each) => !before.includes(each)));
+  return true;
 }
 
 export async function followStatus() {
@@ -24,15 +47,28 @@ export async function followStatus() {
     if (status.firstElementChild.dataset.state !== "working") break;
     await pause();
   } while (true);
-  if (document.querySelector("[data-reload-when-done]")) return location.reload();
+  if (document.querySelector("[data-reload-when-done]") && (await updateInPlace())) return followWaiting();
   const notice = Object.assign(document.createElement("p"), { className: "notice" });
   const link = Object.assign(document.createElement("a"), { href: location.href, textContent: "Reload" });
   notice.append("The results are up to date. ", document.querySelector("#upload") ? "" : link);
   status.append(notice);
 }
 
+let isWaiting = false;
+
+/** A page with `data-reload-soon` waits for something other than the market's results. */
+async function followWaiting() {
+  if (isWaiting) return;
+  isWaiting = true;
+  for (let ms = POLL_MS; document.querySelector("[data-reload-soon]"); ms = Math.min(1.1 * ms, SLOWEST_POLL_MS)) {
+    await pause(ms);
+    if (!document.hidden) await updateInPlace();
+  }
+  isWaiting = false;
+}
+
 if (status?.firstElementChild.dataset.state === "working") followStatus();
-if (document.querySelector("[data-reload-soon]")) pause().then(() => location.reload());
+followWaiting();
 
 document.addEventListener("click", (event) => {
   const { print, confirm } = event.target.dataset;
@@ -43,5 +79,5 @@ document.addEventListener("click", (event) => {
 // A period or a product that was chosen for one brand or slice seldom fits another.
 document.addEventListener("change", ({ target }) => {
   if (!["brand", "slice"].includes(target.name)) return;
-  for (const control of target.form.querySelectorAll("[data-depends] :is(select, input)")) control.value = "";
+  for (const control of target.form?.querySelectorAll("[data-depends] :is(select, input)") ?? []) control.value = "";
 });

@@ -7,10 +7,11 @@ from service.base.paging import EVERYTHING
 from service.dashboard.market_view import MarketView, market_url, viewing
 from service.dashboard.pages import page_router, see_other
 from service.dashboard.visits import Admin, Reader
+from service.records.brands import get_brand
 from service.records.markets import AnalysisName, lock_market
 from service.results.analyses.neighbours import list_neighbours
 from service.results.analyses.outcomes import list_outcomes
-from service.results.analyses.state import Subject, analyses_of, choose_analyses
+from service.results.analyses.state import Subject, analyses_of, brands_with_product, choose_analyses
 from service.results.analyses.tags import Mark, MarkedPhrase, list_marks, list_tags, mark_phrase
 from service.results.reviews import commonest_products
 
@@ -70,7 +71,12 @@ def turn_on_or_off(market: str, name: AnalysisName, switch: Literal["on", "off"]
 
 
 def _chosen(view: MarketView, asked: Subject) -> tuple[Subject, list[str | None]]:
-    """A product, if one is given, stands across brands."""
-    brand = None if asked.product else asked.brand or next(iter(view.brands), None)
-    offered = commonest_products(view.session, view.market, _PRODUCTS_OFFERED)
+    """A product always has its brand. One that the chosen brand lacks is looked for among the others."""
+    brand = asked.brand and get_brand(view.session, view.market, asked.brand).name
+    if asked.product:
+        owners = brands_with_product(view.session, view.market, asked.product)
+        brand = brand if brand in owners else owners[0]
+    if not (brand := brand or next(iter(view.brands), None)):
+        return Subject(), []
+    offered = commonest_products(view.session, view.market, brand, _PRODUCTS_OFFERED)
     return Subject(product=asked.product or None, brand=brand), offered

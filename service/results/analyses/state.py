@@ -5,13 +5,14 @@ from datetime import datetime
 from typing import Generic, Literal
 
 from pydantic import BaseModel, Field
-from sqlalchemy import Text, delete, exists, select
+from sqlalchemy import Text, delete, func, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from service.base.columns import NEVER_REUSE_IDS, Table, owned_by
 from service.base.errors import NotFound
 from service.base.paging import Item, Page, Paging, cut_page
 from service.base.work import Work, drop_work, want
+from service.records.brands import Brand, get_brand
 from service.records.markets import AnalysisName, Market
 from service.records.reviews import Review
 
@@ -39,7 +40,7 @@ class Findings(Page[Item], Standing, Generic[Item]):
 
 
 class Subject(BaseModel):
-    product: str | None = Field(default=None, description="Across brands, unless `brand` is given too.")
+    product: str | None = Field(default=None, description="Give `brand` too, where several have a product of this name.")
     brand: str | None = None
 
 
@@ -62,9 +63,18 @@ def is_stale(session: Session, analysis: Analysis) -> bool:
     return work.wanted != work.done
 
 
-def check_product(session: Session, market: Market, product: str) -> None:
-    if not session.scalar(select(exists().where(Review.market_id == market.id, Review.product == product))):
+def brands_with_product(session: Session, market: Market, product: str, brand: str | None = None) -> list[str]:
+    """Return those that have a product of this name, with the most reviews first. If `brand` is given, that alone."""
+    query = select(Brand.name).join(Review, Review.brand_id == Brand.id)
+    query = query.where(Review.market_id == market.id, Review.product == product)
+    names = list(session.scalars(query.group_by(Brand.name).order_by(func.count().desc(), Brand.name)))
+    if not names:
         raise NotFound(f"This market has no product named {product[:200]!r}.")
+    if brand is None:
+        return names
+    if (name := get_brand(session, market, brand).name) not in names:
+        raise NotFound(f"{name} has no product named {product[:200]!r}.")
+    return [name]
 
 
 def findings(session: Session, items: Sequence[Item], analysis: Analysis | None, paging: Paging) -> Findings[Item]:

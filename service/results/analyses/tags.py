@@ -14,7 +14,7 @@ from service.base.paging import Paging
 from service.records.brands import find_name
 from service.records.markets import Market
 from service.records.reviews import Review
-from service.results.analyses.state import Analysis, Findings, Subject, analyses_of, check_product, findings
+from service.results.analyses.state import Analysis, Findings, Subject, analyses_of, brands_with_product, findings
 
 Mark = Literal["generic", "incoherent"]
 
@@ -89,7 +89,7 @@ def list_tags(session: Session, market: Market, subject: Subject, paging: Paging
     if subject.brand is not None:
         chosen.append(Review.brand_id == find_name(session, market, subject.brand).main_id)
     if subject.product is not None:
-        check_product(session, market, subject.product)
+        brands_with_product(session, market, subject.product)  # refuses an unknown one
         chosen.append(Review.product == subject.product)
     uses = (
         select(Phrase.text, Phrase.topic, func.count())
