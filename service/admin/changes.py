@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 from service.admin.markets import NOT_COLUMNS, MarketChange, flush_name
 from service.base import limits
 from service.base.errors import Invalid
+from service.base.work import want_again
 from service.readings.fits import Fit, Mention
 from service.readings.topics import all_topics
 from service.records.alert_settings import change_alert_settings
@@ -45,6 +46,8 @@ def change_market(session: Session, market: Market, change: MarketChange, now: d
         _convert_ratings(session, market, scale, now)
     if changed & {"slice", "timezone"}:
         _cut_again(session, market, calendar, now)
+    if "timezone" in changed:
+        want_again(session, "digest", market.id, now)
     if changed & _MODEL_SETTINGS:
         request_rebuild(session, market, now)
 

@@ -2,7 +2,7 @@ from fastapi import APIRouter
 
 from service.api.dependencies import ADMIN, Db, Guard, Now, Paged
 from service.base.paging import Page, cut_page
-from service.outbound.webhooks import outbox, store
+from service.outbound.webhooks import digests, outbox, store
 from service.outbound.webhooks.schemas import DeliveryOut, NewWebhook, WebhookChange, WebhookOut, WebhookWithSecret
 from service.outbound.webhooks.signing import rotate_secret
 from service.records.markets import get_market, lock_market
@@ -54,6 +54,14 @@ def send_test_event(market: str, id: int, db: Db, now: Now) -> DeliveryOut:
     with db.write() as session:
         webhook = store.lock_webhook(session, lock_market(session, market), id)
         return outbox.describe_delivery(outbox.queue(session, webhook, "webhook.test", None, now))
+
+
+@router.post("/{id}/digest", status_code=202)
+def send_digest(market: str, id: int, db: Db, now: Now) -> DeliveryOut:
+    """Send a digest now, besides those that are scheduled."""
+    with db.write() as session:
+        webhook = store.lock_webhook(session, lock_market(session, market), id)
+        return outbox.describe_delivery(digests.queue_digest(session, webhook, now))
 
 
 @router.get("/{id}/deliveries")

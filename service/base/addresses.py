@@ -37,6 +37,7 @@ def look_up(host: str) -> list[str]:
 class AddressGuard:
     allowed: Sequence[IPv4Network | IPv6Network] = ()  # though they are private
     resolve: Callable[[str], list[str]] = look_up
+    allows_mail: bool = False  # there is a server to send it through
 
     def addresses(self, url: httpx2.URL) -> list[Address]:
         """Resolve the host, once. Dial only what this returns: a second look-up might answer otherwise."""

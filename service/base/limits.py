@@ -13,6 +13,7 @@ BRANDS = 1_000
 SLICES = 5_000
 TOPICS = 100
 WEBHOOKS = 20
+RECIPIENTS = 20  # of one webhook's e-mail
 PAGE_ITEMS = 1_000
 
 FILE_BYTES = 2 * 2**30  # also unpacked, and of a whole upload

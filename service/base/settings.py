@@ -13,6 +13,7 @@ from sqlalchemy import URL, make_url
 from sqlalchemy.exc import ArgumentError
 
 from service.base.errors import Invalid, explain
+from service.base.mail import is_address, parse_relay
 
 Device = Literal["auto", "cpu", "cuda"]
 
@@ -33,6 +34,17 @@ def _redis_url(text: str) -> str:
         if url.scheme in ("redis", "rediss") and url.hostname and url.port != 0 and re.fullmatch(r"/?\d*", url.path):
             return text
     raise ValueError("must look like redis://:password@host:6379/0")
+
+
+def _smtp_url(text: str) -> str:
+    parse_relay(text)
+    return text
+
+
+def _address(text: str) -> str:
+    if not is_address(text):
+        raise ValueError("must look like brandtide@example.com")
+    return text
 
 
 def _expanded(path: Path) -> Path:
@@ -56,6 +68,8 @@ class Settings(BaseModel):
     broker_url: Annotated[str, AfterValidator(_redis_url)] | None = Field(default=None, repr=False)
     api_key: str | None = Field(default=None, repr=False)
     webhook_allow: Annotated[tuple[IPvAnyNetwork, ...], BeforeValidator(_listed)] = ()
+    smtp_url: Annotated[str, AfterValidator(_smtp_url)] | None = Field(default=None, repr=False)
+    smtp_from: Annotated[str, AfterValidator(_address)] | None = None
     device: Device = "auto"
     models: Annotated[Path, AfterValidator(_expanded)] = Field(
         default_factory=lambda: user_cache_path("brandtide") / "models"

@@ -51,8 +51,11 @@ def due(now: datetime, work: type[Work] = Work) -> ColumnElement[bool]:
     return or_(work.wanted != work.done, work.due_at <= now)
 
 
-def want(session: Session, step: str, market_id: int, now: datetime, subject: int | None = None) -> Work:
-    """Call for a step, in the transaction that changes its input. The caller holds the subject's lock."""
+def want(session: Session, step: str, market_id: int, now: datetime | None, subject: int | None = None) -> Work:
+    """Call for a step, in the transaction that changes its input. The caller holds the subject's lock.
+
+    Without `now`, the wait is not timed, which only a step that starts at once can do without.
+    """
     subject = market_id if subject is None else subject
     if (work := lock_work(session, step, subject)) is None:
         session.add(work := Work(step=step, subject=subject, market_id=market_id, wanted=0, done=0))
@@ -95,5 +98,5 @@ def forgive_interruptions(session: Session, *chosen: ColumnElement[bool]) -> Non
     session.execute(update(Work).where(Work.running, *chosen).values(running=False))
 
 
-def _raise_wanted(work: Work, now: datetime) -> None:
+def _raise_wanted(work: Work, now: datetime | None) -> None:
     work.wanted, work.wanted_at, work.waiting_since = work.wanted + 1, now, work.waiting_since or now

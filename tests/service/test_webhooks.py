@@ -33,6 +33,7 @@ def test_a_webhook_is_listed_without_its_secret_changed_and_deleted(product):
         "url": URL,
         "format": "json",
         "events": ["brand_score", "complaints", "topic"],
+        "digest": {"every": "week", "brand": None, "rivals": []},
         "enabled": True,
         "failing_since": None,
         "detail": None,

@@ -3,8 +3,9 @@ from typing import Annotated, get_args
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
+from service.base import limits
 from service.base.fields import Name, Title
-from service.outbound.webhooks.tables import DeliveryStatus, Event, EventGroup, Format
+from service.outbound.webhooks.tables import DeliveryStatus, Event, EventGroup, Every, Format
 
 USUAL_EVENTS: list[EventGroup] = ["brand_score", "complaints", "topic"]
 
@@ -13,13 +14,24 @@ def _each_once(events: list[EventGroup]) -> list[EventGroup]:
     return [group for group in get_args(EventGroup) if group in events]
 
 
+class DigestSettings(BaseModel):
+    """What a webhook gets if its `events` has `digest`."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    every: Every = "week"
+    brand: Name | None = Field(default=None, description="Whose Brief it is. Without one, the Brief chooses.")
+    rivals: list[Name] = Field(default=[], max_length=limits.BRANDS, description="Without any, the Brief chooses.")
+
+
 class NewWebhook(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    url: Title
+    url: Title = Field(description="An http or https URL, or for `email` a `mailto:` one.")
     format: Format = "json"
     name: Name | None = Field(default=None, description="Shown to every key while it fails, unlike its URL.")
     events: Annotated[list[EventGroup], Field(min_length=1), AfterValidator(_each_once)] = USUAL_EVENTS
+    digest: DigestSettings = DigestSettings()
 
 
 class WebhookChange(NewWebhook):
@@ -35,6 +47,7 @@ class WebhookOut(BaseModel):
     url: str
     format: Format
     events: list[EventGroup]
+    digest: DigestSettings
     enabled: bool
     failing_since: datetime | None = Field(description="The first failed attempt since a message was last accepted.")
     detail: str | None = Field(description="Why it is disabled, or failing.")
@@ -56,7 +69,7 @@ class WebhookWithSecret(WebhookOut):
 
 class Attempt(BaseModel):
     at: datetime
-    status_code: int | None = Field(description="Null where no answer came.")
+    status_code: int | None = Field(description="HTTP's or SMTP's. Null where no answer came.")
     detail: str | None = Field(description="What went wrong, or the start of a refusal's body.")
 
 

@@ -7,7 +7,9 @@ from sqlalchemy.orm import Session
 from service.base import limits
 from service.base.addresses import AddressGuard, Unresolved, parse_url
 from service.base.errors import Invalid, NotFound
+from service.base.mail import is_mailto, recipients_of
 from service.base.work import drop_work, lock_work
+from service.outbound.webhooks.digests import change_digest, digest_settings, reschedule
 from service.outbound.webhooks.health import forget_failures
 from service.outbound.webhooks.outbox import disable
 from service.outbound.webhooks.schemas import NewWebhook, WebhookChange, WebhookOut, WebhookWithSecret
@@ -18,8 +20,13 @@ from service.records.markets import Market
 
 def check_url(url: str, guard: AddressGuard) -> None:
     """A name that does not resolve yet is accepted, since every attempt checks it again."""
-    with suppress(Unresolved):
-        guard.addresses(parse_url(url))
+    if not is_mailto(url):
+        with suppress(Unresolved):
+            guard.addresses(parse_url(url))
+    elif guard.allows_mail:
+        recipients_of(url)
+    else:
+        raise Invalid("E-mail needs a mail server. Set BRANDTIDE_SMTP_URL where brandtide runs, and restart it.")
 
 
 def webhooks_of(session: Session, market: Market) -> Sequence[Webhook]:
@@ -41,9 +48,12 @@ def lock_webhook(session: Session, market: Market, webhook_id: int) -> Webhook:
 def create_webhook(session: Session, market: Market, new: NewWebhook) -> Webhook:
     if len(webhooks_of(session, market)) >= limits.WEBHOOKS:
         raise Invalid(f"The market already has {limits.WEBHOOKS} webhooks, which is the limit.")
-    webhook = Webhook(market_id=market.id, secret=new_secret(), **new.model_dump())
+    webhook = Webhook(market_id=market.id, secret=new_secret(), **new.model_dump(exclude={"digest"}))
+    _check_format(webhook)
+    change_digest(session, webhook, new.digest)
     session.add(webhook)
     session.flush()
+    reschedule(session, webhook)
     return webhook
 
 
@@ -55,12 +65,20 @@ def change_webhook(session: Session, webhook: Webhook, change: WebhookChange) ->
             _start_afresh(session, webhook)
     for name in given & {"format", "name", "events"}:
         setattr(webhook, name, getattr(change, name))
+    _check_format(webhook)
+    change_digest(session, webhook, change.digest)
     if "enabled" in given and not change.enabled:
         forget_failures(webhook)  # whoever turns it off needs no more telling
         disable(session, webhook, "It was disabled through the API.")
     elif "enabled" in given and webhook.disabled_because:
-        webhook.disabled_because = None
+        webhook.disabled_because, webhook.digest_period = None, None
         _start_afresh(session, webhook)
+    reschedule(session, webhook)
+
+
+def _check_format(webhook: Webhook) -> None:
+    if is_mailto(webhook.url) != (webhook.format == "email"):
+        raise Invalid("url: the format `email`, and no other, takes an address such as mailto:ann@example.com")
 
 
 def _start_afresh(session: Session, webhook: Webhook) -> None:
@@ -81,6 +99,7 @@ def describe_webhook(webhook: Webhook) -> WebhookOut:
         url=webhook.url,
         format=webhook.format,
         events=webhook.events,
+        digest=digest_settings(webhook),
         enabled=webhook.disabled_because is None,
         failing_since=webhook.failing_since,
         detail=webhook.disabled_because or webhook.failure,

@@ -1,13 +1,15 @@
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any, Literal
 
 from sqlalchemy import JSON, Text
-from sqlalchemy.orm import Mapped, mapped_column
+from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from service.base.columns import NEVER_REUSE_IDS, Table, owned_by
+from service.records.brands import Brand
 
 EventGroup = Literal["brand_score", "complaints", "topic", "digest"]  # what an event's type begins with
-Format = Literal["json", "slack", "teams"]
+Format = Literal["json", "slack", "teams", "email"]
+Every = Literal["week", "month"]
 DeliveryStatus = Literal["pending", "delivered", "failed"]
 Event = Literal[
     "brand_score.shifted",
@@ -25,8 +27,11 @@ Event = Literal[
     "topic.recovered",
     "topic.settled",
     "topic.withdrawn",
+    "digest.weekly",
+    "digest.monthly",
     "webhook.test",
 ]
+DIGEST_EVENTS: dict[Every, Event] = {"week": "digest.weekly", "month": "digest.monthly"}
 
 
 class Webhook(Table):
@@ -48,6 +53,15 @@ class Webhook(Table):
     secret: Mapped[str]
     old_secret: Mapped[str | None]
     old_secret_until: Mapped[datetime | None]
+
+    digest_every: Mapped[Every] = mapped_column(Text, default="week")
+    # Ids follow a brand through renaming and merging. A deleted brand's id names nobody, and is never given out again.
+    digest_brand_id: Mapped[int | None]
+    digest_rival_ids: Mapped[list[int]] = mapped_column(JSON, default=list)
+    digest_period: Mapped[date | None]  # the first day of the week or month at whose end the next digest goes
+    market_brands: Mapped[list[Brand]] = relationship(
+        primaryjoin="Webhook.market_id == foreign(Brand.market_id)", viewonly=True
+    )
 
 
 class Delivery(Table):
