@@ -38,6 +38,8 @@ _PHRASES = {
     r"go with topic=0": "go with “Without a topic”",
     r" \(warm_up\)": "",
     r"the ISO 639-1 code of (a language that can be detected), such as en or ko": r"\1",
+    r"It was disabled through the API": "A program turned it off",
+    r"^digest: this": "This",
     r"an IANA time zone": "a time zone",
     r"an http or https URL": "a web address",
     r"(?<=: )Field required": "must be filled in",

@@ -9,6 +9,7 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from model.text.languages import name_of
+from service.base.mail import recipients_of
 from service.dashboard import words
 from service.dashboard.plain import plainly
 
@@ -37,6 +38,7 @@ _templates.filters |= {
     "period": words.period,
     "plainly": plainly,
     "rate": words.rate,
+    "recipients": recipients_of,
     "signed": words.signed,
     "slice_name": words.slice_name,
     "span": words.span,

@@ -46,6 +46,7 @@ def page(browser, served):
     faults = []
     with browser.new_context(base_url=served.url, reduced_motion="reduce") as context:
         page = context.new_page()
+        page.faults = faults
         page.on("console", lambda message: message.type == "error" and faults.append(message.text))
         page.on("pageerror", faults.append)
         page.on("request", lambda request: request.url.startswith(served.url) or faults.append(request.url))

@@ -1,61 +1,92 @@
+from collections.abc import Collection
+from itertools import count
 from typing import Annotated, Any, Literal
+from urllib.parse import quote, unquote
 
 from fastapi import Form, Response
 from pydantic import BaseModel
+from sqlalchemy.orm import Session
 
 from service.api.dependencies import Guard
 from service.base import limits
-from service.base.errors import Invalid
+from service.base.errors import Conflict, Invalid
+from service.base.mail import is_address, is_mailto
 from service.base.paging import Paging
 from service.dashboard.market_view import market_url, viewing
 from service.dashboard.pages import page_router, see_other
 from service.dashboard.visits import Admin, Visit
-from service.outbound.webhooks import outbox, store
-from service.outbound.webhooks.schemas import USUAL_EVENTS, NewWebhook, WebhookChange
-from service.outbound.webhooks.tables import EventGroup, Format
-from service.records.markets import lock_market
+from service.outbound.webhooks import digests, outbox, store
+from service.outbound.webhooks.schemas import DigestSettings, NewWebhook, WebhookChange
+from service.outbound.webhooks.tables import EventGroup, Every, Format, Webhook
+from service.records.markets import Market, lock_market
 
 router = page_router("/markets/{market}/webhooks")
 
 _LATEST = Paging(limit=10)
+_FORMATS: dict[Format, str] = {"slack": "Slack", "teams": "Teams", "email": "E-mail", "json": "A program (JSON)"}
 
 
-class _Form(BaseModel):
-    url: str = ""
-    format: Format = "slack"
+class _Settings(BaseModel):
     name: str = ""
     events: list[EventGroup] = []
+    every: Every = "week"
+    brand: str = ""
+    rival: list[str] = []
 
-    def webhook(self) -> NewWebhook:
+    def fields(self) -> dict[str, Any]:
         if not self.events:
             raise Invalid("Choose at least one thing to send.")
-        return NewWebhook(url=self.url.strip(), format=self.format, name=self.name.strip() or None, events=self.events)
+        digest = DigestSettings(every=self.every, brand=self.brand or None, rivals=self.rival)
+        return {"events": self.events, "digest": digest} | ({"name": self.name} if self.name.strip() else {})
+
+
+class _Destination(_Settings):
+    url: str = ""
+    format: Format = "slack"
+
+    def webhook(self) -> NewWebhook:
+        url = self.url.strip()
+        if self.format == "email":
+            url = _mailto(unquote(url.partition(":")[2]) if is_mailto(url) else url)
+        elif is_mailto(url) or is_address(url):
+            raise Invalid("That is an e-mail address. Choose “E-mail” under “Send to”.")
+        return NewWebhook(url=url, format=self.format, **self.fields())
 
 
 @router.get("")
-def show_webhooks(market: str, visit: Admin) -> Response:
-    return _page(visit, market)
+def show_webhooks(market: str, guard: Guard, visit: Admin) -> Response:
+    return _page(visit, market, can_mail=guard.allows_mail)
 
 
 @router.post("")
-def add_webhook(market: str, form: Annotated[_Form, Form()], guard: Guard, visit: Admin) -> Response:
-    try:
-        new = form.webhook()
-        store.check_url(new.url, guard)
-        with visit.db.write() as session:
-            secret = store.create_webhook(session, lock_market(session, market), new).secret
-    except Invalid as error:
-        return _page(visit, market, 422, refusal=str(error), form=form)
-    # Only a program checks signatures, and its secret is shown this once.
-    return _page(visit, market, secret=secret) if new.format == "json" else see_other(market_url(market, "webhooks"))
+def add_webhook(market: str, form: Annotated[_Destination, Form()], guard: Guard, visit: Admin) -> Response:
+    new = form.webhook()
+    store.check_url(new.url, guard)
+    with visit.db.write() as session:
+        secret = _add_once(session, lock_market(session, market), new).secret
+    if new.format == "json":  # only a program checks signatures, and its secret is shown this once
+        return _page(visit, market, can_mail=guard.allows_mail, secret=secret)
+    return see_other(market_url(market, "webhooks"))
+
+
+@router.post("/{id}")
+def change_webhook(market: str, id: int, form: Annotated[_Settings, Form()], visit: Admin) -> Response:
+    change = WebhookChange(**form.fields())
+    with visit.db.write() as session:
+        store.change_webhook(session, store.lock_webhook(session, lock_market(session, market), id), change)
+    return see_other(market_url(market, "webhooks"))
 
 
 @router.post("/{id}/{action}")
-def act_on_webhook(market: str, id: int, action: Literal["test", "enable", "delete"], visit: Admin) -> Response:
+def act_on_webhook(
+    market: str, id: int, action: Literal["test", "digest", "enable", "delete"], visit: Admin
+) -> Response:
     with visit.db.write() as session:
         webhook = store.lock_webhook(session, lock_market(session, market), id)
         if action == "test":
             outbox.queue(session, webhook, "webhook.test", None, visit.now)
+        elif action == "digest":
+            digests.queue_digest(session, webhook, visit.now)
         elif action == "enable":
             store.change_webhook(session, webhook, WebhookChange(enabled=True))
         else:
@@ -63,11 +94,42 @@ def act_on_webhook(market: str, id: int, action: Literal["test", "enable", "dele
     return see_other(market_url(market, "webhooks"))
 
 
-def _page(visit: Visit, market: str, status: int = 200, **news: Any) -> Response:
+def _mailto(typed: str) -> str:
+    addresses = typed.replace(";", " ").replace(",", " ").split()
+    if not addresses or not all(map(is_address, addresses)):
+        raise Invalid("“Address” must hold e-mail addresses, as in ann@example.com, bo@example.com.")
+    return "mailto:" + ",".join(quote(address, safe="@+") for address in addresses)
+
+
+def _add_once(session: Session, market: Market, new: NewWebhook) -> Webhook:
+    """Even a form that does arrive twice must not have every message sent twice."""
+    others = [store.describe_webhook(each) for each in store.webhooks_of(session, market)]
+    new.name = new.name or _unused_name(_FORMATS[new.format], {each.name for each in others})
+    webhook = store.create_webhook(session, market, new)
+    same = {"url", "format", "events"} | ({"digest"} if "digest" in new.events else set())
+    added = store.describe_webhook(webhook).model_dump(include=same)
+    if twin := next((each for each in others if each.model_dump(include=same) == added), None):
+        raise Conflict(f"“{twin.name or f'Webhook {twin.id}'}” already sends the same to this address.")
+    return webhook
+
+
+def _unused_name(name: str, taken: Collection[str | None]) -> str:
+    """Every key sees the name of one that fails, so it is not made from the address."""
+    return next(each for number in count(1) if (each := f"{name} {number}" if number > 1 else name) not in taken)
+
+
+def _page(visit: Visit, market: str, *, can_mail: bool, secret: str | None = None) -> Response:
     with viewing(visit, market) as view:
         webhooks = [
             (store.describe_webhook(webhook), outbox.list_deliveries(view.session, webhook, _LATEST).items)
             for webhook in store.webhooks_of(view.session, view.market)
         ]
-        usual = {"refusal": None, "secret": None, "form": _Form(events=USUAL_EVENTS)}
-        return view.render("webhooks", status, webhooks=webhooks, longest_name=limits.NAME_CHARACTERS, **usual | news)
+        return view.render(
+            "webhooks",
+            webhooks=webhooks,
+            formats=_FORMATS,
+            usual=NewWebhook(url=""),
+            longest_name=limits.NAME_CHARACTERS,
+            can_mail=can_mail,
+            secret=secret,
+        )
