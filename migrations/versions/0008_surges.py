@@ -35,13 +35,18 @@ def upgrade() -> None:
         op.add_column("alerts", sa.Column(name, kind))
 
     keys: Types = {"market_id": INTEGER, "brand_id": INTEGER, "slice": sa.Date(), "day": sa.Date(), "source": sa.Text()}
-    sums: Types = {**dict.fromkeys(("reviews", "rated", "complaints", "praise", "copies"), INTEGER), "value": sa.Double()}
+    sums: Types = {
+        **dict.fromkeys(("reviews", "rated", "complaints", "praise", "copies"), INTEGER),
+        "value": sa.Double(),
+    }
     op.create_table(
         "day_tallies",
         *(sa.Column(name, kind, nullable=False) for name, kind in (keys | sums).items()),
         sa.PrimaryKeyConstraint(*keys, name="day_tallies_pk"),
         *(
-            sa.ForeignKeyConstraint([f"{each}_id"], [f"{each}s.id"], name=f"day_tallies_{each}_id_fk", ondelete="CASCADE")
+            sa.ForeignKeyConstraint(
+                [f"{each}_id"], [f"{each}s.id"], name=f"day_tallies_{each}_id_fk", ondelete="CASCADE"
+            )
             for each in ("market", "brand")
         ),
     )

@@ -79,7 +79,11 @@ def answer_other_errors_as_pages(app: FastAPI) -> None:
             if _is_from_a_program(request):
                 return problem
             status = problem.status_code
-            detail = "There is no page at this address." if status in (404, 405) else json.loads(bytes(problem.body))["detail"]
+            detail = (
+                "There is no page at this address."
+                if status in (404, 405)
+                else json.loads(bytes(problem.body))["detail"]
+            )
             page = error_page(request, status, detail)
             page.headers.update(_HEADERS)
             return page

@@ -68,7 +68,7 @@ def test_a_destination_is_added_once_and_its_page_waits_without_wiping_anything(
 
 def test_an_empty_page_fills_in_with_its_charts_and_is_not_loaded_again(page, served):
     served.market("new").post([review(posted_at=f"2026-0{month}-10") for month in (4, 5, 6)])
-    page.goto("/markets/new")
+    page.goto("/markets/new/why")
     expect(page.get_by_text("This page fills in by itself")).to_be_visible()
     page.evaluate("window.isTheSamePage = true")
     served.work()

@@ -79,4 +79,8 @@ class _Group:
                 )
                 for other in others
             ]
-            yield {"kind": self._kind, "key": key_of(*self._named[name]), "nearest": [each.model_dump() for each in nearest]}
+            yield {
+                "kind": self._kind,
+                "key": key_of(*self._named[name]),
+                "nearest": [each.model_dump() for each in nearest],
+            }

@@ -72,7 +72,9 @@ def list_neighbours(session: Session, market: Market, subject: Subject, paging: 
     if not found and page.state == "up_to_date":
         page.detail = f"Neighbours need this {kind} and another to have {LEAST_REVIEWS} reviews of a few words each."
     elif namesakes and not page.detail:
-        page.detail = f"Several brands have a product of this name, and this is {brand}'s. Give the brand for another's."
+        page.detail = (
+            f"Several brands have a product of this name, and this is {brand}'s. Give the brand for another's."
+        )
     return page
 
 

@@ -40,7 +40,9 @@ class Findings(Page[Item], Standing, Generic[Item]):
 
 
 class Subject(BaseModel):
-    product: str | None = Field(default=None, description="Give `brand` too, where several have a product of this name.")
+    product: str | None = Field(
+        default=None, description="Give `brand` too, where several have a product of this name."
+    )
     brand: str | None = None
 
 
