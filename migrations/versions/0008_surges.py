@@ -41,7 +41,9 @@ def upgrade() -> None:
         *(sa.Column(name, kind, nullable=False) for name, kind in (keys | sums).items()),
         sa.PrimaryKeyConstraint(*keys, name="day_tallies_pk"),
         *(
-            sa.ForeignKeyConstraint([f"{each}_id"], [f"{each}s.id"], name=f"day_tallies_{each}_id_fk", ondelete="CASCADE")
+            sa.ForeignKeyConstraint(
+                [f"{each}_id"], [f"{each}s.id"], name=f"day_tallies_{each}_id_fk", ondelete="CASCADE"
+            )
             for each in ("market", "brand")
         ),
     )

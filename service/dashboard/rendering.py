@@ -11,6 +11,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from service.base import words
 from service.results.alerts import summary
+from model.text.languages import name_of
+from service.base.mail import recipients_of
+from service.base import words
+from service.dashboard.plain import plainly
 
 
 def url(path: str, **query: Any) -> str:
@@ -35,10 +39,13 @@ _templates.filters |= {
     "headline": summary.headline_of,
     "news": summary.news_of,
     "shares": summary.shares_of,
+    "language": name_of,
     "number": "{:,}".format,
     "percent": words.percent,
     "period": words.period,
+    "plainly": plainly,
     "rate": words.rate,
+    "recipients": recipients_of,
     "signed": words.signed,
     "slice_name": words.slice_name,
     "span": words.span,
@@ -50,4 +57,6 @@ _templates.tests |= {"web_address": _is_web_address, "starting": str.startswith,
 
 
 def render(template: str, status: int = 200, **context: Any) -> HTMLResponse:
+    if isinstance(context.get("refusal"), str):
+        context["refusal"] = plainly(context["refusal"])
     return HTMLResponse(_templates.get_template(f"{template}.html").render({"view": None} | context), status)
