@@ -1,6 +1,6 @@
 """Find a subject that is new: words that many reviews suddenly use, and that no topic explains."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -35,6 +35,12 @@ class Newcomer(NamedTuple):
     name: str
     review: int  # the first that has it, of those among which it was found
     earlier_share: float  # of the market's reviews before it, that held a cue
+
+
+class Known(NamedTuple):
+    about: csr_array  # [passages, topics]
+    polarity: Floats
+    leaders: Mapping[str, frozenset[str]]  # for each cue of a fitted topic, the words of that topic's first cues
 
 
 class Words:
@@ -92,13 +98,13 @@ class Past:
         return self.counts.of(keys if brand is None else joined(np.full_like(keys, brand), keys))
 
 
-def find_newcomers(past: Past, words: Words, periods: Ints, about: csr_array, polarity: Floats) -> Iterator[Newcomer]:
-    """Hold each of `periods` [D] against all before it. `about` and `polarity` are by passage."""
+def find_newcomers(past: Past, words: Words, periods: Ints, known: Known) -> Iterator[Newcomer]:
+    """Hold each of `periods` [D] against all before it."""
     taken = np.zeros(len(words.keys), dtype=bool)
     for period in np.unique(periods).tolist():
         for group, columns, z in _new_words(past, words, periods == period):
             free = ~taken[columns]
-            if cues := _subject(words, group, columns[free], z[free], about, polarity):
+            if cues := _subject(words, group, columns[free], z[free], known):
                 taken[cues] = True
                 yield _described(past, words, group, cues)
         if period < periods.max():
@@ -127,16 +133,21 @@ def _new_words(past: Past, words: Words, chosen: Bools) -> Iterator[tuple[Bools,
             yield group, columns[new[z >= _Z_OF_A_CUE]], z[z >= _Z_OF_A_CUE]
 
 
-def _subject(words: Words, group: Bools, columns: Ints, z: Floats, about: csr_array, polarity: Floats) -> list[int]:
+def _subject(words: Words, group: Bools, columns: Ints, z: Floats, known: Known) -> list[int]:
     """Return the word that best leads a new subject, if any does, and the new words that go with it."""
     among = group[words.batch.tokens.review_of_sentence]
     passages = csr_array(words.by_passage[:, columns].T * among)  # [C, S]
     uses, reviews = passages.sum(axis=1), csr_array(words.by_review[:, columns].T * group)
     counts = reviews.sum(axis=1)
-    is_free = (passages @ about.sign()).toarray().max(axis=1, initial=0) < _EXPLAINED * uses
+    is_free = (passages @ known.about.sign()).toarray().max(axis=1, initial=0) < _EXPLAINED * uses
+    # A fit that saw the subject may have hung its words on an old topic.
+    lemmas = list(map(words.lemma, columns))
+    is_free |= np.array(
+        [lemma in known.leaders and not known.leaders[lemma] & set(lemmas) for lemma in lemmas], dtype=bool
+    )
     # A praised agent's name is no subject, but "covid" is, though it seldom stands as a noun.
     is_thing = np.array([words.noun_share(column) >= _LEAST_NOUN for column in columns], dtype=bool)
-    is_complaint = passages @ (polarity <= -VERDICT_FROM) >= _MOSTLY * uses
+    is_complaint = passages @ (known.polarity <= -VERDICT_FROM) >= _MOSTLY * uses
     is_common = (counts >= max(_LEAST_REVIEWS, _LEAST_SHARE * group.sum())) & (z >= _Z)
     if not (may_lead := is_free & is_common & (is_thing | is_complaint)).any():
         return []

@@ -7,6 +7,7 @@ from datetime import date
 
 from model.topics.mentions import VERDICT_FROM
 
+_MOST_NAMED = 4
 _LABEL = re.compile(r"(\d{4})-(?:(Q\d)|W(\d\d)|(\d\d)(?:-(\d\d))?)")
 
 
@@ -33,6 +34,10 @@ def days(first: date, last: date) -> str:
 
 def listed(names: Sequence[str]) -> str:
     return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
+
+
+def rivals_in_words(rivals: Sequence[str]) -> str:
+    return f"its {len(rivals)} chosen rivals" if len(rivals) > _MOST_NAMED else listed(rivals) or "the other brands"
 
 
 def ordinal(number: int) -> str:

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from service.base.words import counted, signed, slice_name
+from service.base.words import counted
 from service.dashboard.alert_links import alert_link
 from service.dashboard.choice import Choice
 from service.dashboard.market_view import MarketView
 from service.results.alerts.schemas import AlertOut
+from service.results.alerts.summary import move_of
 from service.results.scores.listing import RankingOut
 
 Chart = dict[str, Any]
@@ -22,7 +23,7 @@ def score_chart(view: MarketView, choice: Choice, rows: Sequence[RankingOut], al
         value, low, high = map(view.stars, (row.score, row.low, row.high))
         found = _point(view, row, value, f"{value:.2f} {view.unit}, likely {low:.2f} to {high:.2f}")
         if alert := marks.get((row.brand, row.slice)):
-            tip = [*found["tip"][:2], f"Alert: {signed(alert.rating_change)} {view.unit}", "Click to see why"]
+            tip = [*found["tip"][:2], f"Alert: {move_of(alert, view.scale)}", "Click to see why"]
             found["alert"] = {"direction": alert.direction, "tip": tip, "href": alert_link(view, alert)}
         return found | {"low": low, "high": high}
 
@@ -41,11 +42,10 @@ def rank_chart(view: MarketView, choice: Choice, rows: Sequence[RankingOut]) -> 
 
 
 def _point(view: MarketView, row: RankingOut, value: float, figure: str) -> dict[str, Any]:
-    when = slice_name(row.slice) + " so far" * row.provisional
     return {
         "value": value,
-        "provisional": row.provisional,
-        "tip": [row.brand, when, figure, counted(row.reviews)],
+        "provisional": not view.is_whole(row.slice),
+        "tip": [row.brand, view.period(row.slice), figure, counted(row.reviews)],
         "href": view.link("reviews", brand=row.brand, slice=row.slice),
     }
 

@@ -8,11 +8,10 @@ from pydantic import BaseModel, Field
 
 from service.base import limits
 from service.base.errors import Invalid
+from service.base.words import rivals_in_words
 from service.dashboard.market_view import MarketView
 from service.records.brands import get_brand
 from service.results.scores.listing import brands_by_reviews
-
-_MOST_NAMED = 4
 
 
 class _Asked(BaseModel):
@@ -57,9 +56,4 @@ class Choice:
 
     @property
     def rivals_in_words(self) -> str:
-        rivals = [brand for brand in self.compared if brand != self.ours]
-        if not rivals:
-            return "the other brands"
-        if len(rivals) > _MOST_NAMED:
-            return f"its {len(rivals)} chosen rivals"
-        return " and ".join(filter(None, (", ".join(rivals[:-1]), rivals[-1])))
+        return rivals_in_words([brand for brand in self.compared if brand != self.ours])

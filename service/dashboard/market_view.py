@@ -23,7 +23,7 @@ from service.results.coverage import Coverage, coverage
 from service.results.scores.text_tallies import texts_in_words
 
 _BRANDS, _PERIOD = ("brand", "rival"), ("since", "slice")
-_CHOOSING = ("", "standing", "heat-map", "priorities", "brief")  # the pages on which those are chosen
+_CHOOSING = ("", "heat-map", "priorities", "brief")  # the pages on which those are chosen
 _FOLLOWING: dict[str, tuple[str, ...]] = {
     **dict.fromkeys((*_CHOOSING, "alerts"), (*_BRANDS, *_PERIOD)),
     **dict.fromkeys(("why", "reviews"), ("brand", *_PERIOD)),

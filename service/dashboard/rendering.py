@@ -9,12 +9,11 @@ from urllib.parse import urlencode
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from service.base import words
-from service.results.alerts import summary
 from model.text.languages import name_of
-from service.base.mail import recipients_of
 from service.base import words
+from service.base.mail import recipients_of
 from service.dashboard.plain import plainly
+from service.results.alerts import summary
 
 
 def url(path: str, **query: Any) -> str:
@@ -37,6 +36,7 @@ _templates.filters |= {
     "counted": words.counted,
     "counts": partial(summary.counts_of, dated=False),
     "headline": summary.headline_of,
+    "move": summary.move_of,
     "news": summary.news_of,
     "shares": summary.shares_of,
     "language": name_of,
@@ -50,7 +50,7 @@ _templates.filters |= {
     "slice_name": words.slice_name,
     "span": words.span,
     "verdict": words.verdict,
-    "day": lambda moment: f"{moment.day} {moment:%b %Y}",
+    "day": words.day,
     "moment": lambda moment: datetime.strftime(moment, "%Y-%m-%d %H:%M:%S %Z"),
 }
 _templates.tests |= {"web_address": _is_web_address, "starting": str.startswith, "holding": contains}

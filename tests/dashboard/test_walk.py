@@ -25,12 +25,13 @@ def market(served):
     return served.market("coffee", warm_up=500).load(reviews + small)
 
 
-def open_tab(page, name):
+def open_tab(page, *names):
     """Our brand is kept, though another's page was seen since."""
     page.goto("/markets/coffee?brand=Cinderpot")
     page.goto("/markets/coffee/why?brand=Aurelio")
-    with page.expect_navigation():
-        page.get_by_role("link", name=name, exact=True).click()
+    for name in names:
+        with page.expect_navigation():
+            page.get_by_role("banner").get_by_role("link", name=name, exact=True).click()
 
 
 def listed(page):
@@ -46,7 +47,7 @@ def saved(page, control):
 def test_start(page, served, audit):
     page.get_by_label("Name").fill("Kettles 2")
     page.get_by_role("button", name="Create").click()
-    page.get_by_role("link", name="Standing").click()
+    page.get_by_role("link", name="Overview").click()
     expect(page.get_by_text("This market has 0 reviews")).to_be_visible()
     audit()
 
@@ -74,15 +75,15 @@ def test_start(page, served, audit):
     expect(page.locator("#status")).to_contain_text("need 200 reviews")
 
 
-def test_standing_shows_the_apis_ranking_with_gaps_and_the_open_slice(page, market):
+def test_the_overview_shows_the_apis_ranking_with_gaps_and_the_open_slice(page, market):
     page.goto("/markets/coffee")
     page.get_by_label("Our brand").select_option("Cinderpot")
-    page.get_by_text("Largest rivals").click()
+    page.get_by_text("All rivals").click()
     page.get_by_role("checkbox", name="Emberly").check()
     with page.expect_navigation():
         page.get_by_role("button", name="Show").click()
 
-    ranking = market.items("/rankings")
+    ranking = [row for row in market.items("/rankings") if row["brand"] in ("Cinderpot", "Emberly")]
     assert page.locator("#ranking tbody th").all_inner_texts() == [row["brand"] for row in ranking]
     ours = next(row for row in ranking if row["brand"] == "Cinderpot")
     expect(page.locator("#ranking .ours")).to_contain_text(f"{3 + 2 * ours['score']:.2f}")
@@ -170,7 +171,7 @@ def test_the_sliders_move_a_topics_words_by_keyboard(page, market):
 
 
 def test_the_heat_map_puts_our_weakness_first_and_greys_thin_cells(page, market):
-    open_tab(page, "Us and rivals")
+    open_tab(page, "What to fix", "Us and rivals")
     row = page.locator(".heat tbody tr:not(.group)").first
     expect(row.locator("th")).to_have_text(market.topic_with("lid")["name"])
     expect(row.locator("td").first).to_have_class(re.compile("behind"))
@@ -199,8 +200,8 @@ def test_the_heat_map_shades_only_clear_leads_over_the_chosen_rivals_and_so_does
     assert all(float(row["lead"]) == cells[row["name"]]["lead"] for row in rows if row["lead"])
 
     page.get_by_role("link", name="Brief").click()
-    expect(page.get_by_role("heading", name="Behind Brewlark")).to_be_visible()
-    named = page.locator(".brief .plain a").all_inner_texts()
+    expect(page.get_by_role("heading", name="Against Brewlark")).to_be_visible()
+    named = re.findall("“(.*?)”", page.locator("#rivals").inner_text())
     assert named
     assert all(cells[name]["lead_is_clear"] for name in named)
 
@@ -265,7 +266,7 @@ def test_a_topic_is_previewed_defined_changed_merged_hidden_and_deleted(page, se
     def settings():
         return next((each for each in market.items("/topics/settings") if each["name"] == "Refunds"), None)
 
-    open_tab(page, "What people say")
+    open_tab(page, "What to fix", "What people say")
     page.get_by_role("link", name="Define a topic").click()
     page.get_by_label("Phrases, with").fill("refund")
     press("Preview")
@@ -320,7 +321,7 @@ def test_pass_it_on(page, served, market, audit, deliver):
     assert saved(page, page.get_by_role("button", name="Save image")).read_bytes().startswith(b"\x89PNG")
     assert len(re.findall(rb"/Type /Page\b", page.pdf(format="Letter"))) == 1
 
-    open_tab(page, "Send alerts")
+    open_tab(page, "Set up", "Send alerts")
     page.get_by_label("Address").fill(URL)
     page.get_by_role("button", name="Add").click()
     page.get_by_role("button", name="Send a test").click()
@@ -343,7 +344,7 @@ def test_pass_it_on(page, served, market, audit, deliver):
 
 
 def test_the_analyses_are_turned_on_and_a_tag_leads_to_its_reviews(page, served):
-    open_tab(page, "Analyses")
+    open_tab(page, "What to fix", "Analyses")
     for name in ("Nearest rivals", "What goes with a number", "Product tags"):
         with page.expect_navigation():
             page.get_by_role("link", name=name).click()

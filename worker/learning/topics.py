@@ -20,7 +20,7 @@ from model.text.vocabulary import Vocabulary
 from model.topics.cues import Cues
 from model.topics.dbtm import Passages, TopicModel
 from model.topics.keywords import Keywords
-from model.topics.newcomers import Words, find_newcomers
+from model.topics.newcomers import Known, Words, find_newcomers
 from model.topics.subjects import find_subjects
 from model.topics.terms import Terms
 from service.base.bulk import Row, in_chunks
@@ -155,7 +155,8 @@ class TopicRound(Round[TopicModel]):
 
     def _look_for_newcomers(self, texts: Sequence[Text], passages: Passages, words: Words) -> None:
         explained = csr_array(hstack([passages.about, self._labeller.about(texts, passages.batch)]))
-        if not (found := list(find_newcomers(self.model.past, words, periods_of(texts), explained, passages.polarity))):
+        known = Known(explained, passages.polarity, self._labeller.leaders)
+        if not (found := list(find_newcomers(self.model.past, words, periods_of(texts), known))):
             return
         with self.job.writing(self._progress) as (session, market):
             born = give_birth(session, market, texts, found)

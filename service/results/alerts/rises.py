@@ -22,7 +22,7 @@ from service.results.alerts.tables import Alert, Counted
 from service.results.scores.topic_tallies import ALL_READ, TopicTally, sum_mentions
 
 _Z_OF_A_NEW_ONE, _Z_OF_A_BIRTH = 1.0, -1.0  # against the usual bar. A topic is born only on strong evidence.
-_PRAISE = 0.35  # the mean polarity of a new subject that raises no alert
+_PRAISE = 0.45  # the mean polarity of a new subject that raises no alert
 _AT_ONCE = 2  # more alerts in one slice would tell one story several times
 _SUMS = ("reviews", "complaints", "polarity")
 
@@ -54,8 +54,12 @@ class TopicWatch:
             sorted(found, key=lambda each: (each[1].step, -each[1].margin)), lambda each: each[1].step
         ):
             findings = (self._finding(brand_id, counted, rise, starts) for counted, rise in same_time)
-            news = [each for each in findings if each.counted == "mentions" or not _is_told_by(falls, each)]
+            news = [each for each in findings if self._is_a_birth(each) or not _is_told_by(falls, each)]
             yield from (each for each in news[:_AT_ONCE] if each.last_day >= reach)
+
+    def _is_a_birth(self, rise: Finding) -> bool:
+        born = next(topic.born_on for topic in self._topics if topic.id == rise.topic_id)
+        return born is not None and self._calendar.after(self._calendar.slice_on(born)) >= rise.since
 
     def _tallies(self, brand_id: int, first: date, others: Sequence[Alert | Finding]) -> list[Row]:
         """Return them, the latest first, and then what must be taken off: a surge tells of its own days."""

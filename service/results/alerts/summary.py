@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from service.base.words import period
+from service.base.words import days, period
 from service.records.scale import Scale
 from service.results.alerts.schemas import AlertOut, IncidentOut
 from service.results.alerts.tables import Status
@@ -31,7 +31,7 @@ def summarise(alert: AlertOut, news: Status, scale: Scale) -> Summary:
     """Tell of the alert's beginning if `news` is "open", and else of that ending."""
     if alert.kind != "score":
         return _summarise_count(alert, news)
-    move, when = "fall" if alert.direction == "down" else "rise", _period(alert.since, alert.slice)
+    move, when = "fall" if alert.direction == "down" else "rise", period(alert.since, alert.slice)
     earlier = f"{alert.market}: the {move} in {when}"
     if news == "withdrawn":
         return Summary(
@@ -46,7 +46,7 @@ def summarise(alert: AlertOut, news: Status, scale: Scale) -> Summary:
     before, after = (_figure(alert.rating_before + change, scale) for change in (0, alert.rating_change))
     facts = [
         f"{alert.market}, {when}{' so far' * alert.provisional}: {after} from {alert.reviews:,} reviews,",
-        f"against {before} in {_period(alert.baseline_from, alert.baseline_to)}.",
+        f"against {before} in {period(alert.baseline_from, alert.baseline_to)}.",
     ]
     if alert.pretrained:
         facts.append("These figures run from -1 to 1, and were read from the text by a pretrained model.")
@@ -59,8 +59,7 @@ def summarise(alert: AlertOut, news: Status, scale: Scale) -> Summary:
         facts.append(f"This alert has since {'been ' * (alert.status == 'withdrawn')}{alert.status}.")
     elif abs(alert.latest_change - alert.change) >= _WORTH_TELLING:
         facts.append(_standing(alert, scale))
-    headline = f"{alert.brand} {'fell' if alert.direction == 'down' else 'rose'} by {_size(alert.change, scale)}"
-    return Summary(headline, [" ".join(facts), *_cause(alert, scale)])
+    return Summary(move_of(alert, scale), [" ".join(facts), *_cause(alert, scale)])
 
 
 def headline_of(alert: IncidentOut) -> str:
@@ -71,8 +70,10 @@ def headline_of(alert: IncidentOut) -> str:
 def news_of(alert: IncidentOut) -> str:
     """Return that headline without the brand."""
     if alert.kind == "topic":
-        news = "a new subject," if alert.counted == "mentions" else "more complaints about"
-        return f"{news} {alert.topic_name}"
+        if alert.counted == "complaints":
+            return f"more complaints about {alert.topic_name}"
+        is_new = (alert.usual or 0) < _SHARE_OF_A_NEW_ONE * alert.reviews
+        return f"{'a new subject,' if is_new else 'far more talk of'} {alert.topic_name}"
     return _SURGES[alert.counted or "complaints"]
 
 
@@ -82,22 +83,18 @@ def counts_of(alert: IncidentOut, *, dated: bool = True) -> str:
     if alert.kind == "topic":
         verb = "speak of it" if alert.counted == "mentions" else "complain of it"
         before = f"against {usual / alert.reviews:.1%} before" if usual else "where none did before"
-        when, share = f" in {_period(alert.since, alert.slice)}{so_far}" * dated, count / alert.reviews
+        when, share = f" in {period(alert.since, alert.slice)}{so_far}" * dated, count / alert.reviews
         return f"{count:,} of {alert.reviews:,} reviews{when} {verb} ({share:.1%}), {before}."
-    days = (
-        f"on {alert.first_day}" if alert.first_day == alert.last_day else f"from {alert.first_day} to {alert.last_day}"
-    )
     noun = {"praise": "reviews in praise", "copies": "copies of other reviews"}.get(alert.counted or "", "complaints")
     expected = "under 1" if usual < 0.95 else f"{usual:,.0f}"
-    when = f" {days}{so_far}" * dated
+    when = f" {days(alert.first_day, alert.last_day)}{so_far}" if dated and alert.first_day and alert.last_day else ""
     return f"{count:,} {noun}{when}, where {expected} is usual.{_REMARKS.get(alert.counted or '', '')}"
 
 
 def shares_of(alert: AlertOut) -> str:
     """Say what a surge is about."""
-    shares = [
-        f"{driver.share:.0%} are about {driver.name}" for driver in alert.drivers if driver.topic and driver.share
-    ]
+    topics = sorted((each for each in alert.drivers if each.topic and each.share), key=lambda each: -(each.share or 0))
+    shares = [f"{driver.share:.0%} are about {driver.name}" for driver in topics]
     return f"{', '.join(shares)}." if shares and alert.kind == "surge" else ""
 
 
@@ -140,10 +137,6 @@ def _standing(alert: AlertOut, scale: Scale) -> str:
     )
 
 
-def _period(first: str, last: str) -> str:
-    return last if first == last else f"{first} to {last}"
-
-
 def _size(change: float, scale: Scale) -> str:
     return f"{_figure(abs(change) * scale.radius, scale)} {scale.unit}"
 
@@ -157,10 +150,10 @@ def in_a_line(alert: AlertOut, scale: Scale) -> str:
     ending = " That is over." * (alert.status == "recovered")
     if alert.kind != "score":
         return " ".join(filter(None, (f"{headline_of(alert)}.", counts_of(alert), shares_of(alert)))) + ending
-    cause = next((f", above all over “{driver.name}”" for driver in alert.drivers if driver.topic), "")
+    cause = next((f" The main cause is “{driver.name}”." for driver in alert.drivers if driver.topic), "")
     when = period(alert.since, alert.slice) + " so far" * alert.provisional
     against = period(alert.baseline_from, alert.baseline_to)
-    return f"{move_of(alert, scale)} in {when}, against {against}{cause}.{ending}"
+    return f"{move_of(alert, scale)} in {when}, against {against}.{cause}{ending}"
 
 
 def move_of(alert: IncidentOut, scale: Scale) -> str:

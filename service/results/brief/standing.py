@@ -80,7 +80,7 @@ def _means(subject: Subject, place: Place) -> Iterator[Line]:
     if latest := place.latest:
         yield line(latest, f": {_change(subject, latest)}")
     for other in filter(None, (place.before, place.year_before)):
-        yield line(other, f". Since then: {_change(subject, other)}")
+        yield line(other, f". Since then {'it is' if other.is_clear else 'there is'} {_change(subject, other)}")
 
 
 def _rank(subject: Subject, place: Place) -> Iterator[Line]:

@@ -6,7 +6,6 @@ from functools import cached_property
 
 from sqlalchemy.orm import Session
 
-from service.base.words import listed
 from service.readings.values import shown_scale
 from service.records.calendar import Period
 from service.records.markets import Market
@@ -14,8 +13,6 @@ from service.records.scale import Scale
 from service.results.coverage import Coverage
 from service.results.fairness import Fairness, fairness
 from service.results.standing import Place, places
-
-_MOST_NAMED = 4
 
 
 @dataclass
@@ -50,12 +47,6 @@ class Subject:
     def compared(self) -> list[str]:
         """Empty stands for all."""
         return [self.brand, *self.rivals] if self.rivals else []
-
-    @property
-    def rivals_in_words(self) -> str:
-        if len(self.rivals) > _MOST_NAMED:
-            return f"its {len(self.rivals)} chosen rivals"
-        return listed(self.rivals) or "the other brands"
 
     @cached_property
     def scale(self) -> Scale:

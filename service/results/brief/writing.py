@@ -6,6 +6,7 @@ from typing import get_args
 
 from sqlalchemy.orm import Session
 
+from service.base.words import rivals_in_words
 from service.records.brands import Names, get_brand
 from service.records.calendar import Period
 from service.records.markets import Market
@@ -52,7 +53,7 @@ def brief_on(subject: Subject, parts: Collection[Part] = get_args(Part)) -> Brie
         "why": ("Why it changed", why_lines),
         "news": ("What is new", news_lines),
         "priorities": (f"What to fix first, by the reviews of {during}", priority_lines),
-        "rivals": (f"Against {subject.rivals_in_words}, in the same period", rival_lines),
+        "rivals": (f"Against {rivals_in_words(subject.rivals)}, in the same period", rival_lines),
     }
     sections = [Section(part=part, title=outline[part][0], lines=list(outline[part][1](subject))) for part in parts]
     for line in (line for section in sections for line in section.lines):

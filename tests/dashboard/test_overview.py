@@ -1,0 +1,60 @@
+"""The first page and the Brief, on simulated markets that could mislead."""
+
+import re
+
+from playwright.sync_api import expect
+
+from tests.harness import monthly, stars
+from tests.uneven import spread_out
+
+LONG = "It does what a kettle should do, more or less"
+
+
+def test_this_months_crash_is_on_the_first_page_and_in_the_brief(page, served, audit):
+    reviews = monthly([30] + [5] * 12) + stars("2026-07", 80) + monthly([40] * 13, brand="Bolt")
+    served.market("crash").load(reviews + monthly([90] * 13, brand="Cog"))
+    page.goto("/markets/crash?brand=Bolt")
+    leader = page.locator("#ranking tbody tr").first
+    cells = dict(
+        zip(
+            page.locator("#ranking thead tr > *").all_inner_texts(),
+            leader.locator("> *").all_inner_texts(),
+            strict=True,
+        )
+    )
+    assert (cells["Brand"], cells["Average"], cells["On a year before"]) == ("Acme", "4.80", "+1.00")
+    assert (cells["On the month before"], cells["Jul 2026 so far"].split()) == (
+        "unclear",
+        ["1.80", "\N{MINUS SIGN}3.00"],
+    )
+    assert cells["Rank"] == cells["Rank before"] == "1"
+    news = page.locator("#news").get_by_role("link", name="Acme fell").inner_text()
+    audit()
+
+    page.goto("/markets/crash/alerts")
+    expect(page.locator("main")).to_contain_text(re.match(r"Acme fell by [\d.]+ stars", news)[0])
+    page.goto("/markets/crash/brief?brand=Acme&rival=Cog")
+    expect(page.locator(".lead")).to_contain_text("In Jul 2026 so far it is down to 1.80 stars")
+    assert ("Cog" in (text := page.locator(".brief").inner_text()), "Bolt" in text) == (True, False)
+    page.get_by_label("To", exact=True).select_option("2026-02")
+    page.get_by_role("button", name="Show").click()
+    expect(page.locator(".lead")).to_have_text("Acme averaged 4.80 stars in Feb 2026: no clear change from Jan 2026.")
+    page.emulate_media(media="print")
+    expect(page.locator("#status")).to_be_hidden()
+
+
+def test_a_lead_that_rests_on_one_liners_or_on_other_days_is_marked_and_seen_without_them(page, served):
+    reviews = [
+        *spread_out("2026-05-01", 61, [5] * 6, "Good"),
+        *spread_out("2026-05-01", 61, [1, 5], LONG),
+        *spread_out("2026-05-01", 61, [3, 5], f"Bolt. {LONG}", brand="Bolt"),
+        *spread_out("2026-06-16", 15, [2, 5], f"Cog. {LONG}", brand="Cog"),
+    ]
+    served.market("uneven").load(reviews)
+    page.goto("/markets/uneven")
+    expect(page.locator("#uneven")).to_contain_text("75% of the reviews of Acme are one line or less, against 0%")
+    expect(page.locator("#uneven")).to_contain_text(
+        "Cog cover only part of the period: from 16 Jun 2026 to 30 Jun 2026"
+    )
+    assert page.locator("#ranking tbody th").all_inner_texts() == ["Acme", "Bolt", "Cog"]
+    assert page.locator("#ranking .fair").all_inner_texts() == ["3 3.00", "1 4.00", "2 3.50"]
