@@ -28,6 +28,9 @@ def build_parser() -> ArgumentParser:
         "--undo", type=_positive, metavar="ID", help="remove what it added, and restore what it changed"
     )
 
+    markets = command("markets", "list the markets, or rename one")
+    markets.add_argument("--rename", nargs=2, type=_text, metavar=("OLD", "NEW"))
+
     _add_brand_options(command("brands", "list a market's brands, or rename, merge or split one"))
 
     _add_export_options(command("export", "write reviews or results to standard output, as CSV or JSON"))

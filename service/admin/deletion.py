@@ -1,14 +1,15 @@
-"""Delete a brand, and every trace of it."""
+"""Delete a brand, and every trace of it. Count what a deletion would take."""
 
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
-from sqlalchemy import delete, func, select
+from sqlalchemy import ColumnElement, delete, func, select
 from sqlalchemy.orm import Session
 
 from service.base.errors import Conflict
 from service.outbound.webhooks.events import event_of
 from service.outbound.webhooks.outbox import queue_for_all
+from service.outbound.webhooks.store import webhooks_of
 from service.records.brands import Brand, brand_key, brands_by_key
 from service.records.erasures import want_erasure
 from service.records.imports import Import
@@ -20,6 +21,40 @@ from service.results.alerts.listing import describe_alert
 from service.results.alerts.tables import Alert
 
 _DELETED = "A deleted brand"
+
+
+class MarketContents(NamedTuple):
+    reviews: int  # with copies
+    brands: int
+    alerts: int
+    webhooks: int
+
+
+class BrandContents(NamedTuple):
+    reviews: int  # with copies
+    copies: int
+    alerts: int
+    aliases: list[str]
+
+
+def count_market(session: Session, market: Market) -> MarketContents:
+    return MarketContents(
+        reviews=_count(session, Review.market_id == market.id),
+        brands=_count(session, Brand.market_id == market.id, Brand.alias_of.is_(None)),
+        alerts=_count(session, Alert.market_id == market.id),
+        webhooks=len(webhooks_of(session, market)),
+    )
+
+
+def count_brand(session: Session, brand: Brand) -> BrandContents:
+    counts = select(func.count(), func.count().filter(Review.is_copy)).where(Review.brand_id == brand.id)
+    reviews, copies = session.execute(counts).one()
+    aliases = session.scalars(select(Brand.name).where(Brand.alias_of == brand.id).order_by(Brand.key))
+    return BrandContents(reviews, copies, aliases=list(aliases), alerts=_count(session, Alert.brand_id == brand.id))
+
+
+def _count(session: Session, *chosen: ColumnElement[bool]) -> int:
+    return session.scalar(select(func.count()).where(*chosen)) or 0
 
 
 def delete_brand(session: Session, market: Market, brand: Brand, now: datetime) -> None:

@@ -2,9 +2,10 @@
 
 from datetime import datetime
 from itertools import groupby
+from typing import NamedTuple
 
-from sqlalchemy import delete, exists, select
-from sqlalchemy.orm import Session
+from sqlalchemy import delete, exists, func, select
+from sqlalchemy.orm import Session, aliased
 
 from service.admin.deletion import delete_brand
 from service.base import limits
@@ -21,15 +22,39 @@ from service.records.reviews import Review, stored_rows
 from service.records.writing import ReviewWriter
 
 
+class Undoing(NamedTuple):
+    removed: int
+    restored: int
+
+
+def get_import(session: Session, market: Market, import_id: int) -> Import:
+    """Return one that kept the record which undoing needs."""
+    record = session.get(Import, import_id) if 0 < import_id < 2**63 else None
+    if record is None or record.market_id != market.id:
+        raise NotFound(f"This market has no import {import_id}.")
+    if record.options is None:
+        raise Conflict("An earlier version of brandtide ran this import, and kept no record of its rows.")
+    return record
+
+
+def count_undoing(session: Session, record: Import) -> Undoing:
+    """Count the reviews that `_undo_some` would remove and restore, without loading them."""
+    other = aliased(ImportRow)
+    of_review = exists().where(other.review_id == ImportRow.review_id)
+    later = of_review.where(other.id > ImportRow.id, other.import_id != record.id)
+    added = of_review.where(other.import_id + 0 == record.id, other.created)
+    own = select(func.count(ImportRow.review_id.distinct())).where(ImportRow.import_id == record.id)
+    return Undoing(
+        removed=session.scalar(own.where(ImportRow.created, ~later.where(other.number != AS_A_TWIN))) or 0,
+        restored=session.scalar(own.where(ImportRow.before.is_not(None), ~later, ~added)) or 0,
+    )
+
+
 def undo_import(db: Database, name: str, import_id: int, clock: Clock) -> ImportOut:
     """A batch to a transaction. If it is cut short, it can be asked for again."""
     with db.write() as session:
         market = lock_market(session, name)
-        record = session.get(Import, import_id) if 0 < import_id < 2**63 else None
-        if record is None or record.market_id != market.id:
-            raise NotFound(f"This market has no import {import_id}.")
-        if record.options is None:
-            raise Conflict("An earlier version of brandtide ran this import, and kept no record of its rows.")
+        record = get_import(session, market, import_id)
         if record.state == "undone":
             return describe_import(record, clock())
         record.state = "undoing"

@@ -60,10 +60,15 @@ def new_secret() -> str:
 
 
 def create_key(
-    session: Session, name: str, scopes: Iterable[Scope], now: datetime, market_ids: Iterable[int] | None = None
+    session: Session,
+    name: str,
+    scopes: Iterable[Scope],
+    now: datetime,
+    market_ids: Iterable[int] | None = None,
+    secret: str | None = None,
 ) -> tuple[ApiKey, str]:
     """Return the key and its secret, which is not stored."""
-    secret = new_secret()
+    secret = secret or new_secret()
     key = ApiKey(name=name, digest=digest_of(secret), scopes=sorted(set(scopes)), created_at=now)
     key.market_ids = None if market_ids is None else sorted(set(market_ids))
     session.add(key)
@@ -75,10 +80,15 @@ def list_keys(session: Session) -> Sequence[ApiKey]:
     return session.scalars(select(ApiKey).order_by(ApiKey.id)).all()
 
 
-def revoke_key(session: Session, key_id: int, now: datetime) -> None:
+def get_key(session: Session, key_id: int) -> ApiKey:
     key = next((key for key in list_keys(session) if key.id == key_id), None)
     if key is None:
         raise NotFound(f"There is no key {key_id}.")
+    return key
+
+
+def revoke_key(session: Session, key_id: int, now: datetime) -> None:
+    key = get_key(session, key_id)
     key.revoked_at = key.revoked_at or now
 
 

@@ -54,6 +54,16 @@ def access_of_token(session: Session, token: str, admin_key: str | None, now: da
     return None if key.revoked_at else key.access
 
 
+def key_id_of(session: Session, token: str) -> int | None:
+    found = session.get(SignIn, digest_of(token))
+    return found.key_id if found else None
+
+
+def secret_for(token: str, seed: str) -> str:
+    """Return a secret for a new key, which only this sign-in can work out from the seed."""
+    return f"bt_{_signed(token, f'key {seed}')}"
+
+
 def is_link(session: Session, token: str) -> bool:
     found = session.get(SignIn, digest_of(token))
     return found is not None and found.by_link

@@ -29,6 +29,7 @@ class Import(Table):
     files: Mapped[list[str]] = mapped_column(JSON)
     options: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))  # null if it cannot be undone
     tables: Mapped[list[int] | None] = mapped_column(JSON(none_as_null=True))  # the digest of each that it read
+    headers_digest: Mapped[bytes | None]  # by which its options are recalled for a later file
     new_brands: Mapped[list[int] | None] = mapped_column(JSON(none_as_null=True))
     counts: Mapped[dict[str, int] | None] = mapped_column(JSON(none_as_null=True))
     started_at: Mapped[datetime]

@@ -2,6 +2,7 @@ import json
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -127,6 +128,14 @@ def test_a_brands_name_cannot_steer_the_terminal(brandtide):
 @pytest.mark.parametrize("command", ["worker", "scheduler"])
 def test_celery_commands_need_a_broker(brandtide, command):
     assert "BRANDTIDE_BROKER_URL is not set" in brandtide(command).err
+
+
+def test_a_market_is_renamed(brandtide):
+    Path("a.csv").write_text("brand,date,rating\nAcme,2026-04-01,5\n")
+    brandtide("import", "a.csv", "--market", "tea")
+    listed = brandtide("markets", "--rename", "tea", "herbs").out
+    assert ("herbs" in listed, "tea" in listed) == (True, False)
+    assert "no market named" in brandtide("markets", "--rename", "tea", "pots").err
 
 
 def test_keys(brandtide):

@@ -6,7 +6,7 @@ import pytest
 from fastapi.routing import iter_route_contexts
 from fastapi.testclient import TestClient
 
-from service.base.keys import create_key
+from service.base.keys import create_key, list_keys
 from service.base.sign_ins import csrf_token
 from service.records.markets import get_market
 from tests.harness import NOW, review
@@ -15,6 +15,7 @@ from tests.harness import NOW, review
 WITHOUT_MARKETS = {"/healthz", "/readyz", "/docs", "/openapi.json", "/sign-in", "/sign-out"}
 LISTS = {("GET", "/v1/markets"), ("GET", "/metrics"), ("GET", "/")}
 REFUSED = {("POST", "/v1/markets"), ("POST", "/markets")}
+REFUSED |= {("GET", "/keys"), ("POST", "/keys"), ("POST", "/keys/{id}/revoke")}
 
 
 def client_for(product, *markets, scopes=("admin",)):
@@ -72,6 +73,16 @@ def test_a_limited_key_creates_no_market(embedded):
     assert "New market" not in client.get("/").text
     assert embedded.call("GET", "/v1/markets/new").status_code == 404
     assert client.post("/sign-out").status_code == 303
+
+
+def test_a_limited_key_neither_sees_nor_makes_nor_revokes_keys(embedded):
+    embedded.market("ours")
+    client = client_for(embedded, "ours")
+    wider = {"name": "wider", "scope": "admin"}
+    replies = client.get("/keys"), client.post("/keys", data=wider), client.post("/keys/1/revoke")
+    assert [reply.status_code for reply in replies] == [403] * 3
+    with embedded.db.read() as session:
+        assert [key.revoked_at for key in list_keys(session)] == [None]
 
 
 def test_scopes_still_hold_in_a_keys_own_market(embedded):

@@ -1,73 +1,128 @@
-// Every change of files or options is tried as a dry run. Only the Import button stores.
+// Each file has a card with its own choices, and every change is tried as a dry run. Only the Import button stores.
 
 import { followStatus, pause, refresh, request } from "./page.js";
 
-const part = (id) => document.getElementById(id);
-const [form, report, summary, details, uploads] = ["upload", "report", "summary", "details", "uploads"].map(part);
-const picker = form?.querySelector("[type=file]");
-let latest = 0;
+const [upload, list, storeRow, finished, uploads, template] = ["upload", "files", "store", "finished", "uploads", "file"].map((id) =>
+  document.getElementById(id),
+);
+const picker = upload?.querySelector("[type=file]");
+const storeButton = storeRow?.firstElementChild;
+let cards = [];
 
-/** The typed options are never replaced, since the user may be typing the next. */
-function show(page) {
-  const { outcome } = page.querySelector("main").dataset;
-  const focused = document.activeElement;
-  summary.replaceChildren(...page.querySelector("main").children);
-  details.replaceChildren(...(page.querySelector("aside")?.children ?? []));
-  part("store").hidden = outcome !== "ready";
-  part("options").hidden = outcome === "stored";
-  if (!focused.isConnected) part(focused.id)?.focus();
-  return outcome;
-}
+class Card {
+  outcome = "reading";
+  #latest = 0;
 
-async function send({ dryRun }) {
-  const turn = ++latest;
-  const body = new FormData();
-  for (const file of picker.files) body.append("file", file);
-  const query = new URLSearchParams([...new FormData(form), ["dry_run", dryRun]]);
-  report.ariaBusy = true;
-  try {
-    const reply = await request(`${form.action}?${query}`, { method: "POST", body, headers: { "X-CSRF-Token": form.dataset.csrf } });
-    const page = new DOMParser().parseFromString(await reply.text(), "text/html");
-    if (turn === latest) return show(page);
-  } catch {
-    summary.textContent = "The files could not be sent. Choose them again.";
-  } finally {
-    if (turn === latest) report.ariaBusy = false;
+  constructor(file) {
+    this.file = file;
+    this.form = template.content.firstElementChild.cloneNode(true);
+    this.form.querySelector("legend").textContent = file.name;
+    this.form.addEventListener("submit", (event) => event.preventDefault());
+    this.form.addEventListener("change", () => this.send(this.choices));
+    this.part("share").firstElementChild.addEventListener("click", () => this.#share());
+  }
+
+  part(name) {
+    return this.form.querySelector(`[data-part=${name}]`);
+  }
+
+  get choices() {
+    return [...new FormData(this.form)];
+  }
+
+  async send(choices, { dryRun = true } = {}) {
+    const turn = ++this.#latest;
+    const body = new FormData();
+    body.append("file", this.file);
+    const query = new URLSearchParams([...choices, ["dry_run", dryRun]]);
+    this.form.ariaBusy = true;
+    const page = await request(`${upload.dataset.url}?${query}`, { method: "POST", body, headers: { "X-CSRF-Token": upload.dataset.csrf } })
+      .then(async (reply) => new DOMParser().parseFromString(await reply.text(), "text/html"))
+      .catch(() => null);
+    if (turn !== this.#latest) return;
+    this.form.ariaBusy = false;
+    if (page?.querySelector("main")) this.#show(page);
+    else [this.outcome, this.part("summary").textContent] = ["refused", "The file could not be sent. Choose it again."];
+    showButtons();
+  }
+
+  /** The typed options are never replaced, since the user may be typing the next. */
+  #show(page) {
+    const [main, recalled, columns, preview] = ["main", "#recalled", "#columns", "#preview"].map((each) => page.querySelector(each));
+    this.outcome = main.dataset.outcome;
+    this.part("summary").replaceChildren(...main.children);
+    this.part("preview").replaceChildren(...(preview?.children ?? []));
+    this.part("choices").hidden = this.outcome === "stored";
+    if (recalled) {
+      Object.assign(this.part("recalled"), { hidden: false, textContent: recalled.textContent });
+      this.#fill(Object.entries(JSON.parse(recalled.dataset.options)));
+    }
+    // A mistyped option stops the file from being read. The columns that were chosen then stay.
+    if (!columns) return;
+    const selects = () => [...this.part("columns").querySelectorAll("select")];
+    const label = (select) => select.parentElement.firstChild.textContent;
+    const focused = selects().find((select) => select === document.activeElement);
+    this.part("columns").replaceChildren(...columns.children);
+    if (focused) selects().find((select) => label(select) === label(focused))?.focus();
+  }
+
+  #fill(choices) {
+    for (const [name, value] of choices) if (name !== "column") this.form.elements[name].value = value;
+  }
+
+  #share() {
+    for (const card of cards.filter((card) => card !== this && card.outcome !== "stored")) {
+      card.#fill(this.choices);
+      card.part("recalled").hidden = true;
+      card.send(this.choices);
+    }
   }
 }
 
+const withOutcome = (outcome) => cards.filter((card) => card.outcome === outcome);
+
+function showButtons() {
+  const [ready, open] = [withOutcome("ready").length, cards.length - withOutcome("stored").length];
+  storeRow.hidden = !ready;
+  storeButton.textContent = open === 1 ? "Import" : `Import ${ready < open ? `${ready} of ` : ""}${open} files`;
+  finished.hidden = open === cards.length;
+  for (const card of cards) card.part("share").hidden = open < 2;
+}
+
+/** One after another, so that each file is held against those before it. */
 async function store() {
-  const sending = send({ dryRun: false });
-  report.disabled = picker.disabled = true;
-  while (!(await Promise.race([sending.then(() => true), pause()]))) await refresh(uploads, uploads.dataset.url);
-  report.disabled = picker.disabled = false;
+  const chosen = withOutcome("ready").map((card) => [card, card.choices]);
+  const disable = (disabled) => {
+    for (const control of [picker, storeButton, ...list.querySelectorAll("fieldset")]) control.disabled = disabled;
+  };
+  disable(true);
+  for (const [card, choices] of chosen) {
+    const sending = card.send(choices, { dryRun: false }).then(() => true);
+    while (!(await Promise.race([sending, pause()]))) await refresh(uploads, uploads.dataset.url);
+  }
+  disable(false);
   await refresh(uploads, uploads.dataset.url);
-  if ((await sending) !== "stored") return;
-  form.reset();
-  followStatus();
+  if (withOutcome("stored").length) followStatus();
 }
 
-function tryNewFiles() {
-  // The last files' brand and columns must not carry over.
-  for (const field of report.elements) field.value = "";
-  details.replaceChildren();
-  summary.textContent = "Reading the files…";
-  part("store").hidden = true;
-  report.hidden = !picker.files.length;
-  if (picker.files.length) send({ dryRun: true });
+function tryFiles(files) {
+  if (!files.length) return;
+  cards = [...files].map((file) => new Card(file));
+  picker.value = ""; // so that the same file can be chosen again
+  list.replaceChildren(...cards.map((card) => card.form));
+  list.hidden = false;
+  showButtons();
+  for (const card of cards) card.send([["recall", true]]);
 }
 
-if (form) {
-  form.addEventListener("change", ({ target }) => (target === picker ? tryNewFiles() : send({ dryRun: true })));
-  form.addEventListener("submit", (event) => event.preventDefault());
-  part("store").addEventListener("click", store);
+if (upload) {
+  picker.addEventListener("change", () => tryFiles(picker.files));
+  storeButton.addEventListener("click", store);
   for (const type of ["dragover", "dragleave", "drop"]) {
     picker.parentElement.addEventListener(type, (event) => {
       event.preventDefault();
       picker.parentElement.classList.toggle("over", type === "dragover");
-      if (type !== "drop" || picker.disabled) return;
-      picker.files = event.dataTransfer.files;
-      tryNewFiles();
+      if (type === "drop" && !picker.disabled) tryFiles(event.dataTransfer.files);
     });
   }
 }

@@ -11,7 +11,7 @@ from service.dashboard.visits import COOKIE, Reader
 
 router = page_router()
 
-_OWN_PAGE = re.compile(r"/markets/[!-~]*")
+_OWN_PAGE = re.compile(r"/markets/[!-~]*|/keys")
 
 
 @router.get("/sign-in")

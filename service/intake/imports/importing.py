@@ -18,6 +18,7 @@ from service.base.errors import Conflict, Invalid, NotFound, Refusal
 from service.intake.imports.checking import Batch, CheckedFiles
 from service.intake.imports.files import File
 from service.intake.imports.options import ImportOptions
+from service.intake.imports.recalling import headers_digest
 from service.intake.imports.schemas import ImportReport, describe_counts
 from service.records.brands import Names
 from service.records.copies import is_made_up
@@ -106,6 +107,7 @@ class _Run:
             self._on_progress("storing", record.progress)
         with self._writing() as (session, market, record):
             record.state, record.detail = "done", f"{describe_counts(counts)}, {len(report.rejected):,} rejected."
+            record.headers_digest = headers_digest(file.headers for file in report.files)
             market.backfilled_at = self._clock()
             held = select(Import).where(Import.market_id == market.id, Import.holds_alerts_until.is_not(None))
             for each in session.scalars(held):  # this one, and any that it has completed
