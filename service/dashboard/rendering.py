@@ -1,6 +1,7 @@
 """Templates. Everything that they print is escaped, and they hold no script or style."""
 
 from datetime import datetime
+from functools import partial
 from operator import contains
 from typing import Any
 from urllib.parse import urlencode
@@ -12,6 +13,7 @@ from model.text.languages import name_of
 from service.base.mail import recipients_of
 from service.dashboard import words
 from service.dashboard.plain import plainly
+from service.results.alerts import summary
 
 
 def url(path: str, **query: Any) -> str:
@@ -33,6 +35,10 @@ _templates = Environment(
 _templates.filters |= {
     "counted": words.counted,
     "language": name_of,
+    "counts": partial(summary.counts_of, dated=False),
+    "headline": summary.headline_of,
+    "news": summary.news_of,
+    "shares": summary.shares_of,
     "number": "{:,}".format,
     "percent": words.percent,
     "period": words.period,
