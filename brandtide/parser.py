@@ -67,7 +67,7 @@ def _add_analyses(command: Callable[[str, str], ArgumentParser]) -> None:
     neighbours = command("neighbours", "print the products or brands that are talked about alike")
     for parser in (tags, outcomes, neighbours):
         _about_a_market(parser).add_argument("--turn-on", action="store_true", help="add it to the market's analyses")
-    for subject in (tags, neighbours.add_mutually_exclusive_group(required=True)):
+    for subject in (tags, neighbours):
         subject.add_argument("--product", type=_text, metavar="NAME")
         subject.add_argument("--brand", type=_text, metavar="NAME")
     for option, purpose in (
@@ -206,6 +206,7 @@ def _add_alert_options(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--status", choices=["open", "recovered", "settled", "withdrawn"], help="default: all but withdrawn"
     )
+    parser.add_argument("--kind", choices=["score", "surge", "topic"], help="default: all")
     replay = parser.add_argument_group("a replay, which changes nothing")
     replay.add_argument("--sensitivity", choices=["low", "normal", "high"])
     replay.add_argument("--least-change", type=float, metavar="X", help="in score: 0.1 is a fifth of a star in five")

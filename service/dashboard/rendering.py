@@ -1,6 +1,7 @@
 """Templates. Everything that they print is escaped, and they hold no script or style."""
 
 from datetime import datetime
+from functools import partial
 from operator import contains
 from typing import Any
 from urllib.parse import urlencode
@@ -8,7 +9,11 @@ from urllib.parse import urlencode
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from model.text.languages import name_of
+from service.base.mail import recipients_of
 from service.dashboard import words
+from service.dashboard.plain import plainly
+from service.results.alerts import summary
 
 
 def url(path: str, **query: Any) -> str:
@@ -29,10 +34,17 @@ _templates = Environment(
 )
 _templates.filters |= {
     "counted": words.counted,
+    "language": name_of,
+    "counts": partial(summary.counts_of, dated=False),
+    "headline": summary.headline_of,
+    "news": summary.news_of,
+    "shares": summary.shares_of,
     "number": "{:,}".format,
     "percent": words.percent,
     "period": words.period,
+    "plainly": plainly,
     "rate": words.rate,
+    "recipients": recipients_of,
     "signed": words.signed,
     "slice_name": words.slice_name,
     "span": words.span,
@@ -44,4 +56,6 @@ _templates.tests |= {"web_address": _is_web_address, "starting": str.startswith,
 
 
 def render(template: str, status: int = 200, **context: Any) -> HTMLResponse:
+    if isinstance(context.get("refusal"), str):
+        context["refusal"] = plainly(context["refusal"])
     return HTMLResponse(_templates.get_template(f"{template}.html").render({"view": None} | context), status)
