@@ -4,6 +4,8 @@ x-environment: &environment
   BRANDTIDE_DATABASE_URL: postgresql://brandtide:${POSTGRES_PASSWORD:?set it in .env}@postgres:5432/brandtide
   BRANDTIDE_BROKER_URL: redis://:${REDIS_PASSWORD:?set it in .env}@redis:6379/0
   BRANDTIDE_WEBHOOK_ALLOW: ${BRANDTIDE_WEBHOOK_ALLOW:-}
+  BRANDTIDE_SMTP_URL: ${BRANDTIDE_SMTP_URL:-}
+  BRANDTIDE_SMTP_FROM: ${BRANDTIDE_SMTP_FROM:-}
   BRANDTIDE_PRETRAINED: ${BRANDTIDE_PRETRAINED:-true}
 
 x-brandtide: &brandtide

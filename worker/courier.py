@@ -29,6 +29,9 @@ class Reply(NamedTuple):
     retry_after: str | None = None
 
 
+TOO_LATE = Reply(None, "No answer came in time.")
+
+
 @dataclass(frozen=True)
 class Courier:
     guard: AddressGuard
@@ -39,11 +42,11 @@ class Courier:
         try:
             return anyio.run(self._send, parcel)
         except (TimeoutError, httpx2.TimeoutException):
-            return Reply(None, "No answer came in time.")
+            return TOO_LATE
         except (Invalid, Unresolved) as refusal:
             return Reply(None, str(refusal))
         except (httpx2.HTTPError, OSError) as error:
-            return Reply(None, _printable(f"{type(error).__name__}: {error}"))
+            return Reply(None, printable(f"{type(error).__name__}: {error}"))
 
     async def _send(self, parcel: Parcel) -> Reply:
         url = parse_url(parcel.url)
@@ -75,9 +78,9 @@ async def _beginning(response: httpx2.Response) -> str | None:
     """Read the first bytes only, and as they came: a compressed body could be of any size."""
     with anyio.move_on_after(1), suppress(httpx2.HTTPError):
         async for chunk in response.aiter_raw():
-            return _printable(chunk[:_REPLY_BYTES].decode(errors="replace"))
+            return printable(chunk[:_REPLY_BYTES].decode(errors="replace"))
     return None
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     return "".join(c if c.isprintable() else " " for c in text[:_REPLY_BYTES])

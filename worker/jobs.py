@@ -19,6 +19,7 @@ from service.base.settings import Device, Settings
 from service.base.work import Work, due, lock_work
 from service.records.markets import Market
 from worker.courier import Courier
+from worker.mailer import Mailer
 
 Queue = Literal["light", "fit", "analysis"]
 
@@ -76,6 +77,7 @@ class Worker:
     others_are_waiting: Callable[["Job"], bool] = lambda _: False
     on_progress: Callable[[float, str | None], None] = lambda done, doing: None
     light_turn_seconds: float = math.inf  # a light job holds up its market's others, and its process's exit
+    mailer: Mailer = field(default_factory=Mailer)
 
     @classmethod
     def of(cls, db: Database, settings: Settings) -> Self:
@@ -84,6 +86,7 @@ class Worker:
             Courier(AddressGuard(settings.webhook_allow)),
             settings.device,
             models=settings.models if settings.pretrained else None,
+            mailer=Mailer.of(settings),
         )
 
     def run(self, step: Step, subject: int, now: datetime) -> bool:

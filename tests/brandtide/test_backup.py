@@ -19,6 +19,8 @@ from service.base.work import Work
 from tests.harness import NOW, Market, Product, analysable, monthly, review, simulated
 from tests.internet import URL
 
+DIGEST = {"every": "month", "brand": "Parent", "rivals": ["Acme"]}
+
 
 def contents(db):
     """Return all but the state of indexing, which a restore begins afresh."""
@@ -46,7 +48,7 @@ def with_a_row_of_every_kind(product):
     market.ok("POST", "/brands/Parent/aliases", {"alias": "Aurelio"})
     market.ok("PATCH", "/topics/1", {"name": "Mine"})
     market.ok("POST", "/topics/1/corrections", {"review": "last", "passage": 0, "belongs": True})
-    market.ok("POST", "/webhooks", {"url": URL})
+    market.ok("POST", "/webhooks", {"url": URL, "events": ["brand_score", "digest"], "digest": DIGEST})
     product.client.post(f"{market.path}/reviews", json=review(id="gone"), headers={"Idempotency-Key": "once"})
     market.ok("DELETE", "/reviews/gone")
     with product.db.write() as session:
@@ -79,6 +81,7 @@ def test_a_round_trip_loses_nothing_and_work_goes_on(
         assert restored.get()["state"] == "working"
         restored.product.run("index")
         assert contents(db) | {"search_entries": None} == before | {"search_entries": None}
+        assert [webhook["digest"] for webhook in restored.items("/webhooks")] == [DIGEST]
         for search in ({"q": '"the lid" -leak'}, {"q": "😀"}, {"term": "lid"}):
             assert restored.items("/reviews", **search) == market.items("/reviews", **search) != []
         assert restored.load(simulated(first="2026-05")).scores() == market.load(simulated(first="2026-05")).scores()

@@ -15,7 +15,7 @@ from service.base.addresses import AddressGuard
 from service.base.errors import Invalid
 from service.base.settings import Settings
 from service.outbound.webhooks.chat import slack_message, teams_message
-from service.results.alerts.summary import Summary
+from service.outbound.webhooks.messages import Message, Paragraph
 from tests.harness import monthly, simulated, stars
 from tests.internet import PUBLIC, URL
 
@@ -149,8 +149,8 @@ def test_a_chat_message_that_comes_late_says_what_has_happened_since(embedded):
     )
 )
 def test_any_text_stays_text_within_the_chats_limits(text):
-    summary = Summary(f"A {text}", [f"A {text}"] * 3)
-    slack, teams = slack_message(summary), teams_message(summary)
+    message = Message(f"A {text}", [Paragraph(f"A {text}")] * 3)
+    slack, teams = slack_message(message), teams_message(message)
     assert {block["text"]["type"] for block in slack["blocks"]} == {"plain_text"}
     for shown, limit in zip(strings(slack), (150, 150, 3000, 3000, 3000), strict=True):
         assert 0 < len(shown.encode("utf-16-le")) / 2 <= limit
@@ -161,4 +161,4 @@ def test_any_text_stays_text_within_the_chats_limits(text):
 
 
 def test_inert_text_looks_the_same():
-    assert strings(teams_message(Summary(HOSTILE, [])))[0].replace("\N{WORD JOINER}", "") == HOSTILE
+    assert strings(teams_message(Message(HOSTILE, [])))[0].replace("\N{WORD JOINER}", "") == HOSTILE

@@ -19,7 +19,7 @@ from worker.learning import memory, rounds
 from worker.runners.pool import Pool
 from worker.steps import STEPS
 
-ORDER = ["copies", "read", "fit", "erase", "index", "score", "announce", "deliver", "analyse"]
+ORDER = ["copies", "read", "fit", "erase", "index", "score", "announce", "digest", "deliver", "analyse"]
 
 
 def fail(_):
@@ -29,7 +29,7 @@ def fail(_):
 @pytest.mark.parametrize("name", STEPS)
 def test_a_step_that_keeps_failing_backs_off_says_why_and_recovers(embedded, name):
     market = embedded.market(warm_up=300, analyses=["neighbours"])
-    market.ok("POST", "/webhooks", {"url": URL})
+    market.ok("POST", "/webhooks", {"url": URL, "events": ["brand_score", "digest"]})
     market.post(analysable()[:500] + monthly([10] * 5 + [40]) + [review(id="gone", text="Soon gone")])
     market.ok("DELETE", "/reviews/gone")
     with embedded.db.write() as session:

@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from service.base.work import Work, work_of
 from service.outbound.webhooks.events import event_of
+from service.outbound.webhooks.loading import PAUSE_IN_LOADING
 from service.outbound.webhooks.outbox import queue_for_all
 from service.records.brands import brand_key, brands_by_key
 from service.records.calendar import Calendar
@@ -16,7 +17,6 @@ from service.records.markets import MODEL_STEPS, Market
 from service.results.alerts.tables import Alert
 from worker.jobs import Job, Step
 
-PAUSE_IN_LOADING = timedelta(seconds=20)
 LONGEST_HOLD = timedelta(hours=1)
 _FIRST_HOLD = timedelta(seconds=5)
 _WAIT_FOR_DRIVERS = timedelta(seconds=60)

@@ -7,6 +7,7 @@ from sqlalchemy.orm import Session
 from service.outbound.webhooks.answers import Failure, failure_of
 from service.outbound.webhooks.bodies import write_body
 from service.outbound.webhooks.health import forget_failures, note_failure
+from service.outbound.webhooks.loading import holds_digest
 from service.outbound.webhooks.outbox import next_delivery
 from service.outbound.webhooks.retries import paused_until, retry_at, throttled_until
 from service.outbound.webhooks.schemas import Attempt
@@ -17,6 +18,7 @@ from worker.jobs import Job, Step
 
 LEASE = timedelta(seconds=SECONDS_ALLOWED + 10)
 _ATTEMPTS_KEPT = 50
+_LOOK_AGAIN = timedelta(seconds=5)
 
 
 def _run(job: Job) -> None:
@@ -28,9 +30,13 @@ def _run(job: Job) -> None:
         if delivery.next_attempt_at and delivery.next_attempt_at > job.now:
             job.due_at = delivery.next_attempt_at
             return
-        body = write_body(session, webhook, delivery, job.now)
+        is_held = delivery.is_digest and holds_digest(session, job.market, delivery.created_at, job.now)
+        body = None if is_held else write_body(session, webhook, delivery, job.now)
+    if body is None:
+        _put_off(job, delivery.id)
+        return
     parcel = Parcel(webhook.url, signed_headers(webhook, delivery.message_id, body, job.now), body)
-    reply = job.worker.courier.send(parcel)
+    reply = (job.worker.mailer if webhook.format == "email" else job.worker.courier).send(parcel)
     failure = failure_of(webhook.format, reply.status_code, reply.detail or "")
     now = job.now + timedelta(seconds=job.seconds)
     with job.db.write() as session:
@@ -43,8 +49,21 @@ def _run(job: Job) -> None:
                     job.not_before = paused_until(reply.retry_after, now) or throttle
                 else:
                     forget_failures(webhook)
-            following = next_delivery(session, webhook, job.now)
-            job.due_at = following.next_attempt_at if following else None
+            _come_back(job, session, webhook)
+
+
+def _put_off(job: Job, delivery_id: int) -> None:
+    """This counts as no attempt, and lets the webhook's other deliveries pass."""
+    with job.db.write() as session:
+        if webhook := session.get(Webhook, job.work.subject, with_for_update=True):
+            if (delivery := session.get(Delivery, delivery_id)) and delivery.status == "pending":
+                delivery.next_attempt_at = job.now + _LOOK_AGAIN
+            _come_back(job, session, webhook)
+
+
+def _come_back(job: Job, session: Session, webhook: Webhook) -> None:
+    following = next_delivery(session, webhook, job.now)
+    job.due_at = following.next_attempt_at if following else None
 
 
 def _record(session: Session, delivery_id: int, reply: Reply, failure: Failure | None, now: datetime) -> bool:
@@ -53,7 +72,7 @@ def _record(session: Session, delivery_id: int, reply: Reply, failure: Failure |
         return False
     attempt = Attempt(at=now, status_code=reply.status_code, detail=reply.detail if failure else None)
     delivery.attempts = [*delivery.attempts, attempt.model_dump(mode="json")][-_ATTEMPTS_KEPT:]
-    if failure is None:
+    if failure is None or failure.action == "tell":
         delivery.status, delivery.next_attempt_at = "delivered", None
     elif failure.action == "drop_message":
         delivery.status, delivery.next_attempt_at = "failed", None

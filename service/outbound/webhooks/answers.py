@@ -1,4 +1,4 @@
-"""What a receiver's answer means, by Standard Webhooks and by the chats' own ways. Nothing here does I/O."""
+"""What a receiver's answer means, by Standard Webhooks, by SMTP and by the chats' own ways. Nothing here does I/O."""
 
 import re
 from http import HTTPStatus
@@ -6,7 +6,9 @@ from typing import Literal, NamedTuple
 
 from service.outbound.webhooks.tables import Format
 
-Action = Literal["retry", "slow_down", "drop_message", "disable"]
+Action = Literal["retry", "slow_down", "drop_message", "disable", "tell"]
+
+MAIL_TAKEN_FOR_SOME = "It was sent to all but"
 
 _BUSY = (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.BAD_GATEWAY, HTTPStatus.GATEWAY_TIMEOUT)
 _RECEIVERS: dict[Format, str] = {"json": "The receiver", "slack": "Slack", "teams": "Teams"}
@@ -30,6 +32,8 @@ class Failure(NamedTuple):
 
 def failure_of(format: Format, status: int | None, body: str) -> Failure | None:
     """Return None if the message was accepted."""
+    if format == "email":
+        return _mail_failure(status, body)
     receiver = _RECEIVERS[format]
     if status is None:
         return Failure("retry", f"{receiver} could not be reached.")
@@ -46,6 +50,17 @@ def failure_of(format: Format, status: int | None, body: str) -> Failure | None:
     if status in _OF_THE_MESSAGE[format]:
         return Failure("drop_message", reason)
     return Failure("slow_down" if status in _BUSY else "retry", reason)
+
+
+def _mail_failure(status: int | None, text: str) -> Failure | None:
+    """No refusal disables the webhook: most are the mail server's settings, whose mending should be enough."""
+    if status is None:
+        return Failure("retry", "The mail server could not be reached, or not securely.")
+    if status != 250:
+        return Failure("drop_message" if status >= 500 else "retry", f"The mail server answered {status}.")
+    if text.startswith(MAIL_TAKEN_FOR_SOME):
+        return Failure("tell", "The mail server refused some of the addresses.")
+    return None
 
 
 def _in_words(status: int) -> str:

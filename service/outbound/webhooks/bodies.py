@@ -5,28 +5,57 @@ from datetime import datetime
 from pydantic_core import to_json
 from sqlalchemy.orm import Session
 
+from service.base.mail import recipients_of
 from service.outbound.webhooks.chat import slack_message, teams_message
+from service.outbound.webhooks.digests import digest_settings
 from service.outbound.webhooks.events import news_in
+from service.outbound.webhooks.mail import mail_message
+from service.outbound.webhooks.messages import Message, Paragraph
 from service.outbound.webhooks.tables import Delivery, Webhook
 from service.readings.values import shown_scale
 from service.records.markets import Market
 from service.results.alerts.listing import describe_alert
 from service.results.alerts.schemas import AlertOut
-from service.results.alerts.summary import Summary, summarise
+from service.results.alerts.summary import summarise
 from service.results.alerts.tables import Alert
+from service.results.brief.schemas import BriefChoice, BriefOut
+from service.results.brief.writing import write_brief
 
 
 def write_body(session: Session, webhook: Webhook, delivery: Delivery, now: datetime) -> bytes:
     market = session.get_one(Market, webhook.market_id)
-    alert = AlertOut.model_validate(delivery.deleted_alert) if delivery.deleted_alert else None
-    if delivery.alert_id:
-        alert = describe_alert(session, market, session.get_one(Alert, delivery.alert_id), now)
+    news = _news(session, market, webhook, delivery, now)
     if webhook.format == "json":
         return to_json(
-            {"type": delivery.event, "timestamp": delivery.created_at, "data": alert or {"market": market.name}}
+            {"type": delivery.event, "timestamp": delivery.created_at, "data": news or {"market": market.name}}
         )
-    if alert:
-        summary = summarise(alert, news_in(delivery.event), shown_scale(session, market))
+    if isinstance(news, BriefOut):
+        message = _brief_message(news)
+    elif news:
+        summary = summarise(news, news_in(delivery.event), shown_scale(session, market))
+        message = Message(summary.headline, list(map(Paragraph, summary.paragraphs)))
     else:
-        summary = Summary("A test from brandtide", [f"Alerts for {market.name} will arrive here."])
-    return to_json(slack_message(summary) if webhook.format == "slack" else teams_message(summary))
+        message = Message("A test from brandtide", [Paragraph(f"Alerts for {market.name} will arrive here.")])
+    if webhook.format == "email":
+        return mail_message(message, recipients_of(webhook.url), now.astimezone(market.calendar.zone))
+    return to_json(slack_message(message) if webhook.format == "slack" else teams_message(message))
+
+
+def _news(
+    session: Session, market: Market, webhook: Webhook, delivery: Delivery, now: datetime
+) -> AlertOut | BriefOut | None:
+    if delivery.is_digest:  # as of when it was queued, so that a retry tells of the same period
+        chosen = digest_settings(webhook)
+        choice = BriefChoice(brand=chosen.brand, rivals=chosen.rivals, slice=None)
+        return write_brief(session, market, choice, delivery.created_at)
+    if delivery.alert_id:
+        return describe_alert(session, market, session.get_one(Alert, delivery.alert_id), now)
+    return AlertOut.model_validate(delivery.deleted_alert) if delivery.deleted_alert else None
+
+
+def _brief_message(brief: BriefOut) -> Message:
+    paragraphs = [Paragraph(brief.headline)]
+    for section in brief.sections:
+        paragraphs.append(Paragraph(section.title, is_heading=True))
+        paragraphs += [Paragraph(f"{line.text} “{line.quote}”" if line.quote else line.text) for line in section.lines]
+    return Message(brief.title, paragraphs)

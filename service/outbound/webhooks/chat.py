@@ -1,49 +1,58 @@
-"""Summaries as Slack and Teams messages. Reviewers' text stays text in them, and mentions nobody."""
+"""Messages for Slack and Teams. Reviewers' text stays text in them, and mentions nobody."""
 
 import html
 import re
+from itertools import accumulate, starmap
 from typing import Any
 
-from service.results.alerts.summary import Summary
+from pydantic_core import to_json
 
-# Slack's header takes 150 characters and its section 3,000. Teams takes 28 KB in all.
-_HEADLINE, _PARAGRAPH = 150, 1_000
+from service.outbound.webhooks.messages import Message
+
+# Slack takes 50 blocks, with 150 characters in a header and 3,000 in a section. Teams takes 28 KB in all.
+_HEADLINE, _PARAGRAPH, _BLOCKS, _BYTES = 150, 1_000, 50, 26_000
+_CUT_SHORT = "The rest did not fit here. It is in brandtide."
 # What could begin a mention, a tag, a link or a template. An invisible joiner breaks it and leaves its look.
 _ACTIVE = re.compile(r"[@<{\]]|:(?=/)|(?<=\w)\.(?=[^\W\d]{2})")
 
 
-def slack_message(summary: Summary) -> dict[str, Any]:
-    def plain(text: str, most: int) -> dict[str, Any]:
-        return {"type": "plain_text", "text": _for_slack(text, most), "emoji": False}
+def slack_message(message: Message) -> dict[str, Any]:
+    def block(text: str, is_heading: bool = False) -> dict[str, Any]:
+        kind, most = ("header", _HEADLINE) if is_heading else ("section", _PARAGRAPH)
+        return {"type": kind, "text": {"type": "plain_text", "text": _for_slack(text, most), "emoji": False}}
 
+    blocks = [block(message.headline, is_heading=True), *starmap(block, message.paragraphs)]
     return {
-        "text": _for_slack(summary.headline, _HEADLINE),  # for notifications
+        "text": _for_slack(message.headline, _HEADLINE),  # for notifications
         "mrkdwn": False,
         "unfurl_links": False,
         "unfurl_media": False,
-        "blocks": [
-            {"type": "header", "text": plain(summary.headline, _HEADLINE)},
-            *({"type": "section", "text": plain(paragraph, _PARAGRAPH)} for paragraph in summary.paragraphs),
-        ],
+        "blocks": _fitted(blocks, block(_CUT_SHORT)),
     }
 
 
-def teams_message(summary: Summary) -> dict[str, Any]:
+def teams_message(message: Message) -> dict[str, Any]:
     def block(text: str, **style: str) -> dict[str, Any]:
         # A TextBlock would read Markdown, and a TextRun does not.
         return {"type": "RichTextBlock", "inlines": [{"type": "TextRun", "text": _inert(text)[:_PARAGRAPH], **style}]}
 
-    body = [block(summary.headline, size="Large", weight="Bolder"), *map(block, summary.paragraphs)]
+    blocks = [block(message.headline, size="Large", weight="Bolder")]
+    blocks += [block(text, weight="Bolder") if is_heading else block(text) for text, is_heading in message.paragraphs]
     card = {
         "$schema": "http://adaptivecards.io/schemas/adaptive-card.json",
         "type": "AdaptiveCard",
         "version": "1.2",
-        "body": body,
+        "body": _fitted(blocks, block(_CUT_SHORT)),
     }
     return {
         "type": "message",
         "attachments": [{"contentType": "application/vnd.microsoft.card.adaptive", "content": card}],
     }
+
+
+def _fitted(blocks: list[dict[str, Any]], notice: dict[str, Any]) -> list[dict[str, Any]]:
+    fitting = sum(size <= _BYTES for size in accumulate(len(to_json(block)) for block in blocks[:_BLOCKS]))
+    return blocks if fitting == len(blocks) else [*blocks[: fitting - 1], notice]
 
 
 def _inert(text: str) -> str:

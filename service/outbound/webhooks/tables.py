@@ -81,3 +81,7 @@ class Delivery(Table):
     next_attempt_at: Mapped[datetime | None]  # null unless pending
     failures: Mapped[int]  # since it was last queued
     attempts: Mapped[list[dict[str, object]]] = mapped_column(JSON)
+
+    @property
+    def is_digest(self) -> bool:
+        return self.event in DIGEST_EVENTS.values()
