@@ -27,7 +27,7 @@ _LEAST_REVIEWS, _LEAST_SHARE, _Z = 8, 0.015, 5.5  # of the word that leads a sub
 _LEAST_REVIEWS_OF_A_CUE, _Z_OF_A_CUE = 3, 3.0
 _LEAST_NOUN, _MOSTLY, _EXPLAINED = 0.15, 0.5, 0.8  # shares of a word's uses
 _TOGETHER, _ALIKE = 0.25, 0.3  # a share of the rarer word's reviews, and a cosine
-_MOST_CUES = 20
+_MOST_CUES, _LEADING_CUES = 20, 2
 
 
 class Newcomer(NamedTuple):
@@ -40,7 +40,7 @@ class Newcomer(NamedTuple):
 class Known(NamedTuple):
     about: csr_array  # [passages, topics]
     polarity: Floats
-    leaders: Mapping[str, frozenset[str]]  # for each cue of a fitted topic, the words of that topic's first cues
+    fellows: Mapping[str, Sequence[str]]  # for each cue of a fitted topic, all of that topic's
 
 
 class Words:
@@ -61,6 +61,10 @@ class Words:
     @cached_property
     def as_noun(self) -> Bools:
         return as_nouns(self.batch.tokens, self.batch.languages)
+
+    @cached_property
+    def columns(self) -> dict[str, int]:
+        return {self.lemma(column): column for column in range(len(self.keys))}
 
     def noun_share(self, column: int) -> float:
         return float(self.as_noun[self._column[self.batch.tokens.word] == column].mean())
@@ -140,11 +144,7 @@ def _subject(words: Words, group: Bools, columns: Ints, z: Floats, known: Known)
     uses, reviews = passages.sum(axis=1), csr_array(words.by_review[:, columns].T * group)
     counts = reviews.sum(axis=1)
     is_free = (passages @ known.about.sign()).toarray().max(axis=1, initial=0) < _EXPLAINED * uses
-    # A fit that saw the subject may have hung its words on an old topic.
-    lemmas = list(map(words.lemma, columns))
-    is_free |= np.array(
-        [lemma in known.leaders and not known.leaders[lemma] & set(lemmas) for lemma in lemmas], dtype=bool
-    )
+    is_free |= _are_misplaced(words, columns, passages, known)
     # A praised agent's name is no subject, but "covid" is, though it seldom stands as a noun.
     is_thing = np.array([words.noun_share(column) >= _LEAST_NOUN for column in columns], dtype=bool)
     is_complaint = passages @ (known.polarity <= -VERDICT_FROM) >= _MOSTLY * uses
@@ -161,6 +161,18 @@ def _subject(words: Words, group: Bools, columns: Ints, z: Floats, known: Known)
     others = np.flatnonzero((part == part[leader]) & is_free)
     ranked = [leader, *(at for at in others[np.argsort(-counts[others], kind="stable")].tolist() if at != leader)]
     return list(columns[ranked[:_MOST_CUES]].tolist())
+
+
+def _are_misplaced(words: Words, columns: Ints, passages: csr_array, known: Known) -> Bools:
+    """A fit that saw a new subject may have made its words cues of an old topic, though they seldom meet its others."""
+    new, found = list(map(words.lemma, columns)), np.zeros(len(columns), dtype=bool)
+    for at, lemma in enumerate(new):
+        fellows = " ".join(known.fellows.get(lemma, ())).split()
+        if fellows and not set(fellows[:_LEADING_CUES]) & set(new):
+            old = [words.columns[word] for word in fellows if word in words.columns and word not in new]
+            held = passages[[at]].nonzero()[1]
+            found[at] = (words.by_passage[held][:, old].sum(axis=1) > 0).mean() < _TOGETHER
+    return found
 
 
 def _described(past: Past, words: Words, group: Bools, cues: Sequence[int]) -> Newcomer:

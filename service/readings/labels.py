@@ -26,8 +26,6 @@ from service.readings.topics import Topic, topics_of
 from service.records.corrections import Correction
 from service.records.markets import Market
 
-_LEADING_CUES = 2
-
 
 class Labels(NamedTuple):
     passages: Sequence[Row]  # one for each text
@@ -60,15 +58,15 @@ class Labeller:
         self._column = {
             topic.id: self.ids.index(at) for topic in topics if (at := topic.merged_into or topic.id) in self.ids
         }
-        born, self.leaders = (
+        born, self.fellows = (
             {cue for topic in shown if topic.born_on for cue in topic.cues or ()},
-            dict[str, frozenset[str]](),
+            dict[str, Sequence[str]](),
         )
         for topic in sorted(topics, key=lambda topic: topic.merged_into is not None):
             own = cues_of(topic, fit)
             if topic.is_a_column and not topic.is_edited:
                 own = [cue for cue in own if cue not in born]
-                self.leaders |= dict.fromkeys(own, frozenset(" ".join(own[:_LEADING_CUES]).split()))
+                self.fellows |= dict.fromkeys(own, own)
             cues[topic.merged_into or topic.id] += own
         parts = self.defined_ids, self.ids[len(self.defined_ids) :]
         self._cues = [Cues([cues[topic_id] for topic_id in ids], market.language_rules) for ids in parts]

@@ -47,8 +47,9 @@ class Coverage:
         last = last or start
         if last >= self.open:
             return " so far"
-        begins = f"from {day(self.days.first)}" * (self.days.first > start)
-        ends = f"to {day(self.days.last)}" * (self.days.last < self.calendar.last_day(last))
+        end = self.calendar.last_day(last)
+        begins = f"from {day(self.days.first)}" * (start < self.days.first <= end)
+        ends = f"to {day(self.days.last)}" * (start <= self.days.last < end)
         return f" (only {' '.join(filter(None, (begins, ends)))})" if begins or ends else ""
 
     def name(self, first: str, last: str | None = None) -> str:
@@ -77,6 +78,6 @@ def extents(session: Session, market: Market, slices: Period) -> dict[int, Exten
 
 
 def has_days(session: Session, market: Market, slices: Sequence[date]) -> bool:
-    """Some exports date each review to the first of its month."""
+    """Some exports give only the month, and so date every review to the same day of it."""
     query = select(DayTally.day).where(DayTally.market_id == market.id, DayTally.slice.in_(slices[-3:]))
-    return any(each.day > 1 for each in session.scalars(query.distinct()))
+    return len({each.day for each in session.scalars(query.distinct())}) > 1

@@ -36,7 +36,7 @@ def test_this_months_crash_is_on_the_first_page_and_in_the_brief(page, served, a
     page.goto("/markets/crash/brief?brand=Acme&rival=Cog")
     expect(page.locator(".lead")).to_contain_text("In Jul 2026 so far it is down to 1.80 stars")
     assert ("Cog" in (text := page.locator(".brief").inner_text()), "Bolt" in text) == (True, False)
-    page.get_by_label("To", exact=True).select_option("2026-02")
+    page.locator("[name=slice]").select_option("2026-02")
     page.get_by_role("button", name="Show").click()
     expect(page.locator(".lead")).to_have_text("Acme averaged 4.80 stars in Feb 2026: no clear change from Jan 2026.")
     page.emulate_media(media="print")

@@ -126,7 +126,7 @@ def test_a_surge_names_its_topic_in_a_chat_and_raises_no_topic_alert(embedded, p
     [alert] = [each for each in market.items("/alerts", brand="Aurelio") if each["kind"] != "score"]
     assert (alert["kind"], alert["from_text"]) == ("surge", not rated)
     assert alert["drivers"][0]["topic"] == market.topic_with("lid")["id"]
-    assert all(part in messages for part in ("Aurelio: a surge of complaints", f"on {TODAY} so far", "are about"))
+    assert all(part in messages for part in ("Aurelio: a surge of complaints", "on 15 Jul 2026 so far", "are about"))
 
 
 def test_a_new_subject_becomes_a_topic_in_the_open_slice_and_keeps_its_id(product, prepared):
@@ -179,3 +179,11 @@ def test_complaints_about_a_defined_topic_rise_though_the_stars_do_not(embedded,
     with_subject(reviews, BREACH)
     [alert] = market.load(reviews).items("/alerts", brand="Aurelio")
     assert (alert["kind"], alert["topic"], alert["market_wide"], born(market)) == ("topic", topic["id"], False, [])
+
+
+def test_a_subject_that_came_up_within_a_loaded_history_is_its_own_topic(embedded):
+    reviews = simulated(last="2026-07", per_month=110)
+    planted = with_subject(reviews, BREACH, month="2026-06")
+    market = embedded.market().load(reviews)
+    [alert] = market.items("/alerts", kind="topic", brand="Aurelio")
+    assert {row["id"] for row in market.items("/reviews", topic=alert["topic"])} == planted

@@ -155,7 +155,7 @@ class TopicRound(Round[TopicModel]):
 
     def _look_for_newcomers(self, texts: Sequence[Text], passages: Passages, words: Words) -> None:
         explained = csr_array(hstack([passages.about, self._labeller.about(texts, passages.batch)]))
-        known = Known(explained, passages.polarity, self._labeller.leaders)
+        known = Known(explained, passages.polarity, self._labeller.fellows)
         if not (found := list(find_newcomers(self.model.past, words, periods_of(texts), known))):
             return
         with self.job.writing(self._progress) as (session, market):
