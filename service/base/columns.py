@@ -3,7 +3,19 @@
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import BigInteger, DateTime, Dialect, Double, ForeignKey, Integer, MetaData, Text, TypeDecorator
+from sqlalchemy import (
+    BigInteger,
+    ColumnElement,
+    DateTime,
+    Dialect,
+    Double,
+    ForeignKey,
+    Integer,
+    MetaData,
+    Text,
+    TypeDecorator,
+    func,
+)
 from sqlalchemy.orm import DeclarativeBase, MappedColumn, mapped_column
 
 # SQLite would hand a deleted top id to the next row, and a worker's results would land on the wrong one.
@@ -43,3 +55,8 @@ class Table(DeclarativeBase):
 def owned_by(table: str, **options: Any) -> MappedColumn[Any]:
     """Refer to a row of `table`, and go when it goes."""
     return mapped_column(ForeignKey(f"{table}.id", ondelete="CASCADE"), **options)
+
+
+def sum_of(column: Any) -> ColumnElement[Any]:
+    """Postgres would make a sum of whole numbers a decimal."""
+    return func.sum(column).cast(column.type)

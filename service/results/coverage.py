@@ -8,6 +8,7 @@ from typing import NamedTuple
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from service.base.columns import sum_of
 from service.base.words import day, period
 from service.records.calendar import Calendar, Period
 from service.records.markets import Market
@@ -71,10 +72,10 @@ def coverage(session: Session, market: Market, now: datetime) -> Coverage:
 
 def extents(session: Session, market: Market, slices: Period) -> dict[int, Extent]:
     """Return each brand's."""
-    reviews = func.sum(DayTally.reviews)
+    reviews = sum_of(DayTally.reviews)
     query = select(DayTally.brand_id, func.min(DayTally.day), func.max(DayTally.day), reviews)
     query = query.where(DayTally.market_id == market.id, DayTally.slice.between(*slices)).group_by(DayTally.brand_id)
-    return {brand_id: Extent(*extent) for brand_id, *extent in session.execute(query)}
+    return {brand_id: Extent(first, last, count) for brand_id, first, last, count in session.execute(query)}
 
 
 def has_days(session: Session, market: Market, slices: Sequence[date]) -> bool:

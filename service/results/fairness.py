@@ -6,6 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from service.base.columns import sum_of
 from service.base.words import days, percent
 from service.readings.values import shown_scale
 from service.records.brands import Names
@@ -109,7 +110,7 @@ def _one_liners(sums: dict[str, _Sums]) -> list[str]:
 
 def _sums(session: Session, market: Market, within: Period, brands: Collection[str]) -> dict[str, _Sums]:
     names = Names(session, market).by_id
-    query = select(DayTally.brand_id, *(func.sum(getattr(DayTally, name)) for name in _Sums._fields))
+    query = select(DayTally.brand_id, *(sum_of(getattr(DayTally, name)) for name in _Sums._fields))
     query = query.where(DayTally.market_id == market.id, in_days(DayTally, market, *within)).group_by(DayTally.brand_id)
     found = {names[brand_id].name: _Sums(*sums) for brand_id, *sums in session.execute(query)}
     return {name: sums for name, sums in found.items() if not brands or name in brands}

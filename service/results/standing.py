@@ -6,9 +6,10 @@ from math import sqrt
 from typing import NamedTuple
 
 from pydantic import BaseModel, Field
-from sqlalchemy import func, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from service.base.columns import sum_of
 from service.base.paging import EVERYTHING
 from service.readings.values import shown_scale
 from service.records.brands import Brand
@@ -79,7 +80,7 @@ def places(session: Session, market: Market, start: date, latest: date | None, n
 def _plain_means(session: Session, market: Market, start: date, rows: Sequence[RankingOut]) -> dict[str, _Plain]:
     """A mean is that of the ratings, unless most of the reviews have none."""
     sums = Tally.rated, Tally.value, Tally.value_squares, Tally.unrated, Tally.polarity, Tally.polarity_squares
-    query = select(Brand.name, *map(func.sum, sums)).join(Brand, Brand.id == Tally.brand_id).group_by(Brand.name)
+    query = select(Brand.name, *map(sum_of, sums)).join(Brand, Brand.id == Tally.brand_id).group_by(Brand.name)
     tallies = {
         name: rest for name, *rest in session.execute(query.where(Tally.market_id == market.id, Tally.slice == start))
     }

@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 
 from model.arrays import Floats
 from model.series.rises import is_shared
+from service.base.columns import sum_of
 from service.readings.fits import Mention, live_fit, mentioned_in, says
 from service.readings.quotes import Sentence
 from service.readings.samples import Sample, sample_texts
@@ -148,7 +149,7 @@ def rivals_have_it(session: Session, market: Market, alert: Alert | Finding) -> 
 
 def _by_day(session: Session, market: Market, alert: Alert | Finding, days: Period) -> dict[int, tuple[int, int]]:
     """Return each brand's count of what the alert counted, and the number of days."""
-    query = select(DayTally.brand_id, func.sum(getattr(DayTally, alert.counted or "complaints")))
+    query = select(DayTally.brand_id, sum_of(getattr(DayTally, alert.counted or "complaints")))
     query = query.where(DayTally.market_id == market.id, in_days(DayTally, market, *days)).group_by(DayTally.brand_id)
     return {brand_id: (count, (days.last - days.first).days + 1) for brand_id, count in session.execute(query)}
 

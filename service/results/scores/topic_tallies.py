@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Select, and_, func, literal, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from service.base.bulk import Diff, Row
-from service.base.columns import Table, owned_by
+from service.base.columns import Table, owned_by, sum_of
 from service.readings.fits import Fit, Mention, ReviewPassages, live_fit, mentioned_in, says
 from service.records.calendar import Period
 from service.records.languages import review_origin
@@ -42,8 +42,7 @@ def summed(
     market: Market, by: Collection[Any], sums: Collection[Any], period: Period | None = None
 ) -> Select[*tuple[Any, ...]]:
     """Return the query for these columns' sums, each row led by its group."""
-    totals = (func.sum(column).cast(column.type) for column in sums)  # Postgres would make whole numbers decimals
-    query = select(*by, *totals).where(TopicTally.market_id == market.id).group_by(*by)
+    query = select(*by, *map(sum_of, sums)).where(TopicTally.market_id == market.id).group_by(*by)
     return query.where(TopicTally.slice.between(*period)) if period else query
 
 
