@@ -34,6 +34,7 @@ def test_a_step_that_keeps_failing_backs_off_says_why_and_recovers(embedded, nam
     market.ok("DELETE", "/reviews/gone")
     with embedded.db.write() as session:
         want(session, "copies", get_market(session, "m").id, embedded.now)  # as an upgrade does
+        want(session, "digest", get_market(session, "m").id, embedded.now)  # a new webhook's call is not timed
     for earlier in ORDER[: ORDER.index(name)]:
         embedded.now += timedelta(minutes=1)
         embedded.run(earlier)
