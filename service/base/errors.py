@@ -3,6 +3,7 @@
 from http import HTTPStatus
 from typing import Any
 
+from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 
@@ -35,3 +36,7 @@ def explain(errors: list[ErrorDetails]) -> str:
         message = error["msg"].removeprefix("Value error, ")
         parts.append(f"{place}: {message}" if place else message)
     return "; ".join(parts)
+
+
+def reason_of(error: ValidationError | Refusal) -> str:
+    return str(error) if isinstance(error, Refusal) else explain(error.errors())

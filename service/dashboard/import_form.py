@@ -4,10 +4,6 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from pydantic import ValidationError
-
-from service.base.errors import Refusal
-from service.dashboard.form_words import in_form_words
 from service.intake.imports.metrics import PREFIX
 
 _LABELS = {
@@ -70,13 +66,6 @@ def column_controls(
     for choice in list(left):
         add(f"{choice.partition('=')[0].removeprefix(PREFIX).capitalize()} column", choice, {"": "Automatic"})
     return controls
-
-
-def advice(error: ValidationError | Refusal) -> str:
-    if isinstance(error, ValidationError):
-        labels = {name.replace("-", "_"): label for name, label in _LABELS.items()}
-        return in_form_words(error, labels | {"column": "Columns"})
-    return in_page_words(str(error))
 
 
 def in_page_words(message: str) -> str:

@@ -96,8 +96,8 @@ def test_a_market_is_changed_renamed_and_deleted(page, served, audit):
     served.market("old").post([review(id=1), review(id=2)])
     page.goto("/markets/old/settings")
     audit()
-    page.get_by_label("Name").fill("New name")
-    page.get_by_label("Language").select_option(label="German")
+    page.get_by_label("Name", exact=True).fill("New name")
+    page.get_by_role("combobox", name="Language").select_option(label="German")
     press(page, "Save")
     assert served.call("GET", "/v1/markets/New name").json()["language"] == "de"
     press(page, "Delete", "link")

@@ -36,7 +36,7 @@ def test_a_refused_form_keeps_what_was_typed_and_uses_the_pages_words(embedded):
     for path, form, kept, said in (
         ("/markets/m/settings", SETTINGS | {"name": "a/b"}, 'value="a/b"', "“Name” must be up to 64"),
         ("/markets/m/settings", SETTINGS | {"name": "taken"}, 'value="taken"', "already a market named"),
-        ("/markets/m/settings", SETTINGS | {"name": "m", "warm_up": "x"}, 'value="x"', "“Rated texts to start from”"),
+        ("/markets/m/settings", SETTINGS | {"name": "m", "warm_up": "x"}, 'value="x"', "“Ratings to learn from”"),
         ("/markets/m/brands", {"do": "rename", "brand": "Acme", "name": "BOLT"}, 'value="BOLT"', "merge them instead"),
         ("/markets/m/brands", {"brand": "Acme", "name": "Acme"}, '"Acme" selected', "two different brands"),
         ("/keys", {"name": "Shop", "scope": "read", "limited": True}, 'value="Shop"', "at least one market"),

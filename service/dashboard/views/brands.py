@@ -10,9 +10,8 @@ from sqlalchemy.orm import Session
 
 from service.admin.brands import BrandChange, BrandOut, NewAlias, add_alias, list_brands, remove_alias, rename_brand
 from service.admin.deletion import count_brand, erase_brand
-from service.base.errors import Invalid, NotFound, Refusal
+from service.base.errors import Invalid, NotFound, Refusal, reason_of
 from service.base.paging import EVERYTHING
-from service.dashboard.form_words import in_form_words
 from service.dashboard.market_view import market_url, viewing
 from service.dashboard.pages import page_router, see_other
 from service.dashboard.visits import Admin, Visit
@@ -22,7 +21,6 @@ from service.records.markets import Market, lock_market
 router = page_router("/markets/{market}/brands")
 
 _Action = Literal["rename", "merge", "split", "delete"]
-_LABELS = {"name": "New name", "alias": "Merge this brand"}
 
 
 class _Form(BaseModel):
@@ -47,7 +45,7 @@ def change_brand(market: str, form: Annotated[_Form, Form()], visit: Admin) -> R
         with visit.db.write() as session:
             _change(session, lock_market(session, market), form, visit)
     except (ValidationError, Refusal) as error:
-        return _page(visit, market, form, refusal=in_form_words(error, _LABELS))
+        return _page(visit, market, form, refusal=reason_of(error))
     return see_other(market_url(market, "brands", done=form.do))
 
 

@@ -5,9 +5,9 @@ from pydantic import ValidationError
 
 from service.admin.undoing import count_undoing, get_import, undo_import
 from service.api.imports import uploaded_files
-from service.base.errors import Refusal
+from service.base.errors import Refusal, explain
 from service.base.paging import Paging
-from service.dashboard.import_form import advice, column_controls, in_page_words
+from service.dashboard.import_form import column_controls, in_page_words
 from service.dashboard.market_view import market_url, viewing
 from service.dashboard.pages import page_router, see_other
 from service.dashboard.visits import Admin, Ingester, Reader, Visit
@@ -49,9 +49,9 @@ def import_files(
         report = importing.import_files(visit.db, found, files, options, visit.request.app.state.clock)
         outcome |= {"report": report, "headers": report.files[0].headers, "columns": report.files[0].columns}
     except ValidationError as error:
-        outcome["refusal"] = advice(error)
+        outcome["refusal"] = explain(error.errors())
     except Refusal as error:
-        outcome |= error.details | {"refusal": advice(error)}
+        outcome |= error.details | {"refusal": in_page_words(str(error))}
     controls = column_controls(outcome["headers"], outcome["columns"], asked["column"])
     with viewing(visit, market) as view:
         form = {"asked": asked, "recalled": recalled, "controls": controls}

@@ -10,11 +10,10 @@ from pydantic import BaseModel, Field, ValidationError
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
-from service.base.errors import Conflict, Invalid
+from service.base.errors import Conflict, Invalid, reason_of
 from service.base.fields import Name
 from service.base.keys import ApiKey, Scope, create_key, find_key, get_key, list_keys, revoke_key
 from service.base.sign_ins import key_id_of, secret_for
-from service.dashboard.form_words import in_form_words
 from service.dashboard.pages import page_router, see_other
 from service.dashboard.visits import Admin, Visit
 from service.records.markets import all_markets
@@ -62,7 +61,7 @@ def make_key(form: Annotated[_Form, Form()], visit: Admin) -> Response:
         with suppress(IntegrityError), visit.db.write() as session:
             create_key(session, name, form.scope, visit.now, _market_ids(session, form), secret_for(visit.token, seed))
     except (ValidationError, Invalid) as error:
-        return _page(visit, form, 422, refusal=in_form_words(error, {"name": "Name"}))
+        return _page(visit, form, 422, refusal=reason_of(error))
     response = see_other("/keys")
     response.set_cookie(_JUST_MADE, seed, _SECONDS_TO_COLLECT, path="/keys", httponly=True, samesite="strict")
     return response

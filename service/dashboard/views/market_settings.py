@@ -12,8 +12,7 @@ from model.text.languages import NAMES
 from service.admin.changes import change_market
 from service.admin.deletion import count_market
 from service.admin.markets import MarketChange
-from service.base.errors import Conflict, Invalid, NotFound
-from service.dashboard.form_words import in_form_words
+from service.base.errors import Conflict, Invalid, NotFound, reason_of
 from service.dashboard.market_view import MarketView, market_url, viewing
 from service.dashboard.pages import page_router, see_other
 from service.dashboard.visits import Admin
@@ -23,17 +22,6 @@ router = page_router("/markets/{market}/settings")
 
 _ZONES = sorted(available_timezones())
 _LANGUAGES = dict(sorted(NAMES.items(), key=itemgetter(1)))
-_LABELS = {
-    "name": "Name",
-    "slice": "Compare by",
-    "language": "Language",
-    "timezone": "Time zone",
-    "rating_scale": "Rating scale",
-    "mode": "Learn from ratings",
-    "pretrained": "Pretrained models",
-    "topics": "Most topics",
-    "warm_up": "Rated texts to start from",
-}
 
 
 class _Form(BaseModel):
@@ -81,7 +69,7 @@ def save_settings(market: str, form: Annotated[_Form, Form()], visit: Admin) -> 
                 raise
     except (ValidationError, Invalid, Conflict) as error:
         with viewing(visit, market) as view:
-            return _page(view, form, refusal=in_form_words(error, _LABELS))
+            return _page(view, form, refusal=reason_of(error))
     return see_other(market_url(form.name, "settings", saved="true"))
 
 
@@ -102,5 +90,5 @@ def delete(market: str, id: Annotated[int, Form()], visit: Admin) -> Response:
 
 
 def _page(view: MarketView, form: _Form, refusal: str | None = None, *, saved: bool = False) -> Response:
-    options = {"languages": _LANGUAGES, "zones": _ZONES, "labels": _LABELS}
+    options = {"languages": _LANGUAGES, "zones": _ZONES}
     return view.render("market_settings", 422 if refusal else 200, form=form, refusal=refusal, saved=saved, **options)
