@@ -1,14 +1,13 @@
 """Changing, renaming and deleting a market."""
 
 from contextlib import suppress
-from operator import itemgetter
 from typing import Annotated
 from zoneinfo import available_timezones
 
 from fastapi import Form, Response
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from model.text.languages import NAMES
+from model.text.languages import LANGUAGES, name_of
 from service.admin.changes import change_market
 from service.admin.deletion import count_market
 from service.admin.markets import MarketChange
@@ -21,7 +20,7 @@ from service.records.markets import Market, delete_market, lock_market
 router = page_router("/markets/{market}/settings")
 
 _ZONES = sorted(available_timezones())
-_LANGUAGES = dict(sorted(NAMES.items(), key=itemgetter(1)))
+_LANGUAGES = {code: name_of(code) for code in sorted(LANGUAGES, key=name_of)}
 
 
 class _Form(BaseModel):
