@@ -119,6 +119,20 @@ def test_on_a_phone_no_header_breaks_inside_a_word_and_languages_have_names(page
     expect(page.locator("[name=language] :checked")).to_have_text("Korean")
 
 
+def test_the_watch_list_shows_with_the_alerts_and_is_changed(page, served):
+    market = served.market("watched").load([review(brand=brand) for brand in ("Acme", "Bolt", "Crest")])
+    market.ok("PATCH", "", {"alerts": {"brands": ["Bolt"]}})
+    page.goto("/markets/watched/alerts")
+    expect(page.get_by_text("Alerts are raised only for Bolt.")).to_be_visible()
+    page.get_by_role("link", name="Watch list").click()
+    page.get_by_text("Watch 1 brand").click()
+    page.get_by_role("checkbox", name="Acme").check()
+    press(page, "Try on the past")
+    press(page, "Use these settings")
+    assert market.get()["alerts"]["brands"] == ["Acme", "Bolt"]
+    expect(page.get_by_text("only for Acme, Bolt.")).to_be_visible()
+
+
 def test_an_unknown_path_is_a_page_but_not_under_v1(page):
     assert page.goto("/markets/coffee/nowhere").status == 404
     expect(page.get_by_text("There is no page at this address")).to_be_visible()

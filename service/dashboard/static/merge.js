@@ -1,6 +1,7 @@
 // Brings a page up to date without touching what the user may be typing in.
 
 const FIELDS = "input:not([type=hidden]), select, textarea";
+const SAID_ONCE = "[data-once], #refused"; // a secret or a refusal, which a fresh page lacks
 
 /** Tells a form from the others on its page, whatever has been typed in it. */
 function identity(form) {
@@ -20,7 +21,7 @@ export function merge(shown, fresh) {
     while (next !== node) {
       const gone = next;
       next = gone.nextSibling;
-      gone.remove();
+      if (!gone.matches?.(SAID_ONCE)) gone.remove();
     }
   };
   const old = [...shown.children];
@@ -44,12 +45,13 @@ export function merge(shown, fresh) {
   removeUpTo(null);
 }
 
-/** Start the scripts that the page has gained, and those that draw from data which it has gained. */
-export async function startScripts(page, hasNewData) {
+/** Start the scripts that the page has gained, and start again those that draw from its data. */
+export async function startScripts(page) {
+  const hasData = document.querySelector("main script[type='application/json']");
   const running = [...document.scripts].map((script) => script.getAttribute("src"));
   for (const script of page.head.querySelectorAll("script[src]:not([src='/static/page.js'])")) {
     const [src, isModule] = [script.getAttribute("src"), script.type === "module"];
-    if (running.includes(src) && !(isModule && hasNewData)) continue;
+    if (running.includes(src) && !(isModule && hasData)) continue;
     // A module runs once for each address.
     const added = Object.assign(document.createElement("script"), { type: script.type, src: running.includes(src) ? `${src}?${Date.now()}` : src });
     await new Promise((resolve) => document.head.append(Object.assign(added, { onload: resolve, onerror: resolve })));

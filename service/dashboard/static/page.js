@@ -30,14 +30,9 @@ async function updateInPlace() {
   const page = await poll(location.href);
   const [shown, fresh] = [document, page].map((each) => each?.querySelector("main"));
   if (!fresh) return false;
-  const data = () => [...shown.querySelectorAll("script[type='application/json']")];
-  const before = data();
-  // What is said only once, such as a secret or a refusal, is not in the fresh page.
-  const once = [...shown.querySelectorAll(":scope > :is([data-once], #refused)")];
-  fresh.querySelector("#status")?.after(...once.map((each) => each.cloneNode(true)));
   merge(shown, fresh);
   document.title = page.title;
-  await startScripts(page, data().some((each) => !before.includes(each)));
+  await startScripts(page);
   return true;
 }
 

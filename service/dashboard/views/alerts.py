@@ -4,6 +4,7 @@ from typing import Annotated
 from fastapi import Form, Query, Response
 from pydantic import BaseModel, Field
 
+from service.base import limits
 from service.base.paging import Paging
 from service.dashboard.alert_links import alert_link, reviews_link
 from service.dashboard.market_view import market_url, viewing
@@ -25,16 +26,21 @@ class _Trial(BaseModel):
     least: float | None = Field(default=None, ge=0, allow_inf_nan=False)  # on the scale that is shown
     kinds: list[AlertKind] = Field(default=[], max_length=10)
     kinds_given: bool = False  # a form sends nothing for boxes that are all unticked
+    watch: list[str] = Field(default=[], max_length=limits.BRANDS)
+    watch_given: bool = False
 
     def settings(self, market: Market, scale: Scale) -> AlertSettings:
         least = market.least_change if self.least is None else round(self.least / scale.radius, 6)
         kinds = self.kinds if self.kinds or self.kinds_given else alert_settings(market).kinds
-        return AlertSettings(sensitivity=self.sensitivity or market.sensitivity, least_change=least, kinds=kinds)
+        brands = self.watch or (None if self.watch_given else market.watched_brands)
+        sensitivity = self.sensitivity or market.sensitivity
+        return AlertSettings(sensitivity=sensitivity, least_change=least, kinds=kinds, brands=brands)
 
 
 def _is_in_use(settings: AlertSettings, market: Market) -> bool:
     tried, used = (
-        (each.sensitivity, each.least_change, set(each.kinds)) for each in (settings, alert_settings(market))
+        (each.sensitivity, each.least_change, set(each.kinds), each.brands and sorted(each.brands))
+        for each in (settings, alert_settings(market))
     )
     return tried == used
 

@@ -85,7 +85,7 @@ def _still_there(session: Session, market: Market, kind: Kind, nearest: list[Nei
         return [each for each in nearest if each.brand in remaining]
     query = select(Review.brand_id, Review.product).distinct()
     query = query.where(Review.market_id == market.id, Review.product.in_([each.product for each in nearest]))
-    names, products = Names(session, market), set(session.execute(query).tuples())
+    names, products = Names(session, market), {(brand_id, product) for brand_id, product in session.execute(query)}
     return [
         each.model_copy(update={"brand": names.by_id[brand.main_id].name})
         for each in nearest
