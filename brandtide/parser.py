@@ -28,6 +28,9 @@ def build_parser() -> ArgumentParser:
         "--undo", type=_positive, metavar="ID", help="remove what it added, and restore what it changed"
     )
 
+    markets = command("markets", "list the markets, or rename one")
+    markets.add_argument("--rename", nargs=2, type=_text, metavar=("OLD", "NEW"))
+
     _add_brand_options(command("brands", "list a market's brands, or rename, merge or split one"))
 
     _add_export_options(command("export", "write reviews or results to standard output, as CSV or JSON"))
@@ -46,6 +49,11 @@ def build_parser() -> ArgumentParser:
     priorities.add_argument("--brand", required=True, type=_text, metavar="NAME")
     _add_rivals(priorities)
     _add_period(priorities, "the last year")
+
+    brief = _about_a_market(command("brief", "say where a brand stands, what is new and what to fix first"))
+    brief.add_argument("--brand", type=_text, metavar="NAME", help="default: the one with most reviews")
+    _add_rivals(brief)
+    _add_period(brief, "the latest whole one, and a year for topics")
 
     _add_review_options(command("reviews", "search the reviews, and print their passages by topic and verdict"))
 

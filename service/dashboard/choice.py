@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from service.base import limits
 from service.base.errors import Invalid
+from service.base.words import rivals_in_words
 from service.dashboard.market_view import MarketView
 from service.records.brands import get_brand
 from service.results.scores.listing import brands_by_reviews
@@ -55,7 +56,4 @@ class Choice:
 
     @property
     def rivals_in_words(self) -> str:
-        rivals = [brand for brand in self.compared if brand != self.ours]
-        if not rivals:
-            return "the other brands"
-        return rivals[0] if len(rivals) == 1 else f"its {len(rivals)} chosen rivals"
+        return rivals_in_words([brand for brand in self.compared if brand != self.ours])

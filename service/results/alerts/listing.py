@@ -12,6 +12,7 @@ from service.readings.topics import Topic
 from service.readings.values import rests_on_pretrained, shown_scale
 from service.records.alert_settings import AlertSettings, alert_settings
 from service.records.brands import Brand, find_name, get_brand
+from service.records.calendar import Period
 from service.records.markets import AlertKind, Market
 from service.results.alerts.detection import Finding, detect
 from service.results.alerts.schemas import AlertOut, IncidentOut
@@ -47,12 +48,16 @@ def list_alerts(
     paging: Paging,
     now: datetime,
     kind: AlertKind | None = None,
+    *,
+    raised: Period | None = None,
 ) -> Page[AlertOut]:
     query = select(Alert).where(
         Alert.market_id == market.id, Alert.status == status if status else Alert.status != "withdrawn"
     )
     if kind:
         query = query.where(Alert.kind == kind)
+    if raised:
+        query = query.where(Alert.slice.between(*raised))
     if brands:
         query = query.where(Alert.brand_id.in_(find_name(session, market, name).main_id for name in brands))
     rows, cursor = fetch_page(session, query, [Alert.slice, Alert.since, Alert.id], paging, descending=True)
