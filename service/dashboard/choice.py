@@ -14,26 +14,26 @@ from service.records.brands import get_brand
 from service.results.scores.listing import brands_by_reviews
 
 
-class _Asked(BaseModel):
+class ChoiceQuery(BaseModel):
     brand: str | None = None
     rival: list[str] = Field(default=[], max_length=limits.BRANDS)
     since: str | None = None
     slice: str | None = None
 
 
-Asked = Annotated[_Asked, Query()]
+Asked = Annotated[ChoiceQuery, Query()]
 
 
 @dataclass(frozen=True)
 class Choice:
-    asked: _Asked
+    asked: ChoiceQuery
     ours: str | None
     shown: list[str]  # ours first
     first: str
     last: str
 
     @classmethod
-    def of(cls, view: MarketView, asked: _Asked, *, slices: int, brands: int) -> Self:
+    def of(cls, view: MarketView, asked: ChoiceQuery, *, slices: int, brands: int) -> Self:
         """By default, take the latest `slices`, and the `brands` with most reviews in them."""
         last = min(view.label(asked.slice or view.slices[-1]), view.slices[-1])
         earlier = [label for label in view.slices if label <= last][-slices:] or [last]

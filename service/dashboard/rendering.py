@@ -14,6 +14,7 @@ from service.base import words
 from service.base.mail import recipients_of
 from service.dashboard.plain import plainly
 from service.results.alerts import summary
+from service.results.drivers.ranking import leading_causes
 
 
 def url(path: str, **query: Any) -> str:
@@ -40,6 +41,7 @@ _templates.filters |= {
     "news": summary.news_of,
     "shares": summary.shares_of,
     "language": name_of,
+    "leading_causes": leading_causes,
     "number": "{:,}".format,
     "percent": words.percent,
     "period": words.period,

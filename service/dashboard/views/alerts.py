@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 from service.base import limits
 from service.base.paging import Paging
 from service.dashboard.alert_links import alert_link, reviews_link
+from service.dashboard.choice import Choice, ChoiceQuery
 from service.dashboard.market_view import market_url, viewing
 from service.dashboard.pages import page_router, see_other
 from service.dashboard.visits import Admin, Reader
@@ -19,6 +20,12 @@ from service.results.alerts import listing
 router = page_router("/markets/{market}/alerts")
 
 _PER_PAGE = 30
+
+
+class _Asked(ChoiceQuery):
+    only: str | None = None
+    kind: AlertKind | None = None
+    cursor: str | None = None
 
 
 class _Trial(BaseModel):
@@ -46,19 +53,22 @@ def _is_in_use(settings: AlertSettings, market: Market) -> bool:
 
 
 @router.get("")
-def show_alerts(
-    market: str, visit: Reader, only: str | None = None, kind: AlertKind | None = None, cursor: str | None = None
-) -> Response:
+def show_alerts(market: str, asked: Annotated[_Asked, Query()], visit: Reader) -> Response:
     with viewing(visit, market) as view:
         if not view.slices:
             return view.render_empty()
-        brands = [only] if only else []
-        page = listing.list_alerts(view.session, view.market, brands, None, Paging(_PER_PAGE, cursor), view.now, kind)
+        choice = Choice.of(view, asked, slices=len(view.slices), brands=1)
+        brands, paging = [asked.only] if asked.only else choice.compared, Paging(_PER_PAGE, asked.cursor)
+        raised = view.market.calendar.period(choice.first, choice.last) if asked.since or asked.slice else None
         return view.render(
             "alerts",
-            page=page,
-            only=only,
-            kind=kind,
+            page=listing.list_alerts(
+                view.session, view.market, brands, None, paging, view.now, asked.kind, raised=raised
+            ),
+            asked=asked,
+            choice=choice,
+            brands=brands,
+            within={"since": choice.first, "slice": choice.last} if raised else {},
             why=partial(alert_link, view),
             reviews=partial(reviews_link, view),
         )

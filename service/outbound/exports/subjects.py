@@ -61,7 +61,8 @@ def _topics(session: Session, market: Market, wanted: ExportFilter, paging: Pagi
 
 
 def _alerts(session: Session, market: Market, wanted: ExportFilter, paging: Paging, now: datetime) -> Page[AlertOut]:
-    return list_alerts(session, market, [wanted.brand] if wanted.brand else [], None, paging, now, wanted.kind)
+    brands = [name for name in (wanted.brand, *wanted.rival) if name]
+    return list_alerts(session, market, brands, None, paging, now, wanted.kind, raised=wanted.period(market.calendar))
 
 
 def _heat_map(session: Session, market: Market, wanted: ExportFilter, *_: object) -> Page[HeatCell]:

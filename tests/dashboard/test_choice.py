@@ -1,0 +1,148 @@
+"""One choice of brand, rivals and period holds on every page, headline, picture and CSV."""
+
+import csv
+import re
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.dashboard.charts import data_of
+from tests.harness import review, simulated
+
+SMALL = [f"Small {number}" for number in range(5)]
+CHOICE = "brand=Cinderpot&rival=Aurelio&rival=Brewlark&since=2026-04&slice=2026-07"
+PERIOD = "Apr 2026 to Jul 2026 so far"
+
+# Records what goes into a picture, whose pixels cannot be read as text.
+WATCH_THE_PEN = """() => {
+    const pen = CanvasRenderingContext2D.prototype, {fillText, fill} = pen;
+    window.drawn = {texts: [], fills: []};
+    pen.fillText = function (text, ...rest) { drawn.texts.push(text); fillText.call(this, text, ...rest) };
+    pen.fill = function (...given) { drawn.fills.push(this.fillStyle); fill.apply(this, given) };
+}"""
+
+
+@pytest.fixture(scope="module", autouse=True)
+def market(served):
+    """Twin's reviews are Aurelio's, but for a word that keeps them from being copies."""
+    reviews = simulated(last="2026-07", per_month=45)
+    twins = [row | {"brand": "Twin", "text": f"Well. {row['text']}"} for row in reviews if row["brand"] == "Aurelio"]
+    small = [review(brand=name, text="The lid leaks and drips.", rating=2) for name in SMALL]
+    return served.market("coffee", warm_up=400).load(reviews + twins + small)
+
+
+def download(page, control):
+    with page.expect_download() as saved:
+        control.click()
+    return saved.value
+
+
+def saved_csv(page):
+    file = download(page, page.get_by_role("link", name="Save CSV"))
+    with file.path().open(encoding="utf-8-sig") as lines:
+        return file.suggested_filename, list(csv.DictReader(lines))
+
+
+def saved_picture(page):
+    page.evaluate(WATCH_THE_PEN)
+    file = download(page, page.get_by_role("button", name="Save image").first)
+    assert Path(file.path()).read_bytes().startswith(b"\x89PNG")
+    drawn = page.evaluate("drawn")
+    return " ".join(drawn["texts"]), drawn["fills"]
+
+
+def follow(page, *names):
+    for name in names:
+        with page.expect_navigation():
+            page.get_by_role("banner").get_by_role("link", name=name, exact=True).click()
+
+
+def test_the_heat_maps_headline_follows_the_rivals(page, market):
+    cells = market.items("/heat-map", rivals="Aurelio,Brewlark", since="2026-04", slice="2026-07")
+    worst = min((each for each in cells if each["brand"] == "Cinderpot"), key=lambda each: each["lead"] or 0)
+    headlines = {
+        CHOICE: f"In {PERIOD}, Cinderpot trails Aurelio and Brewlark most on {worst['name']}, by {-worst['lead']:.2f}",
+        "brand=Twin&rival=Aurelio": "there is no clear difference between Twin and Aurelio on any topic",
+        "brand=Small 0&rival=Aurelio": "too few reviews",
+    }
+    for query, headline in headlines.items():
+        page.goto(f"/markets/coffee/heat-map?{query}")
+        expect(page.locator(".lead")).to_contain_text(headline)
+
+
+def test_the_heat_map_saves_and_prints_whole(page, market):
+    page.set_viewport_size({"width": 375, "height": 700})
+    page.goto("/markets/coffee/heat-map?brand=Cinderpot")
+    assert {row["brand"] for row in saved_csv(page)[1]} == set(page.locator(".heat thead th").all_inner_texts()[1:])
+
+    brands = ["Cinderpot", "Aurelio", "Brewlark", "Twin", *SMALL]
+    page.goto("/markets/coffee/heat-map?brand=Cinderpot" + "".join(f"&rival={name}" for name in brands[1:]))
+    words, fills = saved_picture(page)
+    shown = page.locator(".scroll .heat :is(thead th, tbody th a, td strong)").all_inner_texts()
+    assert [text for text in ("coffee", "Jan 2026 to Jul 2026 so far", *brands, *shown) if text not in words] == []
+    behind = page.locator("td[class^=behind]").first
+    assert behind.evaluate("cell => getComputedStyle(cell).backgroundColor") in fills
+
+    page.set_viewport_size({"width": 700, "height": 1000})
+    page.emulate_media(media="print")
+    printed = page.locator(".heat thead th:not(:first-child):visible")
+    assert printed.all_inner_texts() == brands
+    assert all(box["x"] + box["width"] <= 700 for box in (each.bounding_box() for each in printed.all()))
+    expect(page.locator("td[class^=behind]:visible").first).to_have_css("print-color-adjust", "exact")
+
+
+def test_the_choice_holds_from_page_to_page(page, market):
+    lid, period = market.topic_with("lid"), {"since": "2026-04", "slice": "2026-07"}
+    page.goto(f"/markets/coffee/heat-map?{CHOICE}")
+    name, rows = saved_csv(page)
+    assert name == f"coffee - heat-map - Cinderpot - {PERIOD}.csv"
+    assert {row["brand"] for row in rows} == {"Cinderpot", "Aurelio", "Brewlark"}
+
+    follow(page, "What changed", "Why")
+    expect(page.locator(".lead")).to_contain_text(f"In {PERIOD}, Cinderpot")
+    assert re.search(f"What moved Cinderpot.*{PERIOD} against Jan 2026", saved_picture(page)[0])
+
+    follow(page, "What to fix", "What people say")
+    page.locator(f"[data-topic='{lid['id']}']").click()
+    expect(page.locator("#topic")).to_contain_text("about Cinderpot in Jul 2026 so far")
+    assert re.search(f"{lid['name']}.*Cinderpot, Jan 2026 to Jul 2026 so far", saved_picture(page)[0])
+    page.get_by_label("Through time").press("ArrowLeft")
+    expect(page.locator("#when")).to_have_text("Jun 2026")
+    topics = market.items("/topics", brand="Cinderpot", slice="2026-06")
+    assert {row["name"]: int(row["reviews"]) for row in saved_csv(page)[1]} == {
+        each["name"]: each["reviews"] for each in topics
+    }
+    raising = len(market.items("/reviews", brand="Cinderpot", slice="2026-06", topic=lid["id"]))
+    of_all = market.scores()["2026-06", "Cinderpot"]["reviews"]
+    assert data_of(page, "volume")["bars"][5]["share"] == raising / of_all
+
+    follow(page, "Reviews")
+    reviews, names = (
+        market.items("/reviews", brand="Cinderpot", **period),
+        {each["id"]: each["name"] for each in topics},
+    )
+    _, rows = saved_csv(page)
+    assert list(rows[0])[-1] == "topic_names"
+    assert [row["topic_names"] for row in rows] == ["; ".join(map(names.get, each["topics"])) for each in reviews]
+
+    follow(page, "What changed")
+    expect(page.locator("#narrowed")).to_contain_text(f"Cinderpot, Aurelio, Brewlark that were raised in {PERIOD}")
+    assert {row["brand"] for row in saved_csv(page)[1]} == {"Cinderpot"}
+    for query in ("brand=Aurelio&rival=Brewlark", "only=Cinderpot&slice=2026-03"):
+        page.goto(f"/markets/coffee/alerts?{query}")
+        expect(page.locator("article")).to_have_count(0)
+        assert saved_csv(page)[1] == []
+
+    follow(page, "What to fix")
+    assert page.url.endswith(CHOICE)
+    expect(page.locator(".lead")).to_contain_text(f"Cinderpot the most in {PERIOD}")
+    assert page.locator(".masthead a[href*='/brief']").get_attribute("href").endswith(CHOICE)
+
+
+def test_why_opens_on_a_whole_slice_and_a_charts_picture_names_its_period(page):
+    page.goto("/markets/coffee/why")
+    expect(page.locator(".lead")).to_contain_text("In Jun 2026,")
+    page.goto(f"/markets/coffee?{CHOICE}")
+    words, _ = saved_picture(page)
+    assert [text for text in (PERIOD, "Cinderpot", "Aurelio", "Brewlark") if text not in words] == []
