@@ -277,7 +277,7 @@ def test_a_topic_is_previewed_defined_changed_merged_hidden_and_deleted(page, se
     assert settings() is None
     page.get_by_label("Name").fill("Refunds")
     press("Save the topic")
-    expect(page.get_by_role("heading", name="Refunds")).to_be_visible()
+    expect(page.get_by_role("heading", name="Refunds", exact=True)).to_be_visible()
     served.work()
     expect(page.locator("#words a").first).to_be_visible()
     expect(page.locator("#cues")).to_contain_text("refund")
