@@ -76,6 +76,13 @@ def test_it_says_when_nothing_has_changed_and_explains_nothing_then(embedded):
     assert (lines(brief, "why"), text_of(brief, "news")) == ([], "Nothing new was found for Acme.")
 
 
+def test_it_tells_of_a_fall_that_lasts_and_does_not_vouch_for_a_brand_that_is_not_watched(embedded):
+    market = embedded.market().load(monthly([5] * 6 + [50] * 3) + monthly([5] * 9, brand="Bolt"))
+    assert re.search(r"Acme fell by 1.8 stars in Apr 2026.* It still lasts", text_of(market.get("/brief"), "news"))
+    market.ok("PATCH", "", {"alerts": {"brands": ["Acme"]}})
+    assert text_of(market.get("/brief", brand="Bolt"), "news") == "Bolt is not being watched for changes."
+
+
 def test_three_reviews_show_no_change_and_are_not_taken_for_the_score(embedded):
     brief = embedded.market().load(monthly([5] * 5, last="2026-05") + stars("2026-06", 3, of=3)).get("/brief")
     assert brief["headline"] == "Acme averaged 1.00 stars in Jun 2026, from only 3 reviews."

@@ -1,11 +1,13 @@
 """The Brief's sentences on what is new: the alerts of its slice, and of any later one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date
 
-from sqlalchemy import func, select
+from sqlalchemy import ColumnElement, func, select
 
-from service.records.brands import get_brand
+from service.base.words import counted
+from service.records.alert_settings import alert_settings
+from service.records.brands import Names, get_brand
 from service.results.alerts.listing import describe_alert
 from service.results.alerts.summary import in_a_line
 from service.results.alerts.tables import Alert
@@ -20,24 +22,30 @@ def news_lines(subject: Subject) -> Iterator[Line]:
     ours, *rivals = (get_brand(session, market, name).id for name in (subject.brand, *subject.rivals))
     # A weekly reader of a market by day must not miss six days.
     week_before = date.fromordinal(market.calendar.last_day(subject.slice).toordinal() + 1 - _LEAST_DAYS)
-    within = Alert.slice.between(min(subject.slice, week_before), date.max if subject.is_current else subject.slice)
-    recent = select(Alert).where(Alert.market_id == market.id, Alert.status != "withdrawn", within)
-    worst_first = (
-        Alert.slice.desc(),
-        Alert.direction,
-        Alert.kind,
-        Alert.day.desc(),
-        func.abs(Alert.change).desc(),
-        Alert.id,
-    )
-    theirs = Alert.brand_id.in_(rivals) if rivals else Alert.brand_id != ours
-    for chosen, most in ((Alert.brand_id == ours, _MOST_OWN), (theirs, _MOST_OF_RIVALS)):
-        alerts = session.scalars(recent.where(chosen).order_by(*worst_first)).all()
-        for alert in alerts[:most]:
-            yield Line(
-                text=in_a_line(describe_alert(session, market, alert, subject.now), subject.scale), alert=alert.id
-            )
-        if most == _MOST_OWN and len(alerts) > most:
-            yield Line(text=f"{subject.brand} has {len(alerts) - most} more such alerts.")
-        if most == _MOST_OWN and not alerts:
-            yield Line(text=f"Nothing new was found for {subject.brand}.")
+    is_new = Alert.slice.between(min(subject.slice, week_before), date.max if subject.is_current else subject.slice)
+    own = _alerts(subject, Alert.brand_id == ours, is_new)
+    yield from (_line(subject, alert) for alert in own[:_MOST_OWN])
+    if len(own) > _MOST_OWN:
+        yield Line(text=f"{subject.brand} has {counted(len(own) - _MOST_OWN, 'more alert')}.")
+    settings, names = alert_settings(market), Names(session, market).by_id.values()
+    if not any(ours in settings.watched(names, kind) for kind in settings.kinds):
+        yield Line(text=f"{subject.brand} is not being watched for changes.")
+    elif not own:
+        yield Line(text=f"Nothing new was found for {subject.brand}.")
+    if subject.is_current and len(own) < _MOST_OWN:
+        lasting = _alerts(subject, Alert.brand_id == ours, ~is_new, Alert.status == "open", Alert.kind == "score")
+        yield from (_line(subject, alert, " It still lasts.") for alert in lasting[:1])
+    theirs = _alerts(subject, Alert.brand_id.in_(rivals) if rivals else Alert.brand_id != ours, is_new)
+    yield from (_line(subject, alert) for alert in theirs[:_MOST_OF_RIVALS])
+
+
+def _alerts(subject: Subject, *chosen: ColumnElement[bool]) -> Sequence[Alert]:
+    """Return the latest first, and of those the falls."""
+    query = select(Alert).where(Alert.market_id == subject.market.id, Alert.status != "withdrawn", *chosen)
+    order = Alert.slice.desc(), Alert.direction, Alert.kind, Alert.day.desc(), func.abs(Alert.change).desc(), Alert.id
+    return subject.session.scalars(query.order_by(*order)).all()
+
+
+def _line(subject: Subject, alert: Alert, ending: str = "") -> Line:
+    described = describe_alert(subject.session, subject.market, alert, subject.now)
+    return Line(text=in_a_line(described, subject.scale) + ending, alert=alert.id)

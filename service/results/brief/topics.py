@@ -9,7 +9,7 @@ from service.results.fairness import gaps_in, gaps_in_words
 from service.results.heat_map import heat_map
 from service.results.priorities import PriorityQuery, list_priorities
 
-_MOST, _LEAST_COST, _LEAST_LEAD = 3, 0.005, 0.05  # less would read as 0.00 or 0.0
+_MOST, _LEAST_COST = 3, 0.005  # less would read as 0.00
 
 
 def priority_lines(subject: Subject) -> Iterator[Line]:
@@ -41,7 +41,7 @@ def rival_lines(subject: Subject) -> Iterator[Line]:
     session, market = subject.session, subject.market
     cells = heat_map(session, market, *subject.topic_labels, subject.rivals).items
     own = [cell for cell in cells if cell.brand == subject.brand and cell.lead is not None and not cell.thin]
-    leads = {cell.name: cell.lead for cell in own if cell.lead and cell.lead_is_clear and abs(cell.lead) >= _LEAST_LEAD}
+    leads = {cell.name: cell.lead for cell in own if cell.lead and cell.lead_is_clear}
     for side, word in ((1, "better"), (-1, "worse")):
         names = sorted((name for name in leads if side * leads[name] > 0), key=lambda name: -abs(leads[name]))
         if quoted := listed([f"“{name}”" for name in names[:_MOST]]):
