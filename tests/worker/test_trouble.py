@@ -59,6 +59,7 @@ def test_an_outage_is_told_on_its_day_and_its_end_too_whatever_the_slice(product
     [event] = product.wait(minutes=1)
     alert = event["data"]
     assert (event["type"], alert["count"], alert["usual"], alert["day"]) == ("complaints.surged", 30, 3, str(TODAY))
+    assert market.get("/brief")["headline"].endswith("Complaints surged on 15 Jul 2026.")
     market.load(day(0, 358)).ok("POST", "/rebuild")
     assert told(product) == []
     assert [(each["id"], each["count"]) for each in market.items("/alerts")] == [(alert["id"], 358)]

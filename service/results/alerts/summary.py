@@ -6,6 +6,7 @@ from service.base.words import days, period
 from service.records.scale import Scale
 from service.results.alerts.schemas import AlertOut, IncidentOut
 from service.results.alerts.tables import Status
+from service.results.drivers.ranking import leading_causes
 
 _WORDS_SHOWN = 5
 _WORTH_TELLING = 0.1  # a change in score
@@ -84,7 +85,7 @@ def counts_of(alert: IncidentOut, *, dated: bool = True) -> str:
         verb = "speak of it" if alert.counted == "mentions" else "complain of it"
         before = f"against {usual / alert.reviews:.1%} before" if usual else "where none did before"
         when, share = f" in {period(alert.since, alert.slice)}{so_far}" * dated, count / alert.reviews
-        return f"{count:,} of {alert.reviews:,} reviews{when} {verb} ({share:.1%}), {before}."
+        return f"{count:,} of {alert.reviews:,} comparable reviews{when} {verb} ({share:.1%}), {before}."
     noun = {"praise": "reviews in praise", "copies": "copies of other reviews"}.get(alert.counted or "", "complaints")
     expected = "under 1" if usual < 0.95 else f"{usual:,.0f}"
     when = f" {days(alert.first_day, alert.last_day)}{so_far}" if dated and alert.first_day and alert.last_day else ""
@@ -119,7 +120,7 @@ def _listed(words: list[str]) -> str:
 def _cause(alert: AlertOut, scale: Scale) -> list[str]:
     if not any(driver.topic or driver.words for driver in alert.drivers):
         return []
-    top = alert.drivers[0]
+    top = next(iter(leading_causes(alert.drivers, alert.change, len(alert.drivers))), alert.drivers[0])
     if abs(top.liked) >= abs(top.discussed):
         how = "liked less" if top.liked < 0 else "liked more"
     else:
@@ -150,7 +151,7 @@ def in_a_line(alert: AlertOut, scale: Scale) -> str:
     ending = " That is over." * (alert.status == "recovered")
     if alert.kind != "score":
         return " ".join(filter(None, (f"{headline_of(alert)}.", counts_of(alert), shares_of(alert)))) + ending
-    cause = next((f" The main cause is “{driver.name}”." for driver in alert.drivers if driver.topic), "")
+    cause = next((f" The topic most behind it is “{driver.name}”." for driver in alert.drivers if driver.topic), "")
     when = period(alert.since, alert.slice) + " so far" * alert.provisional
     against = period(alert.baseline_from, alert.baseline_to)
     return f"{move_of(alert, scale)} in {when}, against {against}.{cause}{ending}"

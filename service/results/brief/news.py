@@ -5,7 +5,7 @@ from datetime import date
 
 from sqlalchemy import ColumnElement, func, select
 
-from service.base.words import counted
+from service.base.words import counted, day
 from service.records.alert_settings import alert_settings
 from service.records.brands import Names, get_brand
 from service.results.alerts.listing import describe_alert
@@ -20,10 +20,7 @@ _MOST_OWN, _MOST_OF_RIVALS, _LEAST_DAYS = 3, 2, 7
 def news_lines(subject: Subject) -> Iterator[Line]:
     session, market = subject.session, subject.market
     ours, *rivals = (get_brand(session, market, name).id for name in (subject.brand, *subject.rivals))
-    # A weekly reader of a market by day must not miss six days.
-    week_before = date.fromordinal(market.calendar.last_day(subject.slice).toordinal() + 1 - _LEAST_DAYS)
-    is_new = Alert.slice.between(min(subject.slice, week_before), date.max if subject.is_current else subject.slice)
-    own = _alerts(subject, Alert.brand_id == ours, is_new)
+    own = _alerts(subject, Alert.brand_id == ours, is_new := _is_new(subject))
     yield from (_line(subject, alert) for alert in own[:_MOST_OWN])
     if len(own) > _MOST_OWN:
         yield Line(text=f"{subject.brand} has {counted(len(own) - _MOST_OWN, 'more alert')}.")
@@ -37,6 +34,20 @@ def news_lines(subject: Subject) -> Iterator[Line]:
         yield from (_line(subject, alert, " It still lasts.") for alert in lasting[:1])
     theirs = _alerts(subject, Alert.brand_id.in_(rivals) if rivals else Alert.brand_id != ours, is_new)
     yield from (_line(subject, alert) for alert in theirs[:_MOST_OF_RIVALS])
+
+
+def outage(subject: Subject) -> str:
+    """An outage belongs in the headline, though it may move no average."""
+    own = Alert.brand_id == get_brand(subject.session, subject.market, subject.brand).id
+    surges = _alerts(subject, own, _is_new(subject), Alert.kind == "surge", Alert.counted == "complaints")
+    worst = max(surges, key=lambda alert: alert.count or 0, default=None)
+    return f" Complaints surged on {day(worst.since)}." if worst else ""
+
+
+def _is_new(subject: Subject) -> ColumnElement[bool]:
+    """A weekly reader of a market by day must not miss six days."""
+    week_before = date.fromordinal(subject.market.calendar.last_day(subject.slice).toordinal() + 1 - _LEAST_DAYS)
+    return Alert.slice.between(min(subject.slice, week_before), date.max if subject.is_current else subject.slice)
 
 
 def _alerts(subject: Subject, *chosen: ColumnElement[bool]) -> Sequence[Alert]:

@@ -10,7 +10,7 @@ from service.base.words import rivals_in_words
 from service.records.brands import Names, get_brand
 from service.records.calendar import Period
 from service.records.markets import Market
-from service.results.brief.news import news_lines
+from service.results.brief.news import news_lines, outage
 from service.results.brief.schemas import BriefChoice, BriefOut, Line, Part, Section
 from service.results.brief.standing import headline, standing_lines, why_lines
 from service.results.brief.subject import Subject
@@ -65,7 +65,7 @@ def brief_on(subject: Subject, parts: Collection[Part] = get_args(Part)) -> Brie
         rivals=subject.rivals,
         slice=subject.label,
         title=f"{subject.brand} in {subject.when}",
-        headline=headline(subject),
+        headline=headline(subject) + outage(subject),
         sections=[section for section in sections if section.lines],
         place=subject.place,
     )
