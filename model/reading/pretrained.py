@@ -13,6 +13,7 @@ from torch.nn.functional import normalize
 
 from model.arrays import Floats, Ints
 from model.levels import POLARITIES
+from model.reading.idioms import put_plainly
 
 _REVIEW_TOKENS, _PASSAGE_TOKENS, _BATCH_TOKENS = 128, 64, 1024
 _CHARACTERS_PER_TOKEN = 12  # at most: the tokenizer need not go through the rest
@@ -33,7 +34,8 @@ class Pretrained:
         self._encoder = _Transformer(encoder_folder, "AutoModel", device)
 
     def rate(self, texts: Sequence[str]) -> Floats:
-        chances = self._star_model.run(texts, _REVIEW_TOKENS, lambda output, _: output.logits.float().softmax(dim=1))
+        plain = list(map(put_plainly, texts))
+        chances = self._star_model.run(plain, _REVIEW_TOKENS, lambda output, _: output.logits.float().softmax(dim=1))
         return np.asarray(chances @ np.array(POLARITIES))
 
     def encode(self, texts: Sequence[str]) -> Floats:
