@@ -83,7 +83,8 @@ def test_exports_hold_what_the_lists_do_across_pages(embedded, monkeypatch):
         rows = table(download(market, f"{subject}.csv"))
         assert [row["slice"] for row in rows] == [item["slice"] for item in items]
         columns = [name for name in rows[0] if not name.endswith("_in_stars")]
-        assert columns == [name for name in sorted(items[0], key=lambda name: name == "copies") if name != "passages"]
+        last = [name for name in items[0] if name in ("copies", "language", "pretrained")]
+        assert columns == [name for name in items[0] if name not in (*last, "passages")] + last
 
     row = table(download(market, "rankings.csv", brand="aurelio"))[0]
     assert (row["brand"], float(row["score_in_stars"])) == ("Aurelio", round(3 + 2 * float(row["score"]), 2))

@@ -35,6 +35,8 @@ def lay_out(table: Table, options: ImportOptions, scale: Scale, zone: tzinfo, *,
             chosen.setdefault(metrics.PREFIX + header[len(metrics.PREFIX) :], [at])
         elif header == "metrics" and is_own_export:
             chosen.setdefault(header, [at])
+    if is_own_export:  # its languages are nearly all detected ones, which must not turn into posted ones
+        chosen.setdefault("language", [])
     dates = {at for at, header in enumerate(table.headers) if names.rank("posted_at", header) is not None}
     numbers = {field: places[0] for field, places in chosen.items() if places and field.startswith(metrics.PREFIX)}
     columns, rows = profile_columns(table, dates.union(chosen.get("posted_at", ())), numbers.values())

@@ -26,6 +26,7 @@ from service.records.validation import NewReview, OffTheScale, ReviewChecker
 from service.results.reviews import ReviewOut
 
 _TELLING_LENGTH = 30  # characters: a scraper's whole text may already hold its pros and cons
+_NOT_IN_EVERY_EXPORT = {"metrics", "copy_of", "passages", "language"}
 _A_DATE = re.compile(r"[1-9]\d{3}|\d/\d")  # 0000-00-00 is a database's "never"
 # A few ratings far off the scale are typing errors. More mean that the file has another scale.
 _OFF_SCALE_ROWS, _OFF_SCALE_SHARE = 3, 0.02
@@ -36,7 +37,7 @@ class RowParser:
         """`zone` is the market's."""
         self._constants, self.scale = options.constants, scale
         # brandtide's own export must come back to the letter, so nothing in it is tidied.
-        is_own_export = set(table.headers) >= ReviewOut.model_fields.keys() - {"metrics", "copy_of", "passages"}
+        is_own_export = set(table.headers) >= ReviewOut.model_fields.keys() - _NOT_IN_EVERY_EXPORT
         self._clean = _tidied if not is_own_export else unguarded if table.is_csv else str
         self.layout = lay_out(table, options, scale, zone, is_own_export=is_own_export)
         self._places = {field: [each.place for each in columns] for field, columns in self.layout.columns.items()}
