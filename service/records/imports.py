@@ -10,7 +10,7 @@ from sqlalchemy.orm import Mapped, Session, mapped_column
 from service.base.bulk import Row
 from service.base.columns import NEVER_REUSE_IDS, Table, owned_by
 from service.records.markets import Market
-from service.records.reviews import text_columns, time_as_it_came, time_columns
+from service.records.reviews import OF_THE_LANGUAGE, text_columns, time_as_it_came, time_columns
 from service.records.scale import Scale, convert
 
 ImportState = Literal["checking", "storing", "done", "failed", "undoing", "undone"]
@@ -61,7 +61,7 @@ def is_importing(session: Session, market: Market, now: datetime) -> bool:
 def as_version(row: Row, market: Market) -> dict[str, Any]:
     """Return what an edit can change in a review, in a form that outlives a change of scale or time zone."""
     given = {"posted_at": time_as_it_came(row, market.calendar).isoformat(), "scale": market.rating_scale}
-    return {name: row[name] for name in _EDITABLE} | given
+    return {name: row[name] for name in (*_EDITABLE, *OF_THE_LANGUAGE)} | given
 
 
 def with_version(row: Row, version: Mapping[str, Any], market: Market) -> Row:
@@ -71,4 +71,5 @@ def with_version(row: Row, version: Mapping[str, Any], market: Market) -> Row:
         | {"rating": None if rating is None else convert(rating, Scale(*version["scale"]), market.rating_scale)}
         | time_columns(datetime.fromisoformat(version["posted_at"]), market.calendar)
         | text_columns(version["title"], version["text"])
+        | ({name: version[name] for name in OF_THE_LANGUAGE} if version.get("language_is_sure") else {})
     )

@@ -16,15 +16,14 @@ from service.records.brands import Brand, Names, plain_key
 from service.records.copies import twins_of
 from service.records.imports import ImportRow
 from service.records.markets import Market
-from service.records.reviews import Review, stored_rows, text_columns, time_columns
+from service.records.reviews import OF_THE_LANGUAGE, Review, stored_rows, text_columns, time_columns
 from service.records.slices import slices_with_reviews
 from service.records.validation import NewReview, ReviewChecker
 from service.records.writing import ReviewWriter
 
 _MOST_FIELDS_NAMED = 20
 _AS_GIVEN = ("rating", "title", "text", "product", "category", "url", "metrics")
-_COMPARED = (*_AS_GIVEN, "posted_at", "source", "external_id", "language")
-_OF_THE_LANGUAGE = ("language", "language_is_sure")
+_COMPARED = (*_AS_GIVEN, "posted_at", "source", "external_id", *OF_THE_LANGUAGE)
 
 Outcome = Literal["created", "updated", "unchanged"]
 
@@ -151,7 +150,7 @@ def _with_text_columns(after: Row, given: Row, before: Row | None) -> Row:
     """A language that was posted stays for as long as its text."""
     columns = text_columns(after["title"], after["text"])
     is_same_text = before and before["text_digest"] == columns["text_digest"] and before["language_is_sure"]
-    kept = _OF_THE_LANGUAGE if "language" in given or is_same_text else ()
+    kept = OF_THE_LANGUAGE if "language" in given or is_same_text else ()
     return {**after, **columns, **{name: after[name] for name in kept}}
 
 

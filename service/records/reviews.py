@@ -12,6 +12,8 @@ from service.base.bulk import Row
 from service.base.columns import NEVER_REUSE_IDS, Table, owned_by
 from service.records.calendar import Calendar
 
+OF_THE_LANGUAGE = ("language", "language_is_sure")
+
 
 class Review(Table):
     """A new text or slice makes a new row, and so does becoming a copy. So nothing read from the old one stays."""

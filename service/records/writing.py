@@ -18,7 +18,7 @@ from service.records.erasures import want_erasure
 from service.records.imports import ImportRow
 from service.records.indexing import index_new_reviews
 from service.records.markets import Market
-from service.records.reviews import Review, stored_rows
+from service.records.reviews import OF_THE_LANGUAGE, Review, stored_rows
 from service.records.slices import SliceChanges
 
 _IDENTITY = ("name_id", "source", "external_id")
@@ -49,7 +49,7 @@ class ReviewWriter:
             if old:
                 self._left.update(_groups(old))
             # Passages lean on the rating.
-            read = ("slice", "text_digest", "is_copy", *["rating", "language"] * (new["text_length"] > 0))
+            read = ("slice", "text_digest", "is_copy", *["rating", *OF_THE_LANGUAGE] * (new["text_length"] > 0))
             if old and all(old[name] == new[name] for name in read):
                 updates.append(new)
                 self._note(new, reviews=0, texts=0)

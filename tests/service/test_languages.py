@@ -92,3 +92,16 @@ def test_a_stray_few_leave_a_market_in_one_language(embedded):
     market = embedded.market(warm_up=500).load(simulated() + bank_reviews("fr", 25))
     assert market.get()["texts"]["rare_language"] == 25
     assert market.call("GET", "/topics", language="fr").status_code == 422
+
+
+def test_a_file_can_post_a_language_and_undoing_an_edit_keeps_it(embedded):
+    market = embedded.market()
+
+    def upload(content):
+        return embedded.client.post(f"{market.path}/imports", files={"file": ("a.csv", content)}).json()["id"]
+
+    upload("id,brand,posted_at,text,language\n1,Acme,2026-05-10,Top,nl")
+    edit = upload("id,brand,posted_at,text\n1,Acme,2026-05-10,The lid leaks all over the kitchen counter.")
+    assert [row["language"] for row in market.items("/reviews")] == ["en"]
+    market.ok("DELETE", f"/imports/{edit}")
+    assert [(row["text"], row["language"]) for row in market.items("/reviews")] == [("Top", "nl")]
