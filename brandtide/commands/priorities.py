@@ -4,7 +4,7 @@ from brandtide.runtime import from_options, open_database
 from brandtide.terminal import figure, show, show_json, show_table
 from brandtide.views import tell_state
 from service.base.settings import Settings
-from service.readings.values import shown_scale
+from service.readings.values import rests_on_pretrained, shown_scale
 from service.records.markets import get_market
 from service.results.priorities import Priority, PriorityQuery, list_priorities
 
@@ -32,7 +32,8 @@ def run(arguments: Namespace, settings: Settings) -> None:
                 ["Id>", "Topic", "Cost>", "95% interval>", "Complaints>", "Rate>", "Rivals>", "Trend>"],
                 map(_row, items),
             )
-            show("A cost estimates how much higher the mean rating would be without those complaints.")
+            measure = "score" if rests_on_pretrained(session, market) else "rating"
+            show(f"A cost estimates how much higher the mean {measure} would be without those complaints.")
             show("It is unclear where its interval reaches zero. The trend is the rate less that of the period before.")
             for item in items[:_QUOTED]:
                 show("\n".join([f"\n{item.name}", *(f'  "{quote.text}"' for quote in item.quotes)]))

@@ -14,7 +14,7 @@ from model.text.languages import name_of
 from service.admin.status import describe_market
 from service.dashboard.rendering import url
 from service.dashboard.visits import Visit
-from service.readings.values import shown_scale
+from service.readings.values import rests_on_pretrained, shown_scale
 from service.records.brands import brands_by_key
 from service.records.markets import Market, get_market
 from service.records.slices import slices_with_reviews
@@ -32,6 +32,7 @@ class MarketView:
     def __init__(self, visit: Visit, session: Session, market: Market) -> None:
         self.visit, self.session, self.market, self.now = visit, session, market, visit.now
         self.status, self.scale = describe_market(session, market, visit.now), shown_scale(session, market)
+        self.measure = "score" if rests_on_pretrained(session, market) else "rating"
         self.unit, self._cookie = self.scale.unit, f"brandtide-choice-{market.id}"
         parts = visit.request.url.path.split("/")
         self.page = "".join(parts[3:4]) if parts[1] == "markets" and len(parts) > 2 else None

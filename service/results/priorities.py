@@ -40,7 +40,7 @@ class Priority(BaseModel):
     complaints: int = Field(description="Reviews that complain of it. `/reviews` lists them, by `topic` and `verdict`.")
     complaint_rate: float = Field(description="Their share of the brand's reviews with text.")
     rivals_rate: float | None = Field(description="The same for the rivals together. Null under 30 reviews.")
-    cost: float = Field(description="An estimate of how much higher the mean rating would be without them.")
+    cost: float = Field(description="Estimates how much higher the mean rating or score would be without them.")
     cost_low: float = Field(description="With `cost_high`, bounds a 95% interval.")
     cost_high: float
     trend: float | None = Field(description="The rate, less that of the period before. Null under 30 reviews.")
