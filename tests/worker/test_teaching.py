@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from sqlalchemy import select
 
+from brandtide.simulation import _PHRASES
 from model import lessons
 from service.readings.fits import Fit
 from tests.harness import review, simulated, stars, without_ratings
@@ -16,10 +17,17 @@ from worker.learning import teachers
 from worker.models import MODELS
 
 STARS = {row["text"]: (row["rating"] - 3) / 2 for row in simulated()}
+# The real encoder knows praise from complaint. A bare bag of words would have to learn that from the few lessons.
+TONES = {
+    f"{phrase}.": tone
+    for subject in _PHRASES["subjects"].values()
+    for side, tone in (("complaint", -1), ("praise", 1))
+    for phrase in subject[side]
+}
 
 
 class StandIns:
-    """The star model knows the simulated ratings, but is too kind. The encoder is a bag of words."""
+    """The star model knows the simulated ratings, but is too kind. The encoder has words and a tone."""
 
     def __init__(self):
         self.rated, self.encoded, self.downloads, self.is_offline = [], [], 0, False
@@ -31,7 +39,9 @@ class StandIns:
     def encode(self, texts):
         self.encoded += texts
         bags = np.array([np.bincount([0, *(crc32(w.encode()) % 256 for w in t.split())], minlength=256) for t in texts])
-        return bags / np.linalg.norm(bags, axis=1, keepdims=True)
+        tones = [sum(tone for phrase, tone in TONES.items() if text.endswith(phrase)) for text in texts]
+        vectors = np.column_stack([bags, tones])
+        return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
     def download(self, folder, on_progress):
         self.downloads += 1
