@@ -20,9 +20,9 @@ def test_import_then_rankings_topics_and_rebuild(brandtide, settings, monkeypatc
     assert imported.out.index("Aurelio") < imported.out.index("Foamstone")
 
     topics = json.loads(brandtide("topics", "--market", "m", "--polarity", "-1", "--json").out)["items"]
-    assert all(
-        str(topic["quote"])[:20] in brandtide("topics", "--market", "m", "--polarity", "-1").out for topic in topics
-    )
+    quotes = [topic["quote"][:20] for topic in topics if topic["quote"]]  # a topic may hold no complaint
+    shown = brandtide("topics", "--market", "m", "--polarity", "-1").out
+    assert (len(quotes) >= 7, [quote for quote in quotes if quote not in shown]) == (True, [])
     assert "Complaint" in brandtide("topics", "--market", "m").out
     assert "polarity" in brandtide("topics", "--market", "m", "--polarity", "3").err
 
