@@ -16,6 +16,8 @@ from service.admin.schema import TABLES
 from service.base.keys import create_key
 from service.base.settings import Settings
 from service.base.work import Work
+from service.readings.fits import Lesson
+from service.records.reviews import Review
 from tests.harness import NOW, Market, Product, analysable, monthly, review, simulated
 from tests.internet import URL
 
@@ -51,6 +53,8 @@ def with_a_row_of_every_kind(product):
     market.ok("DELETE", "/reviews/gone")
     with product.db.write() as session:
         create_key(session, "kept", ["read"], NOW)
+        taught = session.scalars(select(Review.id).where(Review.external_id == "last")).one()
+        session.add(Lesson(review_id=taught, digest=1, stars=0.5, vectors=bytes(range(256))))
     assert product.wait(minutes=1)
 
 

@@ -44,7 +44,7 @@ def saved(page, control):
 
 
 def test_start(page, served, audit):
-    page.get_by_label("Name").fill("Kettles 2")
+    page.get_by_role("textbox", name="Name").fill("Kettles 2")
     page.get_by_role("button", name="Create").click()
     page.get_by_role("link", name="Standing").click()
     expect(page.get_by_text("This market has 0 reviews")).to_be_visible()

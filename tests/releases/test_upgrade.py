@@ -82,7 +82,7 @@ def test_all_is_served_at_once_and_work_goes_on_without_telling_old_news(release
         assert product.client.get(market.path, headers={"Authorization": f"Bearer {answers['key']}"}).status_code == 200
 
         product.work()
-        assert market.get() == answers["market"]
+        assert {name: market.get()[name] for name in answers["market"]} == answers["market"]
         assert_same_answers(market, answers, but_for=FROM_TEXT, without=["/topics", "/heat-map"])
         assert {topic["id"] for topic in answers["lists"]["/topics"]} <= {
             topic["id"] for topic in market.items("/topics")

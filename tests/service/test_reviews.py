@@ -23,6 +23,7 @@ def test_a_review_comes_back_as_it_was_posted(product):
         "rating": 4.5,
         "title": "<b>Lid</b>",
         "text": "'; DROP TABLE reviews; -- 👍\n" + "long " * 9000,
+        "language": "nl",
         "source": "shop",
         "product": "Vanilla",
         "category": "Tubs",

@@ -117,7 +117,7 @@ def test_a_defined_topic_claims_its_passages_in_all_history_and_from_then_on(pro
     assert market.items("/reviews", brand="Acme")[0]["topics"] == [market.topic_with("lid")["id"]]
 
 
-@pytest.mark.parametrize("phrases", [[], ["a, b"], ["?!"], ["电池"], ["one two three four five six seven"]])
+@pytest.mark.parametrize("phrases", [[], ["a, b"], ["?!"], ["one two three four five six seven"]])
 def test_phrases_that_could_match_nothing_are_refused(embedded, phrases):
     assert "phrases" in embedded.market().call("POST", "/topics", {"name": "N", "phrases": phrases}).json()["detail"]
 

@@ -15,7 +15,7 @@ from service.base.work import Work, forgive_interruptions
 from service.readings import texts
 from tests.harness import review, simulated
 from worker.jobs import LONGEST_WAIT, SETTLING_TIME
-from worker.learning import memory, publishing
+from worker.learning import publishing
 from worker.steps import STEPS, score
 
 FIRST = 1  # the first market's id
@@ -24,7 +24,7 @@ FIRST = 1  # the first market's id
 def fit_with(product, action, at=0.0, step="read"):
     """Read and fit, and do `action` once, when the step is `at` this far along."""
     pending = [action]
-    watched = replace(product.worker, on_progress=lambda done: done >= at and pending and pending.pop()())
+    watched = replace(product.worker, on_progress=lambda done, _: done >= at and pending and pending.pop()())
     for name in ("read", "fit"):
         (watched if name == step else product.worker).finish(STEPS[name], FIRST, product.now)
     assert not pending
@@ -86,7 +86,7 @@ def test_a_fit_that_runs_out_of_memory_goes_on_in_smaller_batches(embedded, monk
         return prepare(given, *more)
 
     monkeypatch.setattr(texts, "MOST_REVIEWS", 3000)
-    monkeypatch.setattr(memory, "prepare", prepare_if_there_is_room)
+    monkeypatch.setattr(texts, "prepare", prepare_if_there_is_room)
     market = embedded.market(slice="quarter", warm_up=300)
     market.post(simulated(per_month=70))
     with nullcontext() if state == "up_to_date" else pytest.raises(torch.OutOfMemoryError):
