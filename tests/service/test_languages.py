@@ -101,7 +101,7 @@ def test_a_file_can_post_a_language_and_undoing_an_edit_keeps_it(embedded):
         return embedded.client.post(f"{market.path}/imports", files={"file": ("a.csv", content)}).json()["id"]
 
     upload("id,brand,posted_at,text,language\n1,Acme,2026-05-10,Top,nl")
-    edit = upload("id,brand,posted_at,text\n1,Acme,2026-05-10,The lid leaks all over the kitchen counter.")
-    assert [row["language"] for row in market.items("/reviews")] == ["en"]
+    edit = upload("id,brand,posted_at,text,language\n1,Acme,2026-05-10,Top,de")
+    assert [row["language"] for row in market.items("/reviews")] == ["de"]
     market.ok("DELETE", f"/imports/{edit}")
     assert [(row["text"], row["language"]) for row in market.items("/reviews")] == [("Top", "nl")]
