@@ -15,6 +15,8 @@ from service.records.markets import Market
 
 OF_THE_LANGUAGE = ("language", "language_is_sure")
 
+OF_THE_LANGUAGE = ("language", "language_is_sure")
+
 
 class Review(Table):
     """A new text or slice makes a new row, and so does becoming a copy. So nothing read from the old one stays."""
