@@ -1,8 +1,8 @@
 """False alerts of all kinds together, and how soon planted trouble is found, on real reviews shuffled in time.
 
-Half or more of each shuffled set is loaded into the service, as one brand. Each further month brings 300 reviews, of
-which 8% have gained a simulated sentence on a new subject. The other trials run the detectors alone, on the ratings
-and passages that the service gave the reviews.
+For new subjects, 3,600 of a set's reviews are loaded into the service as one brand's year. Each further month brings
+300 more, of which 8% have gained a simulated sentence. The other trials run the detectors alone, on a sample of 10,000
+reviews with the passages that the service gave them.
 """
 
 from collections.abc import Iterator, Sequence
@@ -23,8 +23,9 @@ from model.series.surges import SURGE_BARS, Days, find_surges
 from model.topics.mentions import VERDICT_FROM
 
 _SETS = ["pet_insurance", "hotels_punta_cana", "hotels_san_francisco", "ice_cream"]
-_SHUFFLES, _LOOKS, _TRIALS, _YEAR = 3, 10, 200, 12
+_SHUFFLES, _LOOKS, _TRIALS, _YEAR = 2, 10, 200, 12
 _SLICE_REVIEWS, _PLANTED, _MOST_SLICES = 300, 24, 12
+_HISTORY, _MOST_REVIEWS = 3_600, 10_000
 _SUBJECTS = [
     *(("hacker", "breach"), ("asbestos", "fibres"), ("drone", "propeller"), ("lawsuit", "subpoena")),
     *(("barcode", "scanner"), ("chatbot", "robot"), ("paywall", "freemium"), ("forklift", "pallet")),
@@ -109,7 +110,7 @@ def new_subjects(service: Service, name: str, rows: Sequence[Row]) -> list[str]:
     """Return how many planted subjects were found and were named, and how many other topics were born."""
     rows = [rows[at] | {"brand": "All", "source": "all"} for at in _random.permutation(len(rows))]
     slices = min(_MOST_SLICES, len(rows) // 2 // _SLICE_REVIEWS)
-    history, found, named = rows[slices * _SLICE_REVIEWS :], 0, 0
+    history, found, named = rows[slices * _SLICE_REVIEWS :][:_HISTORY], 0, 0
     service.load(
         name, (row | {"posted_at": f"2023-{at % 12 + 1:02}-{at % 28 + 1:02}"} for at, row in enumerate(history))
     )
@@ -126,7 +127,7 @@ def new_subjects(service: Service, name: str, rows: Sequence[Row]) -> list[str]:
 
 
 def brands_of(service: Service, name: str, rows: Sequence[Row]) -> Iterator[Brand]:
-    service.load(name := f"{name}-plain", rows)
+    service.load(name := f"{name}-plain", (rows[at] for at in sorted(_random.permutation(len(rows))[:_MOST_REVIEWS])))
     reviews = sorted(_items(service, f"{name}/reviews"), key=lambda review: review["posted_at"])
     topics = [topic["id"] for topic in _items(service, f"{name}/topics/settings")]
     for brand in sorted({review["brand"] for review in reviews}):

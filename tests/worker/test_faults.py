@@ -51,6 +51,7 @@ def results(market):
 
 def test_reviews_that_arrive_during_a_fit_do_not_discard_it(product, market):
     fit_with(product, lambda: market.post(simulated(first="2026-05")))
+    product.run("score")
     assert market.items("/topics")
     assert market.get()["state"] == "working"
     product.work()
