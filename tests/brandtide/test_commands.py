@@ -127,7 +127,7 @@ def test_a_surge_is_told_by_its_count_and_chosen_by_its_kind(brandtide):
     for replay in ((), ("--sensitivity", "high")):
         shown = brandtide("alerts", "--market", "m", "--kind", "surge", *replay).out
         assert "Acme: a surge of complaints" in shown
-        assert "30 complaints on 2026-05-01, where 2 is usual." in shown
+        assert "30 complaints on 1 May 2026, where 2 is usual." in shown
         assert "Changes in score" not in shown
         assert brandtide("alerts", "--market", "m", "--kind", "topic", *replay).out.endswith(": none.\n")
 

@@ -64,6 +64,7 @@ def test_planted_markup_stays_text(page, served, deliver):
         check(main)
     assert MARKUP in hover(page, "scores", [0, data_of(page, "scores")["series"][0]["points"][0]["value"]])
     check()
+    page.get_by_role("link", name="What changed", exact=True).click()
     page.get_by_role("link", name="Why", exact=True).click()
     page.wait_for_load_state()
     assert MARKUP in hover(page, "waterfall", [data_of(page, "waterfall")["bars"][0]["size"] / 2, 0])

@@ -82,7 +82,8 @@ def test_all_is_served_at_once_and_work_goes_on_without_telling_old_news(release
         assert product.client.get(market.path, headers={"Authorization": f"Bearer {answers['key']}"}).status_code == 200
 
         product.work()
-        assert market.get().items() >= answers["market"].items()
+        settings = answers["market"] | {"alerts": answers["market"]["alerts"] | {"kinds": ["score", "surge", "topic"]}}
+        assert {name: market.get()[name] for name in settings} == settings
         assert_same_answers(market, answers, but_for=FROM_TEXT, without=["/topics", "/heat-map"])
         assert {topic["id"] for topic in answers["lists"]["/topics"]} <= {
             topic["id"] for topic in market.items("/topics")

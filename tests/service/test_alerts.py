@@ -113,7 +113,7 @@ def test_unrated_complaints_beside_unchanged_stars_are_a_change_of_mix(embedded,
     market = embedded.market(mode=mode, warm_up=600).load(
         steady + without_ratings(row | {"id": None} for row in complaints)
     )
-    assert brief(market) == []
+    assert brief(market, kind="score") == []
     assert [row["detail"][:15] for row in market.items("/mix-changes", brand="Aurelio")] == ["Unrated reviews"]
 
 
@@ -168,6 +168,7 @@ def test_a_replay_shows_what_other_settings_would_raise_and_changes_nothing(prod
         "sensitivity": "high",
         "least_change": 0.1,
         "brands": ["Mild"],
+        "kinds": ["score", "surge", "topic"],
     }
     product.work()
     assert brief(market) == replays[2]

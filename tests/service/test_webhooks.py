@@ -120,7 +120,7 @@ def test_a_chat_message_tells_brand_size_count_driver_and_a_quote(embedded, form
     headline, facts, cause, quote = strings(message)[-4:]
     assert headline == f"Cinderpot fell by {-alert['rating_change']:.1f} stars"
     assert re.fullmatch(
-        rf"m, 2026-04: 3\.\d from {alert['reviews']} reviews, against 4\.\d in 2026-01 to 2026-03\.", facts
+        rf"m, Apr 2026: 3\.\d from {alert['reviews']} reviews, against 4\.\d in Jan 2026 to Mar 2026\.", facts
     )
     assert driver["name"] in cause
     assert driver["words"][0] in cause
@@ -134,7 +134,7 @@ def test_a_chat_message_that_comes_late_says_what_has_happened_since(embedded):
     [first] = embedded.wait(minutes=1)
     assert strings(first)[1:] == [
         "Acme fell by 1.2 points",
-        "m, 2026-06: 3.4 from 100 reviews, against 4.6 in 2026-01 to 2026-05.",
+        "m, Jun 2026: 3.4 from 100 reviews, against 4.6 in Jan 2026 to May 2026.",
     ]
     delivery = market.items("/webhooks/1/deliveries")[0]["id"]
     embedded.now += timedelta(days=30)

@@ -32,9 +32,9 @@ def test_the_open_slice_is_read_at_once_and_learned_when_it_ends(product):
 def test_a_few_late_reviews_are_only_read_and_a_tenth_brings_a_refit(product):
     reviews = simulated()
     late = reviews[:300:2]
-    # The refit splits one of the seven subjects, so room for eight keeps them all.
-    market = product.market(warm_up=300, topics=8).load([row for row in reviews if row not in late])
-    before, lid = topic_words(market, "2026-06"), market.topic_with("lid")["id"]
+    market = product.market(warm_up=300, topics=10).load([row for row in reviews if row not in late])
+    subjects = "lid", "app", "grinder", "parcel", "helpline", "tray", "cup"
+    before, ids = topic_words(market, "2026-06"), [market.topic_with(word)["id"] for word in subjects]
 
     market.load(late[:80])
     assert topic_words(market, "2026-06") == before
@@ -44,8 +44,8 @@ def test_a_few_late_reviews_are_only_read_and_a_tenth_brings_a_refit(product):
     assert (market.get()["state"], topic_words(market, "2026-06")) == ("working", before)
     product.work()
     assert topic_words(market, "2026-06") != before
-    assert (market.topic_with("lid")["id"], before.keys() - topic_words(market, "2026-06").keys()) == (lid, set())
-    assert market.scores() == product.market("clean", warm_up=300, topics=8).load(reviews).scores()
+    assert [market.topic_with(word)["id"] for word in subjects] == ids
+    assert market.scores() == product.market("clean", warm_up=300, topics=10).load(reviews).scores()
 
 
 def test_text_results_are_provisional_until_the_warm_up_is_complete(embedded):

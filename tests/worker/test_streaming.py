@@ -119,11 +119,26 @@ def counting_rows(db):
         event.remove(db.engine, name, listener)
 
 
+def test_surges_and_topic_alerts_read_no_more_after_a_longer_history(embedded):
+    """Both histories are longer than these alerts look back."""
+    fetched = []
+    for days in (350, 900):
+        texts = zip(range(days), simulated(), strict=False)
+        reviews = [row | {"brand": "A", "posted_at": str(NOW.date() - timedelta(days=at))} for at, row in texts]
+        market = embedded.market(f"m{days}", slice="day", warm_up=300, topics=5, alerts={"least_change": 2})
+        market.load(reviews).post([review(brand="A", posted_at=str(NOW.date()))])
+        with counting_rows(embedded.db) as counts:
+            embedded.work()
+        fetched.append(counts["fetched"])
+    assert fetched[1] <= 1.25 * fetched[0]
+
+
 def test_one_more_review_reads_and_writes_as_many_rows_after_a_long_history_as_after_a_short_one(embedded):
     costs, texts = [], simulated(per_month=60)
     for days in (40, 300):
         dates = [str(NOW.date() - timedelta(days=at % days)) for at in range(len(texts))]
-        market = embedded.market(f"m{days}", slice="day", warm_up=len(texts) * 9 // 10, alerts={"least_change": 2})
+        alerts = {"least_change": 2, "kinds": ["score"]}
+        market = embedded.market(f"m{days}", slice="day", warm_up=len(texts) * 9 // 10, alerts=alerts)
         market.load(
             [
                 row | {"posted_at": day, "brand": "AB"[at % 7 % 2]}

@@ -184,7 +184,7 @@ def test_complaints_about_a_defined_topic_rise_though_the_stars_do_not(embedded,
 
 def test_a_subject_that_came_up_within_a_loaded_history_is_its_own_topic(embedded):
     reviews = simulated(last="2026-07", per_month=110)
-    planted = with_subject(reviews, BREACH, month="2026-06")
+    planted = with_subject(reviews, BREACH, "Emberly", "2026-06")
     market = embedded.market().load(reviews)
-    [alert] = market.items("/alerts", kind="topic", brand="Aurelio")
+    [alert] = market.items("/alerts", kind="topic", brand="Emberly")
     assert {row["id"] for row in market.items("/reviews", topic=alert["topic"])} == planted

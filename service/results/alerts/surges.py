@@ -34,6 +34,9 @@ def surges_of(
         return
     origin = max(start - LOOKBACK_DAYS, min(row.day for row in rows).toordinal() - LOOKBACK_DAYS)
     sources, (reviews, *watched) = _by_day(rows, origin, today)
+    # Reviews that come under several sources are copies too, but no flood.
+    in_use = (reviews + watched[-1] > 0).sum(axis=1, keepdims=True)
+    watched[-1] *= watched[-1].sum(axis=1, keepdims=True) > (in_use - 1) * reviews.sum(axis=1, keepdims=True)
     # Only the rare candidate is worth a look at the whole history, for when each source began.
     recent_days = (np.convolve(each.sum(axis=1)[max(0, start - origin - 2) :], np.ones(3)) for each in watched)
     if max(each.max() for each in recent_days) < LEAST_COUNT:
