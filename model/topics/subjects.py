@@ -83,7 +83,7 @@ class _Groups:
         # Two that were apart may have grown into twins.
         grown, self.members, self._reviews = self.members[given:], self.members[:given], self._reviews[:given]
         for members in grown:
-            if not self._join(members, _WHOLLY):
+            if not self._join(members, _WHOLLY) and not self._terms.is_untranslated(members):
                 self.add(members)
 
     def _join(self, members: list[int], least: float) -> bool:

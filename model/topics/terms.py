@@ -31,7 +31,7 @@ _RELATED, _ALIKE, _CLOSE, _SYNONYMOUS = 0.35, 0.5, 0.6, 0.75  # cosines
 _SHARED_WORD = 0.3  # added to the cosine of "response" and "quick response"
 _SURE_NOUN, _LEAST_NOUN = 0.3, 0.1
 _USUAL_NOUN = 0.45  # what English shows at the upper quintile. Other languages mark their nouns less often.
-_ONE_LANGUAGE = 0.85
+_ONE_LANGUAGE, _BEYOND_ITS_SHARE = 0.85, (0.15, 0.35)  # where there are many, half is a lot for one
 _FEW_TERMS = 20
 _ON_ITS_OWN = 0.5  # of a word's uses. "Cream" mostly stands in "ice cream", and so anchors nothing.
 
@@ -137,7 +137,8 @@ class Terms:
         own, usual = (
             uses / uses.sum() for uses in (self._by_language[terms].sum(axis=0), self._by_language.sum(axis=0))
         )
-        return bool(self._by_meaning and own.max() >= max(_ONE_LANGUAGE, usual[own.argmax()] + 1 - _ONE_LANGUAGE))
+        least, most = usual[own.argmax()] + np.array(_BEYOND_ITS_SHARE)
+        return bool(self._by_meaning and own.max() >= np.clip(_ONE_LANGUAGE, least, most))
 
     def reviews_with(self, terms: Sequence[int]) -> Bools:
         return np.asarray(self.reviews @ np.isin(np.arange(len(self.names)), terms) > 0)

@@ -8,6 +8,7 @@ from model.topics.cues import words_of
 
 Related = Mapping[str, Sequence[tuple[str, float]]]  # by term, the commonest first: the nouns like it, with cosines
 
+_LEADING_CUES = 10
 _SURE = 0.9  # a cosine. Less would take what the phrases are said of: "carpet" for "dirty".
 _SHORTEST_STEM = 4  # letters
 
@@ -42,3 +43,9 @@ def _derives(term: str, word: str, related: Related) -> bool:
 @lru_cache(maxsize=20_000)
 def _lemmas(phrase: str, language: Language) -> tuple[str, ...]:
     return tuple(word.lemma for word in words_of(phrase, language))
+
+
+def of_twins(cues: Sequence[str], found: Sequence[Sequence[str]]) -> list[str]:
+    """Return the leading cues of each found topic that has most of those among `cues`."""
+    leading, own = (each[:_LEADING_CUES] for each in found), set(cues)
+    return [cue for each in leading if 2 * len(own.intersection(each)) > len(each) for cue in each]

@@ -18,7 +18,7 @@ from model.text.languages import language
 from model.text.passages import passages
 from model.topics.cues import Cues
 from model.topics.mentions import find_mentions
-from model.topics.widening import wordings
+from model.topics.widening import of_twins, wordings
 from service.base.bulk import Row
 from service.readings.fits import Fit
 from service.readings.texts import Text
@@ -45,6 +45,8 @@ def cues_of(topic: Topic, fit: Fit | None) -> list[str]:
     else:
         alike = wordings(topic.phrases, fit.related or {}, language(fit.languages[0]))[0] if fit else []
         own = [*topic.phrases, *alike, *(topic.wordings or ())]
+        if fit and len(fit.languages) > 1:  # else a found twin would keep the languages whose words were missed
+            own += of_twins(own, fit.cues or ())
     return [cue for cue in dict.fromkeys([*own, *topic.taught]) if topic.taught.get(cue, True)]
 
 
