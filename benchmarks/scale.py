@@ -47,7 +47,7 @@ _READS = {
 }
 _VISITS = 5
 _VIEWS = {
-    "standing": "?brand=Brand 7",
+    "overview": "?brand=Brand 7",
     "alerts": "/alerts",
     "alert settings": "/alerts/settings",
     "why": "/why",
