@@ -35,7 +35,10 @@ def upgrade() -> None:
         op.add_column("alerts", sa.Column(name, kind))
 
     keys: Types = {"market_id": INTEGER, "brand_id": INTEGER, "slice": sa.Date(), "day": sa.Date(), "source": sa.Text()}
-    sums: Types = {**dict.fromkeys(("reviews", "rated", "complaints", "praise", "copies", "one_liners"), INTEGER), **dict.fromkeys(("value", "one_liner_value"), sa.Double())}
+    sums: Types = {
+        **dict.fromkeys(("reviews", "rated", "complaints", "praise", "copies", "one_liners"), INTEGER),
+        **dict.fromkeys(("value", "one_liner_value"), sa.Double()),
+    }
     op.create_table(
         "day_tallies",
         *(sa.Column(name, kind, nullable=False) for name, kind in (keys | sums).items()),
