@@ -10,7 +10,7 @@ from fastapi import APIRouter, Depends, Header, HTTPException, Request
 from service.api.dependencies import INGEST, READ, Db, Now, Paged
 from service.base import limits
 from service.base.errors import Invalid
-from service.base.json_text import has_more_values
+from service.base.json_text import Spelt, has_more_values
 from service.base.paging import Page
 from service.records import deleting
 from service.records.idempotency import once
@@ -88,7 +88,7 @@ def _parse(body: bytes) -> dict[str, Any]:
                 f"The body has over {limits.JSON_VALUES:,} JSON values, which is the limit. "
                 f"Send at most {limits.BATCH_REVIEWS:,} reviews at a time, without fields that are not stored.",
             )
-        given = json.loads(text)
+        given = json.loads(text, parse_float=Spelt)
     except (ValueError, RecursionError) as error:
         raise Invalid(f"The body is not valid JSON: {error}") from None
     if not isinstance(given, dict) or not isinstance(given.get("reviews", []), list):

@@ -30,7 +30,7 @@ def _not_stacked(text: str) -> str:
 
 
 def _whole_number_as_text(value: object) -> object:
-    if type(value) is int or (type(value) is float and value.is_integer() and abs(value) < 2**53):
+    if type(value) is int or (isinstance(value, float) and value.is_integer() and abs(value) < 2**53):
         return str(int(value))
     return value
 

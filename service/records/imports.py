@@ -17,7 +17,7 @@ ImportState = Literal["checking", "storing", "done", "failed", "undoing", "undon
 
 AS_A_TWIN = -1  # the row number of a review that an import does not hold, but kept in step with one that it does
 
-_EDITABLE = ("source", "external_id", "rating", "title", "text", "product", "category", "url", "metrics")
+_EDITABLE = ("source", "external_id", "rating", "title", "text", "product", "category", "url", "metrics", "attributes")
 
 
 class Import(Table):

@@ -22,7 +22,7 @@ from service.records.validation import NewReview, ReviewChecker
 from service.records.writing import ReviewWriter
 
 _MOST_FIELDS_NAMED = 20
-_AS_GIVEN = ("rating", "title", "text", "product", "category", "url", "metrics")
+_AS_GIVEN = ("rating", "title", "text", "product", "category", "url", "metrics", "attributes")
 _COMPARED = (*_AS_GIVEN, "posted_at", "source", "external_id", *OF_THE_LANGUAGE)
 
 Outcome = Literal["created", "updated", "unchanged"]
@@ -135,7 +135,7 @@ def plan_changes(rows: Sequence[Row], stored: Sequence[Row | None]) -> list[Chan
         subject = old["id"] if old else (row["name_id"], row["source"].casefold(), row["external_id"])
         before = latest.get(subject, old)
         after = {**(before or dict.fromkeys(_AS_GIVEN)), **row}
-        after["metrics"] = after["metrics"] or None
+        after["metrics"], after["attributes"] = after["metrics"] or None, after["attributes"] or None
         if before:
             after["name_id"] = before["name_id"]
             if before["source"].casefold() == row["source"].casefold():

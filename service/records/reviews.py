@@ -15,8 +15,6 @@ from service.records.markets import Market
 
 OF_THE_LANGUAGE = ("language", "language_is_sure")
 
-OF_THE_LANGUAGE = ("language", "language_is_sure")
-
 
 class Review(Table):
     """A new text or slice makes a new row, and so does becoming a copy. So nothing read from the old one stays."""
@@ -52,6 +50,7 @@ class Review(Table):
     category: Mapped[str | None]
     url: Mapped[str | None]
     metrics: Mapped[dict[str, float] | None] = mapped_column(JSON(none_as_null=True))
+    attributes: Mapped[dict[str, str] | None] = mapped_column(JSON(none_as_null=True))
     title: Mapped[str | None]
     text: Mapped[str | None]
 

@@ -58,6 +58,27 @@ _Metrics = Annotated[
 ]
 
 
+def _attribute_name(name: str) -> str:
+    if ":" in name or len(name) > limits.ATTRIBUTE_NAME_CHARACTERS:  # a filter is NAME:VALUE
+        raise ValueError(f"a name must be up to {limits.ATTRIBUTE_NAME_CHARACTERS} characters, without a colon")
+    return name
+
+
+def _as_texts(given: object) -> object:
+    """A null or blank value is none. A number, true or false is taken as it was written."""
+    if not isinstance(given, dict):
+        return given
+    filled = (
+        item for item in given.items() if item[1] is not None and (not isinstance(item[1], str) or item[1].strip())
+    )
+    if len(kept := dict(islice(filled, limits.ATTRIBUTES + 1))) > limits.ATTRIBUTES:
+        raise ValueError(f"a review may have at most {limits.ATTRIBUTES}")
+    return {name: str(value).lower() if isinstance(value, int | float) else value for name, value in kept.items()}
+
+
+AttributeName = Annotated[Name, AfterValidator(_attribute_name)]
+_Attributes = Annotated[dict[AttributeName, Name], BeforeValidator(_as_texts)]
+
 _NEEDED = ("brand", "posted_at")
 
 
@@ -81,6 +102,9 @@ class NewReview(BaseModel):
     category: Title | None = None
     url: Title | None = None
     metrics: _Metrics | None = Field(default=None, description="Named numbers, for the `outcomes` analysis.")
+    attributes: _Attributes | None = Field(
+        default=None, description=f"Up to {limits.ATTRIBUTES} named texts, such as `version` and `country`."
+    )
 
     @model_validator(mode="before")
     @classmethod

@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 
 from service.base import limits
 from service.base.bulk import Row, in_chunks, insert_rows
+from service.records.attributes import index_attributes
 from service.records.brands import Names
 from service.records.copies import copy_key, precedence
 from service.records.corrections import Correction
@@ -36,6 +37,7 @@ class ReviewWriter:
         self._fresh: dict[int, int] = {}  # rows of which nothing can have been read, with their texts' lengths
         self._joined, self._left = set[_Group](), set[_Group]()
         self._gone_texts: list[str] = []
+        self._to_index = set[int]()  # rows whose attributes' entries may be out of date
 
     def write(self, changes: Sequence[tuple[Row | None, Row]]) -> list[int]:
         """Add each new row, or put it in the place of the old. Return their ids."""
@@ -87,6 +89,7 @@ class ReviewWriter:
 
     def finish(self) -> None:
         self._find_copies()
+        index_attributes(self._connection, sorted(self._to_index))
         index_new_reviews(self._session, self._market, self._fresh, self._now)
         self.slices.commit_to(self._session, self._market, self._now)
         if self._gone_texts:
@@ -112,6 +115,7 @@ class ReviewWriter:
         if rows:
             values = [{name: value for name, value in row.items() if name not in ("title", "text")} for row in rows]
             self._session.execute(update(Review), values)
+            self._to_index.update(row["id"] for row in rows if "is_copy" in row)
 
     def _replace(self, rows: Sequence[Row]) -> list[int]:
         """Insert the rows. One that has an id takes over that row's history and corrections, and the row goes."""
@@ -133,6 +137,7 @@ class ReviewWriter:
         for table, theirs in handed_on.items():
             insert_rows(self._connection, table, [{**row, "review_id": successor[row["review_id"]]} for row in theirs])
         self._fresh.update(zip(ids, (row["text_length"] for row in rows), strict=True))
+        self._to_index.update(new_id for row, new_id in zip(rows, ids, strict=True) if row["attributes"])
         return ids
 
     def _find_copies(self) -> None:

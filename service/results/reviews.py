@@ -48,6 +48,7 @@ class ReviewOut(BaseModel):
     topics: list[int] = Field(description="The ids of its passages' topics, the largest first.")
     copy_of: str | None = Field(description="The id of the review that it repeats. A copy counts in nothing.")
     passages: list[PassageOut] = Field(description="In order. Empty until it has been read.")
+    attributes: dict[str, str] = Field(description="Named texts, such as `version` and `country`.")
 
 
 def list_reviews(session: Session, market: Market, wanted: ReviewFilter, paging: Paging) -> Page[ReviewOut]:
@@ -78,6 +79,7 @@ def list_reviews(session: Session, market: Market, wanted: ReviewFilter, paging:
             topics=topics[review.id],
             passages=read[review.id],
             copy_of=originals.get(review.id),
+            attributes=review.attributes or {},
             **{name: getattr(review, name) for name in _AS_STORED},
         )
         for review, brand, polarity, *_ in rows

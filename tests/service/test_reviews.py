@@ -29,6 +29,7 @@ def test_a_review_comes_back_as_it_was_posted(product):
         "category": "Tubs",
         "url": "https://example.com/1",
         "metrics": {"refund": 12.5},
+        "attributes": {"version": "5.10", "국가": "Côte du Nord 👍"},
     }
     market = product.market(timezone="Asia/Jakarta")
     assert market.ok("POST", "/reviews", posted) == {"created": 1, "updated": 0, "unchanged": 0, "rejected": []}

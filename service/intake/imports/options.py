@@ -12,7 +12,7 @@ from service.intake.imports.dates import DateOrder
 from service.records.scale import Scale
 from service.records.validation import NewReview
 
-FIELDS = tuple(name for name in NewReview.model_fields if name != "metrics")
+FIELDS = tuple(name for name in NewReview.model_fields if name not in ("metrics", "attributes"))
 
 _SCALE = re.compile(r"(-?\d{1,6}(?:\.\d+)?)-(-?\d{1,6}(?:\.\d+)?)", re.ASCII)
 

@@ -26,7 +26,7 @@ from service.records.validation import NewReview, OffTheScale, ReviewChecker
 from service.results.reviews import ReviewOut
 
 _TELLING_LENGTH = 30  # characters: a scraper's whole text may already hold its pros and cons
-_NOT_IN_EVERY_EXPORT = {"metrics", "copy_of", "passages", "language"}
+_NOT_IN_EVERY_EXPORT = {"metrics", "copy_of", "passages", "language", "attributes"}
 _A_DATE = re.compile(r"[1-9]\d{3}|\d/\d")  # 0000-00-00 is a database's "never"
 # A few ratings far off the scale are typing errors. More mean that the file has another scale.
 _OFF_SCALE_ROWS, _OFF_SCALE_SHARE = 3, 0.02

@@ -26,7 +26,7 @@ from service.results.heat_map import HeatCell
 from service.results.reviews import ReviewOut
 
 _LEVELS, _DIFFERENCES = ("score", "low", "high", "sentiment"), ("lead", "contribution", "score_gap")
-_JSON_ONLY = ("passages",)
+_JSON_ONLY = ("passages", "attributes")
 _LAST = (
     "copies",
     "origin",

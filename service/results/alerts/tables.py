@@ -44,6 +44,7 @@ class Alert(Table):
     until: Mapped[date | None]  # the last day that was counted
     basis: Mapped[int | None]  # a digest of what the drivers were worked out from
     drivers: Mapped[list[dict[str, Any]]] = mapped_column(JSON)  # point to their quotes, so those go with a review
+    concentration: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))  # in one attribute's value
     status_at: Mapped[datetime]
     told: Mapped[Status | None] = mapped_column(Text)  # the last status that webhooks were told of
     held_until: Mapped[datetime | None]  # its status came of cutting the slices anew, which the user may yet take back
