@@ -1,6 +1,6 @@
 """The commands and their options."""
 
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import ArgumentParser, ArgumentTypeError, _ArgumentGroup
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -27,6 +27,8 @@ def build_parser() -> ArgumentParser:
     imports.add_argument(
         "--undo", type=_positive, metavar="ID", help="remove what it added, and restore what it changed"
     )
+
+    _add_feed_options(command("feeds", "list a market's feeds, or add, try, poll, change or remove some"))
 
     markets = command("markets", "list the markets, or rename one")
     markets.add_argument("--rename", nargs=2, type=_text, metavar=("OLD", "NEW"))
@@ -129,8 +131,34 @@ def _add_import_options(parser: ArgumentParser) -> None:
     new.add_argument("--pretrained", choices=["auto", "always", "never"], help="use those models (default: auto)")
     new.add_argument("--timezone", metavar="ZONE", help="default: UTC")
     files = parser.add_argument_group("the files")
-    files.add_argument("--scale", metavar="LOW-HIGH", help="their ratings' (default: the market's, or 1-5)")
     files.add_argument("--brand", type=_text, metavar="NAME", help="the brand of every row")
+    _add_file_options(files)
+
+
+def _add_feed_options(parser: ArgumentParser) -> None:
+    action = _about_a_market(parser).add_mutually_exclusive_group()
+    link = "an App Store, Steam or Trustpilot page, or a file's URL"
+    action.add_argument("--add", nargs="+", type=_text, metavar="LINK", help=f"{link}; creates the market if need be")
+    action.add_argument(
+        "--preview", nargs="+", type=_text, metavar="LINK", help="show its first reviews, and store nothing"
+    )
+    action.add_argument("--poll", nargs="*", type=_positive, metavar="ID", help="poll now (default: all)")
+    action.add_argument("--change", type=_positive, metavar="ID", help="give it the settings below")
+    action.add_argument("--pause", type=_positive, metavar="ID")
+    action.add_argument("--resume", type=_positive, metavar="ID")
+    action.add_argument("--remove", type=_positive, metavar="ID", help="its reviews stay")
+    feed = parser.add_argument_group("a feed's settings")
+    feed.add_argument("--brand", type=_text, metavar="NAME", help="default: the name in the link, or a file's column")
+    feed.add_argument("--kind", type=_text, help="app_store, steam or trustpilot, where LINK is only an id")
+    feed.add_argument("--countries", nargs="+", metavar="CODE", help="of an app (default: the link's, or US)")
+    feed.add_argument("--key", help="Trustpilot's API key, or a file's bearer token; - reads it from standard input")
+    feed.add_argument("--every-minutes", type=_positive, metavar="N", help="default: 60")
+    feed.add_argument("--url", type=_text, help="a file's new address")
+    _add_file_options(parser.add_argument_group("how to read a file"))
+
+
+def _add_file_options(files: _ArgumentGroup) -> None:
+    files.add_argument("--scale", metavar="LOW-HIGH", help="its ratings' (default: the market's, or 1-5)")
     files.add_argument("--source", type=_text, metavar="NAME", help="the source of every row")
     files.add_argument(
         "--column",

@@ -12,6 +12,7 @@ from service.api import (
     brief,
     drivers,
     exports,
+    feeds,
     imports,
     markets,
     neighbours,
@@ -31,6 +32,7 @@ from service.api.redirects import RelativeRedirects
 from service.base.addresses import AddressGuard
 from service.base.database import Database
 from service.dashboard.routes import serve_dashboard
+from service.intake.feeds.fetching import Fetcher
 
 
 def create_app(
@@ -38,6 +40,7 @@ def create_app(
     admin_key: str | None,
     guard: AddressGuard,
     clock: Callable[[], datetime] = lambda: datetime.now(UTC),
+    feed_mirror: str | None = None,
 ) -> FastAPI:
     app = FastAPI(
         title="brandtide",
@@ -47,6 +50,7 @@ def create_app(
         redoc_url=None,
     )
     app.state.database, app.state.admin_key, app.state.guard, app.state.clock = database, admin_key, guard, clock
+    app.state.fetcher = Fetcher(guard, feed_mirror)
     app.add_middleware(RelativeRedirects)
     app.add_middleware(RequestGuard)
     answer_errors_as_problems(app)
@@ -58,7 +62,7 @@ def create_app(
     refusal = {"description": "Refused", "content": {MEDIA_TYPE: {"schema": Problem.model_json_schema()}}}
     v1 = APIRouter(prefix="/v1", responses={"4XX": refusal})
     main = markets, brands, reviews, imports, slices, scores, topics, drivers, alerts, brief, webhooks, exports
-    for noun in (*main, tags, outcomes, neighbours):
+    for noun in (*main, feeds, tags, outcomes, neighbours):
         v1.include_router(noun.router)
     app.include_router(v1)
     return app

@@ -95,9 +95,10 @@ class Product:
     def __init__(self, db):
         self.db, self.now = db, NOW
         self.internet = Internet()
-        self.worker = Worker(db, self.internet.courier, "cpu")
+        self.worker = Worker(db, self.internet.courier, "cpu", fetcher=self.internet.fetcher)
         app = copy(unbound_app())
         app.state = State({"database": db, "admin_key": KEY, "guard": self.internet.guard, "clock": lambda: self.now})
+        app.state.fetcher = self.internet.fetcher
         self.client = TestClient(app, headers={"Authorization": f"Bearer {KEY}"})
 
     def call(self, method, path, body=None, **query):

@@ -5,6 +5,7 @@ import socket
 import httpx2
 
 from service.base.addresses import AddressGuard
+from service.intake.feeds.fetching import Fetcher
 from worker.courier import Courier
 
 PUBLIC = "93.184.216.34"
@@ -18,6 +19,7 @@ class Internet:
         self.answer = lambda request: reply(200)
         self.guard = AddressGuard(resolve=self.resolve)
         self.courier = Courier(self.guard, lambda: httpx2.MockTransport(self._handle))
+        self.fetcher = Fetcher(self.guard, "https://other.example", self.courier.transport)
 
     def resolve(self, host):
         # With this flag the system reads every spelling of a number, and asks no server.

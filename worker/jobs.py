@@ -2,21 +2,24 @@
 
 import math
 import random
+import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Literal, Self
 
 from sqlalchemy import ColumnElement, and_, or_, select
+from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
 from service.base.addresses import AddressGuard
 from service.base.database import Database
 from service.base.settings import Device, Settings
 from service.base.work import Work, due, lock_work
+from service.intake.feeds.fetching import Fetcher
 from service.records.markets import Market
 from worker.courier import Courier
 from worker.mailer import Mailer
@@ -78,6 +81,7 @@ class Worker:
     on_progress: Callable[[float, str | None], None] = lambda done, doing: None
     light_turn_seconds: float = math.inf  # a light job holds up its market's others, and its process's exit
     mailer: Mailer = field(default_factory=Mailer)
+    fetcher: Fetcher = field(default_factory=lambda: Fetcher(AddressGuard()))
 
     @classmethod
     def of(cls, db: Database, settings: Settings) -> Self:
@@ -87,6 +91,7 @@ class Worker:
             settings.device,
             models=settings.models if settings.pretrained else None,
             mailer=Mailer.of(settings),
+            fetcher=Fetcher(AddressGuard(settings.webhook_allow), settings.feed_mirror),
         )
 
     def run(self, step: Step, subject: int, now: datetime) -> bool:
@@ -159,6 +164,24 @@ class Job:
                 raise Superseded
             work.progress, work.doing = progress, doing
             yield session, market
+
+    @contextmanager
+    def keeping(self, lease: timedelta) -> Iterator[None]:
+        """Renew the lease during a run that may outlast it. So it can be short, and soon ends if the worker dies."""
+        ended = threading.Event()
+
+        def renew() -> None:
+            while not ended.wait(lease.total_seconds() / 4):
+                with suppress(OperationalError), self.db.write() as session:
+                    if work := self._own_work(session):
+                        work.not_before = self.now + timedelta(seconds=self.seconds) + lease
+
+        (keeper := threading.Thread(target=renew, daemon=True)).start()
+        try:
+            yield
+        finally:
+            ended.set()
+            keeper.join()
 
     def record(self, session: Session, outcome: BaseException | None) -> None:
         if (work := self._own_work(session)) is None:

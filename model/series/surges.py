@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.special import betainc
 
-from model.arrays import Floats, Ints
+from model.arrays import Bools, Floats, Ints
 from model.series.courses import Course
 from model.significance import share_z
 
@@ -35,6 +35,7 @@ class Days(NamedTuple):
     counts: Floats  # [N, S] of the kind that is watched
     others: Floats  # [N, S]
     began: Ints  # [S] each source's first day, which may lie before the first here
+    gaps: Bools | None = None  # [N, S] days whose reviews are known to be missing
 
 
 class Surge(NamedTuple):
@@ -86,12 +87,17 @@ def _test(days: Days, first: int, day: int, bar: SurgeBar, by_share: bool) -> Su
     length = min(_BASELINE_DAYS, stop, max(_LEAST_DAYS, first - silence - int(days.began[sources].max())))
     if count < LEAST_COUNT or length <= 0:
         return None
-    (usual, shape), (usual_rest, _) = (_usual(each[stop - length : stop]) for each in (counts, others))
+    known = np.arange(stop - length, stop)
+    if days.gaps is not None:  # they are not quiet days
+        known = known[~days.gaps[max(0, first - LOOKBACK_DAYS) + known][:, sources].any(axis=1)]
+    if 2 * len(known) < min(length, _LEAST_DAYS):
+        return None
+    (usual, shape), (usual_rest, _) = (_usual(each[known]) for each in (counts, others))
     expected, expected_rest = usual * (window + silence), usual_rest * window
     chance = betainc(count, shape, expected / (expected + shape))
     # A mailing brings more of every kind.
     is_alone = count / (usual * window) >= 2 * (rest + 1) / (expected_rest + 1)
-    z = share_z(usual * length, (usual + usual_rest) * length, count, count + rest)
+    z = share_z(usual * len(known), (usual + usual_rest) * len(known), count, count + rest)
     is_clear = z >= _Z_OF_ITS_SHARE or (not by_share and rest <= 2 * expected_rest + 3)
     if count < bar.times * expected or chance > bar.chance or not (is_alone and is_clear):
         return None

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from pydantic import BaseModel, ConfigDict, Field
-from sqlalchemy import exists, func, select, update
+from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session
 
-from service.admin.deletion import delete_brand
+from service.admin.deletion import delete_brand, is_unused
 from service.base.errors import Conflict, Invalid, NotFound
 from service.base.fields import Name
 from service.base.paging import Page, Paging, fetch_page
@@ -103,11 +103,11 @@ def add_alias(session: Session, market: Market, brand: Brand, alias: str, now: d
 
 
 def remove_alias(session: Session, market: Market, brand: Brand, alias: str, now: datetime) -> None:
-    """Undo a merge. A name that has no reviews of its own is forgotten."""
+    """Undo a merge. A name that has no reviews or feeds of its own is forgotten."""
     if (name := find_name(session, market, alias)).alias_of != brand.id:
         raise NotFound(f"{brand.name!r} has no alias {name.name!r}.")
     family = _split(session, market, name, now)
-    if not session.scalar(select(exists().where(Review.name_id.in_(family)))):
+    if is_unused(session, family):
         if market.watched_brands and name.name in market.watched_brands:
             market.watched_brands = sorted({*market.watched_brands, brand.name})
         delete_brand(session, market, name, now)

@@ -1,9 +1,10 @@
 """Delete a brand, and every trace of it. Count what a deletion would take."""
 
+from collections.abc import Collection
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, delete, func, select
+from sqlalchemy import ColumnElement, delete, exists, func, select
 from sqlalchemy.orm import Session
 
 from service.base.errors import Conflict
@@ -12,6 +13,7 @@ from service.outbound.webhooks.outbox import queue_for_all
 from service.outbound.webhooks.store import webhooks_of
 from service.records.brands import Brand, brand_key, brands_by_key
 from service.records.erasures import want_erasure
+from service.records.feeds import Feed, delete_feeds, feeds_of_brand
 from service.records.imports import Import
 from service.records.markets import Market
 from service.records.mentions import without_names
@@ -28,6 +30,7 @@ class MarketContents(NamedTuple):
     brands: int
     alerts: int
     webhooks: int
+    feeds: int
 
 
 class BrandContents(NamedTuple):
@@ -35,6 +38,7 @@ class BrandContents(NamedTuple):
     copies: int
     alerts: int
     aliases: list[str]
+    feeds: int
 
 
 def count_market(session: Session, market: Market) -> MarketContents:
@@ -43,6 +47,7 @@ def count_market(session: Session, market: Market) -> MarketContents:
         brands=_count(session, Brand.market_id == market.id, Brand.alias_of.is_(None)),
         alerts=_count(session, Alert.market_id == market.id),
         webhooks=len(webhooks_of(session, market)),
+        feeds=_count(session, Feed.market_id == market.id),
     )
 
 
@@ -50,7 +55,15 @@ def count_brand(session: Session, brand: Brand) -> BrandContents:
     counts = select(func.count(), func.count().filter(Review.is_copy)).where(Review.brand_id == brand.id)
     reviews, copies = session.execute(counts).one()
     aliases = session.scalars(select(Brand.name).where(Brand.alias_of == brand.id).order_by(Brand.key))
-    return BrandContents(reviews, copies, aliases=list(aliases), alerts=_count(session, Alert.brand_id == brand.id))
+    alerts = _count(session, Alert.brand_id == brand.id)
+    return BrandContents(reviews, copies, alerts, list(aliases), len(feeds_of_brand(session, brand.id)))
+
+
+def is_unused(session: Session, name_ids: Collection[int]) -> bool:
+    """Say whether no review and no feed comes under these names."""
+    return not session.scalar(
+        select(exists().where(Review.name_id.in_(name_ids)) | exists().where(Feed.name_id.in_(name_ids)))
+    )
 
 
 def _count(session: Session, *chosen: ColumnElement[bool]) -> int:
@@ -58,7 +71,7 @@ def _count(session: Session, *chosen: ColumnElement[bool]) -> int:
 
 
 def delete_brand(session: Session, market: Market, brand: Brand, now: datetime) -> None:
-    """Delete it with its aliases, reviews and alerts."""
+    """Delete it with its aliases, reviews, alerts and feeds."""
     if brand.alias_of:
         main = session.get_one(Brand, brand.alias_of).name
         raise Conflict(f"{brand.name!r} is an alias of {main!r}. To delete all their reviews, delete {main!r}.")
@@ -73,6 +86,7 @@ def delete_brand(session: Session, market: Market, brand: Brand, now: datetime) 
     if market.watched_brands:
         keys = {name.key for name in brands_by_key(session, market).values() if name.main_id == brand.id}
         market.watched_brands = [name for name in market.watched_brands if brand_key(name) not in keys]
+    delete_feeds(session, feeds_of_brand(session, brand.id))
     session.execute(delete(Review).where(Review.brand_id == brand.id))
     session.execute(delete(Brand).where(Brand.id == brand.id))
 

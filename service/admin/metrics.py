@@ -13,6 +13,7 @@ from sqlalchemy.orm import Session
 from service.base.heartbeats import Role, roles_alive
 from service.base.keys import Access
 from service.base.work import work_of
+from service.intake.feeds.listing import describe_feeds, failing_feeds
 from service.outbound.webhooks.tables import Delivery, DeliveryStatus, Webhook
 from service.records.markets import Market, all_markets
 
@@ -31,6 +32,7 @@ class Metrics:
         yield from (
             written,
             *self._steps(markets),
+            *self._feeds(markets),
             self._deliveries([market.name for market in markets]),
             self._roles(),
         )
@@ -59,6 +61,27 @@ class Metrics:
                 )
                 failures.add_metric([market.name, step], failed[step])
         return [due, time, failures, of_models]
+
+    def _feeds(self, markets: Sequence[Market]) -> list[Metric]:
+        up, failures, succeeded, gaps = (
+            GaugeMetricFamily(f"brandtide_feed_{name}", meaning, labels=["market", "feed", "kind"])
+            for name, meaning in (
+                ("up", "It has not stopped working."),
+                ("failures", "Polls in a row that failed."),
+                ("success_timestamp_seconds", "When a poll last succeeded, or 0."),
+                ("gaps", "Times whose reviews it could not get."),
+            )
+        )
+        for market in markets:
+            stopped = {feed.id for feed in failing_feeds(self.session, market, self.now)}
+            for feed in describe_feeds(self.session, market, self.now, for_admin=False):
+                if not feed.paused:
+                    labels = [market.name, str(feed.id), feed.kind]
+                    up.add_metric(labels, feed.id not in stopped)
+                    failures.add_metric(labels, feed.failures)
+                    succeeded.add_metric(labels, feed.succeeded_at.timestamp() if feed.succeeded_at else 0)
+                    gaps.add_metric(labels, len(feed.gaps))
+        return [up, failures, succeeded, gaps]
 
     def _deliveries(self, markets: list[str]) -> Metric:
         query = select(Market.name, Delivery.status, func.count()).select_from(Delivery).join(Webhook).join(Market)

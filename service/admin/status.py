@@ -12,6 +12,8 @@ from model.text.languages import name_of
 from service.admin.markets import NOT_COLUMNS, NewMarket
 from service.base.heartbeats import Role, roles_alive
 from service.base.work import FAILURES_SHOWN_FROM, Work, work_of
+from service.intake.feeds.listing import failing_feeds, is_fetching_history, stops_in_words
+from service.intake.feeds.schemas import FailingFeed
 from service.outbound.webhooks.health import failing_webhooks, failures_in_words
 from service.outbound.webhooks.schemas import FailingWebhook
 from service.readings.fits import live_fit
@@ -29,17 +31,19 @@ class MarketOut(NewMarket):
     detail: str | None
     progress: float | None = Field(description="From 0 to 1, while the model is being fitted.")
     failing_webhooks: list[FailingWebhook]
+    failing_feeds: list[FailingFeed]
 
 
 def describe_market(session: Session, market: Market, now: datetime) -> MarketOut:
     works = [work for work in work_of(session, market.id) if work.step != "analyse"]  # each analysis has its own state
-    state, detail = _trouble(works, roles_alive(session, now), now) or _outcome(session, market, works)
+    trouble = _trouble(works, roles_alive(session, now), is_fetching_history(session, market), now)
+    state, detail = trouble or _outcome(session, market, works)
     fitting = [
         (MODEL_STEPS.index(work.step) + work.progress) / 2
         for work in works
         if work.running and work.step in MODEL_STEPS
     ]
-    failing = failing_webhooks(session, market)
+    failing, stopped = failing_webhooks(session, market), failing_feeds(session, market, now)
     return MarketOut(
         **{name: getattr(market, name) for name in NewMarket.model_fields.keys() - NOT_COLUMNS},
         alerts=alert_settings(market),
@@ -47,13 +51,14 @@ def describe_market(session: Session, market: Market, now: datetime) -> MarketOu
         reviews=session.scalar(select(func.sum(Slice.reviews)).where(Slice.market_id == market.id)) or 0,
         texts=count_texts(session, market),
         state=state,
-        detail=" ".join(filter(None, (detail, failures_in_words(failing)))) or None,
+        detail=" ".join(filter(None, (detail, stops_in_words(stopped), failures_in_words(failing)))) or None,
         failing_webhooks=failing,
+        failing_feeds=stopped,
         progress=round(fitting[0], 3) if fitting else None,
     )
 
 
-def _trouble(works: Sequence[Work], alive: set[Role], now: datetime) -> tuple[State, str] | None:
+def _trouble(works: Sequence[Work], alive: set[Role], fetching: bool, now: datetime) -> tuple[State, str] | None:
     if failed := next((work for work in works if work.failures >= FAILURES_SHOWN_FROM), None):
         return (
             "failed",
@@ -62,9 +67,13 @@ def _trouble(works: Sequence[Work], alive: set[Role], now: datetime) -> tuple[St
     due = {work.step for work in works if work.is_due(now)}
     fitting, scoring = not due.isdisjoint((*MODEL_STEPS, "erase")), not due.isdisjoint(("score", "copies"))
     indexing = "index" in due
-    needed = ["scheduler", "light", "fit"] if fitting else ["scheduler", "light"] if scoring or indexing else []
+    needed = (
+        ["scheduler", "light", "fit"] if fitting else ["scheduler", "light"] if scoring or indexing or fetching else []
+    )
     if missing := [role for role in needed if role not in alive]:
         return "working", f"Work is due, but no worker is alive, or able to reach Redis, as {' or '.join(missing)}."
+    if fetching:
+        return "working", "Feeds are fetching their first reviews."
     if fitting:
         doing = next((work.doing for work in works if work.running and work.doing), None)
         return "working", doing or "The model has reviews to read, to learn from or to forget."

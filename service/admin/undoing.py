@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import delete, exists, func, select
 from sqlalchemy.orm import Session, aliased
 
-from service.admin.deletion import delete_brand
+from service.admin.deletion import delete_brand, is_unused
 from service.base import limits
 from service.base.bulk import Row
 from service.base.database import Database
@@ -103,5 +103,5 @@ def _remove_empty_brands(session: Session, market: Market, now: datetime) -> Non
     names = Names(session, market)
     for brand_id in {brand_id for brands in session.scalars(undone) for brand_id in brands or ()} & names.by_id.keys():
         is_alone = {names.by_id[each].name_id for each in names.of_brand(brand_id)} == {brand_id}  # but for old names
-        if is_alone and not session.scalar(select(exists().where(Review.brand_id == brand_id))):
+        if is_alone and is_unused(session, names.of_brand(brand_id)):
             delete_brand(session, market, names.by_id[brand_id], now)

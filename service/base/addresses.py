@@ -1,4 +1,4 @@
-"""Keep webhooks from reaching into the network that brandtide runs in."""
+"""Keep webhooks and feeds from reaching into the network that brandtide runs in."""
 
 import socket
 from collections.abc import Callable, Sequence
@@ -65,9 +65,9 @@ def parse_url(text: str) -> httpx2.URL:
         or not url.raw_host
         or (url.port is not None and not 0 < url.port < 2**16)
     ):
-        raise Invalid("url: must be an http or https URL, as in https://example.com/hook")
+        raise Invalid("url: must be an http or https URL, as in https://example.com/path")
     if url.userinfo:
-        raise Invalid("url: must not hold a user name or password. A receiver knows brandtide by its signature.")
+        raise Invalid("url: must not hold a user name or password")
     return url
 
 

@@ -18,6 +18,12 @@ WEBHOOKS = 20
 RECIPIENTS = 20  # of one webhook's e-mail
 PAGE_ITEMS = 1_000
 
+FEEDS = 100  # of a market
+FEED_COUNTRIES = 50
+FEED_PAGES = 1_000  # of one list, in one poll
+FEED_PAGE_BYTES, FEED_PAGE_SECONDS = 8 * 2**20, 20
+FEED_FILE_BYTES, FEED_FILE_SECONDS = 128 * 2**20, 120
+
 FILE_BYTES = 2 * 2**30  # also unpacked, and of a whole upload
 WORKBOOK_BYTES = 512 * 2**20  # unpacked: a sheet is held in memory
 UNPACKED_TIMES = 200  # the packed size

@@ -12,6 +12,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from sqlalchemy import URL, make_url
 from sqlalchemy.exc import ArgumentError
 
+from service.base.addresses import parse_url
 from service.base.errors import Invalid, explain
 from service.base.mail import is_address, parse_relay
 
@@ -34,6 +35,12 @@ def _redis_url(text: str) -> str:
         if url.scheme in ("redis", "rediss") and url.hostname and url.port != 0 and re.fullmatch(r"/?\d*", url.path):
             return text
     raise ValueError("must look like redis://:password@host:6379/0")
+
+
+def _web_url(text: str) -> str:
+    with suppress(Invalid):
+        return str(parse_url(text))
+    raise ValueError("must look like https://mirror.example.com")
 
 
 def _smtp_url(text: str) -> str:
@@ -68,6 +75,7 @@ class Settings(BaseModel):
     broker_url: Annotated[str, AfterValidator(_redis_url)] | None = Field(default=None, repr=False)
     api_key: str | None = Field(default=None, repr=False)
     webhook_allow: Annotated[tuple[IPvAnyNetwork, ...], BeforeValidator(_listed)] = ()
+    feed_mirror: Annotated[str, AfterValidator(_web_url)] | None = Field(default=None, repr=False)
     smtp_url: Annotated[str, AfterValidator(_smtp_url)] | None = Field(default=None, repr=False)
     smtp_from: Annotated[str, AfterValidator(_address)] | None = None
     device: Device = "auto"

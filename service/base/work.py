@@ -13,7 +13,7 @@ _FIRST_RETRY, _LONGEST_RETRY = timedelta(seconds=5), timedelta(hours=1)
 
 
 class Work(Table):
-    """One step's work on one subject: a market, or one of its webhooks or analyses."""
+    """One step's work on one subject: a market, or one of its feeds, webhooks or analyses."""
 
     __tablename__ = "work"
 

@@ -14,6 +14,7 @@ from model.text.languages import name_of
 from service.admin.status import describe_market
 from service.dashboard.rendering import url
 from service.dashboard.visits import Visit
+from service.intake.feeds.listing import stops_in_words
 from service.outbound.webhooks.health import failures_in_words
 from service.readings.values import rests_on_pretrained, shown_scale
 from service.records.brands import brands_by_key
@@ -55,9 +56,13 @@ class MarketView:
         return failures_in_words(self.status.failing_webhooks)
 
     @property
+    def feeds_note(self) -> str:
+        return stops_in_words(self.status.failing_feeds)
+
+    @property
     def results_note(self) -> str:
-        """Return the market's `detail` without what it says of webhooks, which has a notice of its own."""
-        return (self.status.detail or "").removesuffix(self.webhooks_note).strip()
+        """Return the market's `detail` without what it says of feeds and webhooks, which have notices of their own."""
+        return (self.status.detail or "").removesuffix(self.webhooks_note).strip().removesuffix(self.feeds_note).strip()
 
     @property
     def languages(self) -> dict[str, str]:

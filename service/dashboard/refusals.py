@@ -33,7 +33,11 @@ async def refuse(request: Request, status: int, detail: str) -> Response:
     if status in _ABOUT_THE_INPUT and "x-csrf-token" not in request.headers and not refused_of(request):
         path, is_post = request.url.path, request.method == "POST"
         typed = await request.form() if is_post and hasattr(request.state, "form_is_ours") else request.query_params
-        fields = [(name, value) for name, value in typed.multi_items() if name != "csrf" and isinstance(value, str)]
+        fields = [
+            (name, value)
+            for name, value in typed.multi_items()
+            if name not in ("csrf", "key") and isinstance(value, str)
+        ]
         refused = Refused(detail, {"method": request.method.lower(), "path": path, "fields": fields})
         for address in dict.fromkeys(_pages_with_the_form(request)):
             if page := await _open(request, address, refused):

@@ -1,10 +1,11 @@
 """Brands, found by name whatever its case, spacing, accents and punctuation."""
 
 import unicodedata
+from datetime import date
 from functools import lru_cache
 
 import regex
-from sqlalchemy import UniqueConstraint, select
+from sqlalchemy import ColumnElement, UniqueConstraint, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from service.base import limits
@@ -29,6 +30,9 @@ class Brand(Table):
     alias_of: Mapped[int | None] = owned_by("brands", index=True)
     merged_into: Mapped[int | None]  # the brand that it joined, which may since have joined `alias_of`
     is_former_name: Mapped[bool] = mapped_column(default=False)  # of that brand, so its reviews are that brand's own
+    # Of the history that feeds have brought under this name: its last day, and the last review stored by then.
+    history_until: Mapped[date | None]
+    history_up_to_id: Mapped[int | None]
 
     @property
     def main_id(self) -> int:
@@ -52,6 +56,10 @@ def plain_key(name: str) -> str:
     """Return the key without accents, punctuation or marks such as ®. "C++", "C#" and "1.5" stay whole."""
     plain = _DECORATION.sub("", unicodedata.normalize("NFD", brand_key(_MARKS.sub("", name))))
     return plain or brand_key(name)
+
+
+def is_a_name_of(brand_id: int) -> ColumnElement[bool]:
+    return (Brand.id == brand_id) | (Brand.alias_of == brand_id)
 
 
 def brands_by_key(session: Session, market: Market) -> dict[str, Brand]:

@@ -1,4 +1,4 @@
-"""Delete a review on purpose, and know it again when an import brings it back."""
+"""Delete a review on purpose, and know it again when an import or a feed brings it back."""
 
 import hashlib
 from collections import defaultdict
@@ -33,7 +33,18 @@ class Tombstone(Table):
 def delete_review(
     session: Session, market: Market, external_id: str, brand: str | None, source: str | None, now: datetime
 ) -> None:
-    writer, rows = ReviewWriter(session, market, now), find_review(session, market, external_id, brand, source)
+    _delete(session, market, find_review(session, market, external_id, brand, source), now)
+
+
+def delete_listed(session: Session, market: Market, source: str, external_ids: Sequence[str], now: datetime) -> int:
+    """Delete those of a source's reviews that the market has, whatever their brand. Return how many."""
+    found = stored_rows(session, Review.name_id.in_(Names(session, market).by_id), Review.external_id.in_(external_ids))
+    _delete(session, market, rows := [row for row in found if row["source"].casefold() == source.casefold()], now)
+    return len(rows)
+
+
+def _delete(session: Session, market: Market, rows: Sequence[Row], now: datetime) -> None:
+    writer = ReviewWriter(session, market, now)
     for row in rows:
         _bury(session, market, row, writer.names.by_id[row["name_id"]].name)
     writer.remove(rows)
@@ -77,9 +88,9 @@ def carry_tombstones_over(session: Session, market: Market, old_name: str, new_n
 
 
 def were_deleted(
-    session: Session, market: Market, names: Names, rows: Sequence[tuple[Row, tuple[int, int]]]
+    session: Session, market: Market, names: Names, rows: Sequence[tuple[Row, tuple[int, int] | None]]
 ) -> list[bool]:
-    """Say of each row, with its table's digest and its number there, whether its brand had it deleted."""
+    """Say of each row, with its table's digest and its number there if it has any, whether its brand had it deleted."""
     own = Tombstone.market_id == market.id
     if not session.scalar(select(exists().where(own))):
         return [False] * len(rows)

@@ -26,6 +26,7 @@ class Import(Table):
 
     id: Mapped[int] = mapped_column(primary_key=True)
     market_id: Mapped[int] = owned_by("markets", index=True)
+    feed_id: Mapped[int | None]  # that ran it
     files: Mapped[list[str]] = mapped_column(JSON)
     options: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))  # null if it cannot be undone
     tables: Mapped[list[int] | None] = mapped_column(JSON(none_as_null=True))  # the digest of each that it read

@@ -4,6 +4,7 @@ import uuid
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime
+from itertools import compress
 from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, Field
@@ -14,6 +15,7 @@ from service.base.bulk import Row
 from service.base.errors import Invalid
 from service.records.brands import Brand, Names, plain_key
 from service.records.copies import twins_of
+from service.records.deleting import were_deleted
 from service.records.imports import ImportRow
 from service.records.markets import Market
 from service.records.reviews import OF_THE_LANGUAGE, Review, stored_rows, text_columns, time_columns
@@ -58,8 +60,10 @@ class Change(NamedTuple):
         return "created" if self.before is None else "unchanged" if self.before is self.after else "updated"
 
 
-def ingest(session: Session, market: Market, given: Sequence[object], now: datetime) -> Receipt:
-    """Store the acceptable reviews, and say why each other one is not."""
+def ingest(
+    session: Session, market: Market, given: Sequence[object], now: datetime, *, skip_deleted: bool = False
+) -> Receipt:
+    """Store the acceptable reviews, and say why each other one is not. A user's post brings back a deleted one."""
     writer, accepted, rejected = ReviewWriter(session, market, now), [], []
     checker = ReviewChecker(
         market.calendar, market.rating_scale, now, writer.names, slices_with_reviews(session, market)
@@ -72,6 +76,10 @@ def ingest(session: Session, market: Market, given: Sequence[object], now: datet
     add_names(writer.names, accepted)
     rows = [as_row(review, market, writer.names) for review in accepted]
     stored = find_stored(session, rows, writer.names)
+    if skip_deleted:
+        were_gone = were_deleted(session, market, writer.names, [(row, None) for row in rows])
+        kept = [old or not was_gone for old, was_gone in zip(stored, were_gone, strict=True)]
+        rows, stored = list(compress(rows, kept)), list(compress(stored, kept))
     changes, of_twins = plan_changes(rows, stored), plan_for_twins(session, writer.names, rows, stored)
     ids = store_changes(writer, market, changes + of_twins)
     # What is posted no longer hangs on any import.

@@ -1,6 +1,6 @@
 """Decide which alerts are news, and when it is safe to send them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 
 from sqlalchemy import select
@@ -12,6 +12,7 @@ from service.outbound.webhooks.loading import PAUSE_IN_LOADING
 from service.outbound.webhooks.outbox import queue_for_all
 from service.records.brands import brand_key, brands_by_key
 from service.records.calendar import Calendar
+from service.records.feeds import Feed, feeds_of_brand
 from service.records.imports import is_importing
 from service.records.markets import MODEL_STEPS, Market
 from service.results.alerts.tables import Alert
@@ -20,6 +21,7 @@ from worker.jobs import Job, Step
 LONGEST_HOLD = timedelta(hours=1)
 _FIRST_HOLD = timedelta(seconds=5)
 _WAIT_FOR_DRIVERS = timedelta(seconds=60)
+_WAIT_FOR_A_POLL = timedelta(minutes=5)
 _LOOK_AGAIN = timedelta(seconds=2)
 _RECENT, _RECENT_SURGE = timedelta(days=35), timedelta(days=3)
 
@@ -42,7 +44,8 @@ def _announce(session: Session, market: Market, now: datetime) -> list[datetime]
     for alert in session.scalars(candidates.order_by(Alert.slice, Alert.id)).all():
         if not _is_news(alert, market.calendar, now):
             continue
-        if (until := max(_held_until(alert, market, works, now), importing_until)) > now:
+        for_feeds = _held_for_feeds(alert, feeds_of_brand(session, alert.brand_id), now)
+        if (until := max(_held_until(alert, market, works, now), importing_until, for_feeds)) > now:
             holds.append(until)
         else:
             queue_for_all(session, alert, event_of(alert, alert.status), now)
@@ -54,6 +57,8 @@ def _is_news(alert: Alert, calendar: Calendar, now: datetime) -> bool:
     """An alert is told once, and so is its ending. If later reviews undo that ending, it is told again."""
     if alert.status != "open":
         return alert.told == "open"
+    if alert.is_history and alert.told is None:
+        return False
     if alert.kind == "surge":
         return alert.told is not None or calendar.day_at(now) - (alert.until or alert.since) <= _RECENT_SURGE
     oldest = calendar.before(calendar.before(calendar.slice_at(now)))
@@ -72,6 +77,18 @@ def _held_until(alert: Alert, market: Market, works: Mapping[str, Work], now: da
         patience = LONGEST_HOLD if alert.status == "withdrawn" else _WAIT_FOR_DRIVERS
         holds.append(min(now + _LOOK_AGAIN, alert.status_at + patience))
     return max(holds)
+
+
+def _held_for_feeds(alert: Alert, feeds: Sequence[Feed], now: datetime) -> datetime:
+    """A feed that is catching up has only a part of the story. And one that fails makes any surge seem over."""
+    if (
+        alert.kind == "surge"
+        and alert.status == "recovered"
+        and any(feed.failures and not feed.paused for feed in feeds)
+    ):
+        return now + _WAIT_FOR_DRIVERS
+    is_polling = any(feed.polling_since for feed in feeds)
+    return now + _LOOK_AGAIN * (is_polling and now < alert.status_at + _WAIT_FOR_A_POLL)
 
 
 STEP = Step("announce", "light", _run)

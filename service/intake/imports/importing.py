@@ -27,6 +27,7 @@ from service.records.imports import AS_A_TWIN, Import, ImportRow, ImportState, a
 from service.records.ingest import Change, add_names, as_row, plan_changes, plan_for_twins, store_changes
 from service.records.markets import Market
 from service.records.slices import slices_with_reviews
+from service.records.validation import NewReview
 from service.records.writing import ReviewWriter, key_older_reviews
 
 BROKE_OFF = "The import broke off. Import the files again: what is already stored will not count twice."
@@ -35,6 +36,7 @@ _GIVEN_ID = ("source", "external_id")
 
 Clock = Callable[[], datetime]
 OnProgress = Callable[[ImportState, float], None]
+WithBatch = Callable[[Session, Market, Sequence[NewReview]], None]  # called in the transaction that stores it
 
 
 def import_files(
@@ -45,6 +47,8 @@ def import_files(
     clock: Clock,
     on_progress: OnProgress = lambda *_: None,
     create_market: Callable[[], Market] | None = None,
+    feed_id: int | None = None,
+    with_each_batch: WithBatch = lambda *_: None,
 ) -> ImportReport:
     """A market that is not stored yet is made by `create_market`, once the files have passed."""
     while not create_market:
@@ -56,8 +60,8 @@ def import_files(
         return _preview(db, market, checked, checked.check(partial(on_progress, "checking")))
     report = checked.check(partial(on_progress, "checking")) if create_market else None
     run = _Run(db, create_market() if create_market else market, clock, on_progress)
-    with run.recorded(files, options):
-        return run.store(checked, report or checked.check(partial(run.note_progress, "checking")))
+    with run.recorded(files, options, feed_id):
+        return run.store(checked, report or checked.check(partial(run.note_progress, "checking")), with_each_batch)
 
 
 def lock_same_market(session: Session, market: Market) -> Market:
@@ -72,11 +76,11 @@ class _Run:
         self._db, self._market, self._clock, self._on_progress = db, market, clock, on_progress
 
     @contextmanager
-    def recorded(self, files: Sequence[File], options: ImportOptions) -> Iterator[None]:
+    def recorded(self, files: Sequence[File], options: ImportOptions, feed_id: int | None) -> Iterator[None]:
         with self._db.write() as session:
             record = Import(market_id=lock_same_market(session, self._market).id, files=[file.name for file in files])
             record.options, record.new_brands = options.model_dump(mode="json", exclude_defaults=True), []
-            record.state, record.progress = "checking", 0
+            record.state, record.progress, record.feed_id = "checking", 0, feed_id
             record.started_at = record.heard_at = self._clock()
             session.add(record)
         self._id = record.id
@@ -90,7 +94,7 @@ class _Run:
         self._note(state=state, progress=done)
         self._on_progress(state, done)
 
-    def store(self, checked: CheckedFiles, report: ImportReport) -> ImportReport:
+    def store(self, checked: CheckedFiles, report: ImportReport, with_each_batch: WithBatch) -> ImportReport:
         """Store the accepted rows, a batch to a transaction. An interrupted import can be run again."""
         counts = Counter(dict.fromkeys(("created", "updated", "unchanged", "deleted"), 0))
         tables = [source.table.digest for source in checked.sources]
@@ -99,6 +103,7 @@ class _Run:
                 if (market.rating_scale, market.timezone) != (checked.market.rating_scale, checked.market.timezone):
                     raise Conflict("The market's rating scale or time zone changed during the import. Run it again.")
                 counts.update(_store_batch(session, market, record, batch, self._clock()))
+                with_each_batch(session, market, batch.reviews)
                 record.state, record.progress = "storing", counts.total() / report.accepted
                 record.heard_at = self._clock()
                 record.tables, record.counts = tables, {**counts, "rejected": len(report.rejected)}

@@ -17,11 +17,11 @@ FIELDS = tuple(name for name in NewReview.model_fields if name not in ("metrics"
 _SCALE = re.compile(r"(-?\d{1,6}(?:\.\d+)?)-(-?\d{1,6}(?:\.\d+)?)", re.ASCII)
 
 
-class ImportOptions(BaseModel):
+class FileOptions(BaseModel):
+    """How to read a file."""
+
     model_config = ConfigDict(extra="forbid")  # a misspelt dry_run must not store anything
 
-    dry_run: bool = Field(default=False, description="Report what would be read, and store nothing.")
-    brand: Name | None = Field(default=None, description="Of every row.")
     source: Name | None = Field(default=None, description="Of every row.")
     scale: str | None = Field(default=None, description="The files' own, as in 1-10. By default the market's.")
     column: list[Title] = Field(default=[], max_length=50, description="FIELD=HEADER. Repeat for several.")
@@ -62,6 +62,11 @@ class ImportOptions(BaseModel):
             return given and io.TextIOWrapper(io.BytesIO(), given).encoding
         except LookupError:
             raise ValueError(f"{given!r} is not known") from None
+
+
+class ImportOptions(FileOptions):
+    dry_run: bool = Field(default=False, description="Report what would be read, and store nothing.")
+    brand: Name | None = Field(default=None, description="Of every row.")
 
     @cached_property
     def rating_scale(self) -> Scale | None:

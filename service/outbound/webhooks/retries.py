@@ -1,9 +1,7 @@
 """When to try a delivery again. Decisions only: nothing here does I/O."""
 
 import random
-from contextlib import suppress
-from datetime import UTC, datetime, timedelta
-from email.utils import parsedate_to_datetime
+from datetime import datetime, timedelta
 
 _DELAYS = [
     timedelta(seconds=5),
@@ -11,7 +9,6 @@ _DELAYS = [
     *(timedelta(hours=h) for h in (2, 5, 10, 14, 18, 22)),
 ]
 _JITTER = 0.15
-_LONGEST_PAUSE = timedelta(hours=24)
 _LONGEST_THROTTLE = timedelta(hours=1)
 
 
@@ -25,13 +22,3 @@ def retry_at(failures: int, now: datetime) -> datetime | None:
 def throttled_until(failures: int, now: datetime) -> datetime:
     """Return when a receiver that is overloaded may be called again, for any delivery."""
     return now + min(_DELAYS[min(failures, len(_DELAYS)) - 1], _LONGEST_THROTTLE)
-
-
-def paused_until(retry_after: str | None, now: datetime) -> datetime | None:
-    """Read a Retry-After header, which holds seconds or a date."""
-    with suppress(ValueError, OverflowError):
-        if retry_after and retry_after.isdecimal():
-            return now + timedelta(seconds=min(int(retry_after), _LONGEST_PAUSE.total_seconds()))
-        moment = parsedate_to_datetime(retry_after or "")
-        return max(now, min(moment.replace(tzinfo=moment.tzinfo or UTC), now + _LONGEST_PAUSE))
-    return None

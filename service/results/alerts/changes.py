@@ -13,6 +13,7 @@ from sqlalchemy.orm import Session, defer
 
 from service.base.work import want
 from service.records.calendar import Period
+from service.records.history import is_history
 from service.records.markets import Market
 from service.records.slices import Stale
 from service.results.alerts.detection import Finding
@@ -71,6 +72,10 @@ def store_alerts(
             setattr(alert, name, value)
         if "status" in row:
             alert.status_at = now
+            if alert.status == "open":
+                alert.is_history = is_history(
+                    session, alert.brand_id, alert.day or market.calendar.last_day(alert.slice)
+                )
             changed.append(alert)
     if any(row.keys() & {"status", "slice", "brand_id"} for row in changes.values()):
         want(session, "announce", market.id, now)

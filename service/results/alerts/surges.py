@@ -8,8 +8,9 @@ import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from model.arrays import Floats
+from model.arrays import Bools, Floats
 from model.series.surges import LEAST_COUNT, LOOKBACK_DAYS, REACH_DAYS, SURGE_BARS, Days, Surge, find_surges
+from service.records.feeds import gaps_of_brand
 from service.records.markets import Market, Sensitivity
 from service.records.reviews import in_days
 from service.results.alerts.days import mean_values
@@ -42,8 +43,9 @@ def surges_of(
     if max(each.max() for each in recent_days) < LEAST_COUNT:
         return
     began = np.array([_first_day(session, market, brand_id, rows, source).toordinal() - origin for source in sources])
+    gaps = _gaps(session, market, brand_id, sources, origin, len(reviews))
     for counted, counts in zip(_WATCHED, watched, strict=True):
-        days = Days(counts, reviews if counted == "copies" else reviews - counts, began)
+        days = Days(counts, reviews if counted == "copies" else reviews - counts, began, gaps)
         bar, by_share = SURGE_BARS[sensitivity], counted == "praise"
         for surge in find_surges(days, bar, start - origin, today.toordinal() - origin, by_share=by_share):
             if surge.ended is None or surge.ended + origin >= reach.toordinal():
@@ -61,6 +63,15 @@ def _by_day(rows: Sequence[Any], origin: int, today: date) -> tuple[list[str], F
     for part, values in zip(table, sums, strict=True):
         np.add.at(part, (row, column), values)
     return sources.tolist(), table
+
+
+def _gaps(session: Session, market: Market, brand_id: int, sources: Sequence[str], origin: int, days: int) -> Bools:
+    """Mark the days that lie wholly in a feed's gap. So a feed that loses an hour of each day is still watched."""
+    table = np.zeros((days, len(sources)), dtype=bool)
+    for gap in gaps_of_brand(session, brand_id):
+        first, last = (market.calendar.day_at(end).toordinal() - origin for end in (gap.since, gap.until))
+        table[max(0, first + 1) : max(0, last), np.equal(sources, gap.source.casefold())] = True
+    return table
 
 
 def _first_day(session: Session, market: Market, brand_id: int, rows: Sequence[Any], source: str) -> date:

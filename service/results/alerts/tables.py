@@ -47,4 +47,5 @@ class Alert(Table):
     concentration: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))  # in one attribute's value
     status_at: Mapped[datetime]
     told: Mapped[Status | None] = mapped_column(Text)  # the last status that webhooks were told of
+    is_history: Mapped[bool] = mapped_column(default=False)  # it last opened on a feed's history, and is no news
     held_until: Mapped[datetime | None]  # its status came of cutting the slices anew, which the user may yet take back

@@ -1,0 +1,116 @@
+from typing import Annotated, Any, Literal
+
+from fastapi import Form, Response
+from pydantic import BaseModel, ValidationError
+
+from service.admin.feeds import remove_feed
+from service.api.dependencies import Guard
+from service.base.errors import Invalid, Refusal, reason_of
+from service.dashboard.import_form import in_page_words
+from service.dashboard.market_view import market_url, viewing
+from service.dashboard.pages import page_router, see_other
+from service.dashboard.visits import Admin, Reader
+from service.intake.feeds import store
+from service.intake.feeds.links import KINDS, title_of
+from service.intake.feeds.listing import describe_feeds, poll_in_words
+from service.intake.feeds.preview import preview_feed
+from service.intake.feeds.schemas import FeedChange, FeedPreview, NewFeed
+from service.intake.imports.options import FileOptions
+from service.records.markets import get_market, lock_market
+
+router = page_router("/markets/{market}/feeds")
+
+_MOST_PREVIEWS = 10
+_EVERY = {15: "15 minutes", 60: "hour", 360: "6 hours", 1440: "day"}
+
+
+class _Settings(BaseModel):
+    url: str = ""
+    key: str = ""
+    countries: str = ""
+    every_minutes: int = 60
+    source: str = ""
+    scale: str = ""
+    date_order: str = ""
+    date_zone: str = ""
+    column: str = ""
+
+    def fields(self) -> dict[str, Any]:
+        """A blank option is none. A blank address, key or list of countries stays as it is."""
+        texts = {name: value.strip() or None for name, value in self if isinstance(value, str)}
+        lists = {"countries": self.countries.replace(",", " ").split(), "column": _lines(self.column)}
+        given = texts | lists | {"every_minutes": self.every_minutes}
+        return {name: value for name, value in given.items() if value or name in FileOptions.model_fields}
+
+
+class _Links(_Settings):
+    kind: str = ""
+    brand: str = ""
+
+    def feeds(self) -> list[NewFeed]:
+        if not (links := self.url.split()):
+            raise Invalid("Paste a link first.")
+        return [NewFeed.model_validate(self.fields() | {"url": link}) for link in dict.fromkeys(links)]
+
+
+@router.get("")
+def show_feeds(market: str, visit: Reader) -> Response:
+    with viewing(visit, market) as view:
+        feeds = describe_feeds(view.session, view.market, view.now, for_admin=False)
+        words = {"poll_in_words": poll_in_words, "in_page_words": in_page_words}
+        return view.render("feeds", feeds=feeds, kinds={kind: title_of(kind) for kind in KINDS}, every=_EVERY, **words)
+
+
+@router.post("")
+def add_feeds(market: str, form: Annotated[_Links, Form()], guard: Guard, visit: Admin) -> Response:
+    for new in (feeds := form.feeds()):
+        store.check_address(new.url, new.kind, guard)
+    with visit.db.write() as session:
+        for new in feeds:
+            store.create_feed(session, lock_market(session, market), new, visit.now)
+    return see_other(market_url(market, "feeds"))
+
+
+@router.post("/preview")
+def preview_feeds(market: str, form: Annotated[_Links, Form()], visit: Admin) -> Response:
+    """Answer with a part of the page. Each link has its reviews there, or the reason why not."""
+    with visit.db.read() as session:
+        found, state = get_market(session, market), visit.request.app.state
+    previews = list[FeedPreview | str]()
+    try:
+        for new in form.feeds()[:_MOST_PREVIEWS]:
+            try:
+                previews.append(preview_feed(visit.db, state.fetcher, found, new, state.clock))
+            except Refusal as refusal:
+                previews.append(str(refusal))
+    except (ValidationError, Refusal) as error:
+        previews.append(reason_of(error))
+    return visit.render("feed_previews", previews=previews, in_page_words=in_page_words)
+
+
+@router.post("/{id}")
+def change_feed(market: str, id: int, form: Annotated[_Settings, Form()], guard: Guard, visit: Admin) -> Response:
+    change = FeedChange.model_validate(form.fields())
+    if form.url.strip():
+        store.check_address(change.url, "url", guard)
+    with visit.db.write() as session:
+        found = lock_market(session, market)
+        store.change_feed(session, found, store.get_feed(session, found, id), change, visit.now)
+    return see_other(market_url(market, "feeds"))
+
+
+@router.post("/{id}/{action}")
+def act_on_feed(market: str, id: int, action: Literal["poll", "pause", "resume", "remove"], visit: Admin) -> Response:
+    with visit.db.write() as session:
+        feed = store.get_feed(session, found := lock_market(session, market), id)
+        if action == "poll":
+            store.poll_now(session, feed, visit.now)
+        elif action == "remove":
+            remove_feed(session, found, feed, visit.now)
+        else:
+            store.change_feed(session, found, feed, FeedChange(paused=action == "pause"), visit.now)
+    return see_other(market_url(market, "feeds"))
+
+
+def _lines(text: str) -> list[str]:
+    return [line.strip() for line in text.splitlines() if line.strip()]

@@ -1,0 +1,79 @@
+"""How far a list of reviews has been read. Decisions only: nothing here does I/O.
+
+A sweep reads a list from its newest page down, until it is well past `seen`. Only then does `seen` move up. The cursor
+is stored with each page's reviews, so a sweep goes on where it was cut off.
+"""
+
+import hashlib
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+from statistics import median_high
+
+from pydantic import BaseModel
+
+from service.base import limits
+
+_PAGES_READ_AGAIN = 10  # at most
+_READ_AGAIN_EVERY = timedelta(days=1)
+_TRIES_AT_AN_EMPTY_PAGE = 3
+_PAGES_REMEMBERED = 20
+
+
+class Sweep(BaseModel):
+    newest: datetime
+    oldest: datetime
+    token: str | None = None
+    pages: int = 0
+    pages_known: int = 0  # that reached back to what was seen before
+    digests: list[str] = []
+    empty_tries: int = 0
+
+
+class Cursor(BaseModel):
+    seen: datetime | None = None  # all up to this time was read, or is in a gap. None until the history is in.
+    sweep: Sweep | None = None
+    back_to: datetime | None = None  # what the last sweep was cut short of, and the next tries once more
+    read_again_at: datetime = datetime.min.replace(tzinfo=UTC)  # when to look for edits far down the list
+
+    @property
+    def token(self) -> str | None:
+        return self.sweep.token if self.sweep else None
+
+    @property
+    def goal(self) -> datetime | None:
+        return self.back_to or self.seen
+
+    def advance(
+        self, times: Sequence[datetime], ids: Sequence[object], token: str | None, overlap: timedelta, now: datetime
+    ) -> None:
+        """Take in a page, which may be empty only within a sweep. `sweep` is None afterwards if that has ended."""
+        # A later page may hold newer reviews, if the list has moved meanwhile. All above those is still unread.
+        sweep = self.sweep = self.sweep or Sweep(newest=min(max(times), now), oldest=times[-1])
+        digest = hashlib.blake2b(repr(ids).encode(), digest_size=6).hexdigest()
+        if not times or digest in sweep.digests:  # the list's end, or only a bad moment
+            sweep.empty_tries += 1
+            if sweep.empty_tries == _TRIES_AT_AN_EMPTY_PAGE or self._has_arrived(sweep):
+                self.cut_short(now)
+            return
+        sweep.token, sweep.oldest, sweep.empty_tries = token, min(sweep.oldest, times[-1]), 0
+        sweep.pages, sweep.digests = sweep.pages + 1, [*sweep.digests, digest][-_PAGES_REMEMBERED:]
+        middle = median_high(times)  # which a few reviews out of order do not move
+        sweep.pages_known += bool(self.goal and middle <= self.goal)
+        is_past = self.goal and middle <= self.goal - overlap and now < self.read_again_at
+        if is_past or sweep.pages_known == _PAGES_READ_AGAIN or token is None or sweep.pages == limits.FEED_PAGES:
+            self._end(sweep, now)
+
+    def cut_short(self, now: datetime) -> None:
+        """End the sweep where it is."""
+        if sweep := self.sweep:
+            unread_from = None if self._has_arrived(sweep) or self.back_to else self.seen
+            self._end(sweep, now)
+            self.back_to = unread_from
+
+    def _has_arrived(self, sweep: Sweep) -> bool:
+        return self.goal is not None and sweep.oldest <= self.goal
+
+    def _end(self, sweep: Sweep, now: datetime) -> None:
+        if self.seen and now >= self.read_again_at:
+            self.read_again_at = now + _READ_AGAIN_EVERY
+        self.seen, self.sweep, self.back_to = max(sweep.newest, self.seen or sweep.newest), None, None

@@ -1,0 +1,170 @@
+"""The kind `url`: a file at an address, imported whenever it has changed."""
+
+import gzip
+import hashlib
+import re
+import threading
+import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from datetime import date
+from http import HTTPStatus
+from tempfile import TemporaryFile
+from typing import IO, Any, NamedTuple
+from urllib.parse import unquote
+
+from sqlalchemy import delete, exists, select, update
+from sqlalchemy.orm import Session
+
+from service.base import limits
+from service.base.addresses import parse_url
+from service.base.database import Database
+from service.base.errors import Conflict, Refusal
+from service.intake.feeds.fetching import FeedError, Fetcher
+from service.intake.feeds.pages import Clock, Writing
+from service.intake.feeds.polls import after_a_call, note_failure
+from service.intake.imports.files import File, zip_members
+from service.intake.imports.importing import import_files
+from service.intake.imports.options import ImportOptions
+from service.intake.imports.recalling import recall_choices
+from service.intake.imports.schemas import ImportReport
+from service.records.brands import Brand, Names
+from service.records.feeds import Feed
+from service.records.history import note_history
+from service.records.imports import Import, ImportRow
+from service.records.markets import Market
+from service.records.validation import NewReview
+
+_SUFFIXES = {b"PAR1": ".parquet", b"\xd0\xcf\x11\xe0": ".xls", b"[": ".json", b"{": ".json", b"<": ".html"}
+_IN_WORKBOOKS = {"xl/workbook.xml": ".xlsx", "content.xml": ".ods"}
+_SECRET_FROM = 8  # characters
+_ONE_IMPORT = threading.Lock()  # at a time, so that the process's other steps get their share of it
+
+
+class Download(NamedTuple):
+    file: File
+    digest: str
+    etag: str | None
+
+
+@contextmanager
+def download(fetcher: Fetcher, feed: Feed, etag: str | None = None) -> Iterator[Download | None]:
+    """Yield None if the file still has this tag. A refusal within the block loses any secret that it quotes."""
+    url, headers = parse_url(feed.target), {"Authorization": feed.key and f"Bearer {feed.key}", "If-None-Match": etag}
+    sent = {name: value for name, value in headers.items() if value}
+    with TemporaryFile() as stream:
+        response = fetcher.fetch(url, sent, stream, limits.FEED_FILE_BYTES, limits.FEED_FILE_SECONDS)
+        try:
+            if response.status_code == HTTPStatus.NOT_MODIFIED:
+                yield None
+                return
+            file, tag = File.of(f"the file at {url.host}{_suffix(stream)}", stream), response.headers.get("ETag", "")
+            stream.seek(0)
+            digest = hashlib.file_digest(stream, "sha256").hexdigest()
+            yield Download(file, digest, tag if re.fullmatch(r"[!-~]{1,200}", tag) else None)
+        except Refusal as refusal:
+            raise FeedError(_without_secrets(str(refusal), feed), needs_mending=True) from None
+
+
+def options_for(db: Database, market: Market, feed: Feed, file: File) -> dict[str, Any]:
+    """A new feed without options takes those of the market's last import with the same headers."""
+    recalled = None if feed.options or feed.succeeded_at else recall_choices(db, market, file)
+    return {name: value for name, value in recalled.options.items() if name != "brand"} if recalled else feed.options
+
+
+def read_file(db: Database, fetcher: Fetcher, market: Market, feed: Feed, writing: Writing, clock: Clock) -> None:
+    known = feed.memo if feed.memo.get("settings") == _digest_of_settings(feed.target, feed.options) else {}
+    report, options, memo, failure = None, feed.options, dict[str, Any](), None
+    try:
+        with download(fetcher, feed, known.get("etag")) as found:
+            if found and found.digest != known.get("digest"):
+                options = options_for(db, market, feed, found.file)
+                report, memo["names"] = _import(db, market, feed, found.file, options, clock)
+            if found:
+                settings = _digest_of_settings(feed.target, options)
+                memo |= {"digest": found.digest, "etag": found.etag, "settings": settings}
+    except FeedError as error:
+        failure = error
+    with writing() as (session, _, current), after_a_call(current, clock()) as poll:
+        _thin_out_imports(session, current, report)
+        if failure:
+            note_failure(current, poll, failure, clock())
+            return
+        current.memo, poll.lists = current.memo | memo, []
+        current.options = options if current.options == feed.options else current.options
+        if report:
+            because = _without_secrets(report.rejected[0].reason, feed) if report.rejected else None
+            poll.count(report.created, report.updated, report.unchanged, len(report.rejected), because)
+
+
+def _import(
+    db: Database, market: Market, feed: Feed, file: File, options: dict[str, Any], clock: Clock
+) -> tuple[ImportReport, list[int]]:
+    """Also return the brands' names that the feed has brought so far. What it first brings of one is history."""
+    earlier, brought = set(feed.memo.get("names", ())), set[int]()
+
+    def with_each_batch(session: Session, market: Market, reviews: Sequence[NewReview]) -> None:
+        if session.get(Feed, feed.id) is None:  # its brand may have gone with it, and must not come back
+            raise Conflict("The feed was removed during the import.")
+        names, last_days = Names(session, market), dict[Brand, date]()
+        for review in sorted(reviews, key=lambda each: market.calendar.moment(each.posted_at)):
+            if name := names.find(review.brand):
+                moment = min(market.calendar.moment(review.posted_at), clock())
+                last_days[names.by_id[name.name_id]] = market.calendar.day_at(moment)
+        for name, day in last_days.items():
+            brought.add(name.id)
+            if name.id not in earlier:
+                note_history(session, name, day)
+
+    with _ONE_IMPORT:
+        with db.read() as session:
+            brand = session.scalar(select(Brand.name).where(Brand.id == feed.name_id))
+        chosen = ImportOptions(**options, brand=brand)
+        report = import_files(db, market, [file], chosen, clock, feed_id=feed.id, with_each_batch=with_each_batch)
+    return report, sorted(earlier | brought)
+
+
+def _thin_out_imports(session: Session, feed: Feed, report: ImportReport | None) -> None:
+    """Of earlier imports, keep only what undoing needs. Or each poll would add a record of every row in the file."""
+    earlier = [Import.feed_id == feed.id, Import.id != report.id if report else Import.state == "failed"]
+    if report:
+        idle = ImportRow.import_id.in_(select(Import.id).where(*earlier)), ~ImportRow.created
+        session.execute(delete(ImportRow).where(*idle, ImportRow.before.is_(None)))
+        session.execute(update(Import).where(*earlier, Import.state != "undoing").values(holds_alerts_until=None))
+    is_spent = Import.state.not_in(("undoing", "undone")) & ~exists().where(ImportRow.import_id == Import.id)
+    session.execute(delete(Import).where(*earlier, is_spent))
+
+
+def _suffix(stream: IO[bytes]) -> str:
+    """Go by the content. A server's type is often wrong, and an export's address seldom has a suffix."""
+    stream.seek(0)
+    start, packing = stream.read(1024), ""
+    if start.startswith(b"\x1f\x8b"):
+        stream.seek(0)
+        with suppress(OSError, EOFError, zlib.error):  # the importer says what is wrong with it
+            start, packing = gzip.GzipFile(fileobj=stream, mode="rb").read(1024), ".gz"
+    if start.startswith(b"PK\x03\x04") and not packing:
+        with suppress(zipfile.BadZipFile):
+            members = {each.filename for each in zip_members(File.of("", stream), limits.FILE_BYTES)}
+            return next((suffix for name, suffix in _IN_WORKBOOKS.items() if name in members), ".zip")
+        return ".zip"
+    start = start.removeprefix(b"\xef\xbb\xbf").lstrip()
+    suffix = next((suffix for magic, suffix in _SUFFIXES.items() if start.startswith(magic)), ".csv")
+    if suffix == ".html":
+        raise FeedError("The address gives a web page, not a file of reviews. Use a link that downloads the file.")
+    return suffix + packing
+
+
+def _digest_of_settings(url: str, options: dict[str, Any]) -> str:
+    return hashlib.sha256(repr((url, sorted(options.items()))).encode()).hexdigest()
+
+
+def _without_secrets(message: str, feed: Feed) -> str:
+    """The importer quotes cells, and a server may have put the address that it was asked for into one."""
+    path = parse_url(feed.target).raw_path.decode()
+    parts = [*re.split(r"[/?&=]", path), *map(unquote, re.split(r"[/?&=]", path)), feed.key or ""]
+    starts = {part[:_SECRET_FROM] for part in parts if len(part) >= _SECRET_FROM}  # a quote may be cut short
+    for start in starts:
+        message = re.sub(rf"{re.escape(start)}[^\s'\"]*", "(hidden)", message)
+    return message

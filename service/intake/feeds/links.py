@@ -1,0 +1,45 @@
+"""What a pasted link or an id stands for."""
+
+import re
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from service.base.addresses import parse_url
+from service.base.errors import Invalid
+from service.intake.feeds.services import SERVICES
+
+FILE = "url"  # the one kind that is no service
+KINDS = [*SERVICES, FILE]
+
+
+class Target(NamedTuple):
+    kind: str
+    id: str  # a file's is its URL
+    brand: str | None = None
+    country: str | None = None
+
+
+def read_link(given: str, kind: str | None) -> Target:
+    """Without `kind`, an address that belongs to no service is a file's."""
+    given = given.strip()
+    for name, service in SERVICES.items():
+        match = re.fullmatch(rf"(?:https?://)?{service.link}(?:[/?#]\S*)?", given, re.IGNORECASE | re.ASCII)
+        match = match or (re.fullmatch(service.id, given, re.IGNORECASE | re.ASCII) if name == kind else None)
+        if match and kind in (None, name):
+            parts = match.groupdict()
+            country = parts.get("country")
+            return Target(name, parts["id"].lower(), _as_a_name(parts.get("name")), country and country.upper())
+    if kind in SERVICES:
+        raise Invalid(f"url: must be the link of a page on {SERVICES[kind].title}, or its id there")
+    if kind is None and "://" not in given:
+        raise Invalid("url: must be a whole link. With an id alone, say which `kind` it is")
+    return Target(FILE, str(parse_url(given)))
+
+
+def title_of(kind: str) -> str:
+    return SERVICES[kind].title if kind in SERVICES else "File"
+
+
+def _as_a_name(slug: str | None) -> str | None:
+    words = re.findall(r"[^\s_-]+", "".join(filter(str.isprintable, unquote(slug or ""))))
+    return " ".join(word[0].upper() + word[1:] for word in words)[:100] or None

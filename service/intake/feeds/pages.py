@@ -1,0 +1,107 @@
+"""Read one page of a service's list, and store it in one transaction with the cursor and the gaps."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from datetime import UTC, date, datetime, timedelta
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from service.base import limits
+from service.intake.feeds.cursors import Cursor
+from service.intake.feeds.fetching import FeedError, Fetcher, Throttled
+from service.intake.feeds.polls import DELETIONS, Poll, after_a_call, note_failure
+from service.intake.feeds.service import Call, Reviews
+from service.intake.feeds.services import SERVICES
+from service.records.brands import Brand
+from service.records.deleting import delete_listed
+from service.records.feeds import Feed, Gap
+from service.records.history import note_history
+from service.records.ingest import ingest
+from service.records.markets import Market
+
+_FAILURES_AT_ONE_PAGE = 5  # or a page that never loads would keep all newer reviews out
+_FIRST_DELETIONS, _DELETIONS_OVERLAP = timedelta(days=28), timedelta(days=2)
+
+Writing = Callable[[], AbstractContextManager[tuple[Session, Market, Feed]]]
+Clock = Callable[[], datetime]
+
+
+def call_for(fetcher: Fetcher, feed: Feed, country: str, token: str | None) -> Call:
+    return Call(fetcher, feed.kind, SERVICES[feed.kind], feed.target, feed.key, country, token, dict(feed.memo))
+
+
+def read_page(fetcher: Fetcher, market: Market, feed: Feed, writing: Writing, clock: Clock) -> None:
+    """`feed` is as it was when its turn began. No transaction stays open while the service takes its time."""
+    name = Poll.model_validate(feed.poll).lists[0]
+    cursor = Cursor(**feed.cursors.get(name, {}))
+    try:
+        if name == DELETIONS:
+            _read_deletions(fetcher, feed, writing, clock)
+        else:
+            _read_reviews(call_for(fetcher, feed, name, cursor.token), cursor, market, writing, clock)
+    except FeedError as error:
+        with writing() as (_, _, feed), after_a_call(feed, clock()) as poll:
+            note_failure(feed, poll, error, clock())
+            if cursor.sweep and feed.failures >= _FAILURES_AT_ONE_PAGE and not isinstance(error, Throttled):
+                cursor.cut_short(clock())
+                _keep(feed, name, cursor)
+
+
+def _read_reviews(call: Call, cursor: Cursor, market: Market, writing: Writing, clock: Clock) -> None:
+    page, scale = call.reviews(market.rating_scale), market.rating_scale
+    if not page.times and cursor.seen and not cursor.sweep:
+        raise FeedError(f"{call.service.title} gave no reviews, though it had some before.")
+    with writing() as (session, market, feed), after_a_call(feed, now := clock()) as poll:
+        if market.rating_scale != scale:  # the page is asked for again
+            return
+        if page.times:
+            _store(session, market, feed, poll, page, now, is_history=cursor.seen is None)
+            _move_gaps(session, feed, call.source, cursor, page.times[-1])
+        if page.times or cursor.sweep:
+            cursor.advance(page.times, [each["id"] for each in page.fields], page.next, call.service.overlap, now)
+        _keep(feed, call.country, cursor)
+        feed.memo, poll.lists = call.memo, poll.lists[cursor.sweep is None :]
+
+
+def _store(
+    session: Session, market: Market, feed: Feed, poll: Poll, page: Reviews, now: datetime, *, is_history: bool
+) -> None:
+    name = session.get_one(Brand, feed.name_id)
+    receipt = ingest(session, market, [each | {"brand": name.name} for each in page.fields], now, skip_deleted=True)
+    reasons = [*(each.reason for each in receipt.rejected), *["It is not laid out as expected."] * page.unreadable]
+    poll.count(receipt.created, receipt.updated, receipt.unchanged, len(reasons), min(reasons, default=None))
+    if is_history:
+        note_history(session, name, market.calendar.day_at(min(max(page.times), now)))
+
+
+def _move_gaps(session: Session, feed: Feed, source: str, cursor: Cursor, oldest: datetime) -> None:
+    """All that lies between the cursor and a sweep's oldest review is a gap, until the sweep has got through it."""
+    gaps = list(session.scalars(select(Gap).where(Gap.feed_id == feed.id, Gap.source == source, Gap.until > oldest)))
+    if cursor.seen and not cursor.sweep and oldest > cursor.seen:
+        session.add(Gap(name_id=feed.name_id, feed_id=feed.id, source=source, since=cursor.seen, until=oldest))
+    for gap in gaps:
+        gap.until = oldest
+        if gap.until <= gap.since:
+            session.delete(gap)
+
+
+def _keep(feed: Feed, name: str, cursor: Cursor) -> None:
+    feed.cursors = feed.cursors | {name: cursor.model_dump(mode="json")}
+
+
+def _read_deletions(fetcher: Fetcher, feed: Feed, writing: Writing, clock: Clock) -> None:
+    """A page's token belongs to its poll, so after a failure the list is read again from `since`."""
+    began = Poll.model_validate(feed.poll)
+    today, tokens = began.began_at.astimezone(UTC).date(), began.deletion_tokens
+    since = date.fromisoformat(feed.memo.get("deletions_since", str(today - _FIRST_DELETIONS)))
+    call = call_for(fetcher, feed, "", tokens[-1] if tokens else None)
+    page = call.deletions(since, today + timedelta(days=1))
+    with writing() as (session, market, feed), after_a_call(feed, clock()) as poll:
+        poll.deleted += delete_listed(session, market, call.source, page.entries, clock())
+        if page.next is None:
+            feed.memo, poll.lists = feed.memo | {"deletions_since": str(today - _DELETIONS_OVERLAP)}, poll.lists[1:]
+        elif page.next in tokens or len(tokens) >= limits.FEED_PAGES:
+            note_failure(feed, poll, FeedError("It does not end."), clock())
+        else:
+            poll.deletion_tokens = [*tokens, page.next]

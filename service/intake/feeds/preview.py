@@ -1,0 +1,48 @@
+"""Try a feed out. Nothing is stored."""
+
+from contextlib import suppress
+
+from service.base.database import Database
+from service.base.errors import Invalid
+from service.intake.feeds.fetching import FeedError, Fetcher
+from service.intake.feeds.files import download, options_for
+from service.intake.feeds.links import FILE
+from service.intake.feeds.listing import name_of
+from service.intake.feeds.pages import Clock, call_for
+from service.intake.feeds.polls import resting_until
+from service.intake.feeds.schemas import FeedPreview, NewFeed
+from service.intake.feeds.store import draft_feed
+from service.intake.imports.importing import import_files
+from service.intake.imports.options import ImportOptions
+from service.records.brands import Names
+from service.records.markets import Market
+from service.records.validation import ReviewChecker
+
+_SHOWN = 5
+
+
+def preview_feed(db: Database, fetcher: Fetcher, market: Market, new: NewFeed, clock: Clock) -> FeedPreview:
+    """The market need not be stored."""
+    feed, brand = draft_feed(market, new)
+    about = {"kind": feed.kind, "brand": brand, "name": name_of(feed)}
+    if feed.kind == FILE:
+        with download(fetcher, feed) as found:
+            assert found
+            options = options_for(db, market, feed, found.file)
+            report = import_files(db, market, [found.file], ImportOptions(**options, brand=brand, dry_run=True), clock)
+        notes = [*(note for file in report.files for note in file.notes), *report.notes]
+        notes += [f"Row {group.rows[0]}: {group.reason}" for group in report.rejected_groups[:_SHOWN]]
+        counts = {"found": report.accepted, "rejected": len(report.rejected)}
+        return FeedPreview(
+            **about | counts, options=options, columns=report.columns, notes=notes, reviews=report.preview
+        )
+    with db.read() as session:
+        checker = ReviewChecker(market.calendar, market.rating_scale, clock(), Names(session, market), ())
+        if until := resting_until(session, feed, clock()):
+            raise FeedError(f"The service has asked for no calls until {until:%F %R} UTC.")
+    page, reviews = call_for(fetcher, feed, (feed.countries or [""])[0], None).reviews(market.rating_scale), []
+    for fields in page.fields:
+        with suppress(Invalid):
+            reviews.append(checker.accept(fields | {"brand": brand}))
+    rejected = len(page.fields) + page.unreadable - len(reviews)
+    return FeedPreview(**about, found=len(reviews), rejected=rejected, reviews=reviews[:_SHOWN])

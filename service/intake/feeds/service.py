@@ -1,0 +1,113 @@
+"""What a service declares. Paging, pacing, cursors, gaps and failures are the same for all, and are done for it."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import date, datetime, timedelta
+from http import HTTPStatus
+from typing import Any, NamedTuple
+
+import httpx2
+
+from service.base import limits
+from service.intake.feeds.fetching import FeedError, Fetcher
+from service.records.scale import Scale, convert
+
+_ODD = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, OSError, httpx2.InvalidURL)
+_LONGEST_TOKEN = 4_000
+
+
+class Page(NamedTuple):
+    entries: list[Any]
+    next: str | None  # None where the service gives no more
+
+
+@dataclass(frozen=True)
+class Service:
+    title: str  # also its reviews' source
+    base: str
+    link: str  # a pattern with the group `id`, and perhaps `name` and `country`
+    id: str  # a pattern
+    page: Callable[["Call"], Page]  # of reviews, the newest first
+    review: Callable[[Any], tuple[datetime, dict[str, Any]]]  # an entry's time in that order, and its fields
+    overlap: timedelta  # how late a review may show up
+    pause: timedelta = timedelta(seconds=1)  # between calls
+    scale: Scale = field(default=Scale(1, 5))
+    key_header: str | None = None
+    usual_country: str | None = None  # if it has a list for each
+    throttles_with: int = HTTPStatus.TOO_MANY_REQUESTS
+    deletions: Callable[["Call", date, date], Page] | None = None  # of the ids that were deleted between two days
+
+
+class Reviews(NamedTuple):
+    times: list[datetime]
+    fields: list[dict[str, Any]]
+    unreadable: int
+    next: str | None
+
+
+@dataclass(frozen=True)
+class Call:
+    """The asking for one page."""
+
+    fetcher: Fetcher
+    kind: str
+    service: Service
+    id: str
+    key: str | None = field(repr=False)
+    country: str
+    token: str | None  # the `next` of the page before
+    memo: dict[str, Any]  # the service may write here, and finds it again at later calls
+
+    @property
+    def source(self) -> str:
+        """Each country is a source of its own, since each one's history begins on another day."""
+        return f"{self.service.title} {self.country}".strip()
+
+    def get(self, path: str, query: Mapping[str, str | int | None] | None = None) -> Any:
+        base = f"{self.fetcher.mirror.rstrip('/')}/{self.kind}" if self.fetcher.mirror else self.service.base
+        url = httpx2.URL(base + path, params={name: value for name, value in (query or {}).items() if value})
+        headers = {self.service.key_header: self.key} if self.service.key_header and self.key else {}
+        return self.fetcher.json(url, headers, self.service.throttles_with)
+
+    def reviews(self, scale: Scale) -> Reviews:
+        with self._expecting():
+            page, times, reviews = self._checked(self.service.page(self)), [], []
+        for entry in page.entries:
+            try:
+                time, fields = self.service.review(entry)
+                fields |= {"source": self.source, "rating": convert(fields["rating"], self.service.scale, scale)}
+                if self.country:
+                    fields["attributes"] = {**fields.get("attributes", {}), "country": self.country}
+            except _ODD:
+                continue
+            if time.tzinfo and str(fields["id"] or "").strip():  # without an id, it would be stored at every poll
+                times.append(time)
+                reviews.append(fields)
+        if page.entries and not reviews:
+            raise self._surprise()
+        return Reviews(times, reviews, len(page.entries) - len(reviews), page.next)
+
+    def deletions(self, first: date, last: date) -> Page:
+        assert self.service.deletions
+        with self._expecting():
+            page = self._checked(self.service.deletions(self, first, last))
+        if not all(isinstance(each, str) and each.isascii() and each.isprintable() for each in page.entries):
+            raise self._surprise()
+        return page
+
+    def _checked(self, page: Page) -> Page:
+        is_a_list = isinstance(page.entries, list) and len(page.entries) <= limits.BATCH_REVIEWS
+        if not is_a_list or (page.next is not None and not (page.next.isascii() and len(page.next) <= _LONGEST_TOKEN)):
+            raise self._surprise()
+        return page
+
+    @contextmanager
+    def _expecting(self) -> Iterator[None]:
+        try:
+            yield
+        except _ODD:
+            raise self._surprise() from None
+
+    def _surprise(self) -> FeedError:
+        return FeedError(f"The answer is not laid out as expected. {self.service.title} may have changed its format.")

@@ -1,0 +1,81 @@
+"""Feeds, which fetch a market's reviews by themselves, and the gaps that they have left."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import JSON, select
+from sqlalchemy.orm import Mapped, Session, mapped_column
+
+from service.base.columns import NEVER_REUSE_IDS, Table, owned_by
+from service.base.work import FAILURES_SHOWN_FROM, drop_work
+from service.records.brands import Brand, is_a_name_of
+from service.records.markets import Market
+
+
+class Feed(Table):
+    """Whoever changes one holds its market's lock."""
+
+    __tablename__ = "feeds"
+    __table_args__ = NEVER_REUSE_IDS
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    market_id: Mapped[int] = owned_by("markets", index=True)
+    # The name that its reviews come under, so it follows them through a merge and back. Null if a file names them.
+    name_id: Mapped[int | None] = owned_by("brands", index=True)
+    kind: Mapped[str]
+    target: Mapped[str]  # an id at the service, or a file's URL, which may be a secret
+    key: Mapped[str | None]
+    countries: Mapped[list[str]] = mapped_column(JSON)
+    options: Mapped[dict[str, Any]] = mapped_column(JSON)  # the importer's
+    every_minutes: Mapped[int]
+    paused: Mapped[bool]
+
+    cursors: Mapped[dict[str, Any]] = mapped_column(JSON)  # how far each of its lists has been read
+    memo: Mapped[dict[str, Any]] = mapped_column(JSON)  # what else its kind keeps between polls
+    poll: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))  # the one under way
+    last_poll: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))
+    next_poll_at: Mapped[datetime | None]  # null during a poll, unless another has been asked for
+    polling_since: Mapped[datetime | None]
+    quiet_until: Mapped[datetime | None]  # its service gets no call before this, from any feed
+    succeeded_at: Mapped[datetime | None]
+    failing_since: Mapped[datetime | None]
+    failures: Mapped[int] = mapped_column(default=0)  # polls in a row
+    needs_mending: Mapped[bool] = mapped_column(default=False)  # waiting will hardly end its failure
+
+    @property
+    def has_stopped(self) -> bool:
+        return not self.paused and (self.needs_mending or self.failures >= FAILURES_SHOWN_FROM)
+
+
+class Gap(Table):
+    """A time whose reviews a feed could not get. It outlives the feed, as the reviews around it do."""
+
+    __tablename__ = "gaps"
+    __table_args__ = NEVER_REUSE_IDS
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    name_id: Mapped[int] = owned_by("brands", index=True)
+    feed_id: Mapped[int] = mapped_column(index=True)
+    source: Mapped[str]
+    since: Mapped[datetime]
+    until: Mapped[datetime]
+
+
+def feeds_of(session: Session, market: Market) -> Sequence[Feed]:
+    return session.scalars(select(Feed).where(Feed.market_id == market.id).order_by(Feed.id)).all()
+
+
+def feeds_of_brand(session: Session, brand_id: int) -> Sequence[Feed]:
+    return session.scalars(select(Feed).join(Brand).where(is_a_name_of(brand_id))).all()
+
+
+def gaps_of_brand(session: Session, brand_id: int) -> Sequence[Gap]:
+    return session.scalars(select(Gap).join(Brand).where(is_a_name_of(brand_id))).all()
+
+
+def delete_feeds(session: Session, feeds: Sequence[Feed]) -> None:
+    drop_work(session, "poll", [feed.id for feed in feeds])
+    for feed in feeds:
+        session.delete(feed)
+    session.flush()
