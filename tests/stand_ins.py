@@ -6,7 +6,7 @@ import threading
 from collections import defaultdict
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from ipaddress import ip_network
 from urllib.parse import parse_qsl, urlsplit
@@ -130,10 +130,10 @@ class StandIn:
             return 0, {"reviews": [{"reviewId": id} for id in ids[at : at + 2]], "nextToken": more}, 200
         found = [
             {"id": each["id"], "stars": each["rating"], "text": each["text"], "consumer": {"displayName": "Zebulon"}}
-            | {"createdAt": datetime.replace(each["at"], tzinfo=None).isoformat()}
-            for each in self._newest("trustpilot", path.split("/")[-2], "at", page := int(query["page"]), 100)
+            | {"createdAt": each["at"].replace(tzinfo=None).isoformat()}
+            for each in self._newest("trustpilot", path.split("/")[-2], "at", int(query["page"]), 100)
         ]
-        return page, {"reviews": found}, 200
+        return int(query["page"]), {"reviews": found}, 200
 
 
 @contextmanager

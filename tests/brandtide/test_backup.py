@@ -6,6 +6,7 @@ import subprocess
 import sys
 import uuid
 from contextlib import closing
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
@@ -20,6 +21,7 @@ from service.readings.fits import Lesson
 from service.records.reviews import Review
 from tests.harness import NOW, Market, Product, analysable, monthly, review, simulated
 from tests.internet import URL
+from tests.stand_ins import LINKS, entries, next_turn, poll, standing_in_for
 
 DIGEST = {"every": "month", "brand": "Parent", "rivals": ["Acme"]}
 
@@ -53,6 +55,12 @@ def with_a_row_of_every_kind(product):
     market.ok("POST", "/webhooks", {"url": URL, "events": ["brand_score", "digest"], "digest": DIGEST})
     product.client.post(f"{market.path}/reviews", json=review(id="gone"), headers={"Idempotency-Key": "once"})
     market.ok("DELETE", "/reviews/gone")
+    with standing_in_for(product) as services:
+        services.add("app_store", entries(3, NOW - timedelta(days=1), name="old"))
+        market.ok("POST", "/feeds", LINKS["app_store"] | {"brand": "App"})
+        poll(product)
+        services.add("app_store", entries(501, NOW, timedelta(seconds=1)))  # which leaves a gap
+        poll(product)
     with product.db.write() as session:
         create_key(session, "kept", ["read"], NOW)
         taught = session.scalars(select(Review.id).where(Review.external_id == "last")).one()
@@ -90,6 +98,22 @@ def test_a_round_trip_loses_nothing_and_work_goes_on(
             assert restored.items("/reviews", **search) == market.items("/reviews", **search) != []
         assert restored.load(simulated(first="2026-05")).scores() == market.load(simulated(first="2026-05")).scores()
         assert contents(db)["reviews"] == contents(product.db)["reviews"]
+
+
+def test_a_feed_goes_on_after_a_restore_from_the_page_that_it_had_reached(brandtide, use, product, settings, tmp_path):
+    with standing_in_for(product) as services:
+        services.add("trustpilot", history := entries(250, NOW))
+        product.market().ok("POST", "/feeds", LINKS["trustpilot"])
+        next_turn(product)
+    use(settings)
+    brandtide("backup", "all.backup")
+    use(target := Settings(home=tmp_path / "new"))
+    assert "100 reviews" in brandtide("restore", "all.backup").err
+    with open_database(target) as db, standing_in_for(restored := Product(db)) as services:
+        services.add("trustpilot", history)
+        poll(restored)
+        assert "page=2" in services.calls[0][0]
+        assert Market(restored, "m").get()["reviews"] == 250
 
 
 def test_nothing_is_overwritten(brandtide):

@@ -143,7 +143,6 @@ def test_a_worker_that_dies_between_a_page_and_its_commit_loses_and_doubles_noth
 def test_a_page_that_never_loads_keeps_no_newer_review_out(embedded, services):
     market = fed(embedded, services, "app_store", entries(70, NOW))
     services.trouble = lambda handler, page: page == 2 and not send(handler, status=502)
-    services.add("app_store", [])
     for _ in range(6):
         poll(embedded)
     services.add("app_store", [entry("new", embedded.now)])

@@ -13,13 +13,13 @@ from service.readings import texts
 from service.readings.fits import FitCheckpoint
 from service.records.markets import get_market
 from tests.harness import analysable, monthly, review, simulated
-from tests.internet import URL
+from tests.internet import URL, reply
 from tests.servers import wait_for
 from worker.learning import memory, rounds
 from worker.runners.pool import Pool
 from worker.steps import STEPS
 
-ORDER = ["copies", "read", "fit", "erase", "index", "score", "announce", "digest", "deliver", "analyse"]
+ORDER = ["poll", "copies", "read", "fit", "erase", "index", "score", "announce", "digest", "deliver", "analyse"]
 
 
 def fail(_):
@@ -30,6 +30,8 @@ def fail(_):
 def test_a_step_that_keeps_failing_backs_off_says_why_and_recovers(embedded, name):
     market = embedded.market(warm_up=300, analyses=["neighbours"])
     market.ok("POST", "/webhooks", {"url": URL, "events": ["brand_score", "digest"]})
+    embedded.internet.answer = lambda request: reply(200, b"brand,date,rating\nAcme,2026-01-05,4")
+    market.ok("POST", "/feeds", {"url": "https://other.example/reviews.csv"})
     market.post(analysable()[:500] + monthly([10] * 5 + [40]) + [review(id="gone", text="Soon gone")])
     market.ok("DELETE", "/reviews/gone")
     with embedded.db.write() as session:
@@ -53,6 +55,7 @@ def test_a_step_that_keeps_failing_backs_off_says_why_and_recovers(embedded, nam
     assert (shown()["state"], "ValueError: planted" in shown()["detail"]) == ("failed", True)
     assert embedded.metrics().items() >= {("step_failures", "m", name): 3, ("step_seconds_count", "m", name): 3}.items()
     assert embedded.metrics()["oldest_due_seconds", "m", name] >= 35
+    embedded.run("poll")
     embedded.wait(minutes=1)
     assert (shown()["state"], embedded.metrics()["step_failures", "m", name]) == ("up_to_date", 0)
 

@@ -23,14 +23,16 @@ def read_link(given: str, kind: str | None) -> Target:
     """Without `kind`, an address that belongs to no service is a file's."""
     given = given.strip()
     for name, service in SERVICES.items():
-        match = re.fullmatch(rf"(?:https?://)?{service.link}(?:[/?#]\S*)?", given, re.IGNORECASE | re.ASCII)
+        match = re.fullmatch(
+            rf"(?:https?://)?{service.site}{service.link}(?:[/?#]\S*)?", given, re.IGNORECASE | re.ASCII
+        )
         match = match or (re.fullmatch(service.id, given, re.IGNORECASE | re.ASCII) if name == kind else None)
         if match and kind in (None, name):
             parts = match.groupdict()
             country = parts.get("country")
             return Target(name, parts["id"].lower(), _as_a_name(parts.get("name")), country and country.upper())
-    if kind in SERVICES:
-        raise Invalid(f"url: must be the link of a page on {SERVICES[kind].title}, or its id there")
+        if kind == name or (kind is None and re.match(rf"(?:https?://)?{service.site}(?:/|$)", given, re.IGNORECASE)):
+            raise Invalid(f"url: is not the link of a page on {service.title} that has reviews, nor an id there")
     if kind is None and "://" not in given:
         raise Invalid("url: must be a whole link. With an id alone, say which `kind` it is")
     return Target(FILE, str(parse_url(given)))

@@ -26,7 +26,8 @@ class Page(NamedTuple):
 class Service:
     title: str  # also its reviews' source
     base: str
-    link: str  # a pattern with the group `id`, and perhaps `name` and `country`
+    site: str  # a pattern for the host of the links that users paste
+    link: str  # and one for their path, with the group `id`, and perhaps `name` and `country`
     id: str  # a pattern
     page: Callable[["Call"], Page]  # of reviews, the newest first
     review: Callable[[Any], tuple[datetime, dict[str, Any]]]  # an entry's time in that order, and its fields

@@ -42,7 +42,8 @@ def _review(entry: Any) -> tuple[datetime, dict[str, Any]]:
 SERVICE = Service(
     title="App Store",
     base="https://itunes.apple.com",
-    link=r"(?:apps|itunes)\.apple\.com/(?:(?P<country>[a-z]{2})/)?app/(?:(?P<name>[^/?#]+)/)?id(?P<id>\d{1,12})",
+    site=r"(?:apps|itunes)\.apple\.com",
+    link=r"/(?:(?P<country>[a-z]{2})/)?app/(?:(?P<name>[^/?#]+)/)?id(?P<id>\d{1,12})",
     id=r"(?:id)?(?P<id>\d{1,12})",
     page=_page,
     review=_review,

@@ -41,7 +41,8 @@ def _review(entry: Any) -> tuple[datetime, dict[str, Any]]:
 SERVICE = Service(
     title="Steam",
     base="https://api.steampowered.com",
-    link=r"(?:store\.steampowered|steamcommunity)\.com/app/(?P<id>\d{1,10})(?:/(?!reviews\b)(?P<name>[^/?#]+))?",
+    site=r"(?:store\.steampowered|steamcommunity)\.com",
+    link=r"/app/(?P<id>\d{1,10})(?:/(?!reviews\b)(?P<name>[^/?#]+))?",
     id=r"(?P<id>\d{1,10})",
     page=_page,
     review=_review,

@@ -38,7 +38,8 @@ def _deletions(call: Call, first: date, last: date) -> Page:
 SERVICE = Service(
     title="Trustpilot",
     base="https://api.trustpilot.com/v1",
-    link=rf"(?:[a-z-]{{2,5}}\.)?trustpilot\.com/review/(?P<id>{_DOMAIN})",
+    site=r"(?:[a-z-]{2,5}\.)?trustpilot\.com",
+    link=rf"/review/(?P<id>{_DOMAIN})",
     id=rf"(?P<id>{_UNIT}|{_DOMAIN})",
     page=_page,
     review=_review,

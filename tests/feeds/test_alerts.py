@@ -1,0 +1,134 @@
+"""Webhooks hear of what happens while a feed watches, and of nothing that its history, gaps or delays make up."""
+
+from datetime import datetime, timedelta
+
+import pytest
+
+from service.records.feeds import Gap
+from tests.harness import NOW, as_csv, simulated
+from tests.internet import URL
+from tests.stand_ins import LINKS, entry, next_turn, poll, send
+
+DAY = timedelta(days=1)
+
+
+def day(at, complaints, others=0):
+    ratings = [1] * complaints + [5] * others
+    return [entry(f"{at:%F-%H}-{n}", at - timedelta(seconds=n), rating) for n, rating in enumerate(ratings)]
+
+
+def days(until, count, complaints, others=0):
+    return [each for ago in range(count) for each in day(until - ago * DAY, complaints, others)]
+
+
+def watched(product, services, history, kind="steam", **settings):
+    market = product.market(**settings)
+    market.ok("POST", "/webhooks", {"url": URL})
+    services.add(kind, history)
+    market.ok("POST", "/feeds", LINKS[kind])
+    poll(product)
+    return market
+
+
+def told(product):
+    return [event["type"] for _ in range(2) for event in product.wait(minutes=1)]
+
+
+def kinds(market):
+    return {alert["kind"] for alert in market.items("/alerts", status="open")}
+
+
+def test_trouble_in_history_is_listed_but_never_sent_and_new_trouble_is(product, services):
+    market = watched(product, services, [*days(NOW - DAY, 75, 1, 3), *day(NOW, 60)])
+    assert (kinds(market), told(product)) == ({"score", "surge"}, [])
+    services.add("steam", day(product.now + DAY / 24, 2, 1))
+    poll(product)
+    product.now += 4 * DAY
+    assert told(product) == []
+    services.add("steam", [*days(product.now - DAY, 3, 1, 3), *day(product.now, 80)])
+    poll(product)
+    assert told(product) == ["complaints.surged"]
+
+
+def test_a_files_history_is_not_sent_nor_that_of_a_brand_which_it_gains(embedded, services):
+    def rows(brand, reviews):
+        return [{"brand": brand, "date": each["at"].isoformat(), "rating": each["rating"]} for each in reviews]
+
+    market, troubled = embedded.market(), [*days(NOW - DAY, 30, 1, 3), *day(NOW, 60)]
+    market.ok("POST", "/webhooks", {"url": URL, "events": ["complaints"]})
+    market.ok("POST", "/feeds", {"url": f"{services.url}/file"})
+    file = rows("Acme", troubled) + rows("Bolt", days(NOW - DAY, 30, 1, 3))
+    for more in ([], rows("Cove", troubled) + rows("Bolt", day(NOW, 60))):
+        services.files["/file"] = as_csv(file + more)
+        poll(embedded)
+    assert len(market.items("/alerts", kind="surge")) == 3
+    assert [event["data"]["brand"] for event in embedded.wait(minutes=1)] == ["Bolt"]
+
+
+def test_a_new_review_waits_until_the_topics_of_history_are_found(embedded, services):
+    reviews = [row for row in simulated(last="2026-07", per_month=110) if row["brand"] == "Aurelio"]
+    for row in [row for row in reviews if row["posted_at"] >= "2026-07"][::3]:
+        row["text"] += " A hacker stole my password, awful."
+    market = embedded.market(warm_up=300)
+    market.ok("POST", "/webhooks", {"url": URL})
+    market.ok("POST", "/topics", {"name": "Breach", "phrases": ["hacker"]})
+    times = (datetime.fromisoformat(row["posted_at"]).replace(tzinfo=NOW.tzinfo) for row in reviews)
+    services.add("trustpilot", [entry(row["id"], min(next(times), NOW), row["rating"], row["text"]) for row in reviews])
+    market.ok("POST", "/feeds", LINKS["trustpilot"])
+    while not market.get("/feeds/1")["last_poll"]:
+        next_turn(embedded)
+    services.add("trustpilot", [entry("new", embedded.now)])
+    market.ok("POST", "/feeds/1/poll")
+    for _ in range(3):
+        next_turn(embedded)
+    poll_is_waiting = market.get("/feeds/1")["poll"] is None
+    embedded.work()
+    poll(embedded)
+    assert (poll_is_waiting, market.get("/feeds/1")["last_poll"]["created"]) == (True, 1)
+    assert ("topic" in kinds(market), told(embedded)) == (True, [])
+
+
+@pytest.mark.parametrize("is_known", [True, False])
+def test_the_days_of_a_gap_do_not_pass_for_quiet_ones(embedded, services, is_known):
+    market = watched(embedded, services, days(NOW, 16, 6), "app_store")
+    embedded.now += 60 * DAY
+    # A mailing fills the window, and the usual complaints go on.
+    services.add("app_store", [*days(embedded.now - 2 * DAY, 57, 6), *day(embedded.now - DAY, 0, 510)])
+    poll(embedded)
+    assert len(market.get("/feeds/1")["gaps"]) == 1
+    if not is_known:  # which shows that the gap alone would raise it
+        with embedded.db.write() as session:
+            session.delete(session.get(Gap, 1))
+    events = []
+    for _ in range(5):
+        embedded.now += DAY
+        services.add("app_store", day(embedded.now, 6))
+        poll(embedded)
+        events += told(embedded)
+    assert ("complaints.surged" in events) != is_known
+
+
+def test_catching_up_sends_nothing_though_the_steps_run_between_its_pages(embedded, services):
+    market = watched(embedded, services, days(NOW, 20, 8, 1))
+    embedded.now += 50 * DAY
+    services.add("steam", days(embedded.now, 50, 8, 1))
+    events = []
+    for _ in range(8):
+        next_turn(embedded)
+        events += told(embedded)
+    assert (market.get()["reviews"], events, market.items("/alerts")) == (70 * 9, [], [])
+
+
+def test_a_surge_is_not_said_to_be_over_while_its_feed_fails(embedded, services):
+    watched(embedded, services, days(NOW - DAY, 20, 3), alerts={"kinds": ["surge"]})
+    services.add("steam", day(NOW, 40))
+    poll(embedded)
+    assert told(embedded) == ["complaints.surged"]
+    services.trouble = lambda handler, _: not send(handler, status=500)
+    poll(embedded)
+    embedded.now += 4 * DAY
+    assert told(embedded) == []
+    services.trouble = lambda *_: False
+    services.add("steam", days(embedded.now, 4, 40))
+    poll(embedded)
+    assert told(embedded) == []
