@@ -3,6 +3,7 @@
 import json
 import re
 import threading
+import time
 from collections import defaultdict
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -17,6 +18,7 @@ from service.base.addresses import AddressGuard
 from service.base.work import Work
 from service.intake.feeds.fetching import Fetcher
 from service.records.feeds import Feed
+from worker.jobs import SETTLING_TIME
 
 TRUSTPILOT_KEY = "tp-s3cret-key"
 UNIT = "0123456789abcdef01234567"
@@ -186,9 +188,9 @@ def poll(product):
         is_busy = any(feed.poll or (feed.next_poll_at and feed.next_poll_at <= product.now) for feed in feeds)
         return [feed.last_poll for feed in feeds], is_busy
 
-    before, _ = state()
-    for _ in range(500):
+    (before, _), began = state(), time.monotonic()  # a step's clock runs on while it works
+    for _ in range(100):
         next_turn(product)
         if (now := state())[0] != before and not now[1]:
-            return product.work()
+            return product.work(SETTLING_TIME + timedelta(seconds=time.monotonic() - began))
     raise AssertionError("The poll does not end.")

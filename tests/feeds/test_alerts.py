@@ -69,7 +69,7 @@ def test_a_new_review_waits_until_the_topics_of_history_are_found(embedded, serv
     reviews = [row for row in simulated(last="2026-07", per_month=110) if row["brand"] == "Aurelio"]
     for row in [row for row in reviews if row["posted_at"] >= "2026-07"][::3]:
         row["text"] += " A hacker stole my password, awful."
-    market = embedded.market(warm_up=300)
+    market = embedded.market(warm_up=300, alerts={"kinds": ["topic"]})
     market.ok("POST", "/webhooks", {"url": URL})
     market.ok("POST", "/topics", {"name": "Breach", "phrases": ["hacker"]})
     times = (datetime.fromisoformat(row["posted_at"]).replace(tzinfo=NOW.tzinfo) for row in reviews)

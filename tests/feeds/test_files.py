@@ -51,6 +51,7 @@ def test_a_files_format_is_told_by_its_content(embedded, services, write):
 def test_a_growing_file_adds_its_new_rows_and_its_edits_and_keeps_one_record_of_each(product, services):
     market = fed(product, services, as_csv(ROWS[:10]))
     market.ok("DELETE", "/reviews/r0")
+    product.work()
     for rows in (ROWS[:12], ROWS[11::-1], ROWS, [*ROWS[:5], ROWS[5] | {"rating": 1}, *ROWS[6:]]):
         services.files["/export"] = as_csv(rows)
         poll(product)

@@ -118,6 +118,7 @@ def test_a_feed_follows_its_brand_through_a_renaming_a_merge_and_a_split(product
     ]
     for at, (method, path, body, brand) in enumerate(changes):
         market.ok(method, path, body)
+        product.work()
         services.add("app_store", [entry(at, product.now)] * (at > 0))
         poll(product)
         assert market.get("/feeds/1")["brand"] == brand

@@ -17,6 +17,7 @@ _PAGES_READ_AGAIN = 10  # at most
 _READ_AGAIN_EVERY = timedelta(days=1)
 _TRIES_AT_AN_EMPTY_PAGE = 3
 _PAGES_REMEMBERED = 20
+_LONG_AGO = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 class Sweep(BaseModel):
@@ -33,7 +34,7 @@ class Cursor(BaseModel):
     seen: datetime | None = None  # all up to this time was read, or is in a gap. None until the history is in.
     sweep: Sweep | None = None
     back_to: datetime | None = None  # what the last sweep was cut short of, and the next tries once more
-    read_again_at: datetime = datetime.min.replace(tzinfo=UTC)  # when to look for edits far down the list
+    read_again_at: datetime = _LONG_AGO  # when to look for edits far down the list
 
     @property
     def token(self) -> str | None:
@@ -53,7 +54,7 @@ class Cursor(BaseModel):
         if not times or digest in sweep.digests:  # the list's end, or only a bad moment
             sweep.empty_tries += 1
             if sweep.empty_tries == _TRIES_AT_AN_EMPTY_PAGE or self._has_arrived(sweep):
-                self.cut_short(now)
+                self.cut_short(now, seems_the_end=not times or token in (None, sweep.token))
             return
         sweep.token, sweep.oldest, sweep.empty_tries = token, min(sweep.oldest, times[-1]), 0
         sweep.pages, sweep.digests = sweep.pages + 1, [*sweep.digests, digest][-_PAGES_REMEMBERED:]
@@ -63,10 +64,11 @@ class Cursor(BaseModel):
         if is_past or sweep.pages_known == _PAGES_READ_AGAIN or token is None or sweep.pages == limits.FEED_PAGES:
             self._end(sweep, now)
 
-    def cut_short(self, now: datetime) -> None:
+    def cut_short(self, now: datetime, *, seems_the_end: bool = False) -> None:
         """End the sweep where it is."""
         if sweep := self.sweep:
-            unread_from = None if self._has_arrived(sweep) or self.back_to else self.seen
+            goal = self.seen or (None if seems_the_end else _LONG_AGO)
+            unread_from = None if self._has_arrived(sweep) or self.back_to else goal
             self._end(sweep, now)
             self.back_to = unread_from
 
