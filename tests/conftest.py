@@ -22,6 +22,7 @@ from tests.servers import throwaway_postgres
 FIRST_FILES = [
     "tests/production/test_faults.py",
     "tests/brandtide/test_processes.py",
+    "tests/production/test_embedded.py",
     "tests/dashboard/test_walk.py",
     "tests/service/test_openapi.py",
     "tests/production/test_compose.py",

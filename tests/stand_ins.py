@@ -18,7 +18,6 @@ from service.base.addresses import AddressGuard
 from service.base.work import Work
 from service.intake.feeds.fetching import Fetcher
 from service.records.feeds import Feed
-from worker.jobs import SETTLING_TIME
 
 TRUSTPILOT_KEY = "tp-s3cret-key"
 UNIT = "0123456789abcdef01234567"
@@ -180,17 +179,20 @@ def next_turn(product):
 
 
 def poll(product):
-    """Let time pass until some poll has ended, and none is under way or due. Only then do the other steps run."""
+    """Let time pass until some poll has ended, and none is under way or due. The other steps run after a first one."""
 
-    def state():
+    def feeds():
         with product.db.read() as session:
-            feeds = session.scalars(select(Feed).order_by(Feed.id)).all()
-        is_busy = any(feed.poll or (feed.next_poll_at and feed.next_poll_at <= product.now) for feed in feeds)
-        return [feed.last_poll for feed in feeds], is_busy
+            return session.scalars(select(Feed).order_by(Feed.id)).all()
 
-    (before, _), began = state(), time.monotonic()  # a step's clock runs on while it works
+    before, began = feeds(), time.monotonic()
     for _ in range(100):
         next_turn(product)
-        if (now := state())[0] != before and not now[1]:
-            return product.work(SETTLING_TIME + timedelta(seconds=time.monotonic() - began))
+        pairs = list(zip(before, feeds(), strict=True))
+        is_busy = any(feed.poll or (feed.next_poll_at and feed.next_poll_at <= product.now) for _, feed in pairs)
+        if any(old.last_poll != feed.last_poll for old, feed in pairs) and not is_busy:
+            product.now += timedelta(seconds=time.monotonic() - began)  # a step's clock runs on while it works
+            if any(feed.succeeded_at and not old.succeeded_at for old, feed in pairs):
+                product.work()
+            return
     raise AssertionError("The poll does not end.")

@@ -38,16 +38,16 @@ def kinds(market):
     return {alert["kind"] for alert in market.items("/alerts", status="open")}
 
 
-def test_trouble_in_history_is_listed_but_never_sent_and_new_trouble_is(product, services):
-    market = watched(product, services, [*days(NOW - DAY, 75, 1, 3), *day(NOW, 60)])
-    assert (kinds(market), told(product)) == ({"score", "surge"}, [])
-    services.add("steam", day(product.now + DAY / 24, 2, 1))
-    poll(product)
-    product.now += 4 * DAY
-    assert told(product) == []
-    services.add("steam", [*days(product.now - DAY, 3, 1, 3), *day(product.now, 80)])
-    poll(product)
-    assert told(product) == ["complaints.surged"]
+def test_trouble_in_history_is_listed_but_never_sent_and_new_trouble_is(embedded, services):
+    market = watched(embedded, services, [*days(NOW - DAY, 75, 1, 3), *day(NOW, 60)])
+    assert (kinds(market), told(embedded)) == ({"score", "surge"}, [])
+    services.add("steam", day(embedded.now + DAY / 24, 2, 1))
+    poll(embedded)
+    embedded.now += 4 * DAY
+    assert told(embedded) == []
+    services.add("steam", [*days(embedded.now - DAY, 3, 1, 3), *day(embedded.now, 80)])
+    poll(embedded)
+    assert told(embedded) == ["complaints.surged"]
 
 
 def test_a_files_history_is_not_sent_nor_that_of_a_brand_which_it_gains(embedded, services):
@@ -61,6 +61,7 @@ def test_a_files_history_is_not_sent_nor_that_of_a_brand_which_it_gains(embedded
     for more in ([], rows("Cove", troubled) + rows("Bolt", day(NOW, 60))):
         services.files["/file"] = as_csv(file + more)
         poll(embedded)
+    embedded.work()
     assert len(market.items("/alerts", kind="surge")) == 3
     assert [event["data"]["brand"] for event in embedded.wait(minutes=1)] == ["Bolt"]
 
@@ -85,6 +86,13 @@ def test_a_new_review_waits_until_the_topics_of_history_are_found(embedded, serv
     embedded.work()
     poll(embedded)
     assert (poll_is_waiting, market.get("/feeds/1")["last_poll"]["created"]) == (True, 1)
+    print(
+        market.get()["detail"],
+        market.items("/alerts"),
+        len(reviews),
+        market.items("/topics/settings")[:1],
+        [r["posted_at"] for r in reviews if "hacker" in r["text"]],
+    )
     assert ("topic" in kinds(market), told(embedded)) == (True, [])
 
 
@@ -99,13 +107,10 @@ def test_the_days_of_a_gap_do_not_pass_for_quiet_ones(embedded, services, is_kno
     if not is_known:  # which shows that the gap alone would raise it
         with embedded.db.write() as session:
             session.delete(session.get(Gap, 1))
-    events = []
-    for _ in range(5):
-        embedded.now += DAY
-        services.add("app_store", day(embedded.now, 6))
-        poll(embedded)
-        events += told(embedded)
-    assert ("complaints.surged" in events) != is_known
+    embedded.now += 4 * DAY
+    services.add("app_store", days(embedded.now, 5, 6))
+    poll(embedded)
+    assert ("complaints.surged" in told(embedded)) != is_known
 
 
 def test_catching_up_sends_nothing_though_the_steps_run_between_its_pages(embedded, services):

@@ -77,26 +77,26 @@ def test_a_preview_stores_nothing_and_says_what_is_not_there(embedded, services,
     assert market.items("/feeds") == market.items("/brands") == []
 
 
-def test_a_paused_feed_makes_no_call_and_a_removed_one_leaves_its_reviews(product, services):
+def test_a_paused_feed_makes_no_call_and_a_removed_one_leaves_its_reviews(embedded, services):
     services.add("app_store", entries(60, NOW))
-    (market := product.market()).ok("POST", "/feeds", APP)
+    (market := embedded.market()).ok("POST", "/feeds", APP)
     assert market.call("POST", "/feeds", APP).status_code == 409
-    product.run("poll")
+    embedded.run("poll")
     assert market.ok("PATCH", "/feeds/1", {"paused": True})["state"] == "paused"
     assert market.call("POST", "/feeds/1/poll").status_code == 409
-    product.now += timedelta(days=1)
-    product.run("poll")
-    assert (len(services.calls), product.ready("poll", after=timedelta(days=9)), market.get()["failing_feeds"]) == (
+    embedded.now += timedelta(days=1)
+    embedded.run("poll")
+    assert (len(services.calls), embedded.ready("poll", after=timedelta(days=9)), market.get()["failing_feeds"]) == (
         1,
         [],
         [],
     )
-    services.add("app_store", [entry("meanwhile", product.now)])
+    services.add("app_store", [entry("meanwhile", embedded.now)])
     market.ok("PATCH", "/feeds/1", {"paused": False})
-    poll(product)
-    assert product.market("other").call("DELETE", "/feeds/1").status_code == 404
+    poll(embedded)
+    assert embedded.market("other").call("DELETE", "/feeds/1").status_code == 404
     market.ok("DELETE", "/feeds/1")
-    assert (market.get()["reviews"], product.ready("poll", after=timedelta(days=9))) == (61, [])
+    assert (market.get()["reviews"], embedded.ready("poll", after=timedelta(days=9))) == (61, [])
 
 
 def test_a_wrong_link_leaves_no_brand_behind(embedded):
@@ -105,8 +105,8 @@ def test_a_wrong_link_leaves_no_brand_behind(embedded):
     assert market.items("/brands") == []
 
 
-def test_a_feed_follows_its_brand_through_a_renaming_a_merge_and_a_split(product, services):
-    market = product.market()
+def test_a_feed_follows_its_brand_through_a_renaming_a_merge_and_a_split(embedded, services):
+    market = embedded.market()
     market.post([review(brand="Parent")])
     market.ok("POST", "/feeds", APP)
     changes = [
@@ -118,9 +118,9 @@ def test_a_feed_follows_its_brand_through_a_renaming_a_merge_and_a_split(product
     ]
     for at, (method, path, body, brand) in enumerate(changes):
         market.ok(method, path, body)
-        product.work()
-        services.add("app_store", [entry(at, product.now)] * (at > 0))
-        poll(product)
+        embedded.work()
+        services.add("app_store", [entry(at, embedded.now)] * (at > 0))
+        poll(embedded)
         assert market.get("/feeds/1")["brand"] == brand
     assert {each["name"]: each["reviews"] for each in market.items("/brands")} == {"Apex": 4, "Parent": 1}
 

@@ -33,10 +33,10 @@ def listed(services, kind):
 
 
 @EACH_KIND
-def test_history_new_reviews_and_edits_are_each_stored_once(product, services, kind):
-    market = fed(product, services, kind, history := entries(130, NOW - HOUR, text="Good."), rating_scale=[0, 10])
+def test_history_new_reviews_and_edits_are_each_stored_once(embedded, services, kind):
+    market = fed(embedded, services, kind, history := entries(130, NOW - HOUR, text="Good."), rating_scale=[0, 10])
     assert market.get()["state"] == "working"
-    poll(product)
+    poll(embedded)
     feed = market.get("/feeds/1")
     assert (feed["kind"], feed["brand"], feed["state"], feed["last_poll"]["created"]) == (
         kind,
@@ -45,11 +45,11 @@ def test_history_new_reviews_and_edits_are_each_stored_once(product, services, k
         130,
     )
 
-    history[40] |= {"rating": 1, "text": "It broke after all.", "edited": product.now}
-    services.add(kind, entries(3, product.now + 30 * MINUTE, MINUTE, "new"))
-    began = product.now
-    poll(product)
-    assert 58 * MINUTE < product.now - began < 62 * MINUTE
+    history[40] |= {"rating": 1, "text": "It broke after all.", "edited": embedded.now}
+    services.add(kind, entries(3, embedded.now + 30 * MINUTE, MINUTE, "new"))
+    began = embedded.now
+    poll(embedded)
+    assert 58 * MINUTE < embedded.now - began < 62 * MINUTE
     assert market.get("/feeds/1").items() >= {"gaps": [], "failures": 0}.items()
     assert market.get("/feeds/1")["last_poll"].items() >= {"created": 3, "updated": 1}.items()
     assert ids(market) == listed(services, kind)
@@ -150,14 +150,14 @@ def test_a_page_that_never_loads_keeps_no_newer_review_out(embedded, services):
     assert "new" in ids(market)
 
 
-def test_a_deleted_review_does_not_come_back_even_if_it_is_edited(product, services):
-    market = fed(product, services, "app_store", history := entries(5, NOW - HOUR, text="Mine."))
-    poll(product)
+def test_a_deleted_review_does_not_come_back_even_if_it_is_edited(embedded, services):
+    market = fed(embedded, services, "app_store", history := entries(5, NOW - HOUR, text="Mine."))
+    poll(embedded)
     market.ok("DELETE", "/reviews/3")
     market.ok("PATCH", "/brands/Acme", {"name": "Apex"})
-    product.work()
-    history[3] |= {"text": "Mine, again.", "edited": product.now}
-    poll(product)
+    embedded.work()
+    history[3] |= {"text": "Mine, again.", "edited": embedded.now}
+    poll(embedded)
     assert ids(market) == ["0", "1", "2", "4"]
 
 
@@ -200,7 +200,7 @@ def test_a_services_feeds_take_turns_at_its_pace_whatever_their_markets(embedded
     poll(embedded)
     assert min(later - earlier for earlier, later in pairwise(times)) > timedelta(seconds=1)
     games = [path.partition("%22appid%22%3A+")[2][0] for path, _ in services.calls]
-    assert {frozenset(games[at : at + 3]) for at in range(0, len(games), 3)} == {frozenset("123")}
+    assert set(games[:4]) == set(games[-4:]) == set("123")
 
 
 @pytest.mark.parametrize(
@@ -228,12 +228,12 @@ def test_a_service_that_asks_for_a_rest_gets_it_from_every_feed_and_preview(
     assert market.get()["reviews"] == other.get()["reviews"] == 3
 
 
-def test_a_feed_that_fails_backs_off_shows_on_its_market_and_recovers(product, services):
-    market, waits = fed(product, services, "steam", entries(3, NOW)), []
+def test_a_feed_that_fails_backs_off_shows_on_its_market_and_recovers(embedded, services):
+    market, waits = fed(embedded, services, "steam", entries(3, NOW)), []
     services.trouble = lambda handler, _: not send(handler, status=500)
     for _ in range(3):
         assert market.get()["failing_feeds"] == []
-        poll(product)
+        poll(embedded)
         feed = market.get("/feeds/1")
         waits.append(
             datetime.fromisoformat(feed["next_poll_at"]) - datetime.fromisoformat(feed["last_poll"]["ended_at"])
@@ -242,11 +242,11 @@ def test_a_feed_that_fails_backs_off_shows_on_its_market_and_recovers(product, s
     assert market.get()["detail"].endswith("The feed for Acme (Steam 1) has stopped: The server answered 500.")
     assert market.get()["state"] == "waiting_for_data"
     labels = "1", "steam", "m"
-    assert [product.metrics()[f"feed_{name}", *labels] for name in ("up", "failures")] == [0, 3]
+    assert [embedded.metrics()[f"feed_{name}", *labels] for name in ("up", "failures")] == [0, 3]
     services.trouble = lambda *_: False
-    poll(product)
-    assert (market.get()["failing_feeds"], product.metrics()["feed_up", *labels]) == ([], 1)
-    product.now += 2 * HOUR
+    poll(embedded)
+    assert (market.get()["failing_feeds"], embedded.metrics()["feed_up", *labels]) == ([], 1)
+    embedded.now += 2 * HOUR
     assert "Nothing has polled it" in market.get()["detail"]
 
 

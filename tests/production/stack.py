@@ -22,6 +22,7 @@ from service.records.markets import lock_market
 from tests.harness import KEY, Product, stars
 from tests.receiver import accept, receiver
 from tests.servers import free_port, is_listening, wait_for
+from tests.stand_ins import stand_in
 
 TODAY = datetime.now(UTC).date()
 # Cinderpot fell too long ago for that to be sent. Acme falls today.
@@ -40,18 +41,21 @@ def undisturbed():
 
 class Stack(ExitStack):
     def __init__(self, folder, database_url, broker_url):
+        """Without the two URLs, `api` does all the work, on SQLite."""
         super().__init__()
+        self.home, self.services = folder / ("no such home" if database_url else "home"), self.enter_context(stand_in())
         self.folder, self.processes, self.port, self.respond = folder, {}, free_port(), accept
         self.environment = {name: value for name, value in os.environ.items() if not name.startswith("BRANDTIDE_")} | {
             "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
-            "BRANDTIDE_DATABASE_URL": database_url,
-            "BRANDTIDE_BROKER_URL": broker_url,
+            "BRANDTIDE_DATABASE_URL": database_url or "",
+            "BRANDTIDE_BROKER_URL": broker_url or "",
             "BRANDTIDE_API_KEY": KEY,
             "BRANDTIDE_DEVICE": "cpu",  # as in the undisturbed run. The Compose file's worker looks for GPUs.
             "BRANDTIDE_PRETRAINED": "false",
             "BRANDTIDE_WEBHOOK_ALLOW": "127.0.0.1/32",
+            "BRANDTIDE_FEED_MIRROR": self.services.url,
         }
-        self.db = self.enter_context(open_database(Settings(database_url=database_url)))
+        self.db = self.enter_context(open_database(Settings(home=self.home, database_url=database_url)))
         self.hook_port, self.calls = self.enter_context(receiver(lambda handler: self.respond(handler)))
         client = httpx2.Client(
             base_url=f"http://127.0.0.1:{self.port}",
@@ -70,7 +74,7 @@ class Stack(ExitStack):
             "worker": ["worker", "--fits", "1"],
         }
         command = command or ["brandtide", *usual[name.split()[0]]]
-        environment = (environment or self.environment) | {"BRANDTIDE_HOME": str(self.folder / "no such home")}
+        environment = (environment or self.environment) | {"BRANDTIDE_HOME": str(self.home)}
         with (self.folder / f"{name}.log").open("a") as log:
             self.processes[name] = subprocess.Popen(
                 command, env=environment, cwd=self.folder, stdout=subprocess.DEVNULL, stderr=log, process_group=0

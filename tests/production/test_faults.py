@@ -5,6 +5,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from datetime import UTC, datetime
 
 import pytest
 from sqlalchemy import select
@@ -13,9 +14,11 @@ from service.base.work import Work
 from service.readings.fits import FitCheckpoint, live_fit
 from service.records.markets import Market, lock_market
 from tests.harness import KEY
+from tests.production.live_market import assert_a_bad_release_is_told, wait_for_a_poll
 from tests.production.stack import FALL, HISTORY, Stack
 from tests.receiver import accept
 from tests.servers import Redis, throwaway_postgres, wait_for
+from tests.stand_ins import entries
 from worker.runners.broker import Broker
 from worker.steps import STEPS
 
@@ -68,6 +71,27 @@ def test_a_worker_is_killed_in_a_fit_and_again_in_a_delivery(stack):
     stack.start("worker")
     market.assert_unharmed()
     assert len(market.calls()) == 2
+
+
+def test_three_feeds_and_a_bad_release_end_in_a_webhook_that_names_the_topic_and_the_version(stack):
+    assert_a_bad_release_is_told(stack)
+
+
+def test_a_feed_loses_and_doubles_nothing_when_its_worker_redis_and_postgres_die_during_a_page(stack, servers):
+    market, services, stuck = stack.market("fed"), stack.services, threading.Event()
+    services.add("steam", entries(250, datetime.now(UTC)), "7")
+    services.trouble = lambda _, page: page == 2 and not stuck.is_set() and (stuck.set() or services.hang())
+    new = {"kind": "steam", "url": "7", "brand": "Acme"}
+    feed_id = stack.api.post("/v1/markets/fed/feeds", json=new).raise_for_status().json()["id"]
+    wait_for(stuck.is_set)
+    stack.kill("worker")
+    for server in servers:
+        server.crash()
+        server.start()
+    stack.start("worker")
+    wait_for_a_poll(market, feed_id)
+    feed = market.get(f"/feeds/{feed_id}")
+    assert (market.get()["reviews"], feed["last_poll"]["created"], feed["gaps"]) == (250, 250, [])
 
 
 def test_redis_is_killed_and_wiped(stack, servers):

@@ -1,0 +1,50 @@
+import io
+import json
+import shutil
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from service.intake.feeds.services import SERVICES
+from tests.stand_ins import LINKS, TRUSTPILOT_KEY, entries, send, stand_in
+
+
+@pytest.fixture
+def services(home, migrated_home, monkeypatch):
+    shutil.copytree(migrated_home, home)
+    for kind, service in SERVICES.items():
+        monkeypatch.setitem(SERVICES, kind, replace(service, pause=timedelta(0)))
+    with stand_in() as services:
+        monkeypatch.setenv("BRANDTIDE_FEED_MIRROR", services.url)
+        monkeypatch.setenv("BRANDTIDE_WEBHOOK_ALLOW", "127.0.0.1/32")
+        yield services
+
+
+def test_pasted_links_make_a_market(brandtide, services):
+    links = [f"https://apps.apple.com/us/app/{name}/id{app}" for app, name in (("1", "acme"), ("2", "bolt-notes"))]
+    for app in "12":
+        services.add("app_store", entries(20, datetime.now(UTC), timedelta(days=3), rating=int(app)), f"{app}/us")
+    assert "20 reviews in the first page" in brandtide("feeds", "--market", "m", "--preview", *links).out
+    assert brandtide("feeds", "--market", "m", "--add", *links, "no link").status == 1
+    assert "no market" in brandtide("feeds", "--market", "m").err
+    added = brandtide("feeds", "--market", "m", "--add", *links)
+    ranking = added.out.rpartition("20 new.")[2]
+    assert (added.status, ranking.index("Bolt Notes") < ranking.index("Acme")) == (0, True)
+
+
+def test_a_feed_is_mended_paused_polled_and_removed(brandtide, services, monkeypatch):
+    def feeds(*words):
+        outcome = brandtide("feeds", "--market", "m", "--json", *words)
+        return outcome.status, [feed["state"] for feed in json.loads(outcome.out)["items"]]
+
+    services.add("trustpilot", entries(3, datetime.now(UTC)))
+    assert feeds("--add", LINKS["trustpilot"]["url"], "--key", "wrong") == (1, ["failing"])
+    monkeypatch.setattr("sys.stdin", io.StringIO(f"{TRUSTPILOT_KEY}\n"))
+    assert feeds("--change", 1, "--key", "-") == (0, ["up_to_date"])
+    assert feeds("--pause", 1) == feeds("--poll") == (0, ["paused"])
+    assert feeds("--resume", 1) == (0, ["up_to_date"])
+    services.trouble = lambda handler, _: not send(handler, status=429, Retry_After=3600)
+    assert feeds("--poll", 1) == (1, ["failing"])
+    assert "asked for a rest" in brandtide("feeds", "--market", "m", "--poll").err
+    assert feeds("--remove", 1) == (0, [])

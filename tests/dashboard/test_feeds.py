@@ -1,0 +1,59 @@
+from concurrent.futures import ThreadPoolExecutor
+
+from playwright.sync_api import expect
+
+from tests.harness import NOW
+from tests.stand_ins import LINKS, TRUSTPILOT_KEY, entries, poll, standing_in_for
+
+
+def test_feeds_are_previewed_added_mended_paused_and_removed(page, served, audit):
+    market = served.market()
+    with standing_in_for(served) as services, ThreadPoolExecutor() as threads:  # Playwright's loop has this thread
+        services.add("app_store", entries(12, NOW, text="<b>Syncs</b> well."))
+        services.add("trustpilot", entries(3, NOW))
+        page.goto("/markets/m/feeds")
+        page.get_by_label("Links").fill(f"{LINKS['app_store']['url']}\nhttps://apps.apple.com/us/app/bolt/id2")
+        page.get_by_role("button", name="Preview").click()
+        expect(page.locator("#previews")).to_contain_text("<b>Syncs</b> well.")
+        expect(page.locator("#previews")).to_contain_text("Link 2: The App Store does not know this app.")
+        audit()
+        page.get_by_role("button", name="Add").click()
+        acme, bolt, third = (page.get_by_role("region", name=f"Feed {number}") for number in (1, 2, 3))
+        expect(acme).to_contain_text("Fetching")
+        page.get_by_label("Links").fill(LINKS["trustpilot"]["url"])
+        page.get_by_label("Key, for Trustpilot").fill("wrong")
+        threads.submit(poll, served).result()
+        expect(acme).to_contain_text("12 new.")
+        expect(bolt).to_contain_text("does not know this app")
+        page.get_by_role("button", name="Add").click()
+        expect(third).to_be_visible()
+        third.get_by_text("Change").click()
+        third.get_by_label("New key").fill(TRUSTPILOT_KEY)
+        with page.expect_navigation():
+            third.get_by_role("button", name="Save").click()
+        threads.submit(poll, served).result()
+        expect(third).to_contain_text("3 new.")
+        audit()
+        page.goto("/markets/m/reviews")
+        expect(page.locator("#status")).to_contain_text("The feed for Bolt (App Store 2) has stopped")
+        page.locator("#status").get_by_role("link", name="Feeds").click()
+        acme.get_by_role("button", name="Pause").click()
+        expect(acme).to_contain_text("Paused")
+        page.once("dialog", lambda dialog: dialog.accept())
+        bolt.get_by_role("button", name="Remove").click()
+        expect(bolt).to_have_count(0)
+        third.get_by_role("button", name="Poll now").click()
+        expect(third).to_contain_text("Fetching")
+    assert [(feed["id"], feed["paused"]) for feed in market.items("/feeds")] == [(1, True), (3, False)]
+
+
+def test_a_refused_form_does_not_repeat_its_key(page, served):
+    served.market("refused")
+    page.goto("/markets/refused/feeds")
+    page.get_by_label("Links").fill(link := LINKS["steam"]["url"])
+    page.get_by_label("Key, for Trustpilot").fill("s3cret")
+    page.get_by_role("button", name="Add").click()
+    expect(page.locator("#refused")).to_contain_text("Steam needs none")
+    expect(page.get_by_label("Links")).to_have_value(link)
+    assert "s3cret" not in page.content()
+    page.faults.clear()  # the browser logs the 422

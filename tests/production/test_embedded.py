@@ -1,0 +1,10 @@
+"""`brandtide serve` alone, on SQLite. `test_faults.py` runs the same on Postgres, Redis and Celery."""
+
+from tests.production.live_market import assert_a_bad_release_is_told
+from tests.production.stack import Stack
+
+
+def test_three_feeds_and_a_bad_release_end_in_a_webhook_that_names_the_topic_and_the_version(tmp_path):
+    with Stack(tmp_path, database_url=None, broker_url=None) as stack:
+        stack.start("api")
+        assert_a_bad_release_is_told(stack)
