@@ -49,6 +49,7 @@ def build_parser() -> ArgumentParser:
     priorities.add_argument("--brand", required=True, type=_text, metavar="NAME")
     _add_rivals(priorities)
     _add_period(priorities, "the last year")
+    _add_where(priorities)
 
     brief = _about_a_market(command("brief", "say where a brand stands, what is new and what to fix first"))
     brief.add_argument("--brand", type=_text, metavar="NAME", help="default: the one with most reviews")
@@ -56,6 +57,11 @@ def build_parser() -> ArgumentParser:
     _add_period(brief, "the latest whole one, and a year for topics")
 
     _add_review_options(command("reviews", "search the reviews, and print their passages by topic and verdict"))
+
+    attributes = _about_a_market(command("attributes", "list the versions, countries and other attributes of reviews"))
+    attributes.add_argument("--brand", type=_text, metavar="NAME")
+    _add_period(attributes, "all")
+    attributes.add_argument("--values", type=_positive, default=20, metavar="N", help="of each (default: %(default)s)")
 
     _add_alert_options(command("alerts", "print the alerts, or replay history under other settings"))
     _add_analyses(command)
@@ -137,7 +143,8 @@ def _add_import_options(parser: ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="FIELD=HEADER",
-        help="take a field from this column; repeat for text to join columns; an empty HEADER leaves the field out",
+        help="take a field, or attributes.NAME, from this column; repeat for text to join columns; "
+        "an empty HEADER leaves the field out",
     )
     files.add_argument("--date-order", choices=["dmy", "mdy"], help="for dates such as 03/04/2026, if nothing shows it")
     files.add_argument("--date-zone", metavar="ZONE", help="of times that name no zone, or a doubtful one such as IST")
@@ -161,6 +168,16 @@ def _add_rivals(parser: ArgumentParser) -> None:
 def _add_period(parser: ArgumentParser, default: str) -> None:
     parser.add_argument("--since", metavar="LABEL", help=f"the first slice, such as 2026-01 (default: {default})")
     parser.add_argument("--slice", metavar="LABEL", help="the last slice, or without --since the only one")
+
+
+def _add_where(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--where",
+        action="append",
+        type=_text,
+        metavar="NAME:VALUE",
+        help="only reviews with this attribute; repeat for several",
+    )
 
 
 def _add_topic_edits(parser: ArgumentParser) -> None:
@@ -189,7 +206,11 @@ def _add_review_options(parser: ArgumentParser) -> None:
     parser.add_argument("--topic", type=_text, help="an id or a name; 0 for reviews that have none")
     parser.add_argument("--verdict", choices=["complaint", "praise"], help="of --topic, or else of any")
     parser.add_argument("--language", type=_text, metavar="CODE")
+    _add_where(parser)
     _add_period(parser, "all")
+    parser.add_argument("--first-day", metavar="DATE", help="such as 2026-04-03, in the market's zone")
+    parser.add_argument("--last-day", metavar="DATE")
+    parser.add_argument("--skip-days", type=_text, metavar="DATES", help="such as 2026-03-02,2026-03-25/2026-03-27")
     parser.add_argument("--limit", type=_positive, default=20, metavar="N", help="the newest (default: %(default)s)")
     parser.add_argument("--cursor", type=_text, metavar="NEXT", help="go on from an earlier list")
 
@@ -201,6 +222,7 @@ def _add_export_options(parser: ArgumentParser) -> None:
     parser.add_argument("--brand", type=_text, metavar="NAME", help="not for the heat map or outcomes")
     _add_rivals(parser)
     parser.add_argument("--product", type=_text, metavar="NAME", help="for reviews, tags and neighbours")
+    _add_where(parser)
     parser.add_argument("--slice", metavar="LABEL", help="such as 2026-04; not for alerts or analyses (default: all)")
     parser.add_argument("--polarity", type=float, metavar="X", help="of topics' words, from -1 to 1 (default: 0)")
 

@@ -11,7 +11,7 @@ from service.base.paging import EVERYTHING
 from service.records.calendar import Period
 from service.records.markets import Market
 from service.results.alerts.schemas import AlertOut, IncidentOut
-from service.results.alerts.summary import counts_of, headline_of, shares_of
+from service.results.alerts.summary import counts_of, headline_of, shares_of, where_it_sits
 from service.results.scores.listing import RankingOut, list_scores, ranking_in
 from service.results.scores.text_tallies import texts_in_words
 from service.results.topics import TopicOut
@@ -60,7 +60,7 @@ def _story(alert: IncidentOut) -> str:
     lines = [headline_of(alert), counts_of(alert) + " Most rivals have the same." * alert.market_wide]
     if isinstance(alert, AlertOut):
         words = next((driver.words[:4] for driver in alert.drivers), [])
-        lines += [shares_of(alert), f"Rising: {', '.join(words)}." * bool(words)]
+        lines += [shares_of(alert), where_it_sits(alert), f"Rising: {', '.join(words)}." * bool(words)]
     return "\n".join(filter(None, lines))
 
 
@@ -86,7 +86,8 @@ def _cause(alert: IncidentOut) -> str:
     parts = ["the whole market moved" * alert.market_wide, top.name if top else ""]
     if top and top.words:
         parts.append(f"rising: {', '.join(top.words[:4])}")
-    return "; ".join(filter(None, parts))
+    sits = where_it_sits(alert) if isinstance(alert, AlertOut) else ""
+    return "\n".join(filter(None, ("; ".join(filter(None, parts)), sits)))
 
 
 def words_of(topic: TopicOut) -> str:

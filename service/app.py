@@ -8,6 +8,7 @@ from fastapi import APIRouter, FastAPI
 
 from service.api import (
     alerts,
+    attributes,
     brands,
     brief,
     drivers,
@@ -58,7 +59,7 @@ def create_app(
     refusal = {"description": "Refused", "content": {MEDIA_TYPE: {"schema": Problem.model_json_schema()}}}
     v1 = APIRouter(prefix="/v1", responses={"4XX": refusal})
     main = markets, brands, reviews, imports, slices, scores, topics, drivers, alerts, brief, webhooks, exports
-    for noun in (*main, tags, outcomes, neighbours):
+    for noun in (*main, attributes, tags, outcomes, neighbours):
         v1.include_router(noun.router)
     app.include_router(v1)
     return app

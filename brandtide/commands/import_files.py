@@ -86,8 +86,9 @@ def _show_report(report: ImportReport, scale: Scale) -> None:
 
 def _show_file(file: FileReport) -> None:
     show(file.name)
+    width = max(map(len, file.columns))
     for field, headers in file.columns.items():
-        show(f"  {field:<9} from {' + '.join(headers)}")
+        show(f"  {field:<{width}} from {' + '.join(headers)}")
     if ignored := ignored_headers(file):
         show(f"  Not stored: {', '.join(ignored)}.")
     for note in file.notes:

@@ -5,6 +5,7 @@ from brandtide.terminal import figure, show, show_json, show_table
 from brandtide.views import tell_state
 from service.base.settings import Settings
 from service.readings.values import rests_on_pretrained, shown_scale
+from service.records.attributes import in_words
 from service.records.markets import get_market
 from service.results.priorities import Priority, PriorityQuery, list_priorities
 
@@ -12,23 +13,21 @@ _QUOTED = 3  # topics
 
 
 def run(arguments: Namespace, settings: Settings) -> None:
-    wanted = from_options(
-        PriorityQuery, **{name: getattr(arguments, name) for name in ("brand", "rivals", "since", "slice")}
-    )
+    wanted = from_options(PriorityQuery, **{name: getattr(arguments, name) for name in PriorityQuery.model_fields})
     with open_database(settings) as db, db.read() as session:
         market = get_market(session, arguments.market)
-        found = list_priorities(session, market, wanted)
+        found, which = list_priorities(session, market, wanted), in_words(wanted.where)
         if arguments.json:
             show_json(found)
         elif not found.has_verdicts:
             show("Complaints cannot be counted until the market has topics, and its passages have verdicts.")
         elif not found.items:
-            show(f"No review of {found.brand} complains of a topic in this period.")
+            show(f"No review of {found.brand}{which} complains of a topic in this period.")
         else:
             period = found.slice if found.since == found.slice else f"{found.since} to {found.slice}"
             items, unit = sorted(found.items, key=lambda item: item.cost_low <= 0), shown_scale(session, market).unit
             show_table(
-                f"{found.brand}, {period}: complaints in {found.reviews:,} reviews, with costs in {unit}",
+                f"{found.brand}, {period}: complaints in {found.reviews:,} reviews{which}, with costs in {unit}",
                 ["Id>", "Topic", "Cost>", "95% interval>", "Complaints>", "Rate>", "Rivals>", "Trend>"],
                 map(_row, items),
             )

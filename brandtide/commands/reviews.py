@@ -13,11 +13,13 @@ from service.records.markets import get_market
 from service.results.filters import ReviewFilter
 from service.results.reviews import ReviewOut, list_reviews
 
+_FILTERS = ("q", "brand", "verdict", "language", "where", "since", "slice", "first_day", "last_day", "skip_days")
+
 
 def run(arguments: Namespace, settings: Settings) -> None:
     if arguments.limit > limits.PAGE_ITEMS:
         raise Invalid(f"--limit is at most {limits.PAGE_ITEMS:,}. `brandtide export reviews` writes them all.")
-    given = {name: getattr(arguments, name) for name in ("q", "brand", "verdict", "language", "since", "slice")}
+    given = {name: getattr(arguments, name) for name in _FILTERS}
     with open_database(settings) as db, db.read() as session:
         market = get_market(session, arguments.market)
         topic = None if arguments.topic is None else topic_id(session, market, arguments.topic)
@@ -42,6 +44,7 @@ def _show(review: ReviewOut, topics: dict[int, str]) -> None:
         review.brand,
         f"{review.posted_at:%Y-%m-%d}",
         review.source,
+        *(f"{name} {value}" for name, value in review.attributes.items()),
         None if review.rating is None else f"rated {review.rating:g}",
         None if review.copy_of is None else f"a copy of {review.copy_of}",
     ]

@@ -98,7 +98,7 @@ def _end_alerts(session: Session, market: Market, brand: Brand, now: datetime) -
     """Those who were told of an alert hear of its end, though not whose it was."""
     for alert in session.scalars(select(Alert).where(Alert.brand_id == brand.id, Alert.told == "open")).all():
         last_seen = describe_alert(session, market, alert, now).model_dump(mode="json")
-        last_seen.update(brand=_DELETED, status="withdrawn", ended=None, drivers=[])
+        last_seen.update(brand=_DELETED, status="withdrawn", ended=None, drivers=[], concentration=None)
         for delivery in queue_for_all(session, alert, event_of(alert, "withdrawn"), now):
             delivery.alert_id, delivery.deleted_alert = None, last_seen
     session.flush()

@@ -1,6 +1,6 @@
 from typing import Annotated
 
-from fastapi import APIRouter, Depends
+from fastapi import APIRouter, Query
 
 from service.api.dependencies import READ, Db, Paged
 from service.base.paging import Page, cut_page
@@ -10,7 +10,7 @@ from service.results.drivers.schemas import Comparison, DriversOut, TermOut
 
 router = APIRouter(prefix="/markets/{market}", tags=["drivers"])
 
-Wanted = Annotated[Comparison, Depends()]
+Wanted = Annotated[Comparison, Query()]
 
 
 @router.get("/drivers", dependencies=READ)

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Annotated, Any
 from weakref import WeakValueDictionary
 
-from fastapi import APIRouter, Depends, Header, HTTPException, Request
+from fastapi import APIRouter, Depends, Header, HTTPException, Query, Request
 
 from service.api.dependencies import INGEST, READ, Db, Now, Paged
 from service.base import limits
@@ -66,7 +66,7 @@ def post_reviews(
 
 
 @router.get("", dependencies=READ)
-def list_reviews(market: str, wanted: Annotated[ReviewFilter, Depends()], paging: Paged, db: Db) -> Page[ReviewOut]:
+def list_reviews(market: str, wanted: Annotated[ReviewFilter, Query()], paging: Paged, db: Db) -> Page[ReviewOut]:
     """List and search reviews, newest first."""
     with db.read() as session:
         return reviews.list_reviews(session, get_market(session, market), wanted, paging)

@@ -12,6 +12,7 @@ from service.base.database import Database
 from service.base.paging import Page, cut_page
 from service.readings.fits import live_fit
 from service.readings.topics import Topic
+from service.records.attributes import Where
 from service.records.markets import Market, get_market, lock_market
 from service.results import topics
 from service.results.heat_map import HeatMap, heat_map
@@ -88,12 +89,13 @@ def get_heat_map(
     market: str,
     db: Db,
     rivals: Annotated[list[str], Query(default_factory=list, description="Whom `lead` is against. By default all.")],
+    where: Annotated[Where, Query(default_factory=list)],
     since: str | None = None,
     slice: str | None = None,
 ) -> HeatMap:
     """Give each brand's sentiment and share in each topic: in `slice`, from `since`, or by default in the last year."""
     with db.read() as session:
-        return heat_map(session, get_market(session, market), since, slice, rivals)
+        return heat_map(session, get_market(session, market), since, slice, rivals, where)
 
 
 @router.get("/priorities", dependencies=READ)

@@ -11,6 +11,7 @@ STACKED_MARKS = 100  # accents and other combining marks in a row
 METRICS = 20  # of a review
 ATTRIBUTES = 20  # of a review
 ATTRIBUTE_NAME_CHARACTERS = 64
+FILTER_VALUES = 100  # of attributes, in one request
 BRANDS = 1_000
 SLICES = 5_000
 TOPICS = 100

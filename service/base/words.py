@@ -40,6 +40,11 @@ def rivals_in_words(rivals: Sequence[str]) -> str:
     return f"its {len(rivals)} chosen rivals" if len(rivals) > _MOST_NAMED else listed(rivals) or "the other brands"
 
 
+def attribute(name: str, value: str) -> str:
+    """Say what reviews with this value are."""
+    return {"version": f"on version {value}", "country": f"from {value}"}.get(name, f"with {name} “{value}”")
+
+
 def ordinal(number: int) -> str:
     ending = "th" if number % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
     return f"{number}{ending}"

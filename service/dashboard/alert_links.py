@@ -1,5 +1,7 @@
 """Where an alert leads."""
 
+from collections.abc import Sequence
+
 from sqlalchemy import select
 
 from service.dashboard.market_view import MarketView
@@ -15,16 +17,16 @@ def alert_link(view: MarketView, alert: IncidentOut) -> str:
     return view.link("why", **alert.model_dump(include={"brand", "slice", "since", "baseline_from", "baseline_to"}))
 
 
-def reviews_link(view: MarketView, alert: IncidentOut, topic: int | None = None) -> str:
+def reviews_link(view: MarketView, alert: IncidentOut, topic: int | None = None, where: Sequence[str] = ()) -> str:
     """Lead to the reviews that it counted. `topic` narrows a surge's."""
     if alert.kind == "surge":
         counted = alert.model_dump(include={"brand", "first_day", "last_day", "counted"})
-        return view.link("reviews", **counted, topic=topic)
+        return view.link("reviews", **counted, topic=topic, where=where)
     within = alert.model_dump(include={"brand", "since", "slice"})
     if alert.kind == "topic":
         verdict = "complaint" if alert.counted == "complaints" else None
         within |= {"topic": alert.topic, "verdict": verdict, "skip_days": _days_of_surges(view, alert)}
-    return view.link("reviews", **within)
+    return view.link("reviews", **within, where=where)
 
 
 def _days_of_surges(view: MarketView, alert: IncidentOut) -> str:

@@ -10,6 +10,7 @@ from service.base import limits
 from service.base.errors import Invalid
 from service.base.words import rivals_in_words
 from service.dashboard.market_view import MarketView
+from service.records.attributes import Where
 from service.records.brands import get_brand
 from service.results.scores.listing import brands_by_reviews
 
@@ -19,6 +20,7 @@ class ChoiceQuery(BaseModel):
     rival: list[str] = Field(default=[], max_length=limits.BRANDS)
     since: str | None = None
     slice: str | None = None
+    where: Where = []
 
 
 Asked = Annotated[ChoiceQuery, Query()]

@@ -4,6 +4,8 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from service.base import limits
+from service.intake.imports import attributes
 from service.intake.imports.metrics import PREFIX
 
 _LABELS = {
@@ -29,6 +31,8 @@ _FIELDS = {
     "source": "Source",
     "url": "Link",
     "id": "Review id",
+    "attributes.version": "Version",
+    "attributes.country": "Country",
 }
 
 
@@ -62,10 +66,17 @@ def column_controls(
         add(f"{name} column", prefix, {"": blank} | options | {prefix: "Leave out"})
         if field == "text" and is_chosen:
             add("More text", prefix, {"": "None"} | options)
+    to_keep = {"": "None"} | {f"{attributes.PREFIX}{_as_a_name(header)}={header}": header for header in unique}
+    for _ in range(1 + sum(each.startswith(attributes.PREFIX) for each in left)):  # and one for the next
+        add("Also keep, to filter by", attributes.PREFIX, dict(to_keep))
     add("A number to explain", PREFIX, {"": "None"} | {f"{PREFIX}{header}={header}": header for header in unique})
     for choice in list(left):
         add(f"{choice.partition('=')[0].removeprefix(PREFIX).capitalize()} column", choice, {"": "Automatic"})
     return controls
+
+
+def _as_a_name(header: str) -> str:
+    return " ".join(re.sub("[:=]", " ", header).split())[: limits.ATTRIBUTE_NAME_CHARACTERS]
 
 
 def in_page_words(message: str) -> str:

@@ -12,14 +12,18 @@ from starlette.datastructures import QueryParams
 
 from model.text.languages import name_of
 from service.admin.status import describe_market
+from service.base import limits
 from service.dashboard.rendering import url
 from service.dashboard.visits import Visit
 from service.outbound.webhooks.health import failures_in_words
 from service.readings.values import rests_on_pretrained, shown_scale
+from service.records.attributes import in_words, values_by_name
 from service.records.brands import brands_by_key
 from service.records.markets import Market, get_market
 from service.records.slices import slices_with_reviews
+from service.results.attributes import AttributeQuery, list_attributes
 from service.results.coverage import Coverage, coverage
+from service.results.heat_map import recent_period
 from service.results.scores.text_tallies import texts_in_words
 
 _BRANDS, _PERIOD = ("brand", "rival"), ("since", "slice")
@@ -30,6 +34,8 @@ _FOLLOWING: dict[str, tuple[str, ...]] = {
     "topics": ("brand", "slice"),
     "analyses/tags": ("brand",),
 }
+_NARROWED = ("reviews", "heat-map", "priorities", "why", "drivers")  # the pages and files that heed `where`
+_VALUES_OFFERED = 30  # of each attribute
 _LONGEST_COOKIE, _YEAR = 2000, 365 * 86_400
 
 
@@ -45,6 +51,8 @@ class MarketView:
         self.unit, self._cookies = self.scale.unit, (f"brandtide-choice-{market.id}", f"brandtide-period-{market.id}")
         parts = visit.request.url.path.split("/")
         self.page = "".join(parts[3:4]) if parts[1] == "markets" and len(parts) > 2 else None
+        self.can_narrow = self.page in _NARROWED
+        self.where = list(filter(None, visit.request.query_params.getlist("where"))) if self.can_narrow else []
 
     @property
     def texts_note(self) -> str | None:
@@ -97,7 +105,24 @@ class MarketView:
         return list(map(calendar.label, starts))
 
     def link(self, page: str = "", **query: Any) -> str:
-        return market_url(self.market.name, page, **query)
+        """A page that is narrowed leads to the same reviews' other figures."""
+        kept = {"where": self.where} if page.removesuffix(".csv") in _NARROWED else {}
+        return market_url(self.market.name, page, **kept | query)
+
+    @property
+    def narrowed_to(self) -> str:
+        return in_words(self.where)
+
+    def attribute_choices(self, brand: str | None, since: str | None, last: str | None) -> dict[str, list[str]]:
+        """Return the commonest values by name, in that period or else of late, and those that are chosen."""
+        period = recent_period(self.session, self.market, since, last)
+        first, last = map(self.market.calendar.label, period) if period else (None, None)
+        wanted = AttributeQuery(brand=brand, since=first, slice=last, values=_VALUES_OFFERED)
+        found = list_attributes(self.session, self.market, wanted)[: limits.ATTRIBUTES]
+        choices = {each.name: [value.value for value in each.values] for each in found}
+        for name, values in values_by_name(self.where).items():
+            choices[name] = list(dict.fromkeys([*values, *choices.get(name, ())]))
+        return choices
 
     def tab(self, page: str = "") -> str:
         """Link to a page with as much of the choice as it can follow."""

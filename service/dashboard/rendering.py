@@ -34,7 +34,9 @@ _templates = Environment(
     lstrip_blocks=True,
 )
 _templates.filters |= {
+    "attribute": words.attribute,
     "counted": words.counted,
+    "concentration": summary.concentration_of,
     "counts": partial(summary.counts_of, dated=False),
     "headline": summary.headline_of,
     "move": summary.move_of,
@@ -50,6 +52,7 @@ _templates.filters |= {
     "recipients": recipients_of,
     "signed": words.signed,
     "slice_name": words.slice_name,
+    "sits": summary.where_it_sits,
     "span": words.span,
     "verdict": words.verdict,
     "day": words.day,

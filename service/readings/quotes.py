@@ -65,14 +65,14 @@ def representative_sentences(
 
 
 def telling_sentences(
-    session: Session, fit: Fit, brand_id: int, period: Period, side: float
+    session: Session, fit: Fit, brand_id: int, period: Period, side: float, *only: ColumnElement[bool]
 ) -> defaultdict[int, list[Sentence]]:
     """Return a brand's best complaints by topic, or its best praise where `side` is above 0."""
     best_first = Mention.quote_score.desc(), Review.text_digest
     place = func.row_number().over(partition_by=Mention.topic_id, order_by=best_first).label("place")
     ranked = (
         select(Mention.topic_id, Mention.review_id, Mention.sentence, place)
-        .where(Review.brand_id == brand_id, Review.slice.between(*period), mentioned_in(fit), says(side))
+        .where(Review.brand_id == brand_id, Review.slice.between(*period), mentioned_in(fit), says(side), *only)
         .subquery()
     )
     found, query = defaultdict[int, list[Sentence]](list), select(ranked).where(ranked.c.place <= _CANDIDATES)

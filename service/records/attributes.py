@@ -1,13 +1,30 @@
-"""The index of reviews' attributes. A review's own row holds them too, and is what counts."""
+"""Find reviews by their attributes. A review's own row holds those, and the entries here are an index of them."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from typing import Annotated
 
-from sqlalchemy import Connection, Index, delete, select
-from sqlalchemy.orm import Mapped, mapped_column
+from pydantic import Field
+from sqlalchemy import ColumnElement, Connection, Index, Select, delete, exists, func, select
+from sqlalchemy.orm import Mapped, Session, mapped_column
 
+from service.base import limits
 from service.base.bulk import in_chunks, insert_rows
 from service.base.columns import Table, owned_by
+from service.base.errors import Invalid
+from service.base.words import attribute
+from service.records.markets import Market
 from service.records.reviews import Review
+
+_FEW = 30_000  # reviews, which are quicker to fetch and sort than to find by walking through all
+
+Where = Annotated[
+    list[Annotated[str, Field(max_length=limits.TITLE_CHARACTERS)]],
+    Field(
+        max_length=limits.FILTER_VALUES,
+        description="NAME:VALUE of an attribute. Repeat it: a review needs every name, with any of that name's values.",
+    ),
+]
 
 
 class AttributeEntry(Table):
@@ -32,3 +49,42 @@ def index_attributes(connection: Connection, review_ids: Sequence[int]) -> None:
             for name, value in (attributes or {}).items()
         ]
         insert_rows(connection, AttributeEntry.__table__, entries)
+
+
+def has_attributes(session: Session, market: Market) -> bool:
+    return bool(session.scalar(select(exists().where(AttributeEntry.market_id == market.id))))
+
+
+def values_by_name(where: Sequence[str]) -> dict[str, list[str]]:
+    values = defaultdict(list)
+    for pair in where:
+        name, _, value = (" ".join(part.split()) for part in pair.partition(":"))
+        if not (name and value):
+            raise Invalid(f"where: {pair[:80]!r} is not NAME:VALUE, such as version:5.2")
+        values[name].append(value)
+    return values
+
+
+def in_words(where: Sequence[str]) -> str:
+    """Return what follows "reviews" to say which are meant, with a space before it."""
+    return " and".join(f" {attribute(name, ' or '.join(values))}" for name, values in values_by_name(where).items())
+
+
+def ids_having(market: Market, where: Sequence[str]) -> list[Select[int]]:
+    """Return a query for each name."""
+    own = select(AttributeEntry.review_id).where(AttributeEntry.market_id == market.id)
+    wanted = values_by_name(where).items()
+    return [own.where(AttributeEntry.name == name, AttributeEntry.value.in_(values)) for name, values in wanted]
+
+
+def having(session: Session, market: Market, where: Sequence[str]) -> list[ColumnElement[bool]]:
+    """Return the conditions that a review has these attributes.
+
+    SQLite does not weigh the two ways to join, so the rare values lead, and the common ones are looked up.
+    """
+    return [
+        Review.id.in_(ids)
+        if session.scalar(select(func.count()).select_from(ids.limit(_FEW).subquery())) != _FEW
+        else ids.where(AttributeEntry.review_id == Review.id).correlate(Review).exists()
+        for ids in ids_having(market, where)
+    ]

@@ -14,6 +14,7 @@ from service.base.full_text import count_matches, matches
 from service.readings.fits import NO_TOPIC, Mention, live_fit, mentioned_in, says
 from service.readings.topics import get_topic
 from service.readings.values import PRAISE_FROM, review_value
+from service.records.attributes import Where, having, ids_having
 from service.records.brands import find_name
 from service.records.calendar import Calendar, Period
 from service.records.languages import review_language
@@ -44,6 +45,7 @@ class ReviewFilter(BaseModel):
     source: str | None = None
     language: str | None = Field(default=None, description="An ISO 639-1 code.")
     product: str | None = None
+    where: Where = []
     tag: str | None = Field(default=None, max_length=200, description="A tag's phrase.")
     q: str | None = Field(
         default=None, max_length=200, description='Whole words in any inflection, `"a phrase"`, `OR` and `-word`.'
@@ -57,7 +59,10 @@ class ReviewFilter(BaseModel):
 
 
 def count_reviews(session: Session, market: Market, wanted: ReviewFilter) -> int:
-    if wanted.q and wanted.model_dump(exclude_none=True).keys() == {"q"}:
+    given = wanted.model_dump(exclude_defaults=True).keys()
+    if given == {"where"} and len(by_name := ids_having(market, wanted.where)) == 1:
+        return session.scalar(select(func.count()).select_from(by_name[0].subquery())) or 0
+    if wanted.q and given == {"q"}:
         search = parse_search(wanted.q, market.language_rules)
         if search.needed:
             return count_matches(session, market.id, search)
@@ -73,6 +78,7 @@ def selection(session: Session, market: Market, wanted: ReviewFilter) -> list[Co
         *_conditions(session, market, wanted, period),
         *_word_conditions(session, market, wanted),
         *_alert_conditions(session, market, wanted),
+        *having(session, market, wanted.where),
     ]
 
 

@@ -13,11 +13,12 @@ from sqlalchemy.orm import Session
 
 from service.base.paging import Page
 from service.readings.topics import served_topics
+from service.records.attributes import having
 from service.records.brands import Names, find_name
 from service.records.calendar import Period
 from service.records.markets import Market
 from service.records.slices import Slice, slices_with_reviews
-from service.results.scores.topic_tallies import TopicTally, summed
+from service.results.scores.topic_tallies import sums_by_brand
 
 LEAST_REVIEWS = 10
 _Z, _USUAL_VARIANCE = 1.96, 0.3
@@ -85,16 +86,22 @@ def rival_ids(session: Session, market: Market, rivals: Sequence[str]) -> set[in
     return {find_name(session, market, name).main_id for name in given} or set(names.by_id)
 
 
-def heat_map(session: Session, market: Market, since: str | None, last: str | None, rivals: Sequence[str]) -> HeatMap:
+def heat_map(
+    session: Session,
+    market: Market,
+    since: str | None,
+    last: str | None,
+    rivals: Sequence[str],
+    where: Sequence[str] = (),
+) -> HeatMap:
+    only = having(session, market, where)
     if (period := recent_period(session, market, since, last)) is None:
         return HeatMap(items=[])
-    topics, tally = {topic.id: topic for topic in served_topics(session, market)}, TopicTally
-    sums = tally.reviews, tally.share, tally.judged, tally.polarity, tally.polarity_squares
-    query = summed(market, (tally.brand_id, tally.topic_id), sums, period)
-    rows = [row for row in session.execute(query) if row.topic_id in topics]
+    topics = {topic.id: topic for topic in served_topics(session, market)}
     brands, against = Names(session, market).by_id, rival_ids(session, market, rivals)
+    rows = [row for row in sums_by_brand(session, market, brands, period, only) if row.topic_id in topics]
     talk, of_rivals = defaultdict[int, float](float), defaultdict[int, _Mean](_Mean)
-    for brand_id, topic_id, _, share, *own in rows:
+    for brand_id, topic_id, _, share, *own, _ in rows:
         talk[brand_id] += share
         if brand_id in against:
             of_rivals[topic_id] = _Mean(*map(add, of_rivals[topic_id], own))
@@ -108,7 +115,7 @@ def heat_map(session: Session, market: Market, since: str | None, last: str | No
             thin=reviews < LEAST_REVIEWS,
             **_figures(_Mean(*own), _Mean(*map(sub, of_rivals[topic_id], own if brand_id in against else _Mean()))),
         )
-        for brand_id, topic_id, reviews, share, *own in rows
+        for brand_id, topic_id, reviews, share, *own, _ in rows
     ]
     since, last = map(market.calendar.label, period)
     return HeatMap(items=sorted(cells, key=lambda each: (each.topic, each.brand)), since=since, slice=last)

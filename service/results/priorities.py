@@ -1,11 +1,12 @@
 """What a brand should fix first: each topic's complaints, beside its rivals', and the stars that they cost."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from datetime import date, timedelta
 
 import numpy as np
 from pydantic import BaseModel, Field
-from sqlalchemy import func, select
+from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
 from model.series.costs import Costs, estimate_costs
@@ -16,15 +17,18 @@ from service.readings.quotes import Sentence, read_quotes, telling_sentences
 from service.readings.texts import AT_RANDOM
 from service.readings.topics import served_topics
 from service.readings.values import review_value, shown_scale
+from service.records.attributes import Where, having
 from service.records.brands import get_brand
 from service.records.calendar import Period
 from service.records.markets import Market
 from service.records.reviews import Review
 from service.results.drivers.schemas import QuoteOut
 from service.results.heat_map import recent_period, rival_ids
-from service.results.scores.topic_tallies import ALL_READ, TopicTally, summed
+from service.results.scores.topic_tallies import ALL_READ, sums_by_brand
 
 _Z, _QUOTES, _LEAST_REVIEWS, _MOST_REVIEWS = 1.96, 3, 30, 20_000
+
+_Only = Sequence[ColumnElement[bool]]
 
 
 class PriorityQuery(BaseModel):
@@ -32,6 +36,7 @@ class PriorityQuery(BaseModel):
     rivals: list[str] = Field(default=[], description="By default all other brands.")
     since: str | None = None
     slice: str | None = None
+    where: Where = []
 
 
 class Priority(BaseModel):
@@ -57,14 +62,14 @@ class Priorities(Page[Priority]):
 
 def list_priorities(session: Session, market: Market, wanted: PriorityQuery) -> Priorities:
     brand, fit = get_brand(session, market, wanted.brand), live_fit(session, market, "topics")
-    rivals = rival_ids(session, market, wanted.rivals) - {brand.id}
+    rivals, only = rival_ids(session, market, wanted.rivals) - {brand.id}, having(session, market, wanted.where)
     if (period := recent_period(session, market, wanted.since, wanted.slice)) is None or fit is None:
         return Priorities(items=[], brand=brand.name)
-    ours, theirs = _Complaints(session, market, [brand.id], period), _Complaints(session, market, rivals, period)
-    earlier = _Complaints(session, market, [brand.id], _before(market, period))
-    topics = [topic for topic in served_topics(session, market) if ours.counts.get(topic.id)]
-    costs = _costs(session, market, fit, brand.id, period, [topic.id for topic in topics])
-    telling = telling_sentences(session, fit, brand.id, period, side=-1)
+    ours, theirs = (_Complaints(session, market, ids, period, only) for ids in ([brand.id], rivals))
+    earlier = _Complaints(session, market, [brand.id], _before(market, period), only)
+    topics = [topic for topic in served_topics(session, market) if ours.counts[topic.id]]
+    costs = _costs(session, market, fit, brand.id, period, [topic.id for topic in topics], only)
+    telling = telling_sentences(session, fit, brand.id, period, -1, *only)
     items, quoted = [], dict[int, list[Sentence]]()
     for topic, cost, error in sorted(zip(topics, *costs, strict=True), key=lambda each: -each[1]):
         used = {sentence for sentences in quoted.values() for sentence in sentences}
@@ -95,14 +100,16 @@ def list_priorities(session: Session, market: Market, wanted: PriorityQuery) -> 
 
 
 class _Complaints:
-    def __init__(self, session: Session, market: Market, brand_ids: Collection[int], period: Period) -> None:
-        query = summed(market, [TopicTally.topic_id], [TopicTally.reviews, TopicTally.complaints], period)
-        rows = session.execute(query.where(TopicTally.brand_id.in_(brand_ids))).all()
-        self.reviews = sum(reviews for topic_id, reviews, _ in rows if topic_id == ALL_READ)
-        self.counts = {topic_id: complaints for topic_id, _, complaints in rows}
+    def __init__(
+        self, session: Session, market: Market, brand_ids: Collection[int], period: Period, only: _Only
+    ) -> None:
+        rows, self.counts = sums_by_brand(session, market, brand_ids, period, only), Counter[int]()
+        self.reviews = sum(row.reviews for row in rows if row.topic_id == ALL_READ)
+        for row in rows:
+            self.counts[row.topic_id] += row.complaints
 
     def rate(self, topic_id: int) -> float | None:
-        return round(self.counts.get(topic_id, 0) / self.reviews, 4) if self.reviews >= _LEAST_REVIEWS else None
+        return round(self.counts[topic_id] / self.reviews, 4) if self.reviews >= _LEAST_REVIEWS else None
 
 
 def _before(market: Market, period: Period) -> Period:
@@ -114,10 +121,12 @@ def _before(market: Market, period: Period) -> Period:
     return Period(calendar.slice_on(first), last)
 
 
-def _costs(session: Session, market: Market, fit: Fit, brand_id: int, period: Period, ids: Sequence[int]) -> Costs:
+def _costs(
+    session: Session, market: Market, fit: Fit, brand_id: int, period: Period, ids: Sequence[int], only: _Only
+) -> Costs:
     """Return them on the market's own scale. Of very many reviews, a sample is taken."""
     value = review_value(market.rating_scale, live_fit(session, market, "reader"))
-    chosen = Review.brand_id == brand_id, Review.slice.between(*period), ~Review.is_copy, value.is_not(None)
+    chosen = Review.brand_id == brand_id, Review.slice.between(*period), ~Review.is_copy, value.is_not(None), *only
     has_text = Review.text_length > 0
     query = select(Review.id, value, has_text).where(*chosen).order_by(~has_text, *AT_RANDOM).limit(_MOST_REVIEWS)
     reviews = session.execute(query).all()

@@ -38,7 +38,9 @@ def show_heat_map(market: str, asked: Asked, visit: Reader) -> Response:
 def topic_rows(view: MarketView, choice: Choice) -> list[TopicRow]:
     """Put first the topics on which our brand clearly trails, then those on which it leads, then the largest."""
     by_topic: dict[int, dict[str, HeatCell]] = {}
-    for cell in heat_map(view.session, view.market, choice.first, choice.last, choice.compared).items:
+    for cell in heat_map(
+        view.session, view.market, choice.first, choice.last, choice.compared, choice.asked.where
+    ).items:
         if cell.brand in choice.shown:
             by_topic.setdefault(cell.topic, {})[cell.brand] = cell
     rows = []

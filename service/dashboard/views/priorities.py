@@ -19,7 +19,9 @@ def show_priorities(market: str, asked: Asked, visit: Reader) -> Response:
             return view.render_empty()
         asked.brand = asked.brand or largest[0]
         choice = Choice.of(view, asked, slices=recent_slices(view.session, view.market), brands=1)
-        wanted = PriorityQuery(brand=asked.brand, rivals=choice.compared, since=choice.first, slice=choice.last)
+        wanted = PriorityQuery(
+            brand=asked.brand, rivals=choice.compared, since=choice.first, slice=choice.last, where=asked.where
+        )
         found = list_priorities(view.session, view.market, wanted)
         return view.render(
             "priorities",

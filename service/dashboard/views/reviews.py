@@ -1,6 +1,6 @@
 from typing import Annotated
 
-from fastapi import Depends, Form, Response
+from fastapi import Form, Query, Response
 from pydantic import ConfigDict
 
 from service.admin.topics import NewCorrection, correct
@@ -28,7 +28,7 @@ class _Correction(NewCorrection):
 
 @router.get("/reviews")
 def show_reviews(
-    market: str, wanted: Annotated[ReviewFilter, Depends()], visit: Reader, cursor: str | None = None
+    market: str, wanted: Annotated[ReviewFilter, Query()], visit: Reader, cursor: str | None = None
 ) -> Response:
     with viewing(visit, market) as view:
         if not view.slices:
@@ -47,7 +47,7 @@ def show_reviews(
 @router.post("/reviews/corrections")
 def correct_a_passage(
     market: str,
-    wanted: Annotated[ReviewFilter, Depends()],
+    wanted: Annotated[ReviewFilter, Query()],
     form: Annotated[_Correction, Form()],
     visit: Admin,
     cursor: str | None = None,

@@ -82,7 +82,7 @@ def rest_of(change: DriversOut, found: list[Cause]) -> Rest | None:
 
 def _cause(view: MarketView, change: DriversOut, driver: DriverOut) -> Cause:
     topic = NO_TOPIC if driver.kind == "no_topic" else driver.topic
-    wanted = ReviewFilter(brand=change.brand, since=change.since, slice=change.slice, topic=topic)
+    wanted = ReviewFilter(brand=change.brand, since=change.since, slice=change.slice, topic=topic, where=view.where)
     if has_gone := driver.share == 0:
         wanted.since, wanted.slice = change.baseline_from, change.baseline_to
     reviews = counted(count_reviews(view.session, view.market, wanted))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, tzinfo
 
 from service.base.errors import Invalid
-from service.intake.imports import metrics, names, zones
+from service.intake.imports import attributes, metrics, names, zones
 from service.intake.imports.dates import DateOrder
 from service.intake.imports.matching import Matcher, holds_verdicts, is_prose
 from service.intake.imports.options import FIELDS, ImportOptions
@@ -42,14 +42,21 @@ def lay_out(table: Table, options: ImportOptions, scale: Scale, zone: tzinfo, *,
     columns, rows = profile_columns(table, dates.union(chosen.get("posted_at", ())), numbers.values())
     if not rows:
         raise Invalid("it has no rows")
-    matcher = Matcher(columns, {field: [columns[at] for at in places] for field, places in chosen.items()}, scale)
+    picked = {field: [columns[at] for at in places] for field, places in chosen.items()}
+    # A column may be an attribute as well as a field.
+    named = {field: picked.pop(field) for field in chosen if attributes.is_of_attributes(field)}
+    matcher = Matcher(columns, picked, scale)
+    takes_unasked = attributes.WHOLE not in named
+    if matcher.is_native and takes_unasked:
+        matcher.found |= attributes.own_columns(columns)
     wanted = [field for field in FIELDS if field not in chosen and field not in options.constants]
     try:
         matcher.match(wanted, trusting=is_own_export)
         found = {field: taken for field, taken in matcher.found.items() if taken and field not in options.constants}
         _check_enough(found, options, columns, matcher.possible_brands())
+        unused = [column for column in matcher.unused() if [column] not in named.values()]
         if "text" in wanted:
-            _check_the_text(found.get("text", []), columns, matcher.unused())
+            _check_the_text(found.get("text", []), columns, unused)
         order = found["posted_at"][0].dates.order(options.date_order, (column.dates for column in columns))
         dated, given = found["posted_at"][0], zones.zone_named(options.date_zone or "")
         labels = zones.resolve(dated.dates.labels, given, zone)
@@ -58,6 +65,10 @@ def lay_out(table: Table, options: ImportOptions, scale: Scale, zone: tzinfo, *,
         mapping = {field: [column.header for column in taken] for field, taken in matcher.found.items()}
         raise Invalid(str(error), headers=table.headers, columns=mapping) from None
     notes = matcher.notes + [f"{label} was read as {meant}." for label, meant in labels.items() if label != str(meant)]
+    usual = attributes.usual_columns(unused) if takes_unasked else {}
+    found |= {field: taken for field, taken in usual.items() if field not in found}
+    found = {field: taken for field, taken in (found | named).items() if taken}
+    notes += attributes.doubts(table, found)
     own_zone = UTC if "utc" in names.words_of(dated.header) else given
     if not own_zone and not labels and (label := zones.label_in_header(dated.header)):
         notes.append(f"{dated.header!r} was read in the market's zone. If {label} is another, give --date-zone ZONE.")

@@ -15,6 +15,7 @@ from service.base import limits
 from service.base.bulk import Row, insert_rows
 from service.base.database import Database
 from service.base.errors import Conflict, Invalid, NotFound, Refusal
+from service.intake.imports import attributes
 from service.intake.imports.checking import Batch, CheckedFiles
 from service.intake.imports.files import File
 from service.intake.imports.options import ImportOptions
@@ -146,7 +147,8 @@ def _plan(session: Session, market: Market, names: Names, batch: Batch) -> tuple
         elif number not in deleted:
             if stored and is_made_up(row["external_id"]) and not is_made_up(stored["external_id"]):
                 row["external_id"] = stored["external_id"]
-            kept[number] = row, stored
+            fields = batch.source.parser.attribute_fields
+            kept[number] = attributes.merged(stored, row, fields) if stored else row, stored
     given, olds = [row for row, _ in kept.values()], [old for _, old in kept.values()]
     return dict(zip(kept, plan_changes(given, olds), strict=True)), plan_for_twins(session, names, given, olds)
 

@@ -11,12 +11,13 @@ import ijson
 
 from service.base import limits
 from service.base.errors import Invalid
-from service.base.json_text import has_more_values
+from service.base.json_text import Spelt, has_more_values
 from service.intake.imports.files import File, as_text, lines_of
 from service.intake.imports.names import Chosen, fields_named, look_like_reviews
 from service.intake.imports.tables import Row, Table, as_cell, check_row, check_width, numbered, too_many_rejected
 
 _CHUNK = 1 << 19  # characters
+_DECODER = json.JSONDecoder(parse_float=Spelt)
 
 _Cells = dict[str, str]
 _Records = Callable[[], Iterator[tuple[int, _Cells | None]]]  # None stands for what is not an object
@@ -81,7 +82,7 @@ def _from_lines(file: File, encoding: str) -> Iterator[tuple[int, _Cells | None]
 
 def _parsed(line: str) -> object:
     try:
-        return json.loads(line)
+        return _DECODER.decode(line)
     except ValueError:
         return None
     except RecursionError:

@@ -24,6 +24,8 @@ class Matcher:
     def __init__(self, columns: Sequence[ColumnProfile], chosen: dict[str, list[ColumnProfile]], scale: Scale) -> None:
         self._columns, self.found, self._scale = columns, chosen, scale
         self._places = [column for column in columns if names.plain(column.header) in names.PLACES]
+        # A file with `posted_at` was written for brandtide, so its fields' own names mean what they say.
+        self.is_native = any(names.plain(column.header) == "postedat" for column in columns)
         self.notes: list[str] = []
 
     def unused(self) -> list[ColumnProfile]:
@@ -38,11 +40,9 @@ class Matcher:
         return named + list(filter(self._names_a_place, unused)) + places + list(filter(_repeats_names, unused))
 
     def match(self, fields: Sequence[str], *, trusting: bool) -> None:
-        # A file with `posted_at` was written for brandtide, so its fields' own names mean what they say.
-        is_native = any(names.plain(column.header) == "postedat" for column in self._columns)
         for field in fields:
             own = [column for column in self.unused() if names.plain(column.header) == names.plain(field)]
-            if own and (trusting or (is_native and field != "source")):
+            if own and (trusting or (self.is_native and field != "source")):
                 self.found[field] = [_only_one(field, own)]
             else:
                 self.found[field] = self._best(field)

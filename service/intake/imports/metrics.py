@@ -1,14 +1,11 @@
 """Named numbers from columns such as `metrics.refund`, or from one `metrics` column of JSON."""
 
-import json
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
 import regex
 
-from service.base import limits
 from service.base.errors import Invalid
 from service.intake.imports.ratings import NO_NUMBER
 
@@ -62,15 +59,6 @@ def read_number(field: str, cell: str, mark: DecimalMark, unit: str | None) -> f
     if _split(cell)[1] not in ("", unit):
         raise Invalid(f"{field}: {cell[:40]!r} is in another unit than the rows before")
     return readings.get(mark, next(iter(readings.values())))
-
-
-def read_json_metrics(cell: str) -> Mapping[str, object]:
-    if not cell:
-        return {}
-    with suppress(ValueError, RecursionError):
-        if len(cell) <= limits.TEXT_CHARACTERS and isinstance(metrics := json.loads(cell), dict):
-            return metrics
-    raise Invalid('metrics: must be a JSON object, such as {"refund": 12.5}')
 
 
 def _split(cell: str) -> tuple[str, str]:

@@ -18,7 +18,7 @@ _LONGEST_HEADER = 80
 _REPLIES, _OTHERS, _DOUBTFUL, _WRAPPERS = (
     frozenset(_TABLE[name].split()) for name in ("replies", "others", "doubtful", "wrappers")
 )
-_SHARED_BY_A_LIST = ("brand", "source", "product", "category")
+_SHARED_BY_A_LIST = ("brand", "source", "product", "category", "country")
 
 FILLERS, NOTHINGS, TAKEN_DOWN = (frozenset(_TABLE[name]) for name in ("fillers", "nothings", "taken_down"))
 

@@ -4,17 +4,20 @@ import io
 import re
 from functools import cached_property
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, field_validator
 
+from service.base import limits
+from service.base.errors import explain
 from service.base.fields import Name, Title
-from service.intake.imports import metrics, zones
+from service.intake.imports import attributes, metrics, zones
 from service.intake.imports.dates import DateOrder
 from service.records.scale import Scale
-from service.records.validation import NewReview
+from service.records.validation import AttributeName, NewReview
 
 FIELDS = tuple(name for name in NewReview.model_fields if name not in ("metrics", "attributes"))
 
 _SCALE = re.compile(r"(-?\d{1,6}(?:\.\d+)?)-(-?\d{1,6}(?:\.\d+)?)", re.ASCII)
+_ATTRIBUTE_NAME = TypeAdapter(AttributeName)
 
 
 class ImportOptions(BaseModel):
@@ -42,10 +45,28 @@ class ImportOptions(BaseModel):
     def _one_for_each_field(cls, given: list[str]) -> list[str]:
         fields = [pair.partition("=")[0] for pair in given]
         for field, pair in zip(fields, given, strict=True):
-            if (field not in FIELDS and not field.startswith(metrics.PREFIX)) or "=" not in pair:
-                raise ValueError(f"must be FIELD=HEADER, and the fields are {', '.join(FIELDS)} and metrics.NAME")
+            is_known = field in FIELDS or field.startswith(metrics.PREFIX) or attributes.is_of_attributes(field)
+            if not is_known or "=" not in pair:
+                raise ValueError(
+                    f"must be FIELD=HEADER, and the fields are {', '.join(FIELDS)}, attributes.NAME and metrics.NAME"
+                )
             if field != "text" and fields.count(field) > 1:
                 raise ValueError(f"{field} is given twice. Only text can join two columns")
+        return given
+
+    @field_validator("column")
+    @classmethod
+    def _within_the_limits_of_attributes(cls, given: list[str]) -> list[str]:
+        pairs = [
+            pair.removeprefix(attributes.PREFIX).partition("=") for pair in given if pair.startswith(attributes.PREFIX)
+        ]
+        if len(names := [name for name, _, header in pairs if header]) > limits.ATTRIBUTES:
+            raise ValueError(f"a review may have at most {limits.ATTRIBUTES} attributes")
+        for name in names:
+            try:
+                _ATTRIBUTE_NAME.validate_python(name)
+            except ValidationError as error:
+                raise ValueError(f"{attributes.PREFIX}{name[:80]}: {explain(error.errors())}") from None
         return given
 
     @field_validator("date_zone")

@@ -5,17 +5,19 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime, time, tzinfo
 from typing import Any
 
 from service.base import limits
 from service.base.errors import Invalid
+from service.base.json_text import Spelt
 from service.base.spreadsheet import unguarded
-from service.intake.imports import names
+from service.intake.imports import attributes, names
 from service.intake.imports.columns import lay_out
 from service.intake.imports.dates import read_date
 from service.intake.imports.files import blaming
-from service.intake.imports.metrics import PREFIX, read_json_metrics, read_number
+from service.intake.imports.metrics import PREFIX, read_number
 from service.intake.imports.options import FIELDS, ImportOptions
 from service.intake.imports.ratings import Rating, likely_scale, read_rating, read_verdict
 from service.intake.imports.schemas import RejectedRow
@@ -27,6 +29,7 @@ from service.results.reviews import ReviewOut
 
 _TELLING_LENGTH = 30  # characters: a scraper's whole text may already hold its pros and cons
 _NOT_IN_EVERY_EXPORT = {"metrics", "copy_of", "passages", "language", "attributes"}
+_EXAMPLES = {"metrics": '{"refund": 12.5}', "attributes": '{"version": "5.2"}'}
 _A_DATE = re.compile(r"[1-9]\d{3}|\d/\d")  # 0000-00-00 is a database's "never"
 # A few ratings far off the scale are typing errors. More mean that the file has another scale.
 _OFF_SCALE_ROWS, _OFF_SCALE_SHARE = 3, 0.02
@@ -37,12 +40,14 @@ class RowParser:
         """`zone` is the market's."""
         self._constants, self.scale = options.constants, scale
         # brandtide's own export must come back to the letter, so nothing in it is tidied.
-        is_own_export = set(table.headers) >= ReviewOut.model_fields.keys() - _NOT_IN_EVERY_EXPORT
+        self._is_own_export = is_own_export = set(table.headers) >= ReviewOut.model_fields.keys() - _NOT_IN_EVERY_EXPORT
         self._clean = _tidied if not is_own_export else unguarded if table.is_csv else str
         self.layout = lay_out(table, options, scale, zone, is_own_export=is_own_export)
         self._places = {field: [each.place for each in columns] for field, columns in self.layout.columns.items()}
         self._left_out = {field: None for field, headers in options.columns.items() if not headers and field in FIELDS}
-        self._marks = [(at, marks) for at, marks in enumerate(map(names.marks, table.headers)) if marks]
+        self.attribute_fields = list(filter(attributes.is_of_attributes, self._places | options.columns))
+        marking = ({} if header in self.attribute_fields else names.marks(header) for header in table.headers)
+        self._marks = [(at, marks) for at, marks in enumerate(marking) if marks]
         self._taken_down = frozenset() if is_own_export else names.TAKEN_DOWN
 
     def fields(self, cells: Sequence[str]) -> dict[str, Any]:
@@ -65,7 +70,7 @@ class RowParser:
         if rating and rating.out_of not in (None, self.scale.high):
             reason = f"rating: {fields['rating'][:40]!r} is not on the scale {self.scale}"
             raise OffTheScale(reason, rating=rating.value, out_of=rating.out_of)
-        metrics = dict(read_json_metrics(fields.pop("metrics", "")))
+        metrics = _json_object("metrics", fields.pop("metrics", ""))
         for field, mark in self.layout.decimal_marks.items():
             if (
                 number := read_number(field, fields.pop(field), mark, self.layout.columns[field][0].marks.unit)
@@ -74,7 +79,20 @@ class RowParser:
         # A field without a column stays as it is stored, unless the user has left it out.
         numbers: dict[str, Any] = {"rating": rating and rating.value} if "rating" in fields else {}
         numbers |= {"metrics": metrics or None} if self.layout.decimal_marks or "metrics" in self._places else {}
-        return fields | numbers | self._left_out | self._constants
+        named = {attributes.WHOLE: self._take_attributes(fields, cells)} if self.attribute_fields else {}
+        return fields | numbers | named | self._left_out | self._constants
+
+    def _take_attributes(self, fields: dict[str, Any], cells: Sequence[str]) -> dict[str, object]:
+        found = _json_object(attributes.WHOLE, fields.pop(attributes.WHOLE, ""))
+        for field in (field for field in self.attribute_fields if field != attributes.WHOLE):
+            name = field.removeprefix(attributes.PREFIX)
+            if field not in self._places:
+                found.pop(name, None)
+            elif value := attributes.read_value(
+                name, cells[self._places[field][0]], fields.pop(field), is_own_export=self._is_own_export
+            ):
+                found[name] = value
+        return found
 
     def _moment(self, cell: str) -> datetime:
         moment, zone = read_date(cell, self.layout.date_order, self.layout.zones), self.layout.zone
@@ -151,6 +169,15 @@ class _OffScale:
 def _tidied(cell: str) -> str:
     cell = cell.strip().replace("\r\n", "\n").replace("\r", "\n")
     return "" if len(cell) < 100 and cell.casefold() in names.FILLERS else cell
+
+
+def _json_object(field: str, cell: str) -> dict[str, object]:
+    if not cell:
+        return {}
+    with suppress(ValueError, RecursionError):
+        if len(cell) <= limits.TEXT_CHARACTERS and isinstance(found := json.loads(cell, parse_float=Spelt), dict):
+            return found
+    raise Invalid(f"{field}: must be a JSON object, such as {_EXAMPLES[field]}")
 
 
 def _content_id(review: NewReview, twins: Counter[int]) -> str:

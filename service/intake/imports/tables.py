@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from service.base import limits
 from service.base.errors import Invalid
+from service.base.json_text import Spelt
 
 _Line = TypeVar("_Line")
 
@@ -27,15 +28,23 @@ class Table:
     digest: int = 0  # the same whenever the same bytes are read, with whatever options
 
 
+class NumberCell(str):
+    """A cell that was a number with decimals. JSON keeps how it was `written`, as in 5.0, and a workbook does not."""
+
+    written: str | None
+
+
 def as_cell(value: object) -> str:
     """Spell a typed value as a CSV file would have it."""
     if isinstance(value, str):
         return value
     if value is None or value != value:  # pandas writes NaN for a missing value
         return ""
-    if isinstance(value, float | Decimal) and -(2**63) < value < 2**63 and value == int(value):
-        return str(int(value))
-    return str(value)
+    if not isinstance(value, float | Decimal):
+        return str(value)
+    cell = NumberCell(int(value) if -(2**63) < value < 2**63 and value == int(value) else value)
+    cell.written = str(value) if isinstance(value, Spelt | Decimal) else None
+    return cell
 
 
 def check_width(columns: int) -> None:

@@ -10,9 +10,10 @@ from pydantic import BaseModel
 
 from service.base import limits
 from service.base.database import Database
-from service.base.errors import NotFound
+from service.base.errors import Invalid, NotFound
 from service.base.paging import Paging
 from service.base.spreadsheet import csv_lines
+from service.base.words import listed
 from service.outbound.exports.schemas import ExportFilter, Format, Subject
 from service.outbound.exports.subjects import SUBJECTS, Lister
 from service.readings.topics import served_topics
@@ -26,7 +27,8 @@ from service.results.heat_map import HeatCell
 from service.results.reviews import ReviewOut
 
 _LEVELS, _DIFFERENCES = ("score", "low", "high", "sentiment"), ("lead", "contribution", "score_gap")
-_JSON_ONLY = ("passages", "attributes")
+_JSON_ONLY = ("passages",)
+_NARROWED = ("reviews", "heat-map", "priorities", "drivers")
 _LAST = (
     "copies",
     "origin",
@@ -34,6 +36,7 @@ _LAST = (
     "language",
     "born_on",
     "pretrained",
+    "concentration",
 )  # a spreadsheet may find the other columns by their places
 _LAST_BY_SHAPE: dict[type[BaseModel], Sequence[str]] = {
     HeatCell: ("low", "high", "lead_is_clear"),
@@ -48,6 +51,7 @@ _LAST_BY_SHAPE: dict[type[BaseModel], Sequence[str]] = {
         "last_day",
         "topic",
         "topic_name",
+        "concentration",
     ),
 }
 
@@ -56,6 +60,8 @@ def export(
     db: Database, name: str, subject: Subject, form: Format, wanted: ExportFilter, now: datetime
 ) -> Iterator[str]:
     """Return the document in pieces. A bad request is refused by this call, before the first piece."""
+    if wanted.where and subject not in _NARROWED:
+        raise Invalid(f"where: it narrows {listed(_NARROWED)}, but not {subject}")
     shape, lister = SUBJECTS[subject]
     with db.read() as session:
         market = get_market(session, name)
@@ -98,7 +104,7 @@ def _as_csv(
     last = [name for name in _LAST_BY_SHAPE.get(shape, _LAST) if name in shape.model_fields]
     on_scale = () if shape is ThemeOut else (*_LEVELS, *_DIFFERENCES)
     converted = [name for name in on_scale if name in shape.model_fields and name not in last]
-    first = [name for name in shape.model_fields if name not in (*last, *_JSON_ONLY)]
+    first = [name for name in shape.model_fields if name not in (*last, *_JSON_ONLY, "attributes")]
 
     def cells(item: dict[str, Any]) -> Iterator[Any]:
         for name in first:
@@ -107,12 +113,14 @@ def _as_csv(
             origin = scale.middle if name in _LEVELS else 0
             is_empty = item[name] is None or shape in (HeatCell, TagOut)
             yield None if is_empty else round(origin + item[name] * scale.radius, 2)
-        yield from (item[name] for name in last)
+        yield from (_as_cell(item[name]) for name in last)
         if shape is ReviewOut:
             yield _as_cell([topics[topic] for topic in item["topics"] if topic in topics])
+            # In a column of its own, a spreadsheet would turn the version 5.10 into 5.1.
+            yield json.dumps(item["attributes"], ensure_ascii=False) if item["attributes"] else None
 
     header = [*first, *(f"{name}_in_{scale.unit}" for name in converted), *last]
-    header += ["topic_names"] * (shape is ReviewOut)
+    header += ["topic_names", "attributes"] * (shape is ReviewOut)
     yield "\N{BYTE ORDER MARK}" + csv_lines([header])  # without it, Excel assumes another encoding
     for items in pages:
         yield csv_lines(cells(item.model_dump(mode="json")) for item in items)

@@ -66,7 +66,7 @@ def _alerts(session: Session, market: Market, wanted: ExportFilter, paging: Pagi
 
 
 def _heat_map(session: Session, market: Market, wanted: ExportFilter, *_: object) -> Page[HeatCell]:
-    found = heat_map(session, market, wanted.since, wanted.slice, wanted.rival)
+    found = heat_map(session, market, wanted.since, wanted.slice, wanted.rival, wanted.where)
     shown = {get_brand(session, market, name).name for name in wanted.only}
     return Page(items=[cell for cell in found.items if not shown or cell.brand in shown])
 
@@ -74,7 +74,9 @@ def _heat_map(session: Session, market: Market, wanted: ExportFilter, *_: object
 def _priorities(session: Session, market: Market, wanted: ExportFilter, *_: object) -> Page[Priority]:
     if wanted.brand is None:
         raise Invalid("Priorities need a `brand`.")
-    query = PriorityQuery(brand=wanted.brand, rivals=wanted.rival, since=wanted.since, slice=wanted.slice)
+    query = PriorityQuery(
+        brand=wanted.brand, rivals=wanted.rival, since=wanted.since, slice=wanted.slice, where=wanted.where
+    )
     return list_priorities(session, market, query)
 
 

@@ -1,6 +1,6 @@
 """What the reviews behind a surge or a topic alert are about, and whether the rivals have the same."""
 
-from datetime import date
+from datetime import date, timedelta
 from functools import cached_property
 from zlib import crc32
 
@@ -21,7 +21,8 @@ from service.records.markets import Market
 from service.records.reviews import Review, in_days
 from service.results.alerts.detection import Finding
 from service.results.alerts.tables import Alert
-from service.results.drivers.schemas import Driver
+from service.results.drivers.concentration import Concentrations
+from service.results.drivers.schemas import Concentration, Driver
 from service.results.scores.day_tallies import DayTally
 from service.results.scores.topic_tallies import ALL_READ, TopicTally, summed
 
@@ -63,6 +64,18 @@ class Causes:
         if max(now.values(), default=0) < _TELLING_SHARE and (rest := self._driver(None, None, None)).words:
             drivers = [rest, *drivers[: _DRIVERS - 1]]
         return drivers
+
+    def concentration(self) -> Concentration | None:
+        alert, these = self._alert, self._alert.counted or "complaints"
+        # A value's arrival may lie between the baseline and the days that were counted.
+        days = (alert.baseline_from, alert.since - timedelta(days=1)), self._days[1]
+        among, are = (true(), and_(Review.is_copy)) if these == "copies" else (~Review.is_copy, self._is_counted)
+        found = Concentrations(self._session, self._market, alert.brand_id, days, among)
+        return found.among(these, are, onset=alert.since if alert.kind == "surge" else None)
+
+    @property
+    def _is_counted(self) -> ColumnElement[bool]:
+        return exists().where(*self._about(self._alert.topic_id)) if self._alert.topic_id else self._counted
 
     def _chosen(self, side: int) -> tuple[ColumnElement[bool], ...]:
         days = in_days(Review, self._market, *self._days[side])
@@ -111,11 +124,10 @@ class Causes:
     @cached_property
     def _samples(self) -> list[Sample]:
         alert, slice_on = self._alert, self._market.calendar.slice_on
-        counted = exists().where(*self._about(alert.topic_id)) if alert.topic_id else self._counted
         return [
             sample_texts(self._session, self._market, alert.brand_id, Period(slice_on(days[0]), days[1]), _TEXTS, only)
             for days in self._days
-            for only in [Review.day.between(*days) & counted]
+            for only in [Review.day.between(*days) & self._is_counted]
         ]
 
     def _pull(self, topic_id: int) -> float:

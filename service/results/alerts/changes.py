@@ -25,6 +25,9 @@ _BEHIND_DRIVERS = {"brand_id", "baseline_from", "baseline_to", "since", "slice",
 
 AlertChanges = dict[str, dict[str, Any]]  # id → the columns that change
 
+# It keeps no causes, since the reviews behind them may have been deleted.
+WITHDRAWN: dict[str, Any] = {"status": "withdrawn", "drivers": [], "concentration": None, "basis": None}
+
 
 class Replayed(NamedTuple):
     """What a replay of the slices `after` this one has found."""
@@ -44,12 +47,11 @@ def plan_alerts(history: History, replayed: Replayed, stale: Stale) -> AlertChan
     main_id = {brand.id: brand.main_id for brand in history.brands.values()}
     matches = match_alerts(replayed.findings, list(filter(replayed.reaches, stored)), main_id)
     changes = AlertChanges()
-    # A withdrawn alert keeps no drivers, since the reviews behind them may have been deleted.
     for alert in set(stored) - set(matches.values()):
         if alert.status != "withdrawn" and replayed.reaches(alert):
-            changes[alert.id] = {"status": "withdrawn", "brand_id": main_id[alert.brand_id], "drivers": []}
+            changes[alert.id] = WITHDRAWN | {"brand_id": main_id[alert.brand_id]}
         elif alert.status != "withdrawn" and _has_stale_reviews(alert, stale):
-            changes[alert.id] = {"drivers": _leading_drivers(history, alert)}
+            changes[alert.id] = _causes(history, alert)
     for finding in sorted(replayed.findings, key=lambda finding: finding.baseline_from):  # the longest history first
         known = matches.get(finding)
         if row := _changed_columns(history, finding, known, replayed.after, stale):
@@ -86,7 +88,7 @@ def _changed_columns(
         finding = finding.with_rivals(history)
     row = differences(finding, known)
     if (known and known.status == "withdrawn") or _BEHIND_DRIVERS & row.keys() or _has_stale_reviews(finding, stale):
-        row["drivers"] = _leading_drivers(history, finding)
+        row |= _causes(history, finding)
     return row
 
 
@@ -127,9 +129,14 @@ def match_alerts(findings: Sequence[Finding], stored: Sequence[Alert], main_id: 
     return matches
 
 
-def _leading_drivers(history: History, alert: Alert | Finding) -> list[dict[str, Any]]:
+def _causes(history: History, alert: Alert | Finding) -> dict[str, Any]:
     periods = Period(alert.baseline_from, alert.baseline_to), Period(alert.since, alert.slice)
-    drivers = Explanation(history, alert.brand_id, *periods).drivers(towards=alert.change)
+    explanation = Explanation(history, alert.brand_id, *periods)
+    drivers = explanation.drivers(towards=alert.change)
     pushing = takewhile(lambda driver: driver.contribution * alert.change > 0, drivers)
     leading = islice((each for each in pushing if each.kind != "mix"), _LEADING_DRIVERS)
-    return [driver.model_dump() for driver in leading if driver.is_clear]
+    found = explanation.concentration(towards=alert.change)
+    return {
+        "drivers": [each.model_dump() for each in leading if each.is_clear],
+        "concentration": found and found.model_dump(),
+    }

@@ -73,7 +73,8 @@ def get_alert(session: Session, market: Market, alert_id: str) -> Alert:
 
 def describe_alert(session: Session, market: Market, alert: Alert, now: datetime) -> AlertOut:
     drivers = describe_drivers(session, market, [Driver.model_validate(driver) for driver in alert.drivers])
-    return AlertOut(id=alert.id, market=market.name, drivers=drivers, **dict(_describe(session, market, alert, now)))
+    facts = dict(_describe(session, market, alert, now), concentration=alert.concentration)
+    return AlertOut(id=alert.id, market=market.name, drivers=drivers, **facts)
 
 
 def replay(session: Session, market: Market, change: AlertSettings, now: datetime) -> list[IncidentOut]:

@@ -4,7 +4,7 @@ from pydantic import BaseModel, Field
 
 from service.records.markets import AlertKind
 from service.results.alerts.tables import Counted, Direction, Status
-from service.results.drivers.schemas import DriverOut
+from service.results.drivers.schemas import Concentration, DriverOut
 
 
 class IncidentOut(BaseModel):
@@ -41,6 +41,7 @@ class AlertOut(IncidentOut):
     id: str
     market: str
     drivers: list[DriverOut] = Field(description="The three that push furthest its way.")
+    concentration: Concentration | None = Field(default=None, description="The attribute's value that it sits in.")
 
 
 class StratumOut(BaseModel):

@@ -7,6 +7,7 @@ from service.records.scale import Scale
 from service.results.alerts.schemas import AlertOut, IncidentOut
 from service.results.alerts.tables import Status
 from service.results.drivers.ranking import leading_causes
+from service.results.drivers.schemas import Concentration
 
 _WORDS_SHOWN = 5
 _WORTH_TELLING = 0.1  # a change in score
@@ -60,7 +61,9 @@ def summarise(alert: AlertOut, news: Status, scale: Scale) -> Summary:
         facts.append(f"This alert has since {'been ' * (alert.status == 'withdrawn')}{alert.status}.")
     elif abs(alert.latest_change - alert.change) >= _WORTH_TELLING:
         facts.append(_standing(alert, scale))
-    return Summary(move_of(alert, scale), [" ".join(facts), *_cause(alert, scale)])
+    return Summary(
+        move_of(alert, scale), [" ".join(facts), *filter(None, [where_it_sits(alert)]), *_cause(alert, scale)]
+    )
 
 
 def headline_of(alert: IncidentOut) -> str:
@@ -99,6 +102,17 @@ def shares_of(alert: AlertOut) -> str:
     return f"{', '.join(shares)}." if shares and alert.kind == "surge" else ""
 
 
+def concentration_of(alert: AlertOut) -> Concentration | None:
+    """A topic's complaints may show what the ratings as a whole do not."""
+    return alert.concentration or next((each.concentration for each in alert.drivers if each.concentration), None)
+
+
+def where_it_sits(alert: AlertOut) -> str:
+    if alert.concentration:
+        return alert.concentration.text
+    return next((f"{each.name}: {each.concentration.text}" for each in alert.drivers if each.concentration), "")
+
+
 def _summarise_count(alert: AlertOut, news: Status) -> Summary:
     headline, facts = headline_of(alert), f"{alert.market}: {counts_of(alert)}"
     if news != "open":
@@ -110,7 +124,7 @@ def _summarise_count(alert: AlertOut, news: Status) -> Summary:
     words = next((driver.words for driver in alert.drivers), [])
     cause = f"{shares_of(alert)} {f'Words that rose: {_listed(words)}.' * bool(words)}".strip()
     quote = next((f"“{quote.text}”" for driver in alert.drivers for quote in driver.quotes), "")
-    return Summary(headline, list(filter(None, (facts, cause, quote))))
+    return Summary(headline, list(filter(None, (facts, where_it_sits(alert), cause, quote))))
 
 
 def _listed(words: list[str]) -> str:
@@ -149,12 +163,13 @@ def _figure(rating: float, scale: Scale) -> str:
 def in_a_line(alert: AlertOut, scale: Scale) -> str:
     """Tell of it with its size, and with its ending if it has one."""
     ending = " That is over." * (alert.status == "recovered")
+    sits = where_it_sits(alert)
     if alert.kind != "score":
-        return " ".join(filter(None, (f"{headline_of(alert)}.", counts_of(alert), shares_of(alert)))) + ending
+        return " ".join(filter(None, (f"{headline_of(alert)}.", counts_of(alert), shares_of(alert), sits))) + ending
     cause = next((f" The topic most behind it is “{driver.name}”." for driver in alert.drivers if driver.topic), "")
     when = period(alert.since, alert.slice) + " so far" * alert.provisional
     against = period(alert.baseline_from, alert.baseline_to)
-    return f"{move_of(alert, scale)} in {when}, against {against}.{cause}{ending}"
+    return f"{move_of(alert, scale)} in {when}, against {against}.{cause}{sits and f' {sits}'}{ending}"
 
 
 def move_of(alert: IncidentOut, scale: Scale) -> str:

@@ -14,7 +14,7 @@ from service.records.brands import Names
 from service.records.markets import Market
 from service.records.slices import Stale
 from service.results.alerts.causes import Causes, rivals_have_it
-from service.results.alerts.changes import AlertChanges, differences, match_alerts, new_id
+from service.results.alerts.changes import WITHDRAWN, AlertChanges, differences, match_alerts, new_id
 from service.results.alerts.detection import Finding
 from service.results.alerts.rises import TopicWatch
 from service.results.alerts.surges import surges_of
@@ -48,11 +48,13 @@ def watch(session: Session, market: Market, stale: Stale, now: datetime) -> Watc
         row, causes = differences(finding, known := matches.get(finding)), Causes(session, market, finding)
         if known is None or known.basis != causes.basis:
             row |= {"basis": causes.basis, "drivers": [driver.model_dump() for driver in causes.drivers()]}
+        concentration = (found := causes.concentration()) and found.model_dump()
+        if concentration != (known and known.concentration):
+            row["concentration"] = concentration
         changes[known.id if known else new_id()] = row
     for alert in (alert for alert in own if alert.status != "withdrawn" and alert.id not in changes):
-        if alert in reached:  # it keeps no drivers, since the reviews behind them may have been deleted
-            main_id = names[alert.brand_id].main_id
-            changes[alert.id] = {"status": "withdrawn", "drivers": [], "basis": None, "brand_id": main_id}
+        if alert in reached:
+            changes[alert.id] = WITHDRAWN | {"brand_id": names[alert.brand_id].main_id}
         elif any(calendar.slice_on(alert.baseline_from) <= start <= (alert.until or start) for start in stale):
             is_wide = rivals_have_it(session, market, alert)
             changes[alert.id] = {"market_wide": is_wide} if is_wide != alert.market_wide else {}

@@ -5,16 +5,19 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from sqlalchemy import ColumnElement, exists
 
 from model.arrays import Floats
 from model.series.drivers import Split, split_change
 from model.text.rising import RisingTerm
-from service.readings.fits import NO_TOPIC, live_fit
+from service.readings.fits import NO_TOPIC, Mention, live_fit, mentioned_in, says
 from service.readings.quotes import Sentence, agreeing, telling_sentences
 from service.readings.samples import Sample, sample_texts
 from service.readings.topics import served_topics
 from service.records.calendar import Period
-from service.results.drivers.schemas import Driver
+from service.records.reviews import Review
+from service.results.drivers.concentration import Concentrations
+from service.results.drivers.schemas import Concentration, Driver
 from service.results.drivers.shares import TopicShares
 from service.results.scores.history import History
 
@@ -32,19 +35,26 @@ class _Texts(NamedTuple):
 
 
 class Explanation:
-    def __init__(self, history: History, brand_id: int, baseline: Period, period: Period) -> None:
+    def __init__(
+        self, history: History, brand_id: int, baseline: Period, period: Period, *only: ColumnElement[bool]
+    ) -> None:
         self._session, self._market, self._brand_id = history.session, history.market, brand_id
-        self._baseline, self._period = baseline, period
+        self._baseline, self._period, self._only = baseline, period, only
         self._topic_ids = [topic.id for topic in served_topics(history.session, history.market)]
         self._fit, self._quoted = live_fit(history.session, history.market, "topics"), set[Sentence]()
         self._sentences: dict[int, dict[int, list[Sentence]]] = {}  # by side and topic
-        self._shares = TopicShares(history, self._fit, brand_id, self._topic_ids)
+        self._shares = TopicShares(history, self._fit, brand_id, self._topic_ids, *only)
+        days = [(each.first, self._market.calendar.last_day(each.last)) for each in (baseline, period)]
+        self._concentrations = Concentrations(self._session, self._market, brand_id, days, ~Review.is_copy, *only)
         before, after = self._shares.summed(baseline, period)
         self._split = split_change(before, after) if before.reviews.any() and after.reviews.any() else None
 
     @property
     def change(self) -> float:
         return self._split.change if self._split else 0
+
+    def concentration(self, towards: float) -> Concentration | None:
+        return self._concentrations.of_a_move(towards) if self._split else None
 
     def drivers(self, towards: float) -> Iterator[Driver]:
         """Yield those that push furthest `towards` first."""
@@ -76,7 +86,12 @@ class Explanation:
             share=round(split.shares[at], 4),
             words=[term.word for term in terms],
             sentences=sentences,
+            concentration=self._concentration_of(topic_id, side) if is_clear and topic_id != NO_TOPIC else None,
         )
+
+    def _concentration_of(self, topic_id: int, side: int) -> Concentration | None:
+        says_so = exists().where(mentioned_in(self._fit), Mention.topic_id == topic_id, says(side))
+        return self._concentrations.among("praise" if side > 0 else "complaints", says_so)
 
     def _in_words(self, at: int, topic_id: int, side: int) -> tuple[list[RisingTerm], list[Sentence]]:
         """Return the terms that rose, and passages to quote. Those that hold the terms come first."""
@@ -96,11 +111,15 @@ class Explanation:
         if self._fit is None:
             return []
         if side not in self._sentences:
-            self._sentences[side] = telling_sentences(self._session, self._fit, self._brand_id, self._period, side)
+            self._sentences[side] = telling_sentences(
+                self._session, self._fit, self._brand_id, self._period, side, *self._only
+            )
         return self._sentences[side][topic_id]
 
     @cached_property
     def _texts(self) -> list[_Texts]:
         periods = self._baseline, self._period
-        samples = (sample_texts(self._session, self._market, self._brand_id, each, _TEXTS) for each in periods)
+        samples = (
+            sample_texts(self._session, self._market, self._brand_id, each, _TEXTS, *self._only) for each in periods
+        )
         return [_Texts(sample, *self._shares.of(sample.ids)) for sample in samples]

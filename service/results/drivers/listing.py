@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 import numpy as np
-from sqlalchemy import func, select
+from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
 from service.readings.quotes import read_quotes
 from service.readings.samples import sample_texts
 from service.readings.topics import Topic
+from service.records.attributes import having
 from service.records.brands import get_brand
 from service.records.calendar import Period
 from service.records.markets import Market
@@ -31,7 +32,8 @@ def explain_change(session: Session, market: Market, wanted: Comparison) -> Driv
     brand, label = get_brand(session, market, wanted.brand), market.calendar.label
     period = period_of(session, market, brand.id, wanted)
     baseline = baseline_of(session, market, brand.id, period, wanted)
-    explanation = baseline and Explanation(History(session, market), brand.id, baseline, period)
+    only = having(session, market, wanted.where)
+    explanation = baseline and Explanation(History(session, market), brand.id, baseline, period, *only)
     change = explanation.change if explanation else 0
     return DriversOut(
         brand=brand.name,
@@ -39,9 +41,10 @@ def explain_change(session: Session, market: Market, wanted: Comparison) -> Driv
         since=label(period.first),
         baseline_from=baseline and label(baseline.first),
         baseline_to=baseline and label(baseline.last),
-        reviews=_count(session, brand.id, period),
-        baseline_reviews=_count(session, brand.id, baseline) if baseline else 0,
+        reviews=_count(session, brand.id, period, only),
+        baseline_reviews=_count(session, brand.id, baseline, only) if baseline else 0,
         change=round(change, 6),
+        concentration=explanation.concentration(towards=change) if explanation else None,
         items=describe_drivers(session, market, list(explanation.drivers(towards=change or 1)) if explanation else ()),
     )
 
@@ -62,17 +65,17 @@ def describe_drivers(session: Session, market: Market, drivers: Sequence[Driver]
 
 
 def list_rising_terms(session: Session, market: Market, wanted: Comparison) -> list[TermOut]:
-    brand = get_brand(session, market, wanted.brand)
+    brand, only = get_brand(session, market, wanted.brand), having(session, market, wanted.where)
     period = period_of(session, market, brand.id, wanted)
     if (baseline := baseline_of(session, market, brand.id, period, wanted)) is None:
         return []
-    before = sample_texts(session, market, brand.id, baseline, _BASELINE_TEXTS).usage
-    after = sample_texts(session, market, brand.id, period, _TEXTS).usage
+    before = sample_texts(session, market, brand.id, baseline, _BASELINE_TEXTS, *only).usage
+    after = sample_texts(session, market, brand.id, period, _TEXTS, *only).usage
     terms = after.rising_since(
         before, (np.ones(before.reviews), np.ones(after.reviews)), _LEAST_Z_OF_A_TERM, _MOST_TERMS
     )
     label = market.calendar.label
-    within = ReviewFilter(brand=brand.name, since=label(period.first), slice=label(period.last))
+    within = ReviewFilter(brand=brand.name, since=label(period.first), slice=label(period.last), where=wanted.where)
     return [
         TermOut(
             word=term.word,
@@ -84,6 +87,6 @@ def list_rising_terms(session: Session, market: Market, wanted: Comparison) -> l
     ]
 
 
-def _count(session: Session, brand_id: int, period: Period) -> int:
-    chosen = Review.brand_id == brand_id, Review.slice.between(*period), ~Review.is_copy
+def _count(session: Session, brand_id: int, period: Period, only: Sequence[ColumnElement[bool]]) -> int:
+    chosen = Review.brand_id == brand_id, Review.slice.between(*period), ~Review.is_copy, *only
     return session.scalar(select(func.count()).where(*chosen)) or 0

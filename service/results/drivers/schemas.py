@@ -1,8 +1,52 @@
+from collections.abc import Sequence
 from typing import Literal, Self
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, computed_field
 
+from model.series.concentration import Evidence
+from service.base.words import attribute, percent
 from service.readings.quotes import Quote, QuotedReview
+from service.records.attributes import Where
+
+These = Literal["complaints", "praise", "mentions", "copies", "lower", "higher"]
+
+_THESE = {
+    "complaints": "these complaints",
+    "praise": "these reviews in praise",
+    "mentions": "these reviews",
+    "copies": "these copies",
+    "lower": "the reviews below the earlier average",
+    "higher": "the reviews above the earlier average",
+}
+
+
+class Concentration(BaseModel):
+    """One value of an attribute in which a change sits, beyond chance."""
+
+    attribute: str
+    value: str
+    these: These = Field(description="The reviews that became more. `lower` and `higher`: than the baseline's mean.")
+    reviews: int = Field(description="Of those, that have the value.")
+    share: float = Field(description="The same as a share.")
+    others_share: float | None = Field(description="Of the period's other reviews, that have the value.")
+    evidence: Evidence = Field(
+        description="Other values fared better on the same days, or it appeared as a surge began."
+    )
+
+    def within(self, where: Sequence[str] = ()) -> list[str]:
+        """Return that filter, narrowed to this value."""
+        return [
+            *(pair for pair in where if not pair.startswith(f"{self.attribute}:")),
+            f"{self.attribute}:{self.value}",
+        ]
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def text(self) -> str:
+        fact = f"{percent(self.share)} of {_THESE[self.these]} are {attribute(self.attribute, self.value)}"
+        if self.evidence == "timing":
+            return f"{fact}, which first appeared as they began. Too few reviews are on anything else to be sure."
+        return f"{fact}, against {percent(self.others_share or 0)} of the other reviews."
 
 
 class _Figures(BaseModel):
@@ -15,6 +59,7 @@ class _Figures(BaseModel):
     share_before: float | None = Field(default=None, description="Of what the reviews talk about.")
     share: float | None = None
     words: list[str] = Field(default=[], description="The terms that rose most in those reviews.")
+    concentration: Concentration | None = Field(default=None, description="Of a topic's complaints, or its praise.")
 
 
 class Driver(_Figures):
@@ -42,6 +87,7 @@ class Comparison(BaseModel):
     since: str | None = Field(default=None, description="Take the slices from this one to `slice` together.")
     baseline_from: str | None = Field(default=None, description="By default 3 to 12 slices back, to hold 300 reviews.")
     baseline_to: str | None = None
+    where: Where = []
 
 
 class DriversOut(BaseModel):
@@ -53,6 +99,7 @@ class DriversOut(BaseModel):
     reviews: int
     baseline_reviews: int
     change: float = Field(description="In the mean review value, on the score's scale. The contributions sum to it.")
+    concentration: Concentration | None = Field(description="Of the whole change.")
     items: list[DriverOut]
     next: None = None
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import product
 
 import numpy as np
-from sqlalchemy import case, func, literal, select
+from sqlalchemy import ColumnElement, case, func, literal, select
 
 from model.arrays import Floats
 from model.series.drivers import Parts
@@ -19,7 +19,9 @@ from service.results.scores.history import History
 
 
 class TopicShares:
-    def __init__(self, history: History, fit: Fit | None, brand_id: int, topic_ids: Sequence[int]) -> None:
+    def __init__(
+        self, history: History, fit: Fit | None, brand_id: int, topic_ids: Sequence[int], *only: ColumnElement[bool]
+    ) -> None:
         self._history, self._session, self._brand_id = history, history.session, brand_id
         self._column = {topic_id: at for at, topic_id in enumerate([*topic_ids, NO_TOPIC])}
         self._reviews = reviews = (
@@ -32,7 +34,7 @@ class TopicShares:
                 counts_by_its_rating(history.reader).label("by_rating"),
                 review_value(history.market.rating_scale, history.reader).label("value"),
             )
-            .where(~Review.is_copy)
+            .where(~Review.is_copy, *only)
             .subquery()
             .c
         )

@@ -1,8 +1,8 @@
 """Sums over what reviews say of topics. The `score` step keeps them, so that no count has to read the reviews."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from datetime import date
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Select, and_, func, literal, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
@@ -46,6 +46,32 @@ def summed(
     return query.where(TopicTally.slice.between(*period)) if period else query
 
 
+class TopicSums(NamedTuple):
+    brand_id: int
+    topic_id: int
+    reviews: int
+    share: float
+    judged: int
+    polarity: float
+    polarity_squares: float
+    complaints: int
+
+
+def sums_by_brand(
+    session: Session, market: Market, brand_ids: Collection[int], period: Period, only: Sequence[ColumnElement[bool]]
+) -> list[TopicSums]:
+    """The tallies serve for all of a brand's reviews. Those that pass `only` have to be summed afresh."""
+    if not only:
+        columns = [getattr(TopicTally, name) for name in TopicSums._fields]
+        queries = [summed(market, columns[:2], columns[2:], period).where(TopicTally.brand_id.in_(brand_ids))]
+    elif fit := live_fit(session, market, "topics"):
+        chosen = Review.brand_id.in_(brand_ids), Review.slice.between(*period), *only
+        queries = [query.where(*chosen) for query in _from_reviews(fit, Review.brand_id)]
+    else:
+        return []
+    return [TopicSums(*row) for query in queries for row in session.connection().execute(query)]
+
+
 def tally_topics_again(session: Session, market: Market, stale: Stale) -> Diff:
     """Return how the stored sums must change."""
     fit = live_fit(session, market, "topics")
@@ -56,7 +82,16 @@ def tally_topics_again(session: Session, market: Market, stale: Stale) -> Diff:
 
 
 def sum_mentions(session: Session, market: Market, fit: Fit, chosen: ColumnElement[bool]) -> Iterator[Row]:
-    groups, polarity = (Review.slice, Review.brand_id, review_origin(market)), Mention.polarity
+    names = TopicTally.__table__.columns.keys()
+    for query in _from_reviews(fit, Review.slice, Review.brand_id, review_origin(market)):
+        for start, brand_id, source, *figures in session.connection().execute(query.where(chosen)):
+            rounded = (round(figure, 9) for figure in figures)  # the database adds in any order
+            yield dict(zip(names, (fit.market_id, start, brand_id, source, *rounded), strict=True))
+
+
+def _from_reviews(fit: Fit, *groups: Any) -> list[Select[*tuple[Any, ...]]]:
+    """Return the queries for the topics' rows and for those of `ALL_READ`, each led by its group."""
+    polarity = Mention.polarity
     moments = (func.coalesce(func.sum(term), 0.0) for term in (polarity, polarity * polarity))
     sums = func.count(), func.sum(Mention.share), func.count(polarity), *moments, func.count().filter(says(-1))
     mentions = (
@@ -68,8 +103,4 @@ def sum_mentions(session: Session, market: Market, fit: Fit, chosen: ColumnEleme
         .join(ReviewPassages, was_read)
         .group_by(*groups)
     )
-    names = TopicTally.__table__.columns.keys()
-    for query in (mentions, texts):
-        for start, brand_id, source, *figures in session.connection().execute(query.where(chosen)):
-            rounded = (round(figure, 9) for figure in figures)  # the database adds in any order
-            yield dict(zip(names, (fit.market_id, start, brand_id, source, *rounded), strict=True))
+    return [mentions, texts]
