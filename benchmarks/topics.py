@@ -1,4 +1,4 @@
-"""Time the heat map, priorities, drivers, search and the defining of a topic, through the API but in one process.
+"""Time the heat map, priorities, drivers, search, filters by attribute and the defining of a topic, through the API.
 
 The market is simulated: the reviews of `benchmarks.scale` by month, from three sources, and dealt to 100 brands of
 which the largest has a fifth. It is built in BRANDTIDE_HOME or BRANDTIDE_DATABASE_URL, and used again if it is there.
@@ -32,6 +32,15 @@ from service.results.filters import ReviewFilter, count_reviews
 _NAME, _KEY, _CALLS, _FAULTY = "m", "benchmark", 20, 300
 _SIZES = list(accumulate(1 / (rank + 1) for rank in range(BRANDS)))
 _SEARCHES = ("zzzz", "mould", "lid", "the", '"the lid"', '"the is"', "lid OR app -leak", "-the")
+_BY_ATTRIBUTE: list[tuple[str, dict[str, Any]]] = [
+    ("attributes", {}),
+    *(
+        ("reviews", {"where": where})
+        for where in ("country:US", "country:NA", "version:5.1", ["country:US", "version:5.1"])
+    ),
+    ("heat-map", {"where": "country:US"}),
+    *((path, {"brand": "Brand 0", "where": "country:US"}) for path in ("priorities", "drivers")),
+]
 _TOPICS = (["mould"], ["leak", "drip"])
 
 
@@ -40,7 +49,15 @@ def _reviews(size: int) -> Iterator[Review]:
     for number in range(WEEKS):
         for review in week(number, size):
             [brand] = chance.choices(range(BRANDS), cum_weights=_SIZES)
-            yield review | {"brand": f"Brand {brand}", "source": chance.choice(("shop", "app", "forum"))}
+            own = {"brand": f"Brand {brand}", "source": chance.choice(("shop", "app", "forum"))}
+            yield review | own | {"attributes": _attributes(number, review["id"])}
+
+
+def _attributes(number: int, review_id: str) -> dict[str, str]:
+    """A release comes every four weeks, and users take two weeks to update on average."""
+    chance = random.Random(review_id)
+    [country] = chance.choices(("US", "DE", "FR", "NA"), (60, 30, 9.9, 0.1))
+    return {"version": f"5.{max(0, int(number - chance.expovariate(0.5))) // 4}", "country": country}
 
 
 def _fault() -> Iterator[Review]:
@@ -48,7 +65,8 @@ def _fault() -> Iterator[Review]:
     chance = random.Random(0)
     for review in week(WEEKS - 1, _FAULTY * WEEKS):
         rating, text = simulate_review(chance, "Brand 0", 0, faulty=True)
-        own = {"id": f"fault-{review['id']}", "brand": "Brand 0", "source": "shop", "rating": rating}
+        own: Review = {"id": f"fault-{review['id']}", "brand": "Brand 0", "source": "shop", "rating": rating}
+        own["attributes"] = _attributes(WEEKS - 1, review["id"])
         yield review | own | {"text": f"{text} {review['text'].rpartition('. ')[2]}"}
 
 
@@ -87,6 +105,8 @@ class Trial:
             ("priorities", {"brand": "Brand 0"}),
             ("drivers", {"brand": "Brand 0"}),
             *(("reviews", {"q": q}) for q in _SEARCHES),
+            *_BY_ATTRIBUTE,
+            ("heat-map", {"since": slices[0], "where": "country:US"}),
         ):
             yield [f"/{path} {query}", *_p95(partial(self._call, "GET", path, params=query))]
         for wanted in (*({"q": q} for q in _SEARCHES), {"q": "the", "brand": "Brand 0"}):

@@ -15,7 +15,7 @@ from model.arrays import Bools, Floats, Ints
 
 MISSING = -1
 
-_CHANCE = 0.02  # of naming a value where none is at fault, over all that are tried
+_CHANCE = 0.05  # of naming a value where none is at fault, over all that are tried
 _CHANCE_OF_A_COINCIDENCE = 0.05
 _LEAST_HITS = 5
 _OTHERS_RISE = 1 / 3  # the most that other values' rate may rise, as a share of this one's rise

@@ -42,7 +42,7 @@ def use(monkeypatch):
 
 
 def with_a_row_of_every_kind(product):
-    awkward = review(id="last", brand="Parent", text="Tab\there, \\N, \\. and\r\n😀")
+    awkward = review(id="last", brand="Parent", text="Tab\there, \\N, \\. and\r\n😀", attributes={"version": "5.10"})
     market = product.market(warm_up=300, timezone="Asia/Jakarta", analyses=["neighbours", "outcomes", "tags"])
     market.load([each for each in analysable() if each["posted_at"] < "2026-05"] + monthly([10] * 5 + [40]) + [awkward])
     product.client.post(f"{market.path}/imports", files={"file": "brand,date,rating\nAurelio,2026-04-01,5"})
