@@ -2,7 +2,7 @@ import sys
 import time
 from argparse import Namespace
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from getpass import getpass
 from typing import Any
 
@@ -11,7 +11,6 @@ from brandtide.terminal import figure, progress_bar, show, show_json, show_table
 from brandtide.views import show_ranking, tell_state
 from service.admin.feeds import remove_feed
 from service.admin.markets import NewMarket, create_market
-from service.base.database import Database
 from service.base.errors import Invalid, Refusal
 from service.base.paging import Page
 from service.base.settings import Settings
@@ -20,7 +19,7 @@ from service.intake.feeds.listing import describe_feeds, poll_in_words
 from service.intake.feeds.polls import resting_until
 from service.intake.feeds.preview import preview_feed
 from service.intake.feeds.schemas import FeedChange, FeedOut, FeedPreview, FeedSettings, NewFeed
-from service.records.feeds import feeds_of
+from service.records.feeds import Feed, feeds_of
 from service.records.markets import find_market, get_market, lock_market
 from worker.jobs import Worker
 from worker.steps import STEPS, ready_work
@@ -30,7 +29,7 @@ _LONGEST_REST = timedelta(seconds=30)  # that is waited for
 
 
 def run(arguments: Namespace, settings: Settings) -> None:
-    given = _given_settings(arguments)
+    given, asked_at = _given_settings(arguments), now()
     with open_database(settings) as db:
         worker, links = Worker.of(db, settings), arguments.add or arguments.preview or []
         new = [from_options(NewFeed, url=link, kind=arguments.kind, brand=arguments.brand, **given) for link in links]
@@ -38,8 +37,7 @@ def run(arguments: Namespace, settings: Settings) -> None:
             _preview(worker, arguments, new)
             return
         if polled := _add(worker, arguments.market, new) if new else _change(worker, arguments, given):
-            catch_up(db, settings, arguments.market)  # a feed waits for the market to have read its history
-            _poll(worker, arguments.market, polled)
+            _poll(worker, settings, arguments.market, polled, asked_at)
             catch_up(db, settings, arguments.market)
         with db.read() as session:
             feeds = describe_feeds(session, market := get_market(session, arguments.market), now(), for_admin=True)
@@ -101,9 +99,9 @@ def _change(worker: Worker, arguments: Namespace, given: dict[str, Any]) -> list
         return [feed.id for feed in chosen]
 
 
-def _poll(worker: Worker, name: str, ids: Sequence[int]) -> None:
+def _poll(worker: Worker, settings: Settings, name: str, ids: Sequence[int], asked_at: datetime) -> None:
     """Take the feeds' turns until each has ended a poll. A server's worker may take some of them."""
-    began, left = _last_polls(worker.db, name), set(ids)
+    left = set(ids)
     with progress_bar("Fetching reviews", total=len(ids)) as (bar, task):
         while left:
             with worker.db.read() as session:
@@ -113,18 +111,19 @@ def _poll(worker: Worker, name: str, ids: Sequence[int]) -> None:
             time.sleep(_LOOK_AGAIN_SECONDS)
             with worker.db.read() as session:
                 feeds = [feed for feed in feeds_of(session, get_market(session, name)) if feed.id in left]
-                feeds = [feed for feed in feeds if not feed.paused and feed.last_poll == began[feed.id]]
+                feeds = [feed for feed in feeds if not feed.paused and not _has_polled(feed, asked_at)]
                 rests = {feed.id: resting_until(session, feed, now() + _LONGEST_REST) for feed in feeds}
             for feed_id, until in rests.items():
                 if until:
                     tell(f"Feed {feed_id} waits until {until:%F %R} UTC, since its service has asked for a rest.")
             left = {feed_id for feed_id, until in rests.items() if not until}
             bar.update(task, completed=len(ids) - len(left))
+            if left and not any(feed.poll for feed in feeds):  # they wait for the market to have read its history
+                catch_up(worker.db, settings, name)
 
 
-def _last_polls(db: Database, name: str) -> dict[int, object]:
-    with db.read() as session:
-        return {feed.id: feed.last_poll for feed in feeds_of(session, get_market(session, name))}
+def _has_polled(feed: Feed, since: datetime) -> bool:
+    return feed.last_poll is not None and datetime.fromisoformat(feed.last_poll["ended_at"]) >= since
 
 
 def _preview(worker: Worker, arguments: Namespace, new: Sequence[NewFeed]) -> None:

@@ -26,11 +26,16 @@ def test_pasted_links_make_a_market(brandtide, services):
     for app in "12":
         services.add("app_store", entries(20, datetime.now(UTC), timedelta(days=3), rating=int(app)), f"{app}/us")
     assert "20 reviews in the first page" in brandtide("feeds", "--market", "m", "--preview", *links).out
+    services.files["/sheet"] = "brand,date,rating\nCove,2026-05-01,4"
+    assert "1 review in the file" in brandtide("feeds", "--market", "m", "--preview", f"{services.url}/sheet").out
     assert brandtide("feeds", "--market", "m", "--add", *links, "no link").status == 1
     assert "no market" in brandtide("feeds", "--market", "m").err
     added = brandtide("feeds", "--market", "m", "--add", *links)
     ranking = added.out.rpartition("20 new.")[2]
     assert (added.status, ranking.index("Bolt Notes") < ranking.index("Acme")) == (0, True)
+    for app in "12":
+        services.add("app_store", entries(2, datetime.now(UTC), name="new"), f"{app}/us")
+    assert brandtide("feeds", "--market", "m", "--poll").out.count("2 new.") == 2
 
 
 def test_a_feed_is_mended_paused_polled_and_removed(brandtide, services, monkeypatch):

@@ -50,6 +50,16 @@ def test_trouble_in_history_is_listed_but_never_sent_and_new_trouble_is(embedded
     assert told(embedded) == ["complaints.surged"]
 
 
+def test_a_countrys_first_review_does_not_turn_an_outage_into_history(embedded, services):
+    market = watched(embedded, services, days(NOW - DAY, 16, 3), "app_store", alerts={"kinds": ["surge"]})
+    services.add("app_store", [], "1/is")
+    market.ok("PATCH", "/feeds/1", {"countries": ["US", "IS"]})
+    services.add("app_store", day(NOW, 40))
+    services.add("app_store", [entry("first", NOW, 1)], "1/is")
+    poll(embedded)
+    assert told(embedded) == ["complaints.surged"]
+
+
 def test_a_files_history_is_not_sent_nor_that_of_a_brand_which_it_gains(embedded, services):
     def rows(brand, reviews):
         return [{"brand": brand, "date": each["at"].isoformat(), "rating": each["rating"]} for each in reviews]
@@ -69,7 +79,7 @@ def test_a_files_history_is_not_sent_nor_that_of_a_brand_which_it_gains(embedded
 def test_a_new_review_waits_until_the_topics_of_history_are_found(embedded, services):
     reviews = [row for row in simulated(last="2026-07", per_month=110) if row["brand"] == "Aurelio"]
     for row in [row for row in reviews if row["posted_at"] >= "2026-07"][::3]:
-        row["text"] += " A hacker stole my password, awful."
+        row |= {"rating": 1, "text": f"A hacker stole my password, awful. {row['id']}"}
     market = embedded.market(warm_up=300, alerts={"kinds": ["topic"]})
     market.ok("POST", "/webhooks", {"url": URL})
     market.ok("POST", "/topics", {"name": "Breach", "phrases": ["hacker"]})
@@ -86,13 +96,6 @@ def test_a_new_review_waits_until_the_topics_of_history_are_found(embedded, serv
     embedded.work()
     poll(embedded)
     assert (poll_is_waiting, market.get("/feeds/1")["last_poll"]["created"]) == (True, 1)
-    print(
-        market.get()["detail"],
-        market.items("/alerts"),
-        len(reviews),
-        market.items("/topics/settings")[:1],
-        [r["posted_at"] for r in reviews if "hacker" in r["text"]],
-    )
     assert ("topic" in kinds(market), told(embedded)) == (True, [])
 
 

@@ -56,7 +56,9 @@ def _read_reviews(call: Call, cursor: Cursor, market: Market, writing: Writing, 
         if market.rating_scale != scale:  # the page is asked for again
             return
         if page.times:
-            _store(session, market, feed, poll, page, now, is_history=cursor.seen is None)
+            # A country's very first review may come long after the feed began, and is no history.
+            is_recent = feed.succeeded_at and min(page.times) > feed.succeeded_at - call.service.overlap
+            _store(session, market, feed, poll, page, now, is_history=not (cursor.seen or is_recent))
             _move_gaps(session, feed, call.source, cursor, page.times[-1])
         if page.times or cursor.sweep:
             cursor.advance(page.times, [each["id"] for each in page.fields], page.next, call.service.overlap, now)

@@ -29,7 +29,11 @@ def preview_feed(db: Database, fetcher: Fetcher, market: Market, new: NewFeed, c
         with download(fetcher, feed) as found:
             assert found
             options = options_for(db, market, feed, found.file)
-            report = import_files(db, market, [found.file], ImportOptions(**options, brand=brand, dry_run=True), clock)
+            chosen, unstored = (
+                ImportOptions(**options, brand=brand, dry_run=True),
+                None if market.id else lambda: market,
+            )
+            report = import_files(db, market, [found.file], chosen, clock, create_market=unstored)
         notes = [*(note for file in report.files for note in file.notes), *report.notes]
         notes += [f"Row {group.rows[0]}: {group.reason}" for group in report.rejected_groups[:_SHOWN]]
         counts = {"found": report.accepted, "rejected": len(report.rejected)}
