@@ -33,6 +33,7 @@ def run(arguments: Namespace, settings: Settings) -> None:
     with open_database(settings) as db:
         worker, links = Worker.of(db, settings), arguments.add or arguments.preview or []
         new = [from_options(NewFeed, url=link, kind=arguments.kind, brand=arguments.brand, **given) for link in links]
+        store.refuse_a_shared_key(new)
         if arguments.preview:
             _preview(worker, arguments, new)
             return

@@ -44,6 +44,8 @@ def test_a_feed_is_mended_paused_polled_and_removed(brandtide, services, monkeyp
         return outcome.status, [feed["state"] for feed in json.loads(outcome.out)["items"]]
 
     services.add("trustpilot", entries(3, datetime.now(UTC)))
+    shared = brandtide("feeds", "--market", "m", "--key", "k", "--add", LINKS["trustpilot"]["url"], services.url)
+    assert ("lead to several" in shared.err, services.calls) == (True, [])
     assert feeds("--add", LINKS["trustpilot"]["url"], "--key", "wrong") == (1, ["failing"])
     monkeypatch.setattr("sys.stdin", io.StringIO(f"{TRUSTPILOT_KEY}\n"))
     assert feeds("--change", 1, "--key", "-") == (0, ["up_to_date"])

@@ -33,6 +33,8 @@ class _Settings(BaseModel):
     scale: str = ""
     date_order: str = ""
     date_zone: str = ""
+    decimal_mark: str = ""
+    encoding: str = ""
     column: str = ""
 
     def fields(self) -> dict[str, Any]:
@@ -50,7 +52,9 @@ class _Links(_Settings):
     def feeds(self) -> list[NewFeed]:
         if not (links := self.url.split()):
             raise Invalid("Paste a link first.")
-        return [NewFeed.model_validate(self.fields() | {"url": link}) for link in dict.fromkeys(links)]
+        feeds = [NewFeed.model_validate(self.fields() | {"url": link}) for link in dict.fromkeys(links)]
+        store.refuse_a_shared_key(feeds)
+        return feeds
 
 
 @router.get("")

@@ -59,7 +59,7 @@ def download(fetcher: Fetcher, feed: Feed, etag: str | None = None) -> Iterator[
             if response.status_code == HTTPStatus.NOT_MODIFIED:
                 yield None
                 return
-            file, tag = File.of(f"the file at {url.host}{_suffix(stream)}", stream), response.headers.get("ETag", "")
+            file, tag = File.of(f"{url.host}/…{_suffix(stream)}", stream), response.headers.get("ETag", "")
             stream.seek(0)
             digest = hashlib.file_digest(stream, "sha256").hexdigest()
             yield Download(file, digest, tag if re.fullmatch(r"[!-~]{1,200}", tag) else None)

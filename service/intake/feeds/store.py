@@ -1,5 +1,6 @@
 """Add, change and find feeds."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
 from typing import Any
@@ -25,6 +26,13 @@ def check_address(url: str, kind: str | None, guard: AddressGuard) -> None:
     if (target := read_link(url, kind)).kind == FILE:
         with suppress(Unresolved):
             guard.addresses(parse_url(target.id))
+
+
+def refuse_a_shared_key(feeds: Sequence[NewFeed]) -> None:
+    """Links that are pasted together share their settings. A key for one of them must not reach another's host."""
+    targets = (read_link(new.url, new.kind) for new in feeds if new.key)
+    if len({origin(parse_url(each.id)) if each.kind == FILE else each.kind for each in targets}) > 1:
+        raise Invalid("key: is for one site, and these links lead to several. Add them separately")
 
 
 def get_feed(session: Session, market: Market, feed_id: int) -> Feed:
