@@ -49,6 +49,17 @@ def analysable():
     ]
 
 
+def bad_release():
+    """Return simulated reviews to April, when a third are on version 5.2, and all those whose lids leak."""
+    reviews = simulated(last="2026-04", per_month=70)
+    for at, row in enumerate(reviews):
+        is_late = row["posted_at"] >= "2026-04"
+        is_hit = row["brand"] == "Cinderpot" and row["rating"] <= 3 and "lid" in row["text"].lower()
+        version = "5.2" if is_late and (is_hit or at % 3 == 0) else "5.1"
+        row["attributes"] = {"version": version, "country": ("DE", "US")[at % 2]}
+    return reviews
+
+
 def stars(month, complaints, of=100, brand="Acme", **fields):
     """Return reviews without text, of which `complaints` have one star and the rest five."""
     day = month if len(month) > 7 else f"{month}-10"

@@ -174,3 +174,17 @@ def test_no_zone_is_taken_in_silence(run):
 
 def test_a_metrics_header_may_be_in_capitals(run):
     assert read(run(table(stars=[4], **{"METRICS.Days": [2]}), *DRY), "metrics")[0] == ({"Days": 2},)
+
+
+def test_commands_list_and_filter_by_attributes_and_days(run, brandtide):
+    rows = "".join(f"r{at}7,Acme,2026-05-0{at},4,5.{at // 2}0,{'ab'[at % 2]}\n" for at in range(1, 6))
+    report(run(f"id,brand,date,rating,version,Tier\n{rows}", "--column", "attributes.plan=Tier"))
+
+    def ids(*options):
+        return [each["id"] for each in report(brandtide("reviews", "--market", "m", "--json", *options))["items"]]
+
+    assert ids("--where", "version:5.10", "--where", "plan:a") == ["r27"]
+    assert ids("--first-day", "2026-05-02", "--last-day", "2026-05-04", "--skip-days", "2026-05-03") == ["r47", "r27"]
+    assert "first_day" in brandtide("reviews", "--market", "m", "--first-day", "May").err
+    assert len(report(brandtide("export", "reviews", "--market", "m", "--json", "--where", "plan:b"))) == 3
+    assert "version: 3 values in 5 reviews" in brandtide("attributes", "--market", "m").out

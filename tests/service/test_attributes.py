@@ -10,7 +10,7 @@ from sqlalchemy import func, select
 
 from service.records import attributes
 from service.records.attributes import AttributeEntry
-from tests.harness import NOW, review, simulated
+from tests.harness import NOW, bad_release, review
 from tests.internet import URL
 
 LONG = "A text that is long enough for its repeat to count as a copy of it."
@@ -102,18 +102,11 @@ def test_the_list_follows_edits_copies_merges_and_deletions(product):
 
 
 def with_a_bad_release(product):
-    """Half of Cinderpot's users have had 5.2 since April, and all whose lids leak are among them."""
-    reviews = simulated(last="2026-04", per_month=70)
-    for at, row in enumerate(reviews):
-        is_late = row["posted_at"] >= "2026-04"
-        is_hit = row["brand"] == "Cinderpot" and row["rating"] <= 3 and "lid" in row["text"].lower()
-        version = "5.2" if is_late and (is_hit or at % 3 == 0) else "5.1"
-        row["attributes"] = {"version": version, "country": ("DE", "US")[at % 2]}
     product.now = NOW.replace(month=5, day=2)
     market = product.market(warm_up=400)
     for form in ("json", "slack"):
         market.ok("POST", "/webhooks", {"url": f"{URL}/{form}", "format": form})
-    market.load(reviews)
+    market.load(bad_release())
 
 
 def figures(document):

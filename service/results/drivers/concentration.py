@@ -4,16 +4,17 @@ from collections import Counter
 from collections.abc import Sequence
 from datetime import date
 from functools import cached_property
-from typing import Any, NamedTuple
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
-from model.arrays import Bools
+from model.arrays import Bools, Floats, Ints
 from model.series.concentration import MISSING, Reviews, find_concentration
 from service.base import limits
-from service.readings.fits import live_fit
+from service.readings.fits import Mention, live_fit, mentioned_in, says
 from service.readings.values import review_value
 from service.records.attributes import has_attributes
 from service.records.markets import Market
@@ -24,7 +25,9 @@ _BASELINE_REVIEWS = 20_000  # the latest
 
 
 class _Loaded(NamedTuple):
-    rows: Sequence[Any]
+    chosen: Sequence[ColumnElement[bool]]  # which finds these reviews, and few others
+    ids: Ints
+    scores: Floats  # each review's value
     names: list[str]
     values: list[list[str]]  # of each name, by number
     reviews: Reviews
@@ -43,23 +46,34 @@ class Concentrations:
     ) -> None:
         self._session, self._market, (self._baseline, self._period) = session, market, days
         self._chosen = Review.brand_id == brand_id, *only
+        self._verdicts: dict[int, Ints] = {}
 
     def among(self, these: These, *are: ColumnElement[bool], onset: date | None = None) -> Concentration | None:
         """For a rise in the reviews that meet the conditions `are`."""
         if not (loaded := self._loaded):
             return None
-        days = in_days(Review, self._market, min(row.day for row in loaded.rows), self._period[1])
-        ids = set(self._session.scalars(select(Review.id).where(*self._chosen, days, *are)))
-        return self._find(loaded, these, np.array([row.id in ids for row in loaded.rows]), onset)
+        ids = self._session.connection().scalars(select(Review.id).where(*loaded.chosen, *are)).all()
+        return self._find(loaded, these, np.isin(loaded.ids, ids), onset)
+
+    def of_a_topic(self, topic_id: int, side: int) -> Concentration | None:
+        """For a rise in its complaints, or in its praise where `side` is above 0."""
+        if not (loaded := self._loaded):
+            return None
+        if side not in self._verdicts:  # for all topics at once, since several are asked for
+            said = mentioned_in(live_fit(self._session, self._market, "topics")), says(side)
+            query = select(Review.id, Mention.topic_id).where(*loaded.chosen, *said)
+            self._verdicts[side] = np.fromiter(chain.from_iterable(self._session.connection().execute(query)), int)
+        ids, topics = self._verdicts[side].reshape(-1, 2).T
+        hits = np.isin(loaded.ids, ids[topics == topic_id])
+        return self._find(loaded, "praise" if side > 0 else "complaints", hits, None)
 
     def of_a_move(self, change: float) -> Concentration | None:
         """For a change in the mean: more reviews are on that side of the baseline's."""
         if not (loaded := self._loaded):
             return None
-        values = np.array([row.value for row in loaded.rows], dtype=float)
-        if np.isnan(earlier := values[~loaded.reviews.is_recent]).all():
+        if np.isnan(earlier := loaded.scores[~loaded.reviews.is_recent]).all():
             return None
-        is_beyond = np.sign(change) * (values - np.nanmean(earlier)) > 1e-9
+        is_beyond = np.sign(change) * (loaded.scores - np.nanmean(earlier)) > 1e-9
         return self._find(loaded, "lower" if change < 0 else "higher", is_beyond, None)
 
     def _find(self, loaded: _Loaded, these: These, hits: Bools, onset: date | None) -> Concentration | None:
@@ -82,23 +96,25 @@ class Concentrations:
         session, market = self._session, self._market
         if not has_attributes(session, market):
             return None
-        value = review_value(market.rating_scale, live_fit(session, market, "reader")).label("value")
+        value = review_value(market.rating_scale, live_fit(session, market, "reader"))
         query = select(Review.id, Review.day, Review.source, value, Review.attributes).where(*self._chosen)
         recent = session.connection().execute(query.where(in_days(Review, market, *self._period))).all()
-        counts = Counter(name for row in recent for name in row.attributes or ())
+        counts = Counter(name for *_, own in recent for name in own or ())
         if not (names := sorted(counts, key=lambda name: (-counts[name], name))[: limits.ATTRIBUTES]):
             return None
         earlier = query.where(in_days(Review, market, *self._baseline)).limit(_BASELINE_REVIEWS)
         rows = [*recent, *session.connection().execute(earlier.order_by(Review.slice.desc(), Review.posted_at.desc()))]
-        attributes = [row.attributes or {} for row in rows]
-        values, numbers = zip(*(_numbered([each.get(name) for each in attributes]) for name in names), strict=True)
+        ids, days, sources, scores, attributes = zip(*rows, strict=True)
+        columns = ([own.get(name) if own else None for own in attributes] for name in names)
+        values, numbers = zip(*map(_numbered, columns), strict=True)
         reviews = Reviews(
             is_recent=np.arange(len(rows)) < len(recent),
-            day=np.array([row.day.toordinal() for row in rows]),
-            source=np.array(_numbered([row.source.casefold() for row in rows])[1]),
+            day=np.array(list(map(date.toordinal, days))),
+            source=np.array(_numbered(list(map(str.casefold, sources)))[1]),
             values=np.array(numbers),
         )
-        return _Loaded(rows, names, list(values), reviews)
+        chosen = *self._chosen, in_days(Review, market, min(days), self._period[1])
+        return _Loaded(chosen, np.array(ids), np.array(scores, dtype=float), names, list(values), reviews)
 
 
 def _numbered(texts: Sequence[str | None]) -> tuple[list[str], list[int]]:

@@ -5,12 +5,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from sqlalchemy import ColumnElement, exists
+from sqlalchemy import ColumnElement
 
 from model.arrays import Floats
 from model.series.drivers import Split, split_change
 from model.text.rising import RisingTerm
-from service.readings.fits import NO_TOPIC, Mention, live_fit, mentioned_in, says
+from service.readings.fits import NO_TOPIC, live_fit
 from service.readings.quotes import Sentence, agreeing, telling_sentences
 from service.readings.samples import Sample, sample_texts
 from service.readings.topics import served_topics
@@ -86,12 +86,10 @@ class Explanation:
             share=round(split.shares[at], 4),
             words=[term.word for term in terms],
             sentences=sentences,
-            concentration=self._concentration_of(topic_id, side) if is_clear and topic_id != NO_TOPIC else None,
+            concentration=self._concentrations.of_a_topic(topic_id, side)
+            if is_clear and topic_id != NO_TOPIC
+            else None,
         )
-
-    def _concentration_of(self, topic_id: int, side: int) -> Concentration | None:
-        says_so = exists().where(mentioned_in(self._fit), Mention.topic_id == topic_id, says(side))
-        return self._concentrations.among("praise" if side > 0 else "complaints", says_so)
 
     def _in_words(self, at: int, topic_id: int, side: int) -> tuple[list[RisingTerm], list[Sentence]]:
         """Return the terms that rose, and passages to quote. Those that hold the terms come first."""

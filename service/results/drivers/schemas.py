@@ -45,7 +45,7 @@ class Concentration(BaseModel):
     def text(self) -> str:
         fact = f"{percent(self.share)} of {_THESE[self.these]} are {attribute(self.attribute, self.value)}"
         if self.evidence == "timing":
-            return f"{fact}, which first appeared as they began. Too few reviews are on anything else to be sure."
+            return f"{fact}, which first appeared as they began. There are too few others to compare with."
         return f"{fact}, against {percent(self.others_share or 0)} of the other reviews."
 
 
