@@ -93,7 +93,13 @@ def _from_reviews(fit: Fit, *groups: Any) -> list[Select[*tuple[Any, ...]]]:
     """Return the queries for the topics' rows and for those of `ALL_READ`, each led by its group."""
     polarity = Mention.polarity
     moments = (func.coalesce(func.sum(term), 0.0) for term in (polarity, polarity * polarity))
-    sums = func.count(), func.sum(Mention.share), func.count(polarity), *moments, func.count().filter(says(-1))
+    sums: tuple[Any, ...] = (
+        func.count(),
+        func.sum(Mention.share),
+        func.count(polarity),
+        *moments,
+        func.count().filter(says(-1)),
+    )
     mentions = (
         select(*groups, Mention.topic_id, *sums).join(Mention, mentioned_in(fit)).group_by(*groups, Mention.topic_id)
     )
