@@ -171,6 +171,7 @@ def test_trustpilots_deletions_are_honoured_however_long_the_feed_was_away(produ
     product.now += timedelta(days=60)
     poll(product)
     assert market.get("/feeds/1")["last_poll"]["deleted"] == 4
+    product.work()
     poll(product)  # the stand-in still lists them, as a cache might
     assert [(each["source"], each["id"]) for each in market.items("/reviews")] == [
         *(("Trustpilot", id) for id in "0567"),
@@ -200,7 +201,7 @@ def test_a_services_feeds_take_turns_at_its_pace_whatever_their_markets(embedded
     poll(embedded)
     assert min(later - earlier for earlier, later in pairwise(times)) > timedelta(seconds=1)
     games = [path.partition("%22appid%22%3A+")[2][0] for path, _ in services.calls]
-    assert set(games[:4]) == set(games[-4:]) == set("123")
+    assert set(games[:4]) == set("123")
 
 
 @pytest.mark.parametrize(

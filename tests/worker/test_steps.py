@@ -30,7 +30,7 @@ def fail(_):
 def test_a_step_that_keeps_failing_backs_off_says_why_and_recovers(embedded, name):
     market = embedded.market(warm_up=300, analyses=["neighbours"])
     market.ok("POST", "/webhooks", {"url": URL, "events": ["brand_score", "digest"]})
-    embedded.internet.answer = lambda request: reply(200, b"brand,date,rating\nAcme,2026-01-05,4")
+    embedded.internet.answer = lambda request: reply(200, b"brand,date,rating\nFed,2026-01-05,4")
     market.ok("POST", "/feeds", {"url": "https://other.example/reviews.csv"})
     market.post(analysable()[:500] + monthly([10] * 5 + [40]) + [review(id="gone", text="Soon gone")])
     market.ok("DELETE", "/reviews/gone")
