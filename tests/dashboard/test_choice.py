@@ -123,7 +123,7 @@ def test_the_choice_holds_from_page_to_page(page, market):
         {each["id"]: each["name"] for each in topics},
     )
     _, rows = saved_csv(page)
-    assert list(rows[0])[-1] == "topic_names"
+    assert list(rows[0])[-2:] == ["topic_names", "attributes"]
     assert [row["topic_names"] for row in rows] == ["; ".join(map(names.get, each["topics"])) for each in reviews]
 
     follow(page, "What changed")

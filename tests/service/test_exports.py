@@ -87,7 +87,7 @@ def test_exports_hold_what_the_lists_do_across_pages(embedded, monkeypatch):
         rows = table(download(market, f"{subject}.csv"))
         assert [row["slice"] for row in rows] == [item["slice"] for item in items]
         columns = [name for name in rows[0] if not name.endswith(("_in_stars", "topic_names"))]
-        last = [name for name in NEW_COLUMNS if name in items[0]]
+        last = [name for name in (*NEW_COLUMNS, "concentration", "attributes") if name in items[0]]
         assert columns == [name for name in items[0] if name not in (*last, "passages")] + last
 
     row = table(download(market, "rankings.csv", brand="aurelio"))[0]
