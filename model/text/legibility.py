@@ -19,7 +19,7 @@ def says_something(tokens: Tokens) -> Bools:
 
 def legible(tokens: Tokens, rated: KeyCounts) -> Bools:
     """Mark the reviews with at least a third of their informative words in the dictionary or in `rated` reviews."""
-    keys = ngram_keys(np.array([word.lemma_key for word in tokens.words], dtype=np.int64))
+    keys = ngram_keys(tokens.lemma_keys)
     familiar = np.array([word.known for word in tokens.words]) | (rated.of(keys) >= _FAMILIAR_AFTER)
     informative = tokens.having(*_SAYS_SOMETHING)
     return np.asarray(3 * tokens.count(informative & familiar[tokens.word]) >= tokens.count(informative).clip(min=1))

@@ -30,7 +30,7 @@ class Ngrams:
 
 
 def find_ngrams(tokens: Tokens) -> Ngrams:
-    lemmas = tokens.spread([word.lemma_key for word in tokens.words])
+    lemmas = tokens.lemma_keys[tokens.word]
     lemmas[_negated(tokens)] ^= _NEGATED
     opening = tokens.sentence == tokens.first_sentence[tokens.review]
     forms = tokens.spread([word.form_key for word in tokens.words])

@@ -68,7 +68,7 @@ class Candidates:
 
 
 def find_candidates(tokens: Tokens) -> Candidates:
-    lemmas = tokens.spread([word.lemma_key for word in tokens.words])
+    lemmas = tokens.lemma_keys[tokens.word]
     salient = np.flatnonzero(~tokens.having(Role.FUNCTION, Role.FILLER))
     content = tokens.role[salient] == Role.CONTENT
     # The last token ends a sentence, so rolling it to the front negates nothing.

@@ -5,7 +5,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain, count, islice
 from typing import Self
 
@@ -25,6 +25,7 @@ _WORD = rf"[{_LETTERS}][{_LETTERS}\p{{M}}]*(?:'\p{{Ll}}+)*"
 _RUN = rf"\p{{Hangul}}{{1,100}}|[[{UNSPACED}]--\p{{Hangul}}--\p{{P}}]{{1,1000}}"
 _TOKEN = regex.compile(rf"(?V1)({_WORD}|[\p{{So}}\p{{Sc}}!?,;:.()&。、\0])|({_RUN})")
 _TURKIC_CAPITALS = str.maketrans("Iİ", "\N{LATIN SMALL LETTER DOTLESS I}i")
+_LONGEST_KEPT = 30  # a longer chunk seldom comes again
 _MOST_MARKS = 30  # on one letter, as in Unicode's stream-safe text
 _STACK_OF_MARKS = regex.compile(rf"([\p{{M}}\uff9e\uff9f]{{{_MOST_MARKS}}})[\p{{M}}\uff9e\uff9f]+")
 
@@ -52,8 +53,13 @@ class Tokens:
     def role(self) -> Ints:
         return np.array([word.role for word in self.words], dtype=np.int8)[self.word]
 
+    @cached_property
+    def lemma_keys(self) -> Ints:
+        """One for each of `words`."""
+        return np.array([word.lemma_key for word in self.words], dtype=np.int64)
+
     def having(self, *roles: Role) -> Bools:
-        return np.array([word.role in roles for word in self.words])[self.word]
+        return np.array([role in roles for role in Role])[self.role]
 
     def are_in(self, language: Language) -> Bools:
         return np.array([word.language.code == language.code for word in self.words])[self.word]
@@ -87,6 +93,9 @@ def spellings(text: str, language: Language | None = None) -> list[str]:
     return [word for spaced, run in found for word in ([spaced] if spaced else cut_words(run))]
 
 
+_recall = lru_cache(maxsize=200_000)(spellings)
+
+
 def with_own_capitals(text: str, language: Language | None) -> str:
     """Unicode folds case alike in all languages but these."""
     return text.translate(_TURKIC_CAPITALS) if language and language.code in ("az", "tr") else text
@@ -106,7 +115,9 @@ def tokenize(texts: Sequence[str], languages: Sequence[Language]) -> Tokens:
     for rules, own in chunks.items():
         index = defaultdict[str, int](count(len(words)).__next__)
         for chunk, at in islice(own.items(), 1, None):
-            spelled[at] = [index[spelling] for spelling in spellings(chunk, rules)]
+            spelled[at] = [
+                *map(index.__getitem__, (_recall if len(chunk) <= _LONGEST_KEPT else spellings)(chunk, rules))
+            ]
         words += (analyse(spelling, rules) for spelling in index)
     word = _concatenated(spelled, np.asarray(flat))
     return Tokens(

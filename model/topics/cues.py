@@ -26,25 +26,27 @@ class Cues:
     def __init__(self, by_topic: Sequence[Sequence[str]], languages: Sequence[Language]) -> None:
         """Each topic's most telling cues come first."""
         strengths = defaultdict[int, dict[tuple[int, int], float]](dict)  # by length, and then by key and topic
+        openers = set[int]()  # the keys that a cue can begin with
         for topic, cues in enumerate(by_topic):
             for (place, cue), language in product(reversed(list(enumerate(cues))), languages):
                 words = words_of(cue, language)
+                openers |= {key_of(cue), *(word.lemma_key for word in words[:1])}
                 for length, key in _keys(cue, words):
                     strengths[length][key, topic] = 1 / (1 + _FADING * place)
-        self._topics = len(by_topic)
+        self._topics, self._openers = len(by_topic), np.fromiter(openers, np.int64)
         self._tables = [(length, *self._table(strengths[length])) for length in sorted(strengths, reverse=True)]
 
     def find(self, tokens: Tokens) -> csr_array:
         """Return [passages, topics]: the strength of the cues found. "Credit card" leaves nothing to "card"."""
-        lemmas, passages = tokens.spread([word.lemma_key for word in tokens.words]), int(tokens.first_sentence[-1])
-        found = count_matrix(lemmas[:0], lemmas[:0], (passages, self._topics))
-        taken = np.zeros(len(lemmas), dtype=bool)
+        lemmas, word, passages = tokens.lemma_keys, tokens.word, int(tokens.first_sentence[-1])
+        found = count_matrix(word[:0], word[:0], (passages, self._topics))
+        openings, taken = np.flatnonzero(np.isin(lemmas, self._openers)[word]), np.zeros(len(word), dtype=bool)
         for length, keys, topics in self._tables:
-            starts = max(0, len(lemmas) - length + 1)
-            kinds = find(keys, reduce(joined, (lemmas[step : step + starts] for step in range(length))))
-            first = np.flatnonzero((kinds >= 0) & ~(taken[:starts] & taken[length - 1 :]))
-            taken[(first[:, None] + np.arange(length)).ravel()] = True
-            uses = count_matrix(tokens.sentence[first], kinds[first], (passages, len(keys)))
+            first = openings[openings <= len(word) - length]
+            kinds = find(keys, reduce(joined, (lemmas[word[first + step]] for step in range(length))))
+            is_cue = (kinds >= 0) & ~(taken[first] & taken[first + length - 1])
+            taken[(first[is_cue, None] + np.arange(length)).ravel()] = True
+            uses = count_matrix(tokens.sentence[first[is_cue]], kinds[is_cue], (passages, len(keys)))
             found = csr_array(found + uses.sign() @ topics)
         return found
 

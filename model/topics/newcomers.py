@@ -48,9 +48,7 @@ class Words:
 
     def __init__(self, batch: Batch, brands: Ints) -> None:
         self.batch, self.brands, tokens = batch, brands, batch.tokens
-        self.keys, self._example, self._column = np.unique(
-            [word.lemma_key for word in tokens.words], return_index=True, return_inverse=True
-        )
+        self.keys, self._example, self._column = np.unique(tokens.lemma_keys, return_index=True, return_inverse=True)
         self._is_fit = np.array([w.role == Role.CONTENT and w.lemma not in w.language.vague for w in tokens.words])
         self.by_review = self._held(tokens.review, tokens.reviews)
 

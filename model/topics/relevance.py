@@ -59,15 +59,16 @@ class Relevance:
         groups = spoken or [np.arange(len(terms))]
         leading = np.hstack([self.leading(at, MOST_WORDS, among) for at in polarities for among in groups])
         languages = [" ".join(compress(by_language, uses)) for uses in zip(*by_language.values(), strict=True)]
-        penalties = self.pole_penalties[:, :, None]
-        parts = torch.broadcast_tensors(self.base, self.slope, *penalties)  # type: ignore[no-untyped-call]
+        base, slope, penalties = (
+            part.cpu().double().numpy().round(2) for part in (self.base, self.slope, self.pole_penalties)
+        )
         keywords: list[Keywords] = []
         for topic, chosen in enumerate(map(np.unique, leading)):
-            figures = torch.stack([part[chosen, topic] for part in parts], dim=1).double().round(decimals=2).tolist()
+            figures = np.column_stack([base[chosen, topic], slope[chosen, topic], *penalties[:, chosen]]).tolist()
             keywords.append(
                 [
                     Keyword._make((terms[term], *row, languages[term] if languages else ""))
-                    for term, row in zip(chosen, figures, strict=True)
+                    for term, row in zip(chosen.tolist(), figures, strict=True)
                 ]
             )
         return keywords

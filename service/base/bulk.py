@@ -2,11 +2,12 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from operator import itemgetter
 from typing import Any, NamedTuple, TypeVar, cast
 
 import psycopg
-from sqlalchemy import JSON, ColumnElement, Connection, FromClause, Table, bindparam, delete, insert, select
+from sqlalchemy import JSON, ColumnElement, Connection, Date, FromClause, Table, bindparam, delete, select
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
 
@@ -62,13 +63,17 @@ def insert_rows(connection: Connection, table: FromClause, rows: Sequence[Row]) 
     assert isinstance(table, Table)
     if not rows:
         return
-    if connection.dialect.name != "postgresql":
-        connection.execute(insert(table), rows)
-        return
     names, quote = list(rows[0]), connection.dialect.identifier_preparer.quote
+    target = f"{quote(table.name)} ({', '.join(map(quote, names))})"
+    if connection.dialect.name != "postgresql":
+        # By column, which takes half the time of SQLAlchemy's way, by row.
+        columns = (_as_stored(connection, table.c[name], map(itemgetter(name), rows)) for name in names)
+        statement = f"INSERT INTO {target} VALUES ({', '.join('?' * len(names))})"
+        connection.exec_driver_sql(statement, list(zip(*columns, strict=True)))
+        return
     if documents := [name for name in names if isinstance(table.c[name].type, JSON)]:
         rows = [{**row, **{name: json.dumps(row[name]) for name in documents if row[name] is not None}} for row in rows]
-    statement = f"COPY {quote(table.name)} ({', '.join(map(quote, names))}) FROM STDIN"
+    statement = f"COPY {target} FROM STDIN"
     try:
         driver = cast("psycopg.Connection[Any]", connection.connection.driver_connection)
         with driver.cursor() as cursor, cursor.copy(statement) as copy:
@@ -78,3 +83,9 @@ def insert_rows(connection: Connection, table: FromClause, rows: Sequence[Row]) 
         if isinstance(error, psycopg.OperationalError):
             connection.invalidate()
         raise DBAPIError.instance(statement, None, error, psycopg.Error) from error
+
+
+def _as_stored(connection: Connection, column: ColumnElement[Any], values: Iterable[Any]) -> Iterable[Any]:
+    if (convert := column.type.dialect_impl(connection.dialect).bind_processor(connection.dialect)) is None:
+        return values
+    return map(cache(convert) if isinstance(column.type, Date) else convert, values)

@@ -126,10 +126,11 @@ class TopicRound(Round[TopicModel]):
 
     def learn(self, texts: Sequence[Text], days: int) -> Rows:
         passages = self._passages(texts, self.prepared(texts))
-        self._look_for_newcomers(texts, passages, words := words_of(texts, passages.batch))
+        about, words = self._labeller.about(texts, passages.batch), words_of(texts, passages.batch)
+        if self._look_for_newcomers(texts, passages, about, words):
+            about = self._labeller.about(texts, passages.batch)
         past = self.model.past.plus(words, np.ones(len(texts), dtype=bool), days)
         self.model = replace(self.model.update(passages, days), past=past)
-        about = self._labeller.about(texts, passages.batch)
         labels = self._labeller.labels(texts, passages.batch, about, passages.polarity)
         if self._labeller.has_born:
             with self.job.writing(self._progress) as (session, market):
@@ -150,14 +151,15 @@ class TopicRound(Round[TopicModel]):
             texts = load_texts(session, market, ids[::-1].tolist(), self.fit)
         if texts:
             passages = self._passages(texts, self.prepared(texts))
-            self._look_for_newcomers(texts, passages, words_of(texts, passages.batch))
+            about = self._labeller.about(texts, passages.batch)
+            self._look_for_newcomers(texts, passages, about, words_of(texts, passages.batch))
         self.fit.scanned = self._changes
 
-    def _look_for_newcomers(self, texts: Sequence[Text], passages: Passages, words: Words) -> None:
-        explained = csr_array(hstack([passages.about, self._labeller.about(texts, passages.batch)]))
-        known = Known(explained, passages.polarity, self._labeller.fellows)
+    def _look_for_newcomers(self, texts: Sequence[Text], passages: Passages, about: csr_array, words: Words) -> bool:
+        """Say whether there were any."""
+        known = Known(csr_array(hstack([passages.about, about])), passages.polarity, self._labeller.fellows)
         if not (found := list(find_newcomers(self.model.past, words, periods_of(texts), known))):
-            return
+            return False
         with self.job.writing(self._progress) as (session, market):
             born = give_birth(session, market, texts, found)
             if born and self.fit.live:  # some of their reviews may have been labelled already
@@ -166,6 +168,7 @@ class TopicRound(Round[TopicModel]):
                     topic.last_edit = market.topic_edits
         self._renew_labeller()
         self._describe([topic.id for topic in born if topic.id in self._labeller.ids], texts, passages)
+        return True
 
     def read(self, texts: Sequence[Text]) -> Rows:
         batch = self.prepared(texts)
