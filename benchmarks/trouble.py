@@ -20,7 +20,7 @@ from brandtide.terminal import show_table
 from model.arrays import Bools, Floats, Ints
 from model.series.rises import RISE_BARS, STEPS, TIMES, Z_FOR_EARLY_LOOKS, Shares, find_rises
 from model.series.surges import SURGE_BARS, Days, find_surges
-from model.topics.mentions import VERDICT_FROM
+from model.verdicts import VERDICT_FROM
 
 _SETS = ["pet_insurance", "hotels_punta_cana", "hotels_san_francisco", "ice_cream"]
 _SHUFFLES, _LOOKS, _TRIALS, _YEAR = 2, 10, 200, 12

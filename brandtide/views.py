@@ -1,49 +1,11 @@
-"""A market's results as terminal tables, from the same functions that the API calls."""
+"""A market's alerts and topics in the terminal, from the same functions that the API calls."""
 
 from collections.abc import Sequence
 
-from sqlalchemy.orm import Session
-
-from brandtide.runtime import now
-from brandtide.terminal import figure, show, show_table, tell
-from service.admin.status import describe_market
-from service.base.paging import EVERYTHING
-from service.records.calendar import Period
-from service.records.markets import Market
+from brandtide.terminal import show, show_table
 from service.results.alerts.schemas import AlertOut, IncidentOut
 from service.results.alerts.summary import counts_of, headline_of, shares_of
-from service.results.scores.listing import RankingOut, list_scores, ranking_in
-from service.results.scores.text_tallies import texts_in_words
 from service.results.topics import TopicOut
-
-_TREND_SLICES = 12
-_BARS = "▁▂▃▄▅▆▇█"
-
-
-def tell_state(session: Session, market: Market) -> None:
-    described = describe_market(session, market, now())
-    if described.state == "working":
-        tell("These results are not up to date. `brandtide serve` or `brandtide rebuild` brings them up to date.")
-        return
-    if described.detail:
-        tell(described.detail)
-    if note := texts_in_words(described.texts):
-        tell(note)
-
-
-def show_ranking(session: Session, market: Market, label: str | None = None) -> None:
-    rows = ranking_in(session, market, label, now()).items
-    if not rows:
-        show(f"{market.name} has no scores{f' in {label}' if label else ''}.")
-        return
-    trends = _trends(session, market, rows[0].slice)
-    show_table(
-        f"{market.name}, {rows[0].slice}{' (not ended yet)' if rows[0].provisional else ''}: scores from -1 to 1",
-        ["Rank>", "Range", "Brand", "Score>", "95% interval>", "Text>", "Stars>", "Reviews>", "Trend"],
-        [[*_rank(row), row.brand, *_figures(row), trends[row.brand]] for row in rows],
-    )
-    if any(row.rank is None for row in rows):
-        show("A rank needs 10 recent reviews that have a rating, or a text that has been read.")
 
 
 def show_alerts(title: str, alerts: Sequence[IncidentOut]) -> None:
@@ -91,28 +53,3 @@ def _cause(alert: IncidentOut) -> str:
 
 def words_of(topic: TopicOut) -> str:
     return ", ".join(word.word for word in topic.words)
-
-
-def _rank(row: RankingOut) -> list[str]:
-    return [str(row.rank or "-"), "" if row.rank_low == row.rank_high else f"{row.rank_low}-{row.rank_high}"]
-
-
-def _figures(row: RankingOut) -> list[str]:
-    interval = "-" if row.score is None else f"{figure(row.low)} {figure(row.high)}"
-    return [figure(row.score), interval, figure(row.text_score), figure(row.mean_rating, ".2f"), f"{row.reviews:,}"]
-
-
-def _trends(session: Session, market: Market, label: str) -> dict[str, str]:
-    """Draw each brand's latest scores on one scale. A gap is a space."""
-    calendar = market.calendar
-    starts = [calendar.parse(label)]
-    while len(starts) < _TREND_SLICES:
-        starts.insert(0, calendar.before(starts[0]))
-    labels = [calendar.label(start) for start in starts]
-    rows = list_scores(session, market, None, Period(starts[0], starts[-1]), EVERYTHING, now()).items
-    scores = {(row.brand, row.slice): row.score for row in rows if row.score is not None}
-    low, high = min(scores.values(), default=0), max(scores.values(), default=0)
-    step = max(high - low, 0.2) / (len(_BARS) - 1)  # noise must not look like a landslide
-    bars = {cell: _BARS[round((score - low) / step)] for cell, score in scores.items()}
-    labels = labels[labels.index(rows[0].slice) :]
-    return {row.brand: "".join(bars.get((row.brand, label), " ") for label in labels) for row in rows}

@@ -1,9 +1,10 @@
 from argparse import Namespace
 from collections.abc import Sequence
 
+from brandtide.ranking_view import tell_state
 from brandtide.runtime import from_options, now, open_database
 from brandtide.terminal import show, show_json
-from brandtide.views import show_alerts, tell_state
+from brandtide.views import show_alerts
 from service.base.paging import EVERYTHING, Page
 from service.base.settings import Settings
 from service.records.alert_settings import AlertSettings

@@ -1,8 +1,8 @@
 from argparse import Namespace
 
+from brandtide.ranking_view import tell_state
 from brandtide.runtime import from_options, now, open_database
 from brandtide.terminal import show, show_json
-from brandtide.views import tell_state
 from service.base.settings import Settings
 from service.records.markets import get_market
 from service.results.brief.schemas import BriefChoice

@@ -4,12 +4,13 @@ from tempfile import TemporaryDirectory
 
 from sqlalchemy.orm import Session
 
+from brandtide.ranking_view import show_ranking
 from brandtide.runtime import catch_up, now, open_database
 from brandtide.serving import listen, serve, url_of
 from brandtide.simulated_events import demo_reviews
 from brandtide.simulation import FALLING_BRAND
 from brandtide.terminal import show, show_table
-from brandtide.views import show_alerts, show_ranking, words_of
+from brandtide.views import show_alerts, words_of
 from service.admin.markets import NewMarket, create_market
 from service.base.keys import new_secret
 from service.base.paging import EVERYTHING

@@ -1,8 +1,8 @@
 import sys
 from argparse import Namespace
 
+from brandtide.ranking_view import tell_state
 from brandtide.runtime import from_options, now, open_database
-from brandtide.views import tell_state
 from service.base.settings import Settings
 from service.outbound.exports.schemas import ExportFilter, Format
 from service.outbound.exports.store import export

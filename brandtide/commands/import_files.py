@@ -2,9 +2,9 @@ from argparse import Namespace
 from contextlib import suppress
 from functools import partial
 
+from brandtide.ranking_view import show_ranking, tell_state
 from brandtide.runtime import catch_up, from_options, now, open_database
 from brandtide.terminal import progress_bar, show, show_json
-from brandtide.views import show_ranking, tell_state
 from service.admin.markets import NewMarket, create_market
 from service.base.database import Database
 from service.base.errors import Conflict

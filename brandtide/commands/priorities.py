@@ -1,8 +1,8 @@
 from argparse import Namespace
 
+from brandtide.ranking_view import tell_state
 from brandtide.runtime import from_options, open_database
 from brandtide.terminal import figure, show, show_json, show_table
-from brandtide.views import tell_state
 from service.base.settings import Settings
 from service.readings.values import rests_on_pretrained, shown_scale
 from service.records.markets import get_market

@@ -1,8 +1,8 @@
 from argparse import Namespace
 
+from brandtide.ranking_view import show_ranking, tell_state
 from brandtide.runtime import now, open_database
 from brandtide.terminal import show_json
-from brandtide.views import show_ranking, tell_state
 from service.base.settings import Settings
 from service.records.markets import get_market
 from service.results.scores.listing import ranking_in

@@ -1,8 +1,8 @@
 from argparse import Namespace
 
+from brandtide.ranking_view import show_ranking, tell_state
 from brandtide.runtime import catch_up, now, open_database
 from brandtide.terminal import show_json
-from brandtide.views import show_ranking, tell_state
 from service.admin.status import describe_market
 from service.base.settings import Settings
 from service.records.markets import get_market, lock_market, request_rebuild

@@ -1,8 +1,8 @@
 from argparse import Namespace
 
+from brandtide.ranking_view import tell_state
 from brandtide.runtime import from_options, open_database, topic_id
 from brandtide.terminal import show, show_json, show_table, tell
-from brandtide.views import tell_state
 from service.base import limits
 from service.base.errors import Invalid
 from service.base.paging import Paging

@@ -2,9 +2,10 @@ from argparse import Namespace
 
 from sqlalchemy.orm import Session
 
+from brandtide.ranking_view import tell_state
 from brandtide.runtime import catch_up, from_options, now, open_database, topic_id
 from brandtide.terminal import show, show_json, show_table
-from brandtide.views import tell_state, words_of
+from brandtide.views import words_of
 from service.admin import topics as editing
 from service.admin.topics import NewCorrection, NewTopic, PhrasesToTry, TopicChange, TopicSettings
 from service.base.errors import Invalid

@@ -9,7 +9,6 @@ from typing import Any
 
 import pycld2
 import stopwordsiso
-from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
 
 ISO_CODES = {"iw": "he", "jw": "jv", "no": "nb", "zh-Hant": "zh"}  # where the detector has others
 NAMES: dict[str, str] = {
@@ -17,7 +16,7 @@ NAMES: dict[str, str] = {
     for name, code in sorted(pycld2.LANGUAGES, reverse=True)
     if name in pycld2.DETECTED_LANGUAGES and not code.startswith("xx")
 } | {"ast": "Asturian", "enm": "Middle English", "grc": "Ancient Greek", "hbs": "Serbo-Croatian", "se": "Northern Sami"}
-LANGUAGES = tuple(sorted({*NAMES, *SUPPORTED_LANGUAGES}))
+LANGUAGES = tuple(sorted(NAMES))
 
 _CURATED = ("en", "id")
 _DICTIONARY_CODES = dict.fromkeys(("bs", "hr", "sr"), "hbs")
@@ -63,6 +62,8 @@ class Language:
 
 @cache
 def language(code: str) -> Language:
+    from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES  # slow to load
+
     lists = _read_list(code) if code in _CURATED else _ready_made(code)
 
     def words(name: str) -> frozenset[str]:

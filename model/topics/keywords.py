@@ -1,6 +1,6 @@
 """A topic's words at any polarity. Nothing here imports torch."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import exp
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
@@ -22,6 +22,7 @@ class Keyword(NamedTuple):
 
 
 Keywords = Sequence[Keyword]
+Related = Mapping[str, Sequence[tuple[str, float]]]  # by term, the commonest first: the nouns like it, with cosines
 
 
 def relevance_at(

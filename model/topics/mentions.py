@@ -9,7 +9,6 @@ from model.arrays import Floats, Ints
 from model.text.tokens import Tokens
 from model.text.words import Role
 
-VERDICT_FROM = 0.25  # a polarity further from zero is a complaint, or praise
 _SHORT_PASSAGE, _LONG_PASSAGE = 8, 30  # words
 
 

@@ -16,8 +16,8 @@ from model.text.batch import Batch
 from model.text.keys import KeyCounts, count_matrix, joined
 from model.text.nouns import as_nouns
 from model.text.words import Role
-from model.topics.mentions import VERDICT_FROM
 from model.topics.naming import Namer
+from model.verdicts import VERDICT_FROM
 
 _MOST_KEYS = 150_000
 _TEXTS = 0  # in the place of a word: the count of all texts

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from model.arrays import Bools
+from model.topics.keywords import Related
 from model.topics.naming import Namer
 from model.topics.terms import Terms
-from model.topics.widening import Related
 
 _MOST_CUES = 40
 _COMMON = 0.02  # of the reviews

@@ -19,8 +19,8 @@ from model.text.nouns import as_nouns
 from model.text.vocabulary import Vocabulary
 from model.text.words import Role
 from model.topics.cues import words_of
+from model.topics.keywords import Related
 from model.topics.meaning import Encode, fit_any_subject, in_context
-from model.topics.widening import Related
 from model.vectors import word_vectors
 
 _MOST_TERMS, _MOST_DIMENSIONS, _MOST_RELATED = 1500, 100, 25

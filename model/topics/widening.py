@@ -1,12 +1,11 @@
 """Other wordings of a user's phrases, from the way that the market's reviews use words."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 
 from model.text.languages import Language
 from model.topics.cues import words_of
-
-Related = Mapping[str, Sequence[tuple[str, float]]]  # by term, the commonest first: the nouns like it, with cosines
+from model.topics.keywords import Related
 
 _LEADING_CUES = 10
 _SURE = 0.9  # a cosine. Less would take what the phrases are said of: "carpet" for "dirty".

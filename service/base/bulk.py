@@ -6,7 +6,6 @@ from functools import cache
 from operator import itemgetter
 from typing import Any, NamedTuple, TypeVar, cast
 
-import psycopg
 from sqlalchemy import JSON, ColumnElement, Connection, Date, FromClause, Table, bindparam, delete, select
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
@@ -59,18 +58,25 @@ class Diff(NamedTuple):
 
 
 def insert_rows(connection: Connection, table: FromClause, rows: Sequence[Row]) -> None:
-    """Insert rows that all have the same keys: by COPY on Postgres."""
+    """Insert rows that all have the same keys. Columns that they lack get no default but the database's."""
     assert isinstance(table, Table)
-    if not rows:
-        return
-    names, quote = list(rows[0]), connection.dialect.identifier_preparer.quote
-    target = f"{quote(table.name)} ({', '.join(map(quote, names))})"
-    if connection.dialect.name != "postgresql":
-        # By column, which takes half the time of SQLAlchemy's way, by row.
-        columns = (_as_stored(connection, table.c[name], map(itemgetter(name), rows)) for name in names)
-        statement = f"INSERT INTO {target} VALUES ({', '.join('?' * len(names))})"
-        connection.exec_driver_sql(statement, list(zip(*columns, strict=True)))
-        return
+    if rows:
+        quote = connection.dialect.identifier_preparer.quote
+        target = f"{quote(table.name)} ({', '.join(map(quote, rows[0]))})"
+        (_copy if connection.dialect.name == "postgresql" else _insert)(connection, table, target, rows)
+
+
+def _insert(connection: Connection, table: Table, target: str, rows: Sequence[Row]) -> None:
+    """Convert the values by column, which takes half the time of SQLAlchemy's way, by row."""
+    columns = [_as_stored(connection, table.c[name], map(itemgetter(name), rows)) for name in rows[0]]
+    statement = f"INSERT INTO {target} VALUES ({', '.join('?' * len(columns))})"
+    connection.exec_driver_sql(statement, list(zip(*columns, strict=True)))
+
+
+def _copy(connection: Connection, table: Table, target: str, rows: Sequence[Row]) -> None:
+    import psycopg  # slow to load, and SQLite has no use for it
+
+    names = list(rows[0])
     if documents := [name for name in names if isinstance(table.c[name].type, JSON)]:
         rows = [{**row, **{name: json.dumps(row[name]) for name in documents if row[name] is not None}} for row in rows]
     statement = f"COPY {target} FROM STDIN"

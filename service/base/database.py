@@ -5,14 +5,17 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import psycopg
 from filelock import FileLock, Timeout
 from sqlalchemy import URL, Connection, Engine, create_engine, event, func, select
 from sqlalchemy.orm import Session
 
 import migrations
 from service.base.errors import Conflict
+
+if TYPE_CHECKING:
+    import psycopg
 
 _NOTICE_A_LOST_SERVER = {"connect_timeout": 5, "keepalives_idle": 30, "keepalives_interval": 10, "keepalives_count": 3}
 
@@ -119,7 +122,7 @@ class _SQLite(Database):
             yield
 
 
-def _configure_postgres(connection: psycopg.Connection, _: object) -> None:
+def _configure_postgres(connection: "psycopg.Connection", _: object) -> None:
     """Have the server notice a lost client. A machine that lost power would else keep its locks for two hours."""
     connection.execute("SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3")
     connection.commit()

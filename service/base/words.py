@@ -5,7 +5,7 @@ from calendar import month_abbr
 from collections.abc import Sequence
 from datetime import date
 
-from model.topics.mentions import VERDICT_FROM
+from model.verdicts import VERDICT_FROM
 
 _MOST_NAMED = 4
 _LABEL = re.compile(r"(\d{4})-(?:(Q\d)|W(\d\d)|(\d\d)(?:-(\d\d))?)")

@@ -6,9 +6,8 @@ from typing import Any, Literal
 from sqlalchemy import JSON, ColumnElement, Index, Text, and_, delete, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
-from model.topics.keywords import Keyword, Keywords
-from model.topics.mentions import VERDICT_FROM
-from model.topics.widening import Related
+from model.topics.keywords import Keyword, Keywords, Related
+from model.verdicts import VERDICT_FROM
 from service.base.columns import NEVER_REUSE_IDS, Table, owned_by
 from service.records.markets import Market
 from service.records.reviews import Review

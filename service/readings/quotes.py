@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 
 from model.text.languages import language
 from model.text.passages import passages
-from model.topics.mentions import VERDICT_FROM
+from model.verdicts import VERDICT_FROM
 from service.readings.fits import Fit, Mention, ReviewPassages, live_fit, mentioned_in, says
 from service.readings.texts import load_texts
 from service.readings.values import review_value

@@ -3,8 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 from datetime import date, datetime
+from itertools import chain
+from typing import Any
 
-from sqlalchemy import JSON, Index, select
+from sqlalchemy import JSON, ColumnElement, Index, and_, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from service.base.columns import Table, owned_by
@@ -12,6 +14,8 @@ from service.base.work import want, want_again
 from service.records.markets import Market, want_models
 
 Stale = Mapping[date, Collection[int] | None]  # the ids of each slice's brands, or None for all
+
+_FEW_BRANDS = 20  # are quicker to look up one by one than a whole slice is to read
 
 
 class Slice(Table):
@@ -82,3 +86,10 @@ def stale_since(session: Session, market: Market, revision: int) -> Stale:
 def slices_with_reviews(session: Session, market: Market) -> list[date]:
     query = select(Slice.start).where(Slice.market_id == market.id, Slice.reviews > 0)
     return list(session.scalars(query.order_by(Slice.start)))
+
+
+def stale_rows(table: Any, market: Market, stale: Stale) -> ColumnElement[bool]:
+    """Return the condition that a review, or a sum over reviews, is to be summed again."""
+    brands = set(chain.from_iterable(filter(None, stale.values())))
+    is_few = None not in stale.values() and len(brands) <= _FEW_BRANDS
+    return and_(table.brand_id.in_(brands) if is_few else table.market_id == market.id, table.slice.in_(stale))

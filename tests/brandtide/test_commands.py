@@ -183,11 +183,22 @@ def test_a_damaged_database_is_reported_in_a_line(brandtide, home):
     assert brandtide("keys", "list") == (1, "", "brandtide: the database failed: file is not a database\n")
 
 
+def printed_and_loaded(*words):
+    script = f"import sys, brandtide.cli\ntry: brandtide.cli.main({words})\nfinally: print(*sys.modules)"
+    return subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+
+
 def test_help_imports_nothing_heavy():
-    script = "import sys, brandtide.cli\ntry: brandtide.cli.main(['import', '--help'])\nfinally: print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    loaded = printed_and_loaded("import", "--help")
     assert "--dry-run" in loaded
     assert {"torch", "numpy", "sqlalchemy", "fastapi"}.isdisjoint(loaded)
+
+
+def test_a_ranking_imports_only_what_reads_it(brandtide):
+    brandtide("import", write_csv("reviews.csv", [review(0)]), "--market", "m")
+    loaded = printed_and_loaded("rankings", "--market", "m")
+    assert "Rank" in loaded
+    assert {"numpy", "alembic", "psycopg", "simplemma", "fastapi", "httpx2"}.isdisjoint(loaded)
 
 
 def test_the_analyses_are_turned_on_worked_out_and_printed(brandtide, tmp_path):

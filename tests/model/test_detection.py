@@ -1,6 +1,7 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
 
 from model.text.detection import detect_language, market_languages, read_as
 from model.text.languages import LANGUAGES
@@ -20,6 +21,10 @@ from model.text.languages import LANGUAGES
 )
 def test_a_foreign_text_is_told_from_a_terse_or_misspelt_one(text, code):
     assert read_as(*detect_language(text), ["en"]) == code
+
+
+def test_every_language_with_a_dictionary_can_be_chosen():
+    assert set(SUPPORTED_LANGUAGES) <= set(LANGUAGES)
 
 
 @given(st.text(st.characters(exclude_categories=["Cs"])))

@@ -3,8 +3,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
 from sqlalchemy import func, select, text
 
+import migrations
 from brandtide.runtime import open_database
 from service.base.columns import Table
 from service.base.database import Busy
@@ -18,6 +20,12 @@ def test_the_migrations_give_the_schema_that_the_code_expects(db):
     with db.read() as session:
         options = {"include_name": lambda name, *_: not (name or "").startswith("search_index")}  # each has its own
         assert compare_metadata(MigrationContext.configure(session.connection(), opts=options), Table.metadata) == []
+
+
+def test_each_migration_is_named_for_its_revision(db):
+    with db.read() as session:
+        scripts = ScriptDirectory.from_config(migrations._config(session.connection())).walk_revisions()
+    assert [script.revision for script in scripts] == migrations.REVISIONS[::-1]
 
 
 def test_a_newer_database_is_refused(db):

@@ -12,8 +12,7 @@ from service.readings.values import PRAISE_FROM, counts_by_its_rating, review_va
 from service.records.languages import review_origin
 from service.records.markets import Market
 from service.records.reviews import Review
-from service.records.slices import Stale
-from service.results.scores.tallies import stale_rows
+from service.records.slices import Stale, stale_rows
 
 ONE_LINE = 20  # characters: about three words
 

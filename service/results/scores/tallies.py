@@ -1,10 +1,9 @@
 """Sum the reviews of stale slices again, by brand and origin."""
 
 from collections.abc import Iterator
-from itertools import chain
 from typing import Any
 
-from sqlalchemy import ColumnElement, and_, case, func, select
+from sqlalchemy import ColumnElement, case, func, select
 from sqlalchemy.orm import Session
 
 from model.series.tallies import SUMS
@@ -14,23 +13,14 @@ from service.readings.values import rating_value
 from service.records.languages import review_origin
 from service.records.markets import Market
 from service.records.reviews import Review
-from service.records.slices import Stale
+from service.records.slices import Stale, stale_rows
 from service.results.scores.tables import Tally
-
-_FEW_BRANDS = 20  # are quicker to look up one by one than a whole slice is to read
 
 
 def tally_again(session: Session, market: Market, reader: Fit | None, stale: Stale) -> Diff:
     """Return how the stored tallies must change."""
     rows = _sum_reviews(session, market, reader, stale_rows(Review, market, stale))
     return Diff.of(session, Tally.__table__, rows, Tally.market_id == market.id, stale_rows(Tally, market, stale))
-
-
-def stale_rows(table: Any, market: Market, stale: Stale) -> ColumnElement[bool]:
-    """Return the condition that a review, or a sum over reviews, is to be summed again."""
-    brands = set(chain.from_iterable(filter(None, stale.values())))
-    is_few = None not in stale.values() and len(brands) <= _FEW_BRANDS
-    return and_(table.brand_id.in_(brands) if is_few else table.market_id == market.id, table.slice.in_(stale))
 
 
 def _sum_reviews(session: Session, market: Market, reader: Fit | None, chosen: ColumnElement[bool]) -> Iterator[Row]:

@@ -13,8 +13,7 @@ from service.readings.fits import Fit, Reading, read_by
 from service.records.languages import review_language
 from service.records.markets import Market
 from service.records.reviews import Review
-from service.records.slices import Stale
-from service.results.scores.tallies import stale_rows
+from service.records.slices import Stale, stale_rows
 
 _WORTH_TELLING = 0.04
 

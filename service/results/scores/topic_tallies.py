@@ -14,8 +14,7 @@ from service.records.calendar import Period
 from service.records.languages import review_origin
 from service.records.markets import Market
 from service.records.reviews import Review
-from service.records.slices import Stale
-from service.results.scores.tallies import stale_rows
+from service.records.slices import Stale, stale_rows
 
 ALL_READ = 0  # in the place of a topic: the row that counts the texts that were read, which rates are shares of
 
