@@ -195,7 +195,7 @@ def test_help_imports_nothing_heavy():
 
 
 def test_a_ranking_imports_only_what_reads_it(brandtide):
-    brandtide("import", write_csv("reviews.csv", [review(0)]), "--market", "m")
+    brandtide("import", write_csv("reviews.csv", [review()]), "--market", "m")
     loaded = printed_and_loaded("rankings", "--market", "m")
     assert "Rank" in loaded
     assert {"numpy", "alembic", "psycopg", "simplemma", "fastapi", "httpx2"}.isdisjoint(loaded)
