@@ -9,7 +9,10 @@ x-environment: &environment
   BRANDTIDE_PRETRAINED: ${BRANDTIDE_PRETRAINED:-true}
 
 x-brandtide: &brandtide
-  build: .
+  build:
+    context: .
+    args: # the CPU build of torch, which is several GB smaller
+      PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu
   environment: *environment
   init: true
   restart: unless-stopped
@@ -91,6 +94,7 @@ services:
   fit-gpu:
     <<: *fit
     profiles: [gpu]
+    build: . # with pip's default torch, the CUDA build
     environment:
       <<: *environment
       BRANDTIDE_DEVICE: cuda

@@ -34,6 +34,8 @@ class Sparse:
 
     def sample(self, left: Tensor, right: Tensor) -> Tensor:
         """Return `left @ right.T` at the entries alone."""
+        if not len(self.values):  # CUDA's sparse library is not to be trusted with a matrix without entries
+            return self.values
         product: Tensor = torch.sparse.sampled_addmm(self._pattern, left, right.T, beta=0.0)
         return product.values()
 

@@ -17,6 +17,8 @@ from service.base.settings import Settings
 from tests.harness import Product
 from tests.reuse import Snapshots, share_compiled_statements
 from tests.servers import throwaway_postgres
+from tests.simulated_gpu import Generator, SimulatedGpu
+from worker import devices
 
 # Files go to the processes in this order. These mostly wait, and would leave the cores idle if they came last.
 FIRST_FILES = [
@@ -129,3 +131,14 @@ def prepared():
     """`prepared(product, build)` returns the market that `build(product)` makes. Later tests get a copy of it."""
     with Snapshots() as snapshots:
         yield snapshots.prepared
+
+
+@pytest.fixture
+def gpu(monkeypatch):
+    """A simulated GPU, which the settings `auto` and `cuda` find."""
+    monkeypatch.setattr(devices, "count_gpus", lambda setting: int(setting != "cpu"))
+    monkeypatch.setattr(devices, "_rests_until", {})
+    monkeypatch.setattr(torch, "Generator", Generator)
+    monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda **_: False)
+    with SimulatedGpu() as simulated_gpu:
+        yield simulated_gpu

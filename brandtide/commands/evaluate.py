@@ -3,6 +3,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
+import torch
 from pydantic import RootModel
 
 from brandtide.runtime import now, open_database
@@ -15,7 +16,7 @@ from service.base.errors import Invalid
 from service.base.settings import Settings
 from service.readings.fits import live_fit
 from service.records.markets import get_market
-from worker.devices import pick_device
+from worker.devices import on_best_device
 from worker.learning.evaluation import Evaluation
 from worker.learning.teachers import load_teachers
 from worker.learning.trial import Figures, try_the_start
@@ -55,7 +56,12 @@ def run(arguments: Namespace, settings: Settings) -> None:
 def _replay(db: Database, arguments: Namespace, settings: Settings) -> Report:
     evaluation = Evaluation(db, arguments.market, now())
     with progress_bar("Replaying", total=evaluation.reviews * (2 if arguments.published else 1)) as (bar, task):
-        return evaluation.run(pick_device(settings.device), arguments.published, lambda some: bar.advance(task, some))
+
+        def replay(device: torch.device) -> Report:
+            bar.reset(task)
+            return evaluation.run(device, arguments.published, lambda some: bar.advance(task, some))
+
+        return on_best_device(settings.device, 0, replay)
 
 
 def _try_the_start(db: Database, arguments: Namespace, settings: Settings) -> list[Figures]:
@@ -66,9 +72,11 @@ def _try_the_start(db: Database, arguments: Namespace, settings: Settings) -> li
         def show_progress(done: float) -> None:
             bar.update(task, completed=done)
 
+        def try_on(device: torch.device) -> list[Figures]:
+            return try_the_start(db, arguments.market, load_teachers(settings.models, device), device, show_progress)
+
         download(settings.models, show_progress)
-        device = pick_device(settings.device)
-        return try_the_start(db, arguments.market, load_teachers(settings.models, device), device, show_progress)
+        return on_best_device(settings.device, 0, try_on)
 
 
 def _show_start(start: Sequence[Figures]) -> None:

@@ -31,6 +31,8 @@ def test_the_file_is_valid_publishes_the_api_alone_and_has_no_default_secret():
     services = yaml.safe_load(checked.stdout)["services"]
     assert [name for name, service in services.items() if "ports" in service] == ["api"]
     assert [name for name, service in services.items() if "healthcheck" not in service] == ["migrate"]
+    small_torch = {name for name, service in services.items() if "args" in service.get("build", {})}
+    assert small_torch == {"migrate", "api", "scheduler", "light", "fit"}
     for missing in SECRETS:
         refused = config(SECRETS | {missing: ""})
         assert (refused.returncode != 0, missing in refused.stderr) == (True, True)

@@ -6,9 +6,10 @@ No transaction stays open while the model works. A round can stop after any batc
 import logging
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import date
+from functools import partial
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 import numpy as np
@@ -36,7 +37,7 @@ from service.records.brands import brand_names
 from service.records.markets import Market
 from service.records.reviews import Review
 from service.records.slices import mark_all_stale
-from worker.devices import pick_device
+from worker.devices import free_gpu_memory, on_best_device
 from worker.jobs import DeviceSpoiled, Job, TurnOver
 from worker.learning.memory import memory_of
 from worker.learning.planning import SliceState, pending_slices
@@ -44,7 +45,7 @@ from worker.learning.publishing import Publisher, ReviewTable, Rows, discard_fit
 from worker.learning.teaching import lessons_of
 from worker.models import Unavailable
 
-_LEAST_SHARE = 1 / 8  # such a batch still holds a warm-up
+_SHARES = (1, 1 / 2, 1 / 4, 1 / 8)  # of a full batch: the least still holds a warm-up
 _TURN_SECONDS = 2
 
 log = logging.getLogger(__name__)
@@ -79,19 +80,19 @@ class Round(ABC, Generic[_Model]):
 
     @classmethod
     def run(cls, job: Job) -> None:
-        device, share = pick_device(job.worker.device, job.worker.gpu), 1.0
-        while True:
-            try:
+        try:
+            on_best_device(job.worker.device, job.worker.gpu, partial(cls._run_on, job))
+        except torch.AcceleratorError as error:
+            raise DeviceSpoiled(str(error)) from error
+
+    @classmethod
+    def _run_on(cls, job: Job, device: torch.device) -> None:
+        for share in _SHARES[:-1]:
+            with suppress(torch.OutOfMemoryError):
                 return cls(job, device, share)._run()
-            except torch.OutOfMemoryError:
-                if device.type == "cpu" and share <= _LEAST_SHARE:
-                    raise
-            except torch.AcceleratorError as error:
-                raise DeviceSpoiled(str(error)) from error
-            # Only out here has the error let go of the round's tensors.
-            torch.cuda.empty_cache()
-            device, share = (device, share / 2) if share > _LEAST_SHARE else (torch.device("cpu"), share)
-            log.warning("Out of memory. Going on with batches %g times the size, on %s.", share, device)
+            free_gpu_memory()
+            log.warning("Out of memory on %s. Going on with batches of half the size.", device)
+        return cls(job, device, _SHARES[-1])._run()
 
     @abstractmethod
     def plan(self, session: Session, market: Market, latest: Fit | None) -> Fit | None:

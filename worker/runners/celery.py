@@ -1,7 +1,6 @@
 """The Celery runner: a spawned process for each fit that may run at once, one for analyses, and one for light steps."""
 
 import multiprocessing
-import os
 import time
 from collections.abc import Callable, Collection
 from concurrent.futures import ProcessPoolExecutor
@@ -13,6 +12,7 @@ from celery.exceptions import WorkerShutdown
 
 from service.base.database import connect
 from service.base.settings import Device, Settings
+from worker.cores import usable_cores
 from worker.courier import SECONDS_ALLOWED
 from worker.jobs import Queue, Worker
 from worker.runners.broker import Broker
@@ -29,7 +29,7 @@ def celery_workers(settings: Settings, queues: Collection[Queue], fits: int | No
     jobs: list[Callable[[], None]] = [partial(_consume, settings, "light")] * ("light" in queues)
     if "fit" in queues:
         gpus = 0 if settings.device == "cpu" else _count_gpus_elsewhere(settings.device)
-        cores = os.cpu_count() or 1
+        cores = usable_cores()
         fits = fits or gpus or max(2, cores // _CORES_PER_FIT)
         jobs += [
             partial(_consume_fits, settings, number % max(gpus, 1), max(1, cores // fits)) for number in range(fits)
@@ -51,9 +51,9 @@ def _count_gpus(setting: Device) -> int:
 
 
 def _consume_fits(settings: Settings, gpu: int, threads: int) -> None:
-    import torch
+    from worker.devices import limit_threads
 
-    torch.set_num_threads(min(threads, torch.get_num_threads()))  # fits that each take every core slow all of them
+    limit_threads(threads)
     _consume(settings, "fit", gpu)
 
 
