@@ -18,7 +18,8 @@ from typing import Any
 from fastapi.testclient import TestClient
 
 from benchmarks.scale import BRANDS, WEEKS, Review, week
-from brandtide.runtime import catch_up, now, open_database
+from brandtide.catching_up import catch_up
+from brandtide.runtime import now, open_database
 from brandtide.simulation import simulate_review
 from brandtide.terminal import show_table
 from service.app import create_app

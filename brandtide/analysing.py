@@ -7,7 +7,8 @@ from typing import Any
 
 from sqlalchemy.orm import Session
 
-from brandtide.runtime import catch_up, now, open_database
+from brandtide.catching_up import catch_up
+from brandtide.runtime import now, open_database
 from brandtide.terminal import progress_bar, show_json, show_table, tell
 from service.base.errors import Invalid
 from service.base.settings import Settings

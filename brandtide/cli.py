@@ -1,6 +1,5 @@
 """Parse the command line and run one command. Nothing heavy is imported before that, so --help answers at once."""
 
-import gc
 import os
 import sys
 from argparse import Namespace
@@ -9,13 +8,13 @@ from importlib import import_module
 from io import TextIOWrapper
 
 from brandtide.parser import build_parser
+from service.base.collector import collect_seldom
 
 _INTERRUPTED = 130
-_OBJECTS_PER_COLLECTION = 100_000  # at Python's 700, a sixth of an import's time goes on rows that are still in use
 
 
 def main(words: Sequence[str] | None = None) -> int:
-    gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    collect_seldom()
     try:
         return _run(build_parser().parse_args(words))
     except KeyboardInterrupt:

@@ -2,7 +2,8 @@ from argparse import Namespace
 
 from sqlalchemy.orm import Session
 
-from brandtide.runtime import catch_up, from_options, now, open_database
+from brandtide.catching_up import catch_up
+from brandtide.runtime import from_options, now, open_database
 from brandtide.terminal import show_json, show_table
 from service.admin.brands import BrandChange, NewAlias, add_alias, list_brands, remove_alias, rename_brand
 from service.base.paging import EVERYTHING

@@ -4,8 +4,9 @@ from tempfile import TemporaryDirectory
 
 from sqlalchemy.orm import Session
 
+from brandtide.catching_up import catch_up
 from brandtide.ranking_view import show_ranking
-from brandtide.runtime import catch_up, now, open_database
+from brandtide.runtime import now, open_database
 from brandtide.serving import listen, serve, url_of
 from brandtide.simulated_events import demo_reviews
 from brandtide.simulation import FALLING_BRAND

@@ -2,8 +2,9 @@ from argparse import Namespace
 from contextlib import suppress
 from functools import partial
 
+from brandtide.catching_up import catch_up
 from brandtide.ranking_view import show_ranking, tell_state
-from brandtide.runtime import catch_up, from_options, now, open_database
+from brandtide.runtime import from_options, now, open_database
 from brandtide.terminal import progress_bar, show, show_json
 from service.admin.markets import NewMarket, create_market
 from service.base.database import Database

@@ -1,6 +1,7 @@
 from argparse import Namespace
 
-from brandtide.runtime import catch_up, now, open_database
+from brandtide.catching_up import catch_up
+from brandtide.runtime import now, open_database
 from brandtide.terminal import show_json, show_table, tell
 from service.admin.undoing import undo_import
 from service.base.paging import EVERYTHING

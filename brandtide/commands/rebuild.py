@@ -1,7 +1,8 @@
 from argparse import Namespace
 
+from brandtide.catching_up import catch_up
 from brandtide.ranking_view import show_ranking, tell_state
-from brandtide.runtime import catch_up, now, open_database
+from brandtide.runtime import now, open_database
 from brandtide.terminal import show_json
 from service.admin.status import describe_market
 from service.base.settings import Settings

@@ -2,8 +2,9 @@ from argparse import Namespace
 
 from sqlalchemy.orm import Session
 
+from brandtide.catching_up import catch_up
 from brandtide.ranking_view import tell_state
-from brandtide.runtime import catch_up, from_options, now, open_database, topic_id
+from brandtide.runtime import from_options, now, open_database, topic_id
 from brandtide.terminal import show, show_json, show_table
 from brandtide.views import words_of
 from service.admin import topics as editing

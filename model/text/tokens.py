@@ -3,11 +3,11 @@
 import unicodedata
 from array import array
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import chain, count, islice
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 import regex
@@ -25,9 +25,11 @@ _WORD = rf"[{_LETTERS}][{_LETTERS}\p{{M}}]*(?:'\p{{Ll}}+)*"
 _RUN = rf"\p{{Hangul}}{{1,100}}|[[{UNSPACED}]--\p{{Hangul}}--\p{{P}}]{{1,1000}}"
 _TOKEN = regex.compile(rf"(?V1)({_WORD}|[\p{{So}}\p{{Sc}}!?,;:.()&。、\0])|({_RUN})")
 _TURKIC_CAPITALS = str.maketrans("Iİ", "\N{LATIN SMALL LETTER DOTLESS I}i")
-_LONGEST_KEPT = 30  # a longer chunk seldom comes again
 _MOST_MARKS = 30  # on one letter, as in Unicode's stream-safe text
 _STACK_OF_MARKS = regex.compile(rf"([\p{{M}}\uff9e\uff9f]{{{_MOST_MARKS}}})[\p{{M}}\uff9e\uff9f]+")
+
+_Result = TypeVar("_Result")
+_OnText = Callable[[str, Language], _Result]
 
 
 @dataclass(frozen=True)
@@ -93,9 +95,6 @@ def spellings(text: str, language: Language | None = None) -> list[str]:
     return [word for spaced, run in found for word in ([spaced] if spaced else cut_words(run))]
 
 
-_recall = lru_cache(maxsize=200_000)(spellings)
-
-
 def with_own_capitals(text: str, language: Language | None) -> str:
     """Unicode folds case alike in all languages but these."""
     return text.translate(_TURKIC_CAPITALS) if language and language.code in ("az", "tr") else text
@@ -108,16 +107,14 @@ def tokenize(texts: Sequence[str], languages: Sequence[Language]) -> Tokens:
     chunks = {rules: defaultdict(number, {_SENTENCE_END: 0}) for rules in languages}
     flat, lengths = array("i"), [0]
     for text, rules in zip(texts, languages, strict=True):
-        parts = passages(text.replace(_SENTENCE_END, " "), rules)
-        flat.fromlist([*map(chunks[rules].__getitem__, f" {_SENTENCE_END} ".join([*parts, ""]).split())])
-        lengths.append(len(parts))
+        marked = _marked(text, rules)
+        flat.fromlist([*map(chunks[rules].__getitem__, marked.split())])
+        lengths.append(marked.count(_SENTENCE_END))
     words, spelled = [analyse(_SENTENCE_END, language("en"))], [[0]] * number()
     for rules, own in chunks.items():
         index = defaultdict[str, int](count(len(words)).__next__)
         for chunk, at in islice(own.items(), 1, None):
-            spelled[at] = [
-                *map(index.__getitem__, (_recall if len(chunk) <= _LONGEST_KEPT else spellings)(chunk, rules))
-            ]
+            spelled[at] = [*map(index.__getitem__, _chunk_spellings(chunk, rules))]
         words += (analyse(spelling, rules) for spelling in index)
     word = _concatenated(spelled, np.asarray(flat))
     return Tokens(
@@ -126,6 +123,21 @@ def tokenize(texts: Sequence[str], languages: Sequence[Language]) -> Tokens:
         sentence=np.repeat(np.arange(sum(lengths), dtype=np.int32), np.diff(np.flatnonzero(word == 0), prepend=-1)),
         first_sentence=np.cumsum(lengths),
     )
+
+
+def _remembered(work: _OnText[_Result], most: int, longest: int) -> _OnText[_Result]:
+    """Leave out long texts, so that the memory has a bound."""
+    recall = lru_cache(most)(work)
+    return lambda text, rules: (recall if len(text) <= longest else work)(text, rules)
+
+
+def _with_ends_marked(text: str, rules: Language) -> str:
+    return f" {_SENTENCE_END} ".join([*passages(text.replace(_SENTENCE_END, " "), rules), ""])
+
+
+# The reader, the topic model and the drivers each go through the same texts.
+_marked = _remembered(_with_ends_marked, most=30_000, longest=2_000)
+_chunk_spellings = _remembered(spellings, most=100_000, longest=30)
 
 
 def _concatenated(lists: Sequence[list[int]], picks: Ints) -> Ints:

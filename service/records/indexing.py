@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import ColumnElement, exists, select
 from sqlalchemy.orm import Session
 
 from model.text.languages import language
@@ -45,6 +45,12 @@ def next_unindexed(session: Session, market: Market) -> list[int]:
             break
         ids.append(review_id)
     return ids
+
+
+def is_far_behind(session: Session, market: Market) -> bool:
+    """Say whether more than one batch is waiting."""
+    batch = next_unindexed(session, market)
+    return bool(batch) and bool(session.scalar(select(exists().where(*_texts_from(market, batch[-1] + 1)))))
 
 
 def entries_of(session: Session, market: Market, ids: Collection[int]) -> dict[int, str]:

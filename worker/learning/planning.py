@@ -1,6 +1,6 @@
 """When a model is fitted afresh, and to what."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Any, NamedTuple
@@ -73,6 +73,20 @@ def pending_slices(session: Session, market: Market, fit: Fit | None, open_slice
     )
     changes = {start: count for part in parts for start, count in session.execute(texts.where(part))}
     return [SliceState(start, start < open_slice, count) for start, count in sorted(changes.items())]
+
+
+def in_periods(slices: Iterable[SliceState], is_enough: Callable[[list[SliceState]], bool]) -> list[list[SliceState]]:
+    """Group neighbouring slices, and leave out the last few if they are not yet enough."""
+    periods = [list[SliceState]()]
+    for state in slices:
+        periods[-1].append(state)
+        if is_enough(periods[-1]):
+            periods.append([])
+    return periods[:-1]
+
+
+def changes_in(slices: Iterable[SliceState]) -> int:
+    return sum(state.changes for state in slices)
 
 
 def count_text_changes(session: Session, market: Market) -> int:

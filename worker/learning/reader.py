@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import nullcontext, suppress
-from datetime import date
+from datetime import date, timedelta
 from math import isnan
 from zlib import crc32
 
@@ -25,9 +25,11 @@ from worker.learning.planning import (
     RatedTexts,
     SliceState,
     WarmUp,
+    changes_in,
     count_rated_texts,
     count_reviews,
     count_text_changes,
+    in_periods,
     is_outdated,
     is_outgrown,
     measure_texts,
@@ -41,6 +43,7 @@ from worker.models import Unavailable
 
 AnyReader = Reader | TaughtReader
 
+_PERIOD, _PERIOD_TEXTS = timedelta(days=28), 200
 _FIRST_RATINGS = 10  # that are worth a new fit
 _FEW_UNRATED = 0.05  # of all reviews, those without a text too
 
@@ -98,10 +101,11 @@ class ReaderRound(Round[AnyReader]):
                 return
 
     def periods(self) -> list[list[SliceState]]:
-        """Return those of the warm-up together, and then each that has closed."""
+        """Return those of the warm-up together, and then those that have closed."""
         unlearned = [state for state in self.slices if state.start > self.fit.learned_through]
         pooled = [state for state in unlearned if state.start <= self.fit.warm_up_end]
-        return [pooled] * bool(pooled) + [[state] for state in unlearned[len(pooled) :] if state.closed]
+        closed = (state for state in unlearned[len(pooled) :] if state.closed)
+        return [pooled] * bool(pooled) + in_periods(closed, self._is_worth_learning)
 
     def load(self, fit: Fit, checkpoint: Checkpoint) -> AnyReader:
         return reader_type(fit).load(checkpoint, self.device)
@@ -119,6 +123,11 @@ class ReaderRound(Round[AnyReader]):
             {"slice": state.start, "learned_changes": state.changes, "rho": rho if state is slices[-1] else None}
             for state in slices
         ]
+
+    def _is_worth_learning(self, period: Sequence[SliceState]) -> bool:
+        """Learning costs nearly as much for a few texts as for hundreds, so small days and weeks wait for more."""
+        span = self.job.market.calendar.after(period[-1].start) - period[0].start
+        return span >= _PERIOD or changes_in(period) >= _PERIOD_TEXTS
 
     def _warm_up(self, draft: Fit) -> None:
         self.take(draft)

@@ -35,7 +35,7 @@ from worker.learning.births import give_birth, periods_of, retire_the_faded, wor
 from worker.learning.continuing import Inheritance
 from worker.learning.edits import having_topics, reached_by
 from worker.learning.memory import memory_of
-from worker.learning.planning import SliceState, count_text_changes
+from worker.learning.planning import SliceState, changes_in, count_text_changes, in_periods
 from worker.learning.publishing import Rows
 from worker.learning.reader import AnyReader, reader_type
 from worker.learning.rounds import Round, Wait
@@ -112,14 +112,10 @@ class TopicRound(Round[TopicModel]):
             self._labeller = Labeller(session, market, session.get_one(Fit, fit.id) if fit.id else fit)
 
     def periods(self) -> list[list[SliceState]]:
-        least, periods = np.clip(self.fit.warm_up_reviews / _PERIODS, *_PERIOD_TEXTS), [list[SliceState]()]
+        least = np.clip(self.fit.warm_up_reviews / _PERIODS, *_PERIOD_TEXTS)
         last = self._reader.learned_through if self._reader else date.max
-        for state in self.slices:
-            if state.closed and self.fit.learned_through < state.start <= last:
-                periods[-1].append(state)
-                if sum(each.changes for each in periods[-1]) >= least:
-                    periods.append([])
-        return periods[:-1]
+        ready = (state for state in self.slices if state.closed and self.fit.learned_through < state.start <= last)
+        return in_periods(ready, lambda period: changes_in(period) >= least)
 
     def load(self, fit: Fit, checkpoint: Checkpoint) -> TopicModel:
         return TopicModel.load(checkpoint, self.device)
@@ -141,7 +137,7 @@ class TopicRound(Round[TopicModel]):
 
     def look_ahead(self) -> None:
         """Look for new subjects in the slices that are not learned yet, each time that they have grown a little."""
-        waiting = sum(state.changes for state in self.slices if state.start > self.fit.learned_through)
+        waiting = changes_in(state for state in self.slices if state.start > self.fit.learned_through)
         if self._changes - self.fit.scanned < _SCAN_AFTER * min(waiting, _SCANNED_TEXTS) or not waiting:
             return
         with self.job.reading() as (session, market):

@@ -9,7 +9,9 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
+from multiprocessing.process import BaseProcess
 
+from service.base.collector import collect_seldom
 from service.base.database import Database
 from service.base.heartbeats import BEAT_SECONDS, Role, beat
 from service.base.logs import configure_logging
@@ -27,15 +29,10 @@ def supervised(jobs: Sequence[Callable[[], None]], grace_seconds: float) -> Iter
 
     def supervise(job: Callable[[], None]) -> None:
         while not stopping.is_set():
-            # Neither CUDA nor OpenMP survives a fork.
-            child = multiprocessing.get_context("spawn").Process(target=_run, args=(job,), daemon=True)
-            child.start()
+            child = _start(job)
             while child.is_alive() and not stopping.wait(_POLL_SECONDS):
                 pass
-            child.terminate()
-            child.join(grace_seconds)
-            child.kill()  # all work is in transactions, so nothing is left half done
-            child.join()
+            _stop(child, grace_seconds)
             if not stopping.wait(1):
                 log.error("A worker exited with status %s. Starting another.", child.exitcode)
 
@@ -48,6 +45,30 @@ def supervised(jobs: Sequence[Callable[[], None]], grace_seconds: float) -> Iter
         stopping.set()
         for supervisor in supervisors:
             supervisor.join()
+
+
+@contextmanager
+def beside(job: Callable[[], None], grace_seconds: float) -> Iterator[None]:
+    """Run the job once, on another core. It is stopped at the block's end, so it must be one that can be resumed."""
+    child = _start(job)
+    try:
+        yield
+    finally:
+        _stop(child, grace_seconds)
+
+
+def _start(job: Callable[[], None]) -> BaseProcess:
+    # Neither CUDA nor OpenMP survives a fork.
+    child = multiprocessing.get_context("spawn").Process(target=_run, args=(job,), daemon=True)
+    child.start()
+    return child
+
+
+def _stop(child: BaseProcess, grace_seconds: float) -> None:
+    child.terminate()
+    child.join(grace_seconds)
+    child.kill()  # all work is in transactions, so nothing is left half done
+    child.join()
 
 
 def exit_on_sigterm(error: type[SystemExit] = SystemExit) -> None:
@@ -64,6 +85,7 @@ def _run(job: Callable[[], None]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the parent decides
     exit_on_sigterm()
     configure_logging()
+    collect_seldom()
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     try:
         with suppress(SystemExit):
