@@ -20,6 +20,7 @@ from benchmarks.data import Row, parser_for, read_set
 from brandtide.terminal import show_table
 
 PROGRAM = Path(sys.executable).with_name("brandtide")
+HERE = Path(__file__).parents[1]
 
 
 class Cost(NamedTuple):
@@ -28,8 +29,12 @@ class Cost(NamedTuple):
     fitting_seconds: float
     megabytes: float
 
+    @property
+    def seconds(self) -> float:
+        return self.storing_seconds + self.fitting_seconds
 
-def import_cost(rows: Iterable[Row], slice_length: str, kept_in: str | None = None) -> Cost:
+
+def import_cost(rows: Iterable[Row], slice_length: str, kept_in: str | None = None, checkout: Path = HERE) -> Cost:
     with nullcontext(kept_in) if kept_in else TemporaryDirectory() as home:
         path, remaining = Path(home) / "reviews.csv", iter(rows)
         with path.open("w", encoding="utf-8", newline="") as file:
@@ -37,7 +42,9 @@ def import_cost(rows: Iterable[Row], slice_length: str, kept_in: str | None = No
             csv.writer(file).writerows(chain([first, first.values()], (row.values() for row in remaining)))
         command = [str(PROGRAM), "import", str(path), "--market", "benchmark", "--slice", slice_length]
         began = time.perf_counter()
-        process = subprocess.Popen(command, env=_embedded_in(home), stdout=subprocess.PIPE, text=True)
+        process = subprocess.Popen(
+            command, env=os.environ | embedded_in(home, checkout), stdout=subprocess.PIPE, text=True
+        )
         next(line for line in process.stdout or () if line.startswith("Stored"))
         stored, peak_kib = time.perf_counter(), Path(f"/proc/{process.pid}/status").read_text().split("VmHWM:")[1]
         _, status, usage = os.wait4(process.pid, 0)
@@ -57,8 +64,10 @@ def demo_seconds() -> float:
     return seconds if served else sys.exit("The demo failed.")
 
 
-def _embedded_in(home: str) -> dict[str, str]:
-    return os.environ | {"BRANDTIDE_HOME": home, "BRANDTIDE_DATABASE_URL": ""}
+def embedded_in(home: str, checkout: Path = HERE) -> dict[str, str]:
+    """Return the variables that run this checkout's code on SQLite."""
+    unset = {"BRANDTIDE_DATABASE_URL": "", "BRANDTIDE_BROKER_URL": ""}
+    return unset | {"BRANDTIDE_HOME": home, "PYTHONPATH": str(checkout)}
 
 
 def main() -> None:
@@ -69,7 +78,7 @@ def main() -> None:
     for name in arguments.sets:
         rows = read_set(arguments.folder, name)
         half, whole = (import_cost(part, arguments.slice) for part in (rows[: len(rows) // 2], rows))
-        half_seconds, seconds = (cost.storing_seconds + cost.fitting_seconds for cost in (half, whole))
+        half_seconds, seconds = half.seconds, whole.seconds
         ratios = f"{seconds / half_seconds:.2f}", f"{whole.megabytes / half.megabytes:.2f}"
         table.append([name, f"{len(rows):,}", f"{seconds:.1f}", f"{whole.megabytes:,.0f}", *ratios])
     headers = ["Set", "Reviews>", "Seconds>", "Peak MB>", "Time / first half's>", "Memory / first half's>"]

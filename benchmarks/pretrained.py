@@ -42,7 +42,7 @@ def main() -> None:
         with TemporaryDirectory() as home:
             cost = import_cost(({key: row[key] for key in row if key != "rating"} for row in rows), "quarter", home)
             read = polarities(home)
-        seconds, ours, theirs = cost.storing_seconds + cost.fitting_seconds, None, None
+        seconds, ours, theirs = cost.seconds, None, None
         if "rating" in rows[0]:
             pairs = [(read[row["id"]], float(row["rating"])) for row in rows if read.get(row["id"]) is not None]
             ours = correlation(*zip(*pairs, strict=True))

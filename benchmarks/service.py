@@ -78,10 +78,11 @@ class Service:
         self.post(market, reviews)
         self.settle(market)
 
+    def api_seconds(self) -> float:
+        return _cpu_seconds(self._processes[0])
+
     def worker_seconds(self) -> float:
-        """Return the CPU time so far of all but the API's own process, as Linux reports it."""
-        workers = [pid for process in self._processes for pid in _family(process)][1:]
-        return sum(time.clock_gettime(~pid << 3 | 2) for pid in workers)  # the id of a process's CPU clock
+        return sum(map(_cpu_seconds, [pid for process in self._processes for pid in _family(process)][1:]))
 
 
 @contextmanager
@@ -107,6 +108,10 @@ def _family(pid: int) -> Iterator[int]:
         with suppress(OSError):  # a thread may have ended
             for child in children.read_text().split():
                 yield from _family(int(child))
+
+
+def _cpu_seconds(pid: int) -> float:
+    return time.clock_gettime(~pid << 3 | 2)  # the id of a process's CPU clock, on Linux
 
 
 def _peak_megabytes(pid: int) -> float:

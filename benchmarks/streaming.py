@@ -17,6 +17,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from benchmarks.data import parser_for, read_set
+from benchmarks.import_and_fit import HERE, embedded_in
 from benchmarks.scale import WEEKS, week
 from benchmarks.service import Service, serving
 from brandtide.runtime import now
@@ -30,10 +31,8 @@ _PAUSE_SECONDS = 0.5  # between the stream's reviews
 
 @contextmanager
 def embedded(checkout: Path) -> Iterator[Service]:
-    with TemporaryDirectory() as home:
-        own = {"BRANDTIDE_HOME": home, "BRANDTIDE_DATABASE_URL": "", "BRANDTIDE_BROKER_URL": ""}
-        with serving(own | {"PYTHONPATH": str(checkout)}) as service:
-            yield service
+    with TemporaryDirectory() as home, serving(embedded_in(home, checkout)) as service:
+        yield service
 
 
 def ending_today(rows: Sequence[dict[str, str]], years: int) -> list[Review]:
@@ -109,9 +108,7 @@ def main() -> None:
     parser.set_defaults(sets=["pet_insurance"])
     arguments = parser.parse_args()
     histories = {years: ending_today(read_set(arguments.folder, arguments.sets[0]), years) for years in (1, 10)}
-    versions = {"This version": Path(__file__).parents[1]} | (
-        {"The other": arguments.against} if arguments.against else {}
-    )
+    versions = {"This version": HERE} | ({"The other": arguments.against} if arguments.against else {})
     costs, waits = [], {}
     for version, checkout in versions.items():
         by_years = []
