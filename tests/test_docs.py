@@ -1,6 +1,7 @@
 """The manual names every setting, option and call, and its example runs."""
 
 import re
+import shlex
 from argparse import _SubParsersAction
 from datetime import UTC, datetime
 from pathlib import Path
@@ -33,6 +34,27 @@ def test_every_setting_and_option_is_documented():
         *set(words_of(build_parser())) - {"-h", "--help"},
     ]
     assert [name for name in names if name not in MANUAL] == []
+
+
+def test_the_examples_commands_are_understood():
+    lines = [line for block in re.findall(r"```sh\n(.*?)```", MANUAL, re.DOTALL) for line in block.splitlines()]
+    commands = [shlex.split(line.partition(" > ")[0], comments=True) for line in lines if line.startswith("brandtide ")]
+    assert len(commands) > 20
+    for words in commands:
+        assert build_parser().parse_args(words[1:]).module
+
+
+def test_links_lead_to_headings():
+    def anchors(path):
+        headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.MULTILINE)
+        return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+    pattern = re.compile(r"\]\((?!https:)([^)#]*)#([^)]+)")
+    links = [
+        (page, *link) for page in [*PAGES, ROOT / "CHANGELOG.md"] for link in pattern.findall(page.read_text("utf-8"))
+    ]
+    assert links
+    assert [link for link in links if link[2] not in anchors(link[0].parent / link[1] if link[1] else link[0])] == []
 
 
 def test_every_call_is_documented(embedded):
