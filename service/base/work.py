@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
 
-from sqlalchemy import ColumnElement, delete, or_, select, update
+from sqlalchemy import ColumnElement, bindparam, delete, or_, select, update
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from service.base.columns import Table, owned_by
@@ -46,6 +46,12 @@ class Work(Table):
         self.failures, self.error = self.failures + 1, reason
 
 
+# Built once, since every write runs it.
+_LOCK_EACH = (
+    select(Work).where(Work.step.in_(bindparam("steps")), Work.subject == bindparam("subject")).with_for_update()
+)
+
+
 def due(now: datetime, work: type[Work] = Work) -> ColumnElement[bool]:
     """`Work.is_due`, in SQL."""
     return or_(work.wanted != work.done, work.due_at <= now)
@@ -56,11 +62,21 @@ def want(session: Session, step: str, market_id: int, now: datetime | None, subj
 
     Without `now`, the wait is not timed, which only a step that starts at once can do without.
     """
+    return want_each(session, [step], market_id, now, subject)[0]
+
+
+def want_each(
+    session: Session, steps: Sequence[str], market_id: int, now: datetime | None, subject: int | None = None
+) -> list[Work]:
     subject = market_id if subject is None else subject
-    if (work := lock_work(session, step, subject)) is None:
-        session.add(work := Work(step=step, subject=subject, market_id=market_id, wanted=0, done=0))
-    _raise_wanted(work, now)
-    return work
+    stored = {work.step: work for work in session.scalars(_LOCK_EACH, {"steps": steps, "subject": subject})}
+    works = [
+        stored.get(step) or Work(step=step, subject=subject, market_id=market_id, wanted=0, done=0) for step in steps
+    ]
+    session.add_all(works)
+    for work in works:
+        _raise_wanted(work, now)
+    return works
 
 
 def want_again(session: Session, step: str, market_id: int, now: datetime) -> None:

@@ -17,7 +17,7 @@ from service.records.copies import twins_of
 from service.records.imports import ImportRow
 from service.records.markets import Market
 from service.records.reviews import OF_THE_LANGUAGE, Review, stored_rows, text_columns, time_columns
-from service.records.slices import slices_with_reviews
+from service.records.slices import has_room_for, slices_with_reviews
 from service.records.validation import NewReview, ReviewChecker
 from service.records.writing import ReviewWriter
 
@@ -61,9 +61,8 @@ class Change(NamedTuple):
 def ingest(session: Session, market: Market, given: Sequence[object], now: datetime) -> Receipt:
     """Store the acceptable reviews, and say why each other one is not."""
     writer, accepted, rejected = ReviewWriter(session, market, now), [], []
-    checker = ReviewChecker(
-        market.calendar, market.rating_scale, now, writer.names, slices_with_reviews(session, market)
-    )
+    slices = [] if has_room_for(session, market, len(given)) else slices_with_reviews(session, market)
+    checker = ReviewChecker(market.calendar, market.rating_scale, now, writer.names, slices)
     for index, review in enumerate(given):
         try:
             accepted.append(checker.accept(review))
@@ -75,8 +74,8 @@ def ingest(session: Session, market: Market, given: Sequence[object], now: datet
     changes, of_twins = plan_changes(rows, stored), plan_for_twins(session, writer.names, rows, stored)
     ids = store_changes(writer, market, changes + of_twins)
     # What is posted no longer hangs on any import.
-    known = [ids[change.subject] for change in changes + of_twins if change.stored]
-    session.execute(delete(ImportRow).where(ImportRow.review_id.in_(known)))
+    if known := [ids[change.subject] for change in changes + of_twins if change.stored]:
+        session.execute(delete(ImportRow).where(ImportRow.review_id.in_(known)))
     writer.finish()
     ignored = {name for review in given if isinstance(review, dict) for name in review} - NewReview.model_fields.keys()
     return Receipt(

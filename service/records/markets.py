@@ -10,7 +10,7 @@ from sqlalchemy.orm import Mapped, Session, mapped_column
 from model.text.languages import Language, language
 from service.base.columns import NEVER_REUSE_IDS, Table
 from service.base.errors import NotFound
-from service.base.work import Work, retry_now, want
+from service.base.work import Work, retry_now, want_each
 from service.records.calendar import Calendar, SliceLength
 from service.records.scale import Scale
 
@@ -105,7 +105,7 @@ def request_rebuild(session: Session, market: Market, now: datetime) -> None:
 
 
 def want_models(session: Session, market: Market, now: datetime) -> list[Work]:
-    return [want(session, step, market.id, now) for step in MODEL_STEPS]
+    return want_each(session, MODEL_STEPS, market.id, now)
 
 
 def _found(market: Market | None, name: str) -> Market:

@@ -6,9 +6,10 @@ from datetime import date, datetime
 from itertools import chain
 from typing import Any
 
-from sqlalchemy import JSON, ColumnElement, Index, and_, select
+from sqlalchemy import JSON, ColumnElement, Index, and_, func, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
+from service.base import limits
 from service.base.columns import Table, owned_by
 from service.base.work import want, want_again
 from service.records.markets import Market, want_models
@@ -86,6 +87,12 @@ def stale_since(session: Session, market: Market, revision: int) -> Stale:
 def slices_with_reviews(session: Session, market: Market) -> list[date]:
     query = select(Slice.start).where(Slice.market_id == market.id, Slice.reviews > 0)
     return list(session.scalars(query.order_by(Slice.start)))
+
+
+def has_room_for(session: Session, market: Market, slices: int) -> bool:
+    """Counting them is far quicker than listing them."""
+    held = session.execute(select(func.count()).where(Slice.market_id == market.id)).scalar_one()
+    return held + slices <= limits.SLICES
 
 
 def stale_rows(table: Any, market: Market, stale: Stale) -> ColumnElement[bool]:
