@@ -6,9 +6,10 @@ from datetime import datetime, timedelta
 from getpass import getpass
 from typing import Any
 
-from brandtide.runtime import catch_up, from_options, now, open_database
+from brandtide.catching_up import catch_up
+from brandtide.ranking_view import show_ranking, tell_state
+from brandtide.runtime import from_options, now, open_database
 from brandtide.terminal import figure, progress_bar, show, show_json, show_table, tell
-from brandtide.views import show_ranking, tell_state
 from service.admin.feeds import remove_feed
 from service.admin.markets import NewMarket, create_market
 from service.base.errors import Invalid, Refusal
