@@ -13,7 +13,7 @@ from service.outbound.webhooks.outbox import queue_for_all
 from service.outbound.webhooks.store import webhooks_of
 from service.records.brands import Brand, brand_key, brands_by_key
 from service.records.erasures import want_erasure
-from service.records.feeds import Feed, delete_feeds, feeds_of_brand
+from service.records.feeds import Feed, delete_feeds, feeds_of, feeds_of_brand
 from service.records.imports import Import
 from service.records.markets import Market
 from service.records.mentions import without_names
@@ -92,9 +92,12 @@ def delete_brand(session: Session, market: Market, brand: Brand, now: datetime) 
 
 
 def erase_brand(session: Session, market: Market, brand: Brand, now: datetime) -> None:
-    """Delete a brand on purpose, which also takes its names out of the record of imports."""
+    """Delete a brand on purpose, which also takes its names out of the record of imports, and of what feeds bring."""
     names = [name.name for name in brands_by_key(session, market).values() if name.main_id == brand.id]
     delete_brand(session, market, brand, now)
+    for feed in feeds_of(session, market):
+        if feed.name_id is None:  # its file names the brands
+            feed.leave_out(names)
 
     def without(value: Any) -> Any:
         if isinstance(value, dict):

@@ -55,6 +55,11 @@ def has_attributes(session: Session, market: Market) -> bool:
     return bool(session.scalar(select(exists().where(AttributeEntry.market_id == market.id))))
 
 
+def usual_spelling(name: str, value: str) -> str:
+    """Feeds give a country's code in capitals, and many exports do not."""
+    return value.upper() if name == "country" and len(value) == 2 and value.isascii() else value
+
+
 def values_by_name(where: Sequence[str]) -> dict[str, list[str]]:
     values = defaultdict(list)
     for pair in where:
@@ -73,8 +78,11 @@ def in_words(where: Sequence[str]) -> str:
 def ids_having(market: Market, where: Sequence[str]) -> list[Select[int]]:
     """Return a query for each name."""
     own = select(AttributeEntry.review_id).where(AttributeEntry.market_id == market.id)
-    wanted = values_by_name(where).items()
-    return [own.where(AttributeEntry.name == name, AttributeEntry.value.in_(values)) for name, values in wanted]
+    queries = []
+    for name, values in values_by_name(where).items():
+        spellings = {*values, *(usual_spelling(name, value) for value in values)}
+        queries.append(own.where(AttributeEntry.name == name, AttributeEntry.value.in_(spellings)))
+    return queries
 
 
 def having(session: Session, market: Market, where: Sequence[str]) -> list[ColumnElement[bool]]:

@@ -1,6 +1,7 @@
 """Feeds, which fetch a market's reviews by themselves, and the gaps that they have left."""
 
-from collections.abc import Sequence
+import hashlib
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -9,7 +10,7 @@ from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from service.base.columns import NEVER_REUSE_IDS, Table, owned_by
 from service.base.work import FAILURES_SHOWN_FROM, drop_work
-from service.records.brands import Brand, is_a_name_of
+from service.records.brands import Brand, is_a_name_of, plain_key
 from service.records.markets import Market
 
 
@@ -47,6 +48,13 @@ class Feed(Table):
     def has_stopped(self) -> bool:
         return not self.paused and (self.needs_mending or self.failures >= FAILURES_SHOWN_FROM)
 
+    def leave_out(self, names: Iterable[str]) -> None:
+        """Its file will go on holding the rows of a deleted brand. The names themselves must not be kept."""
+        self.memo = self.memo | {"left_out": sorted({*self.memo.get("left_out", ()), *map(_digest, names)})}
+
+    def leaves_out(self, name: str) -> bool:
+        return _digest(name) in self.memo.get("left_out", ())
+
 
 class Gap(Table):
     """A time whose reviews a feed could not get. It outlives the feed, as the reviews around it do."""
@@ -79,3 +87,7 @@ def delete_feeds(session: Session, feeds: Sequence[Feed]) -> None:
     for feed in feeds:
         session.delete(feed)
     session.flush()
+
+
+def _digest(name: str) -> str:
+    return hashlib.blake2b(plain_key(name).encode(), digest_size=12).hexdigest()

@@ -60,6 +60,19 @@ def test_a_countrys_first_review_does_not_turn_an_outage_into_history(embedded, 
     assert told(embedded) == ["complaints.surged"]
 
 
+def test_a_surge_in_one_of_an_apps_countries_names_it(embedded, services):
+    market = watched(embedded, services, days(NOW - DAY, 30, 1, 5), "app_store", alerts={"kinds": ["surge"]})
+    services.add("app_store", [each | {"id": f"de-{each['id']}"} for each in days(NOW, 31, 1, 5)], "1/de")
+    market.ok("PATCH", "/feeds/1", {"countries": ["US", "DE"]})
+    poll(embedded)
+    embedded.work()
+    services.add("app_store", day(NOW, 40, 5))
+    poll(embedded)
+    embedded.work()
+    [surge] = market.items("/alerts", kind="surge")
+    assert (surge["concentration"] or {}).items() >= {"attribute": "country", "value": "US"}.items()
+
+
 def test_a_files_history_is_not_sent_nor_that_of_a_brand_which_it_gains(embedded, services):
     def rows(brand, reviews):
         return [{"brand": brand, "date": each["at"].isoformat(), "rating": each["rating"]} for each in reviews]

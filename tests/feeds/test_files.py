@@ -109,3 +109,22 @@ def test_the_choices_of_an_earlier_import_are_recalled_shown_and_kept(embedded, 
         == {"scale": "0-10", "date_order": "dmy", "column": ["posted_at=when"]}
     )
     assert [each["rating"] for each in market.items("/reviews", brand="Acme")] == [5]
+
+
+def test_a_deleted_brand_stays_out_until_its_feed_is_added_anew(product, services):
+    def brands():
+        return {each["name"]: len(market.items("/reviews", brand=each["name"])) for each in market.items("/brands")}
+
+    bolts = [row | {"brand": "Bolt", "id": f"b{n}"} for n, row in enumerate(ROWS)]
+    market = fed(product, services, as_csv(ROWS[:10] + bolts[:10]))
+    market.ok("DELETE", "/brands/Bolt")
+    for rows in ([row | {"brand": "BOLT"} for row in bolts], bolts + ROWS):
+        product.work()
+        services.files["/export"] = as_csv(rows)
+        poll(product)
+        assert market.items("/imports")[0]["counts"]["deleted"] == 20
+    assert (brands(), market.get("/feeds/1")["state"]) == ({"Acme": 20}, "up_to_date")
+    market.ok("DELETE", "/feeds/1")
+    market.ok("POST", "/feeds", {"url": f"{services.url}/export"})
+    poll(product)
+    assert brands() == {"Acme": 20, "Bolt": 20}

@@ -25,7 +25,8 @@ def upload(market, name, content, **options):
         ("App Version Code,App Version Name,Device", "510,5.10,a1", {"version": "5.10"}),
         ("App Version Code,App Version Name", "510,", {"version": "510"}),
         ("Version,Territory", "5.0,NA", {"version": "5.0", "country": "NA"}),
-        ("app_version,country_code", "N/A,de", {"country": "de"}),
+        ("app_version,country_code", "N/A,de", {"country": "DE"}),
+        ("Version,Country", "rc,Peru", {"version": "rc", "country": "Peru"}),
         ("Reviewer_Nationality,author.country,User Country,OS Version", "Peru,PE,PE,17", {}),
         ("attributes.reviewerNickname,attributes.territory", "Ann,USA", {"country": "USA"}),
     ],
@@ -34,6 +35,12 @@ def test_only_a_version_and_a_country_are_taken_unasked(embedded, headers, cells
     market = embedded.market()
     market.imported(f"date,score,{headers}\n2026-05-01,4,{cells}", brand="Acme")
     assert stored(market) == [expected]
+
+
+def test_a_countrys_code_is_found_as_the_file_spelled_it(embedded):
+    market = embedded.market()
+    market.imported("date,score,country\n2026-05-01,4,de\n2026-05-02,4,DE\n2026-05-03,4,at", brand="Acme")
+    assert [len(market.items("/reviews", where=f"country:{code}")) for code in ("de", "DE")] == [2, 2]
 
 
 RECORDS = [

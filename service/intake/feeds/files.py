@@ -20,7 +20,7 @@ from sqlalchemy.orm import Session
 from service.base import limits
 from service.base.addresses import parse_url
 from service.base.database import Database
-from service.base.errors import Conflict, Refusal
+from service.base.errors import Refusal
 from service.intake.feeds.fetching import FeedError, Fetcher
 from service.intake.feeds.pages import Clock, Writing
 from service.intake.feeds.polls import after_a_call, note_failure
@@ -105,8 +105,6 @@ def _import(
     earlier, brought = set(feed.memo.get("names", ())), set[int]()
 
     def with_each_batch(session: Session, market: Market, reviews: Sequence[NewReview]) -> None:
-        if session.get(Feed, feed.id) is None:  # its brand may have gone with it, and must not come back
-            raise Conflict("The feed was removed during the import.")
         names, last_days = Names(session, market), dict[Brand, date]()
         for review in sorted(reviews, key=lambda each: market.calendar.moment(each.posted_at)):
             if name := names.find(review.brand):

@@ -9,6 +9,7 @@ from service.base.errors import Invalid
 from service.intake.imports import names
 from service.intake.imports.profiles import ColumnProfile
 from service.intake.imports.tables import NumberCell, Table
+from service.records.attributes import usual_spelling
 
 WHOLE = "attributes"  # as the field of one column of JSON, which holds them all
 PREFIX = f"{WHOLE}."
@@ -46,7 +47,9 @@ def read_value(name: str, cell: str, tidied: str, *, is_own_export: bool) -> str
     """Return the text of an attribute's cell, or an empty one for none."""
     if isinstance(cell, NumberCell):
         return cell.written or str(cell)
-    return "" if name in _USUAL and tidied.casefold() in _NO_VALUE and not is_own_export else tidied
+    if is_own_export or name not in _USUAL:
+        return tidied
+    return "" if tidied.casefold() in _NO_VALUE else usual_spelling(name, tidied)
 
 
 def doubts(table: Table, columns: Mapping[str, Sequence[ColumnProfile]]) -> Iterator[str]:

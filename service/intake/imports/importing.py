@@ -24,6 +24,7 @@ from service.intake.imports.schemas import ImportReport, describe_counts
 from service.records.brands import Names
 from service.records.copies import is_made_up
 from service.records.deleting import were_deleted
+from service.records.feeds import Feed
 from service.records.imports import AS_A_TWIN, Import, ImportRow, ImportState, as_version
 from service.records.ingest import Change, add_names, as_row, plan_changes, plan_for_twins, store_changes
 from service.records.markets import Market
@@ -163,8 +164,18 @@ def _added_by_imports(session: Session, ids: Sequence[int]) -> set[int]:
     return set(session.scalars(query) if ids else ())
 
 
+def _for_the_feed(session: Session, feed_id: int, names: Names, batch: Batch) -> Batch:
+    """A feed brings back no brand that was deleted."""
+    if (feed := session.get(Feed, feed_id)) is None:  # its brand may have gone with it
+        raise Conflict("The feed was removed during the import.")
+    kept = [bool(names.find(review.brand)) or not feed.leaves_out(review.brand) for review in batch.reviews]
+    return Batch(batch.source, list(compress(batch.numbers, kept)), list(compress(batch.reviews, kept)))
+
+
 def _store_batch(session: Session, market: Market, record: Import, batch: Batch, now: datetime) -> Counter[str]:
-    writer = ReviewWriter(session, market, now)
+    writer, rows = ReviewWriter(session, market, now), len(batch.numbers)
+    if record.feed_id and not (batch := _for_the_feed(session, record.feed_id, writer.names, batch)).numbers:
+        return Counter(deleted=rows)
     record.new_brands = [*(record.new_brands or ()), *(brand.id for brand in add_names(writer.names, batch.reviews))]
     changes, of_twins = _plan(session, market, writer.names, batch)
     slices = {*slices_with_reviews(session, market), *(change.after["slice"] for change in changes.values())}
@@ -181,7 +192,7 @@ def _store_batch(session: Session, market: Market, record: Import, batch: Batch,
     insert_rows(session.connection(), ImportRow.__table__, history)
     writer.finish()
     counts = Counter[str](change.outcome for change in changes.values())
-    counts["deleted"] = len(batch.numbers) - len(changes)
+    counts["deleted"] = rows - len(changes)
     return counts
 
 

@@ -1,7 +1,7 @@
 """Say when the reviews behind a change sit in one value of an attribute."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
 from functools import cached_property
 from itertools import chain
@@ -110,11 +110,16 @@ class Concentrations:
         reviews = Reviews(
             is_recent=np.arange(len(rows)) < len(recent),
             day=np.array(list(map(date.toordinal, days))),
-            source=np.array(_numbered(list(map(str.casefold, sources)))[1]),
+            source=np.array(_numbered(list(map(_site, sources, attributes)))[1]),
             values=np.array(numbers),
         )
         chosen = *self._chosen, in_days(Review, market, min(days), self._period[1])
         return _Loaded(chosen, np.array(ids), np.array(scores, dtype=float), names, list(values), reviews)
+
+
+def _site(source: str, attributes: Mapping[str, str] | None) -> str:
+    """A store's countries are sources of their own. Kept apart, none could be compared with another."""
+    return source.casefold().removesuffix(f" {(attributes or {}).get('country', '')}".casefold())
 
 
 def _numbered(texts: Sequence[str | None]) -> tuple[list[str], list[int]]:
