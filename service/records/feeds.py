@@ -48,6 +48,11 @@ class Feed(Table):
     def has_stopped(self) -> bool:
         return not self.paused and (self.needs_mending or self.failures >= FAILURES_SHOWN_FROM)
 
+    @property
+    def name_ids(self) -> list[int]:
+        """Of the names that its reviews come under: its own, or those that its file has held."""
+        return [self.name_id] if self.name_id else self.memo.get("names", [])
+
     def leave_out(self, names: Iterable[str]) -> None:
         """Its file will go on holding the rows of a deleted brand. The names themselves must not be kept."""
         self.memo = self.memo | {"left_out": sorted({*self.memo.get("left_out", ()), *map(_digest, names)})}
@@ -76,6 +81,12 @@ def feeds_of(session: Session, market: Market) -> Sequence[Feed]:
 
 def feeds_of_brand(session: Session, brand_id: int) -> Sequence[Feed]:
     return session.scalars(select(Feed).join(Brand).where(is_a_name_of(brand_id))).all()
+
+
+def feeds_bringing(session: Session, market: Market, brand_id: int) -> list[Feed]:
+    """Return the brand's own feeds, and those of files that hold it among others."""
+    names = set(session.scalars(select(Brand.id).where(is_a_name_of(brand_id))))
+    return [feed for feed in feeds_of(session, market) if not names.isdisjoint(feed.name_ids)]
 
 
 def gaps_of_brand(session: Session, brand_id: int) -> Sequence[Gap]:

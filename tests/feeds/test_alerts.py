@@ -3,9 +3,11 @@
 from datetime import datetime, timedelta
 
 import pytest
+from sqlalchemy import select
 
 from service.records.feeds import Gap
-from tests.harness import NOW, as_csv, simulated
+from service.results.alerts.tables import Alert
+from tests.harness import NOW, as_csv, review, simulated
 from tests.internet import URL
 from tests.stand_ins import LINKS, entry, next_turn, poll, send
 
@@ -19,6 +21,10 @@ def day(at, complaints, others=0):
 
 def days(until, count, complaints, others=0):
     return [each for ago in range(count) for each in day(until - ago * DAY, complaints, others)]
+
+
+def rows(brand, reviews):
+    return [{"brand": brand, "date": each["at"].isoformat(), "rating": each["rating"]} for each in reviews]
 
 
 def watched(product, services, history, kind="steam", **settings):
@@ -74,9 +80,6 @@ def test_a_surge_in_one_of_an_apps_countries_names_it(embedded, services):
 
 
 def test_a_files_history_is_not_sent_nor_that_of_a_brand_which_it_gains(embedded, services):
-    def rows(brand, reviews):
-        return [{"brand": brand, "date": each["at"].isoformat(), "rating": each["rating"]} for each in reviews]
-
     market, troubled = embedded.market(), [*days(NOW - DAY, 30, 1, 3), *day(NOW, 60)]
     market.ok("POST", "/webhooks", {"url": URL, "events": ["complaints"]})
     market.ok("POST", "/feeds", {"url": f"{services.url}/file"})
@@ -153,3 +156,34 @@ def test_a_surge_is_not_said_to_be_over_while_its_feed_fails(embedded, services)
     services.add("steam", days(embedded.now, 4, 40))
     poll(embedded)
     assert told(embedded) == []
+
+
+def test_nor_while_a_file_that_holds_its_brand_fails(embedded, services):
+    market, usual = embedded.market(alerts={"kinds": ["surge"]}), days(NOW - DAY, 20, 3)
+    market.ok("POST", "/webhooks", {"url": URL})
+    market.ok("POST", "/feeds", {"url": f"{services.url}/file"})
+    for reviews in (usual, usual + day(NOW, 40)):
+        services.files["/file"] = as_csv(rows("Acme", reviews))
+        poll(embedded)
+    assert told(embedded) == ["complaints.surged"]
+    services.files["/file"] = "<h1>Bad gateway</h1>"
+    poll(embedded)
+    embedded.now += 4 * DAY
+    assert (told(embedded), [each["status"] for each in market.items("/alerts")]) == ([], ["recovered"])
+
+
+def test_a_poll_that_hangs_holds_up_no_alert(embedded, services):
+    def while_it_hangs(*_):
+        market.post([review(id=str(n), brand="Acme", posted_at=NOW.isoformat(), rating=1) for n in range(40)])
+        for step in ("score", "announce") * 2:
+            embedded.now += timedelta(seconds=70)
+            embedded.run(step)
+        with embedded.db.read() as session:
+            queued.extend(session.scalars(select(Alert.told)))
+
+    market, queued = embedded.market(alerts={"kinds": ["surge"]}), []
+    market.load([review(id=each["id"], posted_at=each["at"].isoformat(), rating=1) for each in days(NOW - DAY, 20, 3)])
+    market.ok("POST", "/feeds", LINKS["steam"])
+    services.trouble = while_it_hangs
+    next_turn(embedded)
+    assert queued == ["open"]

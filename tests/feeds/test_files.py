@@ -93,6 +93,10 @@ def test_a_file_that_is_refused_says_why_until_its_options_are_mended(embedded, 
     assert ("a web page" in market.get()["detail"], market.get()["reviews"]) == (True, 20)
 
 
+def test_a_file_that_has_stopped_is_named_by_its_host(embedded, services):
+    assert "The feed for the file at 127.0.0.1 has stopped" in fed(embedded, services, "<html>").get()["detail"]
+
+
 def test_the_choices_of_an_earlier_import_are_recalled_shown_and_kept(embedded, services):
     market, new = embedded.market(), {"url": f"{services.url}/export", "brand": "Acme"}
     market.imported(

@@ -12,7 +12,7 @@ from service.outbound.webhooks.loading import PAUSE_IN_LOADING
 from service.outbound.webhooks.outbox import queue_for_all
 from service.records.brands import brand_key, brands_by_key
 from service.records.calendar import Calendar
-from service.records.feeds import Feed, feeds_of_brand
+from service.records.feeds import Feed, feeds_bringing
 from service.records.imports import is_importing
 from service.records.markets import MODEL_STEPS, Market
 from service.results.alerts.tables import Alert
@@ -44,7 +44,7 @@ def _announce(session: Session, market: Market, now: datetime) -> list[datetime]
     for alert in session.scalars(candidates.order_by(Alert.slice, Alert.id)).all():
         if not _is_news(alert, market.calendar, now):
             continue
-        for_feeds = _held_for_feeds(alert, feeds_of_brand(session, alert.brand_id), now)
+        for_feeds = _held_for_feeds(alert, feeds_bringing(session, market, alert.brand_id), now)
         if (until := max(_held_until(alert, market, works, now), importing_until, for_feeds)) > now:
             holds.append(until)
         else:
@@ -81,14 +81,11 @@ def _held_until(alert: Alert, market: Market, works: Mapping[str, Work], now: da
 
 def _held_for_feeds(alert: Alert, feeds: Sequence[Feed], now: datetime) -> datetime:
     """A feed that is catching up has only a part of the story. And one that fails makes any surge seem over."""
-    if (
-        alert.kind == "surge"
-        and alert.status == "recovered"
-        and any(feed.failures and not feed.paused for feed in feeds)
-    ):
+    is_failing = any(feed.failures and not feed.paused for feed in feeds)
+    if is_failing and (alert.kind, alert.status) == ("surge", "recovered"):
         return now + _WAIT_FOR_DRIVERS
-    is_polling = any(feed.polling_since for feed in feeds)
-    return now + _LOOK_AGAIN * (is_polling and now < alert.status_at + _WAIT_FOR_A_POLL)
+    is_halfway = any(feed.poll and feed.poll["created"] for feed in feeds)  # one that only hangs holds up nothing
+    return now + _LOOK_AGAIN * (is_halfway and now < alert.status_at + _WAIT_FOR_A_POLL)
 
 
 STEP = Step("announce", "light", _run)

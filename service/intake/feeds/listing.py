@@ -78,7 +78,7 @@ def stops_in_words(failing: Sequence[FailingFeed]) -> str:
     """Feeds mostly stop together, and for one reason."""
     by_reason = defaultdict(list)
     for feed in failing:
-        by_reason[feed.detail].append(f"{feed.brand} ({feed.name})" if feed.brand else feed.name)
+        by_reason[feed.detail].append(f"{feed.brand} ({feed.name})" if feed.brand else f"the {feed.name.lower()}")
     return " ".join(
         f"The feed for {names[0]} has stopped: {reason}"
         if len(names) == 1

@@ -121,8 +121,7 @@ def _waits_for_models(session: Session, market: Market, feed: Feed, now: datetim
     steps = (work for work in work_of(session, market.id) if work.step in (*MODEL_STEPS, "score"))
     if not any(work.wanted != work.done and not work.failures for work in steps):
         return False
-    names = [feed.name_id] if feed.name_id else feed.memo.get("names", [])
-    brands = session.scalars(select(Brand).where(Brand.id.in_(names))).all()
+    brands = session.scalars(select(Brand).where(Brand.id.in_(feed.name_ids))).all()
     return any(has_only_history(session, brand.main_id) for brand in brands)
 
 
