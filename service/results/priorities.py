@@ -1,8 +1,9 @@
 """What a brand should fix first: each topic's complaints, beside its rivals', and the stars that they cost."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import date, timedelta
+from itertools import islice
 
 import numpy as np
 from pydantic import BaseModel, Field
@@ -13,7 +14,7 @@ from model.series.costs import Costs, estimate_costs
 from service.base.bulk import in_chunks
 from service.base.paging import Page
 from service.readings.fits import Fit, Mention, live_fit, says
-from service.readings.quotes import Sentence, read_quotes, telling_sentences
+from service.readings.quotes import Quote, read_quotes, telling_sentences
 from service.readings.texts import AT_RANDOM
 from service.readings.topics import served_topics
 from service.readings.values import review_value, shown_scale
@@ -26,7 +27,8 @@ from service.results.drivers.schemas import QuoteOut
 from service.results.heat_map import recent_period, rival_ids
 from service.results.scores.topic_tallies import ALL_READ, sums_by_brand
 
-_Z, _QUOTES, _LEAST_REVIEWS, _MOST_REVIEWS = 1.96, 3, 30, 20_000
+_Z, _LEAST_REVIEWS, _MOST_REVIEWS = 1.96, 30, 20_000
+_QUOTES, _CANDIDATES = 3, 12
 
 _Only = Sequence[ColumnElement[bool]]
 
@@ -70,10 +72,10 @@ def list_priorities(session: Session, market: Market, wanted: PriorityQuery) -> 
     topics = [topic for topic in served_topics(session, market) if ours.counts[topic.id]]
     costs = _costs(session, market, fit, brand.id, period, [topic.id for topic in topics], only)
     telling = telling_sentences(session, fit, brand.id, period, -1, *only)
-    items, quoted = [], dict[int, list[Sentence]]()
+    quotes = read_quotes(session, market, [at for topic in topics for at in telling[topic.id][:_CANDIDATES]])
+    items, used = [], set[str]()
     for topic, cost, error in sorted(zip(topics, *costs, strict=True), key=lambda each: -each[1]):
-        used = {sentence for sentences in quoted.values() for sentence in sentences}
-        quoted[topic.id] = [sentence for sentence in telling[topic.id] if sentence not in used][:_QUOTES]
+        own = [quotes[at] for at in telling[topic.id][:_CANDIDATES]]
         rate, before = ours.counts[topic.id] / ours.reviews, earlier.rate(topic.id)
         items.append(
             Priority(
@@ -86,12 +88,9 @@ def list_priorities(session: Session, market: Market, wanted: PriorityQuery) -> 
                 cost_low=round(cost - _Z * error, 4),
                 cost_high=round(cost + _Z * error, 4),
                 trend=None if before is None else round(rate - before, 4),
-                quotes=[],
+                quotes=[QuoteOut.of(quote) for quote in islice(_unused(own, used), _QUOTES)],
             )
         )
-    quotes = read_quotes(session, market, [sentence for sentences in quoted.values() for sentence in sentences])
-    for item in items:
-        item.quotes = [QuoteOut.of(quotes[at]) for at in quoted[item.topic]]
     since, last = map(market.calendar.label, period)
     has_verdicts = live_fit(session, market, "reader") is not None
     return Priorities(
@@ -110,6 +109,14 @@ class _Complaints:
 
     def rate(self, topic_id: int) -> float | None:
         return round(self.counts[topic_id] / self.reviews, 4) if self.reviews >= _LEAST_REVIEWS else None
+
+
+def _unused(quotes: Iterable[Quote], used: set[str]) -> Iterator[Quote]:
+    """Several reviews may have the same words."""
+    for quote in quotes:
+        if (words := quote.text.casefold()) not in used:
+            used.add(words)
+            yield quote
 
 
 def _before(market: Market, period: Period) -> Period:

@@ -212,7 +212,7 @@ def test_priorities_put_the_planted_fault_first_and_each_count_leads_to_its_revi
     found = market.get("/priorities", brand="Cinderpot", rivals=["Aurelio", "Emberly"], **period)
     first, quotes = (
         found["items"][0],
-        [(each["id"], each["text"]) for item in found["items"] for each in item["quotes"]],
+        [each["text"] for item in found["items"] for each in item["quotes"]],
     )
     assert (first["topic"], len(first["quotes"]), len(set(quotes))) == (market.topic_with("lid")["id"], 3, len(quotes))
     assert 0 < first["cost_low"] < first["cost"] < first["cost_high"]
