@@ -130,6 +130,9 @@ def _add_import_options(parser: ArgumentParser) -> None:
     new.add_argument("--timezone", metavar="ZONE", help="default: UTC")
     files = parser.add_argument_group("the files")
     files.add_argument("--scale", metavar="LOW-HIGH", help="their ratings' (default: the market's, or 1-5)")
+    files.add_argument(
+        "--table", type=_text, metavar="NAME", help="take only this file of a zip, or sheet of a workbook"
+    )
     files.add_argument("--brand", type=_text, metavar="NAME", help="the brand of every row")
     files.add_argument("--source", type=_text, metavar="NAME", help="the source of every row")
     files.add_argument(

@@ -54,8 +54,8 @@ def _pages_with_the_form(request: Request) -> Iterator[str]:
         yield f"{came_from.path}?{came_from.query}".removesuffix("?")
     if request.method == "POST" or request.url.query:
         yield path
-    while request.method == "POST" and (path := path.rpartition("/")[0]):
-        yield path
+    while request.method == "POST" and path:
+        yield (path := path.rpartition("/")[0]) or "/"
 
 
 async def _open(request: Request, address: str, refused: Refused) -> bytes | None:

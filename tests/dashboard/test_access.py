@@ -1,5 +1,6 @@
 """Signing in, scopes and forgery, without a browser."""
 
+import html
 import re
 from datetime import timedelta
 
@@ -101,11 +102,8 @@ def test_a_refused_topic_keeps_its_form_and_hidden_topics_can_be_reached(embedde
     assert [define(phrases=phrases).status_code for phrases in (" , ", "word " * 20, "x" * 300)] == [422] * 3
     assert define(phrases="refund", save="true").status_code == 303
     twice = define(phrases="receipt", save="true")
-    assert (twice.status_code, "Another topic is named" in twice.text, 'value="receipt"' in twice.text) == (
-        409,
-        True,
-        True,
-    )
+    assert (twice.status_code, "Another topic is named" in twice.text) == (409, True)
+    assert '["phrases", "receipt"]' in html.unescape(twice.text)  # for the page's script to put back
 
     reader = browser(embedded, new_key(embedded, "read"))
     assert not any(

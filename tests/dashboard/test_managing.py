@@ -1,6 +1,8 @@
 """Dropping files, and changing or deleting things, without the command line."""
 
+import io
 import re
+import zipfile
 
 from playwright.sync_api import expect
 
@@ -109,7 +111,7 @@ def test_a_market_is_changed_renamed_and_deleted(page, served, audit):
 
 def test_a_key_is_shown_once_and_revoked(page, served, audit):
     served.market("ours"), served.market("theirs")
-    page.goto("/keys")
+    press(page, "Keys", "link")
     page.get_by_label("Name", exact=True).fill("Agency")
     page.get_by_label("Only some markets").check()
     page.get_by_role("checkbox", name="ours").check()
@@ -127,3 +129,27 @@ def test_a_key_is_shown_once_and_revoked(page, served, audit):
     assert (status("ours"), status("theirs")) == (200, 403)
     press(page, "Revoke the key")
     assert status("ours") == 401
+
+
+def test_the_tables_of_an_archive_get_brands_of_their_own_which_are_remembered(page, served):
+    def archive(name, *files):
+        with zipfile.ZipFile(packed := io.BytesIO(), "w") as zipped:
+            for file in files:
+                zipped.writestr(file["name"], file["buffer"])
+        [card] = drop(page, {"name": name, "mimeType": "application/zip", "buffer": packed.getvalue()})
+        card.get_by_role("button", name="Give each its own brand").click()
+        return [page.locator("#files").get_by_role("group", name=f"{name}: {file['name']}") for file in files]
+
+    market = served.market("archive", rating_scale=[1, 10])
+    page.goto("/markets/archive/imports")
+    one, two = archive("all-2026-05-08.zip", export("shop.csv", 1, 2, 3), export("mall.csv", 4))
+    type_in(one, "Brand of every row", "Acme")
+    type_in(two, "Brand of every row", "Bolt")
+    page.get_by_role("button", name="Import 2 files").click()
+    expect(page.get_by_role("link", name="Undo")).to_have_count(2)
+    assert counts(market) == {"Acme": 3, "Bolt": 1}
+
+    one, two = archive("all-2026-05-15.zip", export("shop.csv", 3, 5), export("mall.csv", 6))
+    expect(one).to_contain_text("1 new, 0 changed, 1 already stored")
+    expect(two.get_by_label("Brand of every row")).to_have_value("Bolt")
+    assert "no table of reviews named 'x'" in market.upload([review()], table="x").json()["detail"]

@@ -8,6 +8,7 @@ import pytest
 from sqlalchemy import select
 
 from service.base.work import want
+from service.outbound.webhooks import bodies
 from service.outbound.webhooks.chat import slack_message, teams_message
 from service.outbound.webhooks.messages import Message, Paragraph
 from service.outbound.webhooks.tables import Delivery, Webhook
@@ -155,3 +156,16 @@ def test_a_long_brief_is_cut_to_the_chats_limits_and_says_so(text, count):
     assert len(slack_message(message)["blocks"]) <= 50
     for body in (json.dumps(form(message), ensure_ascii=False) for form in (slack_message, teams_message)):
         assert (len(body.encode()) < 28_000, "The rest did not fit" in body) == (True, True)
+
+
+def test_a_brief_that_cannot_be_written_holds_back_no_other_message_and_is_tried_again(embedded, monkeypatch):
+    market = subscribed(embedded)
+    with monkeypatch.context() as patch:
+        patch.setattr(bodies, "write_brief", lambda *_: 1 / 0)
+        market.ok("POST", "/webhooks/1/digest")
+        market.ok("POST", "/webhooks/1/test")
+        assert [event["type"] for event in embedded.wait(minutes=1)] == ["webhook.test"]
+    [attempt] = market.items("/webhooks/1/deliveries")[1]["attempts"]
+    assert "could not write" in attempt["detail"]
+    assert market.get()["failing_webhooks"] == []
+    assert [event["type"] for event in embedded.wait(minutes=1)] == ["digest.weekly"]

@@ -67,6 +67,13 @@ def test_an_outage_is_told_on_its_day_and_its_end_too_whatever_the_slice(product
     assert told(product, days=3) + told(product) == ["complaints.recovered"]
 
 
+def test_a_surge_of_several_days_names_its_peak(embedded):
+    market = embedded.market().load([*disliked(), *day(2, 30), *day(1, 70), *day(0, 20)])
+    [alert] = market.items("/alerts", kind="surge")
+    assert (alert["first_day"], alert["peak_day"], alert["peak_count"]) == ("2026-07-13", "2026-07-14", 70)
+    assert "The peak was 70, on 14 Jul 2026." in str(market.get("/brief"))
+
+
 def test_a_second_outage_is_told_while_the_first_is_open(embedded):
     market = watched(embedded, [*disliked(), *day(1, 25)])
     assert [each["status"] for each in market.items("/alerts")] == ["open"]

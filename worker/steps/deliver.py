@@ -1,5 +1,6 @@
 """Make one attempt at one webhook's oldest due delivery. Delivery is at least once."""
 
+import logging
 from datetime import datetime, timedelta
 
 from sqlalchemy.orm import Session
@@ -19,6 +20,9 @@ from worker.jobs import Job, Step
 LEASE = timedelta(seconds=SECONDS_ALLOWED + 10)
 _ATTEMPTS_KEPT = 50
 _LOOK_AGAIN = timedelta(seconds=5)
+_NOT_WRITTEN = "brandtide could not write this message, and its log says why."
+
+log = logging.getLogger(__name__)
 
 
 def _run(job: Job) -> None:
@@ -31,9 +35,9 @@ def _run(job: Job) -> None:
             job.due_at = delivery.next_attempt_at
             return
         is_held = delivery.is_digest and holds_digest(session, job.market, delivery.created_at, job.now)
-        body = None if is_held else write_body(session, webhook, delivery, job.now)
+        body = None if is_held else _written(session, webhook, delivery, job.now)
     if body is None:
-        _put_off(job, delivery.id)
+        _put_off(job, delivery.id, has_failed=not is_held)
         return
     parcel = Parcel(webhook.url, signed_headers(webhook, delivery.message_id, body, job.now), body)
     reply = (job.worker.mailer if webhook.format == "email" else job.worker.courier).send(parcel)
@@ -52,11 +56,22 @@ def _run(job: Job) -> None:
             _come_back(job, session, webhook)
 
 
-def _put_off(job: Job, delivery_id: int) -> None:
-    """This counts as no attempt, and lets the webhook's other deliveries pass."""
+def _written(session: Session, webhook: Webhook, delivery: Delivery, now: datetime) -> bytes | None:
+    """A fault in one message must not fail the step, which would hold back all the webhook's others."""
+    try:
+        return write_body(session, webhook, delivery, now)
+    except Exception:
+        log.exception("The message %s could not be written.", delivery.message_id)
+        return None
+
+
+def _put_off(job: Job, delivery_id: int, *, has_failed: bool) -> None:
+    """Let the webhook's other deliveries pass. The receiver is not at fault, so the webhook has no failure."""
     with job.db.write() as session:
         if webhook := session.get(Webhook, job.work.subject, with_for_update=True):
-            if (delivery := session.get(Delivery, delivery_id)) and delivery.status == "pending":
+            if has_failed:
+                _record(session, delivery_id, Reply(None, _NOT_WRITTEN), Failure("retry", _NOT_WRITTEN), job.now)
+            elif (delivery := session.get(Delivery, delivery_id)) and delivery.status == "pending":
                 delivery.next_attempt_at = job.now + _LOOK_AGAIN
             _come_back(job, session, webhook)
 

@@ -13,13 +13,15 @@ class Card {
   outcome = "reading";
   #latest = 0;
 
-  constructor(file) {
-    this.file = file;
+  /** With `table`, it stands for that one of an archive's files or a workbook's sheets. */
+  constructor(file, table = "") {
+    [this.file, this.table] = [file, table];
     this.form = template.content.firstElementChild.cloneNode(true);
-    this.form.querySelector("legend").textContent = file.name;
+    this.form.querySelector("legend").textContent = table ? `${file.name}: ${table}` : file.name;
     this.form.addEventListener("submit", (event) => event.preventDefault());
     this.form.addEventListener("change", () => this.send(this.choices));
     this.part("share").firstElementChild.addEventListener("click", () => this.#share());
+    this.part("summary").addEventListener("click", ({ target }) => target.dataset.tables && this.#split(JSON.parse(target.dataset.tables)));
   }
 
   part(name) {
@@ -34,7 +36,7 @@ class Card {
     const turn = ++this.#latest;
     const body = new FormData();
     body.append("file", this.file);
-    const query = new URLSearchParams([...choices, ["dry_run", dryRun]]);
+    const query = new URLSearchParams([...choices, ["table", this.table], ["dry_run", dryRun]]);
     this.form.ariaBusy = true;
     const page = await request(`${upload.dataset.url}?${query}`, { method: "POST", body, headers: { "X-CSRF-Token": upload.dataset.csrf } })
       .then(async (reply) => new DOMParser().parseFromString(await reply.text(), "text/html"))
@@ -68,6 +70,13 @@ class Card {
 
   #fill(choices) {
     for (const [name, value] of choices) if (name !== "column") this.form.elements[name].value = value;
+  }
+
+  #split(tables) {
+    const parts = tables.map((table) => new Card(this.file, table));
+    cards.splice(cards.indexOf(this), 1, ...parts);
+    this.form.replaceWith(...parts.map((card) => card.form));
+    begin(parts);
   }
 
   #share() {
@@ -105,14 +114,18 @@ async function store() {
   if (withOutcome("stored").length) followStatus();
 }
 
+function begin(fresh) {
+  showButtons();
+  for (const card of fresh) card.send([["recall", true]]);
+}
+
 function tryFiles(files) {
   if (!files.length) return;
   cards = [...files].map((file) => new Card(file));
   picker.value = ""; // so that the same file can be chosen again
   list.replaceChildren(...cards.map((card) => card.form));
   list.hidden = false;
-  showButtons();
-  for (const card of cards) card.send([["recall", true]]);
+  begin(cards);
 }
 
 if (upload) {

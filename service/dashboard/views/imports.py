@@ -38,16 +38,23 @@ def import_files(
     market: str, visit: Ingester, files: Annotated[list[File], Depends(uploaded_files, scope="function")]
 ) -> Response:
     """A refusal is answered as a report is, with the form that may settle it. `recall` asks for a file's first try."""
-    query, outcome = visit.request.query_params, dict[str, Any](report=None, refusal=None, headers=[], columns={})
+    query, outcome = (
+        visit.request.query_params,
+        dict[str, Any](report=None, refusal=None, headers=[], columns={}, tables=[]),
+    )
     asked: dict[str, Any] = {**query, "column": query.getlist("column")}
     with visit.db.read() as session:
         found = get_market(session, market)
-    if recalled := recall_choices(visit.db, found, files[0]) if asked.pop("recall", None) else None:
+    recalled = recall_choices(visit.db, found, files[0], query.get("table")) if asked.pop("recall", None) else None
+    if recalled:
         asked |= recalled.options | {"dry_run": True}
     try:
         options = ImportOptions.model_validate(asked)
         report = importing.import_files(visit.db, found, files, options, visit.request.app.state.clock)
-        outcome |= {"report": report, "headers": report.files[0].headers, "columns": report.files[0].columns}
+        outcome |= report.files[0].model_dump(include={"headers", "columns"}) | {
+            "report": report,
+            "tables": report.tables,
+        }
     except ValidationError as error:
         outcome["refusal"] = explain(error.errors())
     except Refusal as error:

@@ -1,32 +1,70 @@
+"""The first page and the Brief, which tell of one subject in the same sentences."""
+
+from functools import partial
+from typing import Any
+
 from fastapi import Response
 
-from service.dashboard.briefing import chosen_subject, history, line_link, scores_with_alerts
-from service.dashboard.charts import rank_chart
+from service.base.paging import EVERYTHING
+from service.dashboard.alert_links import alert_link
+from service.dashboard.charts import rank_chart, score_chart
 from service.dashboard.choice import Asked, Choice
-from service.dashboard.market_view import viewing
+from service.dashboard.market_view import MarketView, viewing
 from service.dashboard.pages import page_router
 from service.dashboard.visits import Reader
-from service.results.brief.writing import brief_on
+from service.results.alerts.listing import describe_alert, get_alert, list_alerts
+from service.results.brief.schemas import BriefChoice, Line
+from service.results.brief.subject import Subject
+from service.results.brief.writing import brief_on, subject_of
+from service.results.scores.listing import list_rankings
 
 router = page_router("/markets/{market}")
+
+_SLICES, _BRANDS = 36, 5  # that a chart shows, unless others are chosen
 
 
 @router.get("")
 def show_overview(market: str, asked: Asked, visit: Reader) -> Response:
     with viewing(visit, market) as view:
-        if not (subject := chosen_subject(view, asked)):
+        if not (subject := _subject(view, asked)):
             return view.render_empty()
-        asked.brand = subject.brand
-        choice = Choice.of(view, asked, slices=36, brands=5)
-        rows, compared = history(view, choice), subject.compared
+        shared, compared = _shared(view, asked, subject), subject.compared
         return view.render(
             "overview",
-            choice=choice,
             brief=brief_on(subject, ("standing", "news", "priorities")),
-            line_link=line_link,
             places=[place for place in subject.places if not compared or place.ranking.brand in compared],
             fairness=subject.fairness,
-            history=rows,
-            scores=scores_with_alerts(view, choice, rows),
-            ranks=rank_chart(view, choice, rows),
+            ranks=rank_chart(view, shared["choice"], shared["history"]),
+            **shared,
         )
+
+
+@router.get("/brief")
+def show_brief(market: str, asked: Asked, visit: Reader) -> Response:
+    with viewing(visit, market) as view:
+        if not (subject := _subject(view, asked)):
+            return view.render_empty()
+        return view.render("brief", brief=brief_on(subject), **_shared(view, asked, subject))
+
+
+def _subject(view: MarketView, asked: Asked) -> Subject | None:
+    choice = BriefChoice(brand=asked.brand, rivals=asked.rival, since=asked.since, slice=asked.slice)
+    return subject_of(view.session, view.market, choice, view.now)
+
+
+def _shared(view: MarketView, asked: Asked, subject: Subject) -> dict[str, Any]:
+    """Only score alerts are marked on the chart: the other kinds say nothing of its lines."""
+    session, market = view.session, view.market
+    choice = Choice.of(view, asked.model_copy(update={"brand": subject.brand}), slices=_SLICES, brands=_BRANDS)
+    period = market.calendar.period(choice.first, choice.last)
+    history = list_rankings(session, market, period, EVERYTHING, view.now, brands=choice.shown).items
+    moves = list_alerts(session, market, choice.shown, None, EVERYTHING, view.now, "score", raised=period).items
+    scores = score_chart(view, choice, history, moves)
+    return {"choice": choice, "history": history, "scores": scores, "line_link": partial(_line_link, view)}
+
+
+def _line_link(view: MarketView, line: Line) -> str | None:
+    if line.alert:
+        alert = get_alert(view.session, view.market, line.alert)
+        return alert_link(view, describe_alert(view.session, view.market, alert, view.now))
+    return view.link("reviews", **line.reviews) if line.reviews else None

@@ -3,11 +3,11 @@
 from typing import Annotated, Literal
 
 from fastapi import Form, Response
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from service.admin import topics as editing
 from service.admin.topics import NewTopic, PhrasesToTry, TopicChange
-from service.base.errors import Conflict, Invalid, explain
+from service.base.errors import Invalid
 from service.dashboard.market_view import market_url, viewing
 from service.dashboard.pages import page_router, see_other
 from service.dashboard.visits import Admin, Reader, Visit
@@ -42,7 +42,7 @@ def show_settings(market: str, visit: Reader) -> Response:
 def start_defining(market: str, visit: Admin, topic: int | None = None) -> Response:
     with viewing(visit, market) as view:
         if topic is None:
-            return view.render("topic_definition", draft=_Draft(), preview=None, refusal=None)
+            return view.render("topic_definition", draft=_Draft(), preview=None)
         found = pick_topic(current_topics(view.session, view.market), topic)
         if not found.phrases:
             raise Invalid("Only a defined topic has phrases. Define one, and merge this one into it.")
@@ -52,16 +52,9 @@ def start_defining(market: str, visit: Admin, topic: int | None = None) -> Respo
 
 @router.post("/define")
 def preview_or_save(market: str, draft: Annotated[_Draft, Form()], visit: Admin) -> Response:
-    try:
-        if not draft.listed:
-            raise Invalid("Give at least one phrase.")
-        return _save(market, draft, visit) if draft.save else _preview(market, draft, visit)
-    except ValidationError as error:
-        status, refusal = Invalid.status, explain(error.errors())
-    except (Invalid, Conflict) as error:
-        status, refusal = error.status, str(error)
-    with viewing(visit, market) as view:
-        return view.render("topic_definition", status, draft=draft, preview=None, refusal=refusal)
+    if not draft.listed:
+        raise Invalid("Give at least one phrase.")
+    return _save(market, draft, visit) if draft.save else _preview(market, draft, visit)
 
 
 @router.post("/merge")
@@ -87,7 +80,7 @@ def _preview(market: str, draft: _Draft, visit: Visit) -> Response:
     with viewing(visit, market) as view:
         editing.check_phrases(view.market, phrases)
         preview = preview_topic(view.session, view.market, phrases)
-        return view.render("topic_definition", draft=draft, preview=preview, refusal=None)
+        return view.render("topic_definition", draft=draft, preview=preview)
 
 
 def _save(market: str, draft: _Draft, visit: Visit) -> Response:

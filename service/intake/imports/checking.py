@@ -56,11 +56,14 @@ class CheckedFiles:
 
     def check(self, on_progress: OnProgress) -> ImportReport:
         """Account for every row. Raises a Refusal if a file is unreadable or would overwrite other reviews."""
-        report = self._map_columns()
+        report = ImportReport()
         try:
+            self._map_columns(report)
             return self._account(report, on_progress)
         except Refusal as error:
-            error.details = report.files[0].model_dump(include={"headers", "columns"})
+            if report.files and not error.details:
+                error.details = report.files[0].model_dump(include={"headers", "columns"})
+            error.details |= {"tables": report.tables} if report.tables else {}
             raise
 
     def batches(self) -> Iterator[Batch]:
@@ -69,9 +72,10 @@ class CheckedFiles:
             for numbers, reviews in _batches(ParsedReviews(source.table, source.parser, checker)):
                 yield Batch(source, numbers, self._on_market_scale(reviews))
 
-    def _map_columns(self) -> ImportReport:
-        report = ImportReport()
-        for table in read_tables(self._files, self._options, report.notes):
+    def _map_columns(self, report: ImportReport) -> None:
+        tables = list(read_tables(self._files, self._options, report.notes))
+        report.tables = [table.part for table in tables if table.part]
+        for table in tables:
             with blaming(table.name):
                 parser = RowParser(table, self._options, self._scale, self.market.calendar.zone)
             with self._db.read() as session:
@@ -82,7 +86,6 @@ class CheckedFiles:
                 FileReport(name=table.name, headers=table.headers, columns=columns, notes=table.notes + layout.notes)
             )
             report.read += layout.rows
-        return report
 
     def _account(self, report: ImportReport, on_progress: OnProgress) -> ImportReport:
         zone, checker, clashes = self.market.calendar.zone, self._checker(), IdClashes()

@@ -21,12 +21,24 @@ def read_tables(files: Sequence[File], options: ImportOptions, notes: list[str])
             if not (members := unpack(given, notes)):
                 raise Invalid("it holds no CSV, JSON, Parquet or workbook file")
         tables = []
-        for file in members:
+        for file in (file for file in members if _may_hold(_part(file.name, given), options.table)):
             with blaming(file.name):
-                tables += [(_digested(table, file), any(table.rows())) for table in _tables(file, options, notes)]
+                found = (replace(table, part=_part(table.name, given)) for table in _tables(file, options, notes))
+                chosen = (table for table in found if options.table in (None, table.part))
+                tables += [(_digested(table, file), any(table.rows())) for table in chosen]
+        if not tables:
+            raise Invalid(f"Cannot import {given.name}: it holds no table of reviews named {options.table!r}.")
         wanted = [table for table, has_rows in tables if has_rows] or [table for table, _ in tables]
         notes += [f"{table.name} has no rows." for table, _ in tables if table not in wanted]
         yield from wanted
+
+
+def _part(name: str, given: File) -> str:
+    return name.removeprefix(given.name).removeprefix(": ")
+
+
+def _may_hold(part: str, wanted: str | None) -> bool:
+    return wanted is None or not part or f"{wanted}: ".startswith(f"{part}: ")
 
 
 def _tables(file: File, options: ImportOptions, notes: list[str]) -> list[Table]:

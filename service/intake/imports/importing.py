@@ -74,7 +74,8 @@ class _Run:
     @contextmanager
     def recorded(self, files: Sequence[File], options: ImportOptions) -> Iterator[None]:
         with self._db.write() as session:
-            record = Import(market_id=lock_same_market(session, self._market).id, files=[file.name for file in files])
+            names = [options.name_of(file.name) for file in files]
+            record = Import(market_id=lock_same_market(session, self._market).id, files=names)
             record.options, record.new_brands = options.model_dump(mode="json", exclude_defaults=True), []
             record.state, record.progress = "checking", 0
             record.started_at = record.heard_at = self._clock()

@@ -21,6 +21,7 @@ class ImportOptions(BaseModel):
     model_config = ConfigDict(extra="forbid")  # a misspelt dry_run must not store anything
 
     dry_run: bool = Field(default=False, description="Report what would be read, and store nothing.")
+    table: Title | None = Field(default=None, description="Take only this file of an archive, or sheet of a workbook.")
     brand: Name | None = Field(default=None, description="Of every row.")
     source: Name | None = Field(default=None, description="Of every row.")
     scale: str | None = Field(default=None, description="The files' own, as in 1-10. By default the market's.")
@@ -62,6 +63,9 @@ class ImportOptions(BaseModel):
             return given and io.TextIOWrapper(io.BytesIO(), given).encoding
         except LookupError:
             raise ValueError(f"{given!r} is not known") from None
+
+    def name_of(self, file: str) -> str:
+        return f"{file}: {self.table}" if self.table else file
 
     @cached_property
     def rating_scale(self) -> Scale | None:

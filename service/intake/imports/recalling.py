@@ -36,7 +36,7 @@ def headers_digest(tables: Iterable[Sequence[str]]) -> bytes:
     return hashlib.sha256(repr(sorted(set(map(tuple, tables)))).encode()).digest()
 
 
-def recall_choices(db: Database, market: Market, file: File) -> Recalled | None:
+def recall_choices(db: Database, market: Market, file: File, table: str | None) -> Recalled | None:
     done = select(Import).where(
         Import.market_id == market.id, Import.state == "done", Import.headers_digest.is_not(None)
     )
@@ -47,9 +47,10 @@ def recall_choices(db: Database, market: Market, file: File) -> Recalled | None:
     # A known encoding is only a last resort: it would garble a file that has since become UTF-8.
     for encoding in dict.fromkeys([None, *(_option(each, "encoding") for each in earlier)]):
         with suppress(Invalid):
-            digest = headers_digest(each.headers for each in read_tables([file], ImportOptions(encoding=encoding), []))
+            options = ImportOptions(table=table, encoding=encoding)
+            digest = headers_digest(each.headers for each in read_tables([file], options, []))
             if alike := [each for each in earlier if each.headers_digest == digest]:
-                return _choices(file.name, alike, names, encoding)
+                return _choices(options.name_of(file.name), alike, names, encoding)
     return None
 
 
@@ -62,7 +63,7 @@ def _choices(name: str, alike: Sequence[Import], names: Names, encoding: str | N
     record = (own or alike)[0]
     is_sure = record.id in brands and len({brands[each.id].main_id for each in own if each.id in brands}) == 1
     brand = names.by_id[brands[record.id].name_id].name if is_sure else None
-    options = (record.options or {}) | {"brand": brand, "encoding": encoding}
+    options = (record.options or {}) | {"table": None, "brand": brand, "encoding": encoding}
     given = {option: value for option, value in options.items() if value}
     return Recalled(given, record.files[0], record.started_at) if given else None
 

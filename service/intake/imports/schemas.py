@@ -40,6 +40,7 @@ class ImportReport(BaseModel):
     accepted: int = 0
     rejected: list[RejectedRow] = []
     files: list[FileReport] = []
+    tables: list[str] = Field(default=[], description="Within archives and workbooks. The option `table` takes one.")
     notes: list[str] = Field(default=[], description="What was left out, and which brands may be one.")
     first_date: date | None = None
     last_date: date | None = None

@@ -24,6 +24,7 @@ class Table:
     rows: Callable[[], Iterator[Row]]
     is_csv: bool = False
     notes: list[str] = field(default_factory=list)
+    part: str = ""  # its name within an archive or a workbook
     digest: int = 0  # the same whenever the same bytes are read, with whatever options
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from service.base.columns import sum_of
 from service.records.markets import Market
 from service.records.reviews import in_days
 from service.results.scores.day_tallies import DayTally
@@ -27,3 +28,11 @@ def mean_values(
         "level_before": round(level, 4),
         "from_text": 2 * rated < reviews,
     }
+
+
+def peak_of(session: Session, market: Market, brand_id: int, counted: str, first: date, last: date) -> dict[str, Any]:
+    """Return an alert's fields that say on which of these days most were counted."""
+    count = sum_of(getattr(DayTally, counted))
+    own = DayTally.market_id == market.id, DayTally.brand_id == brand_id, in_days(DayTally, market, first, last)
+    days = select(DayTally.day.label("peak_day"), count.label("peak_count")).where(*own).group_by(DayTally.day)
+    return dict(session.execute(days.order_by(count.desc(), DayTally.day).limit(1)).mappings().first() or {})

@@ -14,6 +14,7 @@ from service.records.alert_settings import AlertSettings, alert_settings
 from service.records.brands import Brand, find_name, get_brand
 from service.records.calendar import Period
 from service.records.markets import AlertKind, Market
+from service.results.alerts.days import peak_of
 from service.results.alerts.detection import Finding, detect
 from service.results.alerts.schemas import AlertOut, IncidentOut
 from service.results.alerts.tables import Alert, Status
@@ -92,6 +93,9 @@ def replay(session: Session, market: Market, change: AlertSettings, now: datetim
 
 def _describe(session: Session, market: Market, incident: Alert | Finding, now: datetime) -> IncidentOut:
     calendar, scale = market.calendar, shown_scale(session, market)
+    peak = {}
+    if incident.counted and incident.until and incident.until > incident.since:
+        peak = peak_of(session, market, incident.brand_id, incident.counted, incident.since, incident.until)
     return IncidentOut(
         brand=session.get_one(Brand, incident.brand_id).name,
         rating_change=round(incident.change * scale.radius, 4),
@@ -103,6 +107,7 @@ def _describe(session: Session, market: Market, incident: Alert | Finding, now: 
         topic_name=session.get_one(Topic, (market.id, incident.topic_id)).name if incident.topic_id else None,
         first_day=incident.since if incident.day else None,
         last_day=incident.until if incident.day else None,
+        **peak,
         **{name: calendar.label(getattr(incident, name)) for name in _SLICES},
         **{name: getattr(incident, name) for name in _AS_STORED},
     )

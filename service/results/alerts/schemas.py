@@ -33,6 +33,8 @@ class IncidentOut(BaseModel):
     day: date | None = Field(default=None, description="On which a surge was first detectable.")
     first_day: date | None = Field(default=None, description="With `last_day`, bounds the days that a surge counts.")
     last_day: date | None = None
+    peak_day: date | None = Field(default=None, description="Of a surge of several days, the one with the most.")
+    peak_count: int | None = None
     topic: int | None = Field(default=None, description="Of a topic alert. It is also its first driver.")
     topic_name: str | None = None
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from service.base.words import days, period
+from service.base.words import day, days, period
 from service.records.scale import Scale
 from service.results.alerts.schemas import AlertOut, IncidentOut
 from service.results.alerts.tables import Status
@@ -89,7 +89,8 @@ def counts_of(alert: IncidentOut, *, dated: bool = True) -> str:
     noun = {"praise": "reviews in praise", "copies": "copies of other reviews"}.get(alert.counted or "", "complaints")
     expected = "under 1" if usual < 0.95 else f"{usual:,.0f}"
     when = f" {days(alert.first_day, alert.last_day)}{so_far}" if dated and alert.first_day and alert.last_day else ""
-    return f"{count:,} {noun}{when}, where {expected} is usual.{_REMARKS.get(alert.counted or '', '')}"
+    peak = f" The peak was {alert.peak_count:,}, on {day(alert.peak_day)}." if alert.peak_day else ""
+    return f"{count:,} {noun}{when}, where {expected} is usual.{peak}{_REMARKS.get(alert.counted or '', '')}"
 
 
 def shares_of(alert: AlertOut) -> str:

@@ -88,8 +88,8 @@ def list_tags(session: Session, market: Market, subject: Subject, paging: Paging
     set_id, chosen = _live_set(session, market), [Review.market_id == market.id]
     if subject.brand is not None:
         chosen.append(Review.brand_id == find_name(session, market, subject.brand).main_id)
-    if subject.product is not None:
-        brands_with_product(session, market, subject.product)  # refuses an unknown one
+    owners = [] if subject.product is None else brands_with_product(session, market, subject.product)
+    if owners:
         chosen.append(Review.product == subject.product)
     uses = (
         select(Phrase.text, Phrase.topic, func.count())
@@ -112,7 +112,12 @@ def list_tags(session: Session, market: Market, subject: Subject, paging: Paging
         TagOut(phrase=phrase, reviews=reviews, sentiment=mean and round(mean, 4))
         for phrase, reviews, mean in session.execute(figures.order_by(func.count().desc(), Phrase.text))
     ]
-    return findings(session, items, analyses_of(session, market).get("tags"), paging)
+    page = findings(session, items, analyses_of(session, market).get("tags"), paging)
+    if len(owners) > 1 and subject.brand is None and not page.detail:
+        page.detail = (
+            f"{len(owners)} brands have a product of this name, and these tags are of all. Give the brand."
+        )
+    return page
 
 
 def has_tag(session: Session, market: Market, phrase: str) -> ColumnElement[bool]:
