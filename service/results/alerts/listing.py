@@ -94,7 +94,7 @@ def replay(session: Session, market: Market, change: AlertSettings, now: datetim
 def _describe(session: Session, market: Market, incident: Alert | Finding, now: datetime) -> IncidentOut:
     calendar, scale = market.calendar, shown_scale(session, market)
     peak = {}
-    if incident.counted and incident.until and incident.until > incident.since:
+    if incident.kind == "surge" and incident.counted and incident.until and incident.until > incident.since:
         peak = peak_of(session, market, incident.brand_id, incident.counted, incident.since, incident.until)
     return IncidentOut(
         brand=session.get_one(Brand, incident.brand_id).name,
