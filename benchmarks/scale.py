@@ -14,10 +14,9 @@ from collections.abc import Iterable, Iterator
 from datetime import timedelta
 from functools import partial
 from itertools import accumulate, chain, islice, product
-from statistics import median, quantiles
+from statistics import quantiles
 from typing import Any
 
-from playwright.sync_api import Page
 from sqlalchemy import func, select, text
 
 from benchmarks.service import Service, serving
@@ -44,21 +43,6 @@ _READS = {
     "a brand's scores": ("scores", {"brand": "Brand 7", "limit": "1000"}),
     "topics": ("topics", {}),
     "a page of reviews": ("reviews", {}),
-}
-_VISITS = 5
-_VIEWS = {
-    "overview": "?brand=Brand 7",
-    "alerts": "/alerts",
-    "alert settings": "/alerts/settings",
-    "why": "/why",
-    "a topic": "/topics",
-    "the heat map": "/heat-map",
-    "reviews": "/reviews",
-    "a topic's reviews": "/reviews?topic=1",
-    "a word's reviews": "/reviews?term=leak",
-    "a search": "/reviews?q=lid",
-    "a search that finds nothing": "/reviews?q=zzzz",
-    "a brief": "/brief",
 }
 
 
@@ -135,13 +119,6 @@ class Trial:
             ]
             self.figures[f"p95 of {label}{when}, ms"] = 1000 * quantiles(seconds, n=20)[-1]
 
-    def time_views(self) -> None:
-        """Time each page in Chromium, until its charts are drawn."""
-        with self._service.browsing() as page:
-            for label, path in _VIEWS.items():
-                seconds = [timed(partial(_open, page, f"/markets/{self._name}{path}"))[0] for _ in range(_VISITS)]
-                self.figures[f"Dashboard: {label}, ms"] = 1000 * median(seconds)
-
     def begin_a_rebuild(self) -> None:
         self._service.api.post(f"/v1/markets/{self._name}/rebuild").raise_for_status()
         while not self._service.get(self._name)["progress"]:
@@ -182,11 +159,6 @@ class Trial:
             )
 
 
-def _open(page: Page, path: str) -> None:
-    if not (reply := page.goto(path)) or not reply.ok:
-        sys.exit(f"{path} failed.")
-
-
 def make_twin(db: Database) -> None:
     with db.write() as session:
         if session.scalar(select(func.count(Market.id))):
@@ -216,7 +188,6 @@ def main() -> None:
             for trial in trials:
                 trial.send_a_late_review()
                 trial.time_reads()
-                trial.time_views()
             large.begin_a_rebuild()
             for trial in trials:
                 trial.time_reads(" during a fit")

@@ -80,8 +80,10 @@ class Service:
 
     def worker_seconds(self) -> float:
         """Return the CPU time so far of all but the API's own process, as Linux reports it."""
-        workers = [pid for process in self._processes for pid in _family(process)][1:]
-        return sum(time.clock_gettime(~pid << 3 | 2) for pid in workers)  # the id of a process's CPU clock
+        return sum(map(_cpu_seconds, [pid for process in self._processes for pid in _family(process)][1:]))
+
+    def api_seconds(self) -> float:
+        return _cpu_seconds(self._processes[0])
 
 
 @contextmanager
@@ -107,6 +109,10 @@ def _family(pid: int) -> Iterator[int]:
         with suppress(OSError):  # a thread may have ended
             for child in children.read_text().split():
                 yield from _family(int(child))
+
+
+def _cpu_seconds(pid: int) -> float:
+    return time.clock_gettime(~pid << 3 | 2)  # the id of a process's CPU clock
 
 
 def _peak_megabytes(pid: int) -> float:

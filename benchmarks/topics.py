@@ -29,7 +29,7 @@ from service.base.settings import Settings
 from service.records.markets import get_market
 from service.results.filters import ReviewFilter, count_reviews
 
-_NAME, _KEY, _CALLS, _FAULTY = "m", "benchmark", 20, 300
+MARKET, _KEY, _CALLS, _FAULTY = "m", "benchmark", 20, 300
 _SIZES = list(accumulate(1 / (rank + 1) for rank in range(BRANDS)))
 _SEARCHES = ("zzzz", "mould", "lid", "the", '"the lid"', '"the is"', "lid OR app -leak", "-the")
 _TOPICS = (["mould"], ["leak", "drip"])
@@ -67,12 +67,12 @@ def _p95(work: Callable[[], object]) -> list[str]:
 
 class Trial:
     def __init__(self, db: Database, settings: Settings) -> None:
-        self._db, self._catch_up = db, partial(catch_up, db, settings, _NAME)
+        self._db, self._catch_up = db, partial(catch_up, db, settings, MARKET)
         app = create_app(db, _KEY, AddressGuard(settings.webhook_allow), now)
         self._api = TestClient(app, headers={"Authorization": f"Bearer {_KEY}"})
 
     def build(self, size: int) -> None:
-        if self._api.post("/v1/markets", json={"name": _NAME, "slice": "month"}).is_success:
+        if self._api.post("/v1/markets", json={"name": MARKET, "slice": "month"}).is_success:
             reviews = _reviews(size)
             while batch := list(islice(reviews, limits.BATCH_REVIEWS)):
                 self._call("POST", "reviews", json={"reviews": batch})
@@ -101,12 +101,12 @@ class Trial:
             self._catch_up()
 
     def _call(self, method: str, path: str, **request: Any) -> Any:
-        reply = self._api.request(method, f"/v1/markets/{_NAME}/{path}", **request).raise_for_status()
+        reply = self._api.request(method, f"/v1/markets/{MARKET}/{path}", **request).raise_for_status()
         return reply.content and reply.json()
 
     def _count(self, **wanted: Any) -> int:
         with self._db.read() as session:
-            return count_reviews(session, get_market(session, _NAME), ReviewFilter(**wanted))
+            return count_reviews(session, get_market(session, MARKET), ReviewFilter(**wanted))
 
 
 def main() -> None:

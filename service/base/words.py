@@ -63,8 +63,17 @@ def rate(share: float) -> str:
     return "<0.1%" if 0 < share < 0.0005 else f"{share:.1%}"
 
 
+def figure(value: float) -> str:
+    return f"{value:z.2f}".replace("-", "\N{MINUS SIGN}")
+
+
 def signed(change: float, decimals: int = 2) -> str:
     return f"{change:+z,.{decimals}f}".replace("-", "\N{MINUS SIGN}")
+
+
+def cost(size: float) -> str:
+    """Most costs are small, and two decimals would not tell them apart."""
+    return f"{size:z.{2 if round(abs(size), 3) >= 0.1 else 3}f}"
 
 
 def span(low: float, high: float) -> str:

@@ -62,6 +62,10 @@ def _label(field: str) -> str:
     return _FIELDS.get(field) or field.rpartition(".")[2].replace("_", " ").capitalize()
 
 
+def field_in_words(field: tuple[str, object]) -> str:
+    return f"{_label(field[0])}: {field[1]}"
+
+
 def plainly(message: str) -> str:
     for pattern, words in _PHRASES.items():
         message = re.sub(pattern, words, message)

@@ -12,7 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from model.text.languages import name_of
 from service.base import words
 from service.base.mail import recipients_of
-from service.dashboard.plain import plainly
+from service.dashboard.plain import field_in_words, plainly
 from service.results.alerts import summary
 from service.results.drivers.ranking import leading_causes
 
@@ -34,15 +34,20 @@ _templates = Environment(
     lstrip_blocks=True,
 )
 _templates.filters |= {
+    "cost": words.cost,
     "counted": words.counted,
     "counts": partial(summary.counts_of, dated=False),
     "headline": summary.headline_of,
+    "how": summary.how_of,
     "move": summary.move_of,
     "news": summary.news_of,
     "shares": summary.shares_of,
     "language": name_of,
     "leading_causes": leading_causes,
     "number": "{:,}".format,
+    "ordinal": words.ordinal,
+    "field": field_in_words,
+    "figure": words.figure,
     "percent": words.percent,
     "period": words.period,
     "plainly": plainly,

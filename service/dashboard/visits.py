@@ -38,6 +38,10 @@ class Visit:
     def may(self, scope: Scope) -> bool:
         return self.access.may(scope)
 
+    @property
+    def manages_keys(self) -> bool:
+        return self.may("admin") and not self.access.is_limited
+
     def render(self, template: str, status: int = 200, **context: Any) -> HTMLResponse:
         return render(template, status, visit=self, **context)
 

@@ -38,6 +38,11 @@ class HeatCell(BaseModel):
     lead_is_clear: bool = Field(description="It is beyond the noise, and over 0.05. If not, the brand is level.")
     thin: bool = Field(description="It has under 10 reviews.")
 
+    @property
+    def weight(self) -> float:
+        """A clear lead matters as much as its topic is talked about. The widest ones are on the rarest topics."""
+        return (self.lead or 0) * self.share * self.lead_is_clear
+
 
 class _Mean(NamedTuple):
     reviews: float = 0

@@ -60,9 +60,10 @@ def follow(page, *names):
 
 def test_the_heat_maps_headline_follows_the_rivals(page, market):
     cells = market.items("/heat-map", rivals="Aurelio,Brewlark", since="2026-04", slice="2026-07")
-    worst = min((each for each in cells if each["brand"] == "Cinderpot"), key=lambda each: each["lead"] or 0)
+    clear = (each for each in cells if each["brand"] == "Cinderpot" and each["lead_is_clear"])
+    worst = min(clear, key=lambda each: each["lead"] * each["share"])
     headlines = {
-        CHOICE: f"In {PERIOD}, Cinderpot trails Aurelio and Brewlark most on {worst['name']}, by {-worst['lead']:.2f}",
+        CHOICE: f"{PERIOD}, Cinderpot trails Aurelio and Brewlark above all on {worst['name']}, by {-worst['lead']:.2f}",
         "brand=Twin&rival=Aurelio": "there is no clear difference between Twin and Aurelio on any topic",
         "brand=Small 0&rival=Aurelio": "too few reviews",
     }

@@ -6,6 +6,7 @@ from statistics import fmean
 
 import pytest
 
+from service.base.words import cost
 from tests.harness import monthly, review, simulated, stars
 from tests.uneven import spread_out
 
@@ -58,13 +59,16 @@ def test_its_topics_and_alerts_are_those_of_their_own_pages(embedded, prepared):
     brief = market.get("/brief", **chosen)
     first, line = market.items("/priorities", **chosen, since="2026-01")[0], lines(brief, "priorities")[0]
     assert first["complaints"] == len(market.items("/reviews", **line["reviews"]))
-    figures = first["name"], f"{first['complaints']} complain", f"{first['rivals_rate']:.1%}", f"{first['cost']:.2f}"
+    figures = first["name"], f"{first['complaints']} of ", f"{first['rivals_rate']:.1%}", cost(first["cost"])
     assert all(figure in line["text"] for figure in figures)
 
     cause = market.items(
         "/drivers", brand="Cinderpot", slice="2026-04", baseline_from="2026-03", baseline_to="2026-03"
     )[0]
     assert f"“{cause['name']}” accounts for {-2 * cause['contribution']:.2f} stars of the fall" in text_of(brief, "why")
+    negative = lines(brief, "why")[0]
+    share = len(market.items("/reviews", **negative["reviews"])) / brief["place"]["plain"]["reviews"]
+    assert negative["text"].endswith(f"to {share:.0%} in Apr 2026.")
     assert lines(brief, "news")[0]["alert"] == market.items("/alerts", brand="Cinderpot", kind="score")[0]["id"]
     assert brief["sections"][-1]["title"].startswith("Against Aurelio")
     assert not {"Brewlark", "Dripwell"} & set(re.findall(r"\w+", str(brief["sections"])))
@@ -73,14 +77,20 @@ def test_its_topics_and_alerts_are_those_of_their_own_pages(embedded, prepared):
 def test_it_says_when_nothing_has_changed_and_explains_nothing_then(embedded):
     brief = embedded.market().load(monthly([20, 20, 22])).get("/brief")
     assert brief["headline"] == "Acme averaged 4.12 stars in Jun 2026: no clear change from May 2026."
-    assert (lines(brief, "why"), text_of(brief, "news")) == ([], "Nothing new was found for Acme.")
+    assert (lines(brief, "why"), text_of(brief, "news")) == ([], "No new alert was raised for Acme.")
 
 
 def test_it_tells_of_a_fall_that_lasts_and_does_not_vouch_for_a_brand_that_is_not_watched(embedded):
     market = embedded.market().load(monthly([5] * 6 + [50] * 3) + monthly([5] * 9, brand="Bolt"))
-    assert re.search(r"Acme fell by 1.8 stars in Apr 2026.* It still lasts", text_of(market.get("/brief"), "news"))
+    assert re.search(r"still lasts: Acme fell by 1.8 stars in Apr 2026", text_of(market.get("/brief"), "news"))
     market.ok("PATCH", "", {"alerts": {"brands": ["Acme"]}})
     assert text_of(market.get("/brief", brand="Bolt"), "news") == "Bolt is not being watched for changes."
+
+
+def test_it_says_when_reviews_have_stopped_coming(embedded):
+    market = embedded.market().load(monthly([5] * 3, last="2026-05"))
+    assert text_of(market.get("/brief"), "news").startswith("No brand has a review after 10 May 2026")
+    assert "No brand has" not in text_of(market.get("/brief", slice="2026-04"), "news")
 
 
 def test_three_reviews_show_no_change_and_are_not_taken_for_the_score(embedded):

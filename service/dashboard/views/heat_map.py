@@ -20,7 +20,7 @@ class TopicRow(NamedTuple):
     topic: int
     name: str
     cells: dict[str, HeatCell]  # by brand
-    lead: float | None  # ours over the rivals', where it is beyond the noise
+    ours: HeatCell | None
 
 
 @router.get("/heat-map")
@@ -29,24 +29,26 @@ def show_heat_map(market: str, asked: Asked, visit: Reader) -> Response:
         if not view.slices:
             return view.render_empty()
         choice = Choice.of(view, asked, slices=recent_slices(view.session, view.market), brands=8)
-        rows = topic_rows(view, choice)
+        rows = _topic_rows(view, choice)
         groups = _groups(choice, rows)
         can_compare = list(groups) != [_HEADINGS["thin"]]
         return view.render("heat_map", choice=choice, rows=rows, groups=groups, can_compare=can_compare, shade=_shade)
 
 
-def topic_rows(view: MarketView, choice: Choice) -> list[TopicRow]:
-    """Put first the topics on which our brand clearly trails, then those on which it leads, then the largest."""
+def _topic_rows(view: MarketView, choice: Choice) -> list[TopicRow]:
+    """Put first the topics on which our brand clearly trails or leads, the weightiest on top, and then the largest."""
     by_topic: dict[int, dict[str, HeatCell]] = {}
     for cell in heat_map(view.session, view.market, choice.first, choice.last, choice.compared).items:
         if cell.brand in choice.shown:
             by_topic.setdefault(cell.topic, {})[cell.brand] = cell
-    rows = []
-    for topic, cells in by_topic.items():
-        ours = cells.get(choice.ours or "")
-        lead = ours.lead if ours and ours.lead_is_clear else None
-        rows.append(TopicRow(topic, next(iter(cells.values())).name, cells, lead))
-    return sorted(rows, key=lambda row: (row.lead is None, row.lead, -sum(cell.reviews for cell in row.cells.values())))
+    rows = [
+        TopicRow(topic, next(iter(cells.values())).name, cells, cells.get(choice.ours or ""))
+        for topic, cells in by_topic.items()
+    ]
+    return sorted(
+        rows,
+        key=lambda row: (-abs(row.ours.weight if row.ours else 0), -sum(cell.reviews for cell in row.cells.values())),
+    )
 
 
 def _groups(choice: Choice, rows: list[TopicRow]) -> dict[str, list[TopicRow]]:
@@ -55,8 +57,7 @@ def _groups(choice: Choice, rows: list[TopicRow]) -> dict[str, list[TopicRow]]:
         return {"": rows}
     groups: dict[str, list[TopicRow]] = {heading: [] for heading in _HEADINGS.values()}
     for row in rows:
-        ours = row.cells.get(choice.ours)
-        groups[_HEADINGS[_shade(ours).partition("-")[0] if ours else "thin"]].append(row)
+        groups[_HEADINGS[_shade(row.ours).partition("-")[0] if row.ours else "thin"]].append(row)
     return {heading: found for heading, found in groups.items() if found}
 
 

@@ -20,19 +20,18 @@ from service.results.scores.listing import list_rankings
 
 router = page_router("/markets/{market}")
 
-_SLICES, _BRANDS = 36, 5  # that a chart shows, unless others are chosen
-
 
 @router.get("")
 def show_overview(market: str, asked: Asked, visit: Reader) -> Response:
     with viewing(visit, market) as view:
         if not (subject := _subject(view, asked)):
             return view.render_empty()
-        shared, compared = _shared(view, asked, subject), subject.compared
+        shared, compared = _shared(view, asked, subject, slices=36, brands=5), subject.compared
         return view.render(
             "overview",
-            brief=brief_on(subject, ("standing", "news", "priorities")),
+            brief=brief_on(subject, ("news", "priorities")),
             places=[place for place in subject.places if not compared or place.ranking.brand in compared],
+            ranked=subject.ranked,
             fairness=subject.fairness,
             ranks=rank_chart(view, shared["choice"], shared["history"]),
             **shared,
@@ -44,7 +43,7 @@ def show_brief(market: str, asked: Asked, visit: Reader) -> Response:
     with viewing(visit, market) as view:
         if not (subject := _subject(view, asked)):
             return view.render_empty()
-        return view.render("brief", brief=brief_on(subject), **_shared(view, asked, subject))
+        return view.render("brief", brief=brief_on(subject), **_shared(view, asked, subject, slices=24, brands=4))
 
 
 def _subject(view: MarketView, asked: Asked) -> Subject | None:
@@ -52,10 +51,10 @@ def _subject(view: MarketView, asked: Asked) -> Subject | None:
     return subject_of(view.session, view.market, choice, view.now)
 
 
-def _shared(view: MarketView, asked: Asked, subject: Subject) -> dict[str, Any]:
+def _shared(view: MarketView, asked: Asked, subject: Subject, *, slices: int, brands: int) -> dict[str, Any]:
     """Only score alerts are marked on the chart: the other kinds say nothing of its lines."""
     session, market = view.session, view.market
-    choice = Choice.of(view, asked.model_copy(update={"brand": subject.brand}), slices=_SLICES, brands=_BRANDS)
+    choice = Choice.of(view, asked.model_copy(update={"brand": subject.brand}), slices=slices, brands=brands)
     period = market.calendar.period(choice.first, choice.last)
     history = list_rankings(session, market, period, EVERYTHING, view.now, brands=choice.shown).items
     moves = list_alerts(session, market, choice.shown, None, EVERYTHING, view.now, "score", raised=period).items

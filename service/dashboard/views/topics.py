@@ -123,11 +123,12 @@ def _frame(
 
 def _volume(view: MarketView, topic_id: int, brand: str | None) -> Chart:
     counts, bars = reviews_by_slice(view.session, view.market, topic_id, brand), []
-    for label in view.every_label(view.slices[0], view.slices[-1]):
+    first = min((label for label, (_, of_all) in counts.items() if of_all), default=view.slices[0])
+    for label in view.every_label(first, view.slices[-1]):
         raising, of_all = counts.get(label, (0, 0))
         tip = [view.period(label), f"{raising:,} of {counted(of_all)} raise it"]
         href = view.link("reviews", brand=brand, topic=topic_id, slice=label)
         bars.append(
             {"slice": label, "name": tip[0], "share": raising / of_all if of_all else None, "tip": tip, "href": href}
         )
-    return {"kind": "volume", "bars": bars}
+    return {"kind": "volume", "bars": bars, "span": view.period(first, view.slices[-1])}

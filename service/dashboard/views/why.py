@@ -19,6 +19,7 @@ from service.results.scores.listing import brands_by_reviews, list_scores
 router = page_router("/markets/{market}")
 
 _BARS, _TERMS = 8, 12
+_LEAST_REVIEWS = 5  # of a rising word: among thousands of words, some rare ones rise by chance
 _LEAST_SHOWN = 0.005  # on the market's scale: less would read as 0.00
 
 
@@ -48,7 +49,7 @@ def show_why(market: str, asked: Annotated[_Asked, Query()], visit: Reader) -> R
             asked.slice = asked.slice or view.slices[-1]
         asked.slice = asked.slice or next((row.slice for row in reversed(scores) if view.is_whole(row.slice)), None)
         change = explain_change(view.session, view.market, asked)
-        found = causes(view, change, _BARS)
+        found, terms = causes(view, change, _BARS), list_rising_terms(view.session, view.market, asked)
         return view.render(
             "why",
             asked=asked,
@@ -57,7 +58,7 @@ def show_why(market: str, asked: Annotated[_Asked, Query()], visit: Reader) -> R
             causes=found,
             rest=rest_of(change, found),
             waterfall=_waterfall(view, change, found),
-            terms=list_rising_terms(view.session, view.market, asked)[:_TERMS],
+            terms=[term for term in terms if term.reviews >= _LEAST_REVIEWS][:_TERMS],
         )
 
 

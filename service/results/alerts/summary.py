@@ -7,9 +7,11 @@ from service.records.scale import Scale
 from service.results.alerts.schemas import AlertOut, IncidentOut
 from service.results.alerts.tables import Status
 from service.results.drivers.ranking import leading_causes
+from service.results.drivers.schemas import DriverOut
 
 _WORDS_SHOWN = 5
 _WORTH_TELLING = 0.1  # a change in score
+_FAR_MORE_TALK = 0.05  # of all the talk
 _SHARE_OF_A_NEW_ONE = 0.005  # of the reviews before
 _SURGES = {"complaints": "a surge of complaints", "praise": "a burst of praise", "copies": "a flood of copies"}
 _REMARKS = {"praise": " They have moved its rank.", "copies": " They count in no score."}
@@ -118,15 +120,24 @@ def _listed(words: list[str]) -> str:
     return ", ".join(words[:_WORDS_SHOWN])
 
 
+def how_of(driver: DriverOut) -> str:
+    """Say in what way a driver has changed."""
+    before, share = driver.share_before or 0, driver.share or 0
+    if driver.kind == "mix":
+        return "a change in where reviews come from"
+    discussed = "discussed less" if share < before else "discussed more"
+    liked = "liked less" if driver.liked < 0 else "liked more"
+    if abs(driver.liked) < abs(driver.discussed):
+        return f"{'fewer' if share < before else 'more'} such reviews" if driver.kind == "no_topic" else discussed
+    # Where a topic was rare, the sums lay nearly all of an outage to its liking.
+    return f"{discussed} and {liked}" if share >= max(2 * before, before + _FAR_MORE_TALK) else liked
+
+
 def _cause(alert: AlertOut, scale: Scale) -> list[str]:
     if not any(driver.topic or driver.words for driver in alert.drivers):
         return []
     top = next(iter(leading_causes(alert.drivers, alert.change, len(alert.drivers))), alert.drivers[0])
-    if abs(top.liked) >= abs(top.discussed):
-        how = "liked less" if top.liked < 0 else "liked more"
-    else:
-        how = "discussed less" if (top.share or 0) < (top.share_before or 0) else "discussed more"
-    cause = f"Top driver: {top.name} ({how}), worth {_size(top.contribution, scale)}."
+    cause = f"Top driver: {top.name} ({how_of(top)}), worth {_size(top.contribution, scale)}."
     if top.words:
         cause += f" Words that rose in it: {_listed(top.words)}."
     quote = next((quote.text for driver in alert.drivers for quote in driver.quotes), None)
@@ -152,7 +163,8 @@ def in_a_line(alert: AlertOut, scale: Scale) -> str:
     ending = " That is over." * (alert.status == "recovered")
     if alert.kind != "score":
         return " ".join(filter(None, (f"{headline_of(alert)}.", counts_of(alert), shares_of(alert)))) + ending
-    cause = next((f" The topic most behind it is “{driver.name}”." for driver in alert.drivers if driver.topic), "")
+    top = leading_causes(alert.drivers, alert.change, 1)
+    cause = next((f" The top cause is “{driver.name}”." for driver in top if driver.topic), "")
     when = period(alert.since, alert.slice) + " so far" * alert.provisional
     against = period(alert.baseline_from, alert.baseline_to)
     return f"{move_of(alert, scale)} in {when}, against {against}.{cause}{ending}"

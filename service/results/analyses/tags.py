@@ -114,9 +114,7 @@ def list_tags(session: Session, market: Market, subject: Subject, paging: Paging
     ]
     page = findings(session, items, analyses_of(session, market).get("tags"), paging)
     if len(owners) > 1 and subject.brand is None and not page.detail:
-        page.detail = (
-            f"{len(owners)} brands have a product of this name, and these tags are of all. Give the brand."
-        )
+        page.detail = f"{len(owners)} brands have a product of this name, and these tags are of all. Give the brand."
     return page
 
 

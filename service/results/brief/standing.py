@@ -2,11 +2,17 @@
 
 from collections.abc import Iterator
 
-from service.base.words import counted, listed, ordinal
+from sqlalchemy import select
+
+from service.base.columns import sum_of
+from service.base.words import counted, figure, listed, ordinal, percent
+from service.records.brands import get_brand
+from service.results.brief.quotes import best_quote
 from service.results.brief.schemas import Line
 from service.results.brief.subject import Subject
 from service.results.drivers.listing import explain_change
 from service.results.drivers.schemas import Comparison
+from service.results.scores.day_tallies import DayTally
 from service.results.standing import LEAST_REVIEWS, Mean, OtherMean, Place
 
 _MOST_RIVALS, _MOST_CAUSES = 4, 2
@@ -52,54 +58,73 @@ def why_lines(subject: Subject) -> Iterator[Line]:
     wanted = Comparison(brand=subject.brand, slice=later, baseline_from=earlier, baseline_to=earlier)
     drivers = explain_change(subject.session, subject.market, wanted).items
     causes = [each for each in drivers if each.topic and each.is_clear and each.contribution * other.change > 0]
-    move = f"{'fall' if other.change < 0 else 'rise'} in {subject.covered.name(later)}"
-    for cause in causes[:_MOST_CAUSES]:
+    move, causes = "fall" if other.change < 0 else "rise", causes[:_MOST_CAUSES]
+    yield from _complaints(subject, earlier, later)
+    if 2 * subject.scale.radius * abs(sum(cause.contribution for cause in causes)) < abs(other.change):
+        most = "most of " * bool(causes)
+        yield Line(text=f"No single topic accounts for {most}the {move} in {subject.covered.name(later)}.")
+    for cause in causes:
         size = subject.amount(abs(cause.contribution) * subject.scale.radius)
         # A rise may come from complaints that have stopped, and then nothing can be quoted.
         has_faded = (cause.share or 0) < (cause.share_before or 0) and abs(cause.discussed) > abs(cause.liked)
         what = f"Less talk of “{cause.name}”" if has_faded else f"What reviews say of “{cause.name}”"
         yield Line(
             text=f"{what} accounts for {size} of the {move}.",
-            quote=None if has_faded else next((quote.text for quote in cause.quotes), None),
+            quote=None if has_faded else best_quote(cause.quotes),
             reviews={"brand": subject.brand, "slice": earlier if has_faded else later, "topic": cause.topic or 0},
         )
-        move = move.partition(" ")[0]
-    if not causes:
-        yield Line(text=f"No single topic accounts for the {move}.")
+
+
+def _complaints(subject: Subject, *labels: str) -> Iterator[Line]:
+    """An average hides whether some reviewers were angry, or all were a little cooler."""
+    brand_id, parse = get_brand(subject.session, subject.market, subject.brand).id, subject.market.calendar.parse
+    sums = select(sum_of(DayTally.complaints), sum_of(DayTally.reviews))
+    sums = sums.where(DayTally.market_id == subject.market.id, DayTally.brand_id == brand_id)
+    counts = (subject.session.execute(sums.where(DayTally.slice == parse(label))).one() for label in labels)
+    before, after = (percent((complaints or 0) / (reviews or 1)) for complaints, reviews in counts)
+    if before != after:
+        earlier, later = map(subject.covered.name, labels)
+        yield Line(
+            text=f"Negative reviews went from {before} of all in {earlier} to {after} in {later}.",
+            reviews={"brand": subject.brand, "slice": labels[1], "counted": "complaints"},
+        )
 
 
 def _means(subject: Subject, place: Place) -> Iterator[Line]:
-    def line(mean: Mean, ending: str = "") -> Line:
-        text = f"In {subject.covered.name(mean.slice)}, {counted(mean.reviews)} averaged {subject.amount(mean.mean)}"
-        return Line(text=f"{text}{ending}.", reviews={"brand": subject.brand, "slice": mean.slice})
+    def line(opening: str, mean: Mean, ending: str) -> Line:
+        figures = f"{counted(mean.reviews)} averaged {subject.amount(mean.mean)}"
+        text = f"{opening} {subject.covered.name(mean.slice)}, {figures}{ending}."
+        return Line(text=text, reviews={"brand": subject.brand, "slice": mean.slice})
 
     if not (plain := place.plain):
         return
     basis = ", on a scale from \N{MINUS SIGN}1 to 1" * place.ranking.pretrained
-    yield line(plain, f", as read from their text{basis}" * plain.from_text)
+    yield line("In", plain, f", as read from their text{basis}" * plain.from_text)
+    for opening, other in (("In", place.before), ("A year before, in", place.year_before)):
+        if other:
+            yield line(opening, other, f", so {'it is' if other.is_clear else 'there is'} {_change(subject, other)}")
     if latest := place.latest:
-        yield line(latest, f": {_change(subject, latest)}")
-    for other in filter(None, (place.before, place.year_before)):
-        yield line(other, f". Since then {'it is' if other.is_clear else 'there is'} {_change(subject, other)}")
+        yield line("Most recently, in", latest, f": {_change(subject, latest)}")
 
 
 def _rank(subject: Subject, place: Place) -> Iterator[Line]:
     if (row := place.ranking).score is None:
         return
     text = f"Its score, which smooths the reviews over time, is {subject.amount(subject.scale.rating(row.score))}."
-    ranked = sum(each.ranking.rank is not None for each in subject.places)
     if not (row.rank and row.rank_low and row.rank_high):
         text += " It has too few recent reviews to be ranked."
-    elif ranked > 1:
-        doubt = f", and could be anywhere from {ordinal(row.rank_low)} to {ordinal(row.rank_high)}"
-        text += f" It ranks {ordinal(row.rank)} of {ranked} brands{doubt * (row.rank_low != row.rank_high)}."
+    elif subject.ranked > 1:
+        best, worst = ordinal(row.rank_low), ordinal(row.rank_high)
+        between = f"anywhere from {best} to {worst}" if row.rank_high > row.rank_low + 1 else f"{best} or {worst}"
+        doubt = f", and could be {between}" * (best != worst)
+        text += f" It ranks {ordinal(row.rank)} of {subject.ranked} brands{doubt}."
     yield Line(text=text)
 
 
 def _rivals(subject: Subject) -> Iterator[Line]:
     rows = (each.ranking for each in subject.places if each.ranking.brand != subject.brand)
     scores = [
-        f"{row.brand} {subject.amount(subject.scale.rating(row.score)).partition(' ')[0]}"
+        f"{row.brand} {figure(subject.scale.rating(row.score))}"
         for row in rows
         if row.score is not None and (row.brand in subject.rivals if subject.rivals else row.rank)
     ]

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from sqlalchemy.orm import Session
 
+from service.base.words import figure
 from service.readings.values import shown_scale
 from service.records.calendar import Period
 from service.records.markets import Market
@@ -64,9 +65,13 @@ class Subject:
     def place(self) -> Place | None:
         return next((each for each in self.places if each.ranking.brand == self.brand), None)
 
+    @property
+    def ranked(self) -> int:
+        return sum(each.ranking.rank is not None for each in self.places)
+
     @cached_property
     def fairness(self) -> Fairness:
         return fairness(self.session, self.market, self.covered, Period(self.slice, self.slice), self.compared)
 
-    def amount(self, figure: float) -> str:
-        return f"{figure:z.2f} {self.scale.unit}".replace("-", "\N{MINUS SIGN}")
+    def amount(self, value: float) -> str:
+        return f"{figure(value)} {self.scale.unit}"

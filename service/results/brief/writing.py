@@ -19,8 +19,6 @@ from service.results.coverage import coverage
 from service.results.heat_map import recent_slices, rival_ids
 from service.results.scores.listing import brands_by_reviews
 
-_LONGEST_QUOTE = 160
-
 
 def write_brief(session: Session, market: Market, choice: BriefChoice, now: datetime) -> BriefOut:
     if subject := subject_of(session, market, choice, now):
@@ -56,9 +54,6 @@ def brief_on(subject: Subject, parts: Collection[Part] = get_args(Part)) -> Brie
         "rivals": (f"Against {rivals_in_words(subject.rivals)}, in the same period", rival_lines),
     }
     sections = [Section(part=part, title=outline[part][0], lines=list(outline[part][1](subject))) for part in parts]
-    for line in (line for section in sections for line in section.lines):
-        if line.quote and len(line.quote) > _LONGEST_QUOTE:
-            line.quote = line.quote[:_LONGEST_QUOTE].rsplit(" ", 1)[0] + "\N{HORIZONTAL ELLIPSIS}"
     return BriefOut(
         market=subject.market.name,
         brand=subject.brand,

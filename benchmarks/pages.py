@@ -1,0 +1,72 @@
+"""Time each page of the dashboard in Chromium, until its charts are drawn, on the market of `benchmarks.topics`.
+
+That market is built in BRANDTIDE_HOME or BRANDTIDE_DATABASE_URL, unless it is there. Pages open on its largest brand.
+"""
+
+import os
+import sys
+from argparse import ArgumentParser
+from functools import partial
+from statistics import median
+
+from playwright.sync_api import Page
+
+from benchmarks.service import Service, serving
+from benchmarks.timing import timed
+from benchmarks.topics import MARKET, Trial
+from brandtide.runtime import open_database
+from brandtide.terminal import show_table
+from service.base.settings import Settings
+
+_VISITS = 5
+PAGES = {
+    "Overview": "",
+    "Brief": "/brief",
+    "Alerts": "/alerts",
+    "Alert settings": "/alerts/settings",
+    "Why": "/why",
+    "Priorities": "/priorities",
+    "Us and rivals": "/heat-map?brand=Brand 0",
+    "What people say": "/topics?brand=Brand 0",
+    "Topic settings": "/topics/settings",
+    "Reviews": "/reviews",
+    "A brand's reviews": "/reviews?brand=Brand 0",
+    "A topic's reviews": "/reviews?topic=1",
+    "A brand's complaints of a topic": "/reviews?brand=Brand 0&topic=1&verdict=complaint",
+    "A word's reviews": "/reviews?term=leak",
+    "A search": "/reviews?q=lid",
+    "A search that finds nothing": "/reviews?q=zzzz",
+    "Analyses": "/analyses/tags",
+    "Add reviews": "/imports",
+    "Send alerts": "/webhooks",
+    "Brands": "/brands",
+    "Market": "/settings",
+}
+
+
+def _visit(service: Service, page: Page, path: str) -> tuple[float, float]:
+    """Return the seconds on the clock, and those of the server's CPU, which other work on the machine moves less."""
+    used = service.api_seconds()
+    seconds, reply = timed(partial(page.goto, path))
+    if not (reply and reply.ok):
+        sys.exit(f"{path} failed.")
+    return seconds, service.api_seconds() - used
+
+
+def main() -> None:
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("--reviews", type=int, default=1_000_000)
+    size, settings = parser.parse_args().reviews, Settings.from_environment(os.environ)
+    with open_database(settings) as db:
+        Trial(db, settings).build(size)
+    rows = []
+    with serving({}) as service, service.browsing() as page:
+        for label, path in {"Markets": "/", **{label: f"/markets/{MARKET}{at}" for label, at in PAGES.items()}}.items():
+            first, *later = (_visit(service, page, path) for _ in range(1 + _VISITS))
+            figures = *map(median, zip(*later, strict=True)), first[1]
+            rows.append([label, *(f"{1000 * each:.0f}" for each in figures)])
+    show_table("A simulated market", ["Page", "Ready, ms>", "Server's CPU>", "On a first visit>"], rows)
+
+
+if __name__ == "__main__":
+    main()
