@@ -24,6 +24,15 @@ def period(first: str, last: str) -> str:
     return slice_name(last) if first == last else f"{slice_name(first)} to {slice_name(last)}"
 
 
+def during(first: str, last: str) -> str:
+    is_a_day = len(last) == len("2026-04-03")
+    return f"{'from' if first != last else 'on' if is_a_day else 'in'} {period(first, last)}"
+
+
+def upper_first(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
 def day(when: date) -> str:
     return f"{when.day} {month_abbr[when.month]} {when.year}"
 
@@ -63,8 +72,8 @@ def rate(share: float) -> str:
     return "<0.1%" if 0 < share < 0.0005 else f"{share:.1%}"
 
 
-def figure(value: float) -> str:
-    return f"{value:z.2f}".replace("-", "\N{MINUS SIGN}")
+def figure(value: float, decimals: int = 2) -> str:
+    return f"{value:z.{decimals}f}".replace("-", "\N{MINUS SIGN}")
 
 
 def signed(change: float, decimals: int = 2) -> str:

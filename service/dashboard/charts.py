@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from service.base.words import counted
+from service.base.words import counted, figure
 from service.dashboard.alert_links import alert_link
 from service.dashboard.choice import Choice
 from service.dashboard.market_view import MarketView
@@ -21,7 +21,7 @@ def score_chart(view: MarketView, choice: Choice, rows: Sequence[RankingOut], al
         if row.score is None or row.low is None or row.high is None:
             return None
         value, low, high = map(view.stars, (row.score, row.low, row.high))
-        found = _point(view, row, value, f"{value:.2f} {view.unit}, likely {low:.2f} to {high:.2f}")
+        found = _point(view, row, value, f"{figure(value)} {view.unit}, likely {figure(low)} to {figure(high)}")
         if alert := marks.get((row.brand, row.slice)):
             tip = [*found["tip"][:2], f"Alert: {move_of(alert, view.scale)}", "Click to see why"]
             found["alert"] = {"direction": alert.direction, "tip": tip, "href": alert_link(view, alert)}
@@ -41,11 +41,11 @@ def rank_chart(view: MarketView, choice: Choice, rows: Sequence[RankingOut]) -> 
     return _lines(view, choice, dict(points)) | {"ranks": True}
 
 
-def _point(view: MarketView, row: RankingOut, value: float, figure: str) -> dict[str, Any]:
+def _point(view: MarketView, row: RankingOut, value: float, in_words: str) -> dict[str, Any]:
     return {
         "value": value,
         "provisional": not view.is_whole(row.slice),
-        "tip": [row.brand, view.period(row.slice), figure, counted(row.reviews)],
+        "tip": [row.brand, view.period(row.slice), in_words, counted(row.reviews)],
         "href": view.link("reviews", brand=row.brand, slice=row.slice),
     }
 

@@ -85,6 +85,9 @@ class MarketView:
         """Name a slice or several, and say so if they are not whole."""
         return self.coverage.name(first, last)
 
+    def during(self, first: str, last: str | None = None) -> str:
+        return self.coverage.during(first, last)
+
     def is_whole(self, label: str) -> bool:
         return not self.coverage.note(self.market.calendar.parse(label))
 

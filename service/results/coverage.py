@@ -1,6 +1,6 @@
 """Which days a market's reviews really cover. An export that stops on the fifth does not make a quarter."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from typing import NamedTuple
@@ -9,9 +9,10 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from service.base.columns import sum_of
-from service.base.words import day, period
+from service.base.words import day, during, period
 from service.records.calendar import Calendar, Period
 from service.records.markets import Market
+from service.records.reviews import Review
 from service.records.slices import slices_with_reviews
 from service.results.scores.day_tallies import DayTally
 
@@ -27,7 +28,7 @@ class Extent(NamedTuple):
         """Return the days of `whole` that are covered. A few reviews may lie close together by chance."""
         days = (whole.last - whole.first).days + 1
         shares = ((whole.last - self.first).days + 1) / days, ((self.last - whole.first).days + 1) / days
-        is_late, is_early = (share < _MOST and share**self.reviews < _CHANCE for share in shares)
+        is_late, is_early = (_is_short(share, self.reviews) for share in shares)
         return Period(self.first if start and is_late else whole.first, self.last if end and is_early else whole.last)
 
 
@@ -37,6 +38,7 @@ class Coverage:
     slices: Sequence[date]  # that have reviews
     open: date
     days: Period  # from the first covered to the last
+    hours: dict[date, str]  # in a market by day, the part that is covered of its first or last
 
     @property
     def latest_whole(self) -> date | None:
@@ -48,6 +50,8 @@ class Coverage:
         last = last or start
         if last >= self.open:
             return " so far"
+        if start == last and start in self.hours:
+            return f" (only {self.hours[start]})"
         end = self.calendar.last_day(last)
         begins = f"from {day(self.days.first)}" * (start < self.days.first <= end)
         ends = f"to {day(self.days.last)}" * (start <= self.days.last < end)
@@ -58,6 +62,11 @@ class Coverage:
         last = last or first
         return period(first, last) + self.note(self.calendar.parse(first), self.calendar.parse(last))
 
+    def during(self, first: str, last: str | None = None) -> str:
+        """Return the same after its preposition."""
+        last = last or first
+        return during(first, last) + self.note(self.calendar.parse(first), self.calendar.parse(last))
+
 
 def coverage(session: Session, market: Market, now: datetime) -> Coverage:
     calendar, slices, days = market.calendar, slices_with_reviews(session, market), []
@@ -67,7 +76,27 @@ def coverage(session: Session, market: Market, now: datetime) -> Coverage:
             firsts, lasts, reviews = zip(*found, strict=True)
             whole = Extent(min(firsts), max(lasts), sum(reviews)).narrow(whole, start=True, end=True)
         days.append(whole)
-    return Coverage(calendar, slices, calendar.slice_at(now), Period(days[0].first, days[1].last) if days else Period())
+    hours = dict(_hours(session, market, slices)) if calendar.length == "day" and len(slices) > 1 else {}
+    covered = Period(days[0].first, days[1].last) if days else Period()
+    return Coverage(calendar, slices, calendar.slice_at(now), covered, hours)
+
+
+def _hours(session: Session, market: Market, slices: Sequence[date]) -> Iterator[tuple[date, str]]:
+    """Nights are quiet anyway, so the hours that a day lacks are weighed by the reviews of its neighbour."""
+    own = Review.market_id == market.id
+    for start, neighbour, is_first in ((slices[0], slices[1], True), (slices[-1], slices[-2], False)):
+        edge = func.min(Review.posted_at) if is_first else func.max(Review.posted_at)
+        moment, reviews = session.execute(select(edge, func.count()).where(own, Review.slice == start)).one()
+        same_time = moment + (neighbour - start)
+        within = Review.posted_at >= same_time if is_first else Review.posted_at <= same_time
+        counts = select(func.count().filter(within), func.count()).where(own, Review.slice == neighbour)
+        held, of_all = session.execute(counts).one()
+        if _is_short((held + 1) / (of_all + 1), min(reviews, of_all)):
+            yield start, f"{'from' if is_first else 'to'} {moment.astimezone(market.calendar.zone):%H:%M}"
+
+
+def _is_short(share: float, reviews: int) -> bool:
+    return share < _MOST and share**reviews < _CHANCE
 
 
 def extents(session: Session, market: Market, slices: Period) -> dict[int, Extent]:

@@ -62,8 +62,9 @@ def test_the_heat_maps_headline_follows_the_rivals(page, market):
     cells = market.items("/heat-map", rivals="Aurelio,Brewlark", since="2026-04", slice="2026-07")
     clear = (each for each in cells if each["brand"] == "Cinderpot" and each["lead_is_clear"])
     worst = min(clear, key=lambda each: each["lead"] * each["share"])
+    gap = f"above all on “{worst['name']}”, by {-worst['lead']:.2f}"
     headlines = {
-        CHOICE: f"{PERIOD}, Cinderpot trails Aurelio and Brewlark above all on {worst['name']}, by {-worst['lead']:.2f}",
+        CHOICE: f"From {PERIOD}, Cinderpot trails Aurelio and Brewlark {gap}",
         "brand=Twin&rival=Aurelio": "there is no clear difference between Twin and Aurelio on any topic",
         "brand=Small 0&rival=Aurelio": "too few reviews",
     }
@@ -101,7 +102,7 @@ def test_the_choice_holds_from_page_to_page(page, market):
     assert {row["brand"] for row in rows} == {"Cinderpot", "Aurelio", "Brewlark"}
 
     follow(page, "What changed", "Why")
-    expect(page.locator(".lead")).to_contain_text(f"In {PERIOD}, Cinderpot")
+    expect(page.locator(".lead")).to_contain_text(f"From {PERIOD}, Cinderpot")
     assert re.search(f"What moved Cinderpot.*{PERIOD} against Jan 2026", saved_picture(page)[0])
 
     follow(page, "What to fix", "What people say")
@@ -128,7 +129,7 @@ def test_the_choice_holds_from_page_to_page(page, market):
     assert [row["topic_names"] for row in rows] == ["; ".join(map(names.get, each["topics"])) for each in reviews]
 
     follow(page, "What changed")
-    expect(page.locator("#narrowed")).to_contain_text(f"Cinderpot, Aurelio, Brewlark that were raised in {PERIOD}")
+    expect(page.locator("#narrowed")).to_contain_text(f"Cinderpot, Aurelio, Brewlark that were raised from {PERIOD}")
     assert {row["brand"] for row in saved_csv(page)[1]} == {"Cinderpot"}
     for query in ("brand=Aurelio&rival=Brewlark", "only=Cinderpot&slice=2026-03"):
         page.goto(f"/markets/coffee/alerts?{query}")
@@ -137,7 +138,7 @@ def test_the_choice_holds_from_page_to_page(page, market):
 
     follow(page, "What to fix")
     assert page.url.endswith(CHOICE)
-    expect(page.locator(".lead")).to_contain_text(f"Cinderpot the most in {PERIOD}")
+    expect(page.locator(".lead")).to_contain_text(f"Cinderpot the most from {PERIOD}")
     assert page.locator(".masthead a[href*='/brief']").get_attribute("href").endswith(CHOICE)
 
 

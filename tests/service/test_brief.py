@@ -105,6 +105,14 @@ def test_a_slice_that_the_reviews_hardly_cover_does_not_lead(embedded):
     assert market.get("/brief", slice="2026-Q2")["title"] == "Acme in Q2 2026 (only to 5 Apr 2026)"
 
 
+@pytest.mark.parametrize(("hours", "title"), [(10, "Acme on 12 Jul 2026"), (20, "Acme on 13 Jul 2026")])
+def test_a_day_that_an_export_cuts_short_does_not_lead_but_a_quiet_evening_is_no_cut(embedded, hours, title):
+    times = [f"2026-07-{day}T{hour:02}:00" for day in (11, 12, 13) for hour in range(20 if day < 13 else hours)]
+    market = embedded.market(slice="day").load([review(id=at, posted_at=each) for at, each in enumerate(times * 3)])
+    assert market.get("/brief")["title"] == title
+    assert market.get("/brief", slice="2026-07-13")["title"].endswith("(only to 09:00)") == (hours == 10)
+
+
 def test_reviews_that_are_dated_by_the_month_cover_it(embedded):
     reviews = [row | {"posted_at": row["posted_at"][:8] + "01"} for row in monthly([20, 20])]
     assert embedded.market().load(reviews).get("/brief")["title"] == "Acme in Jun 2026"

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from service.base.words import day, days, period
+from service.base.words import day, days, during, figure, period
 from service.records.scale import Scale
 from service.results.alerts.schemas import AlertOut, IncidentOut
 from service.results.alerts.tables import Status
@@ -46,7 +46,7 @@ def summarise(alert: AlertOut, news: Status, scale: Scale) -> Summary:
     if news == "settled":
         return Summary(f"{alert.brand} has settled at a new level", [f"{earlier} has held. {_standing(alert, scale)}"])
 
-    before, after = (_figure(alert.rating_before + change, scale) for change in (0, alert.rating_change))
+    before, after = levels_of(alert, scale)
     facts = [
         f"{alert.market}, {when}{' so far' * alert.provisional}: {after} from {alert.reviews:,} reviews,",
         f"against {before} in {period(alert.baseline_from, alert.baseline_to)}.",
@@ -86,7 +86,7 @@ def counts_of(alert: IncidentOut, *, dated: bool = True) -> str:
     if alert.kind == "topic":
         verb = "speak of it" if alert.counted == "mentions" else "complain of it"
         before = f"against {usual / alert.reviews:.1%} before" if usual else "where none did before"
-        when, share = f" in {period(alert.since, alert.slice)}{so_far}" * dated, count / alert.reviews
+        when, share = f" {during(alert.since, alert.slice)}{so_far}" * dated, count / alert.reviews
         return f"{count:,} of {alert.reviews:,} comparable reviews{when} {verb} ({share:.1%}), {before}."
     noun = {"praise": "reviews in praise", "copies": "copies of other reviews"}.get(alert.counted or "", "complaints")
     expected = "under 1" if usual < 0.95 else f"{usual:,.0f}"
@@ -155,7 +155,16 @@ def _size(change: float, scale: Scale) -> str:
 
 
 def _figure(rating: float, scale: Scale) -> str:
-    return f"{rating:.{1 if scale.radius >= 2 else 2}f}"
+    return figure(rating, _decimals(scale))
+
+
+def _decimals(scale: Scale) -> int:
+    return 1 if scale.radius >= 2 else 2
+
+
+def levels_of(alert: IncidentOut, scale: Scale) -> list[str]:
+    """Return where a score was before its move, and after."""
+    return [_figure(alert.rating_before + change, scale) for change in (0, alert.rating_change)]
 
 
 def in_a_line(alert: AlertOut, scale: Scale) -> str:
@@ -164,14 +173,14 @@ def in_a_line(alert: AlertOut, scale: Scale) -> str:
     if alert.kind != "score":
         return " ".join(filter(None, (f"{headline_of(alert)}.", counts_of(alert), shares_of(alert)))) + ending
     top = leading_causes(alert.drivers, alert.change, 1)
-    cause = next((f" The top cause is “{driver.name}”." for driver in top if driver.topic), "")
-    when = period(alert.since, alert.slice) + " so far" * alert.provisional
+    cause = next((f" The top cause is that “{each.name}” was {how_of(each)}." for each in top if each.topic), "")
+    when = during(alert.since, alert.slice) + " so far" * alert.provisional
     against = period(alert.baseline_from, alert.baseline_to)
-    return f"{move_of(alert, scale)} in {when}, against {against}.{cause}{ending}"
+    return f"{move_of(alert, scale)} {when}, against {against}.{cause}{ending}"
 
 
 def move_of(alert: IncidentOut, scale: Scale) -> str:
     """The size is that between the two figures as they are shown, so that a reader's own sum agrees."""
-    before, after = (float(_figure(alert.rating_before + change, scale)) for change in (0, alert.rating_change))
+    before, after = (round(alert.rating_before + change, _decimals(scale)) for change in (0, alert.rating_change))
     way = "fell" if alert.direction == "down" else "rose"
     return f"{alert.brand} {way} by {_figure(abs(after - before), scale)} {scale.unit}"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from sqlalchemy import select
 
 from service.base.columns import sum_of
-from service.base.words import counted, figure, listed, ordinal, percent
+from service.base.words import counted, figure, listed, ordinal, percent, upper_first
 from service.records.brands import get_brand
 from service.results.brief.quotes import best_quote
 from service.results.brief.schemas import Line
@@ -20,16 +20,17 @@ _MOST_RIVALS, _MOST_CAUSES = 4, 2
 
 def headline(subject: Subject) -> str:
     if not (place := subject.place):
-        return f"{subject.brand} has no reviews in {subject.when}."
+        return f"{subject.brand} has no reviews {subject.when}."
     if not (plain := place.plain):
-        return f"The reviews of {subject.brand} in {subject.when} have not been read yet."
-    text = f"{subject.brand} averaged {subject.amount(plain.mean)} in {subject.when}"
+        return f"The reviews of {subject.brand} {subject.when} have not been read yet."
+    text = f"{subject.brand} averaged {subject.amount(plain.mean)} {subject.when}"
     if plain.reviews < LEAST_REVIEWS:
         text += f", from only {counted(plain.reviews)}"
     elif place.before:
         text += f": {_change(subject, place.before)} from {subject.covered.name(place.before.slice)}"
     if (latest := place.latest) and latest.is_clear:
-        text += f". In {subject.covered.name(latest.slice)} it is {_way(latest)} to {subject.amount(latest.mean)}"
+        when = upper_first(subject.covered.during(latest.slice))
+        text += f". {when} it is {_way(latest)} to {subject.amount(latest.mean)}"
     return f"{text}."
 
 
@@ -62,7 +63,7 @@ def why_lines(subject: Subject) -> Iterator[Line]:
     yield from _complaints(subject, earlier, later)
     if 2 * subject.scale.radius * abs(sum(cause.contribution for cause in causes)) < abs(other.change):
         most = "most of " * bool(causes)
-        yield Line(text=f"No single topic accounts for {most}the {move} in {subject.covered.name(later)}.")
+        yield Line(text=f"No single topic accounts for {most}the {move} {subject.covered.during(later)}.")
     for cause in causes:
         size = subject.amount(abs(cause.contribution) * subject.scale.radius)
         # A rise may come from complaints that have stopped, and then nothing can be quoted.
@@ -83,9 +84,9 @@ def _complaints(subject: Subject, *labels: str) -> Iterator[Line]:
     counts = (subject.session.execute(sums.where(DayTally.slice == parse(label))).one() for label in labels)
     before, after = (percent((complaints or 0) / (reviews or 1)) for complaints, reviews in counts)
     if before != after:
-        earlier, later = map(subject.covered.name, labels)
+        earlier, later = map(subject.covered.during, labels)
         yield Line(
-            text=f"Negative reviews went from {before} of all in {earlier} to {after} in {later}.",
+            text=f"Negative reviews went from {before} of all {earlier} to {after} {later}.",
             reviews={"brand": subject.brand, "slice": labels[1], "counted": "complaints"},
         )
 
@@ -93,18 +94,20 @@ def _complaints(subject: Subject, *labels: str) -> Iterator[Line]:
 def _means(subject: Subject, place: Place) -> Iterator[Line]:
     def line(opening: str, mean: Mean, ending: str) -> Line:
         figures = f"{counted(mean.reviews)} averaged {subject.amount(mean.mean)}"
-        text = f"{opening} {subject.covered.name(mean.slice)}, {figures}{ending}."
+        text = upper_first(f"{opening}{subject.covered.during(mean.slice)}, {figures}{ending}.")
         return Line(text=text, reviews={"brand": subject.brand, "slice": mean.slice})
 
     if not (plain := place.plain):
         return
     basis = ", on a scale from \N{MINUS SIGN}1 to 1" * place.ranking.pretrained
-    yield line("In", plain, f", as read from their text{basis}" * plain.from_text)
-    for opening, other in (("In", place.before), ("A year before, in", place.year_before)):
+    others = place.ranking.reviews - plain.reviews
+    left_out = f" ({others:,} more {'could not be read' if plain.from_text else 'had no rating'})" * (others > 0)
+    yield line("", plain, f", as read from their text{basis}" * plain.from_text + left_out)
+    for opening, other in (("", place.before), ("a year before, ", place.year_before)):
         if other:
             yield line(opening, other, f", so {'it is' if other.is_clear else 'there is'} {_change(subject, other)}")
     if latest := place.latest:
-        yield line("Most recently, in", latest, f": {_change(subject, latest)}")
+        yield line("most recently, ", latest, f": {_change(subject, latest)}")
 
 
 def _rank(subject: Subject, place: Place) -> Iterator[Line]:
@@ -132,7 +135,7 @@ def _rivals(subject: Subject) -> Iterator[Line]:
         whose = "The best rivals'" if len(scores) > _MOST_RIVALS else "Rivals'"
         yield Line(text=f"{whose} scores: {listed(scores[:_MOST_RIVALS])}.")
     if absent := [name for name in subject.rivals if all(each.ranking.brand != name for each in subject.places)]:
-        yield Line(text=f"{listed(absent[:_MOST_RIVALS])} had no reviews in {subject.when}.")
+        yield Line(text=f"{listed(absent[:_MOST_RIVALS])} had no reviews {subject.when}.")
 
 
 def _change(subject: Subject, other: OtherMean) -> str:

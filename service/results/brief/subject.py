@@ -33,7 +33,7 @@ class Subject:
 
     @property
     def when(self) -> str:
-        return self.covered.name(self.label)
+        return self.covered.during(self.label)
 
     @property
     def topic_labels(self) -> tuple[str, str]:

@@ -45,12 +45,12 @@ def subject_of(session: Session, market: Market, choice: BriefChoice, now: datet
 
 
 def brief_on(subject: Subject, parts: Collection[Part] = get_args(Part)) -> BriefOut:
-    during = subject.covered.name(*subject.topic_labels)
+    during = subject.covered.during(*subject.topic_labels)
     outline: dict[Part, tuple[str, Callable[[Subject], Iterator[Line]]]] = {
         "standing": ("Where it stands", standing_lines),
         "why": ("Why it changed", why_lines),
         "news": ("What is new", news_lines),
-        "priorities": (f"What to fix first, by the reviews of {during}", priority_lines),
+        "priorities": (f"What to fix first, by the reviews {during}", priority_lines),
         "rivals": (f"Against {rivals_in_words(subject.rivals)}, in the same period", rival_lines),
     }
     sections = [Section(part=part, title=outline[part][0], lines=list(outline[part][1](subject))) for part in parts]
@@ -59,7 +59,7 @@ def brief_on(subject: Subject, parts: Collection[Part] = get_args(Part)) -> Brie
         brand=subject.brand,
         rivals=subject.rivals,
         slice=subject.label,
-        title=f"{subject.brand} in {subject.when}",
+        title=f"{subject.brand} {subject.when}",
         headline=headline(subject) + outage(subject),
         sections=[section for section in sections if section.lines],
         place=subject.place,
