@@ -1,6 +1,7 @@
 """The first page and the Brief, which tell of one subject in the same sentences."""
 
 from functools import partial
+from math import ceil
 from typing import Any
 
 from fastapi import Response
@@ -13,12 +14,14 @@ from service.dashboard.market_view import MarketView, viewing
 from service.dashboard.pages import page_router
 from service.dashboard.visits import Reader
 from service.results.alerts.listing import describe_alert, get_alert, list_alerts
-from service.results.brief.schemas import BriefChoice, Line
+from service.results.brief.schemas import BriefChoice, BriefOut, Line
 from service.results.brief.subject import Subject
 from service.results.brief.writing import brief_on, subject_of
 from service.results.scores.listing import list_rankings
 
 router = page_router("/markets/{market}")
+
+_ROW, _ROWS_ABOVE_A_CHART = 110, 28  # characters, and how many such rows leave room on one sheet
 
 
 @router.get("")
@@ -43,7 +46,8 @@ def show_brief(market: str, asked: Asked, visit: Reader) -> Response:
     with viewing(visit, market) as view:
         if not (subject := _subject(view, asked)):
             return view.render_empty()
-        return view.render("brief", brief=brief_on(subject), **_shared(view, asked, subject, slices=24, brands=4))
+        brief, shared = brief_on(subject), _shared(view, asked, subject, slices=24, brands=4)
+        return view.render("brief", brief=brief, fills_the_page=_printed_rows(brief) > _ROWS_ABOVE_A_CHART, **shared)
 
 
 def _subject(view: MarketView, asked: Asked) -> Subject | None:
@@ -60,6 +64,11 @@ def _shared(view: MarketView, asked: Asked, subject: Subject, *, slices: int, br
     moves = list_alerts(session, market, choice.shown, None, EVERYTHING, view.now, "score", raised=period).items
     scores = score_chart(view, choice, history, moves)
     return {"choice": choice, "history": history, "scores": scores, "line_link": partial(_line_link, view)}
+
+
+def _printed_rows(brief: BriefOut) -> int:
+    lines = [line for section in brief.sections for line in section.lines]
+    return sum(ceil(len(text) / _ROW) for line in lines for text in (line.text, line.quote or ""))
 
 
 def _line_link(view: MarketView, line: Line) -> str | None:

@@ -3,7 +3,7 @@ from typing import Annotated, NamedTuple
 from fastapi import Query, Response
 
 from service.base.paging import EVERYTHING
-from service.base.words import counted, signed
+from service.base.words import counted, percent, signed
 from service.dashboard.charts import Chart
 from service.dashboard.market_view import MarketView, viewing
 from service.dashboard.pages import page_router
@@ -31,6 +31,7 @@ class Cause(NamedTuple):
     driver: DriverOut
     reviews: str  # how many are behind it, in words
     href: str
+    shares: list[str]  # before and now
 
 
 class Rest(NamedTuple):
@@ -87,7 +88,20 @@ def _cause(view: MarketView, change: DriversOut, driver: DriverOut) -> Cause:
     if has_gone := driver.share == 0:
         wanted.since, wanted.slice = change.baseline_from, change.baseline_to
     reviews = counted(count_reviews(view.session, view.market, wanted))
-    return Cause(driver, reviews + " before" * has_gone, view.link("reviews", **wanted.model_dump()))
+    return Cause(
+        driver, reviews + " before" * has_gone, view.link("reviews", **wanted.model_dump()), _shares(change, driver)
+    )
+
+
+def _shares(change: DriversOut, driver: DriverOut) -> list[str]:
+    """As on the other pages, a topic's share is of the talk about topics, which leaves out the general verdicts."""
+    if driver.kind == "mix":
+        return []
+    among = [each for each in change.items if each.kind == "topic" or driver.kind == "no_topic"]
+    return [
+        percent((getattr(driver, when) or 0) / (sum(getattr(each, when) or 0 for each in among) or 1))
+        for when in ("share_before", "share")
+    ]
 
 
 def _waterfall(view: MarketView, change: DriversOut, found: list[Cause]) -> Chart:
