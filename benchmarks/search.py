@@ -21,7 +21,8 @@ from service.base.paging import Paging
 from service.base.settings import Settings
 from service.records.ingest import ingest
 from service.records.markets import get_market, lock_market
-from service.results.filters import ReviewFilter, count_reviews
+from service.results.counting import count_reviews
+from service.results.filters import ReviewFilter
 from service.results.reviews import list_reviews
 from worker.jobs import Worker
 from worker.steps import STEPS

@@ -27,7 +27,8 @@ from service.base.addresses import AddressGuard
 from service.base.database import Database
 from service.base.settings import Settings
 from service.records.markets import get_market
-from service.results.filters import ReviewFilter, count_reviews
+from service.results.counting import count_reviews
+from service.results.filters import ReviewFilter
 
 MARKET, _KEY, _CALLS, _FAULTY = "m", "benchmark", 20, 300
 _SIZES = list(accumulate(1 / (rank + 1) for rank in range(BRANDS)))

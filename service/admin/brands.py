@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from pydantic import BaseModel, ConfigDict, Field
-from sqlalchemy import exists, func, select, update
+from sqlalchemy import exists, select, update
 from sqlalchemy.orm import Session
 
 from service.admin.deletion import delete_brand
@@ -18,6 +18,7 @@ from service.records.markets import Market
 from service.records.reviews import Review
 from service.records.similar_names import similar_names
 from service.records.writing import ReviewWriter
+from service.results.counting import reviews_by_brand
 
 
 class BrandOut(BaseModel):
@@ -50,15 +51,12 @@ def list_brands(session: Session, market: Market, paging: Paging) -> Page[BrandO
 def describe_brands(session: Session, market: Market, brands: Sequence[Brand]) -> list[BrandOut]:
     names = [name for _, name in sorted(brands_by_key(session, market).items())]
     similar = similar_names([name.name for name in names if not name.alias_of])
-    counts = select(Review.brand_id, func.count()).where(
-        Review.brand_id.in_(brand.id for brand in brands), ~Review.is_copy
-    )
-    reviews = dict(session.execute(counts.group_by(Review.brand_id)).all())
+    reviews = reviews_by_brand(session, market)
     return [
         BrandOut(
             name=brand.name,
             aliases=[name.name for name in names if name.alias_of == brand.id],
-            reviews=reviews.get(brand.id, 0),
+            reviews=reviews[brand.id],
             similar=similar[brand.name],
         )
         for brand in brands

@@ -62,7 +62,9 @@ def matches(
     # SQLite takes any match to be rare, and would fetch and sort every review of a common one. With "+ 0", it walks
     # the reviews' own index instead.
     few = session.scalars(ids.limit(_FEW)).all()
-    return review_id.in_(few) if len(few) < _FEW else (review_id + 0).in_(ids)
+    if len(few) < _FEW:
+        return review_id.in_(few) if few else false()
+    return (review_id + 0).in_(ids)
 
 
 def count_matches(session: Session, market_id: int, query: Query) -> int:

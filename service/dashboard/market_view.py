@@ -30,6 +30,7 @@ _FOLLOWING: dict[str, tuple[str, ...]] = {
     "topics": ("brand", "slice"),
     "analyses/tags": ("brand",),
 }
+_MANY_REVIEWS = 100_000
 _LONGEST_COOKIE, _YEAR = 2000, 365 * 86_400
 
 
@@ -45,6 +46,11 @@ class MarketView:
         self.unit, self._cookies = self.scale.unit, (f"brandtide-choice-{market.id}", f"brandtide-period-{market.id}")
         parts = visit.request.url.path.split("/")
         self.page = "".join(parts[3:4]) if parts[1] == "markets" and len(parts) > 2 else None
+
+    @property
+    def is_large(self) -> bool:
+        """Say whether going through all its reviews would keep a page waiting."""
+        return self.status.reviews > _MANY_REVIEWS
 
     @property
     def texts_note(self) -> str | None:
@@ -125,6 +131,15 @@ class MarketView:
 
     def change(self, in_score: float) -> float:
         return in_score * self.scale.radius
+
+    def whole_page(self) -> str | None:
+        """In a large market, a page leaves out what is slow at first. Return where it then finds all of itself."""
+        query = self.visit.request.query_params
+        return (
+            f"?{urlencode([*query.multi_items(), ('whole', 'true')])}"
+            if self.is_large and "whole" not in query
+            else None
+        )
 
     def render(self, template: str, status: int = 200, /, **context: Any) -> HTMLResponse:
         response, asked = self.visit.render(template, status, view=self, **context), self.visit.request.query_params

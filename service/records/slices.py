@@ -8,7 +8,7 @@ from sqlalchemy import JSON, Index, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from service.base.columns import Table, owned_by
-from service.base.work import want, want_again
+from service.base.work import Work, want, want_again
 from service.records.markets import Market, want_models
 
 Stale = Mapping[date, Collection[int] | None]  # the ids of each slice's brands, or None for all
@@ -77,6 +77,13 @@ def mark_all_stale(session: Session, market: Market, now: datetime) -> None:
 def stale_since(session: Session, market: Market, revision: int) -> Stale:
     query = select(Slice.start, Slice.changed_brands).where(Slice.market_id == market.id, Slice.revision > revision)
     return dict(session.execute(query).all())
+
+
+def split_by_scoring(session: Session, market: Market) -> tuple[list[date], list[date]]:
+    """Return the slices whose tallies hold, and those whose reviews have changed since."""
+    done = session.scalar(select(Work.done).where(Work.step == "score", Work.subject == market.id)) or 0
+    rows = session.execute(select(Slice.start, Slice.revision > done).where(Slice.market_id == market.id)).all()
+    return [start for start, is_stale in rows if not is_stale], [start for start, is_stale in rows if is_stale]
 
 
 def slices_with_reviews(session: Session, market: Market) -> list[date]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from typing import NamedTuple
 
-from sqlalchemy import func, select
+from sqlalchemy import extract, func, select
 from sqlalchemy.orm import Session
 
 from service.base.columns import sum_of
@@ -109,5 +109,7 @@ def extents(session: Session, market: Market, slices: Period) -> dict[int, Exten
 
 def has_days(session: Session, market: Market, slices: Sequence[date]) -> bool:
     """Some exports give only the month, and so date every review to the same day of it."""
-    query = select(DayTally.day).where(DayTally.market_id == market.id, DayTally.slice.in_(slices[-3:]))
-    return len({each.day for each in session.scalars(query.distinct())}) > 1
+    numbers = select(extract("day", DayTally.day)).where(
+        DayTally.market_id == market.id, DayTally.slice.in_(slices[-3:])
+    )
+    return len(session.scalars(numbers.distinct().limit(2)).all()) > 1

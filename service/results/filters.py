@@ -5,12 +5,12 @@ from datetime import date
 from typing import Literal
 
 from pydantic import BaseModel, Field
-from sqlalchemy import ColumnElement, and_, exists, func, select
+from sqlalchemy import ColumnElement, and_, exists, func
 from sqlalchemy.orm import Session
 
-from model.text.search import Query, parse_search, parse_term
+from model.text.search import parse_search, parse_term
 from service.base.errors import Invalid
-from service.base.full_text import count_matches, matches
+from service.base.full_text import matches
 from service.readings.fits import NO_TOPIC, Mention, live_fit, mentioned_in, says
 from service.readings.topics import get_topic
 from service.readings.values import PRAISE_FROM, review_value
@@ -54,17 +54,6 @@ class ReviewFilter(BaseModel):
 
     def period(self, calendar: Calendar) -> Period:
         return calendar.period(self.since or self.slice or None, self.slice or None)
-
-
-def count_reviews(session: Session, market: Market, wanted: ReviewFilter) -> int:
-    if wanted.q and wanted.model_dump(exclude_none=True).keys() == {"q"}:
-        search = parse_search(wanted.q, market.language_rules)
-        if search.needed:
-            return count_matches(session, market.id, search)
-        if search.excluded:
-            left_out = count_matches(session, market.id, Query([search.excluded], []))
-            return count_reviews(session, market, ReviewFilter()) - left_out
-    return session.scalar(select(func.count(Review.id)).where(*selection(session, market, wanted))) or 0
 
 
 def selection(session: Session, market: Market, wanted: ReviewFilter) -> list[ColumnElement[bool]]:

@@ -16,7 +16,8 @@ from service.admin.backup import back_up
 from service.base.full_text import SearchEntry
 from service.records import indexing
 from service.records.markets import get_market
-from service.results.filters import ReviewFilter, count_reviews
+from service.results.counting import count_reviews
+from service.results.filters import ReviewFilter
 from tests.harness import review, simulated, words
 from worker.steps import index
 

@@ -26,8 +26,8 @@ export async function refresh(element, url) {
   if (fragment) merge(element, fragment.body);
 }
 
-async function updateInPlace() {
-  const page = await poll(location.href);
+async function updateInPlace(address = location.href) {
+  const page = await poll(address);
   const [shown, fresh] = [document, page].map((each) => each?.querySelector("main"));
   if (!fresh) return false;
   merge(shown, fresh);
@@ -64,6 +64,10 @@ async function followWaiting() {
 
 if (status?.firstElementChild.dataset.state === "working") followStatus();
 followWaiting();
+
+// A page whose texts or history take long to go through shows its figures first.
+const whole = document.querySelector("[data-whole-page]");
+if (whole) addEventListener("load", () => updateInPlace(whole.href));
 
 document.addEventListener("click", (event) => {
   const { print, confirm } = event.target.dataset;

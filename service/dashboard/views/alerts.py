@@ -78,13 +78,14 @@ def show_alerts(market: str, asked: Annotated[_Asked, Query()], visit: Reader) -
 def try_settings(market: str, trial: Annotated[_Trial, Query()], visit: Reader) -> Response:
     with viewing(visit, market) as view:
         settings = trial.settings(view.market, view.scale)
-        return view.render(
-            "alert_settings",
-            settings=settings,
-            incidents=listing.replay(view.session, view.market, settings, view.now),
-            in_use=_is_in_use(settings, view.market),
-            why=partial(alert_link, view),
-        )
+        in_use = _is_in_use(settings, view.market)
+        later = None if in_use else view.whole_page()
+        if in_use:
+            incidents = listing.list_incidents(view.session, view.market, view.now)
+        else:
+            incidents = [] if later else listing.replay(view.session, view.market, settings, view.now)
+        trying = {"settings": settings, "in_use": in_use, "later": later}
+        return view.render("alert_settings", incidents=incidents, why=partial(alert_link, view), **trying)
 
 
 @router.post("/settings")

@@ -25,7 +25,7 @@ About = Annotated[Subject, Depends()]
 @router.get("/tags")
 def show_tags(market: str, subject: About, visit: Reader) -> Response:
     with viewing(visit, market) as view:
-        subject, products = _chosen(view, subject)
+        subject, products = _chosen(view, subject, "tags")
         found, marks = list_tags(view.session, view.market, subject, EVERYTHING), list_marks(view.session, view.market)
         return view.render("tags", found=found, subject=subject, products=products, marks=marks)
 
@@ -43,7 +43,7 @@ def show_neighbours(market: str, subject: About, visit: Reader) -> Response:
     with viewing(visit, market) as view:
         if not view.brands:
             return view.render_empty()
-        subject, products = _chosen(view, subject)
+        subject, products = _chosen(view, subject, "neighbours")
         found = list_neighbours(view.session, view.market, subject, EVERYTHING)
         return view.render("neighbours", found=found, subject=subject, products=products)
 
@@ -70,7 +70,7 @@ def turn_on_or_off(market: str, name: AnalysisName, switch: Literal["on", "off"]
     return see_other(market_url(market, f"analyses/{name}"))
 
 
-def _chosen(view: MarketView, asked: Subject) -> tuple[Subject, list[str | None]]:
+def _chosen(view: MarketView, asked: Subject, name: AnalysisName) -> tuple[Subject, list[str | None]]:
     """A product always has its brand. One that the chosen brand lacks is looked for among the others."""
     brand = asked.brand and get_brand(view.session, view.market, asked.brand).name
     if asked.product:
@@ -78,5 +78,6 @@ def _chosen(view: MarketView, asked: Subject) -> tuple[Subject, list[str | None]
         brand = brand if brand in owners else owners[0]
     if not (brand := brand or next(iter(view.brands), None)):
         return Subject(), []
-    offered = commonest_products(view.session, view.market, brand, _PRODUCTS_OFFERED)
+    is_on = name in view.status.analyses
+    offered = commonest_products(view.session, view.market, brand, _PRODUCTS_OFFERED) if is_on else []
     return Subject(product=asked.product or None, brand=brand), offered

@@ -10,13 +10,14 @@ from service.dashboard.pages import page_router, see_other
 from service.dashboard.visits import Admin, Reader
 from service.readings.topics import served_topics
 from service.records.markets import lock_market
-from service.results.filters import ReviewFilter, count_reviews
+from service.results.counting import count_reviews
+from service.results.filters import ReviewFilter
 from service.results.reviews import list_reviews
 from service.results.scores.listing import list_sources
 
 router = page_router("/markets/{market}")
 
-_PER_PAGE = 30
+_PER_PAGE, _MOST_COUNTED = 30, 10_000
 
 
 class _Correction(NewCorrection):
@@ -34,11 +35,14 @@ def show_reviews(
         if not view.slices:
             return view.render_empty()
         page = list_reviews(view.session, view.market, wanted, Paging(_PER_PAGE, cursor))
+        most = _MOST_COUNTED if view.is_large else None
+        count = count_reviews(view.session, view.market, wanted, most)
         return view.render(
             "reviews",
             wanted=wanted,
             page=page,
-            count=count_reviews(view.session, view.market, wanted),
+            count=count,
+            is_cut_short=count == most,
             topics={topic.id: topic.name for topic in served_topics(view.session, view.market)},
             sources=list_sources(view.session, view.market),
         )

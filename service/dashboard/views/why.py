@@ -10,10 +10,11 @@ from service.dashboard.pages import page_router
 from service.dashboard.visits import Reader
 from service.readings.fits import NO_TOPIC
 from service.records.calendar import Period
+from service.results.counting import count_reviews
 from service.results.drivers.listing import explain_change, list_rising_terms
 from service.results.drivers.ranking import leading_causes
 from service.results.drivers.schemas import Comparison, DriverOut, DriversOut
-from service.results.filters import ReviewFilter, count_reviews
+from service.results.filters import ReviewFilter
 from service.results.scores.listing import brands_by_reviews, list_scores
 
 router = page_router("/markets/{market}")
@@ -49,11 +50,13 @@ def show_why(market: str, asked: Annotated[_Asked, Query()], visit: Reader) -> R
         if asked.since:  # as on the other pages, a period without an end runs to the latest slice
             asked.slice = asked.slice or view.slices[-1]
         asked.slice = asked.slice or next((row.slice for row in reversed(scores) if view.is_whole(row.slice)), None)
-        change = explain_change(view.session, view.market, asked)
-        found, terms = causes(view, change, _BARS), list_rising_terms(view.session, view.market, asked)
+        later = view.whole_page()
+        change = explain_change(view.session, view.market, asked, words=not later)
+        found, terms = causes(view, change, _BARS), [] if later else list_rising_terms(view.session, view.market, asked)
         return view.render(
             "why",
             asked=asked,
+            later=later,
             change=change,
             labels=sorted({change.slice, *(row.slice for row in scores)}),
             causes=found,

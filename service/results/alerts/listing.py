@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import date, datetime
 
 from sqlalchemy import select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, defer
 
 from service.base.errors import NotFound
 from service.base.paging import Page, Paging, fetch_page
@@ -75,6 +75,13 @@ def get_alert(session: Session, market: Market, alert_id: str) -> Alert:
 def describe_alert(session: Session, market: Market, alert: Alert, now: datetime) -> AlertOut:
     drivers = describe_drivers(session, market, [Driver.model_validate(driver) for driver in alert.drivers])
     return AlertOut(id=alert.id, market=market.name, drivers=drivers, **dict(_describe(session, market, alert, now)))
+
+
+def list_incidents(session: Session, market: Market, now: datetime) -> list[IncidentOut]:
+    """Return the alerts that stand, as a replay would, without the work of one."""
+    query = select(Alert).where(Alert.market_id == market.id, Alert.status != "withdrawn").options(defer(Alert.drivers))
+    alerts = session.scalars(query.order_by(Alert.slice.desc(), Alert.since.desc(), Alert.id.desc())).all()
+    return [_describe(session, market, alert, now) for alert in alerts]
 
 
 def replay(session: Session, market: Market, change: AlertSettings, now: datetime) -> list[IncidentOut]:

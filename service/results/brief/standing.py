@@ -57,7 +57,7 @@ def why_lines(subject: Subject) -> Iterator[Line]:
     else:
         return
     wanted = Comparison(brand=subject.brand, slice=later, baseline_from=earlier, baseline_to=earlier)
-    drivers = explain_change(subject.session, subject.market, wanted).items
+    drivers = explain_change(subject.session, subject.market, wanted, words=False).items
     causes = [each for each in drivers if each.topic and each.is_clear and each.contribution * other.change > 0]
     move, causes = "fall" if other.change < 0 else "rise", causes[:_MOST_CAUSES]
     yield from _complaints(subject, earlier, later)

@@ -32,9 +32,12 @@ class _Texts(NamedTuple):
 
 
 class Explanation:
-    def __init__(self, history: History, brand_id: int, baseline: Period, period: Period) -> None:
+    def __init__(
+        self, history: History, brand_id: int, baseline: Period, period: Period, *, words: bool = True
+    ) -> None:
+        """Without `words`, no terms are sought, and only a clear driver is quoted."""
         self._session, self._market, self._brand_id = history.session, history.market, brand_id
-        self._baseline, self._period = baseline, period
+        self._baseline, self._period, self._words = baseline, period, words
         self._topic_ids = [topic.id for topic in served_topics(history.session, history.market)]
         self._fit, self._quoted = live_fit(history.session, history.market, "topics"), set[Sentence]()
         self._sentences: dict[int, dict[int, list[Sentence]]] = {}  # by side and topic
@@ -61,7 +64,10 @@ class Explanation:
         contribution, topic_id = split.discussed[at] + split.liked[at], [*self._topic_ids, NO_TOPIC][at]
         side, is_clear = 1 if contribution > 0 else -1, abs(contribution) > _CLEAR * split.errors[at]
         # Reading the texts is most of the work, and words would only explain noise where a part is not clear.
-        terms, sentences = self._in_words(at, topic_id, side) if is_clear else ([], self._telling(topic_id, side))
+        if is_clear and self._words:
+            terms, sentences = self._in_words(at, topic_id, side)
+        else:
+            terms, sentences = [], self._telling(topic_id, side) if is_clear or self._words else []
         sentences = agreeing(self._session, self._market, self._fit, sentences, side) if sentences else []
         sentences = [sentence for sentence in sentences if sentence not in self._quoted][:_QUOTES]
         self._quoted.update(sentences)

@@ -13,10 +13,11 @@ from service.records.brands import get_brand
 from service.records.calendar import Period
 from service.records.markets import Market
 from service.records.reviews import Review
+from service.results.counting import count_reviews
 from service.results.drivers.explaining import Explanation
 from service.results.drivers.periods import baseline_of, period_of
 from service.results.drivers.schemas import Comparison, Driver, DriverOut, DriversOut, QuoteOut, TermOut
-from service.results.filters import ReviewFilter, count_reviews
+from service.results.filters import ReviewFilter
 from service.results.scores.history import History
 
 _NAMES = {
@@ -27,11 +28,11 @@ _MOST_TERMS, _LEAST_Z_OF_A_TERM = 50, 3.0
 _TEXTS, _BASELINE_TEXTS = 10_000, 2_000
 
 
-def explain_change(session: Session, market: Market, wanted: Comparison) -> DriversOut:
+def explain_change(session: Session, market: Market, wanted: Comparison, *, words: bool = True) -> DriversOut:
     brand, label = get_brand(session, market, wanted.brand), market.calendar.label
     period = period_of(session, market, brand.id, wanted)
     baseline = baseline_of(session, market, brand.id, period, wanted)
-    explanation = baseline and Explanation(History(session, market), brand.id, baseline, period)
+    explanation = baseline and Explanation(History(session, market), brand.id, baseline, period, words=words)
     change = explanation.change if explanation else 0
     return DriversOut(
         brand=brand.name,
