@@ -18,7 +18,7 @@ from brandtide.runtime import open_database
 from brandtide.terminal import show_table
 from service.base.settings import Settings
 
-_VISITS = 5
+_VISITS = 3
 PAGES = {
     "Overview": "",
     "Brief": "/brief",
@@ -47,13 +47,15 @@ PAGES = {
 }
 
 
-def _visit(service: Service, page: Page, path: str) -> tuple[float, float]:
-    """Return the seconds on the clock, and those of the server's CPU, which other work on the machine moves less."""
+def _visit(service: Service, page: Page, path: str) -> tuple[float, float, float]:
+    """Return the seconds until it is ready, the server's CPU in them, and the seconds until its slow parts have come."""
     used = service.api_seconds()
     seconds, reply = timed(partial(page.goto, path))
+    used = service.api_seconds() - used
     if not (reply and reply.ok):
         sys.exit(f"{path} failed.")
-    return seconds, service.api_seconds() - used
+    rest = page.locator("[data-whole-page]")
+    return seconds, used, seconds + timed(partial(rest.wait_for, state="detached"))[0] if rest.count() else seconds
 
 
 def main() -> None:
@@ -65,10 +67,9 @@ def main() -> None:
     rows = []
     with serving({}) as service, service.browsing() as page:
         for label, path in {"Markets": "/", **{label: f"/markets/{MARKET}{at}" for label, at in PAGES.items()}}.items():
-            first, *later = (_visit(service, page, path) for _ in range(1 + _VISITS))
-            figures = *map(median, zip(*later, strict=True)), first[1]
-            rows.append([label, *(f"{1000 * each:.0f}" for each in figures)])
-    show_table("A simulated market", ["Page", "Ready, ms>", "Server's CPU>", "On a first visit>"], rows)
+            visits = [_visit(service, page, path) for _ in range(1 + _VISITS)][1:]  # the first compiles the templates
+            rows.append([label, *(f"{1000 * median(each):,.0f}" for each in zip(*visits, strict=True))])
+    show_table("A simulated market", ["Page", "Ready, ms>", "Server's CPU>", "Whole>"], rows)
 
 
 if __name__ == "__main__":

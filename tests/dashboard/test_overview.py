@@ -4,7 +4,9 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.harness import monthly, stars
+from service.dashboard import market_view
+from service.dashboard.views import reviews as reviews_view
+from tests.harness import monthly, simulated, stars
 from tests.uneven import spread_out
 
 LONG = "It does what a kettle should do, more or less"
@@ -58,3 +60,17 @@ def test_a_lead_that_rests_on_one_liners_or_on_other_days_is_marked_and_seen_wit
     )
     assert page.locator("#ranking tbody th").all_inner_texts() == ["Acme", "Bolt", "Cog"]
     assert page.locator("#ranking .fair").all_inner_texts() == ["3 3.00", "1 4.00", "2 3.50"]
+
+
+def test_a_large_market_shows_its_figures_first_and_then_the_same_as_a_small_one(page, served, monkeypatch):
+    served.market("large").load(simulated(first="2026-02"))
+    paths = [f"/markets/large/{each}" for each in ("why?brand=Cinderpot&slice=2026-04", "alerts/settings?least=0.1")]
+    small = [(page.goto(path), page.locator("main").inner_text())[1] for path in paths]
+    monkeypatch.setattr(market_view, "_MANY_REVIEWS", 100)
+    monkeypatch.setattr(reviews_view, "_MOST_COUNTED", 50)
+    for path, text in zip(paths, small, strict=True):
+        assert "data-whole-page" in page.goto(path).text()
+        expect(page.locator("main")).to_have_text(text, use_inner_text=True)
+        expect(page.locator("canvas")).to_have_count(int("why" in path))
+    page.goto("/markets/large/reviews?rated=high")
+    expect(page.locator("#count")).to_have_text("At least 50 reviews")

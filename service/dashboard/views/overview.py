@@ -52,7 +52,7 @@ def show_brief(market: str, asked: Asked, visit: Reader) -> Response:
 
 def _subject(view: MarketView, asked: Asked) -> Subject | None:
     choice = BriefChoice(brand=asked.brand, rivals=asked.rival, since=asked.since, slice=asked.slice)
-    return subject_of(view.session, view.market, choice, view.now)
+    return subject_of(view.session, view.market, choice, view.coverage, view.now)
 
 
 def _shared(view: MarketView, asked: Asked, subject: Subject, *, slices: int, brands: int) -> dict[str, Any]:

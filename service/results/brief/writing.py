@@ -15,13 +15,13 @@ from service.results.brief.schemas import BriefChoice, BriefOut, Line, Part, Sec
 from service.results.brief.standing import headline, standing_lines, why_lines
 from service.results.brief.subject import Subject
 from service.results.brief.topics import priority_lines, rival_lines
-from service.results.coverage import coverage
+from service.results.coverage import Coverage, coverage
 from service.results.heat_map import recent_slices, rival_ids
 from service.results.scores.listing import brands_by_reviews
 
 
 def write_brief(session: Session, market: Market, choice: BriefChoice, now: datetime) -> BriefOut:
-    if subject := subject_of(session, market, choice, now):
+    if subject := subject_of(session, market, choice, coverage(session, market, now), now):
         return brief_on(subject)
     nothing = "There are no reviews yet."
     return BriefOut(
@@ -29,8 +29,10 @@ def write_brief(session: Session, market: Market, choice: BriefChoice, now: date
     )
 
 
-def subject_of(session: Session, market: Market, choice: BriefChoice, now: datetime) -> Subject | None:
-    calendar, covered = market.calendar, coverage(session, market, now)
+def subject_of(
+    session: Session, market: Market, choice: BriefChoice, covered: Coverage, now: datetime
+) -> Subject | None:
+    calendar = market.calendar
     asked = calendar.period(choice.since, choice.slice)
     name = choice.brand or next(iter(brands_by_reviews(session, market, Period())), None)
     if name is None or covered.latest_whole is None:
