@@ -48,7 +48,7 @@ PAGES = {
 
 
 def _visit(service: Service, page: Page, path: str) -> tuple[float, float, float]:
-    """Return the seconds until it is ready, the server's CPU in them, and the seconds until its slow parts have come."""
+    """Return the seconds until it is ready, the server's CPU in them, and those until its slow parts have come."""
     used = service.api_seconds()
     seconds, reply = timed(partial(page.goto, path))
     used = service.api_seconds() - used
