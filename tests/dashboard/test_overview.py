@@ -33,6 +33,8 @@ def test_this_months_crash_is_on_the_first_page_and_in_the_brief(page, served, a
     news = page.locator("#news").get_by_role("link", name="Acme fell").inner_text()
     audit()
 
+    page.goto("/")
+    expect(page.locator("li", has_text="Acme fell")).to_contain_text("Jul 2026 so far")
     page.goto("/markets/crash/alerts")
     expect(page.locator("main")).to_contain_text(re.match(r"Acme fell by [\d.]+ stars", news)[0])
     page.goto("/markets/crash/brief?brand=Acme&rival=Cog")

@@ -72,4 +72,6 @@ def _alerts(subject: Subject, *chosen: ColumnElement[bool]) -> Sequence[Alert]:
 
 def _line(subject: Subject, alert: Alert, opening: str = "") -> Line:
     described = describe_alert(subject.session, subject.market, alert, subject.now)
-    return Line(text=opening + in_a_line(described, subject.scale), alert=alert.id)
+    is_partial = alert.kind != "surge" and not described.provisional and bool(subject.covered.note(alert.slice))
+    ending = f" The reviews cover only part of that {subject.market.slice}." * is_partial
+    return Line(text=opening + in_a_line(described, subject.scale) + ending, alert=alert.id)

@@ -16,6 +16,7 @@ from service.results.scores.day_tallies import DayTally
 from service.results.standing import LEAST_REVIEWS, Mean, OtherMean, Place
 
 _MOST_RIVALS, _MOST_CAUSES = 4, 2
+_LEAST_SHIFT = 0.03  # in the share of negative reviews
 
 
 def headline(subject: Subject) -> str:
@@ -82,11 +83,11 @@ def _complaints(subject: Subject, *labels: str) -> Iterator[Line]:
     sums = select(sum_of(DayTally.complaints), sum_of(DayTally.reviews))
     sums = sums.where(DayTally.market_id == subject.market.id, DayTally.brand_id == brand_id)
     counts = (subject.session.execute(sums.where(DayTally.slice == parse(label))).one() for label in labels)
-    before, after = (percent((complaints or 0) / (reviews or 1)) for complaints, reviews in counts)
-    if before != after:
+    before, after = ((complaints or 0) / (reviews or 1) for complaints, reviews in counts)
+    if abs(after - before) >= _LEAST_SHIFT:
         earlier, later = map(subject.covered.during, labels)
         yield Line(
-            text=f"Negative reviews went from {before} of all {earlier} to {after} {later}.",
+            text=f"Negative reviews went from {percent(before)} of all {earlier} to {percent(after)} {later}.",
             reviews={"brand": subject.brand, "slice": labels[1], "counted": "complaints"},
         )
 
@@ -105,7 +106,8 @@ def _means(subject: Subject, place: Place) -> Iterator[Line]:
     yield line("", plain, f", as read from their text{basis}" * plain.from_text + left_out)
     for opening, other in (("", place.before), ("a year before, ", place.year_before)):
         if other:
-            yield line(opening, other, f", so {'it is' if other.is_clear else 'there is'} {_change(subject, other)}")
+            change = _change(subject, other)
+            yield line(opening, other, f", so it is {change}" if other.is_clear else f": {change} since")
     if latest := place.latest:
         yield line("most recently, ", latest, f": {_change(subject, latest)}")
 
