@@ -78,12 +78,11 @@ class Service:
         self.post(market, reviews)
         self.settle(market)
 
-    def worker_seconds(self) -> float:
-        """Return the CPU time so far of all but the API's own process, as Linux reports it."""
-        return sum(map(_cpu_seconds, [pid for process in self._processes for pid in _family(process)][1:]))
-
     def api_seconds(self) -> float:
         return _cpu_seconds(self._processes[0])
+
+    def worker_seconds(self) -> float:
+        return sum(map(_cpu_seconds, [pid for process in self._processes for pid in _family(process)][1:]))
 
 
 @contextmanager
@@ -112,7 +111,7 @@ def _family(pid: int) -> Iterator[int]:
 
 
 def _cpu_seconds(pid: int) -> float:
-    return time.clock_gettime(~pid << 3 | 2)  # the id of a process's CPU clock
+    return time.clock_gettime(~pid << 3 | 2)  # the id of a process's CPU clock, on Linux
 
 
 def _peak_megabytes(pid: int) -> float:

@@ -8,11 +8,13 @@ from importlib import import_module
 from io import TextIOWrapper
 
 from brandtide.parser import build_parser
+from service.base.collector import collect_seldom
 
 _INTERRUPTED = 130
 
 
 def main(words: Sequence[str] | None = None) -> int:
+    collect_seldom()
     try:
         return _run(build_parser().parse_args(words))
     except KeyboardInterrupt:

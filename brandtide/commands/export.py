@@ -1,8 +1,8 @@
 import sys
 from argparse import Namespace
 
+from brandtide.ranking_view import tell_state
 from brandtide.runtime import from_options, now, open_database
-from brandtide.views import tell_state
 from service.base.settings import Settings
 from service.outbound.exports.schemas import ExportFilter, Format
 from service.outbound.exports.store import export
@@ -10,7 +10,7 @@ from service.records.markets import get_market
 
 
 def run(arguments: Namespace, settings: Settings) -> None:
-    given = {name: getattr(arguments, name) for name in ("brand", "product", "slice", "polarity")}
+    given = {name: getattr(arguments, name) for name in ("brand", "product", "slice", "polarity", "where")}
     wanted = from_options(ExportFilter, rival=arguments.rivals, **given)
     form: Format = "json" if arguments.json else "csv"
     with open_database(settings) as db:

@@ -2,9 +2,10 @@ from argparse import Namespace
 from contextlib import suppress
 from functools import partial
 
-from brandtide.runtime import catch_up, from_options, now, open_database
+from brandtide.catching_up import catch_up
+from brandtide.ranking_view import show_ranking, tell_state
+from brandtide.runtime import from_options, now, open_database
 from brandtide.terminal import progress_bar, show, show_json
-from brandtide.views import show_ranking, tell_state
 from service.admin.markets import NewMarket, create_market
 from service.base.database import Database
 from service.base.errors import Conflict
@@ -86,8 +87,9 @@ def _show_report(report: ImportReport, scale: Scale) -> None:
 
 def _show_file(file: FileReport) -> None:
     show(file.name)
+    width = max(map(len, file.columns))
     for field, headers in file.columns.items():
-        show(f"  {field:<9} from {' + '.join(headers)}")
+        show(f"  {field:<{width}} from {' + '.join(headers)}")
     if ignored := ignored_headers(file):
         show(f"  Not stored: {', '.join(ignored)}.")
     for note in file.notes:

@@ -5,7 +5,7 @@ from calendar import month_abbr
 from collections.abc import Sequence
 from datetime import date
 
-from model.topics.mentions import VERDICT_FROM
+from model.verdicts import VERDICT_FROM
 
 _MOST_NAMED = 4
 _LABEL = re.compile(r"(\d{4})-(?:(Q\d)|W(\d\d)|(\d\d)(?:-(\d\d))?)")
@@ -47,6 +47,11 @@ def listed(names: Sequence[str]) -> str:
 
 def rivals_in_words(rivals: Sequence[str]) -> str:
     return f"its {len(rivals)} chosen rivals" if len(rivals) > _MOST_NAMED else listed(rivals) or "the other brands"
+
+
+def attribute(name: str, value: str) -> str:
+    """Say what reviews with this value are."""
+    return {"version": f"on version {value}", "country": f"from {value}"}.get(name, f"with {name} “{value}”")
 
 
 def ordinal(number: int) -> str:

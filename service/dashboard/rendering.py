@@ -34,8 +34,10 @@ _templates = Environment(
     lstrip_blocks=True,
 )
 _templates.filters |= {
+    "attribute": words.attribute,
     "cost": words.cost,
     "counted": words.counted,
+    "concentration": summary.concentration_of,
     "counts": partial(summary.counts_of, dated=False),
     "headline": summary.headline_of,
     "how": summary.how_of,
@@ -56,6 +58,7 @@ _templates.filters |= {
     "recipients": recipients_of,
     "signed": words.signed,
     "slice_name": words.slice_name,
+    "sits": summary.where_it_sits,
     "span": words.span,
     "upper_first": words.upper_first,
     "verdict": words.verdict,

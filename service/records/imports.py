@@ -17,7 +17,7 @@ ImportState = Literal["checking", "storing", "done", "failed", "undoing", "undon
 
 AS_A_TWIN = -1  # the row number of a review that an import does not hold, but kept in step with one that it does
 
-_EDITABLE = ("source", "external_id", "rating", "title", "text", "product", "category", "url", "metrics")
+_EDITABLE = ("source", "external_id", "rating", "title", "text", "product", "category", "url", "metrics", "attributes")
 
 
 class Import(Table):
@@ -26,6 +26,7 @@ class Import(Table):
 
     id: Mapped[int] = mapped_column(primary_key=True)
     market_id: Mapped[int] = owned_by("markets", index=True)
+    feed_id: Mapped[int | None]  # that ran it
     files: Mapped[list[str]] = mapped_column(JSON)
     options: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))  # null if it cannot be undone
     tables: Mapped[list[int] | None] = mapped_column(JSON(none_as_null=True))  # the digest of each that it read

@@ -14,6 +14,7 @@ from service.base.full_text import matches
 from service.readings.fits import NO_TOPIC, Mention, live_fit, mentioned_in, says
 from service.readings.topics import get_topic
 from service.readings.values import PRAISE_FROM, review_value
+from service.records.attributes import Where, having
 from service.records.brands import find_name
 from service.records.calendar import Calendar, Period
 from service.records.languages import review_language
@@ -44,6 +45,7 @@ class ReviewFilter(BaseModel):
     source: str | None = None
     language: str | None = Field(default=None, description="An ISO 639-1 code.")
     product: str | None = None
+    where: Where = []
     tag: str | None = Field(default=None, max_length=200, description="A tag's phrase.")
     q: str | None = Field(
         default=None, max_length=200, description='Whole words in any inflection, `"a phrase"`, `OR` and `-word`.'
@@ -62,6 +64,7 @@ def selection(session: Session, market: Market, wanted: ReviewFilter) -> list[Co
         *_conditions(session, market, wanted, period),
         *_word_conditions(session, market, wanted),
         *_alert_conditions(session, market, wanted),
+        *having(session, market, wanted.where),
     ]
 
 

@@ -13,6 +13,7 @@ from sqlalchemy.orm import Session, defer
 
 from service.base.work import want
 from service.records.calendar import Period
+from service.records.history import is_history
 from service.records.markets import Market
 from service.records.slices import Stale
 from service.results.alerts.detection import Finding
@@ -24,6 +25,9 @@ _LEADING_DRIVERS = 3
 _BEHIND_DRIVERS = {"brand_id", "baseline_from", "baseline_to", "since", "slice", "change"}
 
 AlertChanges = dict[str, dict[str, Any]]  # id → the columns that change
+
+# It keeps no causes, since the reviews behind them may have been deleted.
+WITHDRAWN: dict[str, Any] = {"status": "withdrawn", "drivers": [], "concentration": None, "basis": None}
 
 
 class Replayed(NamedTuple):
@@ -44,12 +48,11 @@ def plan_alerts(history: History, replayed: Replayed, stale: Stale) -> AlertChan
     main_id = {brand.id: brand.main_id for brand in history.brands.values()}
     matches = match_alerts(replayed.findings, list(filter(replayed.reaches, stored)), main_id)
     changes = AlertChanges()
-    # A withdrawn alert keeps no drivers, since the reviews behind them may have been deleted.
     for alert in set(stored) - set(matches.values()):
         if alert.status != "withdrawn" and replayed.reaches(alert):
-            changes[alert.id] = {"status": "withdrawn", "brand_id": main_id[alert.brand_id], "drivers": []}
+            changes[alert.id] = WITHDRAWN | {"brand_id": main_id[alert.brand_id]}
         elif alert.status != "withdrawn" and _has_stale_reviews(alert, stale):
-            changes[alert.id] = {"drivers": _leading_drivers(history, alert)}
+            changes[alert.id] = _causes(history, alert)
     for finding in sorted(replayed.findings, key=lambda finding: finding.baseline_from):  # the longest history first
         known = matches.get(finding)
         if row := _changed_columns(history, finding, known, replayed.after, stale):
@@ -71,6 +74,10 @@ def store_alerts(
             setattr(alert, name, value)
         if "status" in row:
             alert.status_at = now
+            if alert.status == "open":
+                alert.is_history = is_history(
+                    session, alert.brand_id, alert.day or market.calendar.last_day(alert.slice)
+                )
             changed.append(alert)
     if any(row.keys() & {"status", "slice", "brand_id"} for row in changes.values()):
         want(session, "announce", market.id, now)
@@ -86,7 +93,7 @@ def _changed_columns(
         finding = finding.with_rivals(history)
     row = differences(finding, known)
     if (known and known.status == "withdrawn") or _BEHIND_DRIVERS & row.keys() or _has_stale_reviews(finding, stale):
-        row["drivers"] = _leading_drivers(history, finding)
+        row |= _causes(history, finding)
     return row
 
 
@@ -127,9 +134,14 @@ def match_alerts(findings: Sequence[Finding], stored: Sequence[Alert], main_id: 
     return matches
 
 
-def _leading_drivers(history: History, alert: Alert | Finding) -> list[dict[str, Any]]:
+def _causes(history: History, alert: Alert | Finding) -> dict[str, Any]:
     periods = Period(alert.baseline_from, alert.baseline_to), Period(alert.since, alert.slice)
-    drivers = Explanation(history, alert.brand_id, *periods).drivers(towards=alert.change)
+    explanation = Explanation(history, alert.brand_id, *periods)
+    drivers = explanation.drivers(towards=alert.change)
     pushing = takewhile(lambda driver: driver.contribution * alert.change > 0, drivers)
     leading = islice((each for each in pushing if each.kind != "mix"), _LEADING_DRIVERS)
-    return [driver.model_dump() for driver in leading if driver.is_clear]
+    found = explanation.concentration(towards=alert.change)
+    return {
+        "drivers": [each.model_dump() for each in leading if each.is_clear],
+        "concentration": found and found.model_dump(),
+    }
