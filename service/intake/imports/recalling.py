@@ -36,7 +36,7 @@ def headers_digest(tables: Iterable[Sequence[str]]) -> bytes:
     return hashlib.sha256(repr(sorted(set(map(tuple, tables)))).encode()).digest()
 
 
-def recall_choices(db: Database, market: Market, file: File, table: str | None) -> Recalled | None:
+def recall_choices(db: Database, market: Market, file: File, table: str | None = None) -> Recalled | None:
     done = select(Import).where(
         Import.market_id == market.id, Import.state == "done", Import.headers_digest.is_not(None)
     )
