@@ -3,22 +3,24 @@ from typing import Annotated, NamedTuple
 from fastapi import Query, Response
 
 from service.base.paging import EVERYTHING
-from service.base.words import counted, signed
+from service.base.words import counted, percent, signed
 from service.dashboard.charts import Chart
 from service.dashboard.market_view import MarketView, viewing
 from service.dashboard.pages import page_router
 from service.dashboard.visits import Reader
 from service.readings.fits import NO_TOPIC
 from service.records.calendar import Period
+from service.results.counting import count_reviews
 from service.results.drivers.listing import explain_change, list_rising_terms
 from service.results.drivers.ranking import leading_causes
 from service.results.drivers.schemas import Comparison, DriverOut, DriversOut
-from service.results.filters import ReviewFilter, count_reviews
+from service.results.filters import ReviewFilter
 from service.results.scores.listing import brands_by_reviews, list_scores
 
 router = page_router("/markets/{market}")
 
 _BARS, _TERMS = 8, 12
+_LEAST_REVIEWS = 5  # of a rising word: among thousands of words, some rare ones rise by chance
 _LEAST_SHOWN = 0.005  # on the market's scale: less would read as 0.00
 
 
@@ -30,6 +32,7 @@ class Cause(NamedTuple):
     driver: DriverOut
     reviews: str  # how many are behind it, in words
     href: str
+    shares: list[str]  # before and now
 
 
 class Rest(NamedTuple):
@@ -47,17 +50,19 @@ def show_why(market: str, asked: Annotated[_Asked, Query()], visit: Reader) -> R
         if asked.since:  # as on the other pages, a period without an end runs to the latest slice
             asked.slice = asked.slice or view.slices[-1]
         asked.slice = asked.slice or next((row.slice for row in reversed(scores) if view.is_whole(row.slice)), None)
-        change = explain_change(view.session, view.market, asked)
-        found = causes(view, change, _BARS)
+        later = view.whole_page()
+        change = explain_change(view.session, view.market, asked, words=not later)
+        found, terms = causes(view, change, _BARS), [] if later else list_rising_terms(view.session, view.market, asked)
         return view.render(
             "why",
             asked=asked,
+            later=later,
             change=change,
             labels=sorted({change.slice, *(row.slice for row in scores)}),
             causes=found,
             rest=rest_of(change, found),
             waterfall=_waterfall(view, change, found),
-            terms=list_rising_terms(view.session, view.market, asked)[:_TERMS],
+            terms=[term for term in terms if term.reviews >= _LEAST_REVIEWS][:_TERMS],
         )
 
 
@@ -86,7 +91,20 @@ def _cause(view: MarketView, change: DriversOut, driver: DriverOut) -> Cause:
     if has_gone := driver.share == 0:
         wanted.since, wanted.slice = change.baseline_from, change.baseline_to
     reviews = counted(count_reviews(view.session, view.market, wanted))
-    return Cause(driver, reviews + " before" * has_gone, view.link("reviews", **wanted.model_dump()))
+    return Cause(
+        driver, reviews + " before" * has_gone, view.link("reviews", **wanted.model_dump()), _shares(change, driver)
+    )
+
+
+def _shares(change: DriversOut, driver: DriverOut) -> list[str]:
+    """As on the other pages, a topic's share is of the talk about topics, which leaves out the general verdicts."""
+    if driver.kind == "mix":
+        return []
+    among = [each for each in change.items if each.kind == "topic" or driver.kind == "no_topic"]
+    return [
+        percent((getattr(driver, when) or 0) / (sum(getattr(each, when) or 0 for each in among) or 1))
+        for when in ("share_before", "share")
+    ]
 
 
 def _waterfall(view: MarketView, change: DriversOut, found: list[Cause]) -> Chart:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import date, datetime
 
 from sqlalchemy import select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, defer
 
 from service.base.errors import NotFound
 from service.base.paging import Page, Paging, fetch_page
@@ -14,6 +14,7 @@ from service.records.alert_settings import AlertSettings, alert_settings
 from service.records.brands import Brand, find_name, get_brand
 from service.records.calendar import Period
 from service.records.markets import AlertKind, Market
+from service.results.alerts.days import peak_of
 from service.results.alerts.detection import Finding, detect
 from service.results.alerts.schemas import AlertOut, IncidentOut
 from service.results.alerts.tables import Alert, Status
@@ -77,6 +78,13 @@ def describe_alert(session: Session, market: Market, alert: Alert, now: datetime
     return AlertOut(id=alert.id, market=market.name, drivers=drivers, **facts)
 
 
+def list_incidents(session: Session, market: Market, now: datetime) -> list[IncidentOut]:
+    """Return the alerts that stand, as a replay would, without the work of one."""
+    query = select(Alert).where(Alert.market_id == market.id, Alert.status != "withdrawn").options(defer(Alert.drivers))
+    alerts = session.scalars(query.order_by(Alert.slice.desc(), Alert.since.desc(), Alert.id.desc())).all()
+    return [_describe(session, market, alert, now) for alert in alerts]
+
+
 def replay(session: Session, market: Market, change: AlertSettings, now: datetime) -> list[IncidentOut]:
     """Return what the market's settings, with `change`, would have raised, newest first."""
     settings = alert_settings(market).model_copy(update=change.model_dump(exclude_unset=True))
@@ -93,6 +101,9 @@ def replay(session: Session, market: Market, change: AlertSettings, now: datetim
 
 def _describe(session: Session, market: Market, incident: Alert | Finding, now: datetime) -> IncidentOut:
     calendar, scale = market.calendar, shown_scale(session, market)
+    peak = {}
+    if incident.kind == "surge" and incident.counted and incident.until and incident.until > incident.since:
+        peak = peak_of(session, market, incident.brand_id, incident.counted, incident.since, incident.until)
     return IncidentOut(
         brand=session.get_one(Brand, incident.brand_id).name,
         rating_change=round(incident.change * scale.radius, 4),
@@ -104,6 +115,7 @@ def _describe(session: Session, market: Market, incident: Alert | Finding, now: 
         topic_name=session.get_one(Topic, (market.id, incident.topic_id)).name if incident.topic_id else None,
         first_day=incident.since if incident.day else None,
         last_day=incident.until if incident.day else None,
+        **peak,
         **{name: calendar.label(getattr(incident, name)) for name in _SLICES},
         **{name: getattr(incident, name) for name in _AS_STORED},
     )
