@@ -64,7 +64,9 @@ def test_an_outage_is_told_on_its_day_and_its_end_too_whatever_the_slice(product
     assert told(product) == []
     assert [(each["id"], each["count"]) for each in market.items("/alerts")] == [(alert["id"], 358)]
     assert [each["count"] for each in market.items("/alerts/replay", kind="surge")] == [358]
-    assert told(product, days=3) + told(product) == ["complaints.recovered"]
+    assert told(product, days=3) + told(product) == [], "the next file may show that it went on"
+    market.load(day(-3, 1, brand="Bolt"))
+    assert told(product) + told(product) == ["complaints.recovered"]
 
 
 def test_a_surge_of_several_days_names_its_peak(embedded):

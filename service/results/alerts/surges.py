@@ -44,10 +44,11 @@ def surges_of(
         return
     began = np.array([_first_day(session, market, brand_id, rows, source).toordinal() - origin for source in sources])
     gaps = _gaps(session, market, brand_id, sources, origin, len(reviews))
+    known_until = min(today, _latest_day(session, market))  # where the reviews end, silence is no calm
     for counted, counts in zip(_WATCHED, watched, strict=True):
         days = Days(counts, reviews if counted == "copies" else reviews - counts, began, gaps)
         bar, by_share = SURGE_BARS[sensitivity], counted == "praise"
-        for surge in find_surges(days, bar, start - origin, today.toordinal() - origin, by_share=by_share):
+        for surge in find_surges(days, bar, start - origin, known_until.toordinal() - origin, by_share=by_share):
             if surge.ended is None or surge.ended + origin >= reach.toordinal():
                 found = _finding(session, market, brand_id, counted, surge, days, origin)
                 if counted != "praise" or _moves_a_rank(session, market, found):
@@ -72,6 +73,11 @@ def _gaps(session: Session, market: Market, brand_id: int, sources: Sequence[str
         first, last = (market.calendar.day_at(end).toordinal() - origin for end in (gap.since, gap.until))
         table[max(0, first + 1) : max(0, last), np.equal(sources, gap.source.casefold())] = True
     return table
+
+
+def _latest_day(session: Session, market: Market) -> date:
+    days = select(DayTally.day).where(DayTally.market_id == market.id)
+    return session.scalars(days.order_by(DayTally.slice.desc(), DayTally.day.desc()).limit(1)).one()
 
 
 def _first_day(session: Session, market: Market, brand_id: int, rows: Sequence[Any], source: str) -> date:
