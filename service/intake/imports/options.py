@@ -88,6 +88,10 @@ class FileOptions(BaseModel):
 class ImportOptions(FileOptions):
     dry_run: bool = Field(default=False, description="Report what would be read, and store nothing.")
     brand: Name | None = Field(default=None, description="Of every row.")
+    table: Title | None = Field(default=None, description="Take only this file of an archive, or sheet of a workbook.")
+
+    def name_of(self, file: str) -> str:
+        return f"{file}: {self.table}" if self.table else file
 
     @cached_property
     def rating_scale(self) -> Scale | None:
