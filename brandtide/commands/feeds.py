@@ -125,7 +125,8 @@ def _poll(worker: Worker, settings: Settings, name: str, ids: Sequence[int], ask
 
 
 def _has_polled(feed: Feed, since: datetime) -> bool:
-    return feed.last_poll is not None and datetime.fromisoformat(feed.last_poll["ended_at"]) >= since
+    """A poll that was cut off earlier, and has only been finished now, has not seen what came since."""
+    return feed.last_poll is not None and datetime.fromisoformat(feed.last_poll["began_at"]) >= since
 
 
 def _preview(worker: Worker, arguments: Namespace, new: Sequence[NewFeed]) -> None:

@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from brandtide.commands import feeds as command
 from service.intake.feeds.services import SERVICES
 from tests.stand_ins import LINKS, TRUSTPILOT_KEY, entries, send, stand_in
 
@@ -55,3 +56,15 @@ def test_a_feed_is_mended_paused_polled_and_removed(brandtide, services, monkeyp
     assert feeds("--poll", 1) == (1, ["failing"])
     assert "asked for a rest" in brandtide("feeds", "--market", "m", "--poll").err
     assert feeds("--remove", 1) == (0, [])
+
+
+def test_a_poll_that_was_cut_off_does_not_pass_for_the_one_asked_for(brandtide, services, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    services.add("steam", entries(150, datetime.now(UTC)))
+    with monkeypatch.context() as patch:
+        patch.setattr(command, "resting_until", interrupt)  # which is asked after each page
+        assert brandtide("feeds", "--market", "m", "--add", LINKS["steam"]["url"]).status
+    services.add("steam", entries(2, datetime.now(UTC), name="new"))
+    assert "2 new." in brandtide("feeds", "--market", "m", "--poll").out
