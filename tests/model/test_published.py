@@ -35,9 +35,16 @@ def first():
     return recipe(DBTM, steps=400).fit(draw(0), None)
 
 
-def test_planted_brand_scores_are_recovered_up_to_their_sign(first):
-    assert abs(np.corrcoef(first.state.scores, SCORES)[0, 1]) > 0.95
-    assert abs(first.rho) > 0.9
+def test_planted_brand_scores_are_recovered(first):
+    assert np.corrcoef(first.state.scores, SCORES)[0, 1] > 0.95
+    assert first.rho > 0.9
+
+
+def test_the_training_slices_ratings_settle_the_sign_and_leave_the_rates_alone():
+    data = draw(0)
+    usual, mirrored = (recipe(TBIP).fit(data._replace(values=sign * data.values), None).state for sign in (1, -1))
+    assert torch.equal(usual.scores, -mirrored.scores)
+    assert torch.equal(usual.eta, -mirrored.eta)
 
 
 def test_factorisation_recovers_planted_topics_from_a_rough_start():
@@ -56,12 +63,12 @@ def test_the_variants_differ_in_what_they_see_and_carry(first, variant, sees_lat
 
     later, mirrored = draw(1), first._replace(state=first.state._replace(scores=-first.state.scores))
     usual = scores(later, first)
-    assert torch.equal(usual, scores(later._replace(values=-later.values), first)) != sees_later_ratings
+    assert torch.equal(usual.abs(), scores(later._replace(values=-later.values), first).abs()) != sees_later_ratings
     assert torch.equal(usual, scores(later, mirrored)) != remembers
 
 
 def test_training_stops_when_the_ranking_gets_clearly_worse_and_the_next_slice_starts_afresh(first):
-    contrary = draw(1)._replace(values=-np.sign(first.rho) * draw(1).values)
+    contrary = draw(1)._replace(values=-draw(1).values)
     good = first._replace(rho=0.9)
     stopped = recipe(DBTM, steps=20).fit(contrary, good)
     assert (stopped.steps, stopped.gamma) == (2, pytest.approx(1))

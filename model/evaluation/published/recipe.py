@@ -90,7 +90,11 @@ class Recipe:
                 rho, gamma = _validate(objective.state.scores, reference, last.rho if last else 0)
                 if last and self.variant.meta_learning and gamma > 1 - GAMMA_FLOOR:
                     break
-        return Fitted(objective.state, rho, gamma if self.variant.meta_learning else 0, number + 1, step)
+        state = objective.state
+        if last is None:  # a later slice has its sign from the one before
+            state = _oriented(state, self._mean_values(data, np.arange(len(data.brands))))
+            rho, gamma = _validate(state.scores, reference, 0)
+        return Fitted(state, rho, gamma if self.variant.meta_learning else 0, number + 1, step)
 
     def _start(self, data: Slice, last: Fitted | None, generator: torch.Generator) -> Objective:
         def noise(*shape: int) -> Tensor:
@@ -115,6 +119,14 @@ def meta_weight(rho: float, earlier_rho: float, brands: int) -> float:
     """Return γ (Eq. 7-8): the chance that the ranking is no better than the earlier one, on Fisher's scale."""
     now, before = (atanh(max(-0.99, min(0.99, correlation))) for correlation in (rho, earlier_rho))
     return max(GAMMA_FLOOR, NormalDist(now, 1 / sqrt(brands - 3)).cdf(before))
+
+
+def _oriented(state: State, ratings: Floats) -> State:
+    """The objective is the same for (x, η) and (-x, -η). Take the one whose scores rise with the brands' ratings."""
+    known = ~np.isnan(ratings)
+    if (rank_correlation(_cpu(state.scores)[known], ratings[known]) or 0) >= 0:
+        return state
+    return state._replace(eta=-state.eta, scores=-state.scores)
 
 
 def _validate(scores: Tensor, reference: Floats, earlier_rho: float | None) -> tuple[float | None, float]:
