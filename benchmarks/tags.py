@@ -37,18 +37,23 @@ from worker.steps import STEPS
 _SHOWN = 8  # products of each set
 
 
-def specific(texts: Sequence[str], finder: PhraseFinder, seed: int) -> tuple[list[Use], dict[str, int], TagFilter]:
-    """Return the uses of the phrases that can become tags, their topics, and the filter."""
-    tagger, tag_filter = Tagger.fit(texts, finder, CPU, seed), TagFilter.of(language(finder.language), {})
+def phrases_of(texts: Sequence[str], finder: PhraseFinder, seed: int) -> tuple[list[Use], dict[str, int]]:
+    """Return the uses of the phrases that have a topic, and those topics."""
+    tagger = Tagger.fit(texts, finder, CPU, seed)
     uses = tagger.finder.find(texts)
-    counts = Counter(use.phrase for use in uses)
-    topics = tagger.topics_of(list(counts))
-    kept = tag_filter.specific_topics(TopicPhrase(phrase, topic, counts[phrase]) for phrase, topic in topics.items())
-    return (
-        [use for use in uses if topics.get(use.phrase) in kept and not tag_filter.is_generic(use.phrase)],
-        topics,
-        tag_filter,
-    )
+    topics = tagger.topics_of(sorted({use.phrase for use in uses}))
+    return [use for use in uses if use.phrase in topics], topics
+
+
+def counted(uses: Iterable[Use], topics: dict[str, int]) -> list[TopicPhrase]:
+    return [TopicPhrase(phrase, topics[phrase], count) for phrase, count in Counter(use.phrase for use in uses).items()]
+
+
+def specific(texts: Sequence[str], seed: int) -> list[Use]:
+    """Return the uses of the phrases that can become tags."""
+    uses, topics = phrases_of(texts, PhraseFinder("en", []), seed)
+    kept = {each.phrase for each in TagFilter.of(language("en"), {}).candidates(counted(uses, topics))}
+    return [use for use in uses if use.phrase in kept]
 
 
 def by_tf_idf(texts: Sequence[str], count: int) -> list[Use]:
@@ -71,7 +76,7 @@ def show_aspects(path: Path) -> None:
     with path.open(encoding="utf-8", newline="") as file:
         rows = list(csv.DictReader(file))
     texts, terms = [row["text"] for row in rows], [list(filter(None, row["terms"].split("|"))) for row in rows]
-    found = {"Word order": [specific(texts, PhraseFinder("en", []), seed)[0] for seed in SEEDS]}
+    found = {"Word order": [specific(texts, seed) for seed in SEEDS]}
     found["TF-IDF bigrams, as many"] = [by_tf_idf(texts, len(uses)) for uses in found["Word order"]]
     table = [
         [name, f"{len(runs[0]):,}", *map(spread, zip(*(judged(uses, terms) for uses in runs), strict=True))]
@@ -81,19 +86,22 @@ def show_aspects(path: Path) -> None:
 
 
 def show_products(name: str, rows: list[Row], code: str) -> None:
-    categories, table = defaultdict(list), []
+    categories, table, leading = defaultdict(list), [], Counter()
     for row in rows:
         categories[row.get("category")].append(row)
     largest = sorted(categories.values(), key=len, reverse=True)[:_SHOWN]
     for own in largest:
         masked = [] if "category" in own[0] else brands_of(own)  # where there are categories, they are the brands too
-        uses, topics, tag_filter = specific(texts_of(own), PhraseFinder(code, masked), seed=0)
-        for product, _ in Counter(row["product"] for row in own).most_common(_SHOWN // len(largest)):
-            counts = Counter(use.phrase for use in uses if own[use.review]["product"] == product)
-            phrases = (TopicPhrase(phrase, topics[phrase], count) for phrase, count in counts.items() if count > 1)
-            tags = tag_filter.tags(phrases, set(topics.values()))
-            table.append([product[:50], ", ".join(f"{tag.phrase} ({tag.uses})" for tag in tags[:5])])
+        uses, topics = phrases_of(texts_of(own), PhraseFinder(code, masked), seed=0)
+        of_market, by_product = counted(uses, topics), defaultdict(list)
+        for use in uses:
+            by_product[own[use.review]["product"]].append(use)
+        for place, (product, _) in enumerate(Counter(row["product"] for row in own).most_common()):
+            tags = TagFilter.of(language(code), {}).tags(counted(by_product[product], topics), of_market)
+            leading.update(tags[:1])
+            table += [[product[:50], ", ".join(tags[:5])]] if place < _SHOWN // len(largest) else []
     show_table(f"{name}: the first tags of the most reviewed products", ["Product", "Tags"], table)
+    print(f"The commonest leading tags of {leading.total()} products: {leading.most_common(3)}\n")
 
 
 def seconds_for(rows: list[Row], reviews: int) -> float:

@@ -14,7 +14,7 @@ router = APIRouter(prefix="/markets/{market}/tags", tags=["analyses"])
 
 @router.get("", dependencies=READ)
 def list_tags(market: str, subject: Annotated[Subject, Depends()], paging: Paged, db: Db) -> Findings[TagOut]:
-    """List a product's or a brand's commonest phrase on each of its category's own topics."""
+    """List the phrases that most set a product or a brand apart, one on each of its category's own topics."""
     with db.read() as session:
         return tags.list_tags(session, get_market(session, market), subject, paging)
 

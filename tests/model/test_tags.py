@@ -5,7 +5,7 @@ import torch
 from torch.nn.functional import normalize
 
 from model.analyses.tags.autoencoder import AutoEncoder, train_aspects
-from model.analyses.tags.choosing import TagFilter, TopicPhrase
+from model.analyses.tags.choosing import TOPICS, TagFilter, TopicPhrase
 from model.analyses.tags.phrases import find_nouns
 from model.analyses.tags.tagger import PhraseFinder, Tagger
 from model.minimums import TooLittleText
@@ -50,8 +50,8 @@ def test_planted_subjects_fall_into_topics_of_their_own_and_the_generic_one_is_d
     }
 
     assert sum(map(len, homes.values())) == len(set(topics.values()))
-    kept = TagFilter.of(language("en"), {}).specific_topics(TopicPhrase(*pair, 1) for pair in topics.items())
-    assert kept == homes["cable"] | homes["screen"]
+    kept = TagFilter.of(language("en"), {}).candidates([TopicPhrase(*pair, 1) for pair in topics.items()])
+    assert {each.topic for each in kept} == homes["cable"] | homes["screen"]
 
 
 def test_training_lowers_the_loss_and_pulls_aspects_apart():
@@ -69,7 +69,7 @@ def test_training_lowers_the_loss_and_pulls_aspects_apart():
     assert (trained @ trained.T).triu(1).max() < 0.5 < (start @ start.T).triu(1).max()
 
 
-def test_a_tag_is_the_commonest_phrase_of_a_topic_and_marks_add_generic_words():
+def test_a_categorys_tag_is_the_commonest_phrase_of_a_topic_and_marks_add_generic_words():
     counts = [
         TopicPhrase(*row)
         for row in [("soft fabric", 0, 9), ("thin fabric", 0, 5), ("soft price", 1, 3), ("red zip", 1, 4)]
@@ -77,11 +77,25 @@ def test_a_tag_is_the_commonest_phrase_of_a_topic_and_marks_add_generic_words():
 
     def tags(**marks):
         tag_filter = TagFilter.of(language("en"), {phrase.replace("_", " "): mark for phrase, mark in marks.items()})
-        return [tag.phrase for tag in tag_filter.tags(counts, tag_filter.specific_topics(counts))]
+        return tag_filter.tags(counts, counts)
 
     assert tags() == ["soft fabric", "red zip"]
     assert tags(soft_fabric="incoherent") == ["thin fabric", "red zip"]
     assert tags(soft_touch="generic") == ["soft fabric"]  # 3 of topic 1's 7 uses are now generic
+
+
+def test_a_products_tags_set_it_apart_in_its_category_and_never_name_that():
+    def tags(*of_product):
+        return TagFilter.of(language("en"), {}).tags([TopicPhrase(*row) for row in of_product], of_market)
+
+    ice_creams = [("ice cream", 0, 900), ("waffle cone", 0, 40), ("creamy base", 1, 250), ("sandy base", 1, 20)]
+    tubs = [("snug lid", TOPICS, 5000), ("cracked lid", TOPICS + 1, 4000)]
+    of_market = [TopicPhrase(*row) for row in ice_creams + tubs]
+    own = ("ice cream", 0, 60), ("waffle cone", 0, 4), ("creamy base", 1, 18), ("sandy base", 1, 9)
+    assert tags(*own) == ["sandy base", "waffle cone"]
+    assert tags(("ice cream", 0, 9), ("sandy base", 1, 1)) == []
+    assert tags(*ice_creams) == ["creamy base", "waffle cone"]
+    assert tags(("snug lid", TOPICS, 50), ("cracked lid", TOPICS + 1, 45)) == ["cracked lid", "snug lid"]
 
 
 @pytest.mark.parametrize("texts", [[], ["ok"] * 500, ["a snug lid"] * 500])

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 import torch
 from sqlalchemy import ColumnElement, and_, delete, func, or_, select, update
 
-from model.analyses.tags.tagger import TOPICS, PhraseFinder, Tagger
+from model.analyses.tags.choosing import TOPICS
+from model.analyses.tags.tagger import PhraseFinder, Tagger
 from model.minimums import TooLittleText
 from service.base.bulk import in_chunks, insert_rows
 from service.readings.fits import ReviewPassages, live_fit

@@ -1,1 +1,1 @@
-"""Product tags, after Sun and others (2020): each product's commonest phrase on each of its category's topics."""
+"""Product tags, after Sun and others (2020): each product's most telling phrase on each of its category's topics."""

@@ -1,19 +1,30 @@
 """From phrases to tags. Nothing here imports torch."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from heapq import nlargest
+from itertools import groupby
+from math import log
 from typing import NamedTuple, Self
 
 from model.text.languages import Language
 
+TOPICS = 14  # of each category
 _MOST_GENERIC = 0.4  # η: of a topic's phrases
+_LEAST_USES = 2
+_NAMES_LEAD, _LEAST_USES_OF_A_NAME = 3, 30  # the first is over the category's next phrase
+_USUAL_WEIGHT = 0.1  # of a use at the category's own rate: so the tags of a whole category are its commonest phrases
 
 
 class TopicPhrase(NamedTuple):
     phrase: str
-    topic: int
+    topic: int  # numbered across categories
     uses: int  # in reviews
+
+    @property
+    def category(self) -> int:
+        return self.topic // TOPICS
 
 
 @dataclass(frozen=True)
@@ -27,20 +38,44 @@ class TagFilter:
         learned = {word for phrase, mark in marks.items() if mark == "generic" for word in phrase.split()}
         return cls(language.verdicts.union(learned, language.phrasing.generic), marks)
 
-    def is_generic(self, phrase: str) -> bool:
-        return self.generic_words.issuperset(phrase.split())
+    def candidates(self, of_market: Sequence[TopicPhrase]) -> list[TopicPhrase]:
+        """Return the phrases that can become tags."""
+        specific = [each for each in of_market if not self.generic_words.issuperset(each.phrase.split())]
+        uses, specific_uses = (_uses_by("topic", some) for some in (of_market, specific))
+        topics = {topic for topic in uses if uses[topic] - specific_uses[topic] <= _MOST_GENERIC * uses[topic]}
+        names = _category_names(specific)
+        return [
+            each for each in specific if each.topic in topics and each not in names and each.phrase not in self.unwanted
+        ]
 
-    def specific_topics(self, of_category: Iterable[TopicPhrase]) -> set[int]:
-        uses, generic = Counter[int](), Counter[int]()
-        for each in of_category:
-            uses[each.topic] += each.uses
-            generic[each.topic] += each.uses * self.is_generic(each.phrase)
-        return {topic for topic in uses if generic[topic] <= _MOST_GENERIC * uses[topic]}
+    def tags(self, of_product: Sequence[TopicPhrase], of_market: Sequence[TopicPhrase]) -> list[str]:
+        """Return the phrase on each topic that most sets the product apart in its category, in that order."""
+        own_total, total = (_uses_by("category", some) for some in (of_product, of_market))
+        shares = {(each.phrase, each.topic): each.uses / total[each.category] for each in self.candidates(of_market)}
 
-    def tags(self, of_product: Iterable[TopicPhrase], topics: Collection[int]) -> list[TopicPhrase]:
-        """Return the product's commonest phrase on each of the topics, the commonest first."""
-        best: dict[int, TopicPhrase] = {}
-        for each in sorted(of_product, key=lambda each: (-each.uses, each.phrase)):
-            if each.topic in topics and each.phrase not in self.unwanted and not self.is_generic(each.phrase):
-                best.setdefault(each.topic, each)
-        return list(best.values())
+        def weight(each: TopicPhrase) -> float:
+            lift = each.uses / own_total[each.category] / shares[each.phrase, each.topic]
+            return each.uses * (log(lift) + _USUAL_WEIGHT)
+
+        usable = (each for each in of_product if each.uses >= _LEAST_USES and (each.phrase, each.topic) in shares)
+        best: dict[int, str] = {}
+        for each in sorted(usable, key=lambda each: (-weight(each), each.phrase)):
+            best.setdefault(each.topic, each.phrase)
+        return list(dict.fromkeys(best.values()))
+
+
+def _uses_by(group: str, phrases: Iterable[TopicPhrase]) -> Counter[int]:
+    uses = Counter[int]()
+    for each in phrases:
+        uses[getattr(each, group)] += each.uses
+    return uses
+
+
+def _category_names(phrases: Iterable[TopicPhrase]) -> set[TopicPhrase]:
+    """A phrase that is far commoner than any other says what kind of thing is reviewed, such as "ice cream"."""
+    names = set()
+    for _, own in groupby(sorted(phrases, key=lambda each: each.topic), lambda each: each.category):
+        first, *others = nlargest(2, own, key=lambda each: each.uses)
+        if first.uses >= max(_LEAST_USES_OF_A_NAME, _NAMES_LEAD * sum(each.uses for each in others)):
+            names.add(first)
+    return names

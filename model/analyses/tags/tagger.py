@@ -12,6 +12,7 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from model.analyses.tags.autoencoder import train_aspects
+from model.analyses.tags.choosing import TOPICS
 from model.analyses.tags.phrases import Use, find_nouns, find_phrases
 from model.minimums import TooLittleText
 from model.text.batch import own_tokens
@@ -20,7 +21,6 @@ from model.text.languages import language
 from model.text.nouns import Stems
 from model.vectors import cluster_centres, word_vectors
 
-TOPICS = 14
 _MOST_WORDS, _LEAST_USES, _DIMENSIONS = 3000, 2, 200
 _LEAST_PHRASES = 3 * TOPICS
 _PHRASES_PER_INPUT = 8

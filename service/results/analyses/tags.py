@@ -80,11 +80,8 @@ class MarkedPhrase(BaseModel):
     mark: Mark | None = Field(default=None, description="Null takes a mark back.")
 
 
-_LEAST_REVIEWS = 2
-
-
 def list_tags(session: Session, market: Market, subject: Subject, paging: Paging) -> Findings[TagOut]:
-    """Return the commonest first."""
+    """Return first those that most set the subject apart."""
     set_id, chosen = _live_set(session, market), [Review.market_id == market.id]
     if subject.brand is not None:
         chosen.append(Review.brand_id == find_name(session, market, subject.brand).main_id)
@@ -101,17 +98,18 @@ def list_tags(session: Session, market: Market, subject: Subject, paging: Paging
     marks = {each.phrase: each.mark for each in list_marks(session, market)}
     tag_filter = TagFilter.of(market.language_rules[0], marks)
     everything = session.execute(select(Phrase.text, Phrase.topic, Phrase.reviews).where(Phrase.set_id == set_id))
-    topics = tag_filter.specific_topics(TopicPhrase(*row) for row in everything)
-    of_subject = (TopicPhrase(*row) for row in session.execute(uses.group_by(Phrase.text, Phrase.topic)))
-    phrases = [tag.phrase for tag in tag_filter.tags(of_subject, topics) if tag.uses >= _LEAST_REVIEWS]
+    of_market = [TopicPhrase(*row) for row in everything]
+    of_subject = [TopicPhrase(*row) for row in session.execute(uses.group_by(Phrase.text, Phrase.topic))]
+    phrases = tag_filter.tags(of_subject, of_market)
 
     # Counted again by phrase alone, since a brand may span categories.
     figures = uses.with_only_columns(Phrase.text, func.count(), func.avg(PhraseUse.polarity))
     figures = figures.where(Phrase.text.in_(phrases)).group_by(Phrase.text)
     items = [
         TagOut(phrase=phrase, reviews=reviews, sentiment=mean and round(mean, 4))
-        for phrase, reviews, mean in session.execute(figures.order_by(func.count().desc(), Phrase.text))
+        for phrase, reviews, mean in session.execute(figures)
     ]
+    items.sort(key=lambda tag: phrases.index(tag.phrase))
     return findings(session, items, analyses_of(session, market).get("tags"), paging)
 
 
