@@ -10,6 +10,7 @@ from typing import Self
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
 from model.arrays import Bools, Ints
 from model.forgetting import kept_share
@@ -22,6 +23,7 @@ STEPS = LEVELS - 1
 _MOST_NGRAMS = 200_000
 _LEAST_FREQUENCY = 1.5  # in reviews, faded: most n-grams are used once, and the ridge leaves those to naive Bayes
 _PRIOR_PRECISION = 1.0
+_LEVEL_PRIOR_REVIEWS = 200
 _SOLVER_ROUNDS = 12
 _ODDS_SCALE = 0.1  # brings log odds to the size of the ridge outputs
 
@@ -69,6 +71,11 @@ class Linear:
         weights[active] += solve_ridges(design, residuals, prior, included)[:, 0]
         precision[active] += design.times(included, design.values**2)
         return type(self)(seen, weights, precision, class_counts, self.offset, keep * self.reviews + int(train.sum()))
+
+    def level_error(self, outputs: Tensor, levels: Ints, train: Bools) -> Tensor:
+        """Return [STEPS + 1]: how far its `outputs` for the training reviews fall short on the whole."""
+        residuals = _targets(levels, outputs.device) - self.offset - outputs[:, :STEPS]
+        return pad(outputs.new_tensor(train) @ residuals / (int(train.sum()) + _LEVEL_PRIOR_REVIEWS), (0, 1))
 
     def cross_fitted(self, ngrams: Ngrams, levels: Ints, train_masks: Bools) -> Tensor:
         """Return [D, M, STEPS + 1]: what this model would predict if trained on each of `train_masks` [D, M] alone."""

@@ -87,11 +87,13 @@ class Reader:
 
     def update(self, batch: Batch, values: Floats, brands: Sequence[str], days: float) -> tuple[Self, Floats]:
         """Predict a batch that ends `days` after the last, and only then learn from its ratings."""
-        features = _features(batch.tokens, self.linear.predict(batch.ngrams))
-        polarity = self._polarity(batch, features)
+        outputs = self.linear.predict(batch.ngrams)
+        polarity = self._polarity(batch, _features(batch.tokens, outputs))
         linear, head = self.linear, self.head
         levels, train = _training_set(batch, values)
         if train.any():
+            # The ridge is about to mend its level. Shown the old one, the head would mend the same error again.
+            features = _features(batch.tokens, outputs + linear.level_error(outputs, levels, train))
             linear, head = linear.update(batch.ngrams, levels, train, days), head.update(features, levels, train)
         return type(self)(linear, head, self.validation.next(brands, polarity, values)), polarity
 

@@ -25,7 +25,7 @@ from model.series.strata import Strata, count_sources
 from model.series.tallies import SliceTally, Tallies
 from model.series.track import Track
 
-FORMAT = 3  # raise it with any change to the state, or to the mathematics that leads to it
+FORMAT = 4  # raise it with any change to the state, or to the mathematics that leads to it
 
 
 class Watch(NamedTuple):

@@ -48,10 +48,11 @@ class Scorer:
         jumps = Jumps(found[0], Moments(found[1:4]), found[4])
         estimate = self.filter.update(tally.day, brands, values[valued], tally.unrated.count[valued], jumps)
 
-        score, variance = np.full((2, len(tally.brands)), np.nan)
+        score, variance, shared = np.full((3, len(tally.brands)), np.nan)
         score[valued] = _bounded(estimate.mean)
         variance[valued] = estimate.variance + estimate.text_share**2 * line.error_variance(estimate.mean)
-        margin = Z_95 * np.sqrt(variance)
+        shared[valued] = estimate.text_share**2 * line.straying
+        margin = Z_95 * np.sqrt(variance + shared)
         rankable = self._has_enough_recent_reviews(tally, values.count) & (values.count > 0)
         ranks = np.full((3, len(tally.brands)), np.nan)
         ranks[:, rankable] = rank(score[rankable], variance[rankable])

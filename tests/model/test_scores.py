@@ -89,6 +89,22 @@ def test_a_brand_whose_reviews_lose_their_stars_does_not_seem_to_move():
     assert ((scores.high - scores.low)[-1] > (scores.high - scores.low)[11]).all()
 
 
+def test_a_passing_error_in_the_readers_level_is_not_carried_into_the_next_slice():
+    values = stars(np.random.default_rng(0), [0.0, 0.3, 0.6], 2000)
+    scores = series([tally(0, values, values + 0.02), tally(30, values, values)])
+    assert np.abs(scores.text_score[1] - values.mean(axis=1)).max() < 0.007
+
+
+def test_as_ratings_age_a_brands_own_offset_fades_and_intervals_widen_but_ranks_stay_sharp():
+    values = stars(np.random.default_rng(0), [0.0, 0.2, 0.4, 0.6], 4000)
+    rated = [tally(day, values, values + np.array([[0], [0.05], [-0.05], [0]])) for day in range(10)]
+    soon, late = (series([*rated, tally(day, values * np.nan, values)]) for day in (30, 3000))
+    soon_error, late_error = (np.abs(each.text_score[-1] - values.mean(axis=1))[1:3] for each in (soon, late))
+    assert (late_error < soon_error / 2).all()
+    assert ((late.high - late.low)[-1] > 1.5 * (soon.high - soon.low)[-1]).all()
+    assert late.rank_low[-1].tolist() == late.rank_high[-1].tolist() == [4, 3, 2, 1]
+
+
 @given(seed=st.integers(0, 1000), slices=st.integers(2, 12), reviews=st.integers(1, 25), gaps=st.floats(0, 1))
 def test_scores_are_bounded_and_a_new_slice_never_moves_an_old_one(seed, slices, reviews, gaps):
     random = np.random.default_rng(seed)
