@@ -3,6 +3,7 @@ from typing import get_args
 import numpy as np
 import pytest
 import torch
+from scipy.sparse import csr_array
 
 from model.analyses.neighbours import biterms
 from model.analyses.neighbours.biterms import BitermModel
@@ -20,12 +21,28 @@ def test_products_planted_alike_are_nearest_and_share_their_theme(family, monkey
     monkeypatch.setattr(biterms, "_MOST_TOPICS", len(THEMES))
     random, products = np.random.default_rng(0), np.arange(500) % 10
     batch, _ = draw(np.eye(len(THEMES))[products // 2] * 0.6 + 0.08, random)
-    model, profiles = BitermModel.fit(batch, CPU, family), Profiles()
-    profiles.add(list(map(str, products)), model.proportions(batch))
+    model = BitermModel.fit(batch, CPU, family)
+    profiles = Profiles(*model.word_counts.shape)
+    profiles.add(list(map(str, products)), model.counts(batch), model.proportions(batch))
 
     for name, (first, second) in profiles.nearest(2, least_reviews=3):
         assert (int(first.name), 2 * first.distance < second.distance) == (int(name) ^ 1, True)
         assert theme_of([model.terms[at] for at in model.leading_terms(4)[first.themes[0]]]) == int(name) // 2
+
+
+def test_a_rare_word_in_common_counts_for_more_than_what_all_say_in_any_batches():
+    names = ["big mint", "small mint", "big mango", "small mango", None, "too few"]
+    counts = csr_array(np.array([[90, 9, 0], [3, 1, 0], [90, 0, 9], [3, 0, 1], [0, 9, 9], [3, 1, 0]], dtype=np.float32))
+    whole, in_parts, proportions = Profiles(3, 4), Profiles(3, 4), torch.full((6, 4), 0.25)
+    proportions[-1] = 0
+    whole.add(names, counts, proportions)
+    for some in (slice(4, 5), slice(2, 6), slice(0, 2)):
+        in_parts.add(names[some], counts[some], proportions[some])
+
+    found = dict(whole.nearest(1, least_reviews=1))
+    assert found == dict(in_parts.nearest(1, least_reviews=1))
+    assert [found[name][0].name for name in ("small mint", "big mango")] == ["big mint", "small mango"]
+    assert "too few" not in found
 
 
 @pytest.mark.parametrize("family", FAMILIES)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, get_args
 
 import torch
+from scipy.sparse import csr_array
 from sqlalchemy import delete
 
 from model.analyses.neighbours.biterms import BitermModel
@@ -31,11 +32,12 @@ def run(texts: Texts, analysis_id: int) -> str | None:
 
 def _neighbourhoods(texts: Texts) -> Iterator[dict[str, Any]]:
     model = BitermModel.fit(texts.prepared(texts.sample()), torch.device("cpu"))
-    groups = [_Group(kind) for kind in get_args(Kind)]
+    groups = [_Group(kind, Profiles(*model.word_counts.shape)) for kind in get_args(Kind)]
     for batch in texts.batches():
-        proportions = model.proportions(texts.prepared(batch))
+        prepared = texts.prepared(batch)
+        counts, proportions = model.counts(prepared), model.proportions(prepared)
         for group in groups:
-            group.add(batch, proportions)
+            group.add(batch, counts, proportions)
     themes = [[model.terms[term] for term in leading] for leading in model.leading_terms(_WORDS)]
     for group in groups:
         yield from group.rows(themes)
@@ -44,14 +46,14 @@ def _neighbourhoods(texts: Texts) -> Iterator[dict[str, Any]]:
 class _Group:
     """All the products, or all the brands."""
 
-    def __init__(self, kind: Kind) -> None:
-        self._kind, self._profiles = kind, Profiles()
+    def __init__(self, kind: Kind, profiles: Profiles) -> None:
+        self._kind, self._profiles = kind, profiles
         self._named: dict[str, tuple[str, str | None]] = {}  # brand and product
         self._reviews, self._valued, self._totals = Counter[str](), Counter[str](), defaultdict[str, float](float)
 
-    def add(self, batch: Sequence[Text], proportions: torch.Tensor) -> None:
+    def add(self, batch: Sequence[Text], counts: csr_array, proportions: torch.Tensor) -> None:
         names = [self._name(each) for each in batch]
-        self._profiles.add(names, proportions)
+        self._profiles.add(names, counts, proportions)
         for name, each in zip(names, batch, strict=True):
             if name is not None:
                 self._reviews[name] += 1

@@ -1,1 +1,1 @@
-"""Bi-LGDMA and Bi-LBLMA: topics of adjacent word pairs, by which products and brands are compared."""
+"""Bi-LGDMA and Bi-LBLMA: topics of adjacent word pairs. Products and brands are compared by those, and by words."""

@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 import torch
+from scipy.sparse import csr_array
 from torch import Tensor
 
 from model.analyses.neighbours.priors import Family, Mixture
@@ -75,6 +76,10 @@ class BitermModel:
             )
             model = replace(model, word_counts=_WORD_PRIOR + by_term, mixture=model.mixture.update(posterior))
         return model
+
+    def counts(self, batch: Batch) -> csr_array:
+        """Return [D, V]: each review's uses of the terms."""
+        return count_matrix(*terms_in_order(batch, self.keys), (batch.tokens.reviews, len(self.keys)))
 
     def proportions(self, batch: Batch) -> Tensor:
         """Return [D, K]: each review's shares of the topics, or zeros if it has no pair."""

@@ -1,46 +1,68 @@
-"""Products or brands as the mean topic proportions of their reviews, and each one's nearest."""
+"""Products or brands as the words and the themes that set their reviews apart, and each one's nearest."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
 import torch
+from scipy.sparse import csr_array, diags_array, hstack
 from torch import Tensor
+from torch.nn.functional import normalize
 
-_BLOCK = 1000
+from model.sparse import Sparse
+from model.text.keys import count_matrix
+
+_BY_THEMES = 0.1  # of a likeness: words tell more, and themes bridge those who put a thing in other words
+_BLOCK = 500
 _SHARED_THEMES = 3
 
 
 class Neighbour(NamedTuple):
     name: str
-    distance: float  # Euclidean
+    distance: float  # Euclidean, between profiles of unit length
     themes: list[int]  # that both are talked about for, more than is usual
 
 
 class Profiles:
-    def __init__(self) -> None:
-        self._sums: dict[str, Tensor] = {}
+    def __init__(self, terms: int, topics: int) -> None:
+        self._terms, self._rows = terms, dict[str, int]()
+        self._sums = csr_array((0, terms + topics), dtype=np.float32)
 
-    def add(self, names: Sequence[str | None], proportions: Tensor) -> None:
-        """A review's proportions sum to 1, or to 0 if it could not be read."""
-        rows = {name: row for row, name in enumerate(dict.fromkeys(names))}
-        owners = torch.tensor([rows[name] for name in names], device=proportions.device)
-        sums = proportions.new_zeros(len(rows), proportions.shape[1]).index_add_(0, owners, proportions)
-        for name, total in zip(rows, sums, strict=True):
-            if name is not None:
-                self._sums[name] = self._sums.get(name, 0) + total
+    def add(self, names: Sequence[str | None], counts: csr_array, proportions: Tensor) -> None:
+        """Take reviews' terms [D, V] and topics [D, K]. Proportions sum to 1, or to 0 if they could not be read."""
+        owned = [(self._rows.setdefault(name, len(self._rows)), at) for at, name in enumerate(names) if name]
+        owners, reviews = np.array(owned, dtype=np.int64).reshape(-1, 2).T
+        ownership = count_matrix(owners, reviews, (len(self._rows), len(names)))
+        self._sums.resize(len(self._rows), self._sums.shape[1])
+        self._sums = csr_array(self._sums + ownership @ hstack([counts, csr_array(proportions.cpu().numpy())]))
 
     def nearest(self, count: int, least_reviews: int) -> Iterator[tuple[str, list[Neighbour]]]:
-        names = sorted(name for name, total in self._sums.items() if total.sum() > least_reviews - 0.5)
+        totals = torch.tensor(self._sums[:, self._terms :].toarray())
+        reviews = totals.sum(dim=1).round().tolist()
+        names = sorted(name for name, row in self._rows.items() if reviews[row] >= least_reviews)
         if len(names) < 2:
             return
-        sums = torch.stack([self._sums[name] for name in names])
-        profiles = sums / sums.sum(dim=1, keepdim=True)
-        excess = profiles - profiles.mean(dim=0)
-        for block in torch.arange(len(names), device=sums.device).split(_BLOCK):  # type: ignore[no-untyped-call]
-            distances = torch.cdist(profiles[block], profiles).scatter_(1, block[:, None], torch.inf)
-            near, others = distances.topk(min(count, len(names) - 1), largest=False)
+        rows = [self._rows[name] for name in names]
+        words, shares = _telling_words(self._sums[rows][:, : self._terms]), normalize(totals[rows], p=1, dim=1)
+        all_words, excess = Sparse(words, shares.device), shares - shares.mean(dim=0)
+        leanings = normalize(shares.sqrt() - shares.sqrt().mean(dim=0), dim=1)
+        for block in torch.arange(len(names)).split(_BLOCK):  # type: ignore[no-untyped-call]
+            by_words = all_words.times(torch.tensor(words[block.numpy()].T.toarray(), dtype=torch.float32)).T
+            likeness = by_words.lerp(leanings[block] @ leanings.T, _BY_THEMES).scatter_(1, block[:, None], -torch.inf)
+            alike, others = likeness.topk(min(count, len(names) - 1))
+            near = (2 - 2 * alike).clamp(min=0).sqrt()
             both, themes = torch.minimum(excess[block, None], excess[others]).topk(_SHARED_THEMES)
             themes = themes.masked_fill(both <= 0, -1)
             for own, *found in zip(*(part.tolist() for part in (block, others, near, themes)), strict=True):
-                rows = zip(*found, strict=True)
-                yield names[own], [Neighbour(names[at], far, [k for k in shared if k >= 0]) for at, far, shared in rows]
+                each = zip(*found, strict=True)
+                yield names[own], [Neighbour(names[at], far, [k for k in shared if k >= 0]) for at, far, shared in each]
+
+
+def _telling_words(counts: csr_array) -> csr_array:
+    """Return unit rows: each term's uses beyond what the market's rate would give, weighted by its rarity (IDF)."""
+    (rows, terms), uses = counts.tocoo().coords, counts.data
+    expected = counts.sum(axis=1)[rows] * (counts.sum(axis=0) / counts.sum())[terms]
+    rarity = 1 + np.log((1 + counts.shape[0]) / (1 + np.bincount(terms)))
+    weights = csr_array(((uses - expected).clip(min=0) * rarity[terms], (rows, terms)), shape=counts.shape)
+    weights.eliminate_zeros()
+    return csr_array(diags_array(1 / np.sqrt(weights.power(2).sum(axis=1) + 1e-12)) @ weights)

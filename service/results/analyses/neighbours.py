@@ -34,7 +34,9 @@ def _is_none(value: object) -> bool:
 class NeighbourOut(BaseModel):
     product: str | None = Field(default=None, exclude_if=_is_none)
     brand: str
-    distance: float = Field(description="Euclidean, between the two's mean topic proportions.")
+    distance: float = Field(
+        description="0 where the same words and themes set both apart, and about 1.4 where none do."
+    )
     themes: list[list[str]] = Field(description="The words of up to three that both are talked about for.")
     score_gap: float | None = Field(
         description="Its reviews' mean value minus ours, over all time, on the score's scale."
