@@ -35,7 +35,7 @@ from worker.learning.births import give_birth, periods_of, retire_the_faded, wor
 from worker.learning.continuing import Inheritance
 from worker.learning.edits import having_topics, reached_by
 from worker.learning.memory import memory_of
-from worker.learning.planning import SliceState, count_text_changes
+from worker.learning.planning import SliceState, changes_in, count_text_changes, in_periods
 from worker.learning.publishing import Rows
 from worker.learning.reader import AnyReader, reader_type
 from worker.learning.rounds import Round, Wait
@@ -112,24 +112,21 @@ class TopicRound(Round[TopicModel]):
             self._labeller = Labeller(session, market, session.get_one(Fit, fit.id) if fit.id else fit)
 
     def periods(self) -> list[list[SliceState]]:
-        least, periods = np.clip(self.fit.warm_up_reviews / _PERIODS, *_PERIOD_TEXTS), [list[SliceState]()]
+        least = np.clip(self.fit.warm_up_reviews / _PERIODS, *_PERIOD_TEXTS)
         last = self._reader.learned_through if self._reader else date.max
-        for state in self.slices:
-            if state.closed and self.fit.learned_through < state.start <= last:
-                periods[-1].append(state)
-                if sum(each.changes for each in periods[-1]) >= least:
-                    periods.append([])
-        return periods[:-1]
+        ready = (state for state in self.slices if state.closed and self.fit.learned_through < state.start <= last)
+        return in_periods(ready, lambda period: changes_in(period) >= least)
 
     def load(self, fit: Fit, checkpoint: Checkpoint) -> TopicModel:
         return TopicModel.load(checkpoint, self.device)
 
     def learn(self, texts: Sequence[Text], days: int) -> Rows:
         passages = self._passages(texts, self.prepared(texts))
-        self._look_for_newcomers(texts, passages, words := words_of(texts, passages.batch))
+        about, words = self._labeller.about(texts, passages.batch), words_of(texts, passages.batch)
+        if self._look_for_newcomers(texts, passages, about, words):
+            about = self._labeller.about(texts, passages.batch)
         past = self.model.past.plus(words, np.ones(len(texts), dtype=bool), days)
         self.model = replace(self.model.update(passages, days), past=past)
-        about = self._labeller.about(texts, passages.batch)
         labels = self._labeller.labels(texts, passages.batch, about, passages.polarity)
         if self._labeller.has_born:
             with self.job.writing(self._progress) as (session, market):
@@ -140,7 +137,7 @@ class TopicRound(Round[TopicModel]):
 
     def look_ahead(self) -> None:
         """Look for new subjects in the slices that are not learned yet, each time that they have grown a little."""
-        waiting = sum(state.changes for state in self.slices if state.start > self.fit.learned_through)
+        waiting = changes_in(state for state in self.slices if state.start > self.fit.learned_through)
         if self._changes - self.fit.scanned < _SCAN_AFTER * min(waiting, _SCANNED_TEXTS) or not waiting:
             return
         with self.job.reading() as (session, market):
@@ -150,14 +147,15 @@ class TopicRound(Round[TopicModel]):
             texts = load_texts(session, market, ids[::-1].tolist(), self.fit)
         if texts:
             passages = self._passages(texts, self.prepared(texts))
-            self._look_for_newcomers(texts, passages, words_of(texts, passages.batch))
+            about = self._labeller.about(texts, passages.batch)
+            self._look_for_newcomers(texts, passages, about, words_of(texts, passages.batch))
         self.fit.scanned = self._changes
 
-    def _look_for_newcomers(self, texts: Sequence[Text], passages: Passages, words: Words) -> None:
-        explained = csr_array(hstack([passages.about, self._labeller.about(texts, passages.batch)]))
-        known = Known(explained, passages.polarity, self._labeller.fellows)
+    def _look_for_newcomers(self, texts: Sequence[Text], passages: Passages, about: csr_array, words: Words) -> bool:
+        """Say whether there were any."""
+        known = Known(csr_array(hstack([passages.about, about])), passages.polarity, self._labeller.fellows)
         if not (found := list(find_newcomers(self.model.past, words, periods_of(texts), known))):
-            return
+            return False
         with self.job.writing(self._progress) as (session, market):
             born = give_birth(session, market, texts, found)
             if born and self.fit.live:  # some of their reviews may have been labelled already
@@ -166,6 +164,7 @@ class TopicRound(Round[TopicModel]):
                     topic.last_edit = market.topic_edits
         self._renew_labeller()
         self._describe([topic.id for topic in born if topic.id in self._labeller.ids], texts, passages)
+        return True
 
     def read(self, texts: Sequence[Text]) -> Rows:
         batch = self.prepared(texts)
