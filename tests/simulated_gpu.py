@@ -43,16 +43,18 @@ class SimulatedGpu(TorchFunctionMode):
         tensors = [each for each in tree_leaves((args, kwargs)) if isinstance(each, torch.Tensor)]
         on_gpu = any(map(_is_on_gpu, tensors))
         if name == "__get__" and function.__self__ is torch.Tensor.device:
-            return CUDA if on_gpu else CPU
+            return CUDA if on_gpu else function(*args)
         if name == "_parse_to":
             return function(*args, **kwargs)
         if on_gpu:
             _check(name, args, tensors)
 
         if name == "to" and args[1:] and isinstance(args[1], torch.device | str):
-            on_gpu, args = torch.device(args[1]).type == "cuda", (args[0], CPU, *args[2:])
+            on_gpu = torch.device(args[1]).type == "cuda"
+            args = (args[0], CPU, *args[2:]) if on_gpu else args
         elif kwargs.get("device") is not None:
-            on_gpu, kwargs["device"] = torch.device(kwargs["device"]).type == "cuda", CPU
+            on_gpu = torch.device(kwargs["device"]).type == "cuda"
+            kwargs["device"] = CPU if on_gpu else kwargs["device"]
         elif name in ("to", "new_tensor", "cpu"):
             on_gpu = name != "cpu" and _is_on_gpu(tensors[-1 if name == "to" else 0])
         if (generator := kwargs.get("generator")) and getattr(generator, "is_on_gpu", False) != on_gpu:

@@ -39,9 +39,10 @@ def on_best_device(setting: Device, gpu: int, work: Callable[[torch.device], _Re
     limit_threads(usable_cores())
     if count_gpus(setting) and (setting == "cuda" or _is_usable(gpu)):
         # CUDA's libraries report a full or a broken card as plain RuntimeErrors. One of ours will recur on the CPU.
+        survivable = RuntimeError if setting == "auto" else torch.OutOfMemoryError
         try:
             return work(torch.device("cuda", gpu))
-        except RuntimeError if setting == "auto" else torch.OutOfMemoryError as error:
+        except survivable as error:
             _rest(gpu, type(error).__name__)  # its message may repeat a review
         free_gpu_memory()
     return work(torch.device("cpu"))

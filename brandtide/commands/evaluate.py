@@ -1,6 +1,7 @@
 from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import asdict
+from functools import cache, partial
 from typing import Any
 
 import torch
@@ -10,6 +11,8 @@ from brandtide.runtime import now, open_database
 from brandtide.terminal import figure, progress_bar, show, show_json, show_table, tell
 from model.evaluation.estimates import LEAST_BRANDS, LEAST_REVIEWS
 from model.evaluation.report import Accuracy, Report
+from model.evaluation.verdicts import LanguageFigures
+from model.reading.pretrained import Teachers
 from model.text.languages import name_of
 from service.base.database import Database
 from service.base.errors import Invalid
@@ -23,6 +26,7 @@ from worker.learning.trial import Figures, try_the_start
 from worker.models import download
 
 _ACCURACY = ["Ranking ρ>", "Score error>", "95% interval>", "It holds>"]
+_BY_LANGUAGE = ["Language", "Texts>", "Review r>", "Level is off by>", "Passages with a verdict>", "Right>"]
 _FEW = 10  # brand-slices
 
 
@@ -46,6 +50,7 @@ def run(arguments: Namespace, settings: Settings) -> None:
         return
     if report:
         _show_scores(report)
+        _show_passages(report)
         _show_topics(report)
     if report and arguments.published:
         show(f"The published models took {arguments.published:,} steps a slice. Their paper takes up to 50,000.")
@@ -72,26 +77,40 @@ def _try_the_start(db: Database, arguments: Namespace, settings: Settings) -> li
         def show_progress(done: float) -> None:
             bar.update(task, completed=done)
 
-        def try_on(device: torch.device) -> list[Figures]:
-            return try_the_start(db, arguments.market, load_teachers(settings.models, device), device, show_progress)
+        def teachers(device: torch.device) -> Teachers:
+            download(settings.models, show_progress)
+            return load_teachers(settings.models, device)
 
-        download(settings.models, show_progress)
+        def try_on(device: torch.device) -> list[Figures]:
+            return try_the_start(db, arguments.market, cache(partial(teachers, device)), device, show_progress)
+
         return on_best_device(settings.device, 0, try_on)
 
 
 def _show_start(start: Sequence[Figures]) -> None:
-    rows = [
-        [
-            name_of(row.language or "All"),
-            f"{row.texts:,}",
-            figure(row.correlation, ".3f"),
-            figure(row.level_error),
-            figure(row.star_model_correlation, ".3f"),
-        ]
-        for row in start
+    rows = [[*_by_language(row), figure(row.star_model_correlation, ".3f")] for row in start]
+    show_table("\nThe pretrained start, with every rating hidden", [*_BY_LANGUAGE, "The star model's r>"], rows)
+
+
+def _show_passages(report: Report) -> None:
+    rows = list(map(_by_language, report.languages))
+    show_table("\nReviews and passages: the latest, as O-dBTM reads them", _BY_LANGUAGE, rows)
+    show("A passage's verdict counts as right if it sides with its review's hidden stars, where those are clear.")
+    if (mixed := report.mixed_reviews).verdicts_right is not None:
+        show(
+            f"In {mixed.reviews:,} simulated reviews that join a complaint to a praise, {mixed.verdicts_right:.0%} are "
+            f"right. One verdict for a whole review would get {mixed.right_by_whole_review:.0%}."
+        )
+
+
+def _by_language(row: LanguageFigures) -> list[str]:
+    return [
+        name_of(row.language or "All"),
+        f"{row.texts:,}",
+        figure(row.correlation, ".3f"),
+        figure(row.level_error),
+        *(figure(share, ".0%") for share in (row.passages_with_verdict, row.verdicts_right)),
     ]
-    headers = ["Language", "Texts>", "Review r>", "Level is off by>", "The star model's r, on its sample>"]
-    show_table("\nThe pretrained start, with every rating hidden", headers, rows)
 
 
 def _show_scores(report: Report) -> None:

@@ -87,16 +87,16 @@ class Replay:
         self.days: list[Floats] = []
         self.values: list[Floats] = []
         self.brands: list[str] = []
-        self._latest: deque[Reviews] = deque()
+        self.latest_reviews: deque[Reviews] = deque()
         periods = groupby(self._recorded(parts), lambda part: part.warm_up)
         self._warm_up(_next_period(periods, warm_up=True), topics, device, seed)
         for part in _next_period(periods, warm_up=False):
             self._read_and_learn(part)
 
-    def latest(self, vocabulary: Vocabulary) -> tuple[csr_array, Floats]:
+    def latest_counts(self, vocabulary: Vocabulary) -> tuple[csr_array, Floats]:
         """Return the term counts and the ratings of the latest reviews after the warm-up."""
-        counts = vstack([reviews.batch.count(vocabulary).by_review for reviews in self._latest])
-        return csr_array(counts), np.concatenate([reviews.values for reviews in self._latest])
+        counts = vstack([reviews.batch.count(vocabulary).by_review for reviews in self.latest_reviews])
+        return csr_array(counts), np.concatenate([reviews.values for reviews in self.latest_reviews])
 
     def _recorded(self, parts: Iterable[Part]) -> Iterator[Part]:
         for part in parts:
@@ -121,9 +121,12 @@ class Replay:
         self.supervised.update(part.reviews, days)
         self.unsupervised.update(replace(part.reviews, values=np.full(len(part.day), np.nan)), days)
         self.by_ridge.append(self._ridge.predict(part.reviews.batch.ngrams))
-        self._latest.append(part.reviews)
-        while sum(len(reviews.values) for reviews in self._latest) - len(self._latest[0].values) >= _LATEST_REVIEWS:
-            self._latest.popleft()
+        self.latest_reviews.append(part.reviews)
+        while (
+            sum(len(reviews.values) for reviews in self.latest_reviews) - len(self.latest_reviews[0].values)
+            >= _LATEST_REVIEWS
+        ):
+            self.latest_reviews.popleft()
 
 
 def _next_period(periods: Iterator[tuple[bool, Iterator[Part]]], *, warm_up: bool) -> Iterator[Part]:

@@ -18,6 +18,7 @@ from model.evaluation.estimates import (
 from model.evaluation.papers import PaperRun
 from model.evaluation.replay import Replay, Run
 from model.evaluation.topics import TOP_WORDS, leans_its_way, quality
+from model.evaluation.verdicts import LanguageFigures, MixedFigures, Readings, correlation, judge_mixed
 from model.minimums import TooLittleText
 
 _SPLITS = 5
@@ -52,6 +53,8 @@ class Report:
     forecasts: list[Accuracy]
     star_interval_coverage: float | None
     topics: list[TopicFigures]
+    languages: list[LanguageFigures]
+    mixed_reviews: MixedFigures
 
 
 def report(replay: Replay, papers: Sequence[PaperRun] = (), since: float = -np.inf) -> Report:
@@ -86,10 +89,14 @@ def report(replay: Replay, papers: Sequence[PaperRun] = (), since: float = -np.i
             _own_topics("O-dBTM", replay.unsupervised, replay),
             _own_topics("dBTM", replay.supervised, replay),
             *(
-                TopicFigures(f"Published {run.name}", *quality(run.leading, replay.latest(run.vocabulary)[0]))
+                TopicFigures(f"Published {run.name}", *quality(run.leading, replay.latest_counts(run.vocabulary)[0]))
                 for run in papers
             ),
         ],
+        languages=_by_language(replay),
+        mixed_reviews=judge_mixed(
+            replay.unsupervised.reader, [(each.batch, each.values) for each in replay.latest_reviews]
+        ),
     )
 
 
@@ -106,10 +113,9 @@ class _Judge:
 
     def reading(self, method: str, polarity: Floats, estimate: Callable[[Sample], Estimates]) -> Accuracy:
         estimates = estimate(self.sample)
-        pairs = np.stack([polarity, self.sample.values])[:, self.read]
         return Accuracy(
             method,
-            review_correlation=float(np.corrcoef(pairs)[0, 1]) if pairs.size and np.ptp(pairs, axis=1).all() else None,
+            review_correlation=correlation(polarity[self.read], self.sample.values[self.read]),
             ranking_correlation=ranking_correlation(estimates, self.truth, self.cells),
             score_error=score_error(estimates, self.truth, self.cells),
             interval_margin=mean_of(estimates.margin[self.cells]),
@@ -134,8 +140,16 @@ class _Judge:
         return Accuracy(f"Published {run.name}", ranking_correlation=ranking)
 
 
+def _by_language(replay: Replay) -> list[LanguageFigures]:
+    reader, parts = replay.unsupervised.reader, []
+    for reviews in replay.latest_reviews:
+        polarity = reader.predict(batch := reviews.batch)
+        parts.append(Readings.of(batch, reviews.values, polarity, reader.passage_polarity(batch, polarity)))
+    return [figures for figures, _ in Readings.joined(parts).by_language([each.code for each in batch.languages])]
+
+
 def _own_topics(method: str, run: Run, replay: Replay) -> TopicFigures:
-    relevance, (counts, values) = run.model.relevance, replay.latest(run.model.vocabulary)
+    relevance, (counts, values) = run.model.relevance, replay.latest_counts(run.model.vocabulary)
     negative, neutral, positive = (relevance.leading(polarity, TOP_WORDS) for polarity in (-1, 0, 1))
     # Only O-dBTM has not seen these reviews' ratings.
     leaning = leans_its_way(negative, positive, counts, values) if run is replay.unsupervised else np.empty(0)

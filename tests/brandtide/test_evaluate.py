@@ -6,6 +6,7 @@ import pytest
 
 from tests.brandtide.files import write_csv
 from tests.harness import simulated
+from tests.multilingual import bank_reviews
 
 
 def evaluate(brandtide, reviews, *options):
@@ -25,6 +26,10 @@ def test_readings_and_forecasts_are_judged_apart_and_beside_the_published_models
     published = [f"Published {name}" for name in ("TBIP", "BTM", "dBTM", "O-dBTM")]
     assert list(report["forecasts"])[3:] == [row["method"] for row in report["topics"]][2:] == published
     assert all(-1 <= report["forecasts"][name]["ranking_correlation"] <= 1 for name in published)
+    [passages], mixed = report["languages"], report["mixed_reviews"]
+    assert (passages["language"], passages["texts"]) == (None, report["read_reviews"])
+    assert passages["verdicts_right"] > 0.8
+    assert mixed["verdicts_right"] > mixed["right_by_whole_review"] + 0.1
 
     shown = brandtide("evaluate", "--market", "m").out
     assert shown.index("Readings") < shown.index("Ridge") < shown.index("Forecasts") < shown.index("Last slice's")
@@ -36,6 +41,18 @@ def test_text_that_says_nothing_of_the_stars_is_shown_up(brandtide):
     texts = random.Random(0).sample([row["text"] for row in reviews], len(reviews))
     report = evaluate(brandtide, [row | {"text": text} for row, text in zip(reviews, texts, strict=True)])
     assert all(abs(row["review_correlation"]) < 0.15 for row in report["readings"].values())
+    assert report["mixed_reviews"]["verdicts_right"] < 0.6
+
+
+def test_a_language_that_is_read_badly_is_shown_apart(brandtide):
+    rows = [row for month in ("04", "05") for code in ("fr", "nl") for row in bank_reviews(code, 150, f"2026-{month}")]
+    reversed_in_dutch = [
+        row | {"rating": 6 - row["rating"]} if "nl-" in row["id"] and "-05-" in row["id"] else row for row in rows
+    ]
+    found = {row["language"]: row for row in evaluate(brandtide, reversed_in_dutch)["languages"]}
+    assert {code: row["texts"] for code, row in found.items()} == {None: 300, "fr": 150, "nl": 150}
+    assert found["nl"]["correlation"] < -0.9 < 0.9 < found["fr"]["correlation"]
+    assert found["nl"]["verdicts_right"] < 0.35 < 0.65 < found["fr"]["verdicts_right"]
 
 
 def test_the_replay_gives_the_scores_that_an_unsupervised_market_serves(brandtide, embedded, monkeypatch):

@@ -15,6 +15,7 @@ from service.base.settings import Settings
 from tests.harness import review, without_ratings
 from tests.multilingual import bank_reviews
 from tests.servers import need
+from worker.learning.teachers import load_teachers
 from worker.models import MODELS
 
 FOLDER = Settings.from_environment(os.environ).models
@@ -46,6 +47,21 @@ def test_topics_span_languages_and_one_defined_in_english_finds_them(taught):
     assert {row["passages"][0]["text"][:14] for row in complaints} == {"La carte est b", "De kaart is al"}
 
 
+def test_they_run_on_a_gpu_and_auto_goes_on_without_it_when_it_fails(taught, gpu, caplog):
+    def fill_up_after_the_encoder(name):
+        done.append(name)
+        if name == "softmax" and "normalize" in done:
+            raise RuntimeError("CUDA error: CUBLAS_STATUS_ALLOC_FAILED")
+
+    done, rows = [], without_ratings(bank_reviews("fr", 30))
+    taught.worker = replace(taught.worker, device="cuda")
+    on_the_gpu = taught.market().load(rows).polarities()
+    taught.worker, gpu.fault = replace(taught.worker, device="auto"), fill_up_after_the_encoder
+    assert taught.market("other").load(rows).polarities() == pytest.approx(on_the_gpu, abs=0.05)
+    assert (done[-1], caplog.text.count("Going on with the CPU")) == ("softmax", 1)
+    load_teachers.cache_clear()  # the GPU's copy takes over a gigabyte
+
+
 def test_evaluate_hides_the_ratings(taught, monkeypatch, capsys):
     taught.market(pretrained="never").load(bank_reviews("fr", 25) + bank_reviews("nl", 25))
     monkeypatch.setenv("BRANDTIDE_HOME", taught.db.engine.url.database.rpartition("/")[0])
@@ -54,6 +70,7 @@ def test_evaluate_hides_the_ratings(taught, monkeypatch, capsys):
     rows = json.loads(capsys.readouterr().out)["pretrained"]
     assert [(row["language"], row["texts"]) for row in rows] == [(None, 50), ("fr", 25), ("nl", 25)]
     assert min(row["correlation"] for row in rows) > 0.9
+    assert min(row["verdicts_right"] for row in rows) > 0.9
 
 
 def test_a_hub_that_refuses_is_named_as_the_cause(tmp_path):

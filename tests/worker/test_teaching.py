@@ -11,9 +11,10 @@ from sqlalchemy import select
 from brandtide.simulation import _PHRASES
 from model import lessons
 from service.readings.fits import Fit
-from tests.harness import review, simulated, stars, without_ratings
+from tests.harness import CPU, review, simulated, stars, without_ratings
 from worker import models
 from worker.learning import teachers
+from worker.learning.trial import try_the_start
 from worker.models import MODELS
 
 STARS = {row["text"]: (row["rating"] - 3) / 2 for row in simulated()}
@@ -181,3 +182,11 @@ def test_scores_from_stars_do_not_wait(taught, stand_ins):
     (market := taught.market()).post(simulated())
     taught.run("score")
     assert (len(market.items("/rankings")), stand_ins.downloads) == (6, 0)
+
+
+def test_trying_the_start_rereads_nothing_that_the_fit_has_read(taught, stand_ins):
+    taught.market().load(simulated(last="2026-02"))
+    rated, encoded = len(stand_ins.rated), len(stand_ins.encoded)
+    [figures] = try_the_start(taught.db, "m", lambda: stand_ins, CPU, lambda _: None)
+    assert (len(stand_ins.rated), len(stand_ins.encoded)) == (rated, encoded)
+    assert figures.star_model_correlation > figures.correlation > 0.8

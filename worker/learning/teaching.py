@@ -8,6 +8,7 @@ from zlib import crc32
 import numpy as np
 import torch
 from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
 
 from model.lessons import Lessons, Sampling
 from model.reading.pretrained import Teachers
@@ -37,6 +38,12 @@ class Sample:
         self._texts, self._rated, self.rows = texts, cutoff(sampling.rated), dict[int, Row]()
         chosen = (each for each in texts if each.digest < cutoff(sampling.encoded))
         self.passages = {each.id: passages(each.text, language(each.language)) for each in chosen}
+
+    def recall(self, session: Session) -> None:
+        """Take the lessons that are stored."""
+        for some in in_chunks(list(self.passages)):
+            stored = session.execute(select(Lesson.__table__).where(Lesson.review_id.in_(some)))
+            self.rows |= {row.review_id: row._asdict() for row in stored}
 
     def read_missing(self, teachers: Callable[[], Teachers]) -> Iterator[tuple[float, list[Row]]]:
         """Yield the new rows a few seconds' work at a time, with the share of all that is done."""
@@ -72,9 +79,7 @@ def lessons_of(job: Job, device: torch.device, texts: Sequence[Text], sampling: 
     """Have the models read those of the sample that they have not read yet."""
     sample, turn_ends = Sample(texts, sampling), job.seconds + _TURN_SECONDS
     with job.reading() as (session, _):
-        for some in in_chunks(list(sample.passages)):
-            stored = session.execute(select(Lesson.__table__).where(Lesson.review_id.in_(some)))
-            sample.rows |= {row.review_id: row._asdict() for row in stored}
+        sample.recall(session)
     for done, rows in sample.read_missing(partial(teachers_for, job, device)):
         _store(job, rows, done)
         if job.seconds > turn_ends and job.worker.others_are_waiting(job):
