@@ -26,6 +26,9 @@ def show_reports(name: str, reports: Sequence[Report]) -> None:
     show_table("Forecasts", ["Method", *_ACCURACY], over_seeds([each.forecasts for each in reports]))
     headers = ["Method", "NPMI>", "Uniqueness>", "Lean>", "Identity>"]
     show_table("Topics", headers, over_seeds([each.topics for each in reports]))
+    passages = [(each.languages[0].verdicts_right, *astuple(each.mixed_reviews)[1:]) for each in reports]
+    headers = ["All>", "In simulated mixed reviews>", "There, by the whole review>"]
+    show_table("Passages' verdicts that are right", headers, [list(map(spread, zip(*passages, strict=True)))])
     print(f"Coverage of intervals from stars: {spread([each.star_interval_coverage for each in reports])}\n")
 
 
