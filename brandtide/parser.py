@@ -1,6 +1,6 @@
 """The commands and their options."""
 
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import ArgumentParser, ArgumentTypeError, _ArgumentGroup
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -28,6 +28,8 @@ def build_parser() -> ArgumentParser:
         "--undo", type=_positive, metavar="ID", help="remove what it added, and restore what it changed"
     )
 
+    _add_feed_options(command("feeds", "list a market's feeds, or add, try, poll, change or remove some"))
+
     markets = command("markets", "list the markets, or rename one")
     markets.add_argument("--rename", nargs=2, type=_text, metavar=("OLD", "NEW"))
 
@@ -49,6 +51,7 @@ def build_parser() -> ArgumentParser:
     priorities.add_argument("--brand", required=True, type=_text, metavar="NAME")
     _add_rivals(priorities)
     _add_period(priorities, "the last year")
+    _add_where(priorities)
 
     brief = _about_a_market(command("brief", "say where a brand stands, what is new and what to fix first"))
     brief.add_argument("--brand", type=_text, metavar="NAME", help="default: the one with most reviews")
@@ -56,6 +59,11 @@ def build_parser() -> ArgumentParser:
     _add_period(brief, "the latest whole one, and a year for topics")
 
     _add_review_options(command("reviews", "search the reviews, and print their passages by topic and verdict"))
+
+    attributes = _about_a_market(command("attributes", "list the versions, countries and other attributes of reviews"))
+    attributes.add_argument("--brand", type=_text, metavar="NAME")
+    _add_period(attributes, "all")
+    attributes.add_argument("--values", type=_positive, default=20, metavar="N", help="of each (default: %(default)s)")
 
     _add_alert_options(command("alerts", "print the alerts, or replay history under other settings"))
     _add_analyses(command)
@@ -129,15 +137,42 @@ def _add_import_options(parser: ArgumentParser) -> None:
     new.add_argument("--pretrained", choices=["auto", "always", "never"], help="use those models (default: auto)")
     new.add_argument("--timezone", metavar="ZONE", help="default: UTC")
     files = parser.add_argument_group("the files")
-    files.add_argument("--scale", metavar="LOW-HIGH", help="their ratings' (default: the market's, or 1-5)")
     files.add_argument("--brand", type=_text, metavar="NAME", help="the brand of every row")
+    _add_file_options(files)
+
+
+def _add_feed_options(parser: ArgumentParser) -> None:
+    action = _about_a_market(parser).add_mutually_exclusive_group()
+    link = "an App Store, Steam or Trustpilot page, or a file's URL"
+    action.add_argument("--add", nargs="+", type=_text, metavar="LINK", help=f"{link}; creates the market if need be")
+    action.add_argument(
+        "--preview", nargs="+", type=_text, metavar="LINK", help="show its first reviews, and store nothing"
+    )
+    action.add_argument("--poll", nargs="*", type=_positive, metavar="ID", help="poll now (default: all)")
+    action.add_argument("--change", type=_positive, metavar="ID", help="give it the settings below")
+    action.add_argument("--pause", type=_positive, metavar="ID")
+    action.add_argument("--resume", type=_positive, metavar="ID")
+    action.add_argument("--remove", type=_positive, metavar="ID", help="its reviews stay")
+    feed = parser.add_argument_group("a feed's settings")
+    feed.add_argument("--brand", type=_text, metavar="NAME", help="default: the name in the link, or a file's column")
+    feed.add_argument("--kind", type=_text, help="app_store, steam or trustpilot, where LINK is only an id")
+    feed.add_argument("--countries", nargs="+", metavar="CODE", help="of an app (default: the link's, or US)")
+    feed.add_argument("--key", help="Trustpilot's API key, or a file's bearer token; - reads it from standard input")
+    feed.add_argument("--every-minutes", type=_positive, metavar="N", help="default: 60")
+    feed.add_argument("--url", type=_text, help="a file's new address")
+    _add_file_options(parser.add_argument_group("how to read a file"))
+
+
+def _add_file_options(files: _ArgumentGroup) -> None:
+    files.add_argument("--scale", metavar="LOW-HIGH", help="its ratings' (default: the market's, or 1-5)")
     files.add_argument("--source", type=_text, metavar="NAME", help="the source of every row")
     files.add_argument(
         "--column",
         action="append",
         default=[],
         metavar="FIELD=HEADER",
-        help="take a field from this column; repeat for text to join columns; an empty HEADER leaves the field out",
+        help="take a field, or attributes.NAME, from this column; repeat for text to join columns; "
+        "an empty HEADER leaves the field out",
     )
     files.add_argument("--date-order", choices=["dmy", "mdy"], help="for dates such as 03/04/2026, if nothing shows it")
     files.add_argument("--date-zone", metavar="ZONE", help="of times that name no zone, or a doubtful one such as IST")
@@ -161,6 +196,16 @@ def _add_rivals(parser: ArgumentParser) -> None:
 def _add_period(parser: ArgumentParser, default: str) -> None:
     parser.add_argument("--since", metavar="LABEL", help=f"the first slice, such as 2026-01 (default: {default})")
     parser.add_argument("--slice", metavar="LABEL", help="the last slice, or without --since the only one")
+
+
+def _add_where(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--where",
+        action="append",
+        type=_text,
+        metavar="NAME:VALUE",
+        help="only reviews with this attribute; repeat for several",
+    )
 
 
 def _add_topic_edits(parser: ArgumentParser) -> None:
@@ -189,7 +234,11 @@ def _add_review_options(parser: ArgumentParser) -> None:
     parser.add_argument("--topic", type=_text, help="an id or a name; 0 for reviews that have none")
     parser.add_argument("--verdict", choices=["complaint", "praise"], help="of --topic, or else of any")
     parser.add_argument("--language", type=_text, metavar="CODE")
+    _add_where(parser)
     _add_period(parser, "all")
+    parser.add_argument("--first-day", metavar="DATE", help="such as 2026-04-03, in the market's zone")
+    parser.add_argument("--last-day", metavar="DATE")
+    parser.add_argument("--skip-days", type=_text, metavar="DATES", help="such as 2026-03-02,2026-03-25/2026-03-27")
     parser.add_argument("--limit", type=_positive, default=20, metavar="N", help="the newest (default: %(default)s)")
     parser.add_argument("--cursor", type=_text, metavar="NEXT", help="go on from an earlier list")
 
@@ -201,6 +250,7 @@ def _add_export_options(parser: ArgumentParser) -> None:
     parser.add_argument("--brand", type=_text, metavar="NAME", help="not for the heat map or outcomes")
     _add_rivals(parser)
     parser.add_argument("--product", type=_text, metavar="NAME", help="for reviews, tags and neighbours")
+    _add_where(parser)
     parser.add_argument("--slice", metavar="LABEL", help="such as 2026-04; not for alerts or analyses (default: all)")
     parser.add_argument("--polarity", type=float, metavar="X", help="of topics' words, from -1 to 1 (default: 0)")
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from brandtide.terminal import show, show_table
 from service.results.alerts.schemas import AlertOut, IncidentOut
-from service.results.alerts.summary import counts_of, headline_of, shares_of
+from service.results.alerts.summary import counts_of, headline_of, shares_of, where_it_sits
 from service.results.topics import TopicOut
 
 
@@ -22,7 +22,7 @@ def _story(alert: IncidentOut) -> str:
     lines = [headline_of(alert), counts_of(alert) + " Most rivals have the same." * alert.market_wide]
     if isinstance(alert, AlertOut):
         words = next((driver.words[:4] for driver in alert.drivers), [])
-        lines += [shares_of(alert), f"Rising: {', '.join(words)}." * bool(words)]
+        lines += [shares_of(alert), where_it_sits(alert), f"Rising: {', '.join(words)}." * bool(words)]
     return "\n".join(filter(None, lines))
 
 
@@ -48,7 +48,8 @@ def _cause(alert: IncidentOut) -> str:
     parts = ["the whole market moved" * alert.market_wide, top.name if top else ""]
     if top and top.words:
         parts.append(f"rising: {', '.join(top.words[:4])}")
-    return "; ".join(filter(None, parts))
+    sits = where_it_sits(alert) if isinstance(alert, AlertOut) else ""
+    return "\n".join(filter(None, ("; ".join(filter(None, parts)), sits)))
 
 
 def words_of(topic: TopicOut) -> str:

@@ -24,6 +24,7 @@ from worker import devices
 FIRST_FILES = [
     "tests/production/test_faults.py",
     "tests/brandtide/test_processes.py",
+    "tests/production/test_embedded.py",
     "tests/dashboard/test_walk.py",
     "tests/service/test_openapi.py",
     "tests/production/test_compose.py",
