@@ -69,7 +69,7 @@ class Readings(NamedTuple):
 
 
 def judge_mixed(reader: Reader, rated_batches: Sequence[tuple[Batch, Floats]]) -> MixedFigures:
-    """Read neighbouring reviews two by two. A passage that merely echoes its review is then right half the time."""
+    """Read neighbouring reviews two by two. A passage that merely echoes its review is then often wrong."""
     reviews, marks = 0, []
     for batch, values in rated_batches:
         tokens, sides = batch.tokens, np.sign(values) * (np.abs(values) >= _CLEAR)

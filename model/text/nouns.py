@@ -29,6 +29,7 @@ class Stems:
     def of(cls, tokens: Tokens, language: Language) -> Self:
         forms, suffix = [word.form for word in tokens.words], language.phrasing.noun_suffix
         known = {word.form for word in tokens.words if word.role == Role.CONTENT and len(word.form) > 2}
+        known = {form for form in known if not (suffix and form.endswith(suffix))}  # "proces" is a slip, and no stem
         stems = [stem if (stem := form.removesuffix(suffix)) in known else form for form in forms]
         names, number = np.unique(stems, return_inverse=True)
         informative = np.array([word.role == Role.CONTENT or word.form in language.verdicts for word in tokens.words])

@@ -30,6 +30,10 @@ def test_english_phrases_are_about_nouns_and_never_negated():
     assert phrases(text) == {"brownie chunk", "creamy base"}
 
 
+def test_a_misspelling_is_not_taken_for_a_singular():
+    assert phrases("I like the claim process. What a proces.") == {"claim process"}
+
+
 def test_indonesian_phrases_put_the_noun_first():
     text = "Bahannya sangat lembut, bahan ini tebal. Kabel panjang, kabel itu tidak rusak."
     assert phrases(text, "id") == {"bahan lembut", "kabel panjang"}
@@ -89,6 +93,7 @@ def test_a_products_tags_set_it_apart_in_its_category_and_never_name_that():
         return TagFilter.of(language("en"), {}).tags([TopicPhrase(*row) for row in of_product], of_market)
 
     ice_creams = [("ice cream", 0, 900), ("waffle cone", 0, 40), ("creamy base", 1, 250), ("sandy base", 1, 20)]
+    ice_creams += [("cream flavor", 2, 90), ("vanilla ice", 3, 90)]
     tubs = [("snug lid", TOPICS, 5000), ("cracked lid", TOPICS + 1, 4000)]
     of_market = [TopicPhrase(*row) for row in ice_creams + tubs]
     own = ("ice cream", 0, 60), ("waffle cone", 0, 4), ("creamy base", 1, 18), ("sandy base", 1, 9)

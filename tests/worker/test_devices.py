@@ -10,6 +10,7 @@ import torch
 from scipy.sparse import csr_array
 
 from brandtide.cli import main
+from model.evaluation.replay import Run
 from model.reading import linear
 from model.reading.reader import Reader
 from model.sparse import Sparse
@@ -86,6 +87,12 @@ def test_fitting_resuming_and_editing_place_every_tensor_rightly(embedded, prepa
     assert gpu.calls == 0
     assert go_on(fitted(embedded, "cuda", "other")) == on_the_cpu
     assert gpu.calls > 1000
+
+
+def test_checkpoints_are_loaded_onto_the_gpu(gpu):
+    run = Run.first(EARLY, None, CPU)
+    reader, model = (type(part).load(part.save(), CUDA) for part in (run.reader, run.model))
+    assert reader.linear.weights.device == model.topics.eta.device == CUDA
 
 
 def test_evaluating_places_every_tensor_rightly(embedded, prepared, gpu, monkeypatch, capsys):

@@ -1,9 +1,8 @@
 """From phrases to tags. Nothing here imports torch."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from heapq import nlargest
 from itertools import groupby
 from math import log
 from typing import NamedTuple, Self
@@ -43,10 +42,7 @@ class TagFilter:
         specific = [each for each in of_market if not self.generic_words.issuperset(each.phrase.split())]
         uses, specific_uses = (_uses_by("topic", some) for some in (of_market, specific))
         topics = {topic for topic in uses if uses[topic] - specific_uses[topic] <= _MOST_GENERIC * uses[topic]}
-        names = _category_names(specific)
-        return [
-            each for each in specific if each.topic in topics and each not in names and each.phrase not in self.unwanted
-        ]
+        return [each for each in _without_names(specific) if each.topic in topics and each.phrase not in self.unwanted]
 
     def tags(self, of_product: Sequence[TopicPhrase], of_market: Sequence[TopicPhrase]) -> list[str]:
         """Return the phrase on each topic that most sets the product apart in its category, in that order."""
@@ -71,11 +67,17 @@ def _uses_by(group: str, phrases: Iterable[TopicPhrase]) -> Counter[int]:
     return uses
 
 
-def _category_names(phrases: Iterable[TopicPhrase]) -> set[TopicPhrase]:
-    """A phrase that is far commoner than any other says what kind of thing is reviewed, such as "ice cream"."""
-    names = set()
-    for _, own in groupby(sorted(phrases, key=lambda each: each.topic), lambda each: each.category):
-        first, *others = nlargest(2, own, key=lambda each: each.uses)
-        if first.uses >= max(_LEAST_USES_OF_A_NAME, _NAMES_LEAD * sum(each.uses for each in others)):
-            names.add(first)
-    return names
+def _without_names(phrases: Iterable[TopicPhrase]) -> Iterator[TopicPhrase]:
+    """A phrase that is far commoner than any other names its category, as "ice cream" does.
+
+    Those that overlap it, such as "cream flavor" and "vanilla ice", are mostly pieces of a longer one.
+    """
+    for _, group in groupby(sorted(phrases, key=lambda each: each.topic), lambda each: each.category):
+        top, *others = sorted(group, key=lambda each: -each.uses)
+        if top.uses < max(_LEAST_USES_OF_A_NAME, _NAMES_LEAD * others[0].uses if others else 0):
+            yield from (top, *others)
+        else:
+            first, last = top.phrase.split()
+            yield from (
+                each for each in others if not (each.phrase.startswith(f"{last} ") or each.phrase.endswith(f" {first}"))
+            )
