@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from scipy.sparse import csr_array, diags_array, hstack
+from scipy.sparse import csr_array, diags_array, eye_array, hstack
 from torch import Tensor
 from torch.nn.functional import normalize
 
@@ -26,15 +26,15 @@ class Neighbour(NamedTuple):
 class Profiles:
     def __init__(self, terms: int, topics: int) -> None:
         self._terms, self._rows = terms, dict[str, int]()
-        self._sums: csr_array = csr_array((0, terms + topics), dtype=np.float32)
+        self._sums = csr_array(np.zeros((0, terms + topics), dtype=np.float32))
 
     def add(self, names: Sequence[str | None], counts: csr_array, proportions: Tensor) -> None:
         """Take reviews' terms [D, V] and topics [D, K]. Proportions sum to 1, or to 0 if they could not be read."""
         owned = [(self._rows.setdefault(name, len(self._rows)), at) for at, name in enumerate(names) if name]
         owners, reviews = np.array(owned, dtype=np.int64).reshape(-1, 2).T
         ownership = count_matrix(owners, reviews, (len(self._rows), len(names)))
-        self._sums.resize((len(self._rows), self._sums.shape[1]))
-        self._sums = csr_array(self._sums + ownership @ hstack([counts, csr_array(proportions.cpu().numpy())]))
+        earlier = eye_array(len(self._rows), self._sums.shape[0], dtype=np.float32) @ self._sums  # with the new rows
+        self._sums = csr_array(earlier + ownership @ hstack([counts, csr_array(proportions.cpu().numpy())]))
 
     def nearest(self, count: int, least_reviews: int) -> Iterator[tuple[str, list[Neighbour]]]:
         totals = torch.tensor(self._sums[:, self._terms :].toarray())
