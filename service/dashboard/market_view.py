@@ -35,6 +35,7 @@ _FOLLOWING: dict[str, tuple[str, ...]] = {
     "topics": ("brand", "slice"),
     "analyses/tags": ("brand",),
 }
+_MANY_REVIEWS = 100_000
 _NARROWED = ("reviews", "heat-map", "priorities", "why", "drivers")  # the pages and files that heed `where`
 _VALUES_OFFERED = 30  # of each attribute
 _LONGEST_COOKIE, _YEAR = 2000, 365 * 86_400
@@ -54,6 +55,11 @@ class MarketView:
         self.page = "".join(parts[3:4]) if parts[1] == "markets" and len(parts) > 2 else None
         self.can_narrow = self.page in _NARROWED
         self.where = list(filter(None, visit.request.query_params.getlist("where"))) if self.can_narrow else []
+
+    @property
+    def is_large(self) -> bool:
+        """Say whether going through all its reviews would keep a page waiting."""
+        return self.status.reviews > _MANY_REVIEWS
 
     @property
     def texts_note(self) -> str | None:
@@ -97,6 +103,9 @@ class MarketView:
     def period(self, first: str, last: str | None = None) -> str:
         """Name a slice or several, and say so if they are not whole."""
         return self.coverage.name(first, last)
+
+    def during(self, first: str, last: str | None = None) -> str:
+        return self.coverage.during(first, last)
 
     def is_whole(self, label: str) -> bool:
         return not self.coverage.note(self.market.calendar.parse(label))
@@ -152,6 +161,15 @@ class MarketView:
 
     def change(self, in_score: float) -> float:
         return in_score * self.scale.radius
+
+    def whole_page(self) -> str | None:
+        """In a large market, a page leaves out what is slow at first. Return where it then finds all of itself."""
+        query = self.visit.request.query_params
+        return (
+            f"?{urlencode([*query.multi_items(), ('whole', 'true')])}"
+            if self.is_large and "whole" not in query
+            else None
+        )
 
     def render(self, template: str, status: int = 200, /, **context: Any) -> HTMLResponse:
         response, asked = self.visit.render(template, status, view=self, **context), self.visit.request.query_params

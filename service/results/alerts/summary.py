@@ -2,15 +2,16 @@
 
 from typing import NamedTuple
 
-from service.base.words import days, period
+from service.base.words import day, days, during, figure, period
 from service.records.scale import Scale
 from service.results.alerts.schemas import AlertOut, IncidentOut
 from service.results.alerts.tables import Status
 from service.results.drivers.ranking import leading_causes
-from service.results.drivers.schemas import Concentration
+from service.results.drivers.schemas import Concentration, DriverOut
 
 _WORDS_SHOWN = 5
 _WORTH_TELLING = 0.1  # a change in score
+_FAR_MORE_TALK = 0.05  # of all the talk
 _SHARE_OF_A_NEW_ONE = 0.005  # of the reviews before
 _SURGES = {"complaints": "a surge of complaints", "praise": "a burst of praise", "copies": "a flood of copies"}
 _REMARKS = {"praise": " They have moved its rank.", "copies": " They count in no score."}
@@ -45,7 +46,7 @@ def summarise(alert: AlertOut, news: Status, scale: Scale) -> Summary:
     if news == "settled":
         return Summary(f"{alert.brand} has settled at a new level", [f"{earlier} has held. {_standing(alert, scale)}"])
 
-    before, after = (_figure(alert.rating_before + change, scale) for change in (0, alert.rating_change))
+    before, after = levels_of(alert, scale)
     facts = [
         f"{alert.market}, {when}{' so far' * alert.provisional}: {after} from {alert.reviews:,} reviews,",
         f"against {before} in {period(alert.baseline_from, alert.baseline_to)}.",
@@ -87,12 +88,13 @@ def counts_of(alert: IncidentOut, *, dated: bool = True) -> str:
     if alert.kind == "topic":
         verb = "speak of it" if alert.counted == "mentions" else "complain of it"
         before = f"against {usual / alert.reviews:.1%} before" if usual else "where none did before"
-        when, share = f" in {period(alert.since, alert.slice)}{so_far}" * dated, count / alert.reviews
+        when, share = f" {during(alert.since, alert.slice)}{so_far}" * dated, count / alert.reviews
         return f"{count:,} of {alert.reviews:,} comparable reviews{when} {verb} ({share:.1%}), {before}."
     noun = {"praise": "reviews in praise", "copies": "copies of other reviews"}.get(alert.counted or "", "complaints")
     expected = "under 1" if usual < 0.95 else f"{usual:,.0f}"
     when = f" {days(alert.first_day, alert.last_day)}{so_far}" if dated and alert.first_day and alert.last_day else ""
-    return f"{count:,} {noun}{when}, where {expected} is usual.{_REMARKS.get(alert.counted or '', '')}"
+    peak = f" The peak was {alert.peak_count:,}, on {day(alert.peak_day)}." if alert.peak_day else ""
+    return f"{count:,} {noun}{when}, where {expected} is usual.{peak}{_REMARKS.get(alert.counted or '', '')}"
 
 
 def shares_of(alert: AlertOut) -> str:
@@ -131,15 +133,24 @@ def _listed(words: list[str]) -> str:
     return ", ".join(words[:_WORDS_SHOWN])
 
 
+def how_of(driver: DriverOut) -> str:
+    """Say in what way a driver has changed."""
+    before, share = driver.share_before or 0, driver.share or 0
+    if driver.kind == "mix":
+        return "a change in where reviews come from"
+    discussed = "discussed less" if share < before else "discussed more"
+    liked = "liked less" if driver.liked < 0 else "liked more"
+    if abs(driver.liked) < abs(driver.discussed):
+        return f"{'fewer' if share < before else 'more'} such reviews" if driver.kind == "no_topic" else discussed
+    # Where a topic was rare, the sums lay nearly all of an outage to its liking.
+    return f"{discussed} and {liked}" if share >= max(2 * before, before + _FAR_MORE_TALK) else liked
+
+
 def _cause(alert: AlertOut, scale: Scale) -> list[str]:
     if not any(driver.topic or driver.words for driver in alert.drivers):
         return []
     top = next(iter(leading_causes(alert.drivers, alert.change, len(alert.drivers))), alert.drivers[0])
-    if abs(top.liked) >= abs(top.discussed):
-        how = "liked less" if top.liked < 0 else "liked more"
-    else:
-        how = "discussed less" if (top.share or 0) < (top.share_before or 0) else "discussed more"
-    cause = f"Top driver: {top.name} ({how}), worth {_size(top.contribution, scale)}."
+    cause = f"Top driver: {top.name} ({how_of(top)}), worth {_size(top.contribution, scale)}."
     if top.words:
         cause += f" Words that rose in it: {_listed(top.words)}."
     quote = next((quote.text for driver in alert.drivers for quote in driver.quotes), None)
@@ -157,7 +168,16 @@ def _size(change: float, scale: Scale) -> str:
 
 
 def _figure(rating: float, scale: Scale) -> str:
-    return f"{rating:.{1 if scale.radius >= 2 else 2}f}"
+    return figure(rating, _decimals(scale))
+
+
+def _decimals(scale: Scale) -> int:
+    return 1 if scale.radius >= 2 else 2
+
+
+def levels_of(alert: IncidentOut, scale: Scale) -> list[str]:
+    """Return where a score was before its move, and after."""
+    return [_figure(alert.rating_before + change, scale) for change in (0, alert.rating_change)]
 
 
 def in_a_line(alert: AlertOut, scale: Scale) -> str:
@@ -166,14 +186,15 @@ def in_a_line(alert: AlertOut, scale: Scale) -> str:
     sits = where_it_sits(alert)
     if alert.kind != "score":
         return " ".join(filter(None, (f"{headline_of(alert)}.", counts_of(alert), shares_of(alert), sits))) + ending
-    cause = next((f" The topic most behind it is “{driver.name}”." for driver in alert.drivers if driver.topic), "")
-    when = period(alert.since, alert.slice) + " so far" * alert.provisional
+    top = leading_causes(alert.drivers, alert.change, 1)
+    cause = next((f" The top cause is that “{each.name}” was {how_of(each)}." for each in top if each.topic), "")
+    when = during(alert.since, alert.slice) + " so far" * alert.provisional
     against = period(alert.baseline_from, alert.baseline_to)
-    return f"{move_of(alert, scale)} in {when}, against {against}.{cause}{sits and f' {sits}'}{ending}"
+    return f"{move_of(alert, scale)} {when}, against {against}.{cause}{sits and f' {sits}'}{ending}"
 
 
 def move_of(alert: IncidentOut, scale: Scale) -> str:
     """The size is that between the two figures as they are shown, so that a reader's own sum agrees."""
-    before, after = (float(_figure(alert.rating_before + change, scale)) for change in (0, alert.rating_change))
+    before, after = (round(alert.rating_before + change, _decimals(scale)) for change in (0, alert.rating_change))
     way = "fell" if alert.direction == "down" else "rose"
     return f"{alert.brand} {way} by {_figure(abs(after - before), scale)} {scale.unit}"

@@ -15,15 +15,13 @@ from service.results.brief.schemas import BriefChoice, BriefOut, Line, Part, Sec
 from service.results.brief.standing import headline, standing_lines, why_lines
 from service.results.brief.subject import Subject
 from service.results.brief.topics import priority_lines, rival_lines
-from service.results.coverage import coverage
+from service.results.coverage import Coverage, coverage
 from service.results.heat_map import recent_slices, rival_ids
 from service.results.scores.listing import brands_by_reviews
 
-_LONGEST_QUOTE = 160
-
 
 def write_brief(session: Session, market: Market, choice: BriefChoice, now: datetime) -> BriefOut:
-    if subject := subject_of(session, market, choice, now):
+    if subject := subject_of(session, market, choice, coverage(session, market, now), now):
         return brief_on(subject)
     nothing = "There are no reviews yet."
     return BriefOut(
@@ -31,8 +29,10 @@ def write_brief(session: Session, market: Market, choice: BriefChoice, now: date
     )
 
 
-def subject_of(session: Session, market: Market, choice: BriefChoice, now: datetime) -> Subject | None:
-    calendar, covered = market.calendar, coverage(session, market, now)
+def subject_of(
+    session: Session, market: Market, choice: BriefChoice, covered: Coverage, now: datetime
+) -> Subject | None:
+    calendar = market.calendar
     asked = calendar.period(choice.since, choice.slice)
     name = choice.brand or next(iter(brands_by_reviews(session, market, Period())), None)
     if name is None or covered.latest_whole is None:
@@ -47,24 +47,21 @@ def subject_of(session: Session, market: Market, choice: BriefChoice, now: datet
 
 
 def brief_on(subject: Subject, parts: Collection[Part] = get_args(Part)) -> BriefOut:
-    during = subject.covered.name(*subject.topic_labels)
+    during = subject.covered.during(*subject.topic_labels)
     outline: dict[Part, tuple[str, Callable[[Subject], Iterator[Line]]]] = {
         "standing": ("Where it stands", standing_lines),
         "why": ("Why it changed", why_lines),
         "news": ("What is new", news_lines),
-        "priorities": (f"What to fix first, by the reviews of {during}", priority_lines),
+        "priorities": (f"What to fix first, by the reviews {during}", priority_lines),
         "rivals": (f"Against {rivals_in_words(subject.rivals)}, in the same period", rival_lines),
     }
     sections = [Section(part=part, title=outline[part][0], lines=list(outline[part][1](subject))) for part in parts]
-    for line in (line for section in sections for line in section.lines):
-        if line.quote and len(line.quote) > _LONGEST_QUOTE:
-            line.quote = line.quote[:_LONGEST_QUOTE].rsplit(" ", 1)[0] + "\N{HORIZONTAL ELLIPSIS}"
     return BriefOut(
         market=subject.market.name,
         brand=subject.brand,
         rivals=subject.rivals,
         slice=subject.label,
-        title=f"{subject.brand} in {subject.when}",
+        title=f"{subject.brand} {subject.when}",
         headline=headline(subject) + outage(subject),
         sections=[section for section in sections if section.lines],
         place=subject.place,
