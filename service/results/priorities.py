@@ -1,8 +1,9 @@
 """What a brand should fix first: each topic's complaints, beside its rivals', and the stars that they cost."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import date, timedelta
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -14,7 +15,7 @@ from model.series.costs import Costs, estimate_costs
 from service.base.bulk import in_chunks
 from service.base.paging import Page
 from service.readings.fits import Fit, Mention, live_fit, says
-from service.readings.quotes import Quote, read_quotes, telling_sentences
+from service.readings.quotes import Quote, Sentence, read_quotes, telling_sentences
 from service.readings.texts import AT_RANDOM
 from service.readings.topics import served_topics
 from service.readings.values import review_value, shown_scale
@@ -28,7 +29,7 @@ from service.results.heat_map import recent_period, rival_ids
 from service.results.scores.topic_tallies import ALL_READ, sums_by_brand
 
 _Z, _LEAST_REVIEWS, _MOST_REVIEWS = 1.96, 30, 20_000
-_QUOTES, _CANDIDATES = 3, 12
+_QUOTES = 3
 
 _Only = Sequence[ColumnElement[bool]]
 
@@ -72,10 +73,8 @@ def list_priorities(session: Session, market: Market, wanted: PriorityQuery) -> 
     topics = [topic for topic in served_topics(session, market) if ours.counts[topic.id]]
     costs = _costs(session, market, fit, brand.id, period, [topic.id for topic in topics], only)
     telling = telling_sentences(session, fit, brand.id, period, -1, *only)
-    quotes = read_quotes(session, market, [at for topic in topics for at in telling[topic.id][:_CANDIDATES]])
-    items, used = [], set[str]()
+    items, quotes = [], _Quotes(session, market, telling)
     for topic, cost, error in sorted(zip(topics, *costs, strict=True), key=lambda each: -each[1]):
-        own = [quotes[at] for at in telling[topic.id][:_CANDIDATES]]
         rate, before = ours.counts[topic.id] / ours.reviews, earlier.rate(topic.id)
         items.append(
             Priority(
@@ -88,7 +87,7 @@ def list_priorities(session: Session, market: Market, wanted: PriorityQuery) -> 
                 cost_low=round(cost - _Z * error, 4),
                 cost_high=round(cost + _Z * error, 4),
                 trend=None if before is None else round(rate - before, 4),
-                quotes=[QuoteOut.of(quote) for quote in islice(_unused(own, used), _QUOTES)],
+                quotes=[QuoteOut.of(quote) for quote in islice(quotes.unused(topic.id), _QUOTES)],
             )
         )
     since, last = map(market.calendar.label, period)
@@ -111,12 +110,20 @@ class _Complaints:
         return round(self.counts[topic_id] / self.reviews, 4) if self.reviews >= _LEAST_REVIEWS else None
 
 
-def _unused(quotes: Iterable[Quote], used: set[str]) -> Iterator[Quote]:
-    """Several reviews may have the same words."""
-    for quote in quotes:
-        if (words := quote.text.casefold()) not in used:
-            used.add(words)
-            yield quote
+class _Quotes:
+    """Several reviews may have the same words. That is rare, so at first only each topic's best few are read."""
+
+    def __init__(self, session: Session, market: Market, telling: Mapping[int, Sequence[Sentence]]) -> None:
+        self._read, self._telling, self._used = partial(read_quotes, session, market), telling, set[str]()
+        self._quotes = self._read([at for sentences in telling.values() for at in sentences[: 2 * _QUOTES]])
+
+    def unused(self, topic_id: int) -> Iterator[Quote]:
+        for at in self._telling[topic_id]:
+            if at not in self._quotes:
+                self._quotes |= self._read(self._telling[topic_id])
+            if (words := self._quotes[at].text.casefold()) not in self._used:
+                self._used.add(words)
+                yield self._quotes[at]
 
 
 def _before(market: Market, period: Period) -> Period:
