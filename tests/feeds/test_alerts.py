@@ -169,6 +169,7 @@ def test_nor_while_a_file_that_holds_its_brand_fails(embedded, services):
     services.files["/file"] = "<h1>Bad gateway</h1>"
     poll(embedded)
     embedded.now += 4 * DAY
+    market.load([review(brand="Bolt", posted_at=embedded.now.isoformat())])
     assert (told(embedded), [each["status"] for each in market.items("/alerts")]) == ([], ["recovered"])
 
 

@@ -69,6 +69,15 @@ def test_an_outage_is_told_on_its_day_and_its_end_too_whatever_the_slice(product
     assert told(product) + told(product) == ["complaints.recovered"]
 
 
+def test_a_surge_at_the_end_of_a_file_waits_for_the_next_however_late_it_comes(embedded):
+    market = watched(embedded, disliked()).load(day(0, 30))
+    assert told(embedded) == ["complaints.surged"]
+    assert told(embedded, days=90) + told(embedded, days=90) == []
+    assert [each["status"] for each in market.items("/alerts", kind="surge")] == ["open"]
+    market.load(day(-180, 1, brand="Bolt"))
+    assert [each["status"] for each in market.items("/alerts", kind="surge")] == ["recovered"]
+
+
 def test_a_surge_of_several_days_names_its_peak(embedded):
     market = embedded.market().load([*disliked(), *day(2, 30), *day(1, 70), *day(0, 20)])
     [alert] = market.items("/alerts", kind="surge")

@@ -44,13 +44,13 @@ def surges_of(
         return
     began = np.array([_first_day(session, market, brand_id, rows, source).toordinal() - origin for source in sources])
     gaps = _gaps(session, market, brand_id, sources, origin, len(reviews))
-    known_until = min(today, _latest_day(session, market))  # where the reviews end, silence is no calm
+    latest = min(today, _latest_day(session, market)).toordinal() - origin  # where the reviews end, silence is no calm
     for counted, counts in zip(_WATCHED, watched, strict=True):
         days = Days(counts, reviews if counted == "copies" else reviews - counts, began, gaps)
         bar, by_share = SURGE_BARS[sensitivity], counted == "praise"
-        for surge in find_surges(days, bar, start - origin, known_until.toordinal() - origin, by_share=by_share):
+        for surge in find_surges(days, bar, start - origin, latest, by_share=by_share):
             if surge.ended is None or surge.ended + origin >= reach.toordinal():
-                found = _finding(session, market, brand_id, counted, surge, days, origin)
+                found = _finding(session, market, brand_id, counted, surge, days, origin, latest)
                 if counted != "praise" or _moves_a_rank(session, market, found):
                     yield found
 
@@ -87,9 +87,16 @@ def _first_day(session: Session, market: Market, brand_id: int, rows: Sequence[A
 
 
 def _finding(
-    session: Session, market: Market, brand_id: int, counted: Counted, surge: Surge, days: Days, origin: int
+    session: Session,
+    market: Market,
+    brand_id: int,
+    counted: Counted,
+    surge: Surge,
+    days: Days,
+    origin: int,
+    latest: int,
 ) -> Finding:
-    last = len(days.counts) - 1 if surge.ended is None else surge.ended
+    last = max(latest, surge.until) if surge.ended is None else surge.ended
     places = *surge.baseline, surge.first, surge.day, surge.until, last
     baseline_from, baseline_to, since, day, until, last_day = (date.fromordinal(origin + at) for at in places)
     count, others = (int(each[surge.first : surge.until + 1].sum()) for each in days[:2])
