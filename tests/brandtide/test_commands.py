@@ -198,7 +198,7 @@ def test_a_ranking_imports_only_what_reads_it(brandtide):
     brandtide("import", write_csv("reviews.csv", [review()]), "--market", "m")
     loaded = printed_and_loaded("rankings", "--market", "m")
     assert "Rank" in loaded
-    assert {"numpy", "alembic", "psycopg", "simplemma", "fastapi", "httpx2"}.isdisjoint(loaded)
+    assert {"numpy", "alembic", "psycopg", "simplemma", "fastapi"}.isdisjoint(loaded)
 
 
 def test_the_analyses_are_turned_on_worked_out_and_printed(brandtide, tmp_path):

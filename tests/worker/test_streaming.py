@@ -170,8 +170,8 @@ def test_a_late_review_writes_only_the_scores_that_it_changes_and_few_states_are
 
 def test_an_alerts_drivers_are_worked_out_again_only_when_its_own_reviews_change(embedded, monkeypatch):
     market = embedded.market().load(monthly([10] * 5 + [40]) + monthly([10] * 6, brand="Rival"))
-    explained, explain = [], changes._leading_drivers
-    monkeypatch.setattr(changes, "_leading_drivers", lambda *given: explained.append(1) or explain(*given))
+    explained, explain = [], changes._causes
+    monkeypatch.setattr(changes, "_causes", lambda *given: explained.append(1) or explain(*given))
     for other in (review(brand="Rival", posted_at="2026-06-10"), review(posted_at="2026-07-10")):
         market.load([other])
     assert explained == []
