@@ -64,8 +64,12 @@ class Words:
     def columns(self) -> dict[str, int]:
         return {self.lemma(column): column for column in range(len(self.keys))}
 
-    def noun_share(self, column: int) -> float:
-        return float(self.as_noun[self._column[self.batch.tokens.word] == column].mean())
+    @cached_property
+    def is_thing(self) -> Bools:
+        """Whether each word stands as a noun often enough."""
+        columns, size = self._column[self.batch.tokens.word], len(self.keys)
+        uses, as_noun = (np.bincount(each, minlength=size) for each in (columns, columns[self.as_noun]))
+        return np.asarray(as_noun / uses.clip(min=1) >= _LEAST_NOUN)
 
     def lemma(self, column: int) -> str:
         return self.batch.tokens.words[int(self._example[column])].lemma
@@ -144,7 +148,7 @@ def _subject(words: Words, group: Bools, columns: Ints, z: Floats, known: Known)
     is_free = (passages @ known.about.sign()).toarray().max(axis=1, initial=0) < _EXPLAINED * uses
     is_free |= _are_misplaced(words, columns, passages, known)
     # A praised agent's name is no subject, but "covid" is, though it seldom stands as a noun.
-    is_thing = np.array([words.noun_share(column) >= _LEAST_NOUN for column in columns], dtype=bool)
+    is_thing = words.is_thing[columns]
     is_complaint = passages @ (known.polarity <= -VERDICT_FROM) >= _MOSTLY * uses
     is_common = (counts >= max(_LEAST_REVIEWS, _LEAST_SHARE * group.sum())) & (z >= _Z)
     if not (may_lead := is_free & is_common & (is_thing | is_complaint)).any():
@@ -176,7 +180,7 @@ def _are_misplaced(words: Words, columns: Ints, passages: csr_array, known: Know
 def _described(past: Past, words: Words, group: Bools, cues: Sequence[int]) -> Newcomer:
     review = int((group & (words.by_review[:, cues].sum(axis=1) > 0)).argmax())
     leader, *others = cues
-    nouns = [leader, *(column for column in others if words.noun_share(column) >= _LEAST_NOUN)]
+    nouns = [leader, *(column for column in others if words.is_thing[column])]
     namer, language = Namer(words.batch, words.as_noun, set()), words.batch.codes[review]
     rules = next(each for each in words.batch.languages if each.code == language)
     name, before = namer.name(list(map(words.lemma, nouns)), rules), past.of(np.append(words.keys[cues], _TEXTS))
