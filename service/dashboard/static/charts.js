@@ -95,7 +95,7 @@ const KINDS = {
       xAxis: axis({ type: "value", splitNumber: width < 500 ? 2 : 5 }),
       yAxis: axis(
         { type: "category", inverse: true, data: bars.map((bar) => bar.name), axisLine: { lineStyle: { color: colour("muted") } } },
-        { color: colour("ink"), fontSize: 13, interval: 0, hideOverlap: false, width: Math.min(width / 3, 230), overflow: width < 500 ? "truncate" : "break" },
+        { color: colour("ink"), fontSize: 13, lineHeight: 16, interval: 0, hideOverlap: false, width: Math.min(width / 3, 230), overflow: width < 500 ? "truncate" : "break" },
       ),
       series: [
         { ...stacked, silent: true, color: "transparent", data: bars.map((bar, at) => Math.min(starts[at], starts[at] + bar.size)) },
