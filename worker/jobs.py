@@ -165,6 +165,10 @@ class Job:
             work.progress, work.doing = progress, doing
             yield session, market
 
+    def clock(self) -> datetime:
+        """Return `now`, moved on by the time that the job has run."""
+        return self.now + timedelta(seconds=self.seconds)
+
     @contextmanager
     def keeping(self, lease: timedelta) -> Iterator[None]:
         """Renew the lease during a run that may outlast it. So it can be short, and soon ends if the worker dies."""
@@ -174,7 +178,7 @@ class Job:
             while not ended.wait(lease.total_seconds() / 4):
                 with suppress(OperationalError), self.db.write() as session:
                     if work := self._own_work(session):
-                        work.not_before = self.now + timedelta(seconds=self.seconds) + lease
+                        work.not_before = self.clock() + lease
 
         (keeper := threading.Thread(target=renew, daemon=True)).start()
         try:

@@ -43,7 +43,7 @@ def _run(job: Job) -> None:
     parcel = Parcel(webhook.url, signed_headers(webhook, delivery.message_id, body, job.now), body)
     reply = (job.worker.mailer if webhook.format == "email" else job.worker.courier).send(parcel)
     failure = failure_of(webhook.format, reply.status_code, reply.detail or "")
-    now = job.now + timedelta(seconds=job.seconds)
+    now = job.clock()
     with job.db.write() as session:
         if webhook := session.get(Webhook, webhook.id, with_for_update=True):
             was_last_try = _record(session, delivery.id, reply, failure, now)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from sqlalchemy.orm import Session
 
@@ -18,26 +18,23 @@ LEASE = timedelta(seconds=20)
 
 
 def _run(job: Job) -> None:
-    def clock() -> datetime:
-        return job.now + timedelta(seconds=job.seconds)
-
     @contextmanager
     def writing() -> Iterator[tuple[Session, Market, Feed]]:
         with job.writing() as (session, market):  # a feed that is removed takes its work with it, which ends the job
             yield session, market, (feed := session.get_one(Feed, job.work.subject))
-            job.due_at = next_turn(session, feed, clock())
+            job.due_at = next_turn(session, feed, job.clock())
 
     with job.keeping(LEASE):
         with job.writing() as (session, market):
             if (feed := session.get_one(Feed, job.work.subject)).paused:
                 return
-            job.due_at = take_turn(session, market, feed, clock())
+            job.due_at = take_turn(session, market, feed, job.clock())
         if job.due_at:
             return
         if feed.kind == FILE:
-            read_file(job.db, job.worker.fetcher, market, feed, writing, clock)
+            read_file(job.db, job.worker.fetcher, market, feed, writing, job.clock)
         else:
-            read_page(job.worker.fetcher, market, feed, writing, clock)
+            read_page(job.worker.fetcher, market, feed, writing, job.clock)
 
 
 STEP = Step("poll", "light", _run, subject="feed", lease=LEASE)
