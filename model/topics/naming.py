@@ -32,7 +32,7 @@ class Namer:
         """`as_noun` marks tokens. `anchors` are taken: "car" must not grow into another subject's "cable car"."""
         self._tokens, self._as_noun = batch.tokens, as_noun
         self._anchors = anchors
-        self._lemmas = batch.tokens.spread([word.lemma_key for word in batch.tokens.words])
+        self._lemmas = batch.tokens.lemma_keys[batch.tokens.word]
         self._links = batch.tokens.spread(
             [word.form in word.language.phrasing.between_nouns for word in batch.tokens.words]
         )

@@ -160,8 +160,8 @@ def _digest_of_settings(url: str, options: dict[str, Any]) -> str:
 
 def _without_secrets(message: str, feed: Feed) -> str:
     """The importer quotes cells, and a server may have put the address that it was asked for into one."""
-    path = parse_url(feed.target).raw_path.decode()
-    parts = [*re.split(r"[/?&=]", path), *map(unquote, re.split(r"[/?&=]", path)), feed.key or ""]
+    quoted = re.split(r"[/?&=]", parse_url(feed.target).raw_path.decode())
+    parts = [*quoted, *map(unquote, quoted), feed.key or ""]
     starts = {part[:_SECRET_FROM] for part in parts if len(part) >= _SECRET_FROM}  # a quote may be cut short
     for start in starts:
         message = re.sub(rf"{re.escape(start)}[^\s'\"]*", "(hidden)", message)

@@ -6,6 +6,7 @@ from urllib.parse import unquote
 
 from service.base.addresses import parse_url
 from service.base.errors import Invalid
+from service.base.words import upper_first
 from service.intake.feeds.services import SERVICES
 
 FILE = "url"  # the one kind that is no service
@@ -44,4 +45,4 @@ def title_of(kind: str) -> str:
 
 def _as_a_name(slug: str | None) -> str | None:
     words = re.findall(r"[^\s_-]+", "".join(filter(str.isprintable, unquote(slug or ""))))
-    return " ".join(word[0].upper() + word[1:] for word in words)[:100] or None
+    return " ".join(map(upper_first, words))[:100] or None
