@@ -15,6 +15,7 @@ from model.text.scripts import PARTICLE
 _LONGEST_WORD = 40
 _STRETCH = regex.compile(r"(\p{L})\1{2,}")
 _TRAILING_DIGITS = regex.compile(r"(?<=\p{L}{3})\d+$")
+_SERIAL = regex.compile(r"\d{5}")  # "a7010198" may be an account, and must not become a term
 _LETTER = regex.compile(r"[^\p{Han}\p{Hangul}]|\p{Hiragana}{2}")  # one Chinese or Korean sign can be a word
 _ACCENT = regex.compile(r"\p{Mn}")
 
@@ -70,7 +71,7 @@ def _lemma_and_role(form: str, language: Language) -> tuple[str, Role]:
         return form, Role.NEGATOR
     if form[0] == PARTICLE:
         return form, Role.FUNCTION
-    if not form[0].isalpha() or form in language.contrast or len(form) > _LONGEST_WORD:
+    if not form[0].isalpha() or form in language.contrast or len(form) > _LONGEST_WORD or _SERIAL.search(form):
         return form, Role.EMOJI if unicodedata.category(form[0]) == "So" else Role.BREAK
     stem = _TRAILING_DIGITS.sub("", max(form.split("'"), key=len))  # "dog's", "l'hôtel", "masuk2"
     lemma = simplemma.lemmatize(stem, language.dictionary).lower() if language.dictionary else stem

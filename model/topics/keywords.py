@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from math import exp
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
+from model.text.privacy import masked
+
 if TYPE_CHECKING:
     from torch import Tensor
 
@@ -36,4 +38,4 @@ def words_at(keywords: Keywords, polarity: float, count: int, language: str = ""
     spoken = (word for word in keywords if not (language and word.languages) or language in word.languages.split())
     relevance = {word.term: relevance_at(polarity, *word[1:5]) for word in spoken}
     ranked = sorted(relevance, key=relevance.__getitem__, reverse=True)[:count]
-    return [(term, exp(relevance[term] - relevance[ranked[0]])) for term in ranked]
+    return [(masked(term), exp(relevance[term] - relevance[ranked[0]])) for term in ranked]

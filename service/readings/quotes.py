@@ -12,6 +12,7 @@ from sqlalchemy.orm import Session
 
 from model.text.languages import language
 from model.text.passages import passages
+from model.text.privacy import masked
 from model.verdicts import VERDICT_FROM
 from service.readings.fits import Fit, Mention, ReviewPassages, live_fit, mentioned_in, says
 from service.readings.texts import load_texts
@@ -97,13 +98,13 @@ def agreeing(
 
 
 def read_quotes(session: Session, market: Market, wanted: Collection[Sentence]) -> dict[Sentence, Quote]:
-    """A sentence whose review has been deleted is left out."""
+    """A sentence whose review has been deleted is left out. Every quote is read here, so here it is masked."""
     texts = {each.id: each for each in load_texts(session, market, [review for review, _ in wanted])}
     quotes = {}
     for review, place in wanted:
         if each := texts.get(review):
             found = passages(each.text, language(each.language))
-            text = found[min(place, len(found) - 1)].strip()  # a later version may find fewer
+            text = masked(found[min(place, len(found) - 1)].strip(), each.text)  # a later version may find fewer
             if len(text) > _LONGEST_QUOTE:
                 text = shorten(text, _LONGEST_QUOTE, placeholder="\N{HORIZONTAL ELLIPSIS}")
             label = market.calendar.label(each.slice)

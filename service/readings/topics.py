@@ -8,6 +8,7 @@ from typing import Literal
 from sqlalchemy import JSON, func, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
+from model.text.privacy import masked
 from service.base.columns import Table, owned_by
 from service.base.errors import NotFound
 from service.readings.fits import Fit, StoredKeywords, live_fit
@@ -40,7 +41,7 @@ class Topic(Table):
 
     @property
     def name(self) -> str:
-        return self.given_name or self.automatic_name or f"Topic {self.id}"
+        return self.given_name or masked(self.automatic_name) or f"Topic {self.id}"
 
     @property
     def origin(self) -> Origin:

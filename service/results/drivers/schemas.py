@@ -1,9 +1,10 @@
 from collections.abc import Sequence
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, Field, computed_field
+from pydantic import AfterValidator, BaseModel, Field, computed_field
 
 from model.series.concentration import Evidence
+from model.text.privacy import masked
 from service.base.words import attribute, percent
 from service.readings.quotes import Quote, QuotedReview
 from service.records.attributes import Where
@@ -58,7 +59,9 @@ class _Figures(BaseModel):
     liked: float = Field(default=0, description="From its being liked more, or less.")
     share_before: float | None = Field(default=None, description="Of what the reviews talk about.")
     share: float | None = None
-    words: list[str] = Field(default=[], description="The terms that rose most in those reviews.")
+    words: list[Annotated[str, AfterValidator(masked)]] = Field(
+        default=[], description="The terms that rose most in those reviews."
+    )
     concentration: Concentration | None = Field(default=None, description="Of a topic's complaints, or its praise.")
 
 
