@@ -12,7 +12,7 @@ from service.base.errors import Conflict, Invalid, NotFound
 from service.base.fields import Name
 from service.base.paging import Page, Paging, fetch_page
 from service.base.work import want, want_again
-from service.records.brands import Brand, Names, brand_key, brands_by_key, find_name, plain_key
+from service.records.brands import Brand, Names, brand_key, brands_by_key, find_name, loose_key
 from service.records.deleting import carry_tombstones_over
 from service.records.markets import Market
 from service.records.reviews import Review
@@ -68,7 +68,7 @@ def rename_brand(session: Session, market: Market, brand: Brand, name: str, now:
         raise Invalid("name: is blank")
     names, old = Names(session, market), brand.name
     other = names.find(name)
-    if other and other.main_id != brand.id and (other.key == brand_key(name) or plain_key(name) != plain_key(old)):
+    if other and other.main_id != brand.id and (other.key == brand_key(name) or loose_key(name) != loose_key(old)):
         raise Conflict(f"The market already has {other.name!r}. If they are one brand, merge them instead.")
     if other and other.alias_of == brand.id and other.name_id != brand.id:  # one that was merged in takes the lead
         leader = names.by_id[other.name_id]

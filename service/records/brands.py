@@ -1,5 +1,6 @@
 """Brands, found by name whatever its case, spacing, accents and punctuation."""
 
+import html
 import unicodedata
 from datetime import date
 from functools import lru_cache
@@ -14,6 +15,7 @@ from service.base.errors import Invalid, NotFound
 from service.records.markets import Market
 
 _MARKS = regex.compile(r"[®™©℠]|\((?:r|tm)\)", regex.IGNORECASE)
+_ENTITY = regex.compile(r"&(?:amp;)*(#?\w{1,30};)")  # html.unescape alone would also change "Cut&copy"
 _DECORATION = regex.compile(r"(?V1)(?<=[\p{Latin}\p{Greek}]\p{Mn}*)\p{Mn}|(?!(?<=\d)[.,]\d)[[\p{P}\p{Sk}]--#]")
 
 
@@ -58,6 +60,17 @@ def plain_key(name: str) -> str:
     return plain or brand_key(name)
 
 
+def unescaped(name: str) -> str:
+    """Scrapers leave a page's AT&amp;T as it is."""
+    return " ".join(_ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]}"), name).split()) or name
+
+
+@lru_cache(maxsize=4096)
+def loose_key(name: str) -> str:
+    """Return what all the spellings of one name share."""
+    return plain_key(unescaped(name))
+
+
 def is_a_name_of(brand_id: int) -> ColumnElement[bool]:
     return (Brand.id == brand_id) | (Brand.alias_of == brand_id)
 
@@ -94,18 +107,23 @@ class Names:
     def __init__(self, session: Session, market: Market) -> None:
         self._session, self._market, self._by_key = session, market, brands_by_key(session, market)
         self.by_id = {brand.id: brand for brand in sorted(self._by_key.values(), key=lambda brand: brand.id)}
-        self._by_plain_key = {plain_key(each.name): each for each in reversed(self.by_id.values())}  # the oldest wins
+        self._by_loose_key = {loose_key(each.name): each for each in reversed(self.by_id.values())}  # the oldest wins
 
     def find(self, name: str) -> Brand | None:
         """Stored brands whose names differ only in accents or punctuation stay apart, each under its own spelling."""
-        return self._by_key.get(brand_key(name)) or self._by_plain_key.get(plain_key(name))
+        return self._by_key.get(brand_key(name)) or self._by_loose_key.get(loose_key(name))
+
+    def listed_as(self, name: str) -> str:
+        """Return the name of the brand that reviews under this one count for."""
+        return self.by_id[found.main_id].name if (found := self.find(name)) else unescaped(name)
 
     def add(self, name: str) -> Brand:
         check_room_for_a_name(len(self.by_id))
+        name = unescaped(name)
         self._session.add(brand := Brand(market_id=self._market.id, key=brand_key(name), name=name))
         self._session.flush()
         self._by_key[brand.key] = self.by_id[brand.id] = brand
-        self._by_plain_key.setdefault(plain_key(name), brand)
+        self._by_loose_key.setdefault(loose_key(name), brand)
         return brand
 
     def of_brand(self, brand_id: int) -> list[int]:

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from service.base.columns import NEVER_REUSE_IDS, Table, owned_by
 from service.base.work import FAILURES_SHOWN_FROM, drop_work
-from service.records.brands import Brand, is_a_name_of, plain_key
+from service.records.brands import Brand, is_a_name_of, loose_key
 from service.records.markets import Market
 
 
@@ -101,4 +101,4 @@ def delete_feeds(session: Session, feeds: Sequence[Feed]) -> None:
 
 
 def _digest(name: str) -> str:
-    return hashlib.blake2b(plain_key(name).encode(), digest_size=12).hexdigest()
+    return hashlib.blake2b(loose_key(name).encode(), digest_size=12).hexdigest()

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection
 
-from service.records.brands import plain_key
+from service.records.brands import loose_key
 
 _LEAST_LETTERS, _MOST_LETTERS, _MOST_SUGGESTED = 4, 40, 5
 
@@ -27,7 +27,7 @@ def similar_names(names: Collection[str]) -> dict[str, list[str]]:
 
 
 def _key(name: str) -> str:
-    return plain_key(re.sub(r"(?i)\band\b", "", name).strip() or name)
+    return loose_key(re.sub(r"(?i)\band\b", "", name).strip() or name)
 
 
 def _variants(key: str) -> set[str]:

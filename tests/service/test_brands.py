@@ -67,6 +67,8 @@ def test_deleting_a_brand_takes_its_reviews_and_needs_its_own_name(product):
     [
         (["Häagen-Dazs", "Haagen Dazs", "HAAGEN-DAZS®", "Haagen Dazs (TM)"], 1),
         (["L'Oréal", "LOreal", "L.Oreal"], 1),
+        (["AT&amp;T", "AT&T", "AT&amp;amp;T", "AT&#38;T"], 1),
+        (["Cut&copy", "Cut"], 2),
         (["C", "C++", "C#"], 3),
         (["Model 1.5", "Model 15"], 2),
         (["がき", "かき"], 2),
@@ -75,6 +77,15 @@ def test_deleting_a_brand_takes_its_reviews_and_needs_its_own_name(product):
 def test_accents_punctuation_and_marks_make_no_new_brand(embedded, spellings, brands):
     market = embedded.market().load([review(brand=name) for name in spellings])
     assert len(market.items("/brands")) == brands
+
+
+def test_a_preview_shows_the_brand_that_the_rows_will_go_into(embedded):
+    market = embedded.market().load([review(brand="Acme")])
+    market.ok("PATCH", "/brands/Acme", {"name": "Apex"})
+    rows = [review(id=name, brand=name) for name in ("Acme", "B&amp;Q", "B&Q")]
+    report = market.imported(rows)
+    assert ([each["brand"] for each in report["preview"]], report["notes"]) == (["Apex", "B&Q", "B&Q"], [])
+    assert [(each["name"], each["reviews"]) for each in market.items("/brands")] == [("Apex", 2), ("B&Q", 2)]
 
 
 def test_names_that_are_only_close_stay_apart_with_a_suggestion(embedded):

@@ -17,7 +17,7 @@ from service.intake.imports.options import ImportOptions
 from service.intake.imports.parsing import ParsedReviews, RowParser
 from service.intake.imports.schemas import FileReport, ImportReport
 from service.intake.imports.tables import Table
-from service.records.brands import Names, plain_key
+from service.records.brands import Names, loose_key
 from service.records.ingest import as_row
 from service.records.markets import Market
 from service.records.scale import convert
@@ -100,7 +100,7 @@ class CheckedFiles:
                 clashes.check(table.name, batch, rows, matches)
                 days |= {row["posted_at"].astimezone(zone).date() for row in rows}
                 in_file.update(review.rating for review in batch if review.rating is not None)
-                brands = {plain_key(review.brand): review.brand for review in reversed(batch)} | brands
+                brands = {loose_key(review.brand): review.brand for review in reversed(batch)} | brands
                 report.preview += batch[: _PREVIEW - len(report.preview)]
                 report.accepted += len(batch)
                 on_progress(report.accepted / report.read)
@@ -110,6 +110,8 @@ class CheckedFiles:
                 matcher.conclude(session)
             ratings += in_file
             report.rejected += reviews.rejected
+        for review in report.preview:
+            review.brand = self._names.listed_as(review.brand)
         report.first_date, report.last_date = min(days), max(days)
         report.mean_rating = round(fmean(ratings.keys(), list(ratings.values())), 4) if ratings else None
         report.notes += self._doubts([name for name in brands.values() if not self._names.find(name)])

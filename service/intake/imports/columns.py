@@ -1,13 +1,14 @@
 """How to read a table: its fields' columns, its dates and its numbers. What is left open is refused."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, tzinfo
+from itertools import product
 
 from service.base.errors import Invalid
 from service.intake.imports import attributes, metrics, names, zones
 from service.intake.imports.dates import DateOrder
-from service.intake.imports.matching import Matcher, holds_verdicts, is_prose
+from service.intake.imports.matching import Matcher, could_be_ratings, holds_verdicts, is_prose
 from service.intake.imports.options import FIELDS, ImportOptions
 from service.intake.imports.profiles import ColumnProfile, profile_columns
 from service.intake.imports.tables import Table
@@ -57,6 +58,8 @@ def lay_out(table: Table, options: ImportOptions, scale: Scale, zone: tzinfo, *,
         unused = [column for column in matcher.unused() if [column] not in named.values()]
         if "text" in wanted:
             _check_the_text(found.get("text", []), columns, unused)
+        if options.scale and "rating" in wanted and "rating" not in found:
+            _check_for_ratings(unused, scale, table.headers)
         order = found["posted_at"][0].dates.order(options.date_order, (column.dates for column in columns))
         dated, given = found["posted_at"][0], zones.zone_named(options.date_zone or "")
         labels = zones.resolve(dated.dates.labels, given, zone)
@@ -81,8 +84,9 @@ def lay_out(table: Table, options: ImportOptions, scale: Scale, zone: tzinfo, *,
 
 def _place(table: Table, name: str) -> int:
     """Find the column that the user means, by its header or by its position from 1."""
-    for spell in (str, names.plain):
-        places = [at for at, header in enumerate(table.headers) if spell(header) == spell(name) != ""]
+    spellings: list[Callable[[str], str]] = [str, names.plain, lambda header: names.plain(names.shown(header))]
+    for spell, headers in product(spellings, (table.headers, table.full_headers)):
+        places = [at for at, header in enumerate(headers) if spell(header) == spell(name) != ""]
         if len(places) > 1:
             raise Invalid(f"{len(places)} columns are named {name!r}. Give a position instead, such as {places[0] + 1}")
         if places:
@@ -98,21 +102,23 @@ def _check_enough(
     columns: Sequence[ColumnProfile],
     brands: Sequence[ColumnProfile],
 ) -> None:
-    listing, missing = _listing([column.header for column in columns]), []
+    headers, missing = [column.header for column in columns], []
     if "brand" not in found and "brand" not in options.constants:
         if several := next((column for column in brands if column.kinds > 1), None):
             examples = " and ".join(repr(name[:40]) for name in list(dict.fromkeys(several.sample))[:2])
-            advice = f"if {examples} are brands, give --column 'brand={several.header}'"
+            advice = f"if {examples} are brands, give {names.as_option('brand', several.place, headers)}"
         else:
             advice = "give --column brand=HEADER, or --brand NAME if all its rows are about one brand"
         missing.append(f"the brand ({advice})")
     if "posted_at" not in found:
         missing.append("the date (give --column posted_at=HEADER)")
     if found.keys().isdisjoint(("rating", "text", "title")):
-        missing.append("a rating or a text (give --column rating=HEADER or text=HEADER)")
+        prose = next((column for column in columns if column.mostly(is_prose)), None)
+        text = names.as_option("text", prose.place, headers) if prose else "--column text=HEADER"
+        missing.append(f"a rating or a text (give --column rating=HEADER or {text})")
     if missing:
         advice = "" if found else ". If that is no header but a review, give positions, as in --column text=3"
-        raise Invalid(f"it has no column for {', nor for '.join(missing)}. {listing}{advice}")
+        raise Invalid(f"it has no column for {', nor for '.join(missing)}. {_listing(headers)}{advice}")
 
 
 def _check_the_text(
@@ -120,15 +126,37 @@ def _check_the_text(
 ) -> None:
     """Without a column by a sure name for the text, no other that holds sentences may be passed over."""
     sure = any((names.known_as(column.header) or ("",))[0] in ("text", "pros", "cons") for column in columns)
-    unclaimed = (column for column in unused if not names.is_about_something_else(column.header))
+    # "Why did you give that answer?" is no reply of the brand's.
+    unclaimed = (c for c in unused if names.is_a_question(c.header) or not names.is_about_something_else(c.header))
     if not sure and (prose := next((column for column in unclaimed if column.mostly(is_prose)), None)):
-        rival = f", as {taken[0].header!r} does" if taken else ""
+        headers = [column.header for column in columns]
+        rival = f", as {names.shown(taken[0].header)!r} does" if taken else ""
         raise Invalid(
-            f"it has no column by a known name for the text, but {prose.header!r} holds sentences{rival}. "
-            f"If reviewers wrote them, give --column 'text={prose.header or prose.place + 1}'. If not, give "
-            + (f"--column 'text={taken[0].header}'" if taken else "--column text= to store no text")
+            f"it has no column by a known name for the text, but {_label(prose.place, headers)} holds sentences"
+            f"{rival}. If reviewers wrote them, give {names.as_option('text', prose.place, headers)}. If not, give "
+            + (names.as_option("text", taken[0].place, headers) if taken else "--column text= to store no text")
+        )
+
+
+def _check_for_ratings(unused: Sequence[ColumnProfile], scale: Scale, headers: Sequence[str]) -> None:
+    """Whoever gives a scale expects ratings."""
+    if likely := next((column for column in unused if could_be_ratings(column, scale)), None):
+        raise Invalid(
+            f"it has no column by a known name for the rating, but {_label(likely.place, headers)} holds numbers "
+            f"on the scale {scale}. If they are ratings, give {names.as_option('rating', likely.place, headers)}. "
+            "If not, give --column rating= to store none"
         )
 
 
 def _listing(headers: Sequence[str]) -> str:
-    return f"Its columns are {', '.join(repr(header[:40]) for header in headers[:_HEADERS_SHOWN])}"
+    labels = [_label(at, headers) for at in range(len(headers))[:_HEADERS_SHOWN]]
+    more = len(headers) - len(labels)
+    return f"Its columns are {', '.join(labels)}" + f" and {more} more" * bool(more)
+
+
+def _label(at: int, headers: Sequence[str]) -> str:
+    """Name a column so that the user can name it back."""
+    shown = names.shown(headers[at])
+    return (
+        repr(shown) if shown and list(map(names.shown, headers)).count(shown) == 1 else f"{shown!r} (column {at + 1})"
+    )

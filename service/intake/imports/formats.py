@@ -9,6 +9,7 @@ from service.intake.imports.binary_files import decode_parquet
 from service.intake.imports.charsets import detect_encoding
 from service.intake.imports.files import JSON, PARQUET, WORKBOOKS, File, blaming, unpack
 from service.intake.imports.json_files import json_lines_table, json_table
+from service.intake.imports.names import unprefixed
 from service.intake.imports.options import ImportOptions
 from service.intake.imports.spreadsheets import csv_table, workbook_tables
 from service.intake.imports.tables import Table
@@ -23,7 +24,7 @@ def read_tables(files: Sequence[File], options: ImportOptions, notes: list[str])
         tables = []
         for file in (file for file in members if _may_hold(_part(file.name, given), options.table)):
             with blaming(file.name):
-                found = (replace(table, part=_part(table.name, given)) for table in _tables(file, options, notes))
+                found = (_named(table, given) for table in _tables(file, options, notes))
                 chosen = (table for table in found if options.table in (None, table.part))
                 tables += [(_digested(table, file), any(table.rows())) for table in chosen]
         if not tables:
@@ -31,6 +32,10 @@ def read_tables(files: Sequence[File], options: ImportOptions, notes: list[str])
         wanted = [table for table, has_rows in tables if has_rows] or [table for table, _ in tables]
         notes += [f"{table.name} has no rows." for table, _ in tables if table not in wanted]
         yield from wanted
+
+
+def _named(table: Table, given: File) -> Table:
+    return replace(table, part=_part(table.name, given), headers=unprefixed(table.headers), full_headers=table.headers)
 
 
 def _part(name: str, given: File) -> str:

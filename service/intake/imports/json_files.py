@@ -2,7 +2,8 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -13,24 +14,28 @@ from service.base import limits
 from service.base.errors import Invalid
 from service.base.json_text import Spelt, has_more_values
 from service.intake.imports.files import File, as_text, lines_of
-from service.intake.imports.names import Chosen, fields_named, look_like_reviews
+from service.intake.imports.keyed_json import Keyed, Token, as_lists, find_keyed
+from service.intake.imports.names import Chosen, fields_named, look_like_reviews, unprefixed
 from service.intake.imports.tables import Row, Table, as_cell, check_row, check_width, numbered, too_many_rejected
 
 _CHUNK = 1 << 19  # characters
 _DECODER = json.JSONDecoder(parse_float=Spelt)
 
 _Cells = dict[str, str]
+_Events = Callable[[], Iterator[tuple[str, str, Any]]]  # each with its path
 _Records = Callable[[], Iterator[tuple[int, _Cells | None]]]  # None stands for what is not an object
 
 
 def json_table(file: File, encoding: str, chosen: Chosen) -> Table:
     if _is_json_lines(file, encoding, chosen):
         return json_lines_table(file, encoding)
-    path, holds_reviews = _list_of_reviews(file, encoding, chosen)
-    if not path and not holds_reviews and (records := _data_frame(file, encoding, chosen)):
+    with closing(_tokens(file, encoding)) as tokens:
+        events = partial(_events, file, encoding, find_keyed(tokens, partial(_is_a_review, chosen=chosen)))
+    path, holds_reviews = _list_of_reviews(events, chosen)
+    if not path and not holds_reviews and (records := _data_frame(file, encoding)):
         return _table(file.name, lambda: enumerate(map(_cells, records()), start=1), [])
     notes = [f"The reviews are the list {path.removesuffix('.item')!r}."] if "." in path else []
-    return _table(file.name, partial(_from_list, file, encoding, path), notes)
+    return _table(file.name, partial(_from_list, events, path), notes)
 
 
 def json_lines_table(file: File, encoding: str) -> Table:
@@ -64,12 +69,23 @@ def _is_json_lines(file: File, encoding: str, chosen: Chosen) -> bool:
         return False
     if isinstance(record, dict) and all(isinstance(value, list) for value in record.values()) and record:
         return False  # a data frame's columns
-    return file.suffix != ".json" or look_like_reviews(list(_cells(record) or ()), chosen)
+    return file.suffix != ".json" or _is_a_review(record, chosen)
+
+
+def _is_a_review(value: object, chosen: Chosen) -> bool:
+    return _merit(list(_cells(value) or ()), chosen)[0]
+
+
+def _merit(headers: list[str], chosen: Chosen) -> tuple[bool, int]:
+    """Say whether these are the headers of reviews, and how many fields they name."""
+    return max(
+        (look_like_reviews(each, chosen), len(fields_named(each, chosen))) for each in (headers, unprefixed(headers))
+    )
 
 
 def _wraps_reviews(value: object, chosen: Chosen) -> bool:
     lists = (inner for inner in value.values() if inner and isinstance(inner, list)) if isinstance(value, dict) else ()
-    return any(look_like_reviews(list(_cells(inner[0]) or ()), chosen) for inner in islice(lists, limits.COLUMNS))
+    return any(_is_a_review(inner[0], chosen) for inner in islice(lists, limits.COLUMNS))
 
 
 def _from_lines(file: File, encoding: str) -> Iterator[tuple[int, _Cells | None]]:
@@ -108,7 +124,7 @@ def _flattened(record: dict[str, Any], parent: str = "", depth: int = 1) -> Iter
             yield parent + key, as_cell(value)
 
 
-def _data_frame(file: File, encoding: str, chosen: Chosen) -> Callable[[], Iterable[object]] | None:
+def _data_frame(file: File, encoding: str) -> Callable[[], Iterable[object]] | None:
     """Return the records of a table that is no list of objects, in any of the layouts that pandas writes."""
     with as_text(file, encoding) as text:
         whole = text.read(limits.DATA_FRAME_CHARACTERS + 1)
@@ -127,18 +143,18 @@ def _data_frame(file: File, encoding: str, chosen: Chosen) -> Callable[[], Itera
         if len(set(map(len, parts))) == 1:
             return lambda: (dict(zip(frame, row, strict=True)) for row in zip(*parts, strict=True))
     elif all(isinstance(part, dict) for part in parts):
-        if next(iter(frame)).isdecimal() or look_like_reviews(list(_cells(parts[0]) or ()), chosen):
+        if next(iter(frame)).isdecimal():
             return lambda: parts
         if all(part.keys() == parts[0].keys() for part in parts):
             return lambda: ({header: column[index] for header, column in frame.items()} for index in parts[0])
     return None
 
 
-def _list_of_reviews(file: File, encoding: str, chosen: Chosen) -> tuple[str, bool]:
+def _list_of_reviews(events: _Events, chosen: Chosen) -> tuple[str, bool]:
     """Return the path of the list that is most like reviews, and whether it is enough so. "" is the document itself."""
     keys: dict[str, set[str]] = defaultdict(set)
     records = [""]
-    for path, event, _ in _events(file, encoding):
+    for path, event, _ in events():
         if event in ("start_map", "start_array"):
             if len(records) > limits.JSON_DEPTH:
                 raise _too_deep()
@@ -148,10 +164,7 @@ def _list_of_reviews(file: File, encoding: str, chosen: Chosen) -> tuple[str, bo
         elif event != "map_key" and len(keys[records[-1]]) <= limits.COLUMNS:
             keys[records[-1]].add(path.removeprefix(f"{records[-1]}."))
             check_width(len(keys))
-    merits = {
-        path: (look_like_reviews(list(names), chosen), len(fields_named(list(names), chosen)), bool(path))
-        for path, names in keys.items()
-    }
+    merits = {path: (*_merit(list(names), chosen), bool(path)) for path, names in keys.items()}
     best = [path for path, merit in merits.items() if merit == max(merits.values())]
     if len(best) > 1 and merits[best[0]][0]:
         lists = ", ".join(repr(path.removesuffix(".item")[:60]) for path in best[:10])
@@ -159,11 +172,11 @@ def _list_of_reviews(file: File, encoding: str, chosen: Chosen) -> tuple[str, bo
     return (best[0], merits[best[0]][0]) if best else ("item", False)
 
 
-def _from_list(file: File, encoding: str, path: str) -> Iterator[tuple[int, _Cells | None]]:
+def _from_list(events: _Events, path: str) -> Iterator[tuple[int, _Cells | None]]:
     """A review also gets the plain values that come before its list, such as `parent.name`."""
     around: dict[str, _Cells] = {}  # by the path of the object that holds them
     number, builder, characters, values = 0, None, 0, 0
-    for at, event, value in _events(file, encoding):
+    for at, event, value in events():
         if at == path and event not in ("map_key", "end_map", "end_array"):
             number, builder, characters, values = number + 1, ijson.ObjectBuilder(), 0, 0
         if builder:
@@ -181,10 +194,10 @@ def _from_list(file: File, encoding: str, path: str) -> Iterator[tuple[int, _Cel
             check_width(len(around[holder]))
 
 
-def _events(file: File, encoding: str) -> Iterator[tuple[str, str, Any]]:
+def _events(file: File, encoding: str, keyed: Keyed | None) -> Iterator[tuple[str, str, Any]]:
     """Paths are added an event at a time: for a whole chunk at once, those of deep or long keys could fill memory."""
-    unnamed = 0
-    for event in ijson.parse(_tokens(file, encoding)):
+    tokens, unnamed = _tokens(file, encoding), 0
+    for event in ijson.parse(as_lists(tokens, keyed) if keyed else tokens):
         if len(event[0]) > limits.TITLE_CHARACTERS:
             raise _too_long_a_key()
         if (unnamed := 0 if event[1] == "map_key" else unnamed + 1) > limits.JSON_VALUES:
@@ -192,7 +205,7 @@ def _events(file: File, encoding: str) -> Iterator[tuple[str, str, Any]]:
         yield event
 
 
-def _tokens(file: File, encoding: str) -> Iterator[tuple[str, Any]]:
+def _tokens(file: File, encoding: str) -> Generator[Token, None, None]:
     tokens, unfinished = ijson.sendable_list(), 0
     parser = ijson.basic_parse_coro(tokens, multiple_values=True)
     with as_text(file, encoding) as text:

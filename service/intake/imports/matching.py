@@ -43,7 +43,7 @@ class Matcher:
         for field in fields:
             own = [column for column in self.unused() if names.plain(column.header) == names.plain(field)]
             if own and (trusting or (self.is_native and field != "source")):
-                self.found[field] = [_only_one(field, own)]
+                self.found[field] = [self._only_one(field, own)]
             else:
                 self.found[field] = self._best(field)
             if field == "brand" and not self.found[field]:
@@ -60,12 +60,23 @@ class Matcher:
         ranked = sorted((rank, place) for place, rank in ranks.items() if rank is not None)
         for _, equals in groupby(ranked, lambda pair: pair[0]):
             if fitting := [self._columns[at] for _, at in equals if self._fits(field, self._columns[at])]:
-                return [_only_one(field, fitting)]
+                return [self._only_one(field, fitting)]
         # With nothing better, a well-named column is taken, so that each row says what is wrong with its cell.
         named = (self._columns[at] for _, at in ranked if names.known_as(self._columns[at].header))
         if field == "rating":
             named = (column for column in named if not _holds_prose(column) and not self._counts_votes(column))
         return [column for column in named if column.filled][:1] if field in ("posted_at", "rating") else []
+
+    def _only_one(self, field: str, columns: list[ColumnProfile]) -> ColumnProfile:
+        """Empty or agreeing columns are no conflict."""
+        columns = [column for column in columns if column.filled] or columns[:1]
+        if len({_meaning(field, column) for column in columns}) > 1:
+            rivals = " and ".join(repr(names.shown(column.header)) for column in columns)
+            option = names.as_option(field, columns[0].place, [column.header for column in self._columns])
+            raise Invalid(
+                f"its columns {rivals} could each be the {field}, and they differ. Choose one, as in {option}"
+            )
+        return columns[0]
 
     def _names_a_place(self, column: ColumnProfile) -> bool:
         is_a_name = names.plain(column.header) in names.PLACE_NAMES and 3 * column.kinds <= 2 * len(column.sample)
@@ -125,19 +136,6 @@ class Matcher:
         return field not in tests or column.mostly(tests[field])
 
 
-def _only_one(field: str, columns: list[ColumnProfile]) -> ColumnProfile:
-    """Empty or agreeing columns are no conflict."""
-    columns = [column for column in columns if column.filled] or columns[:1]
-    if len({_meaning(field, column) for column in columns}) > 1:
-        headers = [column.header for column in columns]
-        name = columns[0].place + 1 if len(set(map(names.plain, headers))) == 1 else headers[0]
-        raise Invalid(
-            f"its columns {' and '.join(map(repr, headers))} could each be the {field}, and they differ. "
-            f"Choose one, as in --column '{field}={name}'"
-        )
-    return columns[0]
-
-
 def _meaning(field: str, column: ColumnProfile) -> object:
     """One date or rating can be spelled in many ways."""
     try:
@@ -168,6 +166,11 @@ def _ratings(column: ColumnProfile) -> list[Rating]:
         with suppress(Invalid):
             ratings.append(read_rating(cell))
     return list(filter(None, ratings))
+
+
+def could_be_ratings(column: ColumnProfile, scale: Scale) -> bool:
+    is_varied = column.kinds > 1 and not column.counts_rows
+    return is_varied and column.mostly(read_rating) and all(scale.holds(each.value) for each in _ratings(column))
 
 
 def holds_verdicts(column: ColumnProfile) -> bool:

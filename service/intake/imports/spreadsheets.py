@@ -16,6 +16,7 @@ from service.base import limits
 from service.base.errors import Invalid
 from service.intake.imports.binary_files import decode_workbook
 from service.intake.imports.files import File, as_text, lines_of
+from service.intake.imports.headers import find_header
 from service.intake.imports.names import Chosen, fields_named, look_like_reviews
 from service.intake.imports.tables import Row, Table, as_cell, check_row, check_width, numbered
 
@@ -109,21 +110,20 @@ def _sheet_lines(decoded: File, start: int) -> Iterator[list[str]]:
 
 
 def _table(name: str, lines: _Lines, chosen: Chosen) -> Table:
-    top, width = [], 0
+    top = []
     for row in islice(_numbered(lines), _HEADER_WITHIN):
-        check_width(width := max(width, len(row.cells)))
+        check_width(len(row.cells))
         top.append(row._replace(cells=[cell[: limits.TITLE_CHARACTERS] for cell in row.cells]))
     if not top:
         return Table(name, [], partial(iter, ()))
-    header = max(top, key=lambda row: len(fields_named(row.cells, chosen)))
-    if len(fields_named(header.cells, chosen)) < 2:
-        if any(name.isdecimal() for names in chosen.values() for name in names):
-            return Table(
-                name, [str(place + 1) for place in range(width)], partial(_rows_below, lines, Row(0, []), width)
-            )
-        header = max(top, key=lambda row: sum(map(bool, row.cells)))
-    notes = [f"The header is row {header.number}, and what is above it was left out."] if header is not top[0] else []
-    headers = [cell.strip() for cell in header.cells]
+    headers, rows = find_header(top, chosen)
+    notes = (
+        [f"The header is row {rows[0].number}, and what is above it was left out."]
+        if top[0] not in (rows or top)
+        else []
+    )
+    notes += [f"The header takes rows {rows[0].number} to {rows[-1].number}."] if rows[1:] else []
+    header = Row(rows[-1].number, rows[0].cells) if rows else Row(0, [])
     return Table(name, headers, partial(_rows_below, lines, header, len(headers)), notes=notes)
 
 

@@ -26,6 +26,7 @@ class Table:
     is_csv: bool = False
     notes: list[str] = field(default_factory=list)
     part: str = ""  # its name within an archive or a workbook
+    full_headers: list[str] = field(default_factory=list)  # with any prefix that was taken off `headers`
     digest: int = 0  # the same whenever the same bytes are read, with whatever options
 
 
