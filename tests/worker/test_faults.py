@@ -59,6 +59,14 @@ def test_reviews_that_arrive_during_a_fit_do_not_discard_it(product, market):
     assert results(market) == results(product.market("clean", warm_up=300).load(simulated()))
 
 
+def test_reviews_that_arrive_in_a_half_learned_warm_up_are_read_and_none_is_stored_twice(product, market):
+    late = [row | {"id": f"late-{row['id']}", "text": f"{row['text']} Again."} for row in simulated(last="2026-01")]
+    fit_with(product, lambda: market.post(late[:10]))
+    product.work()
+    assert market.get()["state"] == "up_to_date"
+    assert None not in market.polarities().values()
+
+
 @pytest.mark.parametrize("step", ["read", "fit"])
 def test_a_review_edited_or_deleted_during_a_fit_keeps_no_stale_reading(product, market, step):
     edited, deleted = [row for row in simulated() if row["rating"] == 5][:2]

@@ -26,7 +26,7 @@ class Publisher:
 
     def __init__(self, fit: Fit, by_review: Sequence[ReviewTable], by_slice: type[FitSlice | FitKeywords]) -> None:
         self._fit, self._by_review, self._by_slice = fit, by_review, by_slice
-        self._reviews: list[int] = []
+        self._reviews = set[int]()
         self._review_rows = defaultdict[ReviewTable, list[Row]](list)
         self._slice_rows: list[Row] = []
         self._slices = 0
@@ -36,9 +36,12 @@ class Publisher:
         return len(self._reviews) >= _REVIEWS_PER_TRANSACTION or self._slices >= _SLICES_PER_TRANSACTION
 
     def add_reviews(self, review_ids: Iterable[int], rows: Rows) -> None:
-        self._reviews += review_ids
+        """A review can come twice, if a write has moved it into a later batch. Its later rows count."""
+        added = set(review_ids)
+        self._reviews |= added
         for table, some in zip(self._by_review, rows, strict=True):
-            self._review_rows[table] += some
+            earlier = (row for row in self._review_rows[table] if row["review_id"] not in added)
+            self._review_rows[table] = [*earlier, *some]
 
     def add_slice(self, rows: Iterable[Row]) -> None:
         self._slices += 1
@@ -47,7 +50,7 @@ class Publisher:
     def store(self, session: Session, market: Market, now: datetime) -> None:
         """Replace what was made of the reviews that still exist."""
         connection, existing, stale = session.connection(), set[int](), defaultdict[date, set[int]](set)
-        for some in in_chunks(self._reviews):
+        for some in in_chunks(sorted(self._reviews)):
             found = select(Review.id, Review.slice, Review.brand_id).where(Review.id.in_(some))
             for review_id, start, brand_id in connection.execute(found):
                 existing.add(review_id)
@@ -60,7 +63,7 @@ class Publisher:
         insert_rows(connection, self._by_slice.__table__, [{**row, **own} for row in self._slice_rows])
         if self._fit.live:
             mark_stale(session, market, stale, now)
-        self._reviews, self._slice_rows, self._slices = [], [], 0
+        self._reviews, self._slice_rows, self._slices = set(), [], 0
         self._review_rows.clear()
 
 
