@@ -10,7 +10,7 @@ from fastapi import APIRouter, Depends, Header, HTTPException, Query, Request
 from service.api.dependencies import INGEST, READ, Db, Now, Paged
 from service.base import limits
 from service.base.errors import Invalid
-from service.base.json_text import Spelt, has_more_values
+from service.base.json_text import Spelt, decoded, has_more_values
 from service.base.paging import Page
 from service.records import deleting
 from service.records.idempotency import once
@@ -81,7 +81,7 @@ def delete_review(market: str, id: str, db: Db, now: Now, brand: str | None = No
 
 def _parse(body: bytes) -> dict[str, Any]:
     try:
-        text = body.decode(json.detect_encoding(body), "surrogatepass")
+        text = decoded(body)
         if has_more_values(text, limits.JSON_VALUES):
             raise HTTPException(
                 413,

@@ -1,9 +1,15 @@
 """What a JSON text holds that its parsed values would not show."""
 
+import json
 import re
 from typing import Self
 
+from service.base import limits
+
 _UP_TO_A_VALUE = r'(?:[^"\[{,]++|"(?:[^"\\]++|\\.)*+")*+[\[{,]'
+_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+("?)', re.DOTALL)
+_LONGEST_STRING = 12 * limits.TEXT_CHARACTERS + 2  # bytes: an escaped emoji takes 12
+_CHEAP_TO_DECODE = 4 * 2**20  # bytes
 
 
 class Spelt(float):
@@ -19,6 +25,22 @@ class Spelt(float):
 
     def __str__(self) -> str:
         return self._spelling
+
+
+def decoded(body: bytes) -> str:
+    """Return a JSON text in which any string that no field could hold gives way to one just over the limit.
+
+    Its review is still rejected, but the string is never decoded, which can take 8 times its size.
+    """
+
+    def shortened(string: re.Match[bytes]) -> bytes:
+        is_too_long = string.end() - string.start() > _LONGEST_STRING
+        return b'"' + b"x" * (limits.TEXT_CHARACTERS + 1) + string[1] if is_too_long else string[0]
+
+    encoding = json.detect_encoding(body)
+    if len(body) > _CHEAP_TO_DECODE and encoding.startswith("utf-8"):
+        body = _STRING.sub(shortened, body, count=2 * limits.JSON_VALUES)
+    return body.decode(encoding, "surrogatepass")
 
 
 def has_more_values(text: str, most: int) -> bool:

@@ -109,6 +109,7 @@ HUGE = json.dumps([{"date": "2026-04-03", "text": "a" * 2_000_000}])
         ("a.zip", archive({"a.json": HUGE}), "over 200 times its size"),
         ("a.parquet", parquet(json.loads(HUGE)), "more than its limit"),
         ("string.json", HUGE, "a JSON value is over the limit"),
+        ("row.xlsx", workbook(Sheet=[["Date"], [f"{n}{'a' * 30_000}" for n in range(25)]]), "a row is over"),
         ("empty.json", "[" + "{}," * 2000 + "{}]", "without a key"),
         ("record.json", json.dumps([{"date": "2026-04-03", "text": "a", "x": [{"a": 1}] * 2000}]), "a row is over"),
         ("record.jsonl", "{}\n" + json.dumps({"x": [{}] * 2000}), "1,000 JSON values"),

@@ -27,7 +27,7 @@ def advised(refusal):
 
 
 @pytest.mark.parametrize("text", ["9", "What should we mend?"])
-@pytest.mark.parametrize("title", [[], [["Spring survey"]]])
+@pytest.mark.parametrize("title", [[], [["Spring survey"]], [["Exported on", "2026-05-01"]]])
 @pytest.mark.parametrize("name", ["a.csv", "a.xlsx"])
 def test_a_second_header_row_names_the_choices(run, text, title, name):
     content = as_csv(title + TWO_HEADERS) if name == "a.csv" else workbook(Sheet=title + TWO_HEADERS)

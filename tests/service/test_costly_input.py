@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from model.text.tokens import spellings
 from service.base import limits
-from service.base.json_text import has_more_values
+from service.base.json_text import decoded, has_more_values
 from tests.harness import review
 
 
@@ -32,6 +32,18 @@ def test_a_batch_of_too_many_values_is_refused_unparsed(embedded, monkeypatch, e
     assert (reply.status_code, "100 JSON values" in reply.text) == (413, True)
     wordy = json.dumps(review(text='"Good", [yes], {so} \\' * 100))
     assert embedded.client.post(path, content=wordy.encode(encoding)).json()["created"] == 1
+
+
+@pytest.mark.parametrize("escaped", [False, True])
+def test_a_huge_string_is_not_decoded_and_costs_its_review_alone(embedded, escaped):
+    longest = "😀" * limits.TEXT_CHARACTERS
+    batch = {"reviews": [review(text='"😀' * 1_000_000), review(text=longest, title='A "lid" \\')]}
+    body = json.dumps(batch, ensure_ascii=escaped).encode()
+    assert len(json.loads(decoded(body))["reviews"][0]["text"]) == limits.TEXT_CHARACTERS + 1
+    market = embedded.market()
+    [rejected] = embedded.client.post(market.path + "/reviews", content=body).json()["rejected"]
+    assert (rejected["index"], "100000 characters" in rejected["reason"]) == (0, True)
+    assert [(each["text"], each["title"]) for each in market.items("/reviews")] == [(longest, 'A "lid" \\')]
 
 
 @given(st.lists(st.text('a"\\,[{\n'), min_size=1))

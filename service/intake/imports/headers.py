@@ -3,16 +3,16 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
+from statistics import median
 from typing import NamedTuple
 
-from service.intake.imports.names import Chosen, fields_named
+from service.intake.imports.names import Chosen, fields_named, plain
 from service.intake.imports.tables import Row
 
 _DATE_OR_ID = re.compile(r"\d{4}|\d[-./ ]\w+[-./ ]\d\d")
 _LONGEST_DATE = 80  # characters
 _NUMBER = re.compile(r"[\d.,]+")
-_KINDS_OF_ANSWER = ("Response", "Open-Ended Response")  # SurveyMonkey writes these below its questions
+_KINDS_OF_ANSWER = ("response", "openendedresponse")  # SurveyMonkey writes these below its questions
 _LAST_OF_QUALTRICS = '{"ImportId"'
 
 
@@ -26,7 +26,7 @@ def find_header(top: Sequence[Row], chosen: Chosen) -> Header:
     key = max(dated, key=dated.__getitem__, default=0)  # a column that every review fills
     first = max(top, key=lambda row: len(fields_named(row.cells, chosen)))
     if len(fields_named(first.cells, chosen)) < 2:
-        above = list(filter(_could_be_names, takewhile(lambda row: not _is_dated(row, key), top) if dated else ()))
+        above = list(filter(_could_be_names, _above_the_reviews(top, key)))
         if not above and any(name.isdecimal() for names in chosen.values() for name in names):
             return Header([str(at + 1) for at in range(max(len(row.cells) for row in top))], [])
         first = max([row for row in above if _cell(row, key)] or above or top, key=_filled)
@@ -39,10 +39,18 @@ def find_header(top: Sequence[Row], chosen: Chosen) -> Header:
     return Header(names, rows[:1])
 
 
+def _above_the_reviews(top: Sequence[Row], key: int) -> Sequence[Row]:
+    """A title may hold a date too, but it has far fewer cells than a review."""
+    if not (dated := [row for row in top if _is_dated(row, key)]):
+        return []
+    usual = median(map(_filled, dated))
+    return top[: top.index(next(row for row in dated if 2 * _filled(row) > usual))]
+
+
 def _has_choices(questions: Sequence[str], row: Row) -> bool:
     """A question with several choices heads the first of their columns, and leaves the others blank."""
     return any(
-        _cell(row, at) in _KINDS_OF_ANSWER or (_cell(row, at) and not question and any(questions[:at]))
+        plain(_cell(row, at)) in _KINDS_OF_ANSWER or (_cell(row, at) and not question and any(questions[:at]))
         for at, question in enumerate(questions)
     )
 
@@ -51,7 +59,7 @@ def _with_choices(questions: Sequence[str], row: Row) -> Iterator[str]:
     question = ""
     for at in range(max(len(questions), len(row.cells))):
         question, choice = (at < len(questions) and questions[at]) or question, _cell(row, at)
-        yield f"{question}: {choice}" if choice and choice not in _KINDS_OF_ANSWER else question
+        yield f"{question}: {choice}" if choice and plain(choice) not in _KINDS_OF_ANSWER else question
 
 
 def _could_be_names(row: Row) -> bool:

@@ -63,7 +63,7 @@ def _is_json_lines(file: File, encoding: str, chosen: Chosen) -> bool:
     """Files of JSON Lines are often named .json too."""
     with as_text(file, encoding) as text:
         first = text.read(limits.LINE_CHARACTERS).lstrip().partition("\n")[0]
-    if first.startswith("[") or has_more_values(first, limits.JSON_VALUES):
+    if first.startswith("[") or len(first) == limits.LINE_CHARACTERS or has_more_values(first, limits.JSON_VALUES):
         return False
     if _wraps_reviews(record := _parsed(first), chosen):
         return False

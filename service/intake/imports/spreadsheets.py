@@ -42,8 +42,7 @@ def csv_table(file: File, encoding: str, chosen: Chosen) -> Table:
 def workbook_tables(file: File, chosen: Chosen, notes: list[str]) -> list[Table]:
     """Return the visible sheets that have a header, or the first if none has."""
     decoded = decode_workbook(file)
-    with decoded.open() as stream:
-        sheets = {json.loads(line): stream.tell() for line in iter(stream.readline, b"") if line.startswith(b'"')}
+    sheets = dict(_sheet_starts(decoded))
     tables = [
         _table(f"{file.name}: {name}" if len(sheets) > 1 else file.name, partial(_sheet_lines, decoded, start), chosen)
         for name, start in sheets.items()
@@ -100,6 +99,14 @@ def _csv_lines(file: File, encoding: str, delimiter: str, *, quoted: bool) -> It
                 done, characters, separators = done + 1, 0, 0
         except csv.Error as error:
             raise Invalid(f"row {done + 1} is not valid CSV, most often for a stray quote ({error})") from None
+
+
+def _sheet_starts(decoded: File) -> Iterator[tuple[str, int]]:
+    with decoded.open() as stream:
+        for line in iter(partial(stream.readline, limits.LINE_CHARACTERS + 1), b""):
+            check_row(len(line), 0)
+            if line.startswith(b'"'):
+                yield json.loads(line), stream.tell()
 
 
 def _sheet_lines(decoded: File, start: int) -> Iterator[list[str]]:
