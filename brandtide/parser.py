@@ -155,7 +155,8 @@ def _add_feed_options(parser: ArgumentParser) -> None:
     action.add_argument("--resume", type=_positive, metavar="ID")
     action.add_argument("--remove", type=_positive, metavar="ID", help="its reviews stay")
     feed = parser.add_argument_group("a feed's settings")
-    feed.add_argument("--brand", type=_text, metavar="NAME", help="default: the name in the link, or a file's column")
+    brand = "once for each link, in their order (default: the name in the link, or a file's column)"
+    feed.add_argument("--brand", action="append", type=_text, metavar="NAME", help=brand)
     feed.add_argument("--kind", type=_text, help="app_store, steam or trustpilot, where LINK is only an id")
     feed.add_argument("--countries", nargs="+", metavar="CODE", help="of an app (default: the link's, or US)")
     feed.add_argument("--key", help="Trustpilot's API key, or a file's bearer token; - reads it from standard input")

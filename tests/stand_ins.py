@@ -46,6 +46,17 @@ def send(handler, body=b"", status=200, **headers):
     handler.wfile.write(body)
 
 
+def apple_page(found=(), number=1, last=0):
+    """Without a `last` page its links are blank, as they are on a withheld page and for an unknown app."""
+    address = "https://itunes.apple.com/us/rss/customerreviews/page={}/id=1/sortby=mostrecent/{}".format
+    own, pages = address(number, "json"), {"first": 1, "last": last, "previous": max(number - 1, 1), "next": number + 1}
+    links = [{"rel": "alternate", "type": "text/html", "href": "https://apps.apple.com/"}, {"rel": "self", "href": own}]
+    tail = f"xml?urlDesc=/customerreviews/page={number}/id=1/sortby=mostrecent/json"
+    links += [{"rel": rel, "href": address(page, tail) if last else ""} for rel, page in pages.items()]
+    feed = {"title": {"label": "Reviews"}, "link": [{"attributes": link} for link in links], "id": {"label": own}}
+    return {"feed": feed | ({"entry": found[0] if len(found) == 1 else found} if found else {})}
+
+
 class StandIn:
     """`lists[kind][name]` holds entries. `trouble(handler, page)` may answer in its place, and then returns True."""
 
@@ -67,12 +78,15 @@ class StandIn:
         if not self.trouble(handler, page):
             send(handler, body, status)
 
+    def withhold(self, *pages):
+        self.trouble = lambda handler, page: page in pages and not send(handler, apple_page())
+
     def hang(self, *_):
         return self.closing.wait(120)
 
     def empty(self, kind):
         return {
-            "app_store": {"feed": {"link": [{"attributes": {"rel": "self"}}]}},
+            "app_store": apple_page(),
             "steam": {"response": {"cursor": "1+/="}},
             "trustpilot": {"reviews": []},
         }[kind]
@@ -85,7 +99,7 @@ class StandIn:
             r"/\w+/(\w\w)/rss/customerreviews/page=(\d+)/id=(\d+)/sortby=mostrecent/json", path
         ).groups()
         if (name := f"{app}/{country}") not in self.lists["app_store"]:
-            return int(page), {"feed": {"link": [{"attributes": {"rel": "alternate"}}]}}, 200
+            return int(page), apple_page(), 200
         if int(page) > 10:
             return int(page), b"", 400
         found = [
@@ -103,8 +117,8 @@ class StandIn:
             | {"author": {"name": {"label": "Zebulon"}}}
             for each in self._newest("app_store", name, "edited", int(page), 50)
         ]
-        listed = {"entry": found[0] if len(found) == 1 else found} if found else {}
-        return int(page), {"feed": self.empty("app_store")["feed"] | listed}, 200
+        last = min(-(-len(self.lists["app_store"][name]) // 50), 10)
+        return int(page), apple_page(found, int(page), last), 200
 
     def _steam(self, path, query, headers):
         asked = json.loads(query["input_json"])
@@ -186,7 +200,7 @@ def poll(product):
             return session.scalars(select(Feed).order_by(Feed.id)).all()
 
     before, began = feeds(), time.monotonic()
-    for _ in range(100):
+    for _ in range(200):
         next_turn(product)
         pairs = list(zip(before, feeds(), strict=True))
         is_busy = any(feed.poll or (feed.next_poll_at and feed.next_poll_at <= product.now) for _, feed in pairs)

@@ -16,10 +16,12 @@ from service.base.errors import Invalid, Refusal
 from service.base.paging import Page
 from service.base.settings import Settings
 from service.intake.feeds import store
+from service.intake.feeds.links import read_link
 from service.intake.feeds.listing import describe_feeds, poll_in_words
 from service.intake.feeds.polls import resting_until
 from service.intake.feeds.preview import preview_feed
 from service.intake.feeds.schemas import FeedChange, FeedOut, FeedPreview, FeedSettings, NewFeed
+from service.records.brands import plain_key
 from service.records.feeds import Feed, feeds_of
 from service.records.markets import find_market, get_market, lock_market
 from worker.jobs import Worker
@@ -32,8 +34,7 @@ _LONGEST_REST = timedelta(seconds=30)  # that is waited for
 def run(arguments: Namespace, settings: Settings) -> None:
     given, asked_at = _given_settings(arguments), now()
     with open_database(settings) as db:
-        worker, links = Worker.of(db, settings), arguments.add or arguments.preview or []
-        new = [from_options(NewFeed, url=link, kind=arguments.kind, brand=arguments.brand, **given) for link in links]
+        worker, new = Worker.of(db, settings), _new_feeds(arguments, given)
         store.refuse_a_shared_key(new)
         if arguments.preview:
             _preview(worker, arguments, new)
@@ -50,7 +51,7 @@ def run(arguments: Namespace, settings: Settings) -> None:
             if new and not arguments.json and any(feed.succeeded_at for feed in feeds):
                 show_ranking(session, market)
                 tell_state(session, market)
-    if failed := [str(feed.id) for feed in feeds if feed.id in polled and feed.state == "failing"]:
+    if failed := [str(feed.id) for feed in feeds if feed.id in polled and feed.detail]:
         raise Refusal(f"The poll of feed {', '.join(failed)} failed. `brandtide serve` will try again.")
     if new:
         tell("`brandtide serve` keeps polling them.")
@@ -66,6 +67,18 @@ def _given_settings(arguments: Namespace) -> dict[str, Any]:
     if given.get("key") == "-":
         given["key"] = getpass("Key: ") if sys.stdin.isatty() else sys.stdin.readline().strip()
     return given
+
+
+def _new_feeds(arguments: Namespace, given: dict[str, Any]) -> list[NewFeed]:
+    """One brand serves several links only where none of them names another."""
+    links, brands = arguments.add or arguments.preview or [], arguments.brand or [""]
+    if links and len(brands) != len(links):
+        named = {plain_key(read_link(link, arguments.kind).brand or brands[0]) for link in links}
+        if len(brands) > 1 or (brands[0] and named != {plain_key(brands[0])}):
+            raise Invalid("Give --brand once for each link, in their order. --brand '' keeps the name in a link.")
+        brands *= len(links)
+    pairs = zip(links, brands, strict=False)
+    return [from_options(NewFeed, url=link, kind=arguments.kind, brand=brand or None, **given) for link, brand in pairs]
 
 
 def _add(worker: Worker, name: str, new: Sequence[NewFeed]) -> list[int]:

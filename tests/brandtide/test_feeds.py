@@ -39,6 +39,15 @@ def test_pasted_links_make_a_market(brandtide, services):
     assert brandtide("feeds", "--market", "m", "--poll").out.count("2 new.") == 2
 
 
+def test_one_brand_is_never_given_to_a_link_that_names_another(brandtide, services):
+    services.files["/sheet"] = "date,rating\n2026-05-01,4"
+    services.add("app_store", entries(2, datetime.now(UTC)))
+    words = "feeds", "--market", "m", "--json", "--preview", f"{services.url}/sheet", LINKS["app_store"]["url"]
+    assert "once for each link" in brandtide(*words, "--brand", "Ours").err
+    for brands, read in ((["--brand", "Ours", "--brand", ""], ["Ours", "Acme"]), (["--brand", "ACME"], ["ACME"] * 2)):
+        assert [each["brand"] for each in json.loads(brandtide(*words, *brands).out)["items"]] == read
+
+
 def test_a_feed_is_mended_paused_polled_and_removed(brandtide, services, monkeypatch):
     def feeds(*words):
         outcome = brandtide("feeds", "--market", "m", "--json", *words)

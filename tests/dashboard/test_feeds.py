@@ -15,7 +15,7 @@ def test_feeds_are_previewed_added_mended_paused_and_removed(page, served, audit
         page.get_by_label("Links").fill(f"{LINKS['app_store']['url']}\nhttps://apps.apple.com/us/app/bolt/id2")
         page.get_by_role("button", name="Preview").click()
         expect(page.locator("#previews")).to_contain_text("<b>Syncs</b> well.")
-        expect(page.locator("#previews")).to_contain_text("Link 2: The App Store does not know this app.")
+        expect(page.locator("#previews")).to_contain_text("The link may be wrong")
         audit()
         page.get_by_role("button", name="Add").click()
         acme, bolt, third = (page.get_by_role("region", name=f"Feed {number}") for number in (1, 2, 3))
@@ -24,7 +24,7 @@ def test_feeds_are_previewed_added_mended_paused_and_removed(page, served, audit
         page.get_by_label("Key, for Trustpilot").fill("wrong")
         threads.submit(poll, served).result()
         expect(acme).to_contain_text("12 new.")
-        expect(bolt).to_contain_text("does not know this app")
+        expect(bolt).to_contain_text("gave no reviews in US")
         page.get_by_role("button", name="Add").click()
         expect(third).to_be_visible()
         third.get_by_text("Change").click()
@@ -34,11 +34,15 @@ def test_feeds_are_previewed_added_mended_paused_and_removed(page, served, audit
         threads.submit(poll, served).result()
         expect(third).to_contain_text("3 new.")
         audit()
+        for _ in range(2):  # the third failure stops a feed
+            threads.submit(poll, served).result()
         page.goto("/markets/m/reviews")
         expect(page.locator("#status")).to_contain_text("The feed for Bolt (App Store 2) has stopped")
         page.locator("#status").get_by_role("link", name="Feeds").click()
         acme.get_by_role("button", name="Pause").click()
         expect(acme).to_contain_text("Paused")
+        bolt.get_by_role("button", name="Poll now").click()
+        expect(bolt).not_to_contain_text("Failing")
         page.once("dialog", lambda dialog: dialog.accept())
         bolt.get_by_role("button", name="Remove").click()
         expect(bolt).to_have_count(0)
@@ -56,4 +60,27 @@ def test_a_refused_form_does_not_repeat_its_key(page, served):
     expect(page.locator("#refused")).to_contain_text("Steam needs none")
     expect(page.get_by_label("Links")).to_have_value(link)
     assert "s3cret" not in page.content()
+    page.faults.clear()  # the browser logs the 422
+
+
+def test_each_link_has_its_own_brand_which_outlasts_a_refusal(page, served, audit):
+    market = served.market("rivals")
+    with standing_in_for(served) as services:
+        links = [f"{services.url}/sheet"]
+        page.goto("/markets/rivals/feeds")
+        page.get_by_label("Links").fill(links[0])
+        page.get_by_label("Brand of the file").fill("Ours")
+        links += [LINKS["app_store"]["url"], "https://store.steampowered.com/agecheck/app/7/"]
+        page.get_by_label("Links").fill("\n".join(links))
+        expect(page.get_by_label("Brand of App Store 1")).to_have_value("Acme")
+        page.get_by_label("Brand of Steam 7").fill("Moon Miner")
+        audit()
+        page.get_by_label("App Store countries").fill("Narnia")
+        page.get_by_role("button", name="Add").click()
+        expect(page.locator("#refused")).to_contain_text("two letters")
+        expect(page.get_by_label("Brand of Steam 7")).to_have_value("Moon Miner")
+        page.get_by_label("App Store countries").fill("")
+        page.get_by_role("button", name="Add").click()
+        expect(page.get_by_role("region").first).to_contain_text(links[0])
+    assert [feed["brand"] for feed in market.items("/feeds")] == ["Ours", "Acme", "Moon Miner"]
     page.faults.clear()  # the browser logs the 422

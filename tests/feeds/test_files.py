@@ -93,26 +93,40 @@ def test_a_file_that_is_refused_says_why_until_its_options_are_mended(embedded, 
     assert ("a web page" in market.get()["detail"], market.get()["reviews"]) == (True, 20)
 
 
-def test_a_file_that_has_stopped_is_named_by_its_host(embedded, services):
-    assert "The feed for the file at 127.0.0.1 has stopped" in fed(embedded, services, "<html>").get()["detail"]
+def test_files_at_one_host_are_told_apart(embedded, services):
+    market, services.files["/other"] = fed(embedded, services, as_csv(ROWS)), "<html>"
+    market.ok("POST", "/feeds", {"url": f"{services.url}/other"})
+    poll(embedded)
+    assert [feed["name"] for feed in market.items("/feeds")] == ["File 1 at 127.0.0.1", "File 2 at 127.0.0.1"]
+    assert market.items("/imports")[0]["files"] == ["File 1 at 127.0.0.1/….csv"]
+    assert "The feed for file 2 at 127.0.0.1 has stopped" in market.get()["detail"]
 
 
-def test_the_choices_of_an_earlier_import_are_recalled_shown_and_kept(embedded, services):
+def test_a_feed_takes_no_choice_from_another_file_with_its_headers(embedded, services):
     market, new = embedded.market(), {"url": f"{services.url}/export", "brand": "Acme"}
-    market.imported(
-        "when,stars,remark\n03/04/2026,8,Good", brand="Other", scale="0-10", date_order="dmy", column="posted_at=when"
-    )
-    services.files["/export"] = "when,stars,remark\n05/06/2026,10,Better"
+    market.imported("date,rating,text\n2026-04-03,8,Good", brand="Other", scale="1-10", source="Survey")
+    services.files["/export"] = "date,rating,text\n2026-05-06,5,Better"
     preview = market.ok("POST", "/feeds/preview", new)
-    assert (preview["found"], preview["reviews"][0]["posted_at"][:10], market.get()["reviews"]) == (1, "2026-06-05", 1)
+    assert (preview["found"], preview["options"], market.get()["reviews"]) == (1, {}, 1)
     market.ok("POST", "/feeds", new)
     poll(embedded)
-    assert (
-        market.get("/feeds/1")["options"]
-        == preview["options"]
-        == {"scale": "0-10", "date_order": "dmy", "column": ["posted_at=when"]}
-    )
-    assert [each["rating"] for each in market.items("/reviews", brand="Acme")] == [5]
+    assert [(each["rating"], each["source"]) for each in market.items("/reviews", brand="Acme")] == [(5, None)]
+
+
+@pytest.mark.parametrize("spelling", ["{day}/{month}/2026", "{month}/{day}/2026", "{month}.{day}.2026"])
+def test_a_feed_remembers_the_order_of_its_dates_until_its_address_changes(embedded, services, spelling):
+    def export(month, day):
+        return f"brand,date,rating\nAcme,{spelling.format(month=month, day=day)},4"
+
+    market = fed(embedded, services, export(4, 25))
+    for content in (export(5, 5), "brand,date,rating\nAcme,2026-05-30,4", export(6, 2)):
+        services.files["/export"] = content
+        poll(embedded)
+    assert [each["posted_at"][5:10] for each in market.items("/reviews")] == ["06-02", "05-30", "05-05", "04-25"]
+    services.files["/other"] = "brand,date,rating\nAcme,3/4/2026,4"
+    market.ok("PATCH", "/feeds/1", {"url": f"{services.url}/other"})
+    poll(embedded)
+    assert "the day or the month first" in market.get("/feeds/1")["detail"]
 
 
 def test_a_deleted_brand_stays_out_until_its_feed_is_added_anew(product, services):

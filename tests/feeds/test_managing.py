@@ -24,6 +24,12 @@ APP = LINKS["app_store"]
             None,
             ("trustpilot", "www.acme.example", "Acme", None),
         ),
+        ("https://steamcommunity.com/app/620/discussions/0", None, ("steam", "620", None, None)),
+        ("https://store.steampowered.com/agecheck/app/620/", None, ("steam", "620", None, None)),
+        ("store.steampowered.com/app/620/agecheck", None, ("steam", "620", None, None)),
+        ("trustpilot.com/review/shop.acme.com", None, ("trustpilot", "shop.acme.com", "Acme", None)),
+        ("eu.shop.acme-tools.co.uk", "trustpilot", ("trustpilot", "eu.shop.acme-tools.co.uk", "Acme Tools", None)),
+        ("acme.myshopify.com", "trustpilot", ("trustpilot", "acme.myshopify.com", "Acme", None)),
         (UNIT, "trustpilot", ("trustpilot", UNIT, None, None)),
         (
             "https://a.example/?from=apps.apple.com/app/id42",

@@ -101,7 +101,7 @@ def test_an_empty_list_is_never_taken_for_being_caught_up(embedded, services, ki
         (1, "failing", 0),
         (None, "up_to_date", 0),
         (1, "failing", 0),
-        (2, "up_to_date", 1),
+        (2, "failing" if kind == "app_store" else "up_to_date", 1),
     ):
         services.trouble = lambda handler, page, at=first_empty_page: (
             at and page >= at and not send(handler, services.empty(kind))
@@ -184,8 +184,13 @@ def test_each_country_has_its_own_cursor_and_one_that_fails_stops_no_other(embed
     services.add("app_store", entries(1, NOW, name="de"), "1/de")
     services.add("app_store", [], "1/fr")
     market.ok("PATCH", "/feeds/1", {"countries": ["jp", "us", "fr", "de"]})
+    services.trouble = lambda handler, _: "/jp/" in handler.path and not send(handler, status=500)
     poll(embedded)
-    assert market.get("/feeds/1")["detail"] == "JP: The App Store does not know this app."
+    assert market.get("/feeds/1")["detail"] == "JP: The server answered 500."
+    services.trouble = lambda *_: False
+    poll(embedded)
+    feed = market.get("/feeds/1")
+    assert (feed["state"], feed["last_poll"]["empty_countries"]) == ("up_to_date", ["JP", "FR"])
     assert {each["id"]: each["source"] for each in market.items("/reviews")} == {
         **dict.fromkeys("01", "App Store US"),
         "de0": "App Store DE",
@@ -220,7 +225,8 @@ def test_a_service_that_asks_for_a_rest_gets_it_from_every_feed_and_preview(
     next_turn(embedded)
     services.trouble = lambda *_: False
     (other := embedded.market("other")).ok("POST", "/feeds", LINKS[kind])
-    market.ok("POST", "/feeds/1/poll")
+    feed = market.ok("POST", "/feeds/1/poll")
+    assert (feed["state"], datetime.fromisoformat(feed["resting_until"]) >= NOW + rest) == ("failing", True)
     assert "no calls until" in market.call("POST", "/feeds/preview", LINKS[kind]).json()["detail"]
     while len(services.calls) == 1:
         next_turn(embedded)
@@ -245,6 +251,7 @@ def test_a_feed_that_fails_backs_off_shows_on_its_market_and_recovers(embedded, 
     labels = "1", "steam", "m"
     assert [embedded.metrics()[f"feed_{name}", *labels] for name in ("up", "failures")] == [0, 3]
     services.trouble = lambda *_: False
+    assert (market.ok("POST", "/feeds/1/poll")["state"], len(market.get()["failing_feeds"])) == ("polling", 1)
     poll(embedded)
     assert (market.get()["failing_feeds"], embedded.metrics()["feed_up", *labels]) == ([], 1)
     embedded.now += 2 * HOUR

@@ -1,17 +1,47 @@
-// Shows a preview under the form, which keeps what was typed, its key too.
+// Gives each pasted link its own brand, and shows a preview under the form, which keeps what was typed, its key too.
 
 import { request } from "./page.js";
 
 const form = document.querySelector("#new-feeds");
-const button = form?.querySelector("button[data-url]");
+const [links, previews, add, preview] = ["#links", "#previews", "#add", "#preview"].map((id) => form?.querySelector(id));
+const typed = () => new URLSearchParams(new FormData(form));
 
-button?.addEventListener("click", async () => {
-  if (!form.reportValidity()) return;
-  const [previews, body] = [form.querySelector("#previews"), new URLSearchParams(new FormData(form))];
-  previews.textContent = "Fetching…";
-  button.disabled = true;
-  const reply = await request(button.dataset.url, { method: "POST", body }).catch(() => null);
-  if (reply?.ok) previews.replaceChildren(...new DOMParser().parseFromString(await reply.text(), "text/html").body.children);
-  else previews.textContent = "The preview failed. Reload the page and try again.";
-  button.disabled = false;
-});
+async function part(url, body) {
+  const reply = await request(url, { method: "POST", body }).catch(() => null);
+  if (reply?.ok) return [...new DOMParser().parseFromString(await reply.text(), "text/html").body.children];
+}
+
+const failure = (what) => [`${what} failed. Reload the page and try again.`];
+let latest;
+
+/** Nothing can be added until the brand of each link is shown. */
+async function showLinks(body) {
+  latest = body;
+  add.disabled = links.inert = true;
+  const rows = await part(links.dataset.url, body);
+  if (latest !== body) return;
+  links.replaceChildren(...(rows ?? failure("Reading the links")));
+  links.inert = false;
+  add.disabled = !rows;
+}
+
+if (form) {
+  const body = typed();
+  const refused = JSON.parse(document.querySelector("#refused")?.dataset.form ?? "{}");
+  for (const [name, value] of refused.fields ?? []) if (["link", "brand"].includes(name)) body.append(name, value);
+  showLinks(body);
+
+  form.addEventListener("input", ({ target }) => {
+    if (!["url", "kind", "brand"].includes(target.name)) return;
+    previews.replaceChildren();
+    if (target.name !== "brand") showLinks(typed());
+  });
+
+  preview.addEventListener("click", async () => {
+    if (!form.reportValidity()) return;
+    previews.textContent = "Fetching…";
+    preview.disabled = true;
+    previews.replaceChildren(...((await part(preview.dataset.url, typed())) ?? failure("The preview")));
+    preview.disabled = false;
+  });
+}

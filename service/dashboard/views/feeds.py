@@ -5,13 +5,15 @@ from pydantic import BaseModel, ValidationError
 
 from service.admin.feeds import remove_feed
 from service.api.dependencies import Guard
+from service.base import limits
 from service.base.errors import Invalid, Refusal, reason_of
 from service.dashboard.import_form import in_page_words
 from service.dashboard.market_view import market_url, viewing
 from service.dashboard.pages import page_router, see_other
+from service.dashboard.plain import field_in_words
 from service.dashboard.visits import Admin, Reader
 from service.intake.feeds import store
-from service.intake.feeds.links import KINDS, title_of
+from service.intake.feeds.links import KINDS, Target, read_link, title_of
 from service.intake.feeds.listing import describe_feeds, poll_in_words
 from service.intake.feeds.preview import preview_feed
 from service.intake.feeds.schemas import FeedChange, FeedPreview, NewFeed
@@ -46,13 +48,21 @@ class _Settings(BaseModel):
 
 
 class _Links(_Settings):
+    """Each link in `url` has a row on the page, which sends it again as a `link`, beside its `brand`."""
+
     kind: str = ""
-    brand: str = ""
+    link: list[str] = []
+    brand: list[str] = []
+
+    def brands(self) -> dict[str, str]:
+        typed = dict(zip(self.link, self.brand, strict=False))
+        return {link: typed.get(link, "").strip() for link in self.url.split()}
 
     def feeds(self) -> list[NewFeed]:
-        if not (links := self.url.split()):
+        if not (brands := self.brands()):
             raise Invalid("Paste a link first.")
-        feeds = [NewFeed.model_validate(self.fields() | {"url": link}) for link in dict.fromkeys(links)]
+        own = ({"url": link, "brand": brand or None} for link, brand in brands.items())
+        feeds = [NewFeed.model_validate(self.fields() | each) for each in own]
         store.refuse_a_shared_key(feeds)
         return feeds
 
@@ -60,8 +70,8 @@ class _Links(_Settings):
 @router.get("")
 def show_feeds(market: str, visit: Reader) -> Response:
     with viewing(visit, market) as view:
-        feeds = describe_feeds(view.session, view.market, view.now, for_admin=False)
-        words = {"poll_in_words": poll_in_words, "in_page_words": in_page_words}
+        feeds = describe_feeds(view.session, view.market, view.now, for_admin=visit.may("admin"))
+        words = {"poll_in_words": poll_in_words, "in_page_words": in_page_words, "field_in_words": field_in_words}
         return view.render("feeds", feeds=feeds, kinds={kind: title_of(kind) for kind in KINDS}, every=_EVERY, **words)
 
 
@@ -73,6 +83,18 @@ def add_feeds(market: str, form: Annotated[_Links, Form()], guard: Guard, visit:
         for new in feeds:
             store.create_feed(session, lock_market(session, market), new, visit.now)
     return see_other(market_url(market, "feeds"))
+
+
+@router.post("/links")
+def show_links(market: str, form: Annotated[_Links, Form()], visit: Admin) -> Response:
+    """Answer with a part of the page: a row for each link, with its brand. Nothing is fetched."""
+    rows = list[tuple[str, str, Target | str]]()
+    for link, brand in list(form.brands().items())[: limits.FEEDS]:
+        try:
+            rows.append((link, brand, read_link(link, form.kind or None)))
+        except Refusal as refusal:
+            rows.append((link, brand, str(refusal)))
+    return visit.render("feed_links", rows=rows, title_of=title_of)
 
 
 @router.post("/preview")

@@ -14,6 +14,7 @@ from tempfile import TemporaryFile
 from typing import IO, Any, NamedTuple
 from urllib.parse import unquote
 
+from pydantic import Field
 from sqlalchemy import delete, exists, select, update
 from sqlalchemy.orm import Session
 
@@ -22,12 +23,13 @@ from service.base.addresses import parse_url
 from service.base.database import Database
 from service.base.errors import Refusal
 from service.intake.feeds.fetching import FeedError, Fetcher
+from service.intake.feeds.listing import name_of
 from service.intake.feeds.pages import Clock, Writing
 from service.intake.feeds.polls import after_a_call, note_failure
+from service.intake.imports.dates import DateOrder
 from service.intake.imports.files import File, zip_members
 from service.intake.imports.importing import import_files
 from service.intake.imports.options import ImportOptions
-from service.intake.imports.recalling import recall_choices
 from service.intake.imports.schemas import ImportReport
 from service.records.brands import Brand, Names
 from service.records.feeds import Feed
@@ -48,6 +50,16 @@ class Download(NamedTuple):
     etag: str | None
 
 
+class _FeedOptions(ImportOptions):
+    """A file that holds only the first twelve days of a month cannot show the order of its dates again."""
+
+    last_order: DateOrder | None = Field(exclude=True)
+
+    @property
+    def earlier_date_order(self) -> DateOrder | None:
+        return self.last_order
+
+
 @contextmanager
 def download(fetcher: Fetcher, feed: Feed, etag: str | None = None) -> Iterator[Download | None]:
     """Yield None if the file still has this tag. A refusal within the block loses any secret that it quotes."""
@@ -59,7 +71,7 @@ def download(fetcher: Fetcher, feed: Feed, etag: str | None = None) -> Iterator[
             if response.status_code == HTTPStatus.NOT_MODIFIED:
                 yield None
                 return
-            file, tag = File.of(f"{url.host}/…{_suffix(stream)}", stream), response.headers.get("ETag", "")
+            file, tag = File.of(f"{name_of(feed)}/…{_suffix(stream)}", stream), response.headers.get("ETag", "")
             stream.seek(0)
             digest = hashlib.file_digest(stream, "sha256").hexdigest()
             yield Download(file, digest, tag if re.fullmatch(r"[!-~]{1,200}", tag) else None)
@@ -67,22 +79,17 @@ def download(fetcher: Fetcher, feed: Feed, etag: str | None = None) -> Iterator[
             raise FeedError(_without_secrets(str(refusal), feed), needs_mending=True) from None
 
 
-def options_for(db: Database, market: Market, feed: Feed, file: File) -> dict[str, Any]:
-    """A new feed without options takes those of the market's last import with the same headers."""
-    recalled = None if feed.options or feed.succeeded_at else recall_choices(db, market, file)
-    return {name: value for name, value in recalled.options.items() if name != "brand"} if recalled else feed.options
-
-
 def read_file(db: Database, fetcher: Fetcher, market: Market, feed: Feed, writing: Writing, clock: Clock) -> None:
-    known = feed.memo if feed.memo.get("settings") == _digest_of_settings(feed.target, feed.options) else {}
-    report, options, memo, failure = None, feed.options, dict[str, Any](), None
+    settings = _digest_of_settings(feed.target, feed.options)
+    known = feed.memo if feed.memo.get("settings") == settings else {}
+    report, memo, failure = None, dict[str, Any](), None
     try:
         with download(fetcher, feed, known.get("etag")) as found:
             if found and found.digest != known.get("digest"):
-                options = options_for(db, market, feed, found.file)
-                report, memo["names"] = _import(db, market, feed, found.file, options, clock)
+                report, memo["names"] = _import(db, market, feed, found.file, clock)
+                orders = {file.date_order for file in report.files} - {None}
+                memo["date_order"] = orders.pop() if len(orders) == 1 else None
             if found:
-                settings = _digest_of_settings(feed.target, options)
                 memo |= {"digest": found.digest, "etag": found.etag, "settings": settings}
     except FeedError as error:
         failure = error
@@ -92,15 +99,12 @@ def read_file(db: Database, fetcher: Fetcher, market: Market, feed: Feed, writin
             note_failure(current, poll, failure, clock())
             return
         current.memo, poll.lists = current.memo | memo, []
-        current.options = options if current.options == feed.options else current.options
         if report:
             because = _without_secrets(report.rejected[0].reason, feed) if report.rejected else None
             poll.count(report.created, report.updated, report.unchanged, len(report.rejected), because)
 
 
-def _import(
-    db: Database, market: Market, feed: Feed, file: File, options: dict[str, Any], clock: Clock
-) -> tuple[ImportReport, list[int]]:
+def _import(db: Database, market: Market, feed: Feed, file: File, clock: Clock) -> tuple[ImportReport, list[int]]:
     """Also return the brands' names that the feed has brought so far. What it first brings of one is history."""
     earlier, brought = set(feed.memo.get("names", ())), set[int]()
 
@@ -118,7 +122,7 @@ def _import(
     with _ONE_IMPORT:
         with db.read() as session:
             brand = session.scalar(select(Brand.name).where(Brand.id == feed.name_id))
-        chosen = ImportOptions(**options, brand=brand)
+        chosen = _FeedOptions(**feed.options, brand=brand, last_order=feed.memo.get("date_order"))
         report = import_files(db, market, [file], chosen, clock, feed_id=feed.id, with_each_batch=with_each_batch)
     return report, sorted(earlier | brought)
 

@@ -1,8 +1,11 @@
 """What a pasted link or an id stands for."""
 
 import re
+from functools import cache
 from typing import NamedTuple
 from urllib.parse import unquote
+
+from publicsuffixlist import PublicSuffixList
 
 from service.base.addresses import parse_url
 from service.base.errors import Invalid
@@ -30,8 +33,8 @@ def read_link(given: str, kind: str | None) -> Target:
         match = match or (re.fullmatch(service.id, given, re.IGNORECASE | re.ASCII) if name == kind else None)
         if match and kind in (None, name):
             parts = match.groupdict()
-            country = parts.get("country")
-            return Target(name, parts["id"].lower(), _as_a_name(parts.get("name")), country and country.upper())
+            country, slug = parts.get("country"), _owner(parts["domain"]) if parts.get("domain") else parts.get("name")
+            return Target(name, parts["id"].lower(), _as_a_name(slug), country and country.upper())
         if kind == name or (kind is None and re.match(rf"(?:https?://)?{service.site}(?:/|$)", given, re.IGNORECASE)):
             raise Invalid(f"url: is not the link of a page on {service.title} that has reviews, nor an id there")
     if kind is None and "://" not in given:
@@ -41,6 +44,17 @@ def read_link(given: str, kind: str | None) -> Target:
 
 def title_of(kind: str) -> str:
     return SERVICES[kind].title if kind in SERVICES else "File"
+
+
+def _owner(domain: str) -> str:
+    """Return the name that was registered, such as "acme" of shop.acme.co.uk."""
+    domain = domain.lower().removeprefix("www.")
+    return (_suffixes().privatesuffix(domain) or domain).partition(".")[0]
+
+
+@cache
+def _suffixes() -> PublicSuffixList:
+    return PublicSuffixList()  # the copy that comes with the package
 
 
 def _as_a_name(slug: str | None) -> str | None:

@@ -11,6 +11,7 @@ from service.base.addresses import parse_url
 from service.base.work import Work
 from service.intake.feeds.cursors import Cursor
 from service.intake.feeds.links import FILE, title_of
+from service.intake.feeds.polls import resting_until
 from service.intake.feeds.schemas import FailingFeed, FeedOut, FeedState, GapOut, PollOut
 from service.records.brands import Names
 from service.records.feeds import Feed, Gap, feeds_of
@@ -23,8 +24,10 @@ _NO_WORKER = "Nothing has polled it. Feeds need `brandtide serve`, or with a bro
 
 
 def name_of(feed: Feed) -> str:
-    """All of a file's URL but its host may be a secret."""
-    return f"File at {parse_url(feed.target).host}" if feed.kind == FILE else f"{title_of(feed.kind)} {feed.target}"
+    """All of a file's URL but its host may be a secret, so the feed's id tells it from others there."""
+    if feed.kind != FILE:
+        return f"{title_of(feed.kind)} {feed.target}"
+    return f"File {f'{feed.id} ' if feed.id else ''}at {parse_url(feed.target).host}"
 
 
 def describe_feeds(session: Session, market: Market, now: datetime, *, for_admin: bool) -> list[FeedOut]:
@@ -39,7 +42,11 @@ def describe_feeds(session: Session, market: Market, now: datetime, *, for_admin
         late_since = None if feed.paused else overdue.get(feed.id)
         detail = _NO_WORKER if late_since else last_poll.error if last_poll and not feed.paused else None
         is_busy = feed.polling_since or (feed.next_poll_at and feed.next_poll_at <= now)
-        state: FeedState = "paused" if feed.paused else "failing" if detail else "polling" if is_busy else "up_to_date"
+        rest = None if feed.paused else resting_until(session, feed, now)
+        is_failing = detail and (late_since or rest or not is_busy)
+        state: FeedState = (
+            "paused" if feed.paused else "failing" if is_failing else "polling" if is_busy else "up_to_date"
+        )
         # What a poll has yet to reach is a gap too, but no news.
         shown = [gap for gap in gaps[feed.id] if state != "polling" or not _is_being_read(gap, feed)]
         return FeedOut(
@@ -51,6 +58,7 @@ def describe_feeds(session: Session, market: Market, now: datetime, *, for_admin
             state=state,
             detail=detail,
             failing_since=feed.failing_since or late_since,
+            resting_until=rest,
             poll=poll,
             last_poll=last_poll,
             gaps=[GapOut.model_validate(gap, from_attributes=True) for gap in shown[-_MOST_GAPS:]],
@@ -78,7 +86,7 @@ def stops_in_words(failing: Sequence[FailingFeed]) -> str:
     """Feeds mostly stop together, and for one reason."""
     by_reason = defaultdict(list)
     for feed in failing:
-        by_reason[feed.detail].append(f"{feed.brand} ({feed.name})" if feed.brand else f"the {feed.name.lower()}")
+        by_reason[feed.detail].append(f"{feed.brand} ({feed.name})" if feed.brand else feed.name.lower())
     return " ".join(
         f"The feed for {names[0]} has stopped: {reason}"
         if len(names) == 1
@@ -91,7 +99,8 @@ def poll_in_words(poll: PollOut) -> str:
     counts = {"new": poll.created, "updated": poll.updated, "deleted": poll.deleted, "rejected": poll.rejected}
     words = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
     because = f" ({poll.rejected_because.rstrip('.')})" if poll.rejected_because else ""
-    return f"{words or ('failed' if poll.error else 'nothing new')}{because}."
+    empty = f" None has come from {', '.join(poll.empty_countries)} yet." * bool(poll.empty_countries)
+    return f"{words or ('failed' if poll.error else 'nothing new')}{because}.{empty}"
 
 
 def is_fetching_history(session: Session, market: Market) -> bool:
@@ -110,4 +119,4 @@ def _due_since(work: Work) -> datetime | None:
 
 def _is_being_read(gap: Gap, feed: Feed) -> bool:
     cursors = (Cursor.model_validate(each) for each in feed.cursors.values())
-    return any(cursor.sweep and cursor.seen == gap.since for cursor in cursors)
+    return any(cursor.sweep and cursor.seen and cursor.seen <= gap.since for cursor in cursors)

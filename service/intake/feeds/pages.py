@@ -1,14 +1,14 @@
 """Read one page of a service's list, and store it in one transaction with the cursor and the gaps."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from datetime import UTC, date, datetime, timedelta
 
-from sqlalchemy import select
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from service.base import limits
-from service.intake.feeds.cursors import Cursor
+from service.intake.feeds.cursors import Cursor, Sweep
 from service.intake.feeds.fetching import FeedError, Fetcher, Throttled
 from service.intake.feeds.polls import DELETIONS, Poll, after_a_call, note_failure
 from service.intake.feeds.service import Call, Reviews
@@ -50,7 +50,7 @@ def read_page(fetcher: Fetcher, market: Market, feed: Feed, writing: Writing, cl
 
 def _read_reviews(call: Call, cursor: Cursor, market: Market, writing: Writing, clock: Clock) -> None:
     page, scale = call.reviews(market.rating_scale), market.rating_scale
-    if not page.times and cursor.seen and not cursor.sweep:
+    if not (page.times or page.is_withheld) and cursor.seen and not cursor.sweep:
         raise FeedError(f"{call.service.title} gave no reviews, though it had some before.")
     with writing() as (session, market, feed), after_a_call(feed, now := clock()) as poll:
         if market.rating_scale != scale:  # the page is asked for again
@@ -58,12 +58,23 @@ def _read_reviews(call: Call, cursor: Cursor, market: Market, writing: Writing, 
         if page.times:
             # A country's very first review may come long after the feed began, and is no history.
             is_recent = feed.succeeded_at and min(page.times) > feed.succeeded_at - call.service.overlap
-            _store(session, market, feed, poll, page, now, is_history=not (cursor.seen or is_recent))
-            _move_gaps(session, feed, call.source, cursor, page.times[-1])
-        if page.times or cursor.sweep:
+            _store(session, market, feed, poll, page, now, is_history=cursor.is_in_history(now) and not is_recent)
+            _move_gaps(session, feed, call.source, cursor, page.times)
+        sweep = cursor.sweep
+        if page.is_withheld:
+            cursor.skip(page.next, now)
+        elif page.times or sweep:
             cursor.advance(page.times, [each["id"] for each in page.fields], page.next, call.service.overlap, now)
         _keep(feed, call.country, cursor)
-        feed.memo, poll.lists = call.memo, poll.lists[cursor.sweep is None :]
+        feed.memo = call.memo
+        if cursor.sweep:
+            return
+        if sweep and sweep.has_hole and (sweep.oldest or cursor.seen):
+            note_failure(
+                feed, poll, FeedError(f"{call.service.title} withheld some reviews. They are asked for again."), now
+            )
+        else:
+            poll.lists = poll.lists[1:]
 
 
 def _store(
@@ -77,12 +88,17 @@ def _store(
         note_history(session, name, market.calendar.day_at(min(max(page.times), now)))
 
 
-def _move_gaps(session: Session, feed: Feed, source: str, cursor: Cursor, oldest: datetime) -> None:
-    """All that lies between the cursor and a sweep's oldest review is a gap, until the sweep has got through it."""
-    gaps = list(session.scalars(select(Gap).where(Gap.feed_id == feed.id, Gap.source == source, Gap.until > oldest)))
-    if cursor.seen and not cursor.sweep and oldest > cursor.seen:
-        session.add(Gap(name_id=feed.name_id, feed_id=feed.id, source=source, since=cursor.seen, until=oldest))
-    for gap in gaps:
+def _move_gaps(session: Session, feed: Feed, source: str, cursor: Cursor, times: Sequence[datetime]) -> None:
+    """All that lies between the cursor and a sweep's first page is a gap. Each further page closes a part of it."""
+    own, sweep, oldest = {"feed_id": feed.id, "source": source}, cursor.sweep or Sweep(), times[-1]
+    top = times[0] if sweep.has_skipped else sweep.oldest
+    if cursor.seen and not sweep.oldest:
+        session.execute(delete(Gap).filter_by(**own).where(Gap.since >= cursor.seen))
+        if oldest > cursor.seen:
+            session.add(Gap(**own, name_id=feed.name_id, since=cursor.seen, until=oldest))
+    for gap in session.scalars(select(Gap).filter_by(**own).where(Gap.until > oldest)).all():
+        if top and top < gap.until:
+            session.add(Gap(**own, name_id=gap.name_id, since=max(top, gap.since), until=gap.until))
         gap.until = oldest
         if gap.until <= gap.since:
             session.delete(gap)

@@ -94,8 +94,12 @@ def note_failure(feed: Feed, poll: Poll, error: FeedError, now: datetime) -> Non
 
 def _end(feed: Feed, poll: Poll, now: datetime) -> None:
     wait = timedelta(minutes=feed.every_minutes)
-    if feed.kind in SERVICES and not poll.error and not any(Cursor(**each).seen for each in feed.cursors.values()):
-        poll.error = f"{SERVICES[feed.kind].title} gave no reviews. Either there are none yet, or it withholds them."
+    if feed.kind in SERVICES and not poll.error:
+        empty = [name for name in feed.countries or [""] if not Cursor(**feed.cursors.get(name, {})).seen]
+        if len(empty) < len(feed.countries):  # a small country may well have none
+            poll.empty_countries = empty
+        elif empty:
+            poll.error = SERVICES[feed.kind].gave_nothing(feed.countries)
     if poll.error:
         wait = min(wait, _LONGEST_RETRY if poll.needs_mending else _back_off(feed))
         feed.failures, feed.failing_since = feed.failures + 1, feed.failing_since or now

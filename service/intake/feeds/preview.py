@@ -1,20 +1,23 @@
 """Try a feed out. Nothing is stored."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 from service.base.database import Database
 from service.base.errors import Invalid
 from service.intake.feeds.fetching import FeedError, Fetcher
-from service.intake.feeds.files import download, options_for
+from service.intake.feeds.files import download
 from service.intake.feeds.links import FILE
 from service.intake.feeds.listing import name_of
 from service.intake.feeds.pages import Clock, call_for
 from service.intake.feeds.polls import resting_until
 from service.intake.feeds.schemas import FeedPreview, NewFeed
+from service.intake.feeds.service import Reviews
 from service.intake.feeds.store import draft_feed
 from service.intake.imports.importing import import_files
 from service.intake.imports.options import ImportOptions
 from service.records.brands import Names
+from service.records.feeds import Feed
 from service.records.markets import Market
 from service.records.validation import ReviewChecker
 
@@ -28,9 +31,8 @@ def preview_feed(db: Database, fetcher: Fetcher, market: Market, new: NewFeed, c
     if feed.kind == FILE:
         with download(fetcher, feed) as found:
             assert found
-            options = options_for(db, market, feed, found.file)
             chosen, unstored = (
-                ImportOptions(**options, brand=brand, dry_run=True),
+                ImportOptions(**feed.options, brand=brand, dry_run=True),
                 None if market.id else lambda: market,
             )
             report = import_files(db, market, [found.file], chosen, clock, create_market=unstored)
@@ -38,15 +40,25 @@ def preview_feed(db: Database, fetcher: Fetcher, market: Market, new: NewFeed, c
         notes += [f"Row {group.rows[0]}: {group.reason}" for group in report.rejected_groups[:_SHOWN]]
         counts = {"found": report.accepted, "rejected": len(report.rejected)}
         return FeedPreview(
-            **about | counts, options=options, columns=report.columns, notes=notes, reviews=report.preview
+            **about | counts, options=feed.options, columns=report.columns, notes=notes, reviews=report.preview
         )
     with db.read() as session:
         checker = ReviewChecker(market.calendar, market.rating_scale, clock(), Names(session, market), ())
         if until := resting_until(session, feed, clock()):
             raise FeedError(f"The service has asked for no calls until {until:%F %R} UTC.")
-    page, reviews = call_for(fetcher, feed, (feed.countries or [""])[0], None).reviews(market.rating_scale), []
+    page, reviews = _first_page(fetcher, market, feed), []
     for fields in page.fields:
         with suppress(Invalid):
             reviews.append(checker.accept(fields | {"brand": brand}))
     rejected = len(page.fields) + page.unreadable - len(reviews)
     return FeedPreview(**about, found=len(reviews), rejected=rejected, reviews=reviews[:_SHOWN])
+
+
+def _first_page(fetcher: Fetcher, market: Market, feed: Feed) -> Reviews:
+    """Return the first that is not withheld."""
+    call = call_for(fetcher, feed, (feed.countries or [""])[0], None)
+    while (page := call.reviews(market.rating_scale)).is_withheld:
+        if page.next is None:
+            raise FeedError(call.service.gave_nothing(feed.countries[:1]))
+        call = replace(call, token=page.next)
+    return page

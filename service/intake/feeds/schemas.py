@@ -69,6 +69,7 @@ class PollOut(BaseModel):
     rejected: int = 0
     rejected_because: str | None = Field(default=None, description="Of the first.")
     error: str | None = None
+    empty_countries: list[str] = Field(default=[], description="That have yet to give any review.")
 
 
 class GapOut(BaseModel):
@@ -89,11 +90,12 @@ class FeedOut(BaseModel):
     every_minutes: int
     paused: bool
     state: FeedState
-    detail: str | None = Field(description="Why it is failing.")
+    detail: str | None = Field(description="Why it is failing, also while it tries again.")
     failures: int = Field(description="Polls in a row.")
     failing_since: datetime | None
     succeeded_at: datetime | None
     next_poll_at: datetime | None
+    resting_until: datetime | None = Field(description="The end of a rest that its service has asked for.")
     poll: PollOut | None = Field(description="The one under way.")
     last_poll: PollOut | None
     gaps: list[GapOut] = Field(description="Times whose reviews the service no longer gave: the latest 100.")
@@ -113,7 +115,7 @@ class FeedPreview(BaseModel):
     name: str
     found: int = Field(description="Reviews on a service's first page, or in the whole file.")
     rejected: int
-    options: dict[str, Any] = Field(default={}, description="The importer's, with any recalled from earlier imports.")
+    options: dict[str, Any] = Field(default={}, description="The importer's.")
     columns: dict[str, str] = Field(default={}, description="The headers that a file's fields would come from.")
     notes: list[str] = []
     reviews: list[NewReview] = Field(description="The first five.")

@@ -1,6 +1,6 @@
 """What a service declares. Paging, pacing, cursors, gaps and failures are the same for all, and are done for it."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
@@ -20,6 +20,7 @@ _LONGEST_TOKEN = 4_000
 class Page(NamedTuple):
     entries: list[Any]
     next: str | None  # None where the service gives no more
+    is_withheld: bool = False  # it is empty, though the list may go on
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Service:
     title: str  # also its reviews' source
     base: str
     site: str  # a pattern for the host of the links that users paste
-    link: str  # and one for their path, with the group `id`, and perhaps `name` and `country`
+    link: str  # and one for their path, with the group `id`, and perhaps `name`, `domain` and `country`
     id: str  # a pattern
     page: Callable[["Call"], Page]  # of reviews, the newest first
     review: Callable[[Any], tuple[datetime, dict[str, Any]]]  # an entry's time in that order, and its fields
@@ -39,12 +40,19 @@ class Service:
     throttles_with: int = HTTPStatus.TOO_MANY_REQUESTS
     deletions: Callable[["Call", date, date], Page] | None = None  # of the ids that were deleted between two days
 
+    def gave_nothing(self, countries: Sequence[str]) -> str:
+        place = f" in {', '.join(countries)}" * bool(countries)
+        return (
+            f"{self.title} gave no reviews{place}. The link may be wrong, or there are none yet, or it withholds them."
+        )
+
 
 class Reviews(NamedTuple):
     times: list[datetime]
     fields: list[dict[str, Any]]
     unreadable: int
     next: str | None
+    is_withheld: bool
 
 
 @dataclass(frozen=True)
@@ -87,7 +95,7 @@ class Call:
                 reviews.append(fields)
         if page.entries and not reviews:
             raise self._surprise()
-        return Reviews(times, reviews, len(page.entries) - len(reviews), page.next)
+        return Reviews(times, reviews, len(page.entries) - len(reviews), page.next, page.is_withheld)
 
     def deletions(self, first: date, last: date) -> Page:
         assert self.service.deletions

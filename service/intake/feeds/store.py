@@ -77,7 +77,8 @@ def change_feed(session: Session, market: Market, feed: Feed, change: FeedChange
             raise Invalid("url: only a file's can change. Add another feed instead")
         if feed.kind == FILE and origin(parse_url(target)) != origin(parse_url(feed.target)):
             feed.key = None
-        feed.target = target
+        if target != feed.target:
+            feed.target, feed.memo = target, feed.memo | {"date_order": None}
         _refuse_a_twin(session, market, feed)
     _apply(feed, change, given)
     if feed.paused:

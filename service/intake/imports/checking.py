@@ -85,6 +85,7 @@ class CheckedFiles:
             report.files.append(
                 FileReport(name=table.name, headers=table.headers, columns=columns, notes=table.notes + layout.notes)
             )
+            report.files[-1].date_order = layout.date_order
             report.read += layout.rows
 
     def _account(self, report: ImportReport, on_progress: OnProgress) -> ImportReport:

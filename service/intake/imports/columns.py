@@ -20,7 +20,7 @@ _HEADERS_SHOWN = 30
 @dataclass(frozen=True)
 class Layout:
     columns: dict[str, list[ColumnProfile]]  # by field; only `text` takes several
-    date_order: DateOrder
+    date_order: DateOrder | None
     zones: dict[str, tzinfo]  # by the labels after its times
     zone: tzinfo | None  # of its other times, if not the market's
     has_verdicts: bool  # for ratings
@@ -60,8 +60,8 @@ def lay_out(table: Table, options: ImportOptions, scale: Scale, zone: tzinfo, *,
             _check_the_text(found.get("text", []), columns, unused)
         if options.scale and "rating" in wanted and "rating" not in found:
             _check_for_ratings(unused, scale, table.headers)
-        order = found["posted_at"][0].dates.order(options.date_order, (column.dates for column in columns))
         dated, given = found["posted_at"][0], zones.zone_named(options.date_zone or "")
+        order = dated.dates.order(options.date_order, (column.dates for column in columns), options.earlier_date_order)
         labels = zones.resolve(dated.dates.labels, given, zone)
         marks = {field: columns[at].marks.mark(options.decimal_mark) for field, at in numbers.items()}
     except Invalid as error:

@@ -132,8 +132,10 @@ class DateEvidence:
                 elif first != second and first <= 12 and not self.ambiguous:
                     self.ambiguous, self.dotted = match[0], match[2] == "."
 
-    def order(self, given: DateOrder | None, elsewhere: Iterable["DateEvidence"]) -> DateOrder:
-        """The file's other columns of dates decide only what this one leaves open."""
+    def order(
+        self, given: DateOrder | None, elsewhere: Iterable["DateEvidence"], earlier: DateOrder | None
+    ) -> DateOrder | None:
+        """What this column leaves open is decided by the file's other dates, and then by its `earlier` order."""
         if given and self.proofs and given not in self.proofs:
             raise Invalid(f"--date-order {given} does not fit its date {next(iter(self.proofs.values()))!r}")
         if given:
@@ -152,9 +154,9 @@ class DateEvidence:
         shown = set(self.proofs) or {order for other in elsewhere for order in other.proofs}
         if len(shown) == 1:
             return shown.pop()
-        if self.ambiguous and not self.dotted:  # dots go with the day first
+        if self.ambiguous and not (earlier or self.dotted):  # dots go with the day first
             raise Invalid(
                 f"its dates, such as {self.ambiguous!r}, could have the day or the month first. "
                 "Give --date-order dmy or --date-order mdy"
             )
-        return "dmy"
+        return earlier

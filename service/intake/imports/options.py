@@ -90,6 +90,11 @@ class ImportOptions(FileOptions):
     brand: Name | None = Field(default=None, description="Of every row.")
     table: Title | None = Field(default=None, description="Take only this file of an archive, or sheet of a workbook.")
 
+    @property
+    def earlier_date_order(self) -> DateOrder | None:
+        """Only a feed has read the same file before."""
+        return None
+
     def name_of(self, file: str) -> str:
         return f"{file}: {self.table}" if self.table else file
 

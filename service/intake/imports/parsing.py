@@ -95,7 +95,7 @@ class RowParser:
         return found
 
     def _moment(self, cell: str) -> datetime:
-        moment, zone = read_date(cell, self.layout.date_order, self.layout.zones), self.layout.zone
+        moment, zone = read_date(cell, self.layout.date_order or "dmy", self.layout.zones), self.layout.zone
         is_a_bare_day = moment.time() == time() and zone is not UTC  # which another zone would move to the day before
         return moment if moment.tzinfo or not zone or is_a_bare_day else moment.replace(tzinfo=zone)
 

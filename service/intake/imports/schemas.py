@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field, computed_field
 
+from service.intake.imports.dates import DateOrder
 from service.records.imports import ImportState
 from service.records.validation import NewReview
 
@@ -33,6 +34,7 @@ class FileReport(BaseModel):
     headers: list[str]
     columns: dict[str, list[str]] = Field(description="The headers that each field was taken from.")
     notes: list[str]
+    date_order: DateOrder | None = Field(default=None, description="That was given, or that its dates show.")
 
 
 class ImportReport(BaseModel):

@@ -1,23 +1,25 @@
 """Apple's public feed: an app's latest 500 reviews in each country."""
 
+import re
 from datetime import datetime, timedelta
 from http import HTTPStatus
 from typing import Any
 
-from service.intake.feeds.fetching import FeedError
 from service.intake.feeds.service import Call, Page, Service
 
-_PAGES = 10
+_PAGES, _PER_PAGE = 10, 50
 
 
 def _page(call: Call) -> Page:
     number = int(call.token or 1)
     feed = call.get(f"/{call.country.lower()}/rss/customerreviews/page={number}/id={call.id}/sortby=mostrecent/json")
     entries, links = (_listed(feed["feed"].get(name, [])) for name in ("entry", "link"))
-    if number == 1 and not entries and not any(link["attributes"]["rel"] == "self" for link in links):
-        raise FeedError("The App Store does not know this app.", needs_mending=True)
     reviews = [entry for entry in entries if "im:name" not in entry]  # older feeds began with the app itself
-    return Page(reviews, str(number + 1) if number < _PAGES else None)
+    # A page names the last one, even from past the end. A withheld page has blank links, and so has an unknown app.
+    address = "".join(link["attributes"]["href"] for link in links if link["attributes"]["rel"] == "last")
+    last = int(named[1]) if (named := re.search(r"/page=(\d+)", address)) else _PAGES
+    is_the_end = number == _PAGES or (number >= last and len(reviews) < _PER_PAGE)
+    return Page(reviews, None if is_the_end else str(number + 1), is_withheld=not reviews and number <= last)
 
 
 def _listed(value: Any) -> Any:

@@ -41,8 +41,9 @@ def _review(entry: Any) -> tuple[datetime, dict[str, Any]]:
 SERVICE = Service(
     title="Steam",
     base="https://api.steampowered.com",
-    site=r"(?:store\.steampowered|steamcommunity)\.com",
-    link=r"/app/(?P<id>\d{1,10})(?:/(?!reviews\b)(?P<name>[^/?#]+))?",
+    site=r"(?:(?P<store>store\.steampowered)|steamcommunity)\.com",
+    # Only the store puts the game's name after its id. The community has its tabs there, such as "discussions".
+    link=r"(?:/agecheck)?/app/(?P<id>\d{1,10})(?(store)(?:/(?!agecheck\b)(?P<name>[^/?#]+))?)",
     id=r"(?P<id>\d{1,10})",
     page=_page,
     review=_review,

@@ -7,7 +7,7 @@ from typing import Any
 from service.intake.feeds.service import Call, Page, Service
 
 _UNIT = r"[0-9a-f]{24}"
-_DOMAIN = r"(?:www\.)?(?P<name>[a-z0-9-]{1,63})(?:\.[a-z0-9-]{1,63}){1,5}"
+_DOMAIN = r"(?P<domain>[a-z0-9-]{1,63}(?:\.[a-z0-9-]{1,63}){1,6})"
 
 
 def _page(call: Call) -> Page:
