@@ -4,9 +4,12 @@ import io
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pydantic import create_model
 
 from service.base import limits
+from service.base.paging import Page
 from service.base.spreadsheet import guarded, unguarded
+from service.outbound.exports.subjects import SUBJECTS
 from tests.harness import review, simulated
 
 AWKWARD = [
@@ -24,9 +27,21 @@ AWKWARD = [
     'the \\"best\\" one',
 ]
 
-# They come after those of the first release, which keep their places.
-NEW_COLUMNS = ["copies", "language", "pretrained", "kind", "counted", "count", "usual", "day", "first_day", "last_day"]
-NEW_COLUMNS += ["topic", "topic_name"]
+SCORE = "brand,slice,score,low,high,text_score,mean_rating,reviews,provisional,text_provisional"
+FIRST_RELEASE = {
+    "reviews": "id,brand,posted_at,slice,rating,title,text,source,product,category,url,metrics,polarity,topics",
+    "scores": f"{SCORE},score_in_stars,low_in_stars,high_in_stars",
+    "rankings": f"{SCORE},rank,rank_low,rank_high,score_in_stars,low_in_stars,high_in_stars",
+    "topics": "id,name,slice,share,reviews,words,quote,quoted_review,provisional",
+    "alerts": "brand,slice,direction,change,rating_change,rating_before,from_text,reviews,status,since,baseline_from,"
+    "baseline_to,ended,latest_change,market_change,market_wide,provisional,id,market,drivers",
+    "heat-map": "brand,topic,name,reviews,share,sentiment,lead,thin,sentiment_in_stars,lead_in_stars",
+    "drivers": "kind,topic,contribution,discussed,liked,share_before,share,words,name,quotes,contribution_in_stars",
+    "tags": "phrase,reviews,sentiment,sentiment_in_stars",
+    "outcomes": "response,words,share,coefficient,low,high,mean,reviews,held_out_reviews,held_out_error,"
+    "error_of_the_mean",
+    "neighbours": "product,brand,distance,themes,score_gap,reviews,score_gap_in_stars",
+}
 
 
 def download(market, name, **query):
@@ -71,6 +86,15 @@ def test_exported_reviews_import_again_as_unchanged(product, form):
         assert {row["brand"] for row in table(exported)} == {"'=Acme", "Acme"}
 
 
+@pytest.mark.parametrize("subject", FIRST_RELEASE)
+def test_released_columns_keep_their_places_and_a_new_one_comes_last(embedded, monkeypatch, subject):
+    shape = create_model("Later", __base__=SUBJECTS[subject][0], later=(int, 0))
+    monkeypatch.setitem(SUBJECTS, subject, (shape, lambda *_: Page(items=[])))
+    header = download(embedded.market(), f"{subject}.csv").content.decode("utf-8-sig").strip().replace('"', "")
+    assert header.startswith(f"{FIRST_RELEASE[subject]},")
+    assert header.endswith(",later")
+
+
 def test_exports_hold_what_the_lists_do_across_pages(embedded, monkeypatch):
     market, whole = embedded.market(warm_up=300).load(simulated(per_month=100)), {"from": "2026-01"}
     slices = [row["slice"] for row in market.items("/slices")]
@@ -86,9 +110,8 @@ def test_exports_hold_what_the_lists_do_across_pages(embedded, monkeypatch):
         assert download(market, f"{subject}.json").json() == items != []
         rows = table(download(market, f"{subject}.csv"))
         assert [row["slice"] for row in rows] == [item["slice"] for item in items]
-        columns = [name for name in rows[0] if not name.endswith(("_in_stars", "topic_names"))]
-        last = [name for name in (*NEW_COLUMNS, "concentration", "attributes") if name in items[0]]
-        assert columns == [name for name in items[0] if name not in (*last, "passages")] + last
+        columns = {name for name in rows[0] if not name.endswith(("_in_stars", "topic_names"))}
+        assert columns == items[0].keys() - {"passages"}
 
     row = table(download(market, "rankings.csv", brand="aurelio"))[0]
     assert (row["brand"], float(row["score_in_stars"])) == ("Aurelio", round(3 + 2 * float(row["score"]), 2))

@@ -14,46 +14,16 @@ from service.base.errors import Invalid, NotFound
 from service.base.paging import Paging
 from service.base.spreadsheet import csv_lines
 from service.base.words import listed
+from service.outbound.exports.columns import ON_SCALE, columns_of
 from service.outbound.exports.schemas import ExportFilter, Format, Subject
 from service.outbound.exports.subjects import SUBJECTS, Lister
 from service.readings.topics import served_topics
 from service.readings.values import shown_scale
 from service.records.markets import Market, get_market
 from service.records.scale import Scale
-from service.results.alerts.schemas import AlertOut
-from service.results.analyses.outcomes import ThemeOut
-from service.results.analyses.tags import TagOut
-from service.results.heat_map import HeatCell
-from service.results.reviews import ReviewOut
 
-_LEVELS, _DIFFERENCES = ("score", "low", "high", "sentiment"), ("lead", "contribution", "score_gap")
-_JSON_ONLY = ("passages",)
+_LEVELS = ("score", "low", "high")  # the other figures are differences
 _NARROWED = ("reviews", "heat-map", "priorities", "drivers")
-_LAST = (
-    "copies",
-    "origin",
-    "is_clear",
-    "language",
-    "born_on",
-    "pretrained",
-    "concentration",
-)  # a spreadsheet may find the other columns by their places
-_LAST_BY_SHAPE: dict[type[BaseModel], Sequence[str]] = {
-    HeatCell: ("low", "high", "lead_is_clear"),
-    AlertOut: (
-        "pretrained",
-        "kind",
-        "counted",
-        "count",
-        "usual",
-        "day",
-        "first_day",
-        "last_day",
-        "topic",
-        "topic_name",
-        "concentration",
-    ),
-}
 
 
 def export(
@@ -69,7 +39,7 @@ def export(
         topics = {topic.id: topic.name for topic in served_topics(session, market)}
     pages = _pages(db, market.id, lister, wanted, now)
     pages = chain([next(pages)], pages)
-    return _as_csv(shape, pages, scale, topics) if form == "csv" else _as_json(pages)
+    return _as_csv(columns_of(subject, shape), pages, scale, topics) if form == "csv" else _as_json(pages)
 
 
 def _pages(
@@ -95,35 +65,29 @@ def _as_json(pages: Iterator[Sequence[BaseModel]]) -> Iterator[str]:
 
 
 def _as_csv(
-    shape: type[BaseModel], pages: Iterator[Sequence[BaseModel]], scale: Scale, topics: Mapping[int, str]
+    columns: Sequence[str], pages: Iterator[Sequence[BaseModel]], scale: Scale, topics: Mapping[int, str]
 ) -> Iterator[str]:
-    """Figures from -1 to 1 are repeated on the market's own scale, as the dashboard shows them.
+    def cell(item: dict[str, Any], name: str) -> Any:
+        if name == "topic_names":
+            return _as_cell([topics[topic] for topic in item["topics"] if topic in topics])
+        if name in ("metrics", "attributes"):  # in a column of its own, a spreadsheet would turn version 5.10 into 5.1
+            return json.dumps(item[name], ensure_ascii=False) if item[name] else None
+        if name.endswith(ON_SCALE):
+            return _on_scale(item, name.removesuffix(ON_SCALE), scale)
+        return _as_cell(item.get(name))
 
-    The heat map's and tags' are polarities of passages, which have no such scale. Their columns stay, and are empty.
-    """
-    last = [name for name in _LAST_BY_SHAPE.get(shape, _LAST) if name in shape.model_fields]
-    on_scale = () if shape is ThemeOut else (*_LEVELS, *_DIFFERENCES)
-    converted = [name for name in on_scale if name in shape.model_fields and name not in last]
-    first = [name for name in shape.model_fields if name not in (*last, *_JSON_ONLY, "attributes")]
-
-    def cells(item: dict[str, Any]) -> Iterator[Any]:
-        for name in first:
-            yield json.dumps(item[name]) if name == "metrics" and item[name] else _as_cell(item.get(name))
-        for name in converted:
-            origin = scale.middle if name in _LEVELS else 0
-            is_empty = item[name] is None or shape in (HeatCell, TagOut)
-            yield None if is_empty else round(origin + item[name] * scale.radius, 2)
-        yield from (_as_cell(item[name]) for name in last)
-        if shape is ReviewOut:
-            yield _as_cell([topics[topic] for topic in item["topics"] if topic in topics])
-            # In a column of its own, a spreadsheet would turn the version 5.10 into 5.1.
-            yield json.dumps(item["attributes"], ensure_ascii=False) if item["attributes"] else None
-
-    header = [*first, *(f"{name}_in_{scale.unit}" for name in converted), *last]
-    header += ["topic_names", "attributes"] * (shape is ReviewOut)
+    header = [name.replace(ON_SCALE, f"_in_{scale.unit}") for name in columns]
     yield "\N{BYTE ORDER MARK}" + csv_lines([header])  # without it, Excel assumes another encoding
     for items in pages:
-        yield csv_lines(cells(item.model_dump(mode="json")) for item in items)
+        rows = (item.model_dump(mode="json") for item in items)
+        yield csv_lines([cell(row, name) for name in columns] for row in rows)
+
+
+def _on_scale(item: dict[str, Any], name: str, scale: Scale) -> float | None:
+    """Polarities of passages have no such scale, so their columns are empty."""
+    if item[name] is None or name in ("sentiment", "lead"):
+        return None
+    return round(float(item[name]) * scale.radius + (scale.middle if name in _LEVELS else 0), 2)
 
 
 def _as_cell(value: Any, separator: str = "; ") -> Any:
