@@ -131,6 +131,18 @@ def test_a_key_is_shown_once_and_revoked(page, served, audit):
     assert status("ours") == 401
 
 
+def test_every_market_counts_though_one_was_ticked_first(page, served):
+    served.market("ticked")
+    press(page, "Keys", "link")
+    page.get_by_label("Name", exact=True).fill("Everywhere")
+    page.get_by_label("Only some markets").check()
+    page.get_by_role("checkbox", name="ticked").check()
+    page.get_by_label("Every market", exact=True).check()
+    expect(page.get_by_text("Which markets")).to_be_hidden()
+    press(page, "Make the key")
+    expect(page.get_by_role("group", name="Everywhere")).to_contain_text("in every market")
+
+
 def test_the_tables_of_an_archive_get_brands_of_their_own_which_are_remembered(page, served):
     def archive(name, *files):
         with zipfile.ZipFile(packed := io.BytesIO(), "w") as zipped:

@@ -77,8 +77,7 @@ def revoke(id: int, visit: Admin) -> Response:
 
 
 def _market_ids(session: Session, form: _Form) -> list[int] | None:
-    """A ticked market limits the key, even if "Every market" was left on."""
-    if not (form.limited or form.market):
+    if not form.limited:  # the ticks are hidden then, though they are still sent
         return None
     if not (ids := [market.id for market in all_markets(session) if market.id in form.market]):
         raise Invalid("Tick at least one market, or choose “Every market”.")
