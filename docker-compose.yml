@@ -3,6 +3,7 @@
 x-environment: &environment
   BRANDTIDE_DATABASE_URL: postgresql://brandtide:${POSTGRES_PASSWORD:?set it in .env}@postgres:5432/brandtide
   BRANDTIDE_BROKER_URL: redis://:${REDIS_PASSWORD:?set it in .env}@redis:6379/0
+  BRANDTIDE_URL: ${BRANDTIDE_URL:-}
   BRANDTIDE_WEBHOOK_ALLOW: ${BRANDTIDE_WEBHOOK_ALLOW:-}
   BRANDTIDE_SMTP_URL: ${BRANDTIDE_SMTP_URL:-}
   BRANDTIDE_SMTP_FROM: ${BRANDTIDE_SMTP_FROM:-}

@@ -81,6 +81,7 @@ class Worker:
     on_progress: Callable[[float, str | None], None] = lambda done, doing: None
     light_turn_seconds: float = math.inf  # a light job holds up its market's others, and its process's exit
     mailer: Mailer = field(default_factory=Mailer)
+    dashboard_url: str | None = None
     fetcher: Fetcher = field(default_factory=lambda: Fetcher(AddressGuard()))
 
     @classmethod
@@ -91,6 +92,7 @@ class Worker:
             settings.device,
             models=settings.models if settings.pretrained else None,
             mailer=Mailer.of(settings),
+            dashboard_url=settings.url,
             fetcher=Fetcher(AddressGuard(settings.webhook_allow), settings.feed_mirror),
         )
 

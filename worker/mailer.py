@@ -16,7 +16,7 @@ import anyio
 
 from service.base.mail import Relay, is_address, parse_relay, recipients_of
 from service.base.settings import Settings
-from service.outbound.webhooks.answers import MAIL_TAKEN_FOR_SOME
+from service.outbound.webhooks.answers import MAIL_TAKEN_FOR_SOME, sign_in_refusal
 from worker.courier import SECONDS_ALLOWED, TOO_LATE, Parcel, Reply, printable
 
 _SECONDS_TO_PART = 1
@@ -41,8 +41,8 @@ class Mailer:
         deadline = time.monotonic() + SECONDS_ALLOWED
         try:
             reply = anyio.run(self._send, self.relay, parcel, deadline)
-        except smtplib.SMTPAuthenticationError as refusal:  # its text may repeat what it was sent
-            reply = Reply(refusal.smtp_code, "The user name or password in BRANDTIDE_SMTP_URL was not accepted.")
+        except smtplib.SMTPAuthenticationError as refusal:
+            return Reply(refusal.smtp_code, sign_in_refusal(refusal.smtp_code, _reply_in(refusal).detail or ""))
         except OSError as error:  # smtplib's and ssl's too
             if isinstance(error, TimeoutError) or time.monotonic() >= deadline:
                 return TOO_LATE

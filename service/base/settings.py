@@ -43,6 +43,13 @@ def _web_url(text: str) -> str:
     raise ValueError("must look like https://mirror.example.com")
 
 
+def _dashboard_url(text: str) -> str:
+    with suppress(Invalid):
+        if not {"?", "#"} & set(text):
+            return str(parse_url(text)).rstrip("/")
+    raise ValueError("must look like https://brandtide.example.com")
+
+
 def _smtp_url(text: str) -> str:
     parse_relay(text)
     return text
@@ -74,6 +81,7 @@ class Settings(BaseModel):
     database_url: Annotated[str, AfterValidator(_postgres_url)] | None = Field(default=None, repr=False)
     broker_url: Annotated[str, AfterValidator(_redis_url)] | None = Field(default=None, repr=False)
     api_key: str | None = Field(default=None, repr=False)
+    url: Annotated[str, AfterValidator(_dashboard_url)] | None = None
     webhook_allow: Annotated[tuple[IPvAnyNetwork, ...], BeforeValidator(_listed)] = ()
     feed_mirror: Annotated[str, AfterValidator(_web_url)] | None = Field(default=None, repr=False)
     smtp_url: Annotated[str, AfterValidator(_smtp_url)] | None = Field(default=None, repr=False)

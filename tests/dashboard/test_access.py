@@ -14,7 +14,10 @@ from tests import internet
 from tests.harness import KEY, NOW, review, simulated
 
 ROUTES = [
-    (method, route.path.format(market="m", id=1, action="test", subject="reviews", name="tags", switch="on"))
+    (
+        method,
+        route.path.format(market="m", id=1, delivery=1, action="test", subject="reviews", name="tags", switch="on"),
+    )
     for view in VIEWS
     for route in view.router.routes
     for method in route.methods

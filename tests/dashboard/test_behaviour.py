@@ -66,6 +66,28 @@ def test_a_destination_is_added_once_and_its_page_waits_without_wiping_anything(
     assert len(market.items("/webhooks/1/deliveries")) == 1
 
 
+def test_a_dead_address_is_changed_and_what_failed_is_sent_again(page, served, deliver, audit):
+    market, moved = served.market("moved"), f"{URL}/new"
+    hook = market.ok("POST", "/webhooks", {"url": URL, "format": "slack"})["id"]
+    market.ok("POST", f"/webhooks/{hook}/test")
+    served.internet.answer = lambda request: reply(200 if request.url.path.endswith("/new") else 404)
+    deliver()
+    page.goto("/markets/moved/webhooks")
+    page.get_by_text("Change its name, its address").click()
+    page.get_by_label("Send it to").fill("hooks.example")
+    press(page, "Save")
+    assert "must be a web address" in refusal(page)
+    page.get_by_label("Send it to").fill(moved)
+    press(page, "Save")
+    press(page, "Turn on again")
+    audit()
+    press(page, "Send again")
+    deliver()
+    expect(page.get_by_role("cell", name="Delivered")).to_be_visible()
+    assert market.items("/webhooks")[0]["url"] == moved
+    assert [len(each["attempts"]) for each in market.items(f"/webhooks/{hook}/deliveries")] == [2]
+
+
 def test_an_empty_page_fills_in_with_its_charts_and_is_not_loaded_again(page, served):
     served.market("new").post([review(posted_at=f"2026-0{month}-10") for month in (4, 5, 6)])
     page.goto("/markets/new/why")
@@ -157,7 +179,8 @@ def test_a_digest_by_e_mail_is_added_once_and_changed(embedded):
     assert (added["name"], added["url"]) == ("E-mail", "mailto:ann@example.com,bo@example.com")
     assert added["digest"] == {"every": "month", "brand": "Acme", "rivals": ["Bolt"]}
 
-    post(f"/{added['id']}", name="The boss", every="week", rival=[])
+    post(f"/{added['id']}", name="The boss", every="week", rival=[], url="cy@example.com")
+    assert market.items("/webhooks")[0]["url"] == "mailto:cy@example.com"
     post(f"/{added['id']}/digest")
     text = admin.get("/markets/m/webhooks").text
     assert all(words in text for words in ("<h2>The boss", "Weekly digest on Acme\n", "<td>Weekly digest"))

@@ -15,7 +15,7 @@ from tests.servers import Redis, need, wait_for
 ROOT = Path(__file__).parents[2]
 SECRETS = {"POSTGRES_PASSWORD": "postgres-password", "REDIS_PASSWORD": Redis.PASSWORD, "BRANDTIDE_API_KEY": KEY}
 VARIABLES = SECRETS | {"BRANDTIDE_WEBHOOK_ALLOW": "127.0.0.1/32", "BRANDTIDE_PRETRAINED": "'false'"}  # as YAML
-VARIABLES |= {"BRANDTIDE_SMTP_URL": '""', "BRANDTIDE_SMTP_FROM": '""'}
+VARIABLES |= {"BRANDTIDE_SMTP_URL": '""', "BRANDTIDE_SMTP_FROM": '""', "BRANDTIDE_URL": '""'}
 
 
 def config(variables):

@@ -33,12 +33,13 @@ HOOK = {"format": "email", "url": "mailto:ann@example.com,bo@example.com"}
 class Inbox:
     def __init__(self):
         self.mails, self.offered, self.logins, self.refusals, self.verdict = [], [], [], {}, "250 OK"
+        self.sign_in_refusal = "535 Not"
 
     def authenticate(self, server, session, envelope, mechanism, given):
         self.logins.append(given.password.decode())
         if self.logins[-1] == PASSWORD:
             return AuthResult(success=True)
-        return AuthResult(success=False, handled=False, message=f"535 Not {self.logins[-1]}")
+        return AuthResult(success=False, handled=False, message=f"{self.sign_in_refusal} {self.logins[-1]}")
 
     async def handle_RCPT(self, server, session, envelope, address, options):  # noqa: N802
         if address not in self.refusals:
@@ -100,7 +101,7 @@ def test_an_alert_and_a_digest_arrive_over_tls(embedded, serve, scheme, tls):
     assert (alert["Subject"], alert["From"]) == ("Acme fell by 1.2 stars", "brandtide <bot@example.com>")
     assert (alert.recipients, alert.was_encrypted) == (["ann@example.com", "bo@example.com"], True)
     assert (digest["Message-ID"], inbox.logins) == (f"<{queued['id']}@example.com>", [PASSWORD] * 2)
-    assert digest["Subject"].startswith("Acme in ")
+    assert digest["Subject"].startswith("m: Acme in ")
     assert "<h3>Where it stands</h3>" in digest.get_body("html").get_content()
     assert "Where it stands" in digest.get_body("plain").get_content()
 
@@ -161,6 +162,22 @@ def test_the_password_is_never_shown_though_the_server_repeats_it(embedded, serv
     assert (delivery["status"], delivery["attempts"][0]["status_code"]) == ("failed", code)
     ours = [record.getMessage() for record in caplog.records if record.name != "mail.log"]
     assert "s3cret" not in str([delivery, market.get(), market.items("/webhooks"), embedded.worker, ours])
+
+
+@pytest.mark.parametrize(
+    ("refusal", "advice"),
+    [
+        ("550 5.7.30 Basic authentication is not supported for Client Submission.", "no password will work"),
+        ("534-5.7.9 Application-specific password required.\r\n534 5.7.9 Learn more", "make an app password"),
+        ("535 5.7.139 Authentication unsuccessful, SmtpClientAuthentication is disabled", "allow Authenticated SMTP"),
+        ("535 5.7.8 Username and Password not accepted.", "password in BRANDTIDE_SMTP_URL was not accepted"),
+    ],
+)
+def test_a_refused_sign_in_names_its_cause_and_remedy(embedded, serve, refusal, advice):
+    inbox, address = serve()
+    market, inbox.sign_in_refusal = send_through(embedded, f"smtp://bot:s3cret@{address}"), refusal
+    [attempt] = tried(market)["attempts"]
+    assert advice in attempt["detail"] == market.get()["failing_webhooks"][0]["detail"]
 
 
 @pytest.mark.parametrize("url", ["http://u:s3cret@h", "smtp://u:s3cret/x@h", "smtps://u:s3cret@h?tls=off", "s3cret"])

@@ -36,7 +36,7 @@ def _run(job: Job) -> None:
             job.due_at = delivery.next_attempt_at
             return
         is_held = delivery.is_digest and holds_digest(session, job.market, delivery.created_at, job.now)
-        body = None if is_held else _written(session, webhook, delivery, job.now)
+        body = None if is_held else _written(job, session, webhook, delivery)
     if body is None:
         _put_off(job, delivery.id, has_failed=not is_held)
         return
@@ -57,10 +57,10 @@ def _run(job: Job) -> None:
             _come_back(job, session, webhook)
 
 
-def _written(session: Session, webhook: Webhook, delivery: Delivery, now: datetime) -> bytes | None:
+def _written(job: Job, session: Session, webhook: Webhook, delivery: Delivery) -> bytes | None:
     """A fault in one message must not fail the step, which would hold back all the webhook's others."""
     try:
-        return write_body(session, webhook, delivery, now)
+        return write_body(session, webhook, delivery, job.now, job.worker.dashboard_url)
     except Exception:
         log.exception("The message %s could not be written.", delivery.message_id)
         return None

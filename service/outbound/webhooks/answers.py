@@ -23,6 +23,15 @@ _DEAD_ADDRESS = {
 }
 _TEAMS_FAILED = re.compile(r"message delivery failed|endpoint returned HTTP error", re.IGNORECASE)
 _TEAMS_STATUS = re.compile(r"HTTP error ([45]\d\d)")
+_WRONG_PASSWORD = "The user name or password in BRANDTIDE_SMTP_URL was not accepted."
+_SIGN_IN_REFUSALS = {  # by enhanced status code
+    "5.7.9": "The mail server does not take the account's own password (5.7.9). For Gmail, turn on 2-Step "
+    "Verification, make an app password, and put that in BRANDTIDE_SMTP_URL.",
+    "5.7.30": "Microsoft 365 has turned off sending mail with a password (5.7.30), so no password will work. Set "
+    "BRANDTIDE_SMTP_URL to a relay: a Microsoft 365 connector, Azure Communication Services or another mail service.",
+    "5.7.139": "Microsoft 365 refused the sign-in (5.7.139). Ask its administrator to allow Authenticated SMTP for "
+    "this mailbox, and check the user name and password in BRANDTIDE_SMTP_URL.",
+}
 
 
 class Failure(NamedTuple):
@@ -52,12 +61,22 @@ def failure_of(format: Format, status: int | None, body: str) -> Failure | None:
     return Failure("slow_down" if status in _BUSY else "retry", reason)
 
 
+def sign_in_refusal(status: int, text: str) -> str:
+    """Say why in our own words, since the mail server's may repeat the password."""
+    code = text.partition(" ")[0]
+    if code in _SIGN_IN_REFUSALS:
+        return _SIGN_IN_REFUSALS[code]
+    return _WRONG_PASSWORD if status == 535 else "The mail server refused the sign-in, and did not blame the password."
+
+
 def _mail_failure(status: int | None, text: str) -> Failure | None:
     """No refusal disables the webhook: most are the mail server's settings, whose mending should be enough."""
     if status is None:
         return Failure("retry", "The mail server could not be reached, or not securely.")
     if status != 250:
-        return Failure("drop_message" if status >= 500 else "retry", f"The mail server answered {status}.")
+        is_ours = text in (_WRONG_PASSWORD, *_SIGN_IN_REFUSALS.values())
+        reason = text if is_ours else f"The mail server answered {status}."
+        return Failure("drop_message" if status >= 500 else "retry", reason)
     if text.startswith(MAIL_TAKEN_FOR_SOME):
         return Failure("tell", "The mail server refused some of the addresses.")
     return None

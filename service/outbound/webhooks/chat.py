@@ -7,10 +7,11 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from service.outbound.webhooks.messages import Message
+from service.outbound.webhooks.messages import LINK_TEXT, Message
 
 # Slack takes 50 blocks, with 150 characters in a header and 3,000 in a section. Teams takes 28 KB in all.
-_HEADLINE, _PARAGRAPH, _BLOCKS, _BYTES = 150, 1_000, 50, 26_000
+# These leave room for the link.
+_HEADLINE, _PARAGRAPH, _BLOCKS, _BYTES = 150, 1_000, 49, 25_000
 _CUT_SHORT = "The rest did not fit here. It is in brandtide."
 # What could begin a mention, a tag, a link or a template. An invisible joiner breaks it and leaves its look.
 _ACTIVE = re.compile(r"[@<{\]]|:(?=/)|(?<=\w)\.(?=[^\W\d]{2})")
@@ -22,12 +23,16 @@ def slack_message(message: Message) -> dict[str, Any]:
         return {"type": kind, "text": {"type": "plain_text", "text": _for_slack(text, most), "emoji": False}}
 
     blocks = [block(message.headline, is_heading=True), *starmap(block, message.paragraphs)]
+    blocks = _fitted(blocks, block(_CUT_SHORT))
+    if message.link:
+        link = f"<{html.escape(message.link, quote=False)}|{LINK_TEXT}>"
+        blocks.append({"type": "section", "text": {"type": "mrkdwn", "text": link, "verbatim": True}})
     return {
         "text": _for_slack(message.headline, _HEADLINE),  # for notifications
         "mrkdwn": False,
         "unfurl_links": False,
         "unfurl_media": False,
-        "blocks": _fitted(blocks, block(_CUT_SHORT)),
+        "blocks": blocks,
     }
 
 
@@ -38,12 +43,14 @@ def teams_message(message: Message) -> dict[str, Any]:
 
     blocks = [block(message.headline, size="Large", weight="Bolder")]
     blocks += [block(text, weight="Bolder") if is_heading else block(text) for text, is_heading in message.paragraphs]
-    card = {
+    card: dict[str, Any] = {
         "$schema": "http://adaptivecards.io/schemas/adaptive-card.json",
         "type": "AdaptiveCard",
         "version": "1.2",
         "body": _fitted(blocks, block(_CUT_SHORT)),
     }
+    if message.link:
+        card["actions"] = [{"type": "Action.OpenUrl", "title": LINK_TEXT, "url": message.link}]
     return {
         "type": "message",
         "attachments": [{"contentType": "application/vnd.microsoft.card.adaptive", "content": card}],

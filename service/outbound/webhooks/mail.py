@@ -7,7 +7,7 @@ from email.header import Header
 from email.message import EmailMessage
 from email.policy import SMTP
 
-from service.outbound.webhooks.messages import Message
+from service.outbound.webhooks.messages import LINK_TEXT, Message
 
 _SUBJECT = 200
 # Any server takes 7 bits. Refolding would decode a subject that has been encoded to keep it from being read so.
@@ -23,10 +23,13 @@ def mail_message(message: Message, recipients: list[str], written_at: datetime) 
     mail.set_raw("Subject", _subject(headline[:_SUBJECT]))
     mail["To"], mail["Date"], mail["Auto-Submitted"] = ", ".join(recipients), written_at, "auto-generated"
 
-    plain = (f"{text}\n{'-' * len(text)}" if is_heading else text for text, is_heading in paragraphs)
-    mail.set_content("\n\n".join([headline, *plain]))
+    plain = [f"{text}\n{'-' * len(text)}" if is_heading else text for text, is_heading in paragraphs]
     tagged = [("h2", headline), *(("h3" if is_heading else "p", text) for text, is_heading in paragraphs)]
     page = "\n".join(f"<{tag}>{html.escape(text)}</{tag}>" for tag, text in tagged)
+    if message.link:
+        plain.append(f"{LINK_TEXT}: {message.link}")
+        page += f'\n<p><a href="{html.escape(message.link)}">{LINK_TEXT}</a></p>'
+    mail.set_content("\n\n".join([headline, *plain]))
     mail.add_alternative(f'<!doctype html>\n<html><body style="{_STYLE}">\n{page}\n</body></html>', subtype="html")
     return mail.as_bytes()
 

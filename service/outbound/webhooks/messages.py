@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+LINK_TEXT = "Open in brandtide"
+
 
 class Paragraph(NamedTuple):
     text: str
@@ -11,3 +13,4 @@ class Paragraph(NamedTuple):
 class Message(NamedTuple):
     headline: str
     paragraphs: list[Paragraph]
+    link: str | None = None

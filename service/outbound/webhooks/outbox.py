@@ -42,13 +42,17 @@ def queue(session: Session, webhook: Webhook, event: Event, alert_id: str | None
     return delivery
 
 
-def queue_again(session: Session, webhook: Webhook, message_id: str, now: datetime) -> Delivery:
+def get_delivery(session: Session, webhook: Webhook, message_id: str) -> Delivery:
     delivery = session.scalar(
         select(Delivery).where(Delivery.webhook_id == webhook.id, Delivery.message_id == message_id)
     )
     if delivery is None:
         raise NotFound(f"This webhook has no delivery {message_id[:80]!r}.")
-    _make_pending(session, webhook, delivery, now)
+    return delivery
+
+
+def queue_again(session: Session, webhook: Webhook, message_id: str, now: datetime) -> Delivery:
+    _make_pending(session, webhook, delivery := get_delivery(session, webhook, message_id), now)
     return delivery
 
 
