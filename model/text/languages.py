@@ -7,16 +7,18 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-import pycld2
 import stopwordsiso
 
-ISO_CODES = {"iw": "he", "jw": "jv", "no": "nb", "zh-Hant": "zh"}  # where the detector has others
-NAMES: dict[str, str] = {
-    ISO_CODES.get(code, code): name.title().replace("_", " ")
-    for name, code in sorted(pycld2.LANGUAGES, reverse=True)
-    if name in pycld2.DETECTED_LANGUAGES and not code.startswith("xx")
-} | {"ast": "Asturian", "enm": "Middle English", "grc": "Ancient Greek", "hbs": "Serbo-Croatian", "se": "Northern Sami"}
+
+@cache
+def _read_list(name: str) -> dict[str, Any]:
+    return tomllib.loads((files("model.text") / "lists" / f"{name}.toml").read_text(encoding="utf-8"))
+
+
+NAMES: dict[str, str] = _read_list("names")
 LANGUAGES = tuple(sorted(NAMES))
+# Older codes, and varieties that are read as their standard language.
+ISO_CODES = {"iw": "he", "jw": "jv", "no": "nb", "sh": "hbs", "arz": "ar", "wuu": "zh", "yue": "zh"}
 
 _CURATED = ("en", "id")
 _DICTIONARY_CODES = dict.fromkeys(("bs", "hr", "sr"), "hbs")
@@ -97,8 +99,3 @@ def _ready_made(code: str) -> dict[str, Any]:
         "nouns": {"noun_first": lists.get("noun_first", True), "verb_suffix": lists.get("verb_suffix", "")},
         "phrases": {name: lists.get(name, "") for name in ("before_nouns", "after_nouns")},
     }
-
-
-@cache
-def _read_list(name: str) -> dict[str, Any]:
-    return tomllib.loads((files("model.text") / "lists" / f"{name}.toml").read_text(encoding="utf-8"))
