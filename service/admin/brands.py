@@ -1,6 +1,6 @@
 """List, rename, merge and split brands."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -100,15 +100,31 @@ def add_alias(session: Session, market: Market, brand: Brand, alias: str, now: d
     _merge(session, market, brand, other, now)
 
 
-def remove_alias(session: Session, market: Market, brand: Brand, alias: str, now: datetime) -> None:
-    """Undo a merge. A name that has no reviews or feeds of its own is forgotten."""
+def remove_alias(session: Session, market: Market, brand: Brand, alias: str, now: datetime) -> bool:
+    """Undo a merge, and say whether that gave a brand. A name that has no reviews or feeds of its own is forgotten."""
     if (name := find_name(session, market, alias)).alias_of != brand.id:
         raise NotFound(f"{brand.name!r} has no alias {name.name!r}.")
-    family = _split(session, market, name, now)
-    if is_unused(session, family):
-        if market.watched_brands and name.name in market.watched_brands:
-            market.watched_brands = sorted({*market.watched_brands, brand.name})
-        delete_brand(session, market, name, now)
+    if not is_unused(session, _split(session, market, name, now)):
+        return True
+    if market.watched_brands and name.name in market.watched_brands:
+        market.watched_brands = sorted({*market.watched_brands, brand.name})
+    delete_brand(session, market, name, now)
+    return False
+
+
+def bare_aliases(session: Session, market: Market) -> set[str]:
+    """Return the aliases that have nothing to split off, such as a brand's former name."""
+    names = brands_by_key(session, market).values()
+    aliases = (name for name in names if name.alias_of)
+    return {alias.name for alias in aliases if is_unused(session, [each.id for each in _family(alias, names)])}
+
+
+def _family(alias: Brand, names: Collection[Brand]) -> list[Brand]:
+    """Return the alias, and the names that it had brought along."""
+    family = [alias]
+    for member in family:
+        family += [name for name in names if name.merged_into == member.id]
+    return family
 
 
 def _merge(session: Session, market: Market, brand: Brand, other: Brand, now: datetime) -> None:
@@ -121,9 +137,7 @@ def _merge(session: Session, market: Market, brand: Brand, other: Brand, now: da
 
 def _split(session: Session, market: Market, alias: Brand, now: datetime) -> list[int]:
     """Make the alias a brand again, with the names that it had brought along. Return the ids of them all."""
-    names, family, old_id = brands_by_key(session, market).values(), [alias], alias.main_id
-    for member in family:
-        family += [name for name in names if name.merged_into == member.id]
+    family, old_id = _family(alias, brands_by_key(session, market).values()), alias.main_id
     for name in family:
         name.alias_of = alias.id
     alias.alias_of, alias.merged_into, alias.is_former_name = None, None, False

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from service.base import limits
 from service.intake.imports import attributes
@@ -77,6 +77,12 @@ def column_controls(
 
 def _as_a_name(header: str) -> str:
     return " ".join(re.sub("[:=]", " ", header).split())[: limits.ATTRIBUTE_NAME_CHARACTERS]
+
+
+def name_choices(options: Mapping[str, Any]) -> str:
+    labelled = ((label, options.get(option.replace("-", "_"))) for option, label in _LABELS.items())
+    named = [f"“{label}: {_VALUES.get(value) or value}”" for label, value in labelled if value]
+    return ", ".join(named + ["the columns"] * ("column" in options))
 
 
 def in_page_words(message: str) -> str:

@@ -57,7 +57,9 @@ def test_files_get_their_own_choices_which_are_remembered_and_an_import_is_undon
     acme, unknown = drop(page, export("shop1-2026-05-15.csv", 2, 3, 4), export("shop2-2026-05-15.csv", 9))
     expect(acme).to_contain_text("1 new, 0 changed, 2 already stored")
     expect(acme).to_contain_text("remembered from shop1-2026-05-08.csv")
+    expect(acme).to_contain_text("“Brand of every row: Acme”, “Rating scale: 1-10”, the columns.")
     expect(acme.get_by_label("Title column")).to_have_value("title=Remark")
+    expect(unknown.get_by_label("Rating scale")).to_have_value("")
     expect(unknown.get_by_role("alert")).to_contain_text("no column for the brand")
     acme.get_by_role("button", name="for all the files").click()
     expect(unknown.get_by_role("region", name="Preview")).to_contain_text("Gift 9")
@@ -71,6 +73,56 @@ def test_files_get_their_own_choices_which_are_remembered_and_an_import_is_undon
     press(page, "Undo the import")
     expect(page.locator("#uploads")).to_contain_text("Undone")
     assert counts(market) == {"Acme": 4, "Bolt": 2}
+
+
+def test_no_dropped_file_is_lost_to_a_second_drop_or_to_leaving_the_page(page, served):
+    market, held, questions = served.market("several", rating_scale=[1, 10]), [], []
+    page.on("dialog", lambda dialog: (questions.append(dialog.type), dialog.dismiss()))
+    page.route(re.compile("dry_run=false"), lambda route: held.append(route))
+    page.goto("/markets/several/imports")
+    onward = page.get_by_role("link", name="See where the brands stand")
+
+    def let_one_through():
+        while not held:
+            page.wait_for_timeout(20)
+        held.pop().continue_()
+
+    cards = drop(page, export("acme.csv", 1, 2)) + drop(page, export("bolt.csv", 3), export("stray.csv", 4))
+    type_in(cards[0], "Brand of every row", "Acme")
+    type_in(cards[1], "Brand of every row", "Bolt")
+    page.get_by_role("button", name="Import 2 of 3 files").click()
+    let_one_through()
+    expect(page.get_by_role("button", name="with 1 to go")).to_be_disabled()
+    expect(onward).to_be_hidden()
+    with page.expect_event("dialog"):
+        page.get_by_role("link", name="Feeds").last.click(no_wait_after=True)
+
+    [late] = drop(page, export("cogs.csv", 5))
+    type_in(late, "Brand of every row", "Cog")
+    let_one_through()
+    cards[2].get_by_role("button", name="Leave this file out").click()
+    page.get_by_role("button", name="Import", exact=True).click()
+    let_one_through()
+    press(page, "See where the brands stand", "link")
+    assert (counts(market), questions) == ({"Acme": 2, "Bolt": 1, "Cog": 1}, ["beforeunload"])
+
+
+def test_a_former_name_leads_to_the_renamed_brand_until_it_is_forgotten(page, served):
+    market = served.market("renamed", rating_scale=[1, 10])
+    market.post([review()])
+    market.ok("PATCH", "/brands/Acme", {"name": "Apex"})
+    page.goto("/markets/renamed/imports")
+    [card] = drop(page, export("acme.csv", 1))
+    type_in(card, "Brand of every row", "Acme")
+    expect(card).to_contain_text("“Acme” is another name of Apex")
+    expect(card.get_by_role("cell", name="Apex")).to_be_visible()
+
+    page.goto("/markets/renamed/brands")
+    expect(page.get_by_role("button", name="Split off")).to_have_count(0)
+    press(page, "Forget this name: Acme")
+    expect(page.locator("main")).to_contain_text("no review has moved")
+    market.post([review(text="Under the old name")])
+    assert counts(market) == {"Apex": 1, "Acme": 1}
 
 
 def test_brands_are_merged_split_renamed_and_deleted(page, served, audit):

@@ -96,24 +96,30 @@ def test_an_undo_is_counted_as_it_turns_out(product):
         assert counted == expected == (len(before) - len(after), len(after.items() - before.items()))
 
 
-def test_a_brand_is_recalled_only_where_the_files_name_tells_it(embedded):
+def test_a_brand_source_and_scale_are_recalled_only_where_the_files_name_tells_them(embedded):
     market, content = embedded.market(), b"date,rating\n2026-05-01,4\n"
     embedded.market("other")
 
-    def store(name, brand):
-        options = {"brand": brand, "source": "Shop"}
+    def store(name, brand, scale):
+        options = {"brand": brand, "source": "Shop", "scale": scale, "date_order": "dmy"}
         embedded.client.post(f"{market.path}/imports", files={"file": (name, content)}, params=options)
 
     def recalled(name, content=content, market="m"):
         with embedded.db.read() as session:
             found = get_market(session, market)
         choices = recall_choices(embedded.db, found, File.of(name, BytesIO(content)))
-        return choices and (choices.options.get("brand"), choices.options["source"])
+        return choices and tuple(map(choices.options.get, ("brand", "source", "scale")))
 
-    store("app_123_week28.csv", "Acme"), store("export.csv", "Bolt"), store("export.csv", "Cog")
+    store("app_123_week28.csv", "Acme", "1-10"), store("export.csv", "Bolt", "0-5"), store("export.csv", "Cog", "1-5")
     market.ok("PATCH", "/brands/Acme", {"name": "Acme Ltd"})
     names = "app_123_week29.csv", "app_456_week29.csv", "export.csv", "Bolt in June.csv", "bolt-and-cog.csv"
-    assert list(map(recalled, names)) == [(brand, "Shop") for brand in ("Acme Ltd", None, None, "Bolt", None)]
+    assert list(map(recalled, names)) == [
+        ("Acme Ltd", "Shop", "1-10"),
+        (None, None, None),
+        (None, "Shop", None),
+        ("Bolt", "Shop", "0-5"),
+        (None, "Shop", None),
+    ]
     assert recalled("export.csv", b"day,stars\n2026-05-01,4\n") is recalled("export.csv", market="other") is None
     market.ok("DELETE", "/imports/3")
-    assert recalled("export.csv") == ("Bolt", "Shop")
+    assert recalled("export.csv") == ("Bolt", "Shop", "0-5")

@@ -8,6 +8,7 @@ const [upload, list, storeRow, finished, uploads, template] = ["upload", "files"
 const picker = upload?.querySelector("[type=file]");
 const storeButton = storeRow?.firstElementChild;
 let cards = [];
+let unsent = 0; // of the files that are being imported
 
 class Card {
   outcome = "reading";
@@ -21,6 +22,7 @@ class Card {
     this.form.addEventListener("submit", (event) => event.preventDefault());
     this.form.addEventListener("change", () => this.send(this.choices));
     this.part("share").firstElementChild.addEventListener("click", () => this.#share());
+    this.part("remove").firstElementChild.addEventListener("click", () => this.replaceWith([]));
     this.part("summary").addEventListener("click", ({ target }) => target.dataset.tables && this.#split(JSON.parse(target.dataset.tables)));
   }
 
@@ -48,13 +50,20 @@ class Card {
     showButtons();
   }
 
+  /** Keep it as it is until its turn to be stored. A dry run that is under way no longer counts. */
+  hold() {
+    this.#latest++;
+    this.outcome = "storing";
+    this.form.firstElementChild.disabled = true;
+  }
+
   /** The typed options are never replaced, since the user may be typing the next. */
   #show(page) {
     const [main, recalled, columns, preview] = ["main", "#recalled", "#columns", "#preview"].map((each) => page.querySelector(each));
     this.outcome = main.dataset.outcome;
     this.part("summary").replaceChildren(...main.children);
     this.part("preview").replaceChildren(...(preview?.children ?? []));
-    this.part("choices").hidden = this.outcome === "stored";
+    this.part("choices").hidden = this.part("remove").hidden = this.outcome === "stored";
     if (recalled) {
       Object.assign(this.part("recalled"), { hidden: false, textContent: recalled.textContent });
       this.#fill(Object.entries(JSON.parse(recalled.dataset.options)));
@@ -72,44 +81,54 @@ class Card {
     for (const [name, value] of choices) if (name !== "column") this.form.elements[name].value = value;
   }
 
+  replaceWith(others) {
+    cards.splice(cards.indexOf(this), 1, ...others);
+    this.form.replaceWith(...others.map((card) => card.form));
+    begin(others);
+  }
+
   #split(tables) {
-    const parts = tables.map((table) => new Card(this.file, table));
-    cards.splice(cards.indexOf(this), 1, ...parts);
-    this.form.replaceWith(...parts.map((card) => card.form));
-    begin(parts);
+    this.replaceWith(tables.map((table) => new Card(this.file, table)));
   }
 
   #share() {
-    for (const card of cards.filter((card) => card !== this && card.outcome !== "stored")) {
+    for (const card of cards.filter((card) => card !== this && !["storing", "stored"].includes(card.outcome))) {
       card.#fill(this.choices);
       card.part("recalled").hidden = true;
+      card.outcome = "reading"; // it cannot be imported until it shows what these choices make of it
       card.send(this.choices);
     }
+    showButtons();
   }
 }
 
 const withOutcome = (outcome) => cards.filter((card) => card.outcome === outcome);
+const countOpen = () => cards.length - withOutcome("stored").length;
 
 function showButtons() {
-  const [ready, open] = [withOutcome("ready").length, cards.length - withOutcome("stored").length];
-  storeRow.hidden = !ready;
-  storeButton.textContent = open === 1 ? "Import" : `Import ${ready < open ? `${ready} of ` : ""}${open} files`;
-  finished.hidden = open === cards.length;
+  const [ready, open] = [withOutcome("ready").length, countOpen()];
+  const offer = open === 1 ? "Import" : `Import ${ready < open ? `${ready} of ` : ""}${open} files`;
+  list.hidden = !cards.length;
+  storeRow.hidden = !ready && !unsent;
+  storeButton.disabled = unsent > 0;
+  storeButton.textContent = unsent ? `Importing, with ${unsent} to go. Keep this page open` : offer;
+  finished.hidden = !cards.length || open > 0;
   for (const card of cards) card.part("share").hidden = open < 2;
 }
 
 /** One after another, so that each file is held against those before it. */
 async function store() {
   const chosen = withOutcome("ready").map((card) => [card, card.choices]);
-  const disable = (disabled) => {
-    for (const control of [picker, storeButton, ...list.querySelectorAll("fieldset")]) control.disabled = disabled;
-  };
-  disable(true);
-  for (const [card, choices] of chosen) {
+  for (const [card] of chosen) card.hold();
+  for (const [at, [card, choices]] of chosen.entries()) {
+    unsent = chosen.length - at;
+    showButtons();
     const sending = card.send(choices, { dryRun: false }).then(() => true);
     while (!(await Promise.race([sending, pause()]))) await refresh(uploads, uploads.dataset.url);
+    card.form.firstElementChild.disabled = false;
   }
-  disable(false);
+  unsent = 0;
+  showButtons();
   await refresh(uploads, uploads.dataset.url);
   if (withOutcome("stored").length) followStatus();
 }
@@ -119,23 +138,26 @@ function begin(fresh) {
   for (const card of fresh) card.send([["recall", true]]);
 }
 
-function tryFiles(files) {
-  if (!files.length) return;
-  cards = [...files].map((file) => new Card(file));
+function addFiles(files) {
+  const fresh = [...files].map((file) => new Card(file));
+  if (!fresh.length) return;
   picker.value = ""; // so that the same file can be chosen again
-  list.replaceChildren(...cards.map((card) => card.form));
-  list.hidden = false;
-  begin(cards);
+  if (!unsent) for (const card of withOutcome("stored")) card.replaceWith([]);
+  cards.push(...fresh);
+  list.append(...fresh.map((card) => card.form));
+  begin(fresh);
 }
 
 if (upload) {
-  picker.addEventListener("change", () => tryFiles(picker.files));
+  picker.addEventListener("change", () => addFiles(picker.files));
+  // Only this page has the files that are not yet stored.
+  addEventListener("beforeunload", (event) => countOpen() && event.preventDefault());
   storeButton.addEventListener("click", store);
   for (const type of ["dragover", "dragleave", "drop"]) {
     picker.parentElement.addEventListener(type, (event) => {
       event.preventDefault();
       picker.parentElement.classList.toggle("over", type === "dragover");
-      if (type === "drop" && !picker.disabled) tryFiles(event.dataTransfer.files);
+      if (type === "drop") addFiles(event.dataTransfer.files);
     });
   }
 }

@@ -8,7 +8,16 @@ from fastapi import Form, Response
 from pydantic import BaseModel, ValidationError
 from sqlalchemy.orm import Session
 
-from service.admin.brands import BrandChange, BrandOut, NewAlias, add_alias, list_brands, remove_alias, rename_brand
+from service.admin.brands import (
+    BrandChange,
+    BrandOut,
+    NewAlias,
+    add_alias,
+    bare_aliases,
+    list_brands,
+    remove_alias,
+    rename_brand,
+)
 from service.admin.deletion import count_brand, erase_brand
 from service.base.errors import Invalid, NotFound, Refusal, reason_of
 from service.base.paging import EVERYTHING
@@ -20,7 +29,7 @@ from service.records.markets import Market, lock_market
 
 router = page_router("/markets/{market}/brands")
 
-_Action = Literal["rename", "merge", "split", "delete"]
+_Action = Literal["rename", "merge", "split", "forget", "delete"]
 
 
 class _Form(BaseModel):
@@ -43,28 +52,29 @@ def show_brands(market: str, visit: Admin, done: _Action | None = None, delete: 
 def change_brand(market: str, form: Annotated[_Form, Form()], visit: Admin) -> Response:
     try:
         with visit.db.write() as session:
-            _change(session, lock_market(session, market), form, visit)
+            done = _change(session, lock_market(session, market), form, visit)
     except (ValidationError, Refusal) as error:
         return _page(visit, market, form, refusal=reason_of(error))
-    return see_other(market_url(market, "brands", done=form.do))
+    return see_other(market_url(market, "brands", done=done))
 
 
-def _change(session: Session, market: Market, form: _Form, visit: Visit) -> None:
-    """Each finds nothing left to do when it is sent a second time."""
+def _change(session: Session, market: Market, form: _Form, visit: Visit) -> _Action:
+    """Return what was done. Each finds nothing left to do when it is sent a second time."""
     if form.do == "delete":
         if gone := Names(session, market).by_id.get(form.id):
             erase_brand(session, market, gone, visit.now)
-        return
+        return form.do
     if form.do == "merge" and len({form.name, form.brand} - {""}) < 2:
         raise Invalid("Choose two different brands.")
     brand = get_brand(session, market, form.brand)
     if form.do == "rename":
         rename_brand(session, market, brand, BrandChange(name=form.name).name, visit.now)
-    elif form.do == "split":
-        with suppress(NotFound):
-            remove_alias(session, market, brand, form.name, visit.now)
-    else:
+    elif form.do == "merge":
         add_alias(session, market, brand, NewAlias(alias=form.name).alias, visit.now)
+    else:
+        with suppress(NotFound):
+            return "split" if remove_alias(session, market, brand, form.name, visit.now) else "forget"
+    return form.do
 
 
 def _suggestions(brands: Sequence[BrandOut]) -> list[tuple[BrandOut, BrandOut]]:
@@ -77,5 +87,5 @@ def _suggestions(brands: Sequence[BrandOut]) -> list[tuple[BrandOut, BrandOut]]:
 def _page(visit: Visit, market: str, form: _Form, done: _Action | None = None, refusal: str | None = None) -> Response:
     with viewing(visit, market) as view:
         brands = list_brands(view.session, view.market, EVERYTHING).items
-        news = {"form": form, "done": done, "refusal": refusal}
+        news = {"form": form, "done": done, "refusal": refusal, "bare_aliases": bare_aliases(view.session, view.market)}
         return view.render("brands", 422 if refusal else 200, brands=brands, suggestions=_suggestions(brands), **news)

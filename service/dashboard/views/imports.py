@@ -7,7 +7,7 @@ from service.admin.undoing import count_undoing, get_import, undo_import
 from service.api.imports import uploaded_files
 from service.base.errors import Refusal, explain
 from service.base.paging import Paging
-from service.dashboard.import_form import column_controls, in_page_words
+from service.dashboard.import_form import column_controls, in_page_words, name_choices
 from service.dashboard.market_view import market_url, viewing
 from service.dashboard.pages import page_router, see_other
 from service.dashboard.visits import Admin, Ingester, Reader, Visit
@@ -61,7 +61,7 @@ def import_files(
         outcome |= error.details | {"refusal": in_page_words(str(error))}
     controls = column_controls(outcome["headers"], outcome["columns"], asked["column"])
     with viewing(visit, market) as view:
-        form = {"asked": asked, "recalled": recalled, "controls": controls}
+        form = {"asked": asked, "recalled": recalled, "controls": controls, "name_choices": name_choices}
         return view.render("import_report", in_page_words=in_page_words, **form | outcome)
 
 

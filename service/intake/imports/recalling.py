@@ -55,15 +55,18 @@ def recall_choices(db: Database, market: Market, file: File, table: str | None =
 
 
 def _choices(name: str, alike: Sequence[Import], names: Names, encoding: str | None) -> Recalled | None:
-    """One site gives every brand's file the same headers, so the brand has to follow from the file's name."""
+    """Many brands' and sites' files have the same headers, so a brand, source or scale must follow from the name."""
     brands = {each.id: found for each in alike if (found := names.find(_option(each, "brand") or ""))}
     namesakes = [each for each in alike if _undated(name) in map(_undated, each.files)]
     named = [each for each in alike if each.id in brands and without_names(name, [brands[each.id].name], "") != name]
     own = namesakes or named
     record = (own or alike)[0]
-    is_sure = record.id in brands and len({brands[each.id].main_id for each in own if each.id in brands}) == 1
-    brand = names.by_id[brands[record.id].name_id].name if is_sure else None
-    options = (record.options or {}) | {"table": None, "brand": brand, "encoding": encoding}
+    options = (record.options or {}) | {"table": None, "brand": None, "encoding": encoding}
+    if record.id in brands and len({brands[each.id].main_id for each in own if each.id in brands}) == 1:
+        options["brand"] = names.by_id[brands[record.id].name_id].name
+    for option in ("source", "scale"):
+        if len({_option(each, option) for each in own} - {None}) != 1:
+            options[option] = None
     given = {option: value for option, value in options.items() if value}
     return Recalled(given, record.files[0], record.started_at) if given else None
 
