@@ -103,7 +103,7 @@ def _add_operations(command: Callable[[str, str], ArgumentParser]) -> None:
     command("scheduler", "publish due steps to Redis")
     health = command("health", "fail unless the scheduler and the workers are alive")
     health.add_argument("--role", action="append", choices=["scheduler", "fit", "light"], help="default: all")
-    models = command("models", "download the pretrained models, unless they are there, and list them")
+    models = command("models", "download or repair the pretrained models, and list them")
     models.add_argument("--list", action="store_true", help="download nothing")
     command("migrate", "bring the database's schema up to date")
     command("backup", "write everything to one file").add_argument("file", type=Path, metavar="FILE")

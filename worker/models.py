@@ -1,10 +1,17 @@
 """Which pretrained models are used, and getting them into their folder. Nothing is ever sent but their names."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Literal, NamedTuple
 
 from service.base.errors import Refusal
+from worker.downloading import Pin, fetch
+
+PATIENCE_SECONDS = 10
+_REMEDY = (
+    "Run `brandtide models` once huggingface.co can be reached. Or run it on another machine, and point "
+    "BRANDTIDE_MODELS at a copy of that folder."
+)
 
 
 class Model(NamedTuple):
@@ -12,61 +19,76 @@ class Model(NamedTuple):
     revision: str
     licence: str
     purpose: str
-    megabytes: int
-    files: tuple[str, ...]
+    files: Mapping[str, Pin]
+
+    @property
+    def megabytes(self) -> int:
+        return round(sum(pin.size for pin in self.files.values()) / 1e6)
 
     def folder(self, models: Path) -> Path:
         return models / self.name / self.revision
 
     def is_in(self, models: Path) -> bool:
-        return all((self.folder(models) / file).is_file() for file in self.files)
+        return all(pin.matches(self.folder(models) / file) for file, pin in self.files.items())
+
+    def state(self, models: Path) -> Literal["here", "broken", "not downloaded"]:
+        if self.is_in(models):
+            return "here"
+        return "broken" if all((self.folder(models) / file).exists() for file in self.files) else "not downloaded"
 
 
-_COMMON = ("config.json", "tokenizer_config.json", "special_tokens_map.json", "model.safetensors")
 STAR_MODEL = Model(
     "nlptown/bert-base-multilingual-uncased-sentiment",
     "8f6f4e3a8f70be4b65d3a4a8762b6d781cda240d",
     licence="MIT",
     purpose="stars from text",
-    megabytes=670,
-    files=("vocab.txt", *_COMMON),
+    files={
+        "config.json": Pin(953, "e5387cfa72d4b8f301b7df84365195d25711212b6c3d377cace2b18c3a911a74"),
+        "model.safetensors": Pin(669_464_588, "0435c6c12c80a0a2206137c9fa8f6478fce4f4de88ac3d43d0f0e0da3c8c767b"),
+        "special_tokens_map.json": Pin(112, "303df45a03609e4ead04bc3dc1536d0ab19b5358db685b6f3da123d05ec200e3"),
+        "tokenizer_config.json": Pin(39, "bc33e3cc4de965153393572f1a5cd5d2bf18872f8c0a0096ae547beac01cec9c"),
+        "vocab.txt": Pin(871_891, "87b44292b452f6c05afa49b2e488e7eedf79ea4f4c39db6f2f4b37764228ef3f"),
+    },
 )
 ENCODER = Model(
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
     "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
     licence="Apache 2.0",
     purpose="meaning, across languages",
-    megabytes=480,
-    files=("tokenizer.json", *_COMMON),
+    files={
+        "config.json": Pin(645, "6300193cb75e01cf80c96decef7187dfb33094d97cc1490b7ead6ff134476e4e"),
+        "model.safetensors": Pin(470_641_600, "eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b"),
+        "special_tokens_map.json": Pin(239, "378eb3bf733eb16e65792d7e3fda5b8a4631387ca04d2015199c4d4f22ae554d"),
+        "tokenizer.json": Pin(9_081_518, "2c3387be76557bd40970cec13153b3bbf80407865484b209e655e5e4729076b8"),
+        "tokenizer_config.json": Pin(526, "5036ea374ffedd706e3bef33e2e0d6953cb868ef8a490e76e32ba0faa37a6b9b"),
+    },
 )
 MODELS = STAR_MODEL, ENCODER
 MEGABYTES = sum(model.megabytes for model in MODELS)
 
 
 class Unavailable(Refusal):
-    """The models are not in their folder, and could not be downloaded."""
+    """The models are missing or broken, and could not be downloaded."""
 
 
-def download(models: Path, on_progress: Callable[[float], None]) -> None:
-    """Get those that are missing. A file appears whole or not at all."""
-    from huggingface_hub import hf_hub_download  # slow to import
-    from tqdm import tqdm
+def download(models: Path, on_progress: Callable[[float], None], patience: float = PATIENCE_SECONDS) -> None:
+    """Get the files that are missing or broken."""
+    from huggingface_hub import get_session, hf_hub_url  # slow to import
 
-    done: float = sum(model.megabytes for model in MODELS if model.is_in(models))
+    files = [(model, model.folder(models) / file, pin) for model in MODELS for file, pin in model.files.items()]
+    wanted = [(model, path, pin) for model, path, pin in files if not pin.matches(path)]
+    done, total = 0, sum(pin.size for *_, pin in wanted)
 
-    class Progress(tqdm):  # type: ignore[misc]
-        def __init__(self, *given: Any, **options: Any) -> None:
-            super().__init__(*given, **options | {"disable": True})
+    def tell(arrived: int) -> None:
+        on_progress(min(1, (done + arrived) / total))
 
-        def update(self, n: float | None = 1) -> None:
-            nonlocal done
-            on_progress(min(1, (done := done + (n or 0) / 1e6) / MEGABYTES))
-
-    for model in (model for model in MODELS if not model.is_in(models)):
+    for model, path, pin in wanted:
         try:
-            for file in model.files:
-                where: dict[str, Any] = {"revision": model.revision, "local_dir": model.folder(models)}
-                hf_hub_download(model.name, file, **where, token=False, tqdm_class=Progress)
-        except Exception as error:  # the client lets through those of its HTTP library, and of the disk
-            cause = str(error.__cause__ or error).partition("\n")[0][:150].rstrip(".")
-            raise Unavailable(f"The pretrained model {model.name} could not be downloaded: {cause}.") from None
+            fetch(get_session(), hf_hub_url(model.name, path.name, revision=model.revision), path, pin, patience, tell)
+        except Exception as error:  # of the network, the disk, or a mistyped proxy or mirror
+            broken = f"has a broken {path.name}, which " if path.exists() else ""
+            cause = str(error).partition("\n")[0][:150].rstrip(".")
+            fault = f"The pretrained model {model.name} {broken}could not be downloaded: {cause}."
+            raise Unavailable(f"{fault} {_REMEDY}") from None
+        done += pin.size
+        tell(0)

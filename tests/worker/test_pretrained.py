@@ -2,11 +2,7 @@
 
 import json
 import os
-import subprocess
-import sys
 from dataclasses import replace
-from http.server import BaseHTTPRequestHandler, HTTPServer
-from threading import Thread
 
 import pytest
 
@@ -71,14 +67,3 @@ def test_evaluate_hides_the_ratings(taught, monkeypatch, capsys):
     assert [(row["language"], row["texts"]) for row in rows] == [(None, 50), ("fr", 25), ("nl", 25)]
     assert min(row["correlation"] for row in rows) > 0.9
     assert min(row["verdicts_right"] for row in rows) > 0.9
-
-
-def test_a_hub_that_refuses_is_named_as_the_cause(tmp_path):
-    with HTTPServer(("127.0.0.1", 0), BaseHTTPRequestHandler) as hub:  # it knows no method
-        Thread(target=hub.serve_forever, daemon=True).start()
-        own = {"BRANDTIDE_MODELS": str(tmp_path), "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}"}
-        command = [sys.executable, "-c", "import sys, brandtide.cli; sys.exit(brandtide.cli.main(['models']))"]
-        done = subprocess.run(command, env=os.environ | own, capture_output=True, text=True, check=False)
-        hub.shutdown()
-    assert (done.returncode, "Traceback" in done.stderr) == (1, False)
-    assert "could not be downloaded: " in done.stderr

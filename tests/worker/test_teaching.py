@@ -50,8 +50,6 @@ class StandIns:
             raise models.Unavailable("No way to the hub.")
         for model in MODELS:
             model.folder(folder).mkdir(parents=True)
-            for file in model.files:
-                (model.folder(folder) / file).touch()
         on_progress(1)
 
 
@@ -59,6 +57,7 @@ class StandIns:
 def stand_ins(monkeypatch):
     made = StandIns()
     monkeypatch.setattr(teachers, "download", made.download)
+    monkeypatch.setattr(models.Model, "is_in", lambda model, folder: model.folder(folder).exists())
     monkeypatch.setattr(teachers, "load_teachers", lambda *_: made)
     return made
 
@@ -163,7 +162,7 @@ def test_without_the_models_a_market_serves_what_its_ratings_allow_and_tries_aga
     described = market.get()
     assert (described["state"], stand_ins.downloads, agreement(market) > 0.85) == ("up_to_date", 1, True)
     assert "No way to the hub" in described["detail"]
-    assert "`brandtide models`" in described["detail"]
+    assert "tried again" in described["detail"]
     stand_ins.is_offline = False
     taught.work(timedelta(minutes=11))
     assert (market.get()["detail"], bool(stand_ins.rated)) == (None, True)

@@ -15,21 +15,20 @@ from worker.models import ENCODER, MEGABYTES, MODELS, STAR_MODEL, Unavailable, d
 RETRY = timedelta(minutes=10)
 _DOWNLOADING = f"The pretrained models are being downloaded ({MEGABYTES:,} MB)."
 _ADVICE = (
-    "It is tried again every ten minutes, and meanwhile the market has what its own ratings allow. Run "
-    "`brandtide models` where huggingface.co can be reached, and point BRANDTIDE_MODELS at a copy of that folder. "
-    "Or set the market's `pretrained` to never."
+    "The download is tried again every ten minutes, and meanwhile the market has what its own ratings allow. "
+    "To do without, set the market's `pretrained` to never."
 )
 
 _refusals: dict[Path, tuple[datetime, str]] = {}  # so that not every new review waits for a dead network
 
 
 def teachers_for(job: Job, device: torch.device) -> Teachers:
-    """Download them if need be. Raises Unavailable, and has the job run again later."""
+    """Download what is missing or broken. Raises Unavailable, and has the job run again later."""
     if (folder := job.worker.models) is None:
         raise Unavailable("The pretrained models are turned off, by BRANDTIDE_PRETRAINED.")
     if not all(model.is_in(folder) for model in MODELS):
         again, reason = _refusals.get(folder, (job.now, ""))
-        if again <= job.now:
+        if again <= job.now or not reason:
             again, reason = _refusals[folder] = job.now + RETRY, _download(job, folder)
         if reason:
             job.due_at = min(again, job.due_at or again)
