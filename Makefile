@@ -1,12 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
+PYTHONS := 3.11 3.12 3.13 3.14
+PLATFORMS := x86_64-manylinux_2_28 aarch64-manylinux_2_28 aarch64-apple-darwin
 SWAGGER_UI := swagger-ui-dist@5.36.0
 ECHARTS := echarts@6.1.0
 ECHARTS_FILES := LICENSE NOTICE licenses/LICENSE-d3 dist/echarts.common.min.js
 SWAGGER_FILES := LICENSE NOTICE swagger-ui.css swagger-ui-bundle.js swagger-ui-bundle.js.LICENSE.txt
 
-.PHONY: demo install test lint constraints swagger-ui echarts
+.PHONY: demo install test lint wheels constraints swagger-ui echarts
 
 demo: install
 	$(BIN)/brandtide demo
@@ -23,10 +25,16 @@ lint: install
 	$(BIN)/lint-imports
 
 $(INSTALLED): pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "brandtide needs Python 3.11: set PYTHON.")'
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "brandtide needs Python 3.11 or newer: set PYTHON.")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --constraint constraints.txt --editable '.[dev]'
 	touch $@
+
+# Check that every dependency has a wheel on each supported system, so that no user needs a compiler.
+wheels: install
+	@for python in $(PYTHONS); do for platform in $(PLATFORMS); do echo $$python $$platform; \
+	MACOSX_DEPLOYMENT_TARGET=14.0 $(BIN)/uv pip compile pyproject.toml --extra dev --constraint constraints.txt --quiet \
+	--only-binary :all: --python-version $$python --python-platform $$platform > /dev/null || exit; done; done
 
 # Pin what .venv holds now. torch goes without its +cpu, a label that only some platforms' builds bear.
 # Celery and kombu pin the three that are left out.

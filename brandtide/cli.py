@@ -14,6 +14,8 @@ _INTERRUPTED = 130
 
 
 def main(words: Sequence[str] | None = None) -> int:
+    if sys.platform == "win32":
+        sys.exit("brandtide runs on Linux and macOS. On Windows, install it in WSL: https://aka.ms/wsl")
     collect_seldom()
     try:
         return _run(build_parser().parse_args(words))

@@ -211,3 +211,10 @@ def test_the_analyses_are_turned_on_worked_out_and_printed(brandtide, tmp_path):
     assert first not in brandtide("tags", "--market", "m", "--incoherent", first).out
     assert "Themes and refund" in brandtide("outcomes", "--market", "m", "--turn-on").out
     assert "Cinderpot Max" in brandtide("neighbours", "--market", "m", "--turn-on", "--product", "Cinderpot Mini").out
+
+
+def test_on_windows_every_command_points_to_wsl(brandtide, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("sys.platform", "win32")
+        with pytest.raises(SystemExit, match="WSL"):
+            brandtide("serve")
