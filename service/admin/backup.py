@@ -24,7 +24,7 @@ from service.records.markets import Market, all_markets
 
 _ROWS_AT_ONCE = 2_000
 _PAGES_AT_ONCE = 2_000
-_KEPT = [table for table in TABLES if table.name not in ("heartbeats", "sign_ins", "search_entries")]
+_KEPT = [table for table in TABLES if table.name not in ("compactions", "heartbeats", "sign_ins", "search_entries")]
 _NUMBERED = [table.name for table in _KEPT if table.autoincrement_column is not None]
 
 OnRows = Callable[[int], None]

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from model.text.languages import Language, language
 from service.base.columns import NEVER_REUSE_IDS, Table
+from service.base.compaction import want_compaction
 from service.base.errors import NotFound
 from service.base.work import Work, retry_now, want_each
 from service.records.calendar import Calendar, SliceLength
@@ -94,6 +95,7 @@ def lock_market(session: Session, name: str) -> Market:
 
 def delete_market(session: Session, market: Market) -> None:
     session.execute(delete(Market).where(Market.id == market.id))
+    want_compaction(session)
 
 
 def request_rebuild(session: Session, market: Market, now: datetime) -> None:

@@ -74,7 +74,7 @@ def test_a_round_trip_loses_nothing_and_work_goes_on(
 ):
     market = prepared(product, with_a_row_of_every_kind)
     before = contents(product.db)
-    assert [name for name, rows in before.items() if not rows] == ["heartbeats", "erasures", "sign_ins"]
+    assert [name for name, rows in before.items() if not rows] == ["compactions", "heartbeats", "erasures", "sign_ins"]
 
     use(settings)
     assert "1 market with" in brandtide("backup", "all.backup").err

@@ -74,7 +74,7 @@ def test_deleting_a_market_leaves_none_of_its_rows(product):
             name: session.scalar(select(func.count()).select_from(table))
             for name, table in Table.metadata.tables.items()
         }
-    assert counts == dict.fromkeys(Table.metadata.tables, 0)
+    assert counts == dict.fromkeys(Table.metadata.tables, 0) | {"compactions": 1}
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,8 @@ from service.base.settings import Settings
 from service.outbound.webhooks.chat import slack_message, teams_message
 from service.outbound.webhooks.mail import mail_message
 from service.outbound.webhooks.messages import Message, Paragraph
-from tests.harness import NOW, monthly
+from tests.dashboard.test_access import browser
+from tests.harness import KEY, NOW, monthly
 from tests.internet import URL
 from worker.jobs import Worker
 
@@ -34,6 +35,8 @@ def test_an_alert_a_digest_and_a_test_link_to_their_pages_and_the_digest_names_i
     pages = ["/alerts?only=A%26B", "/brief?brand=A%26B&slice=2026-06", ""]
     links = [f"{SITE}/markets/kettles{page}" for page in pages]
     assert [each["url"] for each in sent if "data" in each] == links
+    reader = browser(embedded, KEY)
+    assert all("A&amp;B" in reader.get(link.removeprefix(SITE)).raise_for_status().text for link in links)
     alert, digest = (each for each in sent if "blocks" in each)
     for message, link in ((alert, links[0]), (digest, links[1])):
         assert message["blocks"][-1]["text"]["text"] == f"<{html.escape(link)}|Open in brandtide>"

@@ -8,6 +8,7 @@ from importlib import import_module
 from service.base.database import connect
 from service.base.settings import Settings
 from worker.jobs import Queue, Worker
+from worker.runners.compacting import keep_compacting
 from worker.runners.pool import Pool
 from worker.runners.processes import give_way, keep_beating, repeat, supervised
 from worker.steps import STEPS, ready_work
@@ -26,6 +27,7 @@ def _work(settings: Settings, queue: Queue) -> None:
         give_way()
     elif queue == "light":
         keep_beating(db, "scheduler", "light")
+        keep_compacting(db)
     else:
         keep_beating(db, "fit")
         import_module("worker.learning.rounds")  # takes seconds, which the first job should not wait for

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from service.base.database import Database
 from service.base.heartbeats import roles_alive
 from worker.runners.broker import ROLE_OF, Broker
+from worker.runners.compacting import keep_compacting
 from worker.runners.processes import keep_beating, repeat
 from worker.steps import STEPS, ready_work
 
@@ -21,4 +22,5 @@ def tick(db: Database, broker: Broker, now: datetime) -> None:
 
 def run_scheduler(db: Database, broker: Broker) -> None:
     keep_beating(db, "scheduler", check=broker.ping)
+    keep_compacting(db)
     repeat("Scheduling", lambda: tick(db, broker, datetime.now(UTC)), _TICK_SECONDS)

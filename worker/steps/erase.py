@@ -1,5 +1,6 @@
 """Take the words that only deleted texts held out of the models and the results, without a rebuild."""
 
+from service.base.compaction import want_compaction
 from worker.jobs import Job, Step, due_and_settled
 
 
@@ -7,6 +8,8 @@ def _run(job: Job) -> None:
     from worker.erasing import erase
 
     erase(job)
+    with job.db.write() as session:
+        want_compaction(session)
 
 
 STEP = Step("erase", "fit", _run, due_and_settled)
