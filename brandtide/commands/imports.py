@@ -14,7 +14,7 @@ def run(arguments: Namespace, settings: Settings) -> None:
     with open_database(settings) as db:
         if arguments.undo is not None:
             undone = undo_import(db, arguments.market, arguments.undo, now)
-            tell(f"Import {undone.id} ({', '.join(undone.files)}) is undone.")
+            tell(f"Import {undone.id} ({', '.join(undone.files)}). {undone.detail}")
             catch_up(db, settings, arguments.market)
         with db.read() as session:
             page = list_imports(session, get_market(session, arguments.market), EVERYTHING, now())

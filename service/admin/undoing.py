@@ -16,15 +16,25 @@ from service.intake.imports.importing import PRESUMED_DEAD_AFTER, Clock, lock_sa
 from service.intake.imports.listing import describe_import
 from service.intake.imports.schemas import ImportOut
 from service.records.brands import Names
-from service.records.imports import AS_A_TWIN, Import, ImportRow, with_version
+from service.records.imports import AS_A_TWIN, Import, ImportRow, brands_held, with_version
 from service.records.markets import Market, lock_market
 from service.records.reviews import Review, stored_rows
 from service.records.writing import ReviewWriter
+
+_NAMED = 5
 
 
 class Undoing(NamedTuple):
     removed: int
     restored: int
+    kept: int  # of the reviews in its rows, those that stay because other imports hold them too
+    holders: list[int]  # those imports
+    repeats: list[int]  # later imports of the same files that changed nothing, and are undone with it
+
+    def __str__(self) -> str:
+        done = f"Undone: {self.removed:,} removed" + f", {self.restored:,} restored" * bool(self.restored)
+        holders = f"import{'s' * (len(self.holders) > 1)} {', '.join(map(str, self.holders[:_NAMED]))}"
+        return done + f", {self.kept:,} kept (also in {holders})" * bool(self.kept) + "."
 
 
 def get_import(session: Session, market: Market, import_id: int) -> Import:
@@ -39,15 +49,35 @@ def get_import(session: Session, market: Market, import_id: int) -> Import:
 
 def count_undoing(session: Session, record: Import) -> Undoing:
     """Count the reviews that `_undo_some` would remove and restore, without loading them."""
-    other = aliased(ImportRow)
+    other, repeats = aliased(ImportRow), _repeats(session, record)
+    is_foreign = (other.import_id + 0).not_in([record.id, *repeats])
     of_review = exists().where(other.review_id == ImportRow.review_id)
-    later = of_review.where(other.id > ImportRow.id, other.import_id != record.id)
+    later = of_review.where(other.id > ImportRow.id, is_foreign)
     added = of_review.where(other.import_id + 0 == record.id, other.created)
     own = select(func.count(ImportRow.review_id.distinct())).where(ImportRow.import_id == record.id)
+    is_removed = ImportRow.created & ~later.where(other.number != AS_A_TWIN)
+    is_restored = ImportRow.before.is_not(None) & ~later & ~added
+    holders = select(other.import_id).join(ImportRow, other.review_id == ImportRow.review_id).distinct()
+    holders = holders.where(ImportRow.import_id == record.id, is_foreign)
     return Undoing(
-        removed=session.scalar(own.where(ImportRow.created, ~later.where(other.number != AS_A_TWIN))) or 0,
-        restored=session.scalar(own.where(ImportRow.before.is_not(None), ~later, ~added)) or 0,
+        removed=session.scalar(own.where(is_removed)) or 0,
+        restored=session.scalar(own.where(is_restored)) or 0,
+        kept=session.scalar(own.where(~is_removed, ~is_restored, of_review.where(is_foreign))) or 0,
+        holders=sorted(session.scalars(holders)),
+        repeats=repeats,
     )
+
+
+def _repeats(session: Session, record: Import) -> list[int]:
+    """A file that was dropped twice is one import to its user."""
+    later = select(Import).where(Import.market_id == record.market_id, Import.id > record.id, Import.state == "done")
+    return [
+        each.id
+        for each in session.scalars(later.order_by(Import.id))
+        if each.tables == record.tables
+        and not any((each.counts or {}).get(outcome) for outcome in ("created", "updated"))
+        and set(brands_held(session, each.id)) == set(brands_held(session, record.id))
+    ]
 
 
 def undo_import(db: Database, name: str, import_id: int, clock: Clock) -> ImportOut:
@@ -57,14 +87,22 @@ def undo_import(db: Database, name: str, import_id: int, clock: Clock) -> Import
         record = get_import(session, market, import_id)
         if record.state == "undone":
             return describe_import(record, clock())
-        record.state = "undoing"
+        outcome = count_undoing(session, record)
+        if record.state != "undoing":
+            record.state, record.detail = "undoing", str(outcome)
+    for each in (*reversed(outcome.repeats), import_id):
+        undone = _undo(db, market, each, clock, None if each == import_id else f"Undone with import {import_id}.")
+    return undone
+
+
+def _undo(db: Database, market: Market, import_id: int, clock: Clock, detail: str | None) -> ImportOut:
     while True:
         with db.write() as session:
             market, record = lock_same_market(session, market), session.get_one(Import, import_id)
-            record.holds_alerts_until = clock() + PRESUMED_DEAD_AFTER
+            record.holds_alerts_until, record.detail = clock() + PRESUMED_DEAD_AFTER, detail or record.detail
             if not _undo_some(session, market, import_id, clock()):
-                _remove_empty_brands(session, market, clock())
                 record.state, record.holds_alerts_until, market.backfilled_at = "undone", None, clock()
+                _remove_empty_brands(session, market, clock())
                 return describe_import(record, clock())
 
 

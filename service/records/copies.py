@@ -26,8 +26,12 @@ _MADE_UP_ID = re.compile(r"[0-9a-f]{24}-\d+")
 
 
 def is_made_up(external_id: str) -> bool:
-    """An import gives such an id to a row that has none."""
+    """A review that came without an id is stored under such a one."""
     return _MADE_UP_ID.fullmatch(external_id) is not None
+
+
+def made_up_id(seed: bytes) -> str:
+    return f"{hashlib.blake2b(seed, digest_size=12).hexdigest()}-1"
 
 
 def is_a_round_time(moment: datetime) -> bool:
@@ -41,24 +45,16 @@ def copy_key(row: Row, zone: tzinfo) -> bytes:
     Case, spacing and punctuation do not count. Nor does a title, unless it is needed to make the text long.
     """
     title, text = row.get("title"), row.get("text")
-    letters = _letters(text or title or "")
-    if not _is_long(letters) and title and _is_long(whole := _letters(whole_text(title, text))):
+    letters = letters_of(text or title or "")
+    if not is_long(letters) and title and is_long(whole := letters_of(whole_text(title, text))):
         letters = whole
     key = _digest(letters)
-    if _is_long(letters):
+    if is_long(letters):
         return key
     # An id that was made of the content tells two sources' reviews apart only if that holds a time of day.
     needs_source = is_made_up(row["external_id"]) and is_a_round_time(row["posted_at"])
     source = row["source"].casefold() if needs_source else ""
     return key + _digest(repr((row["external_id"], source, row["posted_at"].astimezone(zone).toordinal())))
-
-
-def text_key(key: bytes) -> bytes:
-    return key[:_TEXT_BYTES]
-
-
-def is_of_a_long_text(key: bytes) -> bool:
-    return len(key) == _TEXT_BYTES
 
 
 def precedence(row: Row, names: Names) -> tuple[object, ...]:
@@ -91,13 +87,13 @@ def twins_of(session: Session, names: Names, rows: Sequence[Row]) -> dict[int, l
     return {row["id"]: [other for other in found[mark(row)] if other["name_id"] != row["name_id"]] for row in rows}
 
 
-def _letters(text: str) -> str:
+def letters_of(text: str) -> str:
     if text.isascii():
         return text.encode().translate(None, _ASCII_BUT_LETTERS).decode().lower()
     return _NO_LETTER.sub("", normalised(text).casefold())
 
 
-def _is_long(letters: str) -> bool:
+def is_long(letters: str) -> bool:
     start = letters[:_LEAST_LETTERS]
     wide = 0 if start.isascii() else len(_WIDE.findall(start))
     return len(start) + (_LETTERS_PER_WIDE_CHARACTER - 1) * wide >= _LEAST_LETTERS

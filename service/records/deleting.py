@@ -13,11 +13,13 @@ from service.base.bulk import Row, in_chunks
 from service.base.columns import Table, owned_by
 from service.base.errors import Conflict, NotFound
 from service.records.brands import Names, find_name, plain_key
-from service.records.copies import copy_key, is_made_up, twins_of
+from service.records.copies import copy_key, is_a_round_time, is_made_up, letters_of, twins_of
 from service.records.imports import ImportRow
 from service.records.markets import Market
 from service.records.reviews import Review, stored_rows
 from service.records.writing import ReviewWriter
+
+_END_LETTERS, _LEAST_LETTERS = 24, 10
 
 
 class Tombstone(Table):
@@ -74,7 +76,9 @@ def _bury(session: Session, market: Market, row: Row, name: str) -> None:
     history = session.scalars(select(ImportRow).where(ImportRow.review_id == row["id"])).all()
     places = [(each.table_digest, each.number) for each in history]
     former_ids = [(each.before["source"].casefold(), each.before["external_id"]) for each in history if each.before]
-    for digest in _digests(row, market, [*places, *former_ids]):
+    seekers = [False, True] if is_made_up(row["external_id"]) else [False]
+    traces = [(has_id, trace) for has_id in seekers for trace in _traces(row, market)]
+    for digest in _digests(row, market, [*places, *former_ids, *traces]):
         session.merge(Tombstone(market_id=market.id, digest=digest, name_digest=_digest(plain_key(name))))
 
 
@@ -94,7 +98,10 @@ def were_deleted(
     own = Tombstone.market_id == market.id
     if not session.scalar(select(exists().where(own))):
         return [False] * len(rows)
-    digests, buried = [_digests(row, market, [place]) for row, place in rows], defaultdict[bytes, set[bytes]](set)
+    digests, buried = list[set[bytes]](), defaultdict[bytes, set[bytes]](set)
+    for row, place in rows:
+        traces = [(not is_made_up(row["external_id"]), trace) for trace in _traces(row, market)]
+        digests.append(_digests(row, market, [place, *traces]))
     for some in in_chunks(list(chain.from_iterable(digests))):
         query = select(Tombstone.digest, Tombstone.name_digest).where(own, Tombstone.digest.in_(some))
         for digest, name_digest in session.execute(query):
@@ -112,9 +119,20 @@ def _name_digests(row: Row, names: Names) -> set[bytes]:
 
 def _digests(row: Row, market: Market, others: Iterable[object]) -> set[bytes]:
     marks = (row["source"].casefold(), row["external_id"]), copy_key(row, market.calendar.zone), *others
+    if row.get("text") and not is_a_round_time(row["posted_at"]):  # as another tool exports it, under an id of its own
+        marks = *marks, (row["posted_at"].timestamp(), row["text"])
     # A made-up id stands for the text, rating and date, under any source. Bare ratings are too often alike for that.
     is_content = is_made_up(row["external_id"]) and (row.get("text") or row.get("title"))
     return set(map(_digest, [*marks, row["external_id"]] if is_content else marks))
+
+
+def _traces(row: Row, market: Market) -> list[object]:
+    """Return what an edit may leave of a review, to know it by where it or its next version has no id."""
+    moment, letters = row["posted_at"], letters_of(row.get("text") or row.get("title") or "")
+    local = moment.astimezone(market.calendar.zone)
+    day = local.year, *sorted((local.month, local.day))  # a file's dates may be read either way round
+    ends = [letters[:_END_LETTERS], letters[-_END_LETTERS:]] if len(letters) >= _LEAST_LETTERS else []
+    return [(day, trace) for trace in [*ends, *[f"{local:%T}"] * (not is_a_round_time(moment))]]
 
 
 def _digest(mark: object) -> bytes:

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Mapped, Session, mapped_column
 from service.base.bulk import Row
 from service.base.columns import NEVER_REUSE_IDS, Table, owned_by
 from service.records.markets import Market
-from service.records.reviews import OF_THE_LANGUAGE, text_columns, time_as_it_came, time_columns
+from service.records.reviews import OF_THE_LANGUAGE, Review, text_columns, time_as_it_came, time_columns
 from service.records.scale import Scale, convert
 
 ImportState = Literal["checking", "storing", "done", "failed", "undoing", "undone"]
@@ -58,6 +58,12 @@ class ImportRow(Table):
 
 def is_importing(session: Session, market: Market, now: datetime) -> bool:
     return bool(session.scalar(select(exists().where(Import.market_id == market.id, Import.holds_alerts_until > now))))
+
+
+def brands_held(session: Session, import_id: int) -> list[int]:
+    """Return the brands that an import's reviews have now, after any renaming or merge."""
+    held = select(Review.brand_id).join(ImportRow, ImportRow.review_id == Review.id)
+    return list(session.scalars(held.where(ImportRow.import_id == import_id).distinct()))
 
 
 def as_version(row: Row, market: Market) -> dict[str, Any]:

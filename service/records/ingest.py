@@ -1,24 +1,25 @@
 """Work out what incoming reviews change, and store posted ones."""
 
-import uuid
-from collections import Counter, defaultdict
+import os
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from itertools import compress
 from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, Field
-from sqlalchemy import delete
+from sqlalchemy import update
 from sqlalchemy.orm import Session
 
 from service.base.bulk import Row
 from service.base.errors import Invalid
 from service.records.brands import Brand, Names, plain_key
-from service.records.copies import twins_of
+from service.records.copies import made_up_id, twins_of
 from service.records.deleting import were_deleted
+from service.records.identity import find_posted
 from service.records.imports import ImportRow
 from service.records.markets import Market
-from service.records.reviews import OF_THE_LANGUAGE, Review, stored_rows, text_columns, time_columns
+from service.records.reviews import OF_THE_LANGUAGE, text_columns, time_columns
 from service.records.slices import has_room_for, slices_with_reviews
 from service.records.validation import NewReview, ReviewChecker
 from service.records.writing import ReviewWriter
@@ -74,16 +75,16 @@ def ingest(
             rejected.append(Rejection(index=index, reason=str(reason)))
     add_names(writer.names, accepted)
     rows = [as_row(review, market, writer.names) for review in accepted]
-    stored = find_stored(session, rows, writer.names)
+    stored = find_posted(session, market, writer.names, rows)
     if skip_deleted:
         were_gone = were_deleted(session, market, writer.names, [(row, None) for row in rows])
         kept = [old or not was_gone for old, was_gone in zip(stored, were_gone, strict=True)]
         rows, stored = list(compress(rows, kept)), list(compress(stored, kept))
     changes, of_twins = plan_changes(rows, stored), plan_for_twins(session, writer.names, rows, stored)
     ids = store_changes(writer, market, changes + of_twins)
-    # What is posted no longer hangs on any import.
+    # What is posted no longer hangs on any import, though a file still knows it by its place.
     if known := [ids[change.subject] for change in changes + of_twins if change.stored]:
-        session.execute(delete(ImportRow).where(ImportRow.review_id.in_(known)))
+        session.execute(update(ImportRow).where(ImportRow.review_id.in_(known)).values(created=False, before=None))
     writer.finish()
     ignored = {name for review in given if isinstance(review, dict) for name in review} - NewReview.model_fields.keys()
     return Receipt(
@@ -110,29 +111,9 @@ def as_row(review: NewReview, market: Market, names: Names) -> dict[str, Any]:
             "name_id": name.name_id if name else plain_key(review.brand),
             "brand_id": name and name.main_id,
             "source": review.source or "",
-            "external_id": review.id or uuid.uuid4().hex,
+            "external_id": review.id or made_up_id(os.urandom(16)),
         }
     )
-
-
-def find_stored(session: Session, rows: Sequence[Row], names: Names) -> list[Row | None]:
-    """Find the stored review, if any, that has each one's brand, source and id. Sources match whatever their case."""
-    ids_by_brand, stored = defaultdict(set), defaultdict[tuple[int, str, str], list[Row]](list)
-    for row in rows:
-        ids_by_brand[row["brand_id"]].add(row["external_id"])
-    for brand_id, ids in ids_by_brand.items():
-        for old in stored_rows(session, Review.name_id.in_(names.of_brand(brand_id)), Review.external_id.in_(ids)):
-            stored[brand_id, old["source"].casefold(), old["external_id"]].append(old)
-
-    def match(row: Row) -> Row | None:
-        alike = stored.get((row["brand_id"], row["source"].casefold(), row["external_id"]), ())
-        if own := [old for old in alike if old["name_id"] == row["name_id"]]:
-            return max(own, key=lambda old: old["source"] == row["source"])
-        # After a merge, a review may come back under the brand's other name. An id and a date can agree by chance.
-        same = ("posted_at", "title", "text")
-        return next((old for old in alike if all(old[name] == row.get(name) for name in same)), None)
-
-    return list(map(match, rows))
 
 
 def plan_changes(rows: Sequence[Row], stored: Sequence[Row | None]) -> list[Change]:

@@ -4,7 +4,7 @@ import hashlib
 from datetime import UTC, date, datetime
 from typing import Any
 
-from sqlalchemy import JSON, ColumnElement, Index, UniqueConstraint, and_, select
+from sqlalchemy import JSON, Boolean, ColumnElement, Index, UniqueConstraint, and_, literal_column, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from model.text.detection import detect_language
@@ -14,6 +14,8 @@ from service.records.calendar import Calendar
 from service.records.markets import Market
 
 OF_THE_LANGUAGE = ("language", "language_is_sure")
+# Nearly only made-up ids have a dash there. SQLite uses a partial index only where a query spells it alike.
+MAY_LACK_AN_ID = literal_column("substr(external_id, 25, 1) = '-'", Boolean)
 
 
 class Review(Table):
@@ -25,6 +27,7 @@ class Review(Table):
         Index(None, "market_id", "slice", "posted_at", "id"),
         Index(None, "brand_id", "slice", "posted_at", "id"),
         Index(None, "copy_key", "is_copy"),
+        Index(None, "brand_id", "day", sqlite_where=MAY_LACK_AN_ID, postgresql_where=MAY_LACK_AN_ID),
         NEVER_REUSE_IDS,
     )
 

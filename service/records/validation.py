@@ -15,6 +15,7 @@ from service.base.fields import Name, Text, Title
 from service.records.brands import Names, check_room_for_a_name, plain_key
 from service.records.calendar import Calendar
 from service.records.scale import Scale
+from service.records.stock import is_stock
 
 
 def _iso_time(value: object) -> datetime:
@@ -124,6 +125,8 @@ class NewReview(BaseModel):
 
     @model_validator(mode="after")
     def _says_something(self) -> Self:
+        if self.text and is_stock(self.text):
+            self.text = None
         if self.rating is None and not self.title and not self.text:
             raise ValueError("a review needs a rating or a text")
         return self

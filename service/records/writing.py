@@ -9,7 +9,6 @@ from typing import Any
 from sqlalchemy import delete, func, select, true, update
 from sqlalchemy.orm import Session
 
-from service.base import limits
 from service.base.bulk import Row, in_chunks, insert_rows
 from service.records.attributes import index_attributes
 from service.records.brands import Names
@@ -178,14 +177,3 @@ def _columns(names: Iterable[str]) -> list[Any]:
 
 def _text(row: Row) -> str:
     return f"{row['title'] or ''}\n{row['text'] or ''}"
-
-
-def key_older_reviews(session: Session, market: Market, now: datetime) -> bool:
-    """Find the copies among some of the reviews that an earlier release stored. Say whether there were any."""
-    # With "+ 0", the database uses the index on the key.
-    unkeyed = select(Review.id).where(Review.copy_key.is_(None), Review.market_id + 0 == market.id)
-    if ids := session.scalars(unkeyed.limit(limits.BATCH_REVIEWS)).all():
-        writer = ReviewWriter(session, market, now)
-        writer.rekey(ids)
-        writer.finish()
-    return bool(ids)

@@ -248,7 +248,7 @@ def test_a_cut_off_row_and_a_second_copy_in_an_archive_are_noticed(run):
     content = "Text,Date,Stars\n" + "".join(f"{SENTENCE} {number},2026-04-13,5\n" for number in range(12))
     assert "cut off" in reasons(run(content + "Bad,2026-04-1", *ACME, "--dry-run"))[14]
     with_ids = content.replace("Stars", "Stars,Review id").replace(",5\n", ",5,r{}\n").format(*range(12))
-    assert "Give only one" in run(archive({"a.csv": content, "b.csv": with_ids}), *ACME, name="a.zip").err
+    assert counts(run(archive({"a.csv": content, "b.csv": with_ids}), *ACME, name="a.zip")) == (12, 12, 0)
 
 
 LONG = "Date,Stars\n" + "2026-04-03,5\n" * 2000

@@ -93,7 +93,7 @@ def test_an_undo_is_counted_as_it_turns_out(product):
         before = {each["id"]: each["rating"] for each in market.items("/reviews")}
         market.ok("DELETE", f"/imports/{import_id}")
         after = {each["id"]: each["rating"] for each in market.items("/reviews")}
-        assert counted == expected == (len(before) - len(after), len(after.items() - before.items()))
+        assert counted[:2] == expected == (len(before) - len(after), len(after.items() - before.items()))
 
 
 def test_a_brand_source_and_scale_are_recalled_only_where_the_files_name_tells_them(embedded):

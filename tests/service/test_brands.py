@@ -80,7 +80,7 @@ def test_accents_punctuation_and_marks_make_no_new_brand(embedded, spellings, br
 
 
 def test_a_preview_shows_the_brand_that_the_rows_will_go_into(embedded):
-    market = embedded.market().load([review(brand="Acme")])
+    market = embedded.market().load([review(brand="Acme", rating=1)])
     market.ok("PATCH", "/brands/Acme", {"name": "Apex"})
     rows = [review(id=name, brand=name) for name in ("Acme", "B&amp;Q", "B&Q")]
     report = market.imported(rows)

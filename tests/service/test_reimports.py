@@ -1,7 +1,9 @@
 """Importing again doubles nothing, and undoing an import leaves no mark."""
 
 import random
-from itertools import count
+from collections import Counter
+from datetime import UTC, datetime
+from itertools import count, cycle
 
 import pytest
 
@@ -11,7 +13,8 @@ from service.intake.imports.files import File
 from service.intake.imports.importing import import_files
 from service.intake.imports.options import ImportOptions
 from service.records.markets import get_market
-from tests.harness import Market, as_csv, review
+from tests.harness import NOW, Market, as_csv, review
+from tests.stand_ins import LINKS, entry, poll, standing_in_for
 
 
 def export(first=0, last=30, *, ids=False):
@@ -154,6 +157,65 @@ def test_the_limit_on_brands_holds_against_a_write_during_an_import(product, mon
     assert [brand["name"] for brand in market.items("/brands")] == ["Rival"]
 
 
+def after_undoing_one(market, standing, chance):
+    market.ok("DELETE", f"/imports/{chance.choice(sorted(standing))}")
+    left = {each["id"] for each in market.items("/imports") if each["state"] != "undone"}
+    return {number: held for number, held in standing.items() if number in left}
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_any_mix_of_files_posts_feeds_and_undos_stores_each_review_once(embedded, seed):
+    chance, market = random.Random(seed), embedded.market()
+    texts = ("Order {0} came {0} days late, and nobody would tell me where it was.", "Great", None, "Fine {}")
+    truth = [
+        entry(
+            500 + n,
+            datetime(2026, 6, 1 + n // 4, 10, 1 + n % 14, 7, tzinfo=UTC),
+            1 + n * 7 % 5,
+            text and text.format(n),
+        )
+        for n, text in zip(range(88), cycle(texts))
+    ]
+    spans, standing, sent = [range(first, first + length) for first in (0, 16, 40) for length in (24, 48)], {}, set()
+
+    def as_rows(entries, *fields):
+        length = chance.choice([10, 25])  # a bare date, or the time too
+        return [
+            {"brand": "Acme", "posted_at": each["at"].isoformat()[:length], "source": "Trustpilot"}
+            | {name: each[name] for name in ("rating", "text", *fields)}
+            for each in entries
+        ]
+
+    with standing_in_for(embedded) as services:
+        services.add("trustpilot", truth[48:])
+        for _ in range(10):
+            action = chance.choice(["file", "no ids", "no ids", "post", "feed", "strangers", "undo"])
+            span = chance.choice(spans)
+            entries = [truth[n] for n in span]
+            if action in ("file", "no ids"):
+                standing[market.imported(as_rows(entries, *["id"] * (action == "file")))["id"]] = span
+            elif action == "post":
+                market.post(as_rows(entries, "id"))
+                sent.update(span)
+            elif action == "feed" and not market.items("/feeds"):
+                market.ok("POST", "/feeds", LINKS["trustpilot"] | {"brand": "Acme"})
+                poll(embedded)
+                sent.update(range(48, 88))
+            elif action == "strangers":
+                before, others = stored(market), [each | {"at": NOW, "text": f"Shop {each['id']}"} for each in entries]
+                if (reply := market.upload(as_rows(others, "id"))).status_code != 409:
+                    assert counts(reply.json()) == (len(others), 0, 0)
+                    market.ok("DELETE", f"/imports/{reply.json()['id']}")
+                assert stored(market) == before
+            elif action == "undo" and standing:
+                standing = after_undoing_one(market, standing, chance)
+
+            held = (truth[n] for n in sent.union(*standing.values()))
+            expected = Counter((str(each["at"].date()), each["rating"], each["text"]) for each in held)
+            assert Counter((row["posted_at"][:10], row["rating"], row["text"]) for row in stored(market)) == expected
+            assert {truth[n]["id"] for n in sent} <= {row["id"] for row in stored(market)}
+
+
 @pytest.mark.parametrize("seed", range(8))
 def test_any_imports_repeats_merges_and_undos_give_the_scores_of_the_distinct_reviews(embedded, seed):
     chance, markets = random.Random(seed), (embedded.market(f"m{number}") for number in count())
@@ -171,8 +233,7 @@ def test_any_imports_repeats_merges_and_undos_give_the_scores_of_the_distinct_re
             source = {"source": chance.choice(["Shop", "shop"])}
             standing[market.imported(export(*span, ids=ids), brand=name, date_order="dmy", **source)["id"]] = name, span
         elif action == "undo":
-            market.ok("DELETE", f"/imports/{(undone := chance.choice(sorted(standing)))}")
-            del standing[undone]
+            standing = after_undoing_one(market, standing, chance)
         elif not is_merged:
             is_merged = market.ok("POST", "/brands/Figo/aliases", {"alias": "Fgio"})
         if chance.random() < 0.5:
@@ -216,10 +277,10 @@ def test_a_shared_moment_makes_no_edit_in_a_file_of_other_reviews_or_where_it_is
         assert counts(market.imported(second, brand="Acme"))[:2] == (created, 0)
 
 
-@pytest.mark.parametrize("others", [range(0), [*range(1, 10), *range(11, 21)]])
-def test_a_few_reviews_posted_on_two_sites_drop_no_short_ones(embedded, others):
+def test_a_few_reviews_posted_on_two_sites_drop_no_short_ones(embedded):
+    others = [*range(1, 10), *range(11, 21)]
     market, both = embedded.market(), [row for name in ("mint", "mango", "lime") for row in daily(name, [10])]
-    short = [row | {"text": "Great app"} for row in daily("", range(1, 21)) if others or row["date"] != "2025-03-10"]
+    short = [row | {"text": "Great app"} for row in daily("", range(1, 21))]
     market.imported([*both, *short, *daily("cone", others)], brand="Acme", source="play")
     market.imported([*short, *both, *daily("tub", others)], brand="Acme", source="ios")
     assert market.items("/brands")[0]["reviews"] == 3 + 2 * len(short) + 2 * len(others)
@@ -251,7 +312,7 @@ def test_a_lone_edit_is_known_by_its_words_or_its_time_of_day(embedded, at, text
     assert counts(market.imported(numbered([text], at=at))) == (0, 1, 0)
 
 
-@pytest.mark.parametrize(("pattern", "new"), [("5f3a9c0e71b{}", 0), ("5f3a9c0e71b{}", 5), ("{}", 40)])
+@pytest.mark.parametrize(("pattern", "new"), [("5f3a9c0e71b{}", 0), ("5f3a9c0e71b{}", 5)])
 def test_an_export_of_new_and_changed_rows_updates_its_edits(embedded, pattern, new):
     market = embedded.market()
     market.imported(numbered([f"Lid {n} leaks" for n in range(20)], pattern, first=500))
@@ -268,22 +329,21 @@ def test_a_refusal_over_ids_says_what_to_do_with_edits(embedded):
 
 
 @pytest.mark.parametrize("undone", [0, 1])
-def test_reviews_known_by_their_content_take_the_later_files_ids(product, undone):
+def test_reviews_known_by_their_content_keep_their_ids_and_outlive_either_import(product, undone):
     market, files = product.market(), [export(ids=True), [row | {"id": f"tp-{row['id']}"} for row in export(ids=True)]]
     reports = [market.imported(rows, source=f"s{n}", **DAY_FIRST) for n, rows in enumerate(files)]
     market.ok("DELETE", f"/imports/{reports[undone]['id']}")
-    rows, source = files[1 - undone], f"s{1 - undone}"
-    assert {(row["source"], row["id"]) for row in stored(market)} == {(source, row["id"]) for row in rows}
-    rows[4] |= {"text": "They put it right."}
-    assert counts(market.imported(rows, source=source, **DAY_FIRST)) == (0, 1, 29)
+    assert {(row["source"], row["id"]) for row in stored(market)} == {("s0", row["id"]) for row in files[0]}
+    assert market.imported(files[1], source="s1", **DAY_FIRST)["created"] == 0
 
 
-def test_a_deleted_review_is_known_by_its_former_id(embedded):
+def test_a_deleted_review_stays_out_of_another_tools_export(embedded):
     market = embedded.market()
     market.imported(export(ids=True), source="shop", **DAY_FIRST)
     market.imported([row | {"id": f"tp-{row['id']}"} for row in export(ids=True)], source="tp", **DAY_FIRST)
-    market.ok("DELETE", "/reviews/tp-r11")
-    assert market.imported(export(0, 31, ids=True), source="shop", **DAY_FIRST)["deleted"] == 1
+    market.ok("DELETE", "/reviews/r11")
+    longer = [row | {"id": f"tp-{row['id']}"} for row in export(0, 31, ids=True)]
+    assert market.imported(longer, source="tp", **DAY_FIRST)["deleted"] == 1
 
 
 def test_posted_reviews_known_by_their_content_keep_their_ids(embedded):

@@ -9,15 +9,15 @@ from typing import NamedTuple
 from service.base import limits
 from service.base.database import Database
 from service.base.errors import Invalid, Refusal
-from service.intake.imports.clashes import IdClashes
 from service.intake.imports.files import File, blaming
 from service.intake.imports.formats import read_tables
-from service.intake.imports.identity import RowMatcher
+from service.intake.imports.identity import Earlier, RowMatcher
 from service.intake.imports.options import ImportOptions
 from service.intake.imports.parsing import ParsedReviews, RowParser
 from service.intake.imports.schemas import FileReport, ImportReport
 from service.intake.imports.tables import Table
 from service.records.brands import Names, loose_key
+from service.records.imports import brands_held
 from service.records.ingest import as_row
 from service.records.markets import Market
 from service.records.scale import convert
@@ -51,12 +51,12 @@ class CheckedFiles:
         self._db, self.market, self._files, self._options, self._now = db, market, files, options, now
         self._scale = options.rating_scale or market.rating_scale
         self.sources: list[Source] = []
-        with db.read() as session:
-            self._names, self._slices = Names(session, market), slices_with_reviews(session, market)
 
     def check(self, on_progress: OnProgress) -> ImportReport:
         """Account for every row. Raises a Refusal if a file is unreadable or would overwrite other reviews."""
         report = ImportReport()
+        with self._db.read() as session:
+            self._names, self._slices = Names(session, self.market), slices_with_reviews(session, self.market)
         try:
             self._map_columns(report)
             return self._account(report, on_progress)
@@ -75,11 +75,13 @@ class CheckedFiles:
     def _map_columns(self, report: ImportReport) -> None:
         tables = list(read_tables(self._files, self._options, report.notes))
         report.tables = [table.part for table in tables if table.part]
+        earlier = Earlier(dict)
         for table in tables:
             with blaming(table.name):
                 parser = RowParser(table, self._options, self._scale, self.market.calendar.zone)
             with self._db.read() as session:
-                self.sources.append(Source(table, parser, RowMatcher(session, self.market, table.digest)))
+                matcher = RowMatcher(session, self.market, table, earlier, is_alone=len(tables) == 1)
+            self.sources.append(Source(table, parser, matcher))
             layout = parser.layout
             columns = {field: [column.header for column in taken] for field, taken in layout.columns.items()}
             report.files.append(
@@ -89,26 +91,23 @@ class CheckedFiles:
             report.read += layout.rows
 
     def _account(self, report: ImportReport, on_progress: OnProgress) -> ImportReport:
-        zone, checker, clashes = self.market.calendar.zone, self._checker(), IdClashes()
+        checker = self._checker()
         days, ratings, brands = set[date](), Counter[float](), dict[str, str]()
         for table, parser, matcher in self.sources:
             reviews, in_file = ParsedReviews(table, parser, checker), Counter[float]()
             for numbers, batch in _batches(reviews):
                 rows = [as_row(review, self.market, self._names) for review in self._on_market_scale(batch)]
                 with self._db.read() as session:
-                    matches = matcher.match(session, self._names, numbers, rows)
-                matcher.survey(numbers, rows, matches)
-                clashes.check(table.name, batch, rows, matches)
-                days |= {row["posted_at"].astimezone(zone).date() for row in rows}
+                    matcher.survey(session, self._names, numbers, rows, is_own_export=parser.is_own_export)
+                days |= {row["day"] for row in rows}
                 in_file.update(review.rating for review in batch if review.rating is not None)
                 brands = {loose_key(review.brand): review.brand for review in reversed(batch)} | brands
                 report.preview += batch[: _PREVIEW - len(report.preview)]
                 report.accepted += len(batch)
                 on_progress(report.accepted / report.read)
-            clashes.conclude(matcher.times)
             self._refuse_a_smaller_scale(table.name, in_file)
             with self._db.read() as session:
-                matcher.conclude(session)
+                matcher.conclude(session, self._names)
             ratings += in_file
             report.rejected += reviews.rejected
         for review in report.preview:
@@ -125,10 +124,14 @@ class CheckedFiles:
         for name in (name for name in sorted(new_brands) if similar[name]):
             others = " and ".join(map(repr, similar[name]))
             yield f"The new brand {name!r} is close to {others}. If they are one brand, merge them."
-        for each in {each.id: each for source in self.sources for each in source.matcher.earlier}.values():
-            brand = (each.options or {}).get("brand")
-            if brand and self._options.brand and self._names.find(brand) is not self._names.find(self._options.brand):
-                yield f"Import {each.id} stored the same file as {brand!r}. If that was a mistake, undo it."
+        if self._options.brand:
+            own = self._names.find(self._options.brand)
+            for import_id in sorted({each.id for source in self.sources for each in source.matcher.imports}):
+                with self._db.read() as session:
+                    held = brands_held(session, import_id)
+                other = self._names.by_id.get(held[0]) if len(held) == 1 else None
+                if other and not (own and own.main_id == other.id):
+                    yield f"Import {import_id} stored the same file as {other.name!r}. If that was a mistake, undo it."
 
     def _refuse_a_smaller_scale(self, name: str, ratings: Counter[float]) -> None:
         """Stars out of 5 all lie on a scale to 10, and would pass for bad marks."""

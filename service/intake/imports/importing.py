@@ -12,7 +12,7 @@ from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from service.base import limits
-from service.base.bulk import Row, insert_rows
+from service.base.bulk import insert_rows
 from service.base.database import Database
 from service.base.errors import Conflict, Invalid, NotFound, Refusal
 from service.intake.imports import attributes
@@ -22,7 +22,6 @@ from service.intake.imports.options import ImportOptions
 from service.intake.imports.recalling import headers_digest
 from service.intake.imports.schemas import ImportReport, describe_counts
 from service.records.brands import Names
-from service.records.copies import is_made_up
 from service.records.deleting import were_deleted
 from service.records.feeds import Feed
 from service.records.imports import AS_A_TWIN, Import, ImportRow, ImportState, as_version
@@ -30,11 +29,10 @@ from service.records.ingest import Change, add_names, as_row, plan_changes, plan
 from service.records.markets import Market
 from service.records.slices import slices_with_reviews
 from service.records.validation import NewReview
-from service.records.writing import ReviewWriter, key_older_reviews
+from service.records.writing import ReviewWriter
 
 BROKE_OFF = "The import broke off. Import the files again: what is already stored will not count twice."
 PRESUMED_DEAD_AFTER = timedelta(hours=1)
-_GIVEN_ID = ("source", "external_id")
 
 Clock = Callable[[], datetime]
 OnProgress = Callable[[ImportState, float], None]
@@ -53,16 +51,13 @@ def import_files(
     with_each_batch: WithBatch = lambda *_: None,
 ) -> ImportReport:
     """A market that is not stored yet is made by `create_market`, once the files have passed."""
-    while not create_market:
-        with db.write() as session:
-            if not key_older_reviews(session, lock_same_market(session, market), clock()):
-                break
     checked = CheckedFiles(db, market, files, options, clock())
     if options.dry_run:
         return _preview(db, market, checked, checked.check(partial(on_progress, "checking")))
     report = checked.check(partial(on_progress, "checking")) if create_market else None
-    run = _Run(db, create_market() if create_market else market, clock, on_progress)
-    with run.recorded(files, options, feed_id):
+    run = _Run(db, stored := create_market() if create_market else market, clock, on_progress)
+    # A market's imports take turns, since each decides from what is stored which of its rows are new.
+    with run.recorded(files, options, feed_id), db.lock(f"import-{stored.id}", wait=True):
         return run.store(checked, report or checked.check(partial(run.note_progress, "checking")), with_each_batch)
 
 
@@ -141,28 +136,16 @@ def _plan(session: Session, market: Market, names: Names, batch: Batch) -> tuple
     """Return the changes by row number, and those to twins. A row whose review was deleted on purpose has none."""
     rows = [as_row(review, market, names) for review in batch.reviews]
     matches, digest = batch.source.matcher.match(session, names, batch.numbers, rows), batch.source.table.digest
-    new = {number: row for number, row, match in zip(batch.numbers, rows, matches, strict=True) if not match.stored}
+    new = {number: row for number, (row, old) in zip(batch.numbers, matches, strict=True) if not old}
     were_gone = were_deleted(session, market, names, [(row, (digest, number)) for number, row in new.items()])
-    deleted = set(compress(new, were_gone))
-    kept: dict[int, tuple[Row, Row | None]] = {}
-    imported = _added_by_imports(session, [each.stored["id"] for each in matches if each.stored and each.is_only_alike])
-    for number, row, (stored, _, is_only_alike) in zip(batch.numbers, rows, matches, strict=True):
-        if stored and is_only_alike:
-            # The next export will come with this one's ids. But whoever posted a review goes on using their own.
-            takes_over = stored["id"] in imported and not is_made_up(row["external_id"])
-            kept[number] = {name: (row if takes_over else stored)[name] for name in _GIVEN_ID}, stored
-        elif number not in deleted:
-            if stored and is_made_up(row["external_id"]) and not is_made_up(stored["external_id"]):
-                row["external_id"] = stored["external_id"]
-            fields = batch.source.parser.attribute_fields
-            kept[number] = attributes.merged(stored, row, fields) if stored else row, stored
+    deleted, fields = set(compress(new, were_gone)), batch.source.parser.attribute_fields
+    kept = {
+        number: (attributes.merged(old, row, fields) if old else row, old)
+        for number, (row, old) in zip(batch.numbers, matches, strict=True)
+        if number not in deleted
+    }
     given, olds = [row for row, _ in kept.values()], [old for _, old in kept.values()]
     return dict(zip(kept, plan_changes(given, olds), strict=True)), plan_for_twins(session, names, given, olds)
-
-
-def _added_by_imports(session: Session, ids: Sequence[int]) -> set[int]:
-    query = select(ImportRow.review_id).where(ImportRow.review_id.in_(ids), ImportRow.created)
-    return set(session.scalars(query) if ids else ())
 
 
 def _for_the_feed(session: Session, feed_id: int, names: Names, batch: Batch) -> Batch:

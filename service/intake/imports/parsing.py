@@ -40,7 +40,7 @@ class RowParser:
         """`zone` is the market's."""
         self._constants, self.scale = options.constants, scale
         # brandtide's own export must come back to the letter, so nothing in it is tidied.
-        self._is_own_export = is_own_export = set(table.headers) >= ReviewOut.model_fields.keys() - _NOT_IN_EVERY_EXPORT
+        self.is_own_export = is_own_export = set(table.headers) >= ReviewOut.model_fields.keys() - _NOT_IN_EVERY_EXPORT
         self._clean = _tidied if not is_own_export else unguarded if table.is_csv else str
         self.layout = lay_out(table, options, scale, zone, is_own_export=is_own_export)
         self._places = {field: [each.place for each in columns] for field, columns in self.layout.columns.items()}
@@ -89,7 +89,7 @@ class RowParser:
             if field not in self._places:
                 found.pop(name, None)
             elif value := attributes.read_value(
-                name, cells[self._places[field][0]], fields.pop(field), is_own_export=self._is_own_export
+                name, cells[self._places[field][0]], fields.pop(field), is_own_export=self.is_own_export
             ):
                 found[name] = value
         return found

@@ -1,0 +1,113 @@
+"""Which stored review an arriving one is. Files, posts and feeds share this rule.
+
+Within a brand, it is the one with its source and id. Failing that, it is one with its day, text and rating, if either
+lacks an id and chance is no explanation: the text is long, the time is the same, or the reviews around it are stored
+too (`pairing.py`). Each stored review answers for one that arrives. It takes that one's id if it had none, and from
+then on only that id changes it.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from datetime import date
+
+from sqlalchemy import ColumnElement, select
+from sqlalchemy.orm import Session
+
+from service.base.bulk import Row
+from service.records.brands import Names
+from service.records.copies import is_made_up
+from service.records.markets import Market
+from service.records.pairing import Identity, Sketch, pair_up
+from service.records.reviews import MAY_LACK_AN_ID, Review, in_days, stored_rows
+
+_SKETCHED = ("brand_id", "name_id", "source", "external_id", "posted_at", "rating", "title", "text", "product", "url")
+
+
+def find_by_id(session: Session, rows: Sequence[Row], names: Names) -> list[Row | None]:
+    """Find the stored review, if any, that has each one's brand, source and id. Sources match whatever their case."""
+    ids_by_brand, stored = defaultdict(set), defaultdict[tuple[int, str, str], list[Row]](list)
+    for row in rows:
+        ids_by_brand[row["brand_id"]].add(row["external_id"])
+    for brand_id, ids in ids_by_brand.items():
+        for old in stored_rows(session, Review.name_id.in_(names.of_brand(brand_id)), Review.external_id.in_(ids)):
+            stored[brand_id, old["source"].casefold(), old["external_id"]].append(old)
+
+    def match(row: Row) -> Row | None:
+        alike = stored.get((row["brand_id"], row["source"].casefold(), row["external_id"]), ())
+        if own := [old for old in alike if old["name_id"] == row["name_id"]]:
+            return max(own, key=lambda old: old["source"] == row["source"])
+        # After a merge, a review may come back under the brand's other name. An id and a date can agree by chance.
+        same = ("posted_at", "title", "text")
+        return next((old for old in alike if all(old[name] == row.get(name) for name in same)), None)
+
+    return list(map(match, rows))
+
+
+def find_posted(session: Session, market: Market, names: Names, rows: Sequence[Row]) -> list[Row | None]:
+    """A sender vouches for its ids, so content is asked only about the stored reviews that have none."""
+    stored, new = find_by_id(session, rows, names), defaultdict[int, list[Row]](list)
+    for row, old in zip(rows, stored, strict=True):
+        if not (old or is_made_up(row["external_id"])):
+            new[row["brand_id"]].append(row)
+    known: dict[Identity, Identity] = {}
+    for brand_id, own in new.items():
+        days = {row["day"].toordinal() for row in own}
+        if candidates := sketches(session, market, names, Review.brand_id == brand_id, *without_id_around(days)):
+            arriving = {each.identity: each for each in (sketch(row, market, names) for row in own)}
+            claimed = (identity_of(old, names) for old in stored if old)
+            unclaimed = without((each for each in candidates if not each.has_id), claimed)
+            known |= {new.identity: old.identity for new, old in pair_up(list(arriving.values()), unclaimed)}
+    if not known:
+        return stored
+    return find_by_id(session, [under(known.get(identity_of(row, names)), row, names) for row in rows], names)
+
+
+def identity_of(row: Row, names: Names) -> Identity:
+    return Identity(_brand(row, names), row["source"].casefold(), row["external_id"])
+
+
+def sketch(row: Row, market: Market, names: Names) -> Sketch:
+    return Sketch.of(row, _brand(row, names), market.calendar.zone)
+
+
+def under(identity: Identity | None, row: Row, names: Names) -> Row:
+    """Return what `find_by_id` needs to find the review with this identity, or else the row's own."""
+    if identity is None:
+        return row
+    name = names.find(identity.brand)
+    named = {"name_id": name.name_id} if name else {}
+    return {**row, **named, "source": identity.source, "external_id": identity.id}
+
+
+def sketches(session: Session, market: Market, names: Names, *chosen: ColumnElement[bool]) -> list[Sketch]:
+    """In the order of their arrival."""
+    query = select(Review.id, *(Review.__table__.c[name] for name in _SKETCHED)).where(*chosen)
+    rows = session.connection().execute(query).mappings()
+    return [each for _, each in sorted((row["id"], sketch(dict(row), market, names)) for row in rows)]
+
+
+def without(stored: Iterable[Sketch], claimed: Iterable[Identity] = (), brands: Collection[str] = ()) -> list[Sketch]:
+    """Leave out the claimed ones. Of a review that a merge has left under two names, prefer that of `brands`."""
+    gone, kept = {each[1:] for each in claimed}, dict[object, Sketch]()
+    for each in (each for each in stored if each.identity[1:] not in gone):
+        if (key := (*each.identity[1:], each.text)) not in kept or each.identity.brand in brands:
+            kept[key] = each
+    return list(kept.values())
+
+
+def without_id_around(days: Collection[int]) -> list[ColumnElement[bool]]:
+    return [MAY_LACK_AN_ID, Review.day.between(date.fromordinal(min(days) - 1), date.fromordinal(max(days) + 1))]
+
+
+def around(market: Market, days: Collection[int]) -> ColumnElement[bool]:
+    """Choose the reviews of these days' period, and those that would be in it with day and month swapped."""
+    first, last = date.fromordinal(min(days) - 1), date.fromordinal(max(days) + 1)
+    swapped = {day.replace(month=day.day, day=day.month) for day in map(date.fromordinal, days) if day.day <= 12}
+    outside = {day for day in swapped if not first <= day <= last}
+    span = in_days(Review, market, min([first, *outside]), max([last, *outside]))
+    return span & (Review.day.between(first, last) | Review.day.in_(outside))
+
+
+def _brand(row: Row, names: Names) -> str:
+    """A brand that is not stored stands as its key."""
+    return names.by_id[row["name_id"]].name if row["brand_id"] else row["name_id"]
