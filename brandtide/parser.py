@@ -28,7 +28,7 @@ def build_parser() -> ArgumentParser:
         "--undo", type=_positive, metavar="ID", help="remove what it added, and restore what it changed"
     )
 
-    _add_feed_options(command("feeds", "list a market's feeds, or add, try, poll, change or remove some"))
+    _add_feed_options(command("feeds", "list a market's feeds, or add, try, poll, change, undo or remove some"))
 
     markets = command("markets", "list the markets, or rename one")
     markets.add_argument("--rename", nargs=2, type=_text, metavar=("OLD", "NEW"))
@@ -153,6 +153,7 @@ def _add_feed_options(parser: ArgumentParser) -> None:
     action.add_argument("--change", type=_positive, metavar="ID", help="give it the settings below")
     action.add_argument("--pause", type=_positive, metavar="ID")
     action.add_argument("--resume", type=_positive, metavar="ID")
+    action.add_argument("--undo", type=_positive, metavar="ID", help="pause it, and take out the reviews that it added")
     action.add_argument("--remove", type=_positive, metavar="ID", help="its reviews stay")
     feed = parser.add_argument_group("a feed's settings")
     brand = "once for each link, in their order (default: the name in the link, or a file's column)"

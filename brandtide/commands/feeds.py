@@ -10,7 +10,7 @@ from brandtide.catching_up import catch_up
 from brandtide.ranking_view import show_ranking, tell_state
 from brandtide.runtime import from_options, now, open_database
 from brandtide.terminal import figure, progress_bar, show, show_json, show_table, tell
-from service.admin.feeds import remove_feed
+from service.admin.feeds import change_feed, remove_feed, undo_feed
 from service.admin.markets import NewMarket, create_market
 from service.base.errors import Invalid, Refusal
 from service.base.paging import Page
@@ -39,8 +39,12 @@ def run(arguments: Namespace, settings: Settings) -> None:
         if arguments.preview:
             _preview(worker, arguments, new)
             return
+        if arguments.undo:
+            undo_feed(db, arguments.market, arguments.undo, now)
+            tell(f"Feed {arguments.undo} is undone and paused. --resume fetches its reviews again.")
         if polled := _add(worker, arguments.market, new) if new else _change(worker, arguments, given):
             _poll(worker, settings, arguments.market, polled, asked_at)
+        if polled or arguments.undo or (arguments.change and arguments.brand):
             catch_up(db, settings, arguments.market)
         with db.read() as session:
             feeds = describe_feeds(session, market := get_market(session, arguments.market), now(), for_admin=True)
@@ -60,8 +64,8 @@ def run(arguments: Namespace, settings: Settings) -> None:
 def _given_settings(arguments: Namespace) -> dict[str, Any]:
     given = {name: value for name in FeedSettings.model_fields if (value := getattr(arguments, name, None))}
     is_new = arguments.add or arguments.preview
-    if ((arguments.kind or arguments.brand) and not is_new) or (given and not (is_new or arguments.change)):
-        raise Invalid("A feed's settings go with --add or --preview, and all but --kind and --brand with --change.")
+    if not is_new and (arguments.kind or ((given or arguments.brand) and not arguments.change)):
+        raise Invalid("A feed's settings go with --add or --preview, and all but --kind with --change.")
     if arguments.url and not arguments.change:
         raise Invalid("--url goes with --change.")
     if given.get("key") == "-":
@@ -106,7 +110,9 @@ def _change(worker: Worker, arguments: Namespace, given: dict[str, Any]) -> list
         if changed:
             paused = None if arguments.change else bool(arguments.pause)
             change = from_options(FeedChange, url=arguments.url, paused=paused, **given)
-            store.change_feed(session, market, feed := store.get_feed(session, market, changed), change, now())
+            if arguments.brand:
+                change.brand = from_options(FeedChange, brand=arguments.brand[-1] or None).brand
+            change_feed(session, market, feed := store.get_feed(session, market, changed), change, now())
             return [] if feed.paused else [feed.id]
         chosen = [store.get_feed(session, market, each) for each in arguments.poll]
         for feed in (chosen := chosen or [feed for feed in feeds_of(session, market) if not feed.paused]):

@@ -1,5 +1,6 @@
 """Undo an import: leave the market as if it had never run."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from itertools import groupby
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from service.intake.imports.importing import PRESUMED_DEAD_AFTER, Clock, lock_sa
 from service.intake.imports.listing import describe_import
 from service.intake.imports.schemas import ImportOut
 from service.records.brands import Names
+from service.records.feeds import Feed
 from service.records.imports import AS_A_TWIN, Import, ImportRow, brands_held, with_version
 from service.records.markets import Market, lock_market
 from service.records.reviews import Review, stored_rows
@@ -48,23 +50,28 @@ def get_import(session: Session, market: Market, import_id: int) -> Import:
 
 
 def count_undoing(session: Session, record: Import) -> Undoing:
+    repeats = _repeats(session, record)
+    return count_together(session, [record.id, *repeats])._replace(repeats=repeats)
+
+
+def count_together(session: Session, import_ids: Sequence[int]) -> Undoing:
     """Count the reviews that `_undo_some` would remove and restore, without loading them."""
-    other, repeats = aliased(ImportRow), _repeats(session, record)
-    is_foreign = (other.import_id + 0).not_in([record.id, *repeats])
+    other, is_own = aliased(ImportRow), ImportRow.import_id.in_(import_ids)
+    is_foreign = (other.import_id + 0).not_in(import_ids)
     of_review = exists().where(other.review_id == ImportRow.review_id)
     later = of_review.where(other.id > ImportRow.id, is_foreign)
-    added = of_review.where(other.import_id + 0 == record.id, other.created)
-    own = select(func.count(ImportRow.review_id.distinct())).where(ImportRow.import_id == record.id)
+    added = of_review.where(~is_foreign, other.created)
+    own = select(func.count(ImportRow.review_id.distinct())).where(is_own)
     is_removed = ImportRow.created & ~later.where(other.number != AS_A_TWIN)
     is_restored = ImportRow.before.is_not(None) & ~later & ~added
     holders = select(other.import_id).join(ImportRow, other.review_id == ImportRow.review_id).distinct()
-    holders = holders.where(ImportRow.import_id == record.id, is_foreign)
+    holders = holders.where(is_own, is_foreign)
     return Undoing(
         removed=session.scalar(own.where(is_removed)) or 0,
         restored=session.scalar(own.where(is_restored)) or 0,
         kept=session.scalar(own.where(~is_removed, ~is_restored, of_review.where(is_foreign))) or 0,
         holders=sorted(session.scalars(holders)),
-        repeats=repeats,
+        repeats=[],
     )
 
 
@@ -90,20 +97,32 @@ def undo_import(db: Database, name: str, import_id: int, clock: Clock) -> Import
         outcome = count_undoing(session, record)
         if record.state != "undoing":
             record.state, record.detail = "undoing", str(outcome)
+        feeds = select(Import.feed_id).where(Import.id.in_([import_id, *outcome.repeats]))
+        for feed in session.scalars(select(Feed).where(Feed.id.in_(feeds))):
+            feed.restart(clock())
     for each in (*reversed(outcome.repeats), import_id):
-        undone = _undo(db, market, each, clock, None if each == import_id else f"Undone with import {import_id}.")
+        detail = None if each == import_id else f"Undone with import {import_id}."
+        undone = undo_in_batches(db, market, each, clock, detail)
     return undone
 
 
-def _undo(db: Database, market: Market, import_id: int, clock: Clock, detail: str | None) -> ImportOut:
+def undo_in_batches(db: Database, market: Market, import_id: int, clock: Clock, detail: str | None) -> ImportOut:
     while True:
         with db.write() as session:
             market, record = lock_same_market(session, market), session.get_one(Import, import_id)
-            record.holds_alerts_until, record.detail = clock() + PRESUMED_DEAD_AFTER, detail or record.detail
-            if not _undo_some(session, market, import_id, clock()):
-                record.state, record.holds_alerts_until, market.backfilled_at = "undone", None, clock()
-                _remove_empty_brands(session, market, clock())
+            record.detail = detail or record.detail
+            if not undo_a_batch(session, market, record, clock()):
                 return describe_import(record, clock())
+
+
+def undo_a_batch(session: Session, market: Market, record: Import, now: datetime) -> bool:
+    """Say whether there may be more."""
+    record.holds_alerts_until = now + PRESUMED_DEAD_AFTER
+    if _undo_some(session, market, record.id, now):
+        return True
+    record.state, record.holds_alerts_until, market.backfilled_at = "undone", None, now
+    _remove_empty_brands(session, market, now)
+    return False
 
 
 def _undo_some(session: Session, market: Market, import_id: int, now: datetime) -> bool:

@@ -1,6 +1,6 @@
 from fastapi import APIRouter, Request
 
-from service.admin.feeds import remove_feed
+from service.admin import feeds
 from service.api.dependencies import ADMIN, Db, Guard, Now, Paged, ReadAccess
 from service.base.paging import Page, cut_page
 from service.intake.feeds import preview, store
@@ -53,7 +53,7 @@ def change_feed(market: str, id: int, change: FeedChange, guard: Guard, db: Db, 
         store.check_address(change.url, kind, guard)
     with db.write() as session:
         feed = store.get_feed(session, found := lock_market(session, market), id)
-        store.change_feed(session, found, feed, change, now)
+        feeds.change_feed(session, found, feed, change, now)
         return describe_feed(session, found, feed, now, for_admin=True)
 
 
@@ -65,9 +65,15 @@ def poll_feed(market: str, id: int, db: Db, now: Now) -> FeedOut:
         return describe_feed(session, found, feed, now, for_admin=True)
 
 
+@router.delete("/{id}/reviews", status_code=204, dependencies=ADMIN)
+def undo_feed(market: str, id: int, request: Request, db: Db) -> None:
+    """Pause a feed, remove what it added and restore what it changed. Once resumed, it fetches everything again."""
+    feeds.undo_feed(db, market, id, request.app.state.clock)
+
+
 @router.delete("/{id}", status_code=204, dependencies=ADMIN)
 def delete_feed(market: str, id: int, db: Db, now: Now) -> None:
     """Remove a feed. Its reviews stay."""
     with db.write() as session:
         found = lock_market(session, market)
-        remove_feed(session, found, store.get_feed(session, found, id), now)
+        feeds.remove_feed(session, found, store.get_feed(session, found, id), now)

@@ -53,6 +53,17 @@ class Feed(Table):
         """Of the names that its reviews come under: its own, or those that its file has held."""
         return [self.name_id] if self.name_id else self.memo.get("names", [])
 
+    @property
+    def restarts(self) -> int:
+        """A call that began before a restart must store nothing."""
+        return int(self.memo.get("restarts", 0))
+
+    def restart(self, now: datetime) -> None:
+        """Have its next poll fetch everything again, as history."""
+        self.cursors, self.poll, self.polling_since = {}, None, None
+        self.memo = self.memo | {"settings": None, "names": [], "restarts": self.restarts + 1}
+        self.next_poll_at = None if self.paused else self.next_poll_at or now
+
     def leave_out(self, names: Iterable[str]) -> None:
         """Its file will go on holding the rows of a deleted brand. The names themselves must not be kept."""
         self.memo = self.memo | {"left_out": sorted({*self.memo.get("left_out", ()), *map(_digest, names)})}

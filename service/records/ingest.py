@@ -2,22 +2,22 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from itertools import compress
 from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, Field
-from sqlalchemy import update
+from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from service.base.bulk import Row
+from service.base.bulk import Row, insert_rows
 from service.base.errors import Invalid
 from service.records.brands import Brand, Names, plain_key
 from service.records.copies import made_up_id, twins_of
 from service.records.deleting import were_deleted
 from service.records.identity import find_posted
-from service.records.imports import ImportRow
+from service.records.imports import AS_A_TWIN, Import, ImportRow, as_version
 from service.records.markets import Market
 from service.records.reviews import OF_THE_LANGUAGE, text_columns, time_columns
 from service.records.slices import has_room_for, slices_with_reviews
@@ -62,7 +62,7 @@ class Change(NamedTuple):
 
 
 def ingest(
-    session: Session, market: Market, given: Sequence[object], now: datetime, *, skip_deleted: bool = False
+    session: Session, market: Market, given: Sequence[object], now: datetime, *, of_feed: Import | None = None
 ) -> Receipt:
     """Store the acceptable reviews, and say why each other one is not. A user's post brings back a deleted one."""
     writer, accepted, rejected = ReviewWriter(session, market, now), [], []
@@ -76,14 +76,17 @@ def ingest(
     add_names(writer.names, accepted)
     rows = [as_row(review, market, writer.names) for review in accepted]
     stored = find_posted(session, market, writer.names, rows)
-    if skip_deleted:
+    if of_feed:
         were_gone = were_deleted(session, market, writer.names, [(row, None) for row in rows])
         kept = [old or not was_gone for old, was_gone in zip(stored, were_gone, strict=True)]
         rows, stored = list(compress(rows, kept)), list(compress(stored, kept))
     changes, of_twins = plan_changes(rows, stored), plan_for_twins(session, writer.names, rows, stored)
     ids = store_changes(writer, market, changes + of_twins)
+    if of_feed:
+        numbered = [*((0, change) for change in changes), *((AS_A_TWIN, change) for change in of_twins)]
+        _record_for_a_feed(session, market, of_feed, numbered, ids)
     # What is posted no longer hangs on any import, though a file still knows it by its place.
-    if known := [ids[change.subject] for change in changes + of_twins if change.stored]:
+    elif known := [ids[change.subject] for change in changes + of_twins if change.stored]:
         session.execute(update(ImportRow).where(ImportRow.review_id.in_(known)).values(created=False, before=None))
     writer.finish()
     ignored = {name for review in given if isinstance(review, dict) for name in review} - NewReview.model_fields.keys()
@@ -92,6 +95,33 @@ def ingest(
         rejected=rejected,
         ignored_fields=sorted(name[:50] for name in ignored if name.isprintable())[:_MOST_FIELDS_NAMED],
     )
+
+
+def record_changes(
+    session: Session, market: Market, place: Row, changes: Iterable[tuple[int, Change]], ids: Mapping[object, int]
+) -> None:
+    """Keep what undoing needs. `place` names the import and its table, and each change has its row's number."""
+    history = [
+        {**place, "number": number, "review_id": ids[change.subject], "created": change.before is None}
+        | {"before": as_version(change.before, market) if change.before and change.outcome == "updated" else None}
+        for number, change in changes
+    ]
+    insert_rows(session.connection(), ImportRow.__table__, history)
+
+
+def _record_for_a_feed(
+    session: Session, market: Market, record: Import, changes: Sequence[tuple[int, Change]], ids: Mapping[object, int]
+) -> None:
+    """Every poll reads some reviews again. Those need no further row where their last one already says enough."""
+    rows = session.scalars(select(ImportRow).where(ImportRow.review_id.in_(ids.values())).order_by(ImportRow.id))
+    last = {row.review_id: row for row in rows}
+
+    def is_news(change: Change) -> bool:
+        row = last.get(ids[change.subject])
+        return not (row and row.import_id == record.id and (row.created or row.before or change.outcome == "unchanged"))
+
+    place = {"import_id": record.id, "table_digest": record.feed_id}
+    record_changes(session, market, place, (each for each in changes if is_news(each[1])), ids)
 
 
 def add_names(names: Names, reviews: Iterable[NewReview]) -> list[Brand]:

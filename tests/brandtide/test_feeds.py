@@ -48,7 +48,7 @@ def test_one_brand_is_never_given_to_a_link_that_names_another(brandtide, servic
         assert [each["brand"] for each in json.loads(brandtide(*words, *brands).out)["items"]] == read
 
 
-def test_a_feed_is_mended_paused_polled_and_removed(brandtide, services, monkeypatch):
+def test_a_feed_is_mended_paused_undone_polled_and_removed(brandtide, services, monkeypatch):
     def feeds(*words):
         outcome = brandtide("feeds", "--market", "m", "--json", *words)
         return outcome.status, [feed["state"] for feed in json.loads(outcome.out)["items"]]
@@ -61,6 +61,9 @@ def test_a_feed_is_mended_paused_polled_and_removed(brandtide, services, monkeyp
     assert feeds("--change", 1, "--key", "-") == (0, ["up_to_date"])
     assert feeds("--pause", 1) == feeds("--poll") == (0, ["paused"])
     assert feeds("--resume", 1) == (0, ["up_to_date"])
+    assert "Apex" in brandtide("feeds", "--market", "m", "--change", 1, "--brand", "Apex").out
+    assert feeds("--undo", 1) == (0, ["paused"])
+    assert "3 new." in brandtide("feeds", "--market", "m", "--resume", 1).out
     services.trouble = lambda handler, _: not send(handler, status=429, Retry_After=3600)
     assert feeds("--poll", 1) == (1, ["failing"])
     assert "asked for a rest" in brandtide("feeds", "--market", "m", "--poll").err

@@ -1,7 +1,7 @@
 """Make a feed's next call, and store what it brings. A call mostly waits, so it takes no other job's place."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 
 from sqlalchemy.orm import Session
@@ -17,14 +17,22 @@ from worker.jobs import Job, Step
 LEASE = timedelta(seconds=20)
 
 
+class _Restarted(Exception):
+    """What the call brings is for a feed that has since been undone, or given another brand."""
+
+
 def _run(job: Job) -> None:
     @contextmanager
     def writing() -> Iterator[tuple[Session, Market, Feed]]:
         with job.writing() as (session, market):  # a feed that is removed takes its work with it, which ends the job
-            yield session, market, (feed := session.get_one(Feed, job.work.subject))
-            job.due_at = next_turn(session, feed, job.clock())
+            current = session.get_one(Feed, job.work.subject)
+            if current.restarts != feed.restarts:
+                job.due_at = current.next_poll_at
+                raise _Restarted
+            yield session, market, current
+            job.due_at = next_turn(session, current, job.clock())
 
-    with job.keeping(LEASE):
+    with job.keeping(LEASE), suppress(_Restarted):
         with job.writing() as (session, market):
             if (feed := session.get_one(Feed, job.work.subject)).paused:
                 return

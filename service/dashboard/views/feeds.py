@@ -3,7 +3,8 @@ from typing import Annotated, Any, Literal
 from fastapi import Form, Response
 from pydantic import BaseModel, ValidationError
 
-from service.admin.feeds import remove_feed
+from service.admin import feeds as admin
+from service.admin.undoing import count_together
 from service.api.dependencies import Guard
 from service.base import limits
 from service.base.errors import Invalid, Refusal, reason_of
@@ -14,7 +15,7 @@ from service.dashboard.plain import field_in_words
 from service.dashboard.visits import Admin, Reader
 from service.intake.feeds import store
 from service.intake.feeds.links import KINDS, Target, read_link, title_of
-from service.intake.feeds.listing import describe_feeds, poll_in_words
+from service.intake.feeds.listing import describe_feed, describe_feeds, poll_in_words
 from service.intake.feeds.preview import preview_feed
 from service.intake.feeds.schemas import FeedChange, FeedPreview, NewFeed
 from service.intake.imports.options import FileOptions
@@ -45,6 +46,10 @@ class _Settings(BaseModel):
         lists = {"countries": self.countries.replace(",", " ").split(), "column": _lines(self.column)}
         given = texts | lists | {"every_minutes": self.every_minutes}
         return {name: value for name, value in given.items() if value or name in FileOptions.model_fields}
+
+
+class _Change(_Settings):
+    brand: str = ""
 
 
 class _Links(_Settings):
@@ -115,13 +120,28 @@ def preview_feeds(market: str, form: Annotated[_Links, Form()], visit: Admin) ->
 
 
 @router.post("/{id}")
-def change_feed(market: str, id: int, form: Annotated[_Settings, Form()], guard: Guard, visit: Admin) -> Response:
-    change = FeedChange.model_validate(form.fields())
+def change_feed(market: str, id: int, form: Annotated[_Change, Form()], guard: Guard, visit: Admin) -> Response:
+    change = FeedChange.model_validate(form.fields() | {"brand": form.brand.strip() or None})
     if form.url.strip():
         store.check_address(change.url, "url", guard)
     with visit.db.write() as session:
         found = lock_market(session, market)
-        store.change_feed(session, found, store.get_feed(session, found, id), change, visit.now)
+        admin.change_feed(session, found, store.get_feed(session, found, id), change, visit.now)
+    return see_other(market_url(market, "feeds"))
+
+
+@router.get("/undo")
+def ask_to_undo(market: str, id: int, visit: Admin) -> Response:
+    with viewing(visit, market) as view:
+        feed = store.get_feed(view.session, view.market, id)
+        counts = count_together(view.session, [each.id for each in admin.imports_of(view.session, feed)])
+        described = describe_feed(view.session, view.market, feed, view.now, for_admin=False)
+        return view.render("feed_undoing", feed=described, counts=counts)
+
+
+@router.post("/{id}/undo")
+def undo_feed(market: str, id: int, visit: Admin) -> Response:
+    admin.undo_feed(visit.db, market, id, visit.request.app.state.clock)
     return see_other(market_url(market, "feeds"))
 
 
@@ -132,9 +152,9 @@ def act_on_feed(market: str, id: int, action: Literal["poll", "pause", "resume",
         if action == "poll":
             store.poll_now(session, feed, visit.now)
         elif action == "remove":
-            remove_feed(session, found, feed, visit.now)
+            admin.remove_feed(session, found, feed, visit.now)
         else:
-            store.change_feed(session, found, feed, FeedChange(paused=action == "pause"), visit.now)
+            admin.change_feed(session, found, feed, FeedChange(paused=action == "pause"), visit.now)
     return see_other(market_url(market, "feeds"))
 
 

@@ -21,7 +21,7 @@ from sqlalchemy.orm import Session
 from service.base import limits
 from service.base.addresses import parse_url
 from service.base.database import Database
-from service.base.errors import Refusal
+from service.base.errors import Conflict, Refusal
 from service.intake.feeds.fetching import FeedError, Fetcher
 from service.intake.feeds.listing import name_of
 from service.intake.feeds.pages import Clock, Writing
@@ -109,6 +109,8 @@ def _import(db: Database, market: Market, feed: Feed, file: File, clock: Clock) 
     earlier, brought = set(feed.memo.get("names", ())), set[int]()
 
     def with_each_batch(session: Session, market: Market, reviews: Sequence[NewReview]) -> None:
+        if session.get_one(Feed, feed.id).restarts != feed.restarts:
+            raise Conflict("The feed was undone or changed during the import.")
         names, last_days = Names(session, market), dict[Brand, date]()
         for review in sorted(reviews, key=lambda each: market.calendar.moment(each.posted_at)):
             if name := names.find(review.brand):

@@ -13,11 +13,11 @@ from service.intake.feeds.fetching import FeedError, Fetcher, Throttled
 from service.intake.feeds.polls import DELETIONS, Poll, after_a_call, note_failure
 from service.intake.feeds.service import Call, Reviews
 from service.intake.feeds.services import SERVICES
+from service.intake.feeds.storing import store_reviews
 from service.records.brands import Brand
 from service.records.deleting import delete_listed
 from service.records.feeds import Feed, Gap
 from service.records.history import note_history
-from service.records.ingest import ingest
 from service.records.markets import Market
 
 _FAILURES_AT_ONE_PAGE = 5  # or a page that never loads would keep all newer reviews out
@@ -80,8 +80,7 @@ def _read_reviews(call: Call, cursor: Cursor, market: Market, writing: Writing, 
 def _store(
     session: Session, market: Market, feed: Feed, poll: Poll, page: Reviews, now: datetime, *, is_history: bool
 ) -> None:
-    name = session.get_one(Brand, feed.name_id)
-    receipt = ingest(session, market, [each | {"brand": name.name} for each in page.fields], now, skip_deleted=True)
+    name, receipt = session.get_one(Brand, feed.name_id), store_reviews(session, market, feed, page.fields, now)
     reasons = [*(each.reason for each in receipt.rejected), *["It is not laid out as expected."] * page.unreadable]
     poll.count(receipt.created, receipt.updated, receipt.unchanged, len(reasons), min(reasons, default=None))
     if is_history:

@@ -56,6 +56,7 @@ class FeedChange(FeedSettings):
     """Only the fields that are sent change."""
 
     url: Title = Field(default="unchanged", repr=False, description="Of a file. At another host, it loses its key.")
+    brand: Name | None = Field(default=None, description="Its reviews move there. Null is a file's own column.")
 
 
 class PollOut(BaseModel):

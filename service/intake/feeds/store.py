@@ -69,7 +69,7 @@ def create_feed(session: Session, market: Market, new: NewFeed, now: datetime) -
     return feed
 
 
-def change_feed(session: Session, market: Market, feed: Feed, change: FeedChange, now: datetime) -> None:
+def change_settings(session: Session, market: Market, feed: Feed, change: FeedChange, now: datetime) -> None:
     given = change.model_fields_set
     if "url" in given:
         target = read_link(change.url, feed.kind).id

@@ -12,7 +12,6 @@ from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from service.base import limits
-from service.base.bulk import insert_rows
 from service.base.database import Database
 from service.base.errors import Conflict, Invalid, NotFound, Refusal
 from service.intake.imports import attributes
@@ -24,8 +23,16 @@ from service.intake.imports.schemas import ImportReport, describe_counts
 from service.records.brands import Names
 from service.records.deleting import were_deleted
 from service.records.feeds import Feed
-from service.records.imports import AS_A_TWIN, Import, ImportRow, ImportState, as_version
-from service.records.ingest import Change, add_names, as_row, plan_changes, plan_for_twins, store_changes
+from service.records.imports import AS_A_TWIN, Import, ImportState
+from service.records.ingest import (
+    Change,
+    add_names,
+    as_row,
+    plan_changes,
+    plan_for_twins,
+    record_changes,
+    store_changes,
+)
 from service.records.markets import Market
 from service.records.slices import slices_with_reviews
 from service.records.validation import NewReview
@@ -166,14 +173,8 @@ def _store_batch(session: Session, market: Market, record: Import, batch: Batch,
     if len(slices) > limits.SLICES:
         raise Invalid(f"The market would have over {limits.SLICES:,} slices, which is the limit.")
     ids = store_changes(writer, market, [*changes.values(), *of_twins])
-    own = {"import_id": record.id, "table_digest": batch.source.table.digest}
-    history = [
-        own
-        | {"number": number, "review_id": ids[change.subject], "created": change.before is None}
-        | {"before": as_version(change.before, market) if change.before and change.outcome == "updated" else None}
-        for number, change in [*changes.items(), *((AS_A_TWIN, change) for change in of_twins)]
-    ]
-    insert_rows(session.connection(), ImportRow.__table__, history)
+    place = {"import_id": record.id, "table_digest": batch.source.table.digest}
+    record_changes(session, market, place, [*changes.items(), *((AS_A_TWIN, change) for change in of_twins)], ids)
     writer.finish()
     counts = Counter[str](change.outcome for change in changes.values())
     counts["deleted"] = rows - len(changes)
