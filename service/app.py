@@ -27,8 +27,8 @@ from service.api import (
     webhooks,
 )
 from service.api.docs.routes import serve_docs
+from service.api.errors import MEDIA_TYPE, ErrorBody, answer_errors_as_json
 from service.api.guard import RequestGuard
-from service.api.problems import MEDIA_TYPE, Problem, answer_errors_as_problems
 from service.api.redirects import RelativeRedirects
 from service.base.addresses import AddressGuard
 from service.base.database import Database
@@ -54,13 +54,13 @@ def create_app(
     app.state.fetcher = Fetcher(guard, feed_mirror)
     app.add_middleware(RelativeRedirects)
     app.add_middleware(RequestGuard)
-    answer_errors_as_problems(app)
+    answer_errors_as_json(app)
     serve_docs(app)
     serve_dashboard(app)
 
     app.include_router(operations.router)
 
-    refusal = {"description": "Refused", "content": {MEDIA_TYPE: {"schema": Problem.model_json_schema()}}}
+    refusal = {"description": "Refused", "content": {MEDIA_TYPE: {"schema": ErrorBody.model_json_schema()}}}
     v1 = APIRouter(prefix="/v1", responses={"4XX": refusal})
     main = markets, brands, reviews, imports, slices, scores, topics, drivers, alerts, brief, webhooks, exports
     for noun in (*main, feeds, attributes, tags, outcomes, neighbours):

@@ -7,7 +7,7 @@ from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from service.api.problems import problem
+from service.api.errors import error_response
 from service.base import limits
 
 _LINGER_SECONDS = 5
@@ -23,7 +23,7 @@ class RequestGuard:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
         elif "\0" in scope["path"] or b"%00" in scope["query_string"]:
-            await problem(400, "The URL holds a NUL character.")(scope, receive, send)
+            await error_response(400, "The URL holds a NUL character.")(scope, receive, send)
         else:
             body = _Body(scope, receive, send)
             await self._app(scope, body.receive, body.send)

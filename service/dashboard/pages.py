@@ -73,16 +73,16 @@ async def _answer(handle: _Handler, request: Request) -> Response:
 def answer_other_errors_as_pages(app: FastAPI) -> None:
     """An unknown path or a fault never reaches a page's route. Call this after the API has set its handlers."""
 
-    def as_a_page(as_a_problem: Callable[..., Any]) -> Callable[[Request, Exception], Response]:
+    def as_a_page(as_json: Callable[..., Any]) -> Callable[[Request, Exception], Response]:
         def answer(request: Request, error: Exception) -> Response:
-            problem: Response = as_a_problem(request, error)
+            response: Response = as_json(request, error)
             if _is_from_a_program(request):
-                return problem
-            status = problem.status_code
+                return response
+            status = response.status_code
             detail = (
                 "There is no page at this address."
                 if status in (404, 405)
-                else json.loads(bytes(problem.body))["detail"]
+                else json.loads(bytes(response.body))["detail"]
             )
             page = error_page(request, status, detail)
             page.headers.update(_HEADERS)
