@@ -106,7 +106,7 @@ class Product:
     def __init__(self, db):
         self.db, self.now = db, NOW
         self.internet = Internet()
-        self.worker = Worker(db, self.internet.courier, "cpu", fetcher=self.internet.fetcher)
+        self.worker = Worker(db, self.internet.http_sender, "cpu", fetcher=self.internet.fetcher)
         app = copy(unbound_app())
         app.state = State({"database": db, "admin_key": KEY, "guard": self.internet.guard, "clock": lambda: self.now})
         app.state.fetcher = self.internet.fetcher

@@ -6,7 +6,7 @@ import httpx2
 
 from service.base.addresses import AddressGuard
 from service.intake.feeds.fetching import Fetcher
-from worker.courier import Courier
+from worker.http_sender import HttpSender
 
 PUBLIC = "93.184.216.34"
 URL = "https://hooks.example/services/s3cret"
@@ -18,8 +18,8 @@ class Internet:
         self.requests = []
         self.answer = lambda request: reply(200)
         self.guard = AddressGuard(resolve=self.resolve)
-        self.courier = Courier(self.guard, lambda: httpx2.MockTransport(self._handle))
-        self.fetcher = Fetcher(self.guard, "https://other.example", self.courier.transport)
+        self.http_sender = HttpSender(self.guard, lambda: httpx2.MockTransport(self._handle))
+        self.fetcher = Fetcher(self.guard, "https://other.example", self.http_sender.transport)
 
     def resolve(self, host):
         # With this flag the system reads every spelling of a number, and asks no server.

@@ -21,7 +21,7 @@ from service.base.settings import Device, Settings
 from service.base.work import Work, due, lock_work
 from service.intake.feeds.fetching import Fetcher
 from service.records.markets import Market
-from worker.courier import Courier
+from worker.http_sender import HttpSender
 from worker.mailer import Mailer
 
 Queue = Literal["light", "fit", "analysis"]
@@ -73,7 +73,7 @@ class Worker:
     """What a process runs its jobs with."""
 
     db: Database
-    courier: Courier
+    http_sender: HttpSender
     device: Device = "auto"
     gpu: int = 0
     models: Path | None = None  # the pretrained ones' folder, unless they are turned off
@@ -88,7 +88,7 @@ class Worker:
     def of(cls, db: Database, settings: Settings) -> Self:
         return cls(
             db,
-            Courier(AddressGuard(settings.webhook_allow)),
+            HttpSender(AddressGuard(settings.webhook_allow)),
             settings.device,
             models=settings.models if settings.pretrained else None,
             mailer=Mailer.of(settings),

@@ -17,7 +17,7 @@ import anyio
 from service.base.mail import Relay, is_address, parse_relay, recipients_of
 from service.base.settings import Settings
 from service.outbound.webhooks.answers import MAIL_TAKEN_FOR_SOME, sign_in_refusal
-from worker.courier import SECONDS_ALLOWED, TOO_LATE, Parcel, Reply, printable
+from worker.http_sender import SECONDS_ALLOWED, TOO_LATE, Outgoing, Reply, printable
 
 _SECONDS_TO_PART = 1
 
@@ -35,12 +35,12 @@ class Mailer:
         relay = parse_relay(settings.smtp_url)
         return cls(relay, settings.smtp_from or (relay.user if is_address(relay.user) else cls.sender))
 
-    def send(self, parcel: Parcel) -> Reply:
+    def send(self, outgoing: Outgoing) -> Reply:
         if self.relay is None:
             return Reply(None, "BRANDTIDE_SMTP_URL is not set for the worker that sends.")
         deadline = time.monotonic() + SECONDS_ALLOWED
         try:
-            reply = anyio.run(self._send, self.relay, parcel, deadline)
+            reply = anyio.run(self._send, self.relay, outgoing, deadline)
         except smtplib.SMTPAuthenticationError as refusal:
             return Reply(refusal.smtp_code, sign_in_refusal(refusal.smtp_code, _reply_in(refusal).detail or ""))
         except OSError as error:  # smtplib's and ssl's too
@@ -49,19 +49,19 @@ class Mailer:
             reply = _reply_in(error)
         return reply._replace(detail=reply.detail and printable(_without_password(reply.detail, self.relay)))
 
-    async def _send(self, relay: Relay, parcel: Parcel, deadline: float) -> Reply:
+    async def _send(self, relay: Relay, outgoing: Outgoing, deadline: float) -> Reply:
         with anyio.fail_after(SECONDS_ALLOWED + _SECONDS_TO_PART):  # no timeout bounds the look-up of a name
-            return await anyio.to_thread.run_sync(self._converse, relay, parcel, deadline, abandon_on_cancel=True)
+            return await anyio.to_thread.run_sync(self._converse, relay, outgoing, deadline, abandon_on_cancel=True)
 
-    def _converse(self, relay: Relay, parcel: Parcel, deadline: float) -> Reply:
-        message_id = f"<{parcel.headers['webhook-id']}@{self.sender.partition('@')[2]}>"
+    def _converse(self, relay: Relay, outgoing: Outgoing, deadline: float) -> Reply:
+        message_id = f"<{outgoing.headers['webhook-id']}@{self.sender.partition('@')[2]}>"
         head = f"From: brandtide <{self.sender}>\r\nMessage-ID: {message_id}\r\n"
         with ExitStack() as cleanup:
             smtp = cleanup.enter_context(closing(_Connection(relay, self.tls(), deadline, cleanup)))
             smtp.secure()
             if relay.user:
                 smtp.login(relay.user, relay.password)
-            reply = _hand_over(smtp, self.sender, recipients_of(parcel.url), head.encode() + parcel.body)
+            reply = _hand_over(smtp, self.sender, recipients_of(outgoing.url), head.encode() + outgoing.body)
             with suppress(OSError):  # the outcome stands, however the server parts
                 smtp.quit()
             return reply

@@ -60,7 +60,7 @@ def page(browser, served):
 
 @pytest.fixture
 def deliver(served):
-    """Playwright's event loop has this thread, and the courier needs one of its own."""
+    """Playwright's event loop has this thread, and the HTTP sender needs one of its own."""
     with ThreadPoolExecutor() as threads:
         yield lambda: threads.submit(served.deliver).result()
 

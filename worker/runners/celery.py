@@ -13,7 +13,7 @@ from celery.exceptions import WorkerShutdown
 from service.base.database import connect
 from service.base.settings import Device, Settings
 from worker.cores import usable_cores
-from worker.courier import SECONDS_ALLOWED
+from worker.http_sender import SECONDS_ALLOWED
 from worker.jobs import Queue, Worker
 from worker.runners.broker import Broker
 from worker.runners.pool import Pool

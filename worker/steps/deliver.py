@@ -15,7 +15,7 @@ from service.outbound.webhooks.retries import retry_at, throttled_until
 from service.outbound.webhooks.schemas import Attempt
 from service.outbound.webhooks.signing import signed_headers
 from service.outbound.webhooks.tables import Delivery, Webhook
-from worker.courier import SECONDS_ALLOWED, Parcel, Reply
+from worker.http_sender import SECONDS_ALLOWED, Outgoing, Reply
 from worker.jobs import Job, Step
 
 LEASE = timedelta(seconds=SECONDS_ALLOWED + 10)
@@ -40,14 +40,14 @@ def _run(job: Job) -> None:
     if body is None:
         _put_off(job, delivery.id, has_failed=not is_held)
         return
-    parcel = Parcel(webhook.url, signed_headers(webhook, delivery.message_id, body, job.now), body)
-    reply = (job.worker.mailer if webhook.format == "email" else job.worker.courier).send(parcel)
+    outgoing = Outgoing(webhook.url, signed_headers(webhook, delivery.message_id, body, job.now), body)
+    reply = (job.worker.mailer if webhook.format == "email" else job.worker.http_sender).send(outgoing)
     failure = failure_of(webhook.format, reply.status_code, reply.detail or "")
     now = job.clock()
     with job.db.write() as session:
         if webhook := session.get(Webhook, webhook.id, with_for_update=True):
             was_last_try = _record(session, delivery.id, reply, failure, now)
-            if webhook.url == parcel.url and not webhook.disabled_because:  # else the user has overtaken this answer
+            if webhook.url == outgoing.url and not webhook.disabled_because:  # else the user has overtaken this answer
                 if failure:
                     note_failure(session, webhook, failure, now, was_last_try=was_last_try)
                     throttle = throttled_until(webhook.failures, now) if failure.action == "slow_down" else None

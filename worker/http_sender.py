@@ -15,7 +15,7 @@ SECONDS_ALLOWED = 15
 _REPLY_BYTES = 300
 
 
-class Parcel(NamedTuple):
+class Outgoing(NamedTuple):
     url: str
     headers: dict[str, str]
     body: bytes
@@ -31,13 +31,13 @@ TOO_LATE = Reply(None, "No answer came in time.")
 
 
 @dataclass(frozen=True)
-class Courier:
+class HttpSender:
     guard: AddressGuard
     transport: Transport = httpx2.AsyncHTTPTransport
 
-    def send(self, parcel: Parcel) -> Reply:
+    def send(self, outgoing: Outgoing) -> Reply:
         try:
-            return anyio.run(self._send, parcel)
+            return anyio.run(self._send, outgoing)
         except (TimeoutError, httpx2.TimeoutException):
             return TOO_LATE
         except (Invalid, Unresolved) as refusal:
@@ -45,10 +45,10 @@ class Courier:
         except (httpx2.HTTPError, OSError) as error:
             return Reply(None, printable(f"{type(error).__name__}: {error}"))
 
-    async def _send(self, parcel: Parcel) -> Reply:
-        url, headers = parse_url(parcel.url), {"Content-Type": "application/json"} | parcel.headers
+    async def _send(self, outgoing: Outgoing) -> Reply:
+        url, headers = parse_url(outgoing.url), {"Content-Type": "application/json"} | outgoing.headers
         with anyio.fail_after(SECONDS_ALLOWED):  # for the whole exchange, which a slow drip cannot stretch
-            async with dial(self.guard, self.transport, "POST", url, headers, parcel.body) as response:
+            async with dial(self.guard, self.transport, "POST", url, headers, outgoing.body) as response:
                 return Reply(response.status_code, await _beginning(response), response.headers.get("Retry-After"))
 
 

@@ -10,8 +10,8 @@ import trustme
 
 from service.base.addresses import AddressGuard
 from tests.receiver import accept, receiver
-from worker import courier
-from worker.courier import Courier, Parcel
+from worker import http_sender
+from worker.http_sender import HttpSender, Outgoing
 
 GUARD = AddressGuard([ip_network("127.0.0.1/32")], resolve=lambda _: ["127.0.0.1"])
 
@@ -20,10 +20,10 @@ def test_a_certificate_is_checked_against_the_name_though_an_address_is_dialled(
     authority, server, client = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), ssl.create_default_context()
     authority.issue_cert("hooks.example").configure_cert(server)
     authority.configure_trust(client)
-    trusting = Courier(GUARD, lambda: httpx2.AsyncHTTPTransport(verify=client))
+    trusting = HttpSender(GUARD, lambda: httpx2.AsyncHTTPTransport(verify=client))
     with receiver(accept, server) as (port, calls):
-        tries = (trusting, "hooks.example"), (trusting, "other.example"), (Courier(GUARD), "hooks.example")
-        replies = [sender.send(Parcel(f"https://{name}:{port}/hook?a=1", {}, b"{}")) for sender, name in tries]
+        tries = (trusting, "hooks.example"), (trusting, "other.example"), (HttpSender(GUARD), "hooks.example")
+        replies = [sender.send(Outgoing(f"https://{name}:{port}/hook?a=1", {}, b"{}")) for sender, name in tries]
     assert [reply.status_code for reply in replies] == [204, None, None]
     assert all("CERTIFICATE_VERIFY_FAILED" in reply.detail for reply in replies[1:])
     assert [(path, headers["Host"]) for path, headers, _ in calls] == [("/hook?a=1", f"hooks.example:{port}")]
@@ -51,8 +51,8 @@ def endless(opening, piece, pause):
     ],
     ids=["drip", "endless header", "endless success", "endless refusal", "garbage", "hang-up"],
 )
-def test_no_receiver_can_keep_the_courier(monkeypatch, respond, status_code, detail):
-    monkeypatch.setattr(courier, "SECONDS_ALLOWED", 2)
+def test_no_receiver_can_keep_the_sender(monkeypatch, respond, status_code, detail):
+    monkeypatch.setattr(http_sender, "SECONDS_ALLOWED", 2)
     with receiver(respond) as (port, _):
-        reply = Courier(GUARD).send(Parcel(f"http://hooks.example:{port}/", {}, b"{}"))
+        reply = HttpSender(GUARD).send(Outgoing(f"http://hooks.example:{port}/", {}, b"{}"))
     assert (reply.status_code, (reply.detail or "").partition(":")[0]) == (status_code, detail)
