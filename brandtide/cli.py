@@ -8,7 +8,7 @@ from importlib import import_module
 from io import TextIOWrapper
 
 from brandtide.parser import build_parser
-from service.base.collector import collect_seldom
+from service.base.garbage_collection import collect_seldom
 
 _INTERRUPTED = 130
 

@@ -16,7 +16,7 @@ import anyio
 
 from service.base.mail import Relay, is_address, parse_relay, recipients_of
 from service.base.settings import Settings
-from service.outbound.webhooks.answers import MAIL_TAKEN_FOR_SOME, sign_in_refusal
+from service.outbound.webhooks.responses import MAIL_TAKEN_FOR_SOME, sign_in_refusal
 from worker.http_sender import SECONDS_ALLOWED, TOO_LATE, Outgoing, Reply, printable
 
 _SECONDS_TO_PART = 1

@@ -5,7 +5,7 @@ from brandtide.ranking_view import tell_state
 from brandtide.runtime import from_options, now, open_database
 from service.base.settings import Settings
 from service.outbound.exports.schemas import ExportFilter, Format
-from service.outbound.exports.store import export
+from service.outbound.exports.writing import export
 from service.records.markets import get_market
 
 

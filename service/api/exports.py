@@ -4,7 +4,7 @@ from fastapi import APIRouter, Query
 from fastapi.responses import StreamingResponse
 
 from service.api.dependencies import READ, Db, Now
-from service.outbound.exports import store
+from service.outbound.exports import writing
 from service.outbound.exports.schemas import ExportFilter, Format, Subject
 
 router = APIRouter(prefix="/markets/{market}/exports", tags=["exports"])
@@ -18,4 +18,6 @@ def export(
 ) -> StreamingResponse:
     """Download a whole list. In CSV, text that a spreadsheet would run as a formula has an apostrophe before it."""
     headers = {"Content-Disposition": f'attachment; filename="{subject}.{format}"', "X-Content-Type-Options": "nosniff"}
-    return StreamingResponse(store.export(db, market, subject, format, wanted, now), 200, headers, _MEDIA_TYPES[format])
+    return StreamingResponse(
+        writing.export(db, market, subject, format, wanted, now), 200, headers, _MEDIA_TYPES[format]
+    )

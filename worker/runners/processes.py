@@ -11,8 +11,8 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from multiprocessing.process import BaseProcess
 
-from service.base.collector import collect_seldom
 from service.base.database import Database
+from service.base.garbage_collection import collect_seldom
 from service.base.heartbeats import BEAT_SECONDS, Role, beat
 from service.base.logs import configure_logging
 

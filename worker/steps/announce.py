@@ -8,8 +8,8 @@ from sqlalchemy.orm import Session
 
 from service.base.work import Work, work_of
 from service.outbound.webhooks.events import event_of
-from service.outbound.webhooks.loading import PAUSE_IN_LOADING
 from service.outbound.webhooks.outbox import queue_for_all
+from service.outbound.webhooks.readiness import PAUSE_IN_LOADING
 from service.records.brands import brand_key, brands_by_key
 from service.records.calendar import Calendar
 from service.records.feeds import Feed, feeds_bringing

@@ -6,11 +6,11 @@ from datetime import datetime, timedelta
 from sqlalchemy.orm import Session
 
 from service.base.dialling import paused_until
-from service.outbound.webhooks.answers import Failure, failure_of
 from service.outbound.webhooks.bodies import write_body
 from service.outbound.webhooks.health import forget_failures, note_failure
-from service.outbound.webhooks.loading import holds_digest
 from service.outbound.webhooks.outbox import next_delivery
+from service.outbound.webhooks.readiness import holds_digest
+from service.outbound.webhooks.responses import Failure, failure_of
 from service.outbound.webhooks.retries import retry_at, throttled_until
 from service.outbound.webhooks.schemas import Attempt
 from service.outbound.webhooks.signing import signed_headers

@@ -6,8 +6,8 @@ from datetime import datetime, timedelta
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from service.outbound.webhooks.answers import Failure
 from service.outbound.webhooks.outbox import disable
+from service.outbound.webhooks.responses import Failure
 from service.outbound.webhooks.schemas import FailingWebhook
 from service.outbound.webhooks.tables import Webhook
 from service.records.markets import Market
