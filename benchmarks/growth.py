@@ -15,7 +15,7 @@ from benchmarks.timing import timed
 from brandtide.catching_up import catch_up
 from brandtide.runtime import now, open_database
 from brandtide.terminal import show_table
-from service.admin.topics import NewTopic, define_topic
+from service.admin.topic_editing import NewTopic, define_topic
 from service.base.settings import Settings
 from service.records.markets import lock_market
 

@@ -7,8 +7,8 @@ from brandtide.ranking_view import tell_state
 from brandtide.runtime import from_options, now, open_database, topic_id
 from brandtide.terminal import show, show_json, show_table
 from brandtide.views import words_of
-from service.admin import topics as editing
-from service.admin.topics import NewCorrection, NewTopic, PhrasesToTry, TopicChange, TopicSettings
+from service.admin import topic_editing as editing
+from service.admin.topic_editing import NewCorrection, NewTopic, PhrasesToTry, TopicChange, TopicSettings
 from service.base.errors import Invalid
 from service.base.paging import Page
 from service.base.settings import Settings

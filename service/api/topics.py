@@ -5,8 +5,8 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Query
 from sqlalchemy.orm import Session
 
-from service.admin import topics as editing
-from service.admin.topics import Merge, NewCorrection, NewTopic, PhrasesToTry, TopicChange, TopicSettings
+from service.admin import topic_editing as editing
+from service.admin.topic_editing import Merge, NewCorrection, NewTopic, PhrasesToTry, TopicChange, TopicSettings
 from service.api.dependencies import ADMIN, READ, Db, Now, Paged
 from service.base.database import Database
 from service.base.paging import Page, cut_page

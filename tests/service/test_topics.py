@@ -5,7 +5,7 @@ import random
 import pytest
 from sqlalchemy import select, true
 
-from service.admin.topics import _label_again as label_all_again
+from service.admin.topic_editing import _label_again as label_all_again
 from service.readings.fits import ReviewPassages
 from service.records.markets import get_market
 from service.results import priorities

@@ -3,7 +3,7 @@ from typing import Annotated
 from fastapi import Form, Query, Response
 from pydantic import ConfigDict
 
-from service.admin.topics import NewCorrection, correct
+from service.admin.topic_editing import NewCorrection, correct
 from service.base.paging import Paging
 from service.dashboard.market_view import market_url, viewing
 from service.dashboard.pages import page_router, see_other

@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 from fastapi import Form, Response
 from pydantic import BaseModel
 
-from service.admin import topics as editing
-from service.admin.topics import NewTopic, PhrasesToTry, TopicChange
+from service.admin import topic_editing as editing
+from service.admin.topic_editing import NewTopic, PhrasesToTry, TopicChange
 from service.base.errors import Invalid
 from service.dashboard.market_view import market_url, viewing
 from service.dashboard.pages import page_router, see_other

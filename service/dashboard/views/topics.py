@@ -5,7 +5,7 @@ from fastapi.responses import JSONResponse
 
 from model.levels import POLARITIES
 from model.topics.keywords import words_at
-from service.admin.topics import TopicChange, change_topic, list_settings
+from service.admin.topic_editing import TopicChange, change_topic, list_settings
 from service.base.errors import NotFound
 from service.base.words import counted, percent, slice_name
 from service.dashboard.charts import Chart

@@ -16,9 +16,9 @@ from service.records.slices import Stale
 from service.results.alerts.causes import Causes, rivals_have_it
 from service.results.alerts.changes import WITHDRAWN, AlertChanges, differences, match_alerts, new_id
 from service.results.alerts.detection import Finding
-from service.results.alerts.rises import TopicWatch
 from service.results.alerts.surges import surges_of
 from service.results.alerts.tables import Alert
+from service.results.alerts.topic_alerts import TopicWatch
 
 
 class Watched(NamedTuple):

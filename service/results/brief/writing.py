@@ -13,8 +13,8 @@ from service.records.markets import Market
 from service.results.brief.news import news_lines, outage
 from service.results.brief.schemas import BriefChoice, BriefOut, Line, Part, Section
 from service.results.brief.standing import headline, standing_lines, why_lines
+from service.results.brief.strengths_and_weaknesses import priority_lines, rival_lines
 from service.results.brief.subject import Subject
-from service.results.brief.topics import priority_lines, rival_lines
 from service.results.coverage import Coverage, coverage
 from service.results.heat_map import recent_slices, rival_ids
 from service.results.scores.listing import brands_by_reviews
