@@ -65,7 +65,7 @@ def describe_brands(session: Session, market: Market, brands: Sequence[Brand]) -
 
 def rename_brand(session: Session, market: Market, brand: Brand, name: str, now: datetime) -> Brand:
     if not brand_key(name):
-        raise Invalid("name: is blank")
+        raise Invalid("is blank", field="name")
     names, old = Names(session, market), brand.name
     other = names.find(name)
     if other and other.main_id != brand.id and (other.key == brand_key(name) or loose_key(name) != loose_key(old)):

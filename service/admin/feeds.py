@@ -60,7 +60,7 @@ def remove_feed(session: Session, market: Market, feed: Feed, now: datetime) -> 
 def _change_brand(session: Session, market: Market, feed: Feed, brand: str | None, now: datetime) -> None:
     """Its reviews are stored under the new brand and undone under the old, since not all can be fetched again."""
     if (brand or feed.kind != FILE) and not plain_key(brand or ""):
-        raise Invalid("brand: is needed")
+        raise Invalid("is needed", field="brand")
     names, old_id = Names(session, market), feed.name_id
     old, new = names.by_id.get(old_id or 0), (names.find(brand) or names.add(brand)) if brand else None
     if (old and old.main_id) == (new and new.main_id):

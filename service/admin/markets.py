@@ -24,13 +24,13 @@ _time_zones = cache(available_timezones)
 
 def _known_zone(name: str) -> str:
     if name not in _time_zones():
-        raise ValueError("must be an IANA time zone, such as UTC or Asia/Jakarta")
+        raise ValueError("must be a time zone, such as UTC or Asia/Jakarta")
     return name
 
 
 def _known_language(code: str) -> str:
     if code not in LANGUAGES:
-        raise ValueError("must be the ISO 639-1 code of a language that can be detected, such as en or ko")
+        raise ValueError("must be a language that can be detected, such as en or ko")
     return code
 
 

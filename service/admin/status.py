@@ -90,8 +90,8 @@ def _outcome(session: Session, market: Market, works: Sequence[Work]) -> tuple[S
         )
     elif fit and fit.provisional and not fit.sampling:
         notes.append(
-            f"Scores from text are provisional until closed slices hold {market.warm_up:,} rated texts "
-            f"(warm_up). They rest on {fit.warm_up_reviews:,}."
+            f"Scores from text are provisional until past {market.slice}s hold {market.warm_up:,} rated texts. "
+            f"They rest on {fit.warm_up_reviews:,}."
         )
     if fit is None or live_fit(session, market, "topics") is None:
         return "waiting_for_data", " ".join(notes) or shortfall(0, 0, 0)

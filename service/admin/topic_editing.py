@@ -105,7 +105,7 @@ def change_topic(session: Session, market: Market, topic_id: int, change: TopicC
     topic = pick_topic(topics := current_topics(session, market), topic_id)
     if "name" in change.model_fields_set:
         if change.name is None and topic.origin == "defined":
-            raise Invalid("name: a defined topic needs one")
+            raise Invalid("is needed for a defined topic", field="name")
         name = (change.name or "").casefold()
         if any(name == other.given_name.casefold() for other in topics if other is not topic and other.given_name):
             raise Conflict(f"Another topic is named {change.name!r}. If they are one, merge them.")
@@ -113,7 +113,7 @@ def change_topic(session: Session, market: Market, topic_id: int, change: TopicC
         make_names_unique(session, market)
     if change.phrases is not None:
         if topic.origin == "found":
-            raise Invalid("phrases: only a defined topic has them. Define one, and merge this one into it")
+            raise Invalid("are only for a defined topic. Define one, and merge this one into it", field="phrases")
         check_phrases(market, change.phrases)
         topic.phrases, topic.wordings = list(dict.fromkeys(change.phrases)), None
         topic.taught = {cue: is_cue for cue, is_cue in topic.taught.items() if cue not in topic.phrases}
@@ -138,7 +138,7 @@ def delete_topic(session: Session, market: Market, topic_id: int, now: datetime)
 def merge_topics(session: Session, market: Market, topic_id: int, into: int, now: datetime) -> Topic:
     topic, target = (get_topic(session, market, each) for each in (topic_id, into))
     if topic is target:
-        raise Invalid("into: must be another topic")
+        raise Invalid("must be another topic", field="into")
     for other in current_topics(session, market):
         if topic.id in (other.id, other.merged_into):
             other.merged_into = target.id
@@ -177,9 +177,9 @@ def check_phrases(market: Market, phrases: list[str]) -> None:
     rules = market.language_rules[0]
     for phrase in phrases:
         if "," in phrase:
-            raise Invalid(f"phrases: {phrase!r} holds a comma. Give each phrase by itself")
+            raise Invalid(f"must hold no comma, as {phrase!r} does. Give each phrase by itself", field="phrases")
         if len(words_of(phrase, rules)) > LONGEST_CUE or not any(map(str.isalnum, "".join(spellings(phrase)))):
-            raise Invalid(f"phrases: {phrase!r} must have 1 to {LONGEST_CUE} words")
+            raise Invalid(f"must have 1 to {LONGEST_CUE} words each, unlike {phrase!r}", field="phrases")
 
 
 def _find_review(session: Session, market: Market, new: NewCorrection) -> Review:

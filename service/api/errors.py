@@ -47,7 +47,7 @@ def answer_errors_as_json(app: FastAPI) -> None:
     def invalid(_: Request, error: RequestValidationError) -> Response:
         if isinstance(error.body, bytes):
             return error_response(415, "Send the body as JSON, with `Content-Type: application/json`.")
-        return error_response(422, explain(list(error.errors())))
+        return error_response(422, explain(error.errors()))
 
     @app.exception_handler(OperationalError)
     @app.exception_handler(PoolTimeout)

@@ -22,9 +22,7 @@ def list_scores(
     """List a score for each brand and slice that has reviews, oldest first."""
     with db.read() as session:
         found = get_market(session, market)
-        return listing.list_scores(
-            session, found, brand, found.calendar.period(first, last, ("from", "to")), paging, now
-        )
+        return listing.list_scores(session, found, brand, found.calendar.period(first, last), paging, now)
 
 
 @router.get("/rankings", dependencies=READ)
@@ -37,5 +35,5 @@ def list_rankings(
     ends = (first, last) if slice is None else (slice, slice)
     with db.read() as session:
         found = get_market(session, market)
-        period = None if ends == (None, None) else found.calendar.period(*ends, ("from", "to"))
+        period = None if ends == (None, None) else found.calendar.period(*ends)
         return listing.list_rankings(session, found, period, paging, now)

@@ -48,8 +48,9 @@ class AddressGuard:
         for address in found:
             if not _is_public(address) and not any(address in network for network in self.allowed):
                 raise Invalid(
-                    f"url: leads to {address}, which is not a public address. "
-                    "To allow it, add its network to BRANDTIDE_WEBHOOK_ALLOW."
+                    f"leads to {address}, which is not a public address. "
+                    "To allow it, add its network to BRANDTIDE_WEBHOOK_ALLOW.",
+                    field="url",
                 )
         return list(dict.fromkeys(found))
 
@@ -65,9 +66,9 @@ def parse_url(text: str) -> httpx2.URL:
         or not url.raw_host
         or (url.port is not None and not 0 < url.port < 2**16)
     ):
-        raise Invalid("url: must be an http or https URL, as in https://example.com/path")
+        raise Invalid("must be a web address, as in https://example.com/path", field="url")
     if url.userinfo:
-        raise Invalid("url: must not hold a user name or password")
+        raise Invalid("must not hold a user name or password", field="url")
     return url
 
 

@@ -56,7 +56,7 @@ def is_mailto(url: str) -> bool:
 def recipients_of(url: str) -> list[str]:
     addresses = list(dict.fromkeys(unquote(each).strip() for each in url.partition(":")[2].split(",")))
     if not all(map(is_address, addresses)):
-        raise Invalid("url: must hold only e-mail addresses in ASCII, as in mailto:ann@example.com,bo@example.com")
+        raise Invalid("must hold only ASCII e-mail addresses, as in mailto:ann@example.com,bo@example.com", field="url")
     if len(addresses) > limits.RECIPIENTS:
-        raise Invalid(f"url: has more than the limit of {limits.RECIPIENTS} addresses")
+        raise Invalid(f"has more than the limit of {limits.RECIPIENTS} addresses", field="url")
     return addresses

@@ -76,5 +76,5 @@ def _decode(cursor: str, kinds: Sequence[type]) -> Sequence[Any]:
     try:
         key: Sequence[Any] = TypeAdapter(shape).validate_json(base64.urlsafe_b64decode(cursor + "=="))
     except ValueError:
-        raise Invalid("cursor: must be the `next` of an earlier page of this list") from None
+        raise Invalid("must be the `next` of an earlier page of this list", field="cursor") from None
     return key

@@ -5,18 +5,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from service.base import limits
+from service.dashboard.errors import label_of
 from service.intake.imports import attributes
 from service.intake.imports.metrics import PREFIX
 
-_LABELS = {
-    "brand": "Brand of every row",
-    "source": "Source",
-    "scale": "Rating scale",
-    "date-order": "Dates",
-    "date-zone": "Time zone",
-    "decimal-mark": "Decimal mark",
-    "encoding": "Encoding",
-}
+_OPTIONS = ("source", "scale", "date-order", "date-zone", "decimal-mark", "encoding")
+_LABELS = {"brand": "Brand of every row"} | {option: label_of(option.replace("-", "_")) for option in _OPTIONS}
 _OPTION = re.compile(rf"--({'|'.join(_LABELS)})(?: (NAME|ZONE|dmy|mdy|point|comma|cp\d+|gb18030|big5|-?\d+-\d+)\b)?")
 _COLUMN_OPTION = re.compile(r"--column (?:'(\w+)=([^']*)'|(\w+)=(\w*))")
 _VALUES = {"NAME": None, "ZONE": None, "dmy": "day first", "mdy": "month first"}

@@ -14,7 +14,8 @@ from sqlalchemy.exc import OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 from starlette.exceptions import HTTPException
 
-from service.base.errors import Refusal, explain
+from service.base.errors import Refusal
+from service.dashboard.errors import reason_of
 from service.dashboard.refusals import error_page, refuse
 from service.dashboard.rendering import url
 from service.dashboard.visits import SignedOut
@@ -63,11 +64,11 @@ async def _answer(handle: _Handler, request: Request) -> Response:
         here = request.scope["raw_path"].decode("latin-1") + f"?{request.url.query}" * bool(request.url.query)
         return see_other(url("/sign-in", next=here if request.method == "GET" and here != "/" else None))
     except Refusal as error:
-        return await refuse(request, error.status, str(error))
+        return await refuse(request, error.status, reason_of(error))
     except HTTPException as error:
         return await refuse(request, error.status_code, error.detail)
     except (RequestValidationError, ValidationError) as error:
-        return await refuse(request, 422, explain(list(error.errors())))
+        return await refuse(request, 422, reason_of(error))
 
 
 def answer_other_errors_as_pages(app: FastAPI) -> None:

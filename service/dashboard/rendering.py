@@ -12,7 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from model.text.languages import name_of
 from service.base import words
 from service.base.mail import recipients_of
-from service.dashboard.plain import field_in_words, plainly
+from service.dashboard.errors import label_of
 from service.results.alerts import summary
 from service.results.drivers.ranking import leading_causes
 
@@ -45,15 +45,14 @@ _templates.filters |= {
     "move": summary.move_of,
     "news": summary.news_of,
     "shares": summary.shares_of,
+    "label": label_of,
     "language": name_of,
     "leading_causes": leading_causes,
     "number": "{:,}".format,
     "ordinal": words.ordinal,
-    "field": field_in_words,
     "figure": words.figure,
     "percent": words.percent,
     "period": words.period,
-    "plainly": plainly,
     "rate": words.rate,
     "recipients": recipients_of,
     "signed": words.signed,
@@ -69,6 +68,4 @@ _templates.tests |= {"web_address": _is_web_address, "starting": str.startswith,
 
 
 def render(template: str, status: int = 200, **context: Any) -> HTMLResponse:
-    if isinstance(context.get("refusal"), str):
-        context["refusal"] = plainly(context["refusal"])
     return HTMLResponse(_templates.get_template(f"{template}.html").render({"view": None} | context), status)

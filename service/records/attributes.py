@@ -65,7 +65,7 @@ def values_by_name(where: Sequence[str]) -> dict[str, list[str]]:
     for pair in where:
         name, _, value = (" ".join(part.split()) for part in pair.partition(":"))
         if not (name and value):
-            raise Invalid(f"where: {pair[:80]!r} is not NAME:VALUE, such as version:5.2")
+            raise Invalid(f"must be NAME:VALUE, such as version:5.2, and not {pair[:80]!r}", field="where")
         values[name].append(value)
     return values
 

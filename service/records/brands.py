@@ -98,7 +98,7 @@ def get_brand(session: Session, market: Market, name: str) -> Brand:
 
 def check_room_for_a_name(names: int) -> None:
     if names >= limits.BRANDS:
-        raise Invalid(f"brand: the market already has {limits.BRANDS:,} brands and aliases, which is the limit")
+        raise Invalid(f"The market already has {limits.BRANDS:,} brands and aliases, which is the limit.")
 
 
 class Names:

@@ -85,15 +85,15 @@ class Calendar:
                 if day or self.label(start) == label:
                     return start
         example = self.label(self.slice_on(date(2026, 4, 3)))
-        raise Invalid(f"{label[:30]!r} is not a slice of this market, which is cut by {self.length}, as in {example}.")
+        raise Invalid(f"{label[:30]!r} is not a {self.length}. Write one like {example}.")
 
-    def period(self, first: str | None, last: str | None, names: tuple[str, str] = ("since", "slice")) -> Period:
-        """Parse the labels of a period's ends, of which either may be left open. `names` are for the refusal."""
+    def period(self, first: str | None, last: str | None) -> Period:
+        """Parse the labels of a period's ends, of which either may be left open."""
         period = Period(
             date.min if first is None else self.parse(first), date.max if last is None else self.parse(last)
         )
         if period.first > period.last:
-            raise Invalid("`{}` is after `{}`.".format(*names))
+            raise Invalid(f"The period ends before it begins: {first} is after {last}.")
         return period
 
     def slice_on(self, day: date) -> date:

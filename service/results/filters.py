@@ -79,7 +79,7 @@ def _alert_conditions(session: Session, market: Market, wanted: ReviewFilter) ->
         try:
             yield ~Review.day.between(date.fromisoformat(first.strip()), date.fromisoformat((last or first).strip()))
         except ValueError:
-            raise Invalid("skip_days: give days or spans, such as 2026-03-02,2026-03-25/2026-03-27") from None
+            raise Invalid("must be days or spans, as in 2026-03-02,2026-03-25/2026-03-27", field="skip_days") from None
 
 
 def _word_conditions(session: Session, market: Market, wanted: ReviewFilter) -> Iterator[ColumnElement[bool]]:
@@ -120,7 +120,7 @@ def _conditions(
     if wanted.topic is not None or wanted.verdict is not None:
         mentions = exists().where(mentioned_in(live_fit(session, market, "topics")))
         if wanted.verdict is not None and wanted.topic == NO_TOPIC:
-            raise Invalid("verdict: it is what a review says of a topic, so it does not go with topic=0")
+            raise Invalid("is about a topic, so it does not go with reviews without one", field="verdict")
         if wanted.verdict is not None:
             mentions = mentions.where(says(1 if wanted.verdict == "praise" else -1))
         if wanted.topic is None:

@@ -107,7 +107,7 @@ def reviews_by_slice(session: Session, market: Market, topic_id: int, brand: str
 
 def chosen_language(market: Market, code: str | None) -> str:
     if code is not None and code not in market.languages:
-        raise Invalid(f"language: this market's texts are in {', '.join(market.languages)}")
+        raise Invalid(f"must be one that this market's texts are in: {', '.join(market.languages)}", field="language")
     return code or market.languages[0]
 
 

@@ -169,7 +169,7 @@ def test_no_zone_is_taken_in_silence(run):
     assert "--date-zone" in notes(times(run, ["2026-04-03 14:30"], header="Date (IST)"))
     mixed = ["2026-04-03 14:30 IST", "2026-04-03 14:30 CST"]
     assert "CST is no name of Asia/Kolkata" in times(run, mixed, "--date-zone", "Asia/Kolkata").err
-    assert "IANA" in times(run, mixed, "--date-zone", "../IST").err
+    assert "must be a time zone" in times(run, mixed, "--date-zone", "../IST").err
 
 
 def test_a_metrics_header_may_be_in_capitals(run):

@@ -6,7 +6,6 @@ from dataclasses import replace
 import pytest
 from playwright.sync_api import expect
 
-from service.dashboard.plain import plainly
 from tests.dashboard.test_access import browser as client_of
 from tests.harness import KEY, review, simulated
 from tests.internet import URL, reply
@@ -190,16 +189,3 @@ def test_a_form_without_its_token_puts_nothing_in_a_page(embedded):
     embedded.market()
     refused = client_of(embedded, KEY).post("/markets/m/webhooks", data={"url": URL})
     assert (refused.status_code, URL in refused.text) == (403, False)
-
-
-@pytest.mark.parametrize(
-    ("said", "shown"),
-    [
-        ("min_rating: Input should be a valid number, unable to parse", "“Rated at least” must be a number."),
-        ("name: is blank; phrases.0: Field required", "“Name” is blank. “Phrases” must be filled in."),
-        ("Drivers need a `brand`.", "Drivers need a “Brand”."),
-        ("my_shop.csv: it is empty", "my_shop.csv: it is empty"),
-    ],
-)
-def test_messages_lose_the_names_of_the_apis_fields(said, shown):
-    assert plainly(said) == shown

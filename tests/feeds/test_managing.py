@@ -45,7 +45,7 @@ def test_a_link_or_an_id_is_enough(link, kind, read):
 @pytest.mark.parametrize(
     ("new", "reason"),
     [
-        ({"url": "42"}, "which `kind`"),
+        ({"url": "42"}, "which kind"),
         ({"url": 42, "kind": "steam"}, "brand: is needed"),
         (APP | {"kind": "steam"}, "a page on Steam"),
         (APP | {"kind": "play"}, "must be one of app_store, steam, trustpilot, url"),

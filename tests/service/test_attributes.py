@@ -72,7 +72,10 @@ def test_a_review_needs_every_name_with_any_of_its_values(product, monkeypatch, 
 @pytest.mark.parametrize("path", ["/reviews", "/heat-map", "/priorities", "/exports/reviews.csv"])
 def test_a_filter_that_is_no_pair_is_refused(embedded, path):
     reply = embedded.market().load([review()]).call("GET", path, brand="Acme", where="5.2")
-    assert (reply.status_code, reply.json()["detail"]) == (422, "where: '5.2' is not NAME:VALUE, such as version:5.2")
+    assert (reply.status_code, reply.json()["detail"]) == (
+        422,
+        "where: must be NAME:VALUE, such as version:5.2, and not '5.2'",
+    )
 
 
 def test_an_export_that_cannot_be_narrowed_says_so(embedded):

@@ -113,7 +113,7 @@ def test_a_first_slice_or_a_gap_has_nothing_to_compare(product):
         ("/drivers", {}, "brand"),
         ("/drivers", {"brand": "Acme", "since": "2026-07"}, "after"),
         ("/terms", {"brand": "Acme", "baseline_to": "2026-06"}, "baseline"),
-        ("/reviews", {"since": "2026-05", "slice": "2026-04"}, "`since` is after"),
+        ("/reviews", {"since": "2026-05", "slice": "2026-04"}, "2026-05 is after 2026-04"),
     ],
 )
 def test_a_comparison_that_makes_no_sense_is_refused(embedded, tail, query, naming):

@@ -19,8 +19,9 @@ from service.admin.brands import (
     rename_brand,
 )
 from service.admin.deletion import count_brand, erase_brand
-from service.base.errors import Invalid, NotFound, Refusal, reason_of
+from service.base.errors import Invalid, NotFound, Refusal
 from service.base.paging import EVERYTHING
+from service.dashboard.errors import reason_of
 from service.dashboard.market_view import market_url, viewing
 from service.dashboard.pages import page_router, see_other
 from service.dashboard.visits import Admin, Visit

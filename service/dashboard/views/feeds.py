@@ -7,11 +7,11 @@ from service.admin import feeds as admin
 from service.admin.undoing import count_together
 from service.api.dependencies import Guard
 from service.base import limits
-from service.base.errors import Invalid, Refusal, reason_of
+from service.base.errors import Invalid, Refusal
+from service.dashboard.errors import reason_of
 from service.dashboard.import_form import in_page_words
 from service.dashboard.market_view import market_url, viewing
 from service.dashboard.pages import page_router, see_other
-from service.dashboard.plain import field_in_words
 from service.dashboard.visits import Admin, Reader
 from service.intake.feeds import store
 from service.intake.feeds.links import KINDS, Target, read_link, title_of
@@ -76,7 +76,7 @@ class _Links(_Settings):
 def show_feeds(market: str, visit: Reader) -> Response:
     with viewing(visit, market) as view:
         feeds = describe_feeds(view.session, view.market, view.now, for_admin=visit.may("admin"))
-        words = {"poll_in_words": poll_in_words, "in_page_words": in_page_words, "field_in_words": field_in_words}
+        words = {"poll_in_words": poll_in_words, "in_page_words": in_page_words}
         return view.render("feeds", feeds=feeds, kinds={kind: title_of(kind) for kind in KINDS}, every=_EVERY, **words)
 
 
@@ -98,7 +98,7 @@ def show_links(market: str, form: Annotated[_Links, Form()], visit: Admin) -> Re
         try:
             rows.append((link, brand, read_link(link, form.kind or None)))
         except Refusal as refusal:
-            rows.append((link, brand, str(refusal)))
+            rows.append((link, brand, reason_of(refusal)))
     return visit.render("feed_links", rows=rows, title_of=title_of)
 
 
@@ -113,7 +113,7 @@ def preview_feeds(market: str, form: Annotated[_Links, Form()], visit: Admin) ->
             try:
                 previews.append(preview_feed(visit.db, state.fetcher, found, new, state.clock))
             except Refusal as refusal:
-                previews.append(str(refusal))
+                previews.append(reason_of(refusal))
     except (ValidationError, Refusal) as error:
         previews.append(reason_of(error))
     return visit.render("feed_previews", previews=previews, in_page_words=in_page_words)

@@ -5,8 +5,9 @@ from pydantic import ValidationError
 
 from service.admin.undoing import count_undoing, get_import, undo_import
 from service.api.imports import uploaded_files
-from service.base.errors import Refusal, explain
+from service.base.errors import Refusal
 from service.base.paging import Paging
+from service.dashboard.errors import reason_of
 from service.dashboard.import_form import column_controls, in_page_words, name_choices
 from service.dashboard.market_view import market_url, viewing
 from service.dashboard.pages import page_router, see_other
@@ -56,9 +57,9 @@ def import_files(
             "tables": report.tables,
         }
     except ValidationError as error:
-        outcome["refusal"] = explain(error.errors())
+        outcome["refusal"] = reason_of(error)
     except Refusal as error:
-        outcome |= error.details | {"refusal": in_page_words(str(error))}
+        outcome |= error.details | {"refusal": in_page_words(reason_of(error))}
     controls = column_controls(outcome["headers"], outcome["columns"], asked["column"])
     with viewing(visit, market) as view:
         form = {"asked": asked, "recalled": recalled, "controls": controls, "name_choices": name_choices}

@@ -10,10 +10,11 @@ from pydantic import BaseModel, Field, ValidationError
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
-from service.base.errors import Conflict, Invalid, reason_of
+from service.base.errors import Conflict, Invalid
 from service.base.fields import Name
 from service.base.keys import ApiKey, Scope, create_key, find_key, get_key, list_keys, revoke_key
 from service.base.sign_ins import key_id_of, secret_for
+from service.dashboard.errors import reason_of
 from service.dashboard.pages import page_router, see_other
 from service.dashboard.visits import Admin, Visit
 from service.records.markets import all_markets

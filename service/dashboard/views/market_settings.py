@@ -11,7 +11,8 @@ from model.text.languages import LANGUAGES, name_of
 from service.admin.changes import change_market
 from service.admin.deletion import count_market
 from service.admin.markets import MarketChange
-from service.base.errors import Conflict, Invalid, NotFound, reason_of
+from service.base.errors import Conflict, Invalid, NotFound
+from service.dashboard.errors import reason_of
 from service.dashboard.market_view import MarketView, market_url, viewing
 from service.dashboard.pages import page_router, see_other
 from service.dashboard.visits import Admin

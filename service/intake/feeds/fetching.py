@@ -84,7 +84,7 @@ class Fetcher:
         except TimeoutError:
             raise FeedError(f"No whole answer came within {seconds:g} s.") from None
         except Invalid as refusal:
-            raise FeedError(str(refusal).replace("url:", "The address", 1), needs_mending=True) from None
+            raise FeedError(f"The address {refusal.reason}", needs_mending=True) from None
         except Unresolved as error:
             raise FeedError(str(error)) from None
         except (httpx2.HTTPError, OSError, zlib.error) as error:

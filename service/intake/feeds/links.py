@@ -36,9 +36,9 @@ def read_link(given: str, kind: str | None) -> Target:
             country, slug = parts.get("country"), _owner(parts["domain"]) if parts.get("domain") else parts.get("name")
             return Target(name, parts["id"].lower(), _as_a_name(slug), country and country.upper())
         if kind == name or (kind is None and re.match(rf"(?:https?://)?{service.site}(?:/|$)", given, re.IGNORECASE)):
-            raise Invalid(f"url: is not the link of a page on {service.title} that has reviews, nor an id there")
+            raise Invalid(f"is not the link of a page on {service.title} with reviews, nor an id there", field="url")
     if kind is None and "://" not in given:
-        raise Invalid("url: must be a whole link. With an id alone, say which `kind` it is")
+        raise Invalid("must be a whole link. With an id alone, say which kind it is", field="url")
     return Target(FILE, str(parse_url(given)))
 
 

@@ -32,7 +32,7 @@ def refuse_a_shared_key(feeds: Sequence[NewFeed]) -> None:
     """Links that are pasted together share their settings. A key for one of them must not reach another's host."""
     targets = (read_link(new.url, new.kind) for new in feeds if new.key)
     if len({origin(parse_url(each.id)) if each.kind == FILE else each.kind for each in targets}) > 1:
-        raise Invalid("key: is for one site, and these links lead to several. Add them separately")
+        raise Invalid("is for one site, and these links lead to several. Add them separately", field="key")
 
 
 def get_feed(session: Session, market: Market, feed_id: int) -> Feed:
@@ -51,7 +51,7 @@ def draft_feed(market: Market, new: NewFeed) -> tuple[Feed, str | None]:
     _apply(feed, new, set(FeedSettings.model_fields))
     brand = new.brand or target.brand
     if (service or brand) and not plain_key(brand or ""):
-        raise Invalid("brand: is needed, since the link holds no name")
+        raise Invalid("is needed, since the link holds no name", field="brand")
     return feed, brand
 
 
@@ -74,7 +74,7 @@ def change_settings(session: Session, market: Market, feed: Feed, change: FeedCh
     if "url" in given:
         target = read_link(change.url, feed.kind).id
         if feed.kind != FILE and target != feed.target:
-            raise Invalid("url: only a file's can change. Add another feed instead")
+            raise Invalid("can change only for a file. Add another feed instead", field="url")
         if feed.kind == FILE and origin(parse_url(target)) != origin(parse_url(feed.target)):
             feed.key = None
         if target != feed.target:
@@ -105,12 +105,17 @@ def _apply(feed: Feed, settings: FeedSettings, given: set[str]) -> None:
     for name in given & {"key", "every_minutes", "paused"}:
         setattr(feed, name, getattr(settings, name))
     if settings.countries and not (service and service.usual_country):
-        raise Invalid(f"countries: a {title} feed has none")
+        raise Invalid(f"must be left out, since a {title} feed has none", field="countries")
     feed.countries = settings.countries or feed.countries
     if service and feed.options:
-        raise Invalid(f"{min(feed.options)}: is for files, and this is a link to {title}")
+        raise Invalid(f"is for files, and this is a link to {title}", field=min(feed.options))
     if service and bool(feed.key) != bool(service.key_header):
-        raise Invalid(f"key: {title} needs {'your API key' if service.key_header else 'none'}")
+        raise Invalid(
+            f"is missing: {title} needs your API key"
+            if service.key_header
+            else f"must be left out, since {title} needs none",
+            field="key",
+        )
 
 
 def _refuse_a_twin(session: Session, market: Market, feed: Feed) -> None:

@@ -51,7 +51,7 @@ class FileOptions(BaseModel):
                     f"must be FIELD=HEADER, and the fields are {', '.join(FIELDS)}, attributes.NAME and metrics.NAME"
                 )
             if field != "text" and fields.count(field) > 1:
-                raise ValueError(f"{field} is given twice. Only text can join two columns")
+                raise ValueError(f"names {field} twice. Only text can join two columns")
         return given
 
     @field_validator("column")
@@ -61,19 +61,19 @@ class FileOptions(BaseModel):
             pair.removeprefix(attributes.PREFIX).partition("=") for pair in given if pair.startswith(attributes.PREFIX)
         ]
         if len(names := [name for name, _, header in pairs if header]) > limits.ATTRIBUTES:
-            raise ValueError(f"a review may have at most {limits.ATTRIBUTES} attributes")
+            raise ValueError(f"may name at most {limits.ATTRIBUTES} attributes")
         for name in names:
             try:
                 _ATTRIBUTE_NAME.validate_python(name)
             except ValidationError as error:
-                raise ValueError(f"{attributes.PREFIX}{name[:80]}: {explain(error.errors())}") from None
+                raise ValueError(f"cannot keep {attributes.PREFIX}{name[:80]}: {explain(error.errors())}") from None
         return given
 
     @field_validator("date_zone")
     @classmethod
     def _known_zone(cls, given: str | None) -> str | None:
         if given and not zones.zone_named(given):
-            raise ValueError("must be an IANA time zone, such as Asia/Kolkata")
+            raise ValueError("must be a time zone, such as Asia/Kolkata")
         return given
 
     @field_validator("encoding")
@@ -82,7 +82,7 @@ class FileOptions(BaseModel):
         try:
             return given and io.TextIOWrapper(io.BytesIO(), given).encoding
         except LookupError:
-            raise ValueError(f"{given!r} is not known") from None
+            raise ValueError(f"is {given!r}, which is not known") from None
 
 
 class ImportOptions(FileOptions):

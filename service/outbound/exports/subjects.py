@@ -34,7 +34,7 @@ Lister = Callable[[Session, Market, ExportFilter, Paging, datetime], Page[Any]]
 def _period(market: Market, wanted: ExportFilter) -> Period:
     if wanted.since or wanted.slice:
         return wanted.period(market.calendar)
-    return market.calendar.period(wanted.first, wanted.last, ("from", "to"))
+    return market.calendar.period(wanted.first, wanted.last)
 
 
 def _reviews(session: Session, market: Market, wanted: ExportFilter, paging: Paging, _: datetime) -> Page[ReviewOut]:
@@ -73,7 +73,7 @@ def _heat_map(session: Session, market: Market, wanted: ExportFilter, *_: object
 
 def _priorities(session: Session, market: Market, wanted: ExportFilter, *_: object) -> Page[Priority]:
     if wanted.brand is None:
-        raise Invalid("Priorities need a `brand`.")
+        raise Invalid("is needed for priorities", field="brand")
     query = PriorityQuery(
         brand=wanted.brand, rivals=wanted.rival, since=wanted.since, slice=wanted.slice, where=wanted.where
     )
@@ -82,7 +82,7 @@ def _priorities(session: Session, market: Market, wanted: ExportFilter, *_: obje
 
 def _drivers(session: Session, market: Market, wanted: ExportFilter, *_: object) -> Page[DriverOut]:
     if wanted.brand is None:
-        raise Invalid("Drivers need a `brand`.")
+        raise Invalid("is needed for drivers", field="brand")
     return Page(items=explain_change(session, market, Comparison.model_validate(wanted.model_dump())).items)
 
 

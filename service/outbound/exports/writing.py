@@ -31,7 +31,7 @@ def export(
 ) -> Iterator[str]:
     """Return the document in pieces. A bad request is refused by this call, before the first piece."""
     if wanted.where and subject not in _NARROWED:
-        raise Invalid(f"where: it narrows {listed(_NARROWED)}, but not {subject}")
+        raise Invalid(f"narrows {listed(_NARROWED)}, but not {subject}", field="where")
     shape, lister = SUBJECTS[subject]
     with db.read() as session:
         market = get_market(session, name)

@@ -21,7 +21,7 @@ def change_digest(session: Session, webhook: Webhook, change: DigestSettings) ->
 
     def id_of(name: str) -> int:
         if (brand := names.find(name)) is None:
-            raise Invalid(f"digest: this market has no brand named {name!r}.")
+            raise Invalid(f"This market has no brand named {name!r} for the digest to tell of.")
         return brand.main_id
 
     if "every" in given and change.every != webhook.digest_every:

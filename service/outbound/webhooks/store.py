@@ -69,7 +69,7 @@ def change_webhook(session: Session, webhook: Webhook, change: WebhookChange) ->
     change_digest(session, webhook, change.digest)
     if "enabled" in given and not change.enabled:
         forget_failures(webhook)  # whoever turns it off needs no more telling
-        disable(session, webhook, "It was disabled through the API.")
+        disable(session, webhook, "A program turned it off.")
     elif "enabled" in given and webhook.disabled_because:
         webhook.disabled_because, webhook.digest_period = None, None
         _start_afresh(session, webhook)
@@ -78,7 +78,7 @@ def change_webhook(session: Session, webhook: Webhook, change: WebhookChange) ->
 
 def _check_format(webhook: Webhook) -> None:
     if is_mailto(webhook.url) != (webhook.format == "email"):
-        raise Invalid("url: the format `email`, and no other, takes an address such as mailto:ann@example.com")
+        raise Invalid("must be like mailto:ann@example.com for the format email, and for no other", field="url")
 
 
 def _start_afresh(session: Session, webhook: Webhook) -> None:

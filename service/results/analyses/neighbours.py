@@ -63,7 +63,7 @@ def list_neighbours(session: Session, market: Market, subject: Subject, paging: 
     elif subject.brand is not None:
         brand, namesakes = get_brand(session, market, subject.brand).name, []
     else:
-        raise Invalid("Give `product`, `brand` or both.")
+        raise Invalid("Give a product, a brand or both.")
     kind: Kind = "brand" if subject.product is None else "product"
     analysis = analyses_of(session, market).get("neighbours")
     found = analysis and session.get(Neighbourhood, (analysis.id, kind, key_of(brand, subject.product)))

@@ -85,7 +85,7 @@ def findings(session: Session, items: Sequence[Item], analysis: Analysis | None,
 
 def _standing(session: Session, analysis: Analysis | None, *, has_items: bool) -> Standing:
     if analysis is None:
-        return Standing(state=None, detail="This analysis is not among the market's `analyses`.")
+        return Standing(state=None, detail="This analysis is not turned on in the market's settings.")
     work = session.get_one(Work, ("analyse", analysis.id))
     if work.failures:
         return Standing(state="failed", detail=f"The analysis failed, and will be tried again. {work.error}")
