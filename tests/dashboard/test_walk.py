@@ -193,10 +193,7 @@ def test_the_heat_map_shades_only_clear_leads_over_the_chosen_rivals_and_so_does
         assert shown.get_attribute("class").startswith(("ahead", "behind")) == cell["lead_is_clear"]
     with saved(page, page.get_by_role("link", name="Save CSV")).open(encoding="utf-8-sig") as file:
         rows = [row for row in csv.DictReader(file) if row["brand"] == "Cinderpot"]
-    assert list(rows[0])[5:] == [
-        *("sentiment", "lead", "thin", "sentiment_in_stars", "lead_in_stars", "low", "high", "lead_is_clear")
-    ]
-    assert {row["sentiment_in_stars"] + row["lead_in_stars"] for row in rows} == {""}
+    assert list(rows[0])[5:] == ["sentiment", "lead", "thin", "low", "high", "lead_is_clear"]
     assert all(float(row["lead"]) == cells[row["name"]]["lead"] for row in rows if row["lead"])
 
     page.get_by_role("link", name="Brief").click()

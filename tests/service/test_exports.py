@@ -35,9 +35,9 @@ FIRST_RELEASE = {
     "topics": "id,name,slice,share,reviews,words,quote,quoted_review,provisional",
     "alerts": "brand,slice,direction,change,rating_change,rating_before,from_text,reviews,status,since,baseline_from,"
     "baseline_to,ended,latest_change,market_change,market_wide,provisional,id,market,drivers",
-    "heat-map": "brand,topic,name,reviews,share,sentiment,lead,thin,sentiment_in_stars,lead_in_stars",
+    "heat-map": "brand,topic,name,reviews,share,sentiment,lead,thin",
     "drivers": "kind,topic,contribution,discussed,liked,share_before,share,words,name,quotes,contribution_in_stars",
-    "tags": "phrase,reviews,sentiment,sentiment_in_stars",
+    "tags": "phrase,reviews,sentiment",
     "outcomes": "response,words,share,coefficient,low,high,mean,reviews,held_out_reviews,held_out_error,"
     "error_of_the_mean",
     "neighbours": "product,brand,distance,themes,score_gap,reviews,score_gap_in_stars",

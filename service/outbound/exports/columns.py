@@ -18,12 +18,11 @@ _RELEASED: dict[Subject, str] = {
     "alerts": """brand slice direction change rating_change rating_before from_text reviews status since baseline_from
         baseline_to ended latest_change market_change market_wide provisional id market drivers peak_day peak_count
         pretrained kind counted count usual day first_day last_day topic topic_name concentration""",
-    "heat-map": """brand topic name reviews share sentiment lead thin sentiment_in_scale lead_in_scale low high
-        lead_is_clear""",
+    "heat-map": "brand topic name reviews share sentiment lead thin low high lead_is_clear",
     "priorities": "topic name complaints complaint_rate rivals_rate cost cost_low cost_high trend quotes",
     "drivers": """kind topic contribution discussed liked share_before share words name quotes contribution_in_scale
         is_clear concentration""",
-    "tags": "phrase reviews sentiment sentiment_in_scale",
+    "tags": "phrase reviews sentiment",
     "outcomes": """response words share coefficient low high mean reviews held_out_reviews held_out_error
         error_of_the_mean""",
     "neighbours": "product brand distance themes score_gap reviews score_gap_in_scale",

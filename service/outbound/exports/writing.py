@@ -84,8 +84,7 @@ def _as_csv(
 
 
 def _on_scale(item: dict[str, Any], name: str, scale: Scale) -> float | None:
-    """Polarities of passages have no such scale, so their columns are empty."""
-    if item[name] is None or name in ("sentiment", "lead"):
+    if item[name] is None:
         return None
     return round(float(item[name]) * scale.radius + (scale.middle if name in _LEVELS else 0), 2)
 
