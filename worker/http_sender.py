@@ -8,8 +8,8 @@ import anyio
 import httpx2
 
 from service.base.addresses import AddressGuard, Unresolved, parse_url
-from service.base.dialling import Transport, dial
 from service.base.errors import Invalid
+from service.base.guarded_http import Transport, send_request
 
 SECONDS_ALLOWED = 15
 _REPLY_BYTES = 300
@@ -48,7 +48,7 @@ class HttpSender:
     async def _send(self, outgoing: Outgoing) -> Reply:
         url, headers = parse_url(outgoing.url), {"Content-Type": "application/json"} | outgoing.headers
         with anyio.fail_after(SECONDS_ALLOWED):  # for the whole exchange, which a slow drip cannot stretch
-            async with dial(self.guard, self.transport, "POST", url, headers, outgoing.body) as response:
+            async with send_request(self.guard, self.transport, "POST", url, headers, outgoing.body) as response:
                 return Reply(response.status_code, await _beginning(response), response.headers.get("Retry-After"))
 
 

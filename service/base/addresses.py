@@ -40,7 +40,7 @@ class AddressGuard:
     allows_mail: bool = False  # there is a server to send it through
 
     def addresses(self, url: httpx2.URL) -> list[Address]:
-        """Resolve the host, once. Dial only what this returns: a second look-up might answer otherwise."""
+        """Resolve the host, once. Connect only to what this returns: a second look-up might differ."""
         try:
             found = [_unmapped(ip_address(text)) for text in self.resolve(url.raw_host.decode())]
         except (OSError, UnicodeError):

@@ -9,7 +9,7 @@ import pytest
 from standardwebhooks import Webhook as Verifier
 from standardwebhooks import WebhookVerificationError
 
-from service.base.dialling import paused_until
+from service.base.guarded_http import paused_until
 from tests.harness import NOW, monthly, stars
 from tests.internet import PUBLIC, URL, reply
 from worker.steps.deliver import LEASE

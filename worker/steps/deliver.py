@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy.orm import Session
 
-from service.base.dialling import paused_until
+from service.base.guarded_http import paused_until
 from service.outbound.webhooks.bodies import write_body
 from service.outbound.webhooks.health import forget_failures, note_failure
 from service.outbound.webhooks.outbox import next_delivery

@@ -13,8 +13,8 @@ import httpx2
 
 from service.base import limits
 from service.base.addresses import AddressGuard, Unresolved, parse_url
-from service.base.dialling import Transport, dial
 from service.base.errors import Invalid
+from service.base.guarded_http import Transport, send_request
 
 _REDIRECTS = 5
 _UNPACKED_AT_ONCE = 2**20
@@ -69,7 +69,7 @@ class Fetcher:
             with anyio.fail_after(seconds):  # for all of it, which a slow drip cannot stretch
                 for _ in range(_REDIRECTS + 1):
                     sent = {"Accept-Encoding": "gzip", **(headers if origin(at) == origin(url) else {})}
-                    async with dial(self.guard, self.transport, "GET", at, sent) as response:
+                    async with send_request(self.guard, self.transport, "GET", at, sent) as response:
                         if not response.has_redirect_location:
                             _check_status(response, throttles_with, is_conditional="If-None-Match" in sent)
                             await _copy_body(response, into, most_bytes)

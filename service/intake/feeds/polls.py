@@ -9,7 +9,7 @@ from pydantic import Field
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
-from service.base.dialling import paused_until
+from service.base.guarded_http import paused_until
 from service.base.work import work_of
 from service.intake.feeds.cursors import Cursor
 from service.intake.feeds.fetching import FeedError, Throttled

@@ -14,12 +14,12 @@ from service.base.addresses import Address, AddressGuard
 _SECONDS_TO_CONNECT = 5
 _LONGEST_PAUSE = timedelta(hours=24)
 
-# A bare transport, unlike a client, logs no URL, follows no redirect and heeds no proxy that would dial for us.
+# A bare transport, unlike a client, logs no URL, follows no redirect and heeds no proxy that would connect for us.
 Transport = Callable[[], httpx2.AsyncBaseTransport]
 
 
 @asynccontextmanager
-async def dial(
+async def send_request(
     guard: AddressGuard,
     transport: Transport,
     method: str,
