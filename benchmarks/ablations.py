@@ -17,6 +17,7 @@ from brandtide.terminal import show_table
 from model.evaluation.replay import Part, Replay
 from model.evaluation.report import report
 from model.series.calibration import Line
+from model.settings import READER
 from model.topics.fitting import Documents, Topics, update_topics
 
 
@@ -38,7 +39,7 @@ def uncalibrated(line: Line, polarities: Any) -> Any:
 def changes() -> dict[str, AbstractContextManager[Any]]:
     return {
         "None: the default": nullcontext(),
-        "No naive Bayes in the head": patch("model.reading.linear._ODDS_SCALE", 0),
+        "No naive Bayes in the head": patch("model.reading.linear.READER", READER._replace(odds_scale=0)),
         "One ridge prior for all n-grams": patch("model.reading.linear._prior_precision", lambda odds: 0 * odds + 0.4),
         "No negated lemmas": patch("model.text.ngrams._NEGATED", 0),
         "No first-sentence lemmas": patch("model.text.ngrams._OPENING", 0),

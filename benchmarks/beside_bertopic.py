@@ -23,9 +23,10 @@ from benchmarks.import_and_fit import import_cost
 from benchmarks.timing import timed
 from brandtide.runtime import open_database
 from brandtide.terminal import figure, show_table
+from model.text.cleaning import whole_text
 from service.base.settings import Settings
 from service.readings.fits import Mention
-from service.records.reviews import Review, whole_text
+from service.records.reviews import Review
 
 Topics = dict[str, list[int]]  # of each review that has any, the main one first
 

@@ -1,6 +1,7 @@
 """A set of reviews as the model takes them."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime
 from itertools import groupby
 from math import ceil
@@ -11,11 +12,11 @@ import numpy as np
 import torch
 
 from benchmarks.data import SETS, Row, read_set
-from model.evaluation.replay import Part, Reviews
-from model.text.batch import prepare
+from model.evaluation.replay import Part
+from model.text.cleaning import whole_text
+from model.text.corpus import Corpus, Masks
 from service.readings.texts import MOST_REVIEWS
 from service.records.calendar import Calendar
-from service.records.reviews import whole_text
 
 CPU = torch.device("cpu")
 WARM_UP = 3000
@@ -29,9 +30,13 @@ def texts_of(rows: Sequence[Row]) -> list[str]:
     return [whole_text(row["title"], row["text"]) for row in rows]
 
 
-def as_reviews(rows: Sequence[Row], language: str, brand_names: Sequence[str]) -> Reviews:
+def as_corpus(rows: Sequence[Row], language: str, brand_names: Sequence[str]) -> Corpus:
     values = np.array([(float(row["rating"]) - 3) / 2 for row in rows])
-    return Reviews(prepare(texts_of(rows), [language], brand_names), values, [row["brand"] for row in rows])
+    corpus = Corpus.of_texts(texts_of(rows), Masks([language], brand_names), values)
+    return replace(
+        corpus,
+        brands=np.unique([*brand_names, *(row["brand"] for row in rows)], return_inverse=True)[1][len(brand_names) :],
+    )
 
 
 def brands_of(rows: Sequence[Row]) -> list[str]:
@@ -48,7 +53,7 @@ def as_parts(rows: Sequence[Row], language: str, length: str, warm_up: int = WAR
         places = list(group)
         batches = ceil(len(places) / MOST_REVIEWS)
         for some in (places[first::batches] for first in range(batches)):
-            reviews = as_reviews([rows[at] for at in some], language, names)
+            reviews = as_corpus([rows[at] for at in some], language, names)
             yield Part(reviews, days[some], warm_up=bool(period == last_pooled))
 
 

@@ -20,8 +20,9 @@ from benchmarks.history import CPU, brands_of, rows_with_text
 from benchmarks.speed import with_all_features
 from benchmarks.timing import timed
 from brandtide.terminal import show_table
-from model.evaluation.replay import Reviews, Run, passages_of
+from model.evaluation.replay import Run
 from model.evaluation.topics import TOP_WORDS, quality
+from model.text.corpus import Corpus
 from model.topics.dbtm import TopicModel
 from service.readings.texts import MOST_REVIEWS
 
@@ -50,13 +51,13 @@ def lda_quality(lda: tomotopy.LDAModel, counts: csr_array, commonness_penalty: f
     return quality(np.array(list(lda.used_vocabs), dtype=int)[np.argsort(-relevance)[:, :TOP_WORDS]], counts).product
 
 
-def compare(reviews: Reviews, seed: int) -> Figures:
+def compare(reviews: Corpus, seed: int) -> Figures:
     whole_seconds, run = timed(partial(Run.first, reviews, None, CPU, seed))
     counts, passages = (
-        reviews.batch.count(run.model.vocabulary),
-        passages_of(reviews, run.reader, run.cues, run.polarity),
+        reviews.count(run.model.vocabulary),
+        run.pipeline.passages(reviews),
     )
-    topics_seconds, model = timed(partial(TopicModel.fit, run.model.vocabulary, passages, CPU))
+    topics_seconds, model = timed(partial(TopicModel.fit, passages, CPU))
     ours, beta = quality(model.relevance.leading(0, TOP_WORDS), counts.by_review).product, model.topics.beta[:, :-1]
     plain = quality(beta.T.topk(TOP_WORDS).indices.numpy(), counts.by_review).product
 

@@ -20,7 +20,7 @@ from sklearn.metrics import euclidean_distances
 from sklearn.preprocessing import normalize
 
 from benchmarks.data import SEEDS, Row, parser_for, spread
-from benchmarks.history import CPU, as_reviews, rows_with_text
+from benchmarks.history import CPU, as_corpus, rows_with_text
 from benchmarks.lda import documents
 from brandtide.terminal import show_table
 from model.analyses.neighbours.biterms import BitermModel
@@ -62,7 +62,7 @@ def closest(names: np.ndarray, vectors: np.ndarray) -> dict[str, list[str]]:
 
 
 def compare(rows: list[Row], language: str, kinds: dict[str, set[str]], seed: int) -> list[tuple[float, float | None]]:
-    batch, products = as_reviews(rows, language, []).batch, [row["product"] for row in rows]
+    batch, products = as_corpus(rows, language, []), [row["product"] for row in rows]
     models = [BitermModel.fit(batch, CPU, family, seed) for family in ("beta-liouville", "generalised-dirichlet")]
     counts = models[0].counts(batch)
     fits = [(model.proportions(batch), model.word_counts.T.topk(TOP_WORDS).indices.numpy()) for model in models]

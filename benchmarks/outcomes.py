@@ -8,7 +8,7 @@ from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.linear_model import Ridge
 
 from benchmarks.data import SEEDS, SETS, parser_for, spread
-from benchmarks.history import CPU, as_reviews, brands_of, rows_with_text
+from benchmarks.history import CPU, as_corpus, brands_of, rows_with_text
 from benchmarks.lda import documents
 from brandtide.terminal import show_table
 from model.analyses.outcomes.fitting import Data, read_shares, rounds, split, starting_point
@@ -56,9 +56,9 @@ def main() -> None:
     warnings.filterwarnings("ignore", module="tomotopy")
     for name in arguments.sets:
         rows = rows_with_text(arguments.folder, name)[-_REVIEWS:]
-        reviews, errors = as_reviews(rows, SETS[name].language, brands_of(rows)), []
+        reviews, errors = as_corpus(rows, SETS[name].language, brands_of(rows)), []
         for seed in SEEDS:
-            _, *parts = split(reviews.batch, reviews.values, seed)
+            _, *parts = split(reviews, reviews.values, seed)
             ours = (by_rtopicvec(*parts, seed, ridge) for ridge in (1, 0))
             peers = (
                 by_topicvec_and_ridge(*parts, seed),

@@ -13,12 +13,12 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import RidgeCV
 
 from benchmarks.data import SEEDS, SETS, Row, parser_for, spread
-from benchmarks.history import CPU, WARM_UP, as_reviews, brands_of, rows_with_text, texts_of
+from benchmarks.history import CPU, WARM_UP, as_corpus, brands_of, rows_with_text, texts_of
 from benchmarks.timing import timed
 from brandtide.terminal import show_table
 from model.arrays import Floats
 from model.reading.reader import Reader
-from model.text.batch import prepare
+from model.text.corpus import Corpus, Masks
 from model.text.words import analyse
 
 _SAMPLE, _SMALL_WARM_UP = 1500, 600
@@ -34,7 +34,7 @@ def compare(name: str, rows: list[Row], encoder: SentenceTransformer) -> tuple[l
     later = [row for row in rows if row["posted_at"] >= str(SETS[name].reported_from)]
     sample = [later[at] for at in np.random.default_rng(0).choice(len(later), _SAMPLE, replace=False)]
     language, names, texts = SETS[name].language, brands_of(rows), texts_of(sample)
-    reviews, hidden = (as_reviews(some, language, names) for some in (rows[:WARM_UP], sample))
+    reviews, hidden = (as_corpus(some, language, names) for some in (rows[:WARM_UP], sample))
     vectors = encoder.encode(texts_of(rows[:WARM_UP]))
     short = np.array([len(text.split()) <= _SHORT for text in texts])
     encoder_seconds, hidden_vectors = timed(partial(encoder.encode, texts))
@@ -45,10 +45,12 @@ def compare(name: str, rows: list[Row], encoder: SentenceTransformer) -> tuple[l
         for seed in SEEDS:
             chosen = np.sort(by_rating[seed % (step := WARM_UP // size) :: step])
             train_rows = [rows[at] for at in chosen]
-            train = as_reviews(train_rows, language, names)
-            reader, _ = Reader.fit(train.batch, train.values, train.brands, CPU, seed)
+            train = as_corpus(train_rows, language, names)
+            reader, _ = Reader.fit(train, CPU, seed)
             analyse.cache_clear()
-            seconds, ours = timed(lambda reader=reader: reader.predict(prepare(texts, [language], names)))
+            seconds, ours = timed(
+                lambda reader=reader: reader.predict(Corpus.of_texts(texts, Masks([language], names)))
+            )
             words = TfidfVectorizer(token_pattern=r"\w+|[^\w\s]", ngram_range=(1, 2), min_df=2, sublinear_tf=True)
             by_words = words.fit_transform(texts_of(train_rows)), words.transform(texts)
             features = by_words, (vectors[chosen], hidden_vectors)

@@ -59,9 +59,9 @@ def main() -> None:
 
         while batch := [{field: row[field] for field in _FIELDS} for row in islice(rows, limits.BATCH_REVIEWS)]:
             storing += timed(partial(store, batch))[0]
-        indexing = timed(partial(Worker.of(db, settings).finish, STEPS["index"], market.id, now()))[0]
+        indexing = timed(partial(Worker.of(db, settings).finish, STEPS["parse"], market.id, now()))[0]
         print(
-            f"Reviews a second: {arguments.reviews / storing:,.0f} stored, {arguments.reviews / indexing:,.0f} indexed"
+            f"Reviews a second: {arguments.reviews / storing:,.0f} stored, {arguments.reviews / indexing:,.0f} parsed"
         )
         if settings.database_url:
             with db.write() as session:

@@ -1,4 +1,4 @@
-"""Text preparation, updating against fitting afresh, and the sparse pass against the hardware.
+"""Text preparation, and updating against fitting afresh.
 
 Where there is a GPU, a first fit runs on both devices, and their readings are compared.
 """
@@ -9,10 +9,11 @@ import numpy as np
 import torch
 
 from benchmarks.data import SETS, Row, parser_for
-from benchmarks.history import CPU, WARM_UP, as_reviews, brands_of, rows_with_text
+from benchmarks.history import CPU, WARM_UP, as_corpus, brands_of, rows_with_text
 from benchmarks.timing import timed
 from brandtide.terminal import show_table
-from model.evaluation.replay import Reviews, Run, passages_of
+from model.evaluation.replay import Run
+from model.text.corpus import Corpus
 from model.text.words import analyse
 from model.topics.dbtm import TopicModel
 from model.topics.fitting import update_topics
@@ -22,19 +23,19 @@ _SLICE = 5000
 _REPEATS = 5
 
 
-def with_all_features(rows: list[Row], language: str, brand_names: list[str]) -> Reviews:
+def with_all_features(rows: list[Row], language: str, brand_names: list[str]) -> Corpus:
     """Work out what a batch would leave until it is asked for, so that no fit's time includes it."""
-    reviews = as_reviews(rows, language, brand_names)
-    _ = reviews.batch.candidates, reviews.batch.ngrams
+    reviews = as_corpus(rows, language, brand_names)
+    _ = reviews.candidates, reviews.ngrams
     return reviews
 
 
-def preparation(rows: list[Row], language: str) -> tuple[list[str], Reviews]:
+def preparation(rows: list[Row], language: str) -> tuple[list[str], Corpus]:
     with_all_features(rows[:10], language, [])  # loads the dictionary
     analyse.cache_clear()
     work = partial(with_all_features, rows, language, brands_of(rows))
     (cold, _), (warm, reviews) = (timed(work) for _ in range(2))
-    tokens = len(reviews.batch.tokens.word)
+    tokens = len(reviews.tokens.word)
     return [f"{len(rows):,}", f"{cold:.2f}", f"{warm:.2f}", f"{tokens / warm / 1e6:.1f}"], reviews
 
 
@@ -42,9 +43,9 @@ def updating(rows: list[Row], language: str) -> list[str]:
     pieces = rows[:WARM_UP], rows[WARM_UP : WARM_UP + _SLICE]
     first, later = (with_all_features(some, language, brands_of(rows)) for some in pieces)
     run = Run.first(first, None, CPU)
-    passages = passages_of(later, run.reader, run.cues, later.values)
+    passages = run.pipeline.passages(later)
     works = [
-        partial(TopicModel.fit, run.model.vocabulary, passages, CPU),
+        partial(TopicModel.fit, passages, CPU, run.model.vocabulary),
         partial(update_topics, run.model.topics, passages.documents(run.model.vocabulary), days=90),
         partial(Run.first, later, None, CPU),
         partial(run.update, later, days=90),
@@ -54,25 +55,7 @@ def updating(rows: list[Row], language: str) -> list[str]:
     return [*(f"{1000 * each:.0f}" for each in seconds), *(f"{ratio:.1f}" for ratio in ratios)]
 
 
-def hardware() -> tuple[float, float]:
-    """Return the bytes a second of a large copy, and the operations a second of a dense product."""
-    source, target, square = torch.ones(1 << 27), torch.ones(1 << 27), torch.ones(3000, 3000)
-    bandwidth = 2 * source.nbytes / timed(partial(target.copy_, source), _REPEATS)[0]
-    return bandwidth, 2 * len(square) ** 3 / timed(partial(torch.mm, square, square), _REPEATS)[0]
-
-
-def sparse_pass(run: Run, reviews: Reviews, bandwidth: float, arithmetic: float) -> list[str]:
-    """One update of θ is a sampled product and a sparse product. Each reads a row of K and two numbers an entry."""
-    model = run.model
-    documents = passages_of(reviews, run.reader, run.cues, reviews.values).documents(model.vocabulary)
-    counts, topics, corpus = documents.counts, model.topics.eta.shape[1], model.topics.corpus(documents)
-    seconds = timed(partial(corpus.infer, model.topics.tables, rounds=10), _REPEATS)[0] / 10
-    moved, operations = 2 * counts.nnz * 4 * (topics + 2), 2 * counts.nnz * 2 * topics
-    shares = moved / seconds / bandwidth, operations / seconds / arithmetic
-    return [f"{counts.nnz:,}", f"{1000 * seconds:.1f}", *(f"{share:.0%}" for share in shares)]
-
-
-def on_both_devices(reviews: Reviews) -> list[str]:
+def on_both_devices(reviews: Corpus) -> list[str]:
     runs = [timed(partial(Run.first, reviews, None, torch.device(name)), repeats=2) for name in ("cpu", "cuda")]
     (cpu_seconds, on_cpu), (gpu_seconds, on_gpu) = runs
     difference = np.nanmean(np.abs(on_cpu.polarity - on_gpu.polarity))
@@ -81,21 +64,16 @@ def on_both_devices(reviews: Reviews) -> list[str]:
 
 def main() -> None:
     arguments = parser_for(__doc__).parse_args()
-    limits, texts, slices, passes, devices = hardware(), [], [], [], []
+    texts, slices, devices = [], [], []
     for name in arguments.sets:
         rows, language = rows_with_text(arguments.folder, name)[:MOST_REVIEWS], SETS[name].language
         figures, reviews = preparation(rows, language)
         texts.append([name, *figures])
         slices.append([name, *updating(rows, language)])
-        passes.append([name, *sparse_pass(Run.first(reviews, None, CPU), reviews, *limits)])
         devices += [[name, *on_both_devices(reviews)]] if torch.cuda.is_available() else []
     show_table("Text preparation", ["Set", "Reviews>", "New words, s>", "Known words, s>", "M tokens/s>"], texts)
     headers = ["Set", "Topics: fit>", "update>", "Whole model: fit>", "update>", "Ratio: topics>", "whole model>"]
     show_table(f"A slice of {_SLICE:,} reviews, in ms from tokens", headers, slices)
-    title = (
-        f"One sparse pass, where memory gives {limits[0] / 1e9:.0f} GB/s and arithmetic {limits[1] / 1e9:.0f} GFLOP/s"
-    )
-    show_table(title, ["Set", "Entries>", "ms>", "Of the bandwidth>", "Of the arithmetic>"], passes)
     if devices:
         show_table("First fit", ["Set", "CPU, s>", "GPU, s>", "Mean difference in polarity>"], devices)
 

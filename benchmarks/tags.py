@@ -25,7 +25,8 @@ from brandtide.runtime import now, open_database
 from brandtide.terminal import show_table
 from model.analyses.tags.choosing import TagFilter, TopicPhrase
 from model.analyses.tags.phrases import Use
-from model.analyses.tags.tagger import PhraseFinder, Tagger
+from model.analyses.tags.tagger import Tagger
+from model.text.corpus import Corpus, Masks
 from model.text.languages import language
 from service.admin.markets import NewMarket, create_market
 from service.base import limits
@@ -37,10 +38,10 @@ from worker.steps import STEPS
 _SHOWN = 8  # products of each set
 
 
-def phrases_of(texts: Sequence[str], finder: PhraseFinder, seed: int) -> tuple[list[Use], dict[str, int]]:
+def phrases_of(texts: Sequence[str], masks: Masks, seed: int) -> tuple[list[Use], dict[str, int]]:
     """Return the uses of the phrases that have a topic, and those topics."""
-    tagger = Tagger.fit(texts, finder, CPU, seed)
-    uses = tagger.finder.find(texts)
+    tagger = Tagger.fit(corpus := Corpus.of_texts(texts, masks), CPU, seed)
+    uses = tagger.find(corpus)
     topics = tagger.topics_of(sorted({use.phrase for use in uses}))
     return [use for use in uses if use.phrase in topics], topics
 
@@ -51,7 +52,7 @@ def counted(uses: Iterable[Use], topics: dict[str, int]) -> list[TopicPhrase]:
 
 def specific(texts: Sequence[str], seed: int) -> list[Use]:
     """Return the uses of the phrases that can become tags."""
-    uses, topics = phrases_of(texts, PhraseFinder("en", []), seed)
+    uses, topics = phrases_of(texts, Masks(["en"]), seed)
     kept = {each.phrase for each in TagFilter.of(language("en"), {}).candidates(counted(uses, topics))}
     return [use for use in uses if use.phrase in kept]
 
@@ -92,7 +93,7 @@ def show_products(name: str, rows: list[Row], code: str) -> None:
     largest = sorted(categories.values(), key=len, reverse=True)[:_SHOWN]
     for own in largest:
         masked = [] if "category" in own[0] else brands_of(own)  # where there are categories, they are the brands too
-        uses, topics = phrases_of(texts_of(own), PhraseFinder(code, masked), seed=0)
+        uses, topics = phrases_of(texts_of(own), Masks([code], masked), seed=0)
         of_market, by_product = counted(uses, topics), defaultdict(list)
         for use in uses:
             by_product[own[use.review]["product"]].append(use)

@@ -5,7 +5,9 @@ from sqlalchemy.orm import Session
 from brandtide.runtime import now
 from brandtide.terminal import figure, show, show_table, tell
 from service.admin.status import describe_market
+from service.base.database import Database
 from service.base.paging import EVERYTHING
+from service.readings.topics import served_topics
 from service.records.calendar import Period
 from service.records.markets import Market
 from service.results.scores.listing import RankingOut, list_scores, ranking_in
@@ -13,6 +15,35 @@ from service.results.scores.text_tallies import texts_in_words
 
 _TREND_SLICES = 12
 _BARS = "▁▂▃▄▅▆▇█"
+
+
+class StagedRanking:
+    """The ranking from stars at once, and then what the texts have added."""
+
+    def __init__(self, db: Database, market_id: int, *, is_shown: bool) -> None:
+        self._db, self._market_id, self._is_shown, self._scores = db, market_id, is_shown, list[object]()
+
+    def show_first(self) -> None:
+        with self._db.read() as session:
+            self._show_if_new(session, session.get_one(Market, self._market_id))
+
+    def show_rest(self) -> None:
+        with self._db.read() as session:
+            self._show_if_new(session, market := session.get_one(Market, self._market_id))
+            if self._is_shown and not self._scores:
+                show_ranking(session, market)
+            if self._is_shown and (topics := served_topics(session, market)):
+                show(f"The texts have {len(topics)} topics. `brandtide topics --market {market.name}` shows them.")
+            tell_state(session, market)
+
+    def _show_if_new(self, session: Session, market: Market) -> None:
+        rows = ranking_in(session, market, None, now()).items
+        scores: list[object] = [(row.slice, row.brand, row.score) for row in rows if row.score is not None]
+        if self._is_shown and scores != self._scores:
+            if self._scores:
+                show("With the texts read, the scores have changed.")
+            show_ranking(session, market)
+        self._scores = scores
 
 
 def tell_state(session: Session, market: Market) -> None:
@@ -32,10 +63,21 @@ def show_ranking(session: Session, market: Market, label: str | None = None) -> 
         show(f"{market.name} has no scores{f' in {label}' if label else ''}.")
         return
     trends = _trends(session, market, rows[0].slice)
+    is_read = any(row.text_score is not None for row in rows)
     show_table(
         f"{market.name}, {rows[0].slice}{' (not ended yet)' if rows[0].provisional else ''}: scores from -1 to 1",
-        ["Rank>", "Range", "Brand", "Score>", "95% interval>", "Text>", "Stars>", "Reviews>", "Trend"],
-        [[*_rank(row), row.brand, *_figures(row), trends[row.brand]] for row in rows],
+        [
+            "Rank>",
+            "Range",
+            "Brand",
+            "Score>",
+            "95% interval>",
+            *["Text>", "dBTM>"] * is_read,
+            "Stars>",
+            "Reviews>",
+            "Trend",
+        ],
+        [[*_rank(row), row.brand, *_figures(row, is_read=is_read), trends[row.brand]] for row in rows],
     )
     if any(row.rank is None for row in rows):
         show("A rank needs 10 recent reviews that have a rating, or a text that has been read.")
@@ -45,9 +87,10 @@ def _rank(row: RankingOut) -> list[str]:
     return [str(row.rank or "-"), "" if row.rank_low == row.rank_high else f"{row.rank_low}-{row.rank_high}"]
 
 
-def _figures(row: RankingOut) -> list[str]:
+def _figures(row: RankingOut, *, is_read: bool) -> list[str]:
     interval = "-" if row.score is None else f"{figure(row.low)} {figure(row.high)}"
-    return [figure(row.score), interval, figure(row.text_score), figure(row.mean_rating, ".2f"), f"{row.reviews:,}"]
+    from_text = [figure(row.text_score), figure(row.dbtm_score)] * is_read
+    return [figure(row.score), interval, *from_text, figure(row.mean_rating, ".2f"), f"{row.reviews:,}"]
 
 
 def _trends(session: Session, market: Market, label: str) -> dict[str, str]:

@@ -20,13 +20,14 @@ class OtherFormat(Exception):
     """Another release wrote the checkpoint. The part has to be fitted again."""
 
 
-def pack(version: int, description: Mapping[str, Any], arrays: Mapping[str, Tensor | Floats | Ints]) -> Checkpoint:
+def pack(version: str, description: Mapping[str, Any], arrays: Mapping[str, Tensor | Floats | Ints]) -> Checkpoint:
+    """`version` names the format, and the settings that the part was fitted under."""
     # safetensors refuses tensors that share memory.
     copies = {name: torch.asarray(array, device="cpu", copy=True).contiguous() for name, array in arrays.items()}
     return Checkpoint(json.dumps({"format": version, **description}), safetensors.torch.save(copies))
 
 
-def unpack(version: int, checkpoint: Checkpoint) -> tuple[dict[str, Any], dict[str, Tensor]]:
+def unpack(version: str, checkpoint: Checkpoint) -> tuple[dict[str, Any], dict[str, Tensor]]:
     """Return the description, and the arrays on the CPU."""
     description = json.loads(checkpoint.description)
     if (stored := description.get("format")) != version:

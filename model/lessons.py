@@ -27,7 +27,7 @@ class Sampling(NamedTuple):
 
 @dataclass(frozen=True)
 class Lessons:
-    """For a batch of D reviews. The star model has read only reviews that the encoder has read too."""
+    """For a corpus of D reviews. The star model has read only reviews that the encoder has read too."""
 
     stars: Floats  # [D] from -1 to 1; NaN where not read
     review: Ints  # [P] of each passage that was encoded, rising

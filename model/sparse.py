@@ -4,6 +4,7 @@ import warnings
 from functools import cached_property
 from typing import Self
 
+import numpy as np
 import torch
 from scipy.sparse import csr_array
 from torch import Tensor
@@ -54,5 +55,7 @@ class Sparse:
 
 def carried(rows: Tensor, source: Ints) -> Tensor:
     """Rearrange rows for a changed vocabulary: row i comes from `source[i]`, or is zero where that is -1."""
-    padded = torch.cat([rows, rows.new_zeros(1, *rows.shape[1:])])
-    return padded.index_select(0, torch.as_tensor(source % len(padded), device=rows.device))
+    if not len(rows):
+        return rows.new_zeros(len(source), *rows.shape[1:])
+    moved = rows.index_select(0, torch.as_tensor(source.clip(min=0), device=rows.device))
+    return moved.index_fill_(0, torch.as_tensor(np.flatnonzero(source < 0), device=rows.device), 0)

@@ -145,7 +145,7 @@ class Product:
     def work(self, wait=SETTLING_TIME):
         """Run all but deliveries."""
         self.now += wait
-        self.run("copies", "read", "fit", "erase", "index", "score", "announce", "digest", "analyse")
+        self.run("backfill", "parse", "read", "fit", "erase", "score", "announce", "digest", "analyse")
         assert not self.ready("read", "fit", "erase", "score", after=timedelta(seconds=1))
 
     def deliver(self, wait=timedelta(0)):

@@ -1,17 +1,21 @@
 """Find the stored terms that no review holds any more, and remove them from wherever they are kept."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence, Set
+from collections.abc import Collection, Iterable, Sequence, Set
 from contextlib import suppress
 from itertools import chain
 
+import numpy as np
 import torch
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session, undefer
 
 from model.checkpoint import Checkpoint, OtherFormat
+from model.packing import unpack_rows
 from model.text.tokens import spellings
-from model.text.traces import made_of, not_held
+from model.text.traces import not_held
 from model.topics.dbtm import TopicModel
+from service.base.bulk import in_chunks
+from service.base.full_text import drop_unused_keys
 from service.base.work import supersede
 from service.readings.fits import (
     Fit,
@@ -20,32 +24,34 @@ from service.readings.fits import (
     StoredKeywords,
     store_checkpoint,
 )
+from service.readings.lexicon import Lexicon, LexiconEntry
+from service.readings.parses import Parse
 from service.readings.topics import Topic, all_topics, make_names_unique
-from service.records.erasures import Erasure
 from service.records.markets import Market
 from service.records.reviews import Review
 from service.results.analyses.neighbours import Neighbourhood, remaining_names
 from service.results.analyses.outcomes import OutcomeTheme
 from service.results.analyses.state import Analysis, analyses_of
 from service.results.analyses.tags import PhraseSet, drop_unused_phrases
-from worker.jobs import Job
+from worker.jobs import Job, Superseded
 
-_TEXTS_AT_ONCE = 2_000
+_TEXTS_AT_ONCE = 20_000
 _KEYWORDS_AT_ONCE = 500
 
 
 def erase(job: Job) -> None:
-    with job.reading() as (session, market):
-        notes = session.scalars(select(Erasure).where(Erasure.market_id == market.id)).all()
-        fits = session.scalars(select(Fit).where(Fit.market_id == market.id, Fit.kind == "topics")).all()
+    with job.reading() as (session, before):
+        fits = session.scalars(select(Fit).where(Fit.market_id == before.id, Fit.kind == "topics")).all()
         models = {fit.id: model for fit in fits if (model := _topic_model(session, fit))}
-        terms = _analyses_terms(session, market).union(
-            _topics_terms(session, market), *(each.vocabulary.terms for each in models.values())
+        vocabularies = (each.vocabulary.terms for each in models.values())
+        unused = _Unused(
+            session, before, _analyses_terms(session, before).union(_topics_terms(session, before), *vocabularies)
         )
-        languages = market.languages
-    if all(note.word_digests is not None for note in notes):
-        terms = made_of(terms, {digest for note in notes for digest in note.word_digests or ()}, languages)
-    gone = not_held(terms, _remaining_texts(job), languages)
+    after: int | None = 0
+    while after is not None:
+        with job.reading() as (session, _):
+            after = unused.look_through(session, after, most=_TEXTS_AT_ONCE)
+    gone = unused.terms
     for fit in fits if gone else ():
         _erase_keywords(job, fit, gone)
     with job.writing() as (session, market):
@@ -55,7 +61,43 @@ def erase(job: Job) -> None:
         if gone:
             _erase_from_topics(session, market, gone)
         _erase_from_analyses(session, market, gone)
-        session.execute(delete(Erasure).where(Erasure.id.in_(note.id for note in notes)))
+        if market.languages != before.languages or market.parsed_through < before.parsed_through:
+            raise Superseded  # the texts are being parsed anew
+        unused.look_through(session, before.parsed_through)  # a review that has just come may have a word again
+        for some in in_chunks(unused.words.tolist()):
+            session.execute(delete(LexiconEntry).where(LexiconEntry.market_id == market.id, LexiconEntry.id.in_(some)))
+    while True:
+        with job.writing() as (session, market):
+            if not drop_unused_keys(session, market.id):
+                return
+
+
+class _Unused:
+    """The lexicon's words, and the terms, that none of the texts so far holds."""
+
+    def __init__(self, session: Session, market: Market, terms: set[str]) -> None:
+        entries = session.execute(select(LexiconEntry.id, LexiconEntry.form).where(LexiconEntry.market_id == market.id))
+        self._forms = dict(entries.all())
+        self._market, self._lexicon, self._terms = market, Lexicon(market.id), terms
+        self.words = np.array(list(self._forms), dtype=np.int64)
+
+    @property
+    def terms(self) -> set[str]:
+        unused = set(self.words.tolist())
+        held = {form for number, form in self._forms.items() if number not in unused}
+        return self._terms | {self._forms[number] for number in unused} - held
+
+    def look_through(self, session: Session, after: int, most: int | None = None) -> int | None:
+        """Take the reviews after this one. Return the last that was taken, if any."""
+        query = select(Review.id, Parse.passages, Parse.tokens).join(Parse).order_by(Review.id).limit(most)
+        own = Review.market_id + 0 == self._market.id, Review.id > after  # with "+ 0", the database walks the ids
+        if not (rows := session.connection().execute(query.where(*own)).all()):
+            return None
+        ids, passages, packed = zip(*rows, strict=True)
+        self.words = self.words[~np.isin(self.words, numbers := unpack_rows(packed), kind="table")]
+        if self._terms:
+            self._terms = not_held(self._terms, self._lexicon.tokens(session, numbers, passages))
+        return int(ids[-1])
 
 
 def _topic_model(session: Session, fit: Fit) -> TopicModel | None:
@@ -65,33 +107,15 @@ def _topic_model(session: Session, fit: Fit) -> TopicModel | None:
     return None
 
 
-def _remaining_texts(job: Job) -> Iterator[str]:
-    """Yield the latest first, since those hold most of the model's terms."""
-    last = 2**63 - 1
-    while True:
-        with job.reading() as (session, market):
-            query = select(Review.id, Review.title, Review.text).where(
-                Review.market_id + 0 == market.id, Review.id < last
-            )
-            rows = session.connection().execute(query.order_by(Review.id.desc()).limit(_TEXTS_AT_ONCE)).all()
-        if not rows:
-            return
-        yield from (f"{title or ''}.\n{text or ''}" for _, title, text in rows)
-        last = rows[-1].id
-
-
 def _topics_terms(session: Session, market: Market) -> set[str]:
     topics = session.scalars(select(Topic).where(Topic.market_id == market.id).options(undefer(Topic.keywords))).all()
     past = select(FitKeywords.keywords).join(Fit).where(Fit.market_id == market.id)
     keywords = chain(
         (topic.keywords for topic in topics), session.scalars(past.execution_options(yield_per=_KEYWORDS_AT_ONCE))
     )
-    own = (
-        chain(topic.cues or (), topic.wordings or (), topic.taught, _name_words(topic.automatic_name))
-        for topic in topics
-    )
+    own = (chain(topic.cues or (), topic.wordings or (), topic.taught) for topic in topics)
     of_fits = (
-        chain(*fit.cues or (), fit.related or (), *map(_name_words, (fit.names or {}).values()))
+        chain(*fit.cues or (), fit.related or ())
         for fit in session.scalars(select(Fit).where(Fit.market_id == market.id))
     )
     return {word[0] for words in keywords for word in words}.union(*own, *of_fits)

@@ -1,6 +1,5 @@
 """What a step declares, and what every run of one goes through: its lock, its back-off, and its record."""
 
-import math
 import random
 import threading
 import time
@@ -59,13 +58,14 @@ class Step:
     subject: str = "market"  # what it works on
     # A lock dies with its holder, but takes up a connection. A step that mostly waits for others has a lease instead.
     lease: timedelta | None = None
+    is_long: bool = False  # a light step that may take minutes. It holds up no other, and an exit cuts it short.
 
     def ready(self, now: datetime) -> ColumnElement[bool]:
         return and_(Work.step == self.name, self.is_due(now), or_(Work.not_before.is_(None), Work.not_before <= now))
 
     def lock_name(self, subject: int) -> str:
         """On one queue, a subject has one job at a time."""
-        return f"{self.name if self.lease else self.queue}-{subject}"
+        return f"{self.name if self.lease or self.is_long else self.queue}-{subject}"
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,6 @@ class Worker:
     models: Path | None = None  # the pretrained ones' folder, unless they are turned off
     others_are_waiting: Callable[["Job"], bool] = lambda _: False
     on_progress: Callable[[float, str | None], None] = lambda done, doing: None
-    light_turn_seconds: float = math.inf  # a light job holds up its market's others, and its process's exit
     mailer: Mailer = field(default_factory=Mailer)
     dashboard_url: str | None = None
     fetcher: Fetcher = field(default_factory=lambda: Fetcher(AddressGuard()))

@@ -94,7 +94,7 @@ def _show_start(start: Sequence[Figures]) -> None:
 
 def _show_passages(report: Report) -> None:
     rows = list(map(_by_language, report.languages))
-    show_table("\nReviews and passages: the latest, as O-dBTM reads them", _BY_LANGUAGE, rows)
+    show_table("\nReviews and passages: the latest, as the unsupervised reader reads them", _BY_LANGUAGE, rows)
     show("A passage's verdict counts as right if it sides with its review's hidden stars, where those are clear.")
     if (mixed := report.mixed_reviews).verdicts_right is not None:
         show(
@@ -117,7 +117,8 @@ def _show_scores(report: Report) -> None:
     show(
         f"Learned from {report.warm_up_reviews:,} rated texts, and judged against the hidden stars of "
         f"{report.hidden_reviews:,} later ones, of which {report.read_reviews:,} could be read.\n"
-        "O-dBTM (unsupervised) and the ridge see no later rating. dBTM (supervised) learns each after reading it.\n"
+        "The unsupervised reader, O-dBTM and the ridge see no later rating. The supervised reader and dBTM learn each\n"
+        "after reading its text. dBTM's scores are on a scale of their own, so only their order is judged.\n"
     )
     show_table(
         "Readings: each slice scored from its own text",

@@ -1,9 +1,9 @@
 from argparse import Namespace
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import partial
 
-from brandtide.catching_up import catch_up
-from brandtide.ranking_view import show_ranking, tell_state
+from brandtide.catching_up import catch_up, load_models, parsing_meanwhile, score_from_stars
+from brandtide.ranking_view import StagedRanking
 from brandtide.runtime import from_options, now, open_database
 from brandtide.terminal import progress_bar, show, show_json
 from service.admin.markets import NewMarket, create_market
@@ -19,6 +19,7 @@ from service.records.markets import Market, find_market, get_market
 from service.records.scale import Scale
 
 _MARKET_OPTIONS = ("slice", "mode", "language", "pretrained", "timezone")
+_LARGE = 1_000_000  # bytes
 
 
 def run(arguments: Namespace, settings: Settings) -> None:
@@ -26,11 +27,13 @@ def run(arguments: Namespace, settings: Settings) -> None:
     given = {name: getattr(arguments, name) for name in _MARKET_OPTIONS}
     new = from_options(NewMarket, name=arguments.market, rating_scale=options.rating_scale, **given)
     files = [File(str(path), partial(path.open, "rb")) for path in arguments.files]
-    with open_database(settings) as db:
+    with open_database(settings) as db, ExitStack() as helpers:
         with db.read() as session:
             stored = find_market(session, new.name)
         market = stored or new.as_row()
         _refuse_contradictions(market, new)
+        if not options.dry_run and sum(path.stat().st_size for path in arguments.files if path.exists()) >= _LARGE:
+            helpers.enter_context(parsing_meanwhile(settings, new.name, market.languages[0]))
         with progress_bar("Checking and storing rows", total=2) as (bar, task):
 
             def show_progress(state: ImportState, done: float) -> None:
@@ -45,12 +48,12 @@ def run(arguments: Namespace, settings: Settings) -> None:
         if not options.dry_run:
             with db.read() as session:
                 market = session.get_one(Market, session.get_one(Import, report.id).market_id)  # it may have a new name
+            ranking = StagedRanking(db, market.id, is_shown=not arguments.json)
+            score_from_stars(db, settings, market.name)
+            ranking.show_first()
+            load_models()
             catch_up(db, settings, market.name)
-            with db.read() as session:
-                market = session.get_one(Market, market.id)  # with the languages that have just been found
-                if not arguments.json:
-                    show_ranking(session, market)
-                tell_state(session, market)
+            ranking.show_rest()
 
 
 def _create(db: Database, new: NewMarket) -> Market:

@@ -6,9 +6,11 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from model.arrays import Bools, Floats, Ints
+from model.series.filter import ScoreFilter
 from model.series.market import score_series
 from model.series.ranks import Z_95, rank_correlation
-from model.series.tallies import Moments, Tallies
+from model.series.scores import follow_dbtm
+from model.series.tallies import SUMS, Moments, Tallies
 
 LEAST_REVIEWS, LEAST_BRANDS = 20, 3  # of a brand-slice that is judged, and of a ranking
 _VARIANCE_PRIOR_REVIEWS = 10
@@ -67,7 +69,8 @@ class Sample:
         paired = np.where(np.isnan(values * polarity), np.nan, 1)
         columns = values, np.where(rated, np.nan, polarity), values * paired, polarity * paired, values * polarity
         rated_sums, unrated, pair_values, pair_polarities, products = (self._moments(each).sums for each in columns)
-        sums = np.concatenate([rated_sums, unrated, pair_values, pair_polarities[1:], products[1:2], [self.sizes]])
+        sums = np.concatenate([rated_sums, unrated, pair_values, pair_polarities[1:], products[1:2]])
+        sums = np.concatenate([sums, [self.sizes], np.zeros((len(SUMS) - len(sums) - 1, *self.sizes.shape))])
         slices, brands = np.nonzero(self.sizes)
         tallies = Tallies(
             self.days[slices],
@@ -83,6 +86,13 @@ class Sample:
             score[at], text_score[at] = each.score, each.text_score
             margin[at] = np.maximum(each.high - each.score, each.score - each.low)  # one may be cut at ±1
         return Estimates(score, margin), Estimates(text_score, none)
+
+    def dbtm_scores(self, polarity: Floats) -> Estimates:
+        """Return `dbtm_score` as brandtide would serve it."""
+        moments, scores, walk = self._moments(polarity), np.empty((len(self.days), self.brands)), ScoreFilter()
+        for at, day in enumerate(self.days.tolist()):
+            scores[at] = follow_dbtm(walk, day, np.arange(self.brands), Moments(moments.sums[:, at]))
+        return Estimates(scores, scores * np.nan)
 
     def _moments(self, figures: Floats) -> Moments:
         counted = self.chosen & ~np.isnan(figures)

@@ -31,11 +31,9 @@ def run_papers(parts: Iterable[Part], replay: Replay, steps: int) -> list[PaperR
     for _, group in groupby(parts, lambda part: part.warm_up or part.day[0]):
         pieces, day = [], -np.inf
         for part in group:
-            batch, day = part.reviews.batch, max(day, float(part.day.max()))
-            vocabulary = vocabulary or Vocabulary().grown(batch.candidates, keep=1)
-            pieces.append(
-                (batch.count(vocabulary).by_review, names.searchsorted(part.reviews.brands), part.reviews.values)
-            )
+            corpus, day = part.corpus, max(day, float(part.day.max()))
+            vocabulary = vocabulary or corpus.vocabulary
+            pieces.append((corpus.count(vocabulary).by_review, names.searchsorted(corpus.brands), corpus.values))
         counts, brands, values = zip(*pieces, strict=True)
         data = Slice(csr_array(vstack(counts)), np.concatenate(brands), np.concatenate(values))
         for recipe in recipes:

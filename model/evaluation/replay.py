@@ -1,7 +1,7 @@
 """Run both modes and the ridge over a market's history, and keep what each read before it saw a rating."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import NamedTuple, Self
@@ -14,30 +14,24 @@ from model.arrays import Bools, Floats
 from model.evaluation.ridge import Ridge
 from model.evaluation.topics import keeps_its_identity
 from model.minimums import TooLittleText
+from model.pipeline import Pipeline
 from model.reading.reader import Reader
 from model.sparse import carried
-from model.text.batch import Batch
+from model.text.corpus import Corpus
 from model.text.keys import find
 from model.text.vocabulary import Vocabulary
 from model.topics.cues import Cues
-from model.topics.dbtm import Passages, TopicModel
+from model.topics.dbtm import TopicModel
 from model.topics.subjects import find_subjects
 from model.topics.terms import Terms
 
 _LATEST_REVIEWS = 10_000
 
 
-@dataclass(frozen=True)
-class Reviews:
-    batch: Batch
-    values: Floats  # [D] ratings mapped to [-1, 1]; NaN where they are hidden
-    brands: Sequence[str]
-
-
 class Part(NamedTuple):
     """Rated reviews: some of the warm-up's, or some of one later slice's."""
 
-    reviews: Reviews
+    corpus: Corpus
     day: Floats  # [D] the middle of each review's slice
     warm_up: bool
 
@@ -45,39 +39,38 @@ class Part(NamedTuple):
 @dataclass
 class Run:
     reader: Reader
-    cues: Cues
-    model: TopicModel
-    polarities: list[Floats]  # by part
+    pipeline: Pipeline
+    polarities: list[Floats]  # by part: [2, D], the reader's and dBTM's
     identities: list[Bools] = field(default_factory=list)  # by later part: whether each topic stayed itself
 
     @classmethod
-    def first(cls, reviews: Reviews, topics: int | None, device: torch.device, seed: int = 0) -> Self:
-        batch, vocabulary = reviews.batch, Vocabulary.of(reviews.batch.candidates)
-        reader, polarity = Reader.fit(batch, reviews.values, reviews.brands, device, seed)
-        subjects = find_subjects(Terms(batch, vocabulary, reviews.values, reviews.brands, device), topics)
-        cues = Cues(subjects.cues, batch.languages)
-        return cls(
-            reader, cues, TopicModel.fit(vocabulary, passages_of(reviews, reader, cues, polarity), device), [polarity]
-        )
+    def first(cls, corpus: Corpus, topics: int | None, device: torch.device, seed: int = 0) -> Self:
+        reader, polarity = Reader.fit(corpus, device, seed)
+        corpus = corpus.using(polarity=polarity)
+        cues = Cues(find_subjects(Terms(corpus, device), topics).cues, corpus.languages)
+        pipeline, passages = Pipeline.fit(corpus, reader, cues, device)
+        return cls(reader, pipeline, [np.stack([polarity, pipeline.dbtm.predict(passages)])])
+
+    @property
+    def model(self) -> TopicModel:
+        return self.pipeline.dbtm
 
     @property
     def polarity(self) -> Floats:
-        return np.concatenate(self.polarities)
+        return np.asarray(np.hstack(self.polarities)[0])
 
-    def update(self, reviews: Reviews, days: float) -> None:
+    @property
+    def dbtm_polarity(self) -> Floats:
+        return np.asarray(np.hstack(self.polarities)[1])
+
+    def update(self, corpus: Corpus, days: float) -> None:
         before = self.model
-        self.reader, polarity = self.reader.update(reviews.batch, reviews.values, reviews.brands, days)
-        self.model = before.update(passages_of(reviews, self.reader, self.cues, polarity), days)
-        self.polarities.append(polarity)
+        self.reader, polarity = self.reader.update(corpus, days)
+        self.pipeline, read = replace(self.pipeline, reader=self.reader).update(corpus.using(polarity=polarity), days)
+        self.polarities.append(np.stack([polarity, read.dbtm_polarity]))
         if days:
             beta = carried(before.topics.beta, find(before.vocabulary.keys, self.model.vocabulary.keys))
             self.identities.append(keeps_its_identity(beta.cpu().numpy(), self.model.topics.beta.cpu().numpy()))
-
-
-def passages_of(reviews: Reviews, reader: Reader, cues: Cues, polarity: Floats) -> Passages:
-    batch, values = reviews.batch, reviews.values
-    said = reader.passage_polarity(batch, np.where(np.isnan(values), polarity, values))
-    return Passages(batch, cues.find(batch.tokens), said, values)
 
 
 class Replay:
@@ -86,8 +79,8 @@ class Replay:
     def __init__(self, parts: Iterable[Part], topics: int | None, device: torch.device, seed: int = 0) -> None:
         self.days: list[Floats] = []
         self.values: list[Floats] = []
-        self.brands: list[str] = []
-        self.latest_reviews: deque[Reviews] = deque()
+        self.brands: list[int] = []
+        self.latest_reviews: deque[Corpus] = deque()
         periods = groupby(self._recorded(parts), lambda part: part.warm_up)
         self._warm_up(_next_period(periods, warm_up=True), topics, device, seed)
         for part in _next_period(periods, warm_up=False):
@@ -95,37 +88,34 @@ class Replay:
 
     def latest_counts(self, vocabulary: Vocabulary) -> tuple[csr_array, Floats]:
         """Return the term counts and the ratings of the latest reviews after the warm-up."""
-        counts = vstack([reviews.batch.count(vocabulary).by_review for reviews in self.latest_reviews])
+        counts = vstack([reviews.count(vocabulary).by_review for reviews in self.latest_reviews])
         return csr_array(counts), np.concatenate([reviews.values for reviews in self.latest_reviews])
 
     def _recorded(self, parts: Iterable[Part]) -> Iterator[Part]:
         for part in parts:
             self.days.append(part.day)
-            self.values.append(part.reviews.values)
-            self.brands += part.reviews.brands
+            self.values.append(part.corpus.values)
+            self.brands += part.corpus.brands.tolist()
             yield part
 
     def _warm_up(self, parts: Iterator[Part], topics: int | None, device: torch.device, seed: int) -> None:
-        first = next(parts).reviews
-        run, ngrams = Run.first(first, topics, device, seed), [first.batch.ngrams]
+        first = next(parts).corpus
+        run, ngrams = Run.first(first, topics, device, seed), [first.ngrams]
         for part in parts:
-            run.update(part.reviews, days=0)
-            ngrams.append(part.reviews.batch.ngrams)
-        self.supervised, self.unsupervised = run, Run(run.reader, run.cues, run.model, [*run.polarities])
+            run.update(part.corpus, days=0)
+            ngrams.append(part.corpus.ngrams)
+        self.supervised, self.unsupervised = run, Run(run.reader, run.pipeline, [*run.polarities])
         self._today, self.warm_up_reviews = np.concatenate(self.days[: len(ngrams)]).max(), len(run.polarity)
         self._ridge, cross_fitted = Ridge.tuned(ngrams, np.concatenate(self.values[: len(ngrams)]))
         self.by_ridge = [cross_fitted]
 
     def _read_and_learn(self, part: Part) -> None:
         days, self._today = float(part.day[0] - self._today), part.day[0]
-        self.supervised.update(part.reviews, days)
-        self.unsupervised.update(replace(part.reviews, values=np.full(len(part.day), np.nan)), days)
-        self.by_ridge.append(self._ridge.predict(part.reviews.batch.ngrams))
-        self.latest_reviews.append(part.reviews)
-        while (
-            sum(len(reviews.values) for reviews in self.latest_reviews) - len(self.latest_reviews[0].values)
-            >= _LATEST_REVIEWS
-        ):
+        self.supervised.update(part.corpus, days)
+        self.unsupervised.update(part.corpus.using(values=np.full(len(part.day), np.nan)), days)
+        self.by_ridge.append(self._ridge.predict(part.corpus.ngrams))
+        self.latest_reviews.append(part.corpus)
+        while sum(map(len, self.latest_reviews)) - len(self.latest_reviews[0]) >= _LATEST_REVIEWS:
             self.latest_reviews.popleft()
 
 

@@ -72,15 +72,23 @@ def report(replay: Replay, papers: Sequence[PaperRun] = (), since: float = -np.i
         read_reviews=int(judge.read.sum()),
         brand_slices=int(judge.cells.sum()),
         readings=[
-            judge.reading("O-dBTM text_score", unsupervised, lambda some: some.served(unsupervised, warm_up)[1]),
-            judge.reading("O-dBTM score", unsupervised, lambda some: some.served(unsupervised, warm_up)[0]),
-            judge.reading("dBTM text_score", supervised, lambda some: some.served(supervised, everything)[1]),
+            judge.reading(
+                "Reader, unsupervised: text_score", unsupervised, lambda some: some.served(unsupervised, warm_up)[1]
+            ),
+            judge.reading(
+                "Reader, unsupervised: score", unsupervised, lambda some: some.served(unsupervised, warm_up)[0]
+            ),
+            judge.reading(
+                "Reader, supervised: text_score", supervised, lambda some: some.served(supervised, everything)[1]
+            ),
+            judge.of_dbtm("O-dBTM: dbtm_score", replay.unsupervised.dbtm_polarity),
+            judge.of_dbtm("dBTM: dbtm_score", replay.supervised.dbtm_polarity),
             judge.reading("Ridge on n-grams", by_ridge, lambda some: some.means(by_ridge)),
             judge.reading("Ridge, calibrated alike", by_ridge, lambda some: some.served(by_ridge, warm_up)[1]),
         ],
         forecasts=[
             judge.forecast("Score from stars", judge.sample.served(supervised, everything)[0]),
-            judge.forecast("O-dBTM score", smoothed),
+            judge.forecast("Reader, unsupervised: score", smoothed),
             judge.forecast("Last slice's stars", judge.truth),
             *map(judge.published_forecast, papers),
         ],
@@ -94,9 +102,7 @@ def report(replay: Replay, papers: Sequence[PaperRun] = (), since: float = -np.i
             ),
         ],
         languages=_by_language(replay),
-        mixed_reviews=judge_mixed(
-            replay.unsupervised.reader, [(each.batch, each.values) for each in replay.latest_reviews]
-        ),
+        mixed_reviews=judge_mixed(replay.unsupervised.reader, replay.latest_reviews),
     )
 
 
@@ -122,6 +128,11 @@ class _Judge:
             interval_coverage=None if np.isnan(estimates.margin).all() else self.coverage(estimate),
         )
 
+    def of_dbtm(self, method: str, polarity: Floats) -> Accuracy:
+        """Its scale is its own, so only its order is judged."""
+        ranking = ranking_correlation(self.sample.dbtm_scores(polarity), self.truth, self.cells)
+        return Accuracy(method, correlation(polarity[self.read], self.sample.values[self.read]), ranking)
+
     def coverage(self, estimate: Callable[[Sample], Estimates]) -> float | None:
         """Hold estimates from half of the reviews against the other half's stars, which share no noise with them."""
         splits = map(self.sample.halves, range(_SPLITS))
@@ -142,10 +153,9 @@ class _Judge:
 
 def _by_language(replay: Replay) -> list[LanguageFigures]:
     reader, parts = replay.unsupervised.reader, []
-    for reviews in replay.latest_reviews:
-        polarity = reader.predict(batch := reviews.batch)
-        parts.append(Readings.of(batch, reviews.values, polarity, reader.passage_polarity(batch, polarity)))
-    return [figures for figures, _ in Readings.joined(parts).by_language([each.code for each in batch.languages])]
+    for corpus in replay.latest_reviews:
+        parts.append(Readings.of(corpus, reader, reader.predict(corpus)))
+    return [figures for figures, _ in Readings.joined(parts).by_language(corpus.masks.languages)]
 
 
 def _own_topics(method: str, run: Run, replay: Replay) -> TopicFigures:

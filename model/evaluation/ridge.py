@@ -49,10 +49,10 @@ class Ridge:
 
 
 def _pooled(batches: Sequence[Ngrams]) -> tuple[Ints, csr_array]:
-    keys, blocks = np.unique(np.concatenate([batch.keys for batch in batches])), []
-    for batch in batches:
-        moved = count_matrix(find(keys, batch.keys), np.arange(len(batch.keys)), (len(keys), len(batch.keys)))
-        blocks.append(moved @ batch.features)
+    keys, blocks = np.unique(np.concatenate([corpus.keys for corpus in batches])), []
+    for corpus in batches:
+        moved = count_matrix(find(keys, corpus.keys), np.arange(len(corpus.keys)), (len(keys), len(corpus.keys)))
+        blocks.append(moved @ corpus.features)
     return keys, csr_array(hstack(blocks))
 
 

@@ -8,10 +8,12 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from model.arrays import Bools, Floats
+from model.pipeline import AnyReader
 from model.reading.reader import Reader
-from model.text.batch import Batch
+from model.text.corpus import Corpus
 from model.verdicts import VERDICT_FROM
 
 _CLEAR = 0.5  # a rating this far from the middle: 1, 2, 4 or 5 stars
@@ -39,18 +41,19 @@ class MixedFigures:
 class Readings(NamedTuple):
     """An entry for each review."""
 
-    codes: Sequence[str]
+    codes: NDArray[np.str_]
     values: Floats
     polarity: Floats
     passages: Floats  # [4, D] how many it has, how many have a verdict, and how many of those are judged, and right
 
     @classmethod
-    def of(cls, batch: Batch, values: Floats, polarity: Floats, by_passage: Floats) -> Self:
-        review = batch.tokens.review_of_sentence
+    def of(cls, corpus: Corpus, reader: AnyReader, polarity: Floats) -> Self:
+        review, values = corpus.tokens.review_of_passage, corpus.values
+        by_passage = reader.passage_polarity(corpus.using(values=np.full(len(corpus), np.nan), polarity=polarity))
         has_verdict = np.abs(by_passage) >= VERDICT_FROM
         judged = has_verdict & (np.abs(values[review]) >= _CLEAR)
         marks = np.ones_like(judged), has_verdict, judged, judged & (by_passage * values[review] > 0)
-        return cls(batch.codes, values, polarity, np.array([np.bincount(review, each, len(values)) for each in marks]))
+        return cls(corpus.codes, values, polarity, np.array([np.bincount(review, each, len(values)) for each in marks]))
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
@@ -59,7 +62,7 @@ class Readings(NamedTuple):
     def by_language(self, languages: Sequence[str]) -> Iterator[tuple[LanguageFigures, Bools]]:
         """Yield the figures of all texts that were read, and of each language if there are several, with the texts."""
         for code in [None, *languages] if len(languages) > 1 else [None]:
-            chosen = ~np.isnan(self.polarity) & (code is None or np.array(self.codes) == code)
+            chosen = ~np.isnan(self.polarity) & (code is None or self.codes == code)
             if chosen.any():
                 polarity, values = self.polarity[chosen], self.values[chosen]
                 passages, verdicts, judged, right = self.passages[:, chosen].sum(axis=1).tolist()
@@ -68,18 +71,20 @@ class Readings(NamedTuple):
                 yield LanguageFigures(code, len(values), *accuracy, *shares), chosen
 
 
-def judge_mixed(reader: Reader, rated_batches: Sequence[tuple[Batch, Floats]]) -> MixedFigures:
+def judge_mixed(reader: Reader, rated_batches: Sequence[Corpus]) -> MixedFigures:
     """Read neighbouring reviews two by two. A passage that merely echoes its review is then often wrong."""
     reviews, marks = 0, []
-    for batch, values in rated_batches:
-        tokens, sides = batch.tokens, np.sign(values) * (np.abs(values) >= _CLEAR)
-        firsts = np.arange(0, len(values), 2)
-        pairs = replace(batch, tokens=replace(tokens, first_sentence=tokens.first_sentence[[*firsts, -1]]))
+    for corpus in rated_batches:
+        tokens, sides = corpus.unmasked, np.sign(corpus.values) * (np.abs(corpus.values) >= _CLEAR)
+        firsts = np.arange(0, len(corpus), 2)
+        joined = replace(tokens, first_passage=tokens.first_passage[[*firsts, -1]])
+        hidden = np.full(len(firsts), np.nan)
+        pairs = replace(corpus, unmasked=joined, codes=corpus.codes[firsts], ids=corpus.ids[firsts], values=hidden)
         is_mixed = np.minimum.reduceat(sides, firsts) * np.maximum.reduceat(sides, firsts) < 0
-        whole, pair = reader.predict(pairs), pairs.tokens.review_of_sentence
-        by_passage = reader.passage_polarity(pairs, whole)
+        whole, pair = reader.predict(pairs), pairs.tokens.review_of_passage
+        by_passage = reader.passage_polarity(pairs.using(polarity=whole))
         judged = is_mixed[pair] & (np.abs(by_passage) >= VERDICT_FROM)
-        marks.append((np.stack([by_passage, whole[pair]]) * sides[tokens.review_of_sentence] > 0)[:, judged])
+        marks.append((np.stack([by_passage, whole[pair]]) * sides[tokens.review_of_passage] > 0)[:, judged])
         reviews += int(is_mixed.sum())
     right = np.hstack(marks)
     return MixedFigures(reviews, *(right.mean(axis=1).tolist() if right.size else (None, None)))

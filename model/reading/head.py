@@ -12,9 +12,8 @@ from torch.nn.functional import cross_entropy, one_hot
 
 from model.arrays import Bools, Ints
 from model.levels import LEVELS, POLARITIES
+from model.settings import READER
 
-_REMEMBERED = 4000
-_PENALTY = 3.0
 _MOST_STEPS = 30
 _LEAST_GAIN = 0.1  # nats, over all remembered reviews
 
@@ -35,25 +34,28 @@ class Head:
 
     def update(self, features: Tensor, levels: Ints, train: Bools) -> Self:
         """Refit to the training reviews and the latest of those before."""
-        remembered = max(_REMEMBERED, int(train.sum()))
+        remembered = max(READER.head_memory, int(train.sum()))
         all_features = torch.cat([self.features, features[torch.as_tensor(train)]])[-remembered:]
         all_levels = torch.cat([self.levels, self.levels.new_tensor(levels[train])])[-remembered:]
         weights = _newton(self.weights.double(), all_features.double(), all_levels).float()
-        return type(self)(weights, all_features[-_REMEMBERED:], all_levels[-_REMEMBERED:])
+        return type(self)(weights, all_features[-READER.head_memory :], all_levels[-READER.head_memory :])
 
 
 def _newton(weights: Tensor, features: Tensor, levels: Tensor) -> Tensor:
     def loss(weights: Tensor) -> float:
-        return float(cross_entropy(features @ weights, levels, reduction="sum") + _PENALTY / 2 * weights.square().sum())
+        return float(
+            cross_entropy(features @ weights, levels, reduction="sum")
+            + READER.head_penalty / 2 * weights.square().sum()
+        )
 
     before = loss(weights)
     for _ in range(_MOST_STEPS):
         probabilities = torch.softmax(features @ weights, dim=1)
-        gradient = (features.T @ (probabilities - one_hot(levels, LEVELS)) + _PENALTY * weights).T.flatten()
+        gradient = (features.T @ (probabilities - one_hot(levels, LEVELS)) + READER.head_penalty * weights).T.flatten()
         weighted = probabilities[:, :, None] * features[:, None, :]  # [N, L, C]
         within_levels = torch.block_diag(*(weighted.permute(1, 2, 0) @ features))  # type: ignore[no-untyped-call]
         hessian = within_levels - weighted.flatten(1).T @ weighted.flatten(1)
-        hessian.diagonal().add_(_PENALTY)
+        hessian.diagonal().add_(READER.head_penalty)
         step = torch.linalg.solve(hessian, gradient).view(LEVELS, -1).T
         while (after := loss(weights - step)) > before:
             step = step / 2

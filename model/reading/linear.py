@@ -15,17 +15,12 @@ from torch.nn.functional import pad
 from model.arrays import Bools, Ints
 from model.forgetting import kept_share
 from model.levels import LEVELS
+from model.settings import READER
 from model.sparse import Sparse, carried
 from model.text.keys import KeyCounts
 from model.text.ngrams import Ngrams
 
 STEPS = LEVELS - 1
-_MOST_NGRAMS = 200_000
-_LEAST_FREQUENCY = 1.5  # in reviews, faded: most n-grams are used once, and the ridge leaves those to naive Bayes
-_PRIOR_PRECISION = 1.0
-_LEVEL_PRIOR_REVIEWS = 200
-_SOLVER_ROUNDS = 12
-_ODDS_SCALE = 0.1  # brings log odds to the size of the ridge outputs
 
 
 @dataclass(frozen=True)
@@ -49,22 +44,23 @@ class Linear:
         known = torch.as_tensor(rows[rows >= 0], device=self.weights.device)
         odds = _log_odds(self.class_counts[known], self._class_totals)
         design = Sparse(ngrams.features[rows >= 0], known.device)
-        return design.transposed.times(torch.cat([self.weights[known], _ODDS_SCALE * odds], dim=1))
+        return design.transposed.times(torch.cat([self.weights[known], READER.odds_scale * odds], dim=1))
 
     def update(self, ngrams: Ngrams, levels: Ints, train: Bools, days: float) -> Self:
         """Learn from the training reviews, with the present weights as the prior's centre."""
         device, frequency = self.weights.device, ngrams.document_frequency(train)
         keep = kept_share(days, self.reviews, train.sum())
-        seen = self.seen.plus(ngrams.keys[frequency > 0], frequency[frequency > 0], keep=keep, cap=_MOST_NGRAMS)
-        source = self.seen.find(seen.keys)
+        seen, source = self.seen.plus(
+            ngrams.keys[frequency > 0], frequency[frequency > 0], keep=keep, cap=READER.most_ngrams
+        )
         weights = carried(self.weights, source)
-        precision, class_counts = keep * carried(self.precision, source), keep * carried(self.class_counts, source)
+        precision, class_counts = (carried(each, source).mul_(keep) for each in (self.precision, self.class_counts))
 
         # Only the n-grams of these reviews can move, so the cost follows the slice and not the history.
         rows, included = seen.find(ngrams.keys), weights.new_tensor(train)[:, None]
         kept = np.flatnonzero(rows >= 0)
         class_counts[rows[kept]] += _class_counts(Sparse(ngrams.features[kept], device), levels, included)[:, 0]
-        common = kept[seen.counts[rows[kept]] >= _LEAST_FREQUENCY]
+        common = kept[seen.counts[rows[kept]] >= READER.least_frequency]
         design, active = Sparse(ngrams.features[common], device), torch.as_tensor(rows[common], device=device)
         residuals = _targets(levels, device) - self.offset - design.transposed.times(weights[active])
         prior = precision[active] + _prior_precision(_log_odds(class_counts[active], class_counts.sum(dim=0)))
@@ -75,17 +71,17 @@ class Linear:
     def level_error(self, outputs: Tensor, levels: Ints, train: Bools) -> Tensor:
         """Return [STEPS + 1]: how far its `outputs` for the training reviews fall short on the whole."""
         residuals = _targets(levels, outputs.device) - self.offset - outputs[:, :STEPS]
-        return pad(outputs.new_tensor(train) @ residuals / (int(train.sum()) + _LEVEL_PRIOR_REVIEWS), (0, 1))
+        return pad(outputs.new_tensor(train) @ residuals / (int(train.sum()) + READER.level_prior_reviews), (0, 1))
 
     def cross_fitted(self, ngrams: Ngrams, levels: Ints, train_masks: Bools) -> Tensor:
         """Return [D, M, STEPS + 1]: what this model would predict if trained on each of `train_masks` [D, M] alone."""
         device, included = self.weights.device, self.weights.new_tensor(train_masks)
         frequency = self.seen.of(ngrams.keys)
-        design = Sparse(ngrams.features[frequency >= _LEAST_FREQUENCY], device)
+        design = Sparse(ngrams.features[frequency >= READER.least_frequency], device)
         totals = _class_counts(Sparse(ngrams.features[frequency > 0], device), levels, included).sum(dim=0)
         odds = _log_odds(_class_counts(design, levels, included), totals)
         weights = solve_ridges(design, _targets(levels, device) - self.offset, _prior_precision(odds)[..., 0], included)
-        return design.transposed.times(torch.cat([weights, _ODDS_SCALE * odds], dim=2))
+        return design.transposed.times(torch.cat([weights, READER.odds_scale * odds], dim=2))
 
     @cached_property
     def _class_totals(self) -> Tensor:
@@ -104,7 +100,7 @@ def solve_ridges(design: Sparse, targets: Tensor, precision: Tensor, included: T
     residual = included * targets[:, None, :]
     duals, direction, image = (torch.zeros_like(residual) for _ in range(3))
     size = torch.ones_like(residual[0])
-    for _ in range(_SOLVER_ROUNDS):
+    for _ in range(READER.solver_rounds):
         pushed = included * design.transposed.times(design.times(residual).mul_(variance)) + residual
         last_size, size = size, (residual * pushed).sum(dim=0)
         momentum = size / last_size.clamp(min=1e-20)
@@ -132,4 +128,4 @@ def _log_odds(class_counts: Tensor, totals: Tensor) -> Tensor:
 
 
 def _prior_precision(odds: Tensor) -> Tensor:
-    return _PRIOR_PRECISION / (1 + odds**2)
+    return READER.ridge_precision / (1 + odds**2)

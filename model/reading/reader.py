@@ -1,9 +1,8 @@
 """A market's own reader: linear models over n-grams, and a head that turns their outputs into a polarity.
 
-`values` [D] are ratings mapped to [-1, 1], and NaN for unrated reviews. A polarity is NaN for an illegible text.
+A polarity is NaN for an illegible text.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -18,17 +17,16 @@ from model.minimums import TooLittleText, shortfall
 from model.reading.head import Head
 from model.reading.linear import Linear
 from model.reading.validation import Validation
-from model.text.batch import Batch
+from model.settings import READER
+from model.text.corpus import Corpus
 from model.text.keys import KeyCounts
 from model.text.legibility import legible, says_something
 from model.text.ngrams import find_ngrams
 from model.text.tokens import Tokens
 from model.text.words import Role
 
-FORMAT = 3
-_FOLDS = 5
+FORMAT = f"4 {READER}"
 _MOST_COPIES = 8
-_BY_RIDGE, _BY_ODDS, _BY_REVIEW = 2, 6, 0.5
 _PADDING = 4  # words: keeps the log of a very short review's length in range
 
 
@@ -39,63 +37,62 @@ class Reader:
     validation: Validation
 
     @classmethod
-    def fit(
-        cls, batch: Batch, values: Floats, brands: Sequence[str], device: torch.device, seed: int = 0
-    ) -> tuple[Self, Floats]:
+    def fit(cls, corpus: Corpus, device: torch.device, seed: int = 0) -> tuple[Self, Floats]:
         """Return the first reader, and polarities that are cross-fitted, so that none has seen its own rating."""
-        _, train = _training_set(batch, values)
-        if missing := shortfall(int(train.sum()), int((values[train] < 0).sum()), int((values[train] > 0).sum())):
+        values = corpus.values[_training_set(corpus)[1]]
+        if missing := shortfall(len(values), int((values < 0).sum()), int((values > 0).sum())):
             raise TooLittleText(f"{missing} Texts in another language or without words do not count.")
-        return cls.fit_to_any(batch, values, brands, device, seed)
+        return cls.fit_to_any(corpus, device, seed)
 
     @classmethod
-    def fit_to_any(
-        cls, batch: Batch, values: Floats, brands: Sequence[str], device: torch.device, seed: int = 0
-    ) -> tuple[Self, Floats]:
+    def fit_to_any(cls, corpus: Corpus, device: torch.device, seed: int = 0) -> tuple[Self, Floats]:
         """The same, though the values be nearly all on one side."""
-        levels, train = _training_set(batch, values)
-        linear = Linear.initial(levels[train], device).update(batch.ngrams, levels, train, days=0)
-        folds = _assign_folds(batch.fingerprints, seed)
-        train_masks = train[:, None] & (folds[:, None] != np.arange(_FOLDS))
-        outputs = linear.cross_fitted(batch.ngrams, levels, train_masks)[np.arange(len(folds)), folds]
-        features = _features(batch.tokens, outputs)
+        levels, train = _training_set(corpus)
+        linear = Linear.initial(levels[train], device).update(corpus.ngrams, levels, train, days=0)
+        folds = _assign_folds(corpus.fingerprints, seed)
+        train_masks = train[:, None] & (folds[:, None] != np.arange(READER.folds))
+        outputs = linear.cross_fitted(corpus.ngrams, levels, train_masks)[np.arange(len(folds)), folds]
+        features = _features(corpus.tokens, outputs)
         head = Head.initial(features).update(features, levels, train)
         polarity = _cross_fitted_polarity(head, features, levels, train, folds)
-        polarity[~legible(batch.tokens, linear.seen)] = np.nan
-        return cls(linear, head, Validation().next(brands, polarity, values)), polarity
+        polarity[~legible(corpus.tokens, linear.seen)] = np.nan
+        return cls(linear, head, Validation().next(corpus, polarity)), polarity
 
     @property
     def rho(self) -> float | None:
         """How well the latest batch's brands were ranked from its text."""
         return self.validation.rho
 
-    def predict(self, batch: Batch) -> Floats:
-        return self._polarity(batch, _features(batch.tokens, self.linear.predict(batch.ngrams)))
+    def predict(self, corpus: Corpus) -> Floats:
+        return self._polarity(corpus, _features(corpus.tokens, self.linear.predict(corpus.ngrams)))
 
-    def passage_polarity(self, batch: Batch, values: Floats) -> Floats:
-        """Return each passage's polarity. Here `values` are ratings, or else the reviews' polarities.
+    def passage_polarity(self, corpus: Corpus) -> Floats:
+        """Return each passage's polarity, and NaN for boilerplate.
 
         The head would call every plain statement as good as the average review. So a passage starts from zero, and
-        is moved by its words, by how they differ from the rest of its review, and by that review's value.
+        is moved by its words, by how they differ from the rest of its review, and by that review's rating or polarity.
         """
-        outputs = self.linear.predict(find_ngrams(batch.tokens.by_passage())).cpu().numpy()
-        said = _BY_RIDGE * outputs[:, :-1].mean(axis=1) + _BY_ODDS * outputs[:, -1]
-        review = batch.tokens.review_of_sentence
-        usual = np.bincount(review, said) / np.bincount(review)
-        values = np.where(legible(batch.tokens, self.linear.seen), values, np.nan)
-        return np.asarray(np.tanh(said + _BY_REVIEW * (values - usual)[review]))
+        outputs = self.linear.predict(find_ngrams(corpus.tokens.by_passage())).cpu().numpy()
+        by_ridge, by_odds, by_review = READER.passage_weights
+        said, review = (
+            by_ridge * outputs[:, :-1].mean(axis=1) + by_odds * outputs[:, -1],
+            corpus.tokens.review_of_passage,
+        )
+        usual = np.bincount(review, said) / np.bincount(review, ~corpus.is_boilerplate).clip(min=1)
+        values = np.where(legible(corpus.tokens, self.linear.seen), corpus.values_or_polarity, np.nan)
+        return np.where(corpus.is_boilerplate, np.nan, np.tanh(said + by_review * (values - usual)[review]))
 
-    def update(self, batch: Batch, values: Floats, brands: Sequence[str], days: float) -> tuple[Self, Floats]:
+    def update(self, corpus: Corpus, days: float) -> tuple[Self, Floats]:
         """Predict a batch that ends `days` after the last, and only then learn from its ratings."""
-        outputs = self.linear.predict(batch.ngrams)
-        polarity = self._polarity(batch, _features(batch.tokens, outputs))
+        outputs = self.linear.predict(corpus.ngrams)
+        polarity = self._polarity(corpus, _features(corpus.tokens, outputs))
         linear, head = self.linear, self.head
-        levels, train = _training_set(batch, values)
+        levels, train = _training_set(corpus)
         if train.any():
             # The ridge is about to mend its level. Shown the old one, the head would mend the same error again.
-            features = _features(batch.tokens, outputs + linear.level_error(outputs, levels, train))
-            linear, head = linear.update(batch.ngrams, levels, train, days), head.update(features, levels, train)
-        return type(self)(linear, head, self.validation.next(brands, polarity, values)), polarity
+            features = _features(corpus.tokens, outputs + linear.level_error(outputs, levels, train))
+            linear, head = linear.update(corpus.ngrams, levels, train, days), head.update(features, levels, train)
+        return type(self)(linear, head, self.validation.next(corpus, polarity)), polarity
 
     def save(self) -> Checkpoint:
         return pack(
@@ -130,13 +127,13 @@ class Reader:
         head = Head(tensors["head_weights"], tensors["head_features"], tensors["head_levels"])
         return cls(linear, head, Validation(description["brand_means"], description["rho"]))
 
-    def _polarity(self, batch: Batch, features: Tensor) -> Floats:
-        return np.where(legible(batch.tokens, self.linear.seen), self.head.predict(features).cpu().numpy(), np.nan)
+    def _polarity(self, corpus: Corpus, features: Tensor) -> Floats:
+        return np.where(legible(corpus.tokens, self.linear.seen), self.head.predict(features).cpu().numpy(), np.nan)
 
 
-def _training_set(batch: Batch, values: Floats) -> tuple[Ints, Bools]:
+def _training_set(corpus: Corpus) -> tuple[Ints, Bools]:
     """Return each review's level, and mark the reviews to train on."""
-    return nearest_level(np.nan_to_num(values)), ~np.isnan(values) & says_something(batch.tokens)
+    return nearest_level(np.nan_to_num(corpus.values)), ~np.isnan(corpus.values) & says_something(corpus.tokens)
 
 
 def _features(tokens: Tokens, linear_outputs: Tensor) -> Tensor:
@@ -152,13 +149,13 @@ def _assign_folds(fingerprints: Ints, seed: int) -> Ints:
     """
     _, text, copies = np.unique(fingerprints, return_inverse=True, return_counts=True)
     folds = np.random.default_rng(seed).permutation(len(copies))[text]
-    return np.where(copies[text] <= _MOST_COPIES, folds, np.arange(len(text))) % _FOLDS
+    return np.where(copies[text] <= _MOST_COPIES, folds, np.arange(len(text))) % READER.folds
 
 
 def _cross_fitted_polarity(head: Head, features: Tensor, levels: Ints, train: Bools, folds: Ints) -> Floats:
     start = replace(Head.initial(features), weights=head.weights)  # the loss is convex, so a start leaves no trace
     polarity = np.empty(len(folds))
-    for fold in range(_FOLDS):
+    for fold in range(READER.folds):
         held_out = folds == fold
         polarity[held_out] = start.update(features, levels, train & ~held_out).predict(features[held_out]).cpu().numpy()
     return polarity

@@ -5,7 +5,6 @@ market's own reader. Ratings take the place of what is taught wherever there are
 """
 
 import json
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -19,10 +18,10 @@ from model.minimums import LEAST_RATED_TEXTS
 from model.reading.dense import DenseRidge
 from model.reading.reader import Reader
 from model.reading.validation import Validation
-from model.text.batch import Batch
+from model.text.corpus import Corpus
 from model.text.legibility import says_something
 
-FORMAT = 1
+FORMAT = "2"
 _STAR_MODELS_LANGUAGES = ("de", "en", "es", "fr", "it", "nl")  # that it was trained on
 _TRUST, _TRUST_ELSEWHERE = 0.33, 0.1  # in the star model, against a rating or the other two opinions
 _FEW_LESSONS = 200  # with fewer, the pupils know little
@@ -45,53 +44,55 @@ class TaughtReader:
     validation: Validation
 
     @classmethod
-    def fit(cls, batch: Batch, values: Floats, brands: Sequence[str], device: torch.device) -> tuple[Self, Floats]:
-        """As `Reader.fit`, for a batch with lessons. `values` may all be NaN."""
-        lessons, vectors = _lessons(batch)
+    def fit(cls, corpus: Corpus, device: torch.device) -> tuple[Self, Floats]:
+        """As `Reader.fit`, for a corpus with lessons. Its `values` may all be NaN."""
+        (lessons, vectors), values = _lessons(corpus), corpus.values
         levels = DenseRidge.around(np.array([0, 1]), np.array([_LEVEL_PRECISION, _WEIGHT_PRECISION]))
         levels = levels.update(lessons.stars[:, None], values)
         stars = levels.left_out(lessons.stars[:, None], values)
-        taught = _targets(batch, stars, values)
+        taught = _targets(corpus, stars)
         precision = np.append(1e-3, np.full(vectors.shape[1], _VECTOR_PRECISION))
         probe = DenseRidge.around(np.zeros_like(precision), precision).update(vectors, *taught)
         bent = _bends(probe.left_out(vectors, *taught))
         link = DenseRidge.around(np.eye(bent.shape[1] + 1)[1], np.full(bent.shape[1] + 1, _LINK_PRECISION))
         link = link.update(bent, *taught)
         by_vector, own, by_own = link.predict(bent), None, np.full(len(values), np.nan)
-        for_the_pupil = _for_the_pupil(batch, stars, by_vector, values)
-        if np.count_nonzero(~np.isnan(for_the_pupil) & says_something(batch.tokens)) >= LEAST_RATED_TEXTS:
-            own, by_own = Reader.fit_to_any(batch, for_the_pupil, brands, device)
-        opinions = _opinions(batch, stars, by_vector, by_own, probe)
+        for_the_pupil = _for_the_pupil(corpus, stars, by_vector)
+        if np.count_nonzero(~np.isnan(for_the_pupil) & says_something(corpus.tokens)) >= LEAST_RATED_TEXTS:
+            own, by_own = Reader.fit_to_any(corpus.using(values=for_the_pupil), device)
+        opinions = _opinions(corpus, stars, by_vector, by_own, probe)
         usual = np.array([0, 1, 0, -_doubt(by_own, for_the_pupil)])
         blend = DenseRidge.around(usual, np.array([_LEVEL_PRECISION, *[_WEIGHT_PRECISION] * 3])).update(
             opinions, values
         )
         polarity = blend.left_out(opinions, values).clip(-1, 1)
-        return cls(levels, probe, link, own, blend, Validation().next(brands, polarity, values)), polarity
+        return cls(levels, probe, link, own, blend, Validation().next(corpus, polarity)), polarity
 
     @property
     def rho(self) -> float | None:
         return self.validation.rho
 
-    def predict(self, batch: Batch) -> Floats:
-        by_own = self.own.predict(batch) if self.own else np.full(batch.tokens.reviews, np.nan)
-        return self.blend.predict(_opinions(batch, *self._teachers(batch), by_own, self.probe)).clip(-1, 1)
+    def predict(self, corpus: Corpus) -> Floats:
+        by_own = self.own.predict(corpus) if self.own else np.full(corpus.tokens.reviews, np.nan)
+        return self.blend.predict(_opinions(corpus, *self._teachers(corpus), by_own, self.probe)).clip(-1, 1)
 
-    def passage_polarity(self, batch: Batch, values: Floats) -> Floats:
-        lessons, review = self._lessons(batch)[0], batch.tokens.review_of_sentence
-        polarity = self.own.passage_polarity(batch, values) if self.own else np.full(len(review), np.nan)
+    def passage_polarity(self, corpus: Corpus) -> Floats:
+        lessons, review = self._lessons(corpus)[0], corpus.tokens.review_of_passage
+        polarity = self.own.passage_polarity(corpus) if self.own else np.full(len(review), np.nan)
         encoded = lessons.is_encoded[review]
-        by_own = np.arctanh(np.where(np.isnan(polarity), values[review], polarity)[encoded].clip(-0.99, 0.99))
+        by_own = np.arctanh(
+            np.where(np.isnan(polarity), corpus.values_or_polarity[review], polarity)[encoded].clip(-0.99, 0.99)
+        )
         polarity[encoded] = np.tanh(_BY_OWN * by_own + _BY_VECTOR * self.probe.predict(lessons.vectors))
-        return polarity
+        return np.where(corpus.is_boilerplate, np.nan, polarity)
 
-    def update(self, batch: Batch, values: Floats, brands: Sequence[str], days: float) -> tuple[Self, Floats]:
+    def update(self, corpus: Corpus, days: float) -> tuple[Self, Floats]:
         """Predict a batch, and only then learn from it. The level stays, lest it shift between two slices."""
-        (stars, by_vector), own, by_own = self._teachers(batch), None, np.full(len(values), np.nan)
+        (stars, by_vector), own, by_own = self._teachers(corpus), None, np.full(len(corpus), np.nan)
         if self.own:
-            own, by_own = self.own.update(batch, _for_the_pupil(batch, stars, by_vector, values), brands, days)
-        polarity = self.blend.predict(_opinions(batch, stars, by_vector, by_own, self.probe)).clip(-1, 1)
-        return replace(self, own=own, validation=self.validation.next(brands, polarity, values)), polarity
+            own, by_own = self.own.update(corpus.using(values=_for_the_pupil(corpus, stars, by_vector)), days)
+        polarity = self.blend.predict(_opinions(corpus, stars, by_vector, by_own, self.probe)).clip(-1, 1)
+        return replace(self, own=own, validation=self.validation.next(corpus, polarity)), polarity
 
     def save(self) -> Checkpoint:
         own = self.own.save() if self.own else Checkpoint("null", b"")
@@ -114,22 +115,23 @@ class TaughtReader:
         validation = Validation(description["brand_means"], description["rho"])
         return cls(**ridges, own=Reader.load(own, device) if own.arrays else None, validation=validation)
 
-    def _lessons(self, batch: Batch) -> tuple[Lessons, Floats]:
-        return _lessons(batch, width=len(self.probe.moment) - 1)
+    def _lessons(self, corpus: Corpus) -> tuple[Lessons, Floats]:
+        return _lessons(corpus, width=len(self.probe.moment) - 1)
 
-    def _teachers(self, batch: Batch) -> tuple[Floats, Floats]:
-        lessons, vectors = self._lessons(batch)
+    def _teachers(self, corpus: Corpus) -> tuple[Floats, Floats]:
+        lessons, vectors = self._lessons(corpus)
         return self.levels.predict(lessons.stars[:, None]), self.link.predict(_bends(self.probe.predict(vectors)))
 
 
-def _lessons(batch: Batch, width: int = 0) -> tuple[Lessons, Floats]:
+def _lessons(corpus: Corpus, width: int = 0) -> tuple[Lessons, Floats]:
     """Return also each review's vector, or NaN. A longer passage weighs more."""
-    assert batch.lessons
-    tokens, lessons = batch.tokens, batch.lessons
-    lengths = np.bincount(tokens.sentence, minlength=tokens.first_sentence[-1]).clip(1, _LONG_PASSAGE)
+    assert corpus.lessons
+    tokens, lessons = corpus.tokens, corpus.lessons
+    lengths = np.bincount(tokens.passage, minlength=tokens.passages).clip(1, _LONG_PASSAGE)
+    lengths = np.where(corpus.is_boilerplate, 1e-9, lengths)
     if not len(lessons.vectors):
         lessons = replace(lessons, vectors=np.empty((0, width)))
-    vectors = lessons.by_review(np.sqrt(lengths[lessons.is_encoded[tokens.review_of_sentence]]))
+    vectors = lessons.by_review(np.sqrt(lengths[lessons.is_encoded[tokens.review_of_passage]]))
     # A text in a stray language has no tokens, and yet the encoder can read it.
     is_read = lessons.is_encoded & (
         says_something(tokens) | (np.bincount(tokens.review, minlength=tokens.reviews) == 0)
@@ -137,18 +139,20 @@ def _lessons(batch: Batch, width: int = 0) -> tuple[Lessons, Floats]:
     return replace(lessons, stars=np.where(is_read, lessons.stars, np.nan)), np.where(is_read[:, None], vectors, np.nan)
 
 
-def _trust(batch: Batch) -> Floats:
-    return np.where(np.isin(batch.codes, _STAR_MODELS_LANGUAGES), _TRUST, _TRUST_ELSEWHERE)
+def _trust(corpus: Corpus) -> Floats:
+    return np.where(np.isin(corpus.codes, _STAR_MODELS_LANGUAGES), _TRUST, _TRUST_ELSEWHERE)
 
 
-def _targets(batch: Batch, stars: Floats, values: Floats) -> tuple[Floats, Floats]:
+def _targets(corpus: Corpus, stars: Floats) -> tuple[Floats, Floats]:
     """Return what the probe is taught, and each review's weight."""
-    return _or_else(values, stars), np.where(np.isnan(values), np.sqrt(_TRUST * _trust(batch)), 1)
+    return _or_else(corpus.values, stars), np.where(np.isnan(corpus.values), np.sqrt(_TRUST * _trust(corpus)), 1)
 
 
-def _for_the_pupil(batch: Batch, stars: Floats, by_vector: Floats, values: Floats) -> Floats:
+def _for_the_pupil(corpus: Corpus, stars: Floats, by_vector: Floats) -> Floats:
     """An opinion is an expectation, and so is milder than a rating. Taught such, the pupil would learn less."""
-    return _or_else(values, np.tanh(_SHARPNESS * (by_vector + _trust(batch) * np.nan_to_num(stars - by_vector))))
+    return _or_else(
+        corpus.values, np.tanh(_SHARPNESS * (by_vector + _trust(corpus) * np.nan_to_num(stars - by_vector)))
+    )
 
 
 def _doubt(learned: Floats, taught: Floats) -> float:
@@ -163,12 +167,12 @@ def _bends(values: Floats) -> Floats:
     return np.column_stack([values, np.tanh((values[:, None] - _BENDS) / _BEND_WIDTH)])
 
 
-def _opinions(batch: Batch, stars: Floats, by_vector: Floats, by_own: Floats, probe: DenseRidge) -> Floats:
+def _opinions(corpus: Corpus, stars: Floats, by_vector: Floats, by_own: Floats, probe: DenseRidge) -> Floats:
     """Return [D, 3]: the usual blend, and two ways to depart from it. A pupil stands in for a missing teacher."""
     by_vector = _or_else(by_vector, by_own)
     stars, by_own = _or_else(stars, by_vector), _or_else(by_own, by_vector)
     taught = probe.precision[0, 0] / _TRUST
-    trust = 1 - (1 - _trust(batch)) * min(1, taught / _FEW_LESSONS)
+    trust = 1 - (1 - _trust(corpus)) * min(1, taught / _FEW_LESSONS)
     pupils = (by_vector + by_own) / 2
     return np.column_stack([pupils + trust * (stars - pupils), stars - pupils, by_own - by_vector])
 

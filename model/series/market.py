@@ -25,7 +25,7 @@ from model.series.strata import Strata, count_sources
 from model.series.tallies import SliceTally, Tallies
 from model.series.track import Track
 
-FORMAT = 4  # raise it with any change to the state, or to the mathematics that leads to it
+FORMAT = 5  # raise it with any change to the state, or to the mathematics that leads to it
 
 
 class Watch(NamedTuple):
@@ -89,7 +89,8 @@ class MarketSeries:
                 shifts = state.detector.update(track, watch.bar, watch.open_from, alerted=brand in watch.alerted)
                 ended += [(brand, shift) for shift in shifts]
             self._keep(brand, track)
-        return Stepped([(each, self.scorer.update(c, jumped[c.tally.day])) for each, c in slices], ended, cells)
+        scores = [(each, self.scorer.update(c, each.dbtm, jumped[c.tally.day])) for each, c in slices]
+        return Stepped(scores, ended, cells)
 
     def ongoing(self) -> list[tuple[int, Shift]]:
         return [
@@ -107,6 +108,7 @@ class MarketSeries:
             "by_brand": calibration.by_brand,
             "latest": scorer.latest,
             **{name: getattr(scorer.filter, name) for name in _OF_THE_FILTER},
+            **{f"dbtm {name}": getattr(scorer.dbtm_filter, name) for name in _OF_THE_FILTER},
             **{f"{name} {brand}": getattr(track, name) for brand, track in self.tracks.items() for name in _OF_A_TRACK},
         }
         return safetensors.numpy.save({name: np.ascontiguousarray(array) for name, array in arrays.items()})
@@ -115,6 +117,7 @@ class MarketSeries:
     def load(cls, saved: bytes) -> Self:
         arrays = safetensors.numpy.load(saved)
         brands = _BRANDS.validate_json(arrays["brands"].tobytes())
+        by_value, by_dbtm = (ScoreFilter(*(arrays[own + name] for name in _OF_THE_FILTER)) for own in ("", "dbtm "))
         return cls(
             brands,
             {
@@ -123,7 +126,7 @@ class MarketSeries:
                 if f"days {brand}" in arrays
             },
             Calibration(arrays["by_cell"], arrays["by_brand"], arrays["day"].item()),
-            Scorer(ScoreFilter(*(arrays[name] for name in _OF_THE_FILTER)), arrays["latest"]),
+            Scorer(by_value, arrays["latest"], by_dbtm),
         )
 
     def _numbered(self, one_slice: Tallies) -> SliceTally:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from model.arrays import Bools, Floats
+from model.arrays import Bools, Floats, Ints
 from model.series.calibration import Calibrated
 from model.series.filter import Jumps, ScoreFilter
 from model.series.moves import Bar
@@ -29,6 +29,7 @@ class SliceScores(NamedTuple):
     low: Floats
     high: Floats
     text_score: Floats
+    dbtm_score: Floats
     rank: Floats
     rank_low: Floats
     rank_high: Floats
@@ -38,8 +39,9 @@ class SliceScores(NamedTuple):
 class Scorer:
     filter: ScoreFilter = field(default_factory=ScoreFilter)
     latest: Floats = field(default_factory=lambda: np.zeros((LEAST_REVIEWS, 0)))  # each brand's latest reviews' days
+    dbtm_filter: ScoreFilter = field(default_factory=ScoreFilter)
 
-    def update(self, calibrated: Calibrated, jumped: Jumped) -> SliceScores:
+    def update(self, calibrated: Calibrated, by_dbtm: Moments, jumped: Jumped) -> SliceScores:
         tally, values, line = calibrated.tally, calibrated.values, calibrated.line
         valued = np.flatnonzero(values.count)
         brands, found = tally.brands[valued], np.zeros((5, len(valued)))
@@ -58,13 +60,24 @@ class Scorer:
         ranks[:, rankable] = rank(score[rankable], variance[rankable])
         texts = line.values(tally.unrated + tally.pairs.polarity)
         text_score = np.where(texts.count > 0, _bounded(texts.mean), np.nan)
-        return SliceScores(score, _bounded(score - margin), _bounded(score + margin), text_score, *ranks)
+        dbtm_score = follow_dbtm(self.dbtm_filter, tally.day, tally.brands, by_dbtm)
+        return SliceScores(score, _bounded(score - margin), _bounded(score + margin), text_score, dbtm_score, *ranks)
 
     def _has_enough_recent_reviews(self, tally: SliceTally, counts: Floats) -> Bools:
         self.latest = with_room(self.latest, tally.brands, -np.inf)
         age = np.arange(LEAST_REVIEWS)[:, None] - counts.astype(np.int64)  # the place that each had before this slice
         self.latest[:, tally.brands] = np.where(age < 0, tally.day, self.latest[age.clip(min=0), tally.brands])
         return np.asarray(self.latest[-1, tally.brands] >= tally.day - RECENT_DAYS)
+
+
+def follow_dbtm(walk: ScoreFilter, day: float, brands: Ints, polarities: Moments) -> Floats:
+    """Return the brands' polarities by dBTM, under the random walk of Eq. 3. One without any has NaN."""
+    scores, read = np.full(len(brands), np.nan), np.flatnonzero(polarities.count)
+    if len(read):
+        none = np.zeros(len(read))
+        estimate = walk.update(day, brands[read], polarities[read], none, Jumps(none, Moments.zeros(len(read)), none))
+        scores[read] = _bounded(estimate.mean)
+    return scores
 
 
 def _bounded(scores: Floats) -> Floats:

@@ -86,6 +86,7 @@ SUMS = (
     *("pairs", "pair_value", "pair_value_squares", "pair_polarity", "pair_polarity_squares", "pair_product"),
     "reviews",
     "copies",  # which are in none of the others
+    *("dbtm", "dbtm_polarity", "dbtm_polarity_squares"),
 )
 
 
@@ -119,6 +120,10 @@ class Tallies:
     @property
     def copies(self) -> Floats:
         return np.asarray(self.sums[13])
+
+    @property
+    def dbtm(self) -> Moments:
+        return Moments(self.sums[14:17])
 
     def between(self, after: float, through: float) -> Self:
         return self._only(slice(*self.day.searchsorted([after, through], side="right")))

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from model.arrays import Floats, Ints
+from model.arrays import Floats, Ints, starts_a_run
 
 _ODD_MULTIPLIER = np.int64(0x5851F42D4C957F2D)
 
@@ -18,6 +18,15 @@ def joined(left: Ints, right: Ints) -> Ints:
     key *= _ODD_MULTIPLIER
     key += right
     return key
+
+
+def digests(keys: Ints, group: Ints, groups: int) -> Ints:
+    """Return one key for the keys of each group, in their order. `group` rises."""
+    firsts = np.flatnonzero(starts_a_run(group))
+    place = np.arange(len(keys)) - np.repeat(firsts, np.diff(firsts, append=len(keys)))
+    found = np.zeros(groups, dtype=np.int64)
+    found[group[firsts]] = np.add.reduceat(joined(joined(keys, place), keys), firsts)
+    return found
 
 
 def count_matrix(rows: Ints, columns: Ints, shape: tuple[int, int]) -> csr_array:
@@ -42,16 +51,20 @@ class KeyCounts:
         counts[rows >= 0] = self.counts[rows[rows >= 0]]
         return counts
 
-    def plus(self, keys: Ints, counts: Ints, *, keep: float, cap: int) -> Self:
-        """Fade the old counts by `keep`, add the new ones, and drop the rarest beyond `cap`."""
+    def plus(self, keys: Ints, counts: Ints, *, keep: float, cap: int) -> tuple[Self, Ints]:
+        """Fade the old counts by `keep`, add the new ones, and drop the rarest beyond `cap`.
+
+        Return also the row that each key had before, or -1.
+        """
         rows = self.find(keys)
         known = rows >= 0
         faded = self.counts * np.float32(keep)
         faded[rows[known]] += counts[known]
         places = np.searchsorted(self.keys, keys[~known])
+        source = np.insert(np.arange(len(self)), places, -1)
         merged_keys, merged = np.insert(self.keys, places, keys[~known]), np.insert(faded, places, counts[~known])
-        kept = largest(merged, cap)
-        return type(self)(merged_keys[kept], merged[kept])
+        kept = largest(merged, cap) if len(merged) > cap else slice(None)
+        return type(self)(merged_keys[kept], merged[kept]), source[kept]
 
 
 def find(sorted_keys: Ints, keys: Ints) -> Ints:

@@ -61,6 +61,10 @@ class Language:
     spellings: Mapping[str, str]  # variant → standard form
     phrasing: Phrasing
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """It passes between processes as its code, so each has one object for a language."""
+        return language, (self.code,)
+
 
 @cache
 def language(code: str) -> Language:

@@ -1,6 +1,6 @@
 """The reader's view of text, grammar included: which lemmas and word pairs each review holds.
 
-A lemma counts as another after a negator, and once more in the first sentence, which is often a title or a verdict.
+A lemma counts as another after a negator, and once more in the first passage, which is often a title or a verdict.
 """
 
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from model.arrays import Bools, Ints
+from model.arrays import Bools, Ints, starts_a_run
 from model.text.keys import joined
 from model.text.terms import NEGATION_REACH
 from model.text.tokens import Tokens
@@ -32,8 +32,8 @@ class Ngrams:
 def find_ngrams(tokens: Tokens) -> Ngrams:
     lemmas = tokens.lemma_keys[tokens.word]
     lemmas[_negated(tokens)] ^= _NEGATED
-    opening = tokens.sentence == tokens.first_sentence[tokens.review]
-    forms = tokens.spread([word.form_key for word in tokens.words])
+    opening = tokens.passage == np.maximum.accumulate(tokens.passage * starts_a_run(tokens.review))
+    forms = tokens.form_keys[tokens.word]
     # Every review ends in the same token, so a pair across two of them says only how the second begins.
     pairs = joined(np.roll(forms, 1), forms)
 
@@ -41,9 +41,9 @@ def find_ngrams(tokens: Tokens) -> Ngrams:
     uses &= ~_REVIEW_MASK
     uses |= np.concatenate([tokens.review, tokens.review, tokens.review[opening]])
     uses.sort()
-    uses = uses[_starts_a_run(uses)]
+    uses = uses[starts_a_run(uses)]
     reviews, keys = (uses & _REVIEW_MASK).astype(np.int32), ngram_keys(uses)
-    starts = np.flatnonzero(_starts_a_run(keys))
+    starts = np.flatnonzero(starts_a_run(keys))
     scale = np.bincount(reviews, minlength=tokens.reviews).clip(min=1).astype(np.float32) ** -0.5
     offsets = np.append(starts, len(uses)).astype(np.int32)
     return Ngrams(keys[starts], csr_array((scale[reviews], reviews, offsets), shape=(len(starts), tokens.reviews)))
@@ -60,9 +60,3 @@ def _negated(tokens: Tokens) -> Ints:
         following = reached[-1] + 1
         reached.append(following[~np.isin(tokens.role[following], (Role.BREAK, Role.NEGATOR))])
     return np.concatenate(reached[1:])
-
-
-def _starts_a_run(values: Ints) -> Bools:
-    starts = np.ones(len(values), dtype=bool)
-    starts[1:] = values[1:] != values[:-1]
-    return starts

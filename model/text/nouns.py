@@ -41,9 +41,9 @@ class Stems:
     def among(self, words: Collection[str]) -> Bools:
         return np.array([name in words for name in self.names])[self.stem]
 
-    def by_sentence(self) -> csr_array:
-        shape = int(self.tokens.first_sentence[-1]), len(self.names)
-        return count_matrix(self.tokens.sentence[self.informative], self.stem[self.informative], shape)
+    def by_passage(self) -> csr_array:
+        shape = self.tokens.passages, len(self.names)
+        return count_matrix(self.tokens.passage[self.informative], self.stem[self.informative], shape)
 
 
 def stands_as_noun(stems: Stems) -> Bools:

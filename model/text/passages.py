@@ -9,14 +9,25 @@ from model.text.languages import Language
 
 _WIDE_SPACE = re.compile(r"[^\S\x00-\x7f]")
 _TERSE = 3  # words, as in "slow delivery, friendly staff"
+# The sentence splitter cuts neither at a line's end, nor beside a remark in brackets that is a sentence itself.
+_LAYOUT = re.compile(r"\n\s*(?![\sa-z])|(?<=[.!?][\])])\s+|(?<=[\])])\s+(?=[A-Z])|(?<=[.!?])\s+(?=[\[(])")
 
 
-def passages(text: str, language: Language) -> list[str]:
-    """Return at least one. Quotes are stored as places in this list."""
+def passage_spans(text: str, language: Language) -> list[tuple[int, int]]:
+    """Return where each starts and ends. There is at least one."""
     # sentencex panics on a space of several bytes between a capital and a full stop.
-    sentences = sentencex.segment(language.code, text if text.isascii() else _WIDE_SPACE.sub(" ", text))
+    text, spans, end = text if text.isascii() else _WIDE_SPACE.sub(" ", text), [], 0
+    for passage in _passages(text, language):
+        start = text.index(passage, end)
+        spans.append((start, end := start + len(passage)))
+    return spans or [(0, 0)]
+
+
+def _passages(text: str, language: Language) -> list[str]:
+    blocks = _LAYOUT.split(text) if "\n" in text or "(" in text or "[" in text else [text]
+    sentences = [sentence.strip() for block in blocks for sentence in sentencex.segment(language.code, block)]
     turn, found = _turn(language), list[str]()
-    for sentence in filter(None, map(str.strip, sentences)):
+    for sentence in filter(None, sentences):
         parts = [sentence]
         if turn.search(sentence):
             parts = _joined(turn.split(sentence), " ")
@@ -24,7 +35,7 @@ def passages(text: str, language: Language) -> list[str]:
             parts = [piece for part in parts for piece in re.split(language.turn_pattern, part) if piece]
         for part in parts:
             found += _at_commas(part, language) if ", " in part else [part]
-    return found or [text]
+    return found
 
 
 @cache

@@ -16,7 +16,7 @@ from model.text.tokens import Tokens
 _MANY_REVIEWS = 50  # among more, a term needs three reviews rather than two
 _SPELLINGS_SAMPLED = 30
 _SAME_THING = 0.7  # the share of a term's reviews that a term with one of its words already covers
-_SHORT_SENTENCE, _LONG_SENTENCE = 7, 40  # tokens
+_SHORT_PASSAGE, _LONG_PASSAGE = 7, 40  # tokens
 
 
 class RisingTerm(NamedTuple):
@@ -28,7 +28,7 @@ class RisingTerm(NamedTuple):
 
 
 class Usage:
-    """Which reviews and sentences use which words, negated words and phrases."""
+    """Which reviews and passages use which words, negated words and phrases."""
 
     def __init__(self, tokens: Tokens) -> None:
         self._found = found = find_candidates(tokens)
@@ -38,8 +38,8 @@ class Usage:
         self._keys, self._column = np.unique(
             np.concatenate([runs.keys[runs.kind] for runs in found.runs]), return_inverse=True
         )
-        self._sentence = found.sentence[self._first]
-        owners = found.tokens.review_of_sentence[self._sentence]
+        self._passage = found.passage[self._first]
+        owners = found.tokens.review_of_passage[self._passage]
         self._presence: csr_array = count_matrix(self._column, owners, (len(self._keys), self.reviews)).sign()
 
     def rising_since(
@@ -69,29 +69,29 @@ class Usage:
                 chosen.append(term)
         return chosen[:most]
 
-    def best_sentences(self, terms: Sequence[RisingTerm], weights: Floats, most: int) -> list[tuple[int, int]]:
-        """Return (review, sentence within it) for readable sentences that hold the terms, from different reviews."""
+    def best_passages(self, terms: Sequence[RisingTerm], weights: Floats, most: int) -> list[tuple[int, int]]:
+        """Return (review, passage within it) for readable passages that hold the terms, from different reviews."""
         tokens = self._found.tokens
-        owner = tokens.review_of_sentence
+        owner = tokens.review_of_passage
         scores = self._scores(terms)
-        lengths = np.bincount(tokens.sentence, minlength=len(owner)).clip(min=1)
-        scores *= weights[owner] * np.minimum(1, np.minimum(lengths / _SHORT_SENTENCE, _LONG_SENTENCE / lengths)) ** 2
+        lengths = np.bincount(tokens.passage, minlength=len(owner)).clip(min=1)
+        scores *= weights[owner] * np.minimum(1, np.minimum(lengths / _SHORT_PASSAGE, _LONG_PASSAGE / lengths)) ** 2
         ranked = np.argsort(-scores, kind="stable")[: np.count_nonzero(scores)]
         best = ranked[np.sort(np.unique(owner[ranked], return_index=True)[1])][:most]
-        return [(int(owner[at]), int(at - tokens.first_sentence[owner[at]])) for at in best]
+        return [(int(owner[at]), int(at - tokens.first_passage[owner[at]])) for at in best]
 
     def held(self, terms: Sequence[RisingTerm]) -> dict[tuple[int, int], float]:
-        """Return, by review and sentence within it, the summed z of the terms that stand there."""
+        """Return, by review and passage within it, the summed z of the terms that stand there."""
         tokens, scores = self._found.tokens, self._scores(terms)
         at = np.flatnonzero(scores)
-        owner = tokens.review_of_sentence[at]
-        places = zip(owner.tolist(), (at - tokens.first_sentence[owner]).tolist(), strict=True)
+        owner = tokens.review_of_passage[at]
+        places = zip(owner.tolist(), (at - tokens.first_passage[owner]).tolist(), strict=True)
         return dict(zip(places, scores[at].tolist(), strict=True))
 
     def _scores(self, terms: Sequence[RisingTerm]) -> Floats:
-        scores = np.zeros(self._found.tokens.first_sentence[-1])
+        scores = np.zeros(self._found.tokens.passages)
         for term in terms:
-            scores[self._sentence[self._column == term.column]] += term.z
+            scores[self._passage[self._column == term.column]] += term.z
         return scores
 
     def _spelling(self, column: int) -> str:

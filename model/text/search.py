@@ -4,30 +4,41 @@ A text gives its words, for searches, and then its terms, as topics and rising t
 """
 
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
-from itertools import chain, groupby
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 import regex
 
+from model.arrays import Ints
+from model.text.cleaning import whole_text
 from model.text.inflections import base_forms
-from model.text.languages import Language
+from model.text.languages import Language, language
+from model.text.parsing import Parsed, Written, parse
 from model.text.scripts import UNSPACED
 from model.text.terms import find_candidates
-from model.text.tokens import normalised, tokenize, with_own_capitals
-from model.text.words import key_of
+from model.text.tokens import Tokens, expand, tokenize
+from model.text.words import Word, key_of, without_accents
 
 GAP = 0  # no phrase reaches across
 Phrase = tuple[int, ...]
 
 _TERM = key_of("term")  # tells the term "leak" from the word, which "does not leak" holds too
-_LETTER = rf"[[\p{{L}}\p{{N}}]--[{UNSPACED}]]"  # in those scripts a word is a phrase of characters, however it is cut
-_WORD = regex.compile(rf"(?V1){_LETTER}(?:'?{_LETTER}|\p{{M}})*|[\p{{L}}\p{{N}}]\p{{M}}*|[\p{{So}}\p{{Sc}}]")
-_APOSTROPHE = regex.compile(r"[`\u00b4\u02bc\u2018\u2032]")
-_UNSEEN = regex.compile(r"[\u00ad\u200c-\u200f\u2060\ufe0e\ufe0f\ufeff]|(?<=i)\u0307")  # the last is left of "İ"
+_SIGN = regex.compile(rf"[{UNSPACED}]\p{{M}}*")  # in those scripts a word is a phrase of signs, however it is cut
+_SEARCHABLE = regex.compile(r"[\p{L}\p{N}\p{So}\p{Sc}]")
 _QUOTES = r'"\u201c-\u201f\u00ab\u00bb\u300c\u300d\uff02'
 _PART = regex.compile(rf"(-?)(?:[{_QUOTES}]([^{_QUOTES}]*)[{_QUOTES}]?|([^\s{_QUOTES}]+))")
+
+
+class Entries(NamedTuple):
+    """What the index holds of some reviews."""
+
+    keys: Ints  # distinct
+    key: Ints  # index into `keys`, review after review
+    starts: Ints  # [D + 1] in `key`
+
+    def of(self, review: int) -> list[int]:
+        return list(self.keys[self.key[self.starts[review] : self.starts[review + 1]]].tolist())
 
 
 class Query(NamedTuple):
@@ -36,6 +47,12 @@ class Query(NamedTuple):
     needed: list[list[Phrase]]
     excluded: list[Phrase]
 
+    def finds(self, keys: Sequence[int]) -> bool:
+        def has(phrase: Phrase) -> bool:
+            return phrase in zip(*(keys[step:] for step in range(len(phrase))), strict=False)
+
+        return all(any(map(has, phrases)) for phrases in self.needed) and not any(map(has, self.excluded))
+
 
 def parse_search(search: str, languages: Sequence[Language]) -> Query:
     """Read words, "phrases", OR and -word, in any of these languages. A part without a word is passed over."""
@@ -43,7 +60,7 @@ def parse_search(search: str, languages: Sequence[Language]) -> Query:
     for minus, quoted, bare in _PART.findall(search):
         if bare == "OR" and not minus and query.needed:
             is_alternative = True
-        elif phrases := _distinct(tuple(word_keys(quoted or bare, language)) for language in languages):
+        elif phrases := _distinct(word_keys(quoted or bare, rules) for rules in languages):
             if minus:
                 query.excluded.extend(phrases)
             elif is_alternative:
@@ -58,7 +75,7 @@ def parse_term(term: str, languages: Sequence[Language]) -> Query:
     """What can be no term, such as "great", is looked for as words."""
     readings = [
         [tuple(run) for is_term, run in groupby(keys, GAP.__ne__) if is_term]
-        for keys in term_keys([term] * len(languages), languages)
+        for keys in (term_keys(term, rules) for rules in languages)
     ]
     runs = min(filter(None, readings), key=len, default=[])
     needed = [_distinct(alike) for alike in zip(*(each for each in readings if len(each) == len(runs)), strict=True)]
@@ -69,24 +86,49 @@ def _distinct(phrases: Iterable[Phrase]) -> list[Phrase]:
     return list(dict.fromkeys(filter(None, phrases)))
 
 
-def word_keys(text: str, language: Language) -> list[int]:
-    # Splitting at spaces is far quicker than the pattern, which then sees each distinct chunk once.
-    return list(chain.from_iterable([_chunk_keys(chunk, language) for chunk in text.split()]))
+def word_keys(text: str, rules: Language) -> Phrase:
+    return tuple(key for key in _words(tokenize([[text]], [rules]))[0].tolist() if key != GAP)
 
 
-def term_keys(texts: Sequence[str], languages: Sequence[Language]) -> list[list[int]]:
-    """Return each text's content words, each with its negator, and a gap after each run of adjacent ones."""
-    if not texts:
-        return []
-    found = find_candidates(tokenize(texts, languages))
-    words, owners = found.runs[0], found.tokens.review[found.position]
+def term_keys(text: str, rules: Language) -> list[int]:
+    return list(_terms(tokenize([[text]], [rules]))[0].tolist())
+
+
+def parse_and_index(reviews: Sequence[Written]) -> tuple[Parsed, Entries]:
+    return (parsed := parse(reviews)), _entries(reviews, parsed)
+
+
+def _entries(reviews: Sequence[Written], parsed: Parsed) -> Entries:
+    """A search may be for what cleaning has taken out, such as a link. So such a text is added as it was written."""
+    tokens, (starts, ends) = parsed.tokens, parsed.spans.T
+    runs_on = np.append(starts[1:] - ends[:-1], -1)  # "good but slow" is two passages, and one phrase
+    is_joined = (tokens.word == 0) & np.isin(runs_on, (0, 1))[tokens.passage]
+    parts = [_words(tokens.only(~is_joined)), _terms(tokens)]
+    if places := [at for at, each in enumerate(reviews) if whole_text(each.title, each.text) != parsed.texts[at]]:
+        written = [[reviews[at].title or "", reviews[at].text or ""] for at in places]
+        keys, owners = _words(tokenize(written, [language(reviews[at].language) for at in places]))
+        parts.append((keys, np.array(places)[owners]))
+    keys, owners = map(np.concatenate, zip(*parts, strict=True))
+    order = np.argsort(owners, kind="stable")
+    return Entries(*np.unique(keys[order], return_inverse=True), owners[order].searchsorted(range(len(reviews) + 1)))
+
+
+def _words(tokens: Tokens) -> tuple[Ints, Ints]:
+    """Return the words' keys, with a gap for each passage's end, and the review of each."""
+    keys, lengths = expand([[GAP], *map(_base_keys, tokens.words[1:])], tokens.word)
+    return keys, np.repeat(tokens.review, lengths)
+
+
+def _terms(tokens: Tokens) -> tuple[Ints, Ints]:
+    """Return the content words' keys, each with its negator, and a gap after each run of adjacent ones."""
+    found = find_candidates(tokens)
+    words, owners = found.runs[0], tokens.review[found.position]
     ends = np.flatnonzero(np.diff(found.position, append=-1) != 1)
-    keys = np.insert(words.keys[words.kind] ^ _TERM, ends + 1, GAP)
-    starts = np.searchsorted(np.insert(owners, ends + 1, owners[ends]), np.arange(1, len(texts)))
-    return [part.tolist() for part in np.split(keys, starts)]
+    return np.insert(words.keys[words.kind] ^ _TERM, ends + 1, GAP), np.insert(owners, ends + 1, owners[ends])
 
 
-@lru_cache(maxsize=100_000)
-def _chunk_keys(chunk: str, language: Language) -> Phrase:
-    plain = _UNSEEN.sub("", normalised(with_own_capitals(_APOSTROPHE.sub("'", chunk), language)))
-    return tuple(key_of(lemma.casefold()) for word in _WORD.findall(plain) for lemma in base_forms(word, language))
+def _base_keys(word: Word) -> list[int]:
+    if not _SEARCHABLE.search(word.spelling):
+        return []
+    forms = _SIGN.findall(word.spelling) or base_forms(word.spelling, word.language)
+    return [key_of(without_accents(form.casefold())) for form in forms]

@@ -31,20 +31,19 @@ class Candidates:
     runs: list[Runs]  # of 1, 2 and 3 words
 
     @cached_property
-    def sentence(self) -> Ints:
-        return self.tokens.sentence[self.position]
+    def passage(self) -> Ints:
+        return self.tokens.passage[self.position]
 
     def review_counts(self, runs: Runs) -> Ints:
         """Count the reviews that hold each kind of run."""
-        reviews = self.tokens.review_of_sentence[self.sentence[runs.first]]
+        reviews = self.tokens.review_of_passage[self.passage[runs.first]]
         return np.diff(count_matrix(runs.kind, reviews, (len(runs.keys), self.tokens.reviews)).indptr)
 
     def spelling_keys(self, firsts: Ints, length: int) -> Ints:
         """Return a key for each run, equal where runs are written alike."""
-        forms = np.array([word.form_key for word in self.tokens.words])
         opening, last = self.opening[firsts], self.position[firsts + length - 1]
         places = (np.minimum(opening + step, last) for step in range(NEGATION_REACH + length))
-        return reduce(joined, (forms[self.tokens.word[place]] for place in places))
+        return reduce(joined, (self.tokens.form_keys[self.tokens.word[place]] for place in places))
 
     def spelling(self, first: int, length: int) -> str:
         """Spell out a run: one word as its lemma, several as they were written."""
@@ -71,7 +70,7 @@ def find_candidates(tokens: Tokens) -> Candidates:
     lemmas = tokens.lemma_keys[tokens.word]
     salient = np.flatnonzero(~tokens.having(Role.FUNCTION, Role.FILLER))
     content = tokens.role[salient] == Role.CONTENT
-    # The last token ends a sentence, so rolling it to the front negates nothing.
+    # The last token ends a passage, so rolling it to the front negates nothing.
     position, before = salient[content], np.roll(salient, 1)[content]
     negated = (tokens.role[before] == Role.NEGATOR) & (position - before <= NEGATION_REACH)
     word_keys = np.where(negated, joined(lemmas[before], lemmas[position]), lemmas[position])

@@ -1,55 +1,62 @@
 """Many texts as one flat array of tokens, so that later steps are array operations."""
 
 import unicodedata
-from array import array
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import chain, count, islice
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
 import regex
-from scipy.sparse import csr_array
 
-from model.arrays import Bools, Ints
+from model.arrays import Bools, Ints, ranges
 from model.text.languages import Language, language
-from model.text.passages import passages
 from model.text.scripts import UNSPACED, cut_words
 from model.text.words import Role, Word, analyse
 
-_SENTENCE_END = "\0"
+_END = "\0"
 _LETTERS = rf"\p{{Ll}}\p{{N}}[\p{{Lo}}--[{UNSPACED}]]"  # of lower-cased text
 _WORD = rf"[{_LETTERS}][{_LETTERS}\p{{M}}]*(?:'\p{{Ll}}+)*"
 _RUN = rf"\p{{Hangul}}{{1,100}}|[[{UNSPACED}]--\p{{Hangul}}--\p{{P}}]{{1,1000}}"
-_TOKEN = regex.compile(rf"(?V1)({_WORD}|[\p{{So}}\p{{Sc}}!?,;:.()&。、\0])|({_RUN})")
+_TOKEN = regex.compile(rf"(?V1)({_WORD}|[\p{{So}}\p{{Sc}}!?,;:.()\[\]&。、])|({_RUN})")
 _TURKIC_CAPITALS = str.maketrans("Iİ", "\N{LATIN SMALL LETTER DOTLESS I}i")
+_APOSTROPHE = regex.compile(r"[`\u00b4\u02bc\u2018\u2019\u2032]")
+_UNSEEN = regex.compile(r"[\u00ad\u200c-\u200f\u2060\ufe0e\ufe0f\ufeff]|(?<=i)\u0307")  # the last is left of "İ"
 _MOST_MARKS = 30  # on one letter, as in Unicode's stream-safe text
 _STACK_OF_MARKS = regex.compile(rf"([\p{{M}}\uff9e\uff9f]{{{_MOST_MARKS}}})[\p{{M}}\uff9e\uff9f]+")
-
-_Result = TypeVar("_Result")
-_OnText = Callable[[str, Language], _Result]
 
 
 @dataclass(frozen=True)
 class Tokens:
     words: list[Word]  # one per distinct spelling
     word: Ints  # [tokens] index into `words`
-    sentence: Ints  # [tokens] counted over all reviews
-    first_sentence: Ints  # [reviews + 1]
+    passage: Ints  # [tokens] counted over all reviews
+    first_passage: Ints  # [reviews + 1]
+
+    @classmethod
+    def of(cls, words: list[Word], word: Ints, passages: Sequence[int] | Ints) -> Self:
+        """Each passage ends in word 0, which is `passage_end()`. `passages` counts each review's."""
+        lengths = np.diff(np.flatnonzero(word == 0), prepend=-1)
+        passage = np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)
+        return cls(words, word, passage, np.append(0, np.cumsum(passages, dtype=np.int64)))
 
     @property
     def reviews(self) -> int:
-        return len(self.first_sentence) - 1
+        return len(self.first_passage) - 1
+
+    @property
+    def passages(self) -> int:
+        return int(self.first_passage[-1])
 
     @cached_property
-    def review_of_sentence(self) -> Ints:
-        return np.repeat(np.arange(self.reviews, dtype=np.int32), np.diff(self.first_sentence))
+    def review_of_passage(self) -> Ints:
+        return np.repeat(np.arange(self.reviews, dtype=np.int32), np.diff(self.first_passage))
 
     @cached_property
     def review(self) -> Ints:
-        return self.review_of_sentence[self.sentence]
+        return self.review_of_passage[self.passage]
 
     @cached_property
     def role(self) -> Ints:
@@ -59,6 +66,11 @@ class Tokens:
     def lemma_keys(self) -> Ints:
         """One for each of `words`."""
         return np.array([word.lemma_key for word in self.words], dtype=np.int64)
+
+    @cached_property
+    def form_keys(self) -> Ints:
+        """One for each of `words`."""
+        return np.array([word.form_key for word in self.words], dtype=np.int64)
 
     def having(self, *roles: Role) -> Bools:
         return np.array([role in roles for role in Role])[self.role]
@@ -76,10 +88,15 @@ class Tokens:
 
     def by_passage(self) -> Self:
         """Return the tokens as if each passage were a review."""
-        return replace(self, first_sentence=np.arange(self.first_sentence[-1] + 1))
+        return replace(self, first_passage=np.arange(self.passages + 1))
 
     def only(self, chosen: Bools) -> Self:
-        return replace(self, word=self.word[chosen], sentence=self.sentence[chosen])
+        """Leave out the other tokens. Their passages keep their numbers."""
+        return self if chosen.all() else replace(self, word=self.word[chosen], passage=self.passage[chosen])
+
+
+def passage_end() -> Word:
+    return Word.of(_END, _END, _END, language("en"), Role.BREAK, known=True)
 
 
 def normalised(text: str) -> str:
@@ -91,58 +108,34 @@ def normalised(text: str) -> str:
 
 
 def spellings(text: str, language: Language | None = None) -> list[str]:
-    found = _TOKEN.findall(normalised(with_own_capitals(text, language)))
+    if language and language.code in ("az", "tr"):  # Unicode folds case alike in all languages but these
+        text = text.translate(_TURKIC_CAPITALS)
+    if text.isascii() and text.isalnum():  # as most are
+        return [text.lower()]
+    found = _TOKEN.findall(_UNSEEN.sub("", normalised(_APOSTROPHE.sub("'", text))))
     return [word for spaced, run in found for word in ([spaced] if spaced else cut_words(run))]
 
 
-def with_own_capitals(text: str, language: Language | None) -> str:
-    """Unicode folds case alike in all languages but these."""
-    return text.translate(_TURKIC_CAPITALS) if language and language.code in ("az", "tr") else text
-
-
-def tokenize(texts: Sequence[str], languages: Sequence[Language]) -> Tokens:
-    """Each text has its own language."""
+def tokenize(reviews: Sequence[Sequence[str]], languages: Sequence[Language]) -> Tokens:
+    """Each review is given as its passages, and has its own language."""
     # Splitting at spaces is far quicker than the pattern, which then sees each distinct chunk once.
-    number = count(1).__next__
-    chunks = {rules: defaultdict(number, {_SENTENCE_END: 0}) for rules in languages}
-    flat, lengths = array("i"), [0]
-    for text, rules in zip(texts, languages, strict=True):
-        marked = _marked(text, rules)
-        flat.fromlist([*map(chunks[rules].__getitem__, marked.split())])
-        lengths.append(marked.count(_SENTENCE_END))
-    words, spelled = [analyse(_SENTENCE_END, language("en"))], [[0]] * number()
+    number, flat = count(1).__next__, list[int]()
+    chunks = {rules: defaultdict(number, {_END: 0}) for rules in languages}
+    for passages, rules in zip(reviews, languages, strict=True):
+        marked = "".join([f"{each.replace(_END, ' ')} {_END} " for each in passages])
+        flat += map(chunks[rules].__getitem__, marked.split())
+    words, spelled = [passage_end()], [[0]] * number()
     for rules, own in chunks.items():
         index = defaultdict[str, int](count(len(words)).__next__)
         for chunk, at in islice(own.items(), 1, None):
-            spelled[at] = [*map(index.__getitem__, _chunk_spellings(chunk, rules))]
+            spelled[at] = [*map(index.__getitem__, spellings(chunk, rules))]
         words += (analyse(spelling, rules) for spelling in index)
-    word = _concatenated(spelled, np.asarray(flat))
-    return Tokens(
-        words=words,
-        word=word,
-        sentence=np.repeat(np.arange(sum(lengths), dtype=np.int32), np.diff(np.flatnonzero(word == 0), prepend=-1)),
-        first_sentence=np.cumsum(lengths),
-    )
+    word, _ = expand(spelled, np.array(flat, dtype=np.int32))
+    return Tokens.of(words, word.astype(np.int32), list(map(len, reviews)))
 
 
-def _remembered(work: _OnText[_Result], most: int, longest: int) -> _OnText[_Result]:
-    """Leave out long texts, so that the memory has a bound."""
-    recall = lru_cache(most)(work)
-    return lambda text, rules: (recall if len(text) <= longest else work)(text, rules)
-
-
-def _with_ends_marked(text: str, rules: Language) -> str:
-    return f" {_SENTENCE_END} ".join([*passages(text.replace(_SENTENCE_END, " "), rules), ""])
-
-
-# The reader, the topic model and the drivers each go through the same texts.
-_marked = _remembered(_with_ends_marked, most=30_000, longest=2_000)
-_chunk_spellings = _remembered(spellings, most=100_000, longest=30)
-
-
-def _concatenated(lists: Sequence[list[int]], picks: Ints) -> Ints:
-    """Return the picked lists, end to end."""
-    ends = np.cumsum([0, *map(len, lists)], dtype=np.int32)
-    places = np.arange(ends[-1], dtype=np.int32)
-    rows = csr_array((np.fromiter(chain(*lists), np.int32), places, ends), shape=(len(lists), len(places)))
-    return np.asarray(rows[picks].data)
+def expand(lists: Sequence[Sequence[int]], picks: Ints) -> tuple[Ints, Ints]:
+    """Return the picked lists end to end, and the length of each."""
+    lengths = np.fromiter(map(len, lists), np.int32)
+    starts, picked = lengths.cumsum() - lengths, lengths[picks]
+    return np.fromiter(chain(*lists), np.int64)[ranges(starts[picks], picked)], picked

@@ -7,10 +7,10 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from model.arrays import Bools, Ints
+from model.settings import DBTM
 from model.text.keys import KeyCounts, count_matrix, find, largest
 from model.text.terms import Candidates
 
-MOST_TERMS = 8000
 _MOST_CANDIDATES = 100_000
 _LEAST_REVIEWS = (4, 8, 8)  # for a word, a bigram, a trigram
 _LEAST_ASSOCIATION = (0.0, 0.12, 0.5)
@@ -23,28 +23,24 @@ class Vocabulary:
     terms: list[str] = field(default_factory=list)  # [V]
     seen: KeyCounts = field(default_factory=KeyCounts)  # terms, and candidates that may yet become terms
 
-    @classmethod
-    def of(cls, candidates: Candidates) -> Self:
-        return cls().grown(candidates, keep=1)
-
     def grown(self, candidates: Candidates, keep: float) -> Self:
         """Admit what has become frequent. At the cap, the rarest terms make room."""
         seen = self.seen
         for length, runs in enumerate(candidates.runs, start=1):
             fade = keep if length == 1 else 1.0
-            seen = seen.plus(runs.keys, candidates.review_counts(runs), keep=fade, cap=_MOST_CANDIDATES)
+            seen, _ = seen.plus(runs.keys, candidates.review_counts(runs), keep=fade, cap=_MOST_CANDIDATES)
         terms = dict(zip(self.keys.tolist(), self.terms, strict=True))
         for length, runs in enumerate(candidates.runs, start=1):
             admitted = _qualifies(candidates, length, seen) & (find(self.keys, runs.keys) < 0)
             terms |= _spellings(candidates, length, admitted)
         keys = np.array(sorted(terms), dtype=np.int64)
-        keys = keys[largest(seen.of(keys), MOST_TERMS)]
+        keys = keys[largest(seen.of(keys), DBTM.most_terms)]
         return type(self)(keys, [terms[key] for key in keys.tolist()], seen)
 
-    def count_by_sentence(self, candidates: Candidates) -> csr_array:
-        """Return [sentences, V] counts. A phrase stands in for the shorter terms inside it."""
+    def count_by_passage(self, candidates: Candidates) -> csr_array:
+        """Return [passages, V] counts. A phrase stands in for the shorter terms inside it."""
         reach = np.zeros(len(candidates.position), dtype=np.int8)  # words covered from here on by a longer term
-        sentences, terms = [], []
+        passages, terms = [], []
         for length, runs in reversed(list(enumerate(candidates.runs, start=1))):
             term = find(self.keys, runs.keys)[runs.kind]
             counted = (term >= 0) & (reach[runs.first] < length)
@@ -55,10 +51,10 @@ class Vocabulary:
             first = runs.first[counted]
             for step in range(length):
                 reach[first + step] = np.maximum(reach[first + step], length - step)
-            sentences.append(candidates.sentence[first])
+            passages.append(candidates.passage[first])
             terms.append(term[counted])
-        shape = int(candidates.tokens.first_sentence[-1]), len(self.keys)
-        return count_matrix(np.concatenate(sentences), np.concatenate(terms), shape)
+        shape = candidates.tokens.passages, len(self.keys)
+        return count_matrix(np.concatenate(passages), np.concatenate(terms), shape)
 
 
 def _qualifies(candidates: Candidates, length: int, seen: KeyCounts) -> Bools:

@@ -4,7 +4,7 @@ import hashlib
 import unicodedata
 from enum import IntEnum
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import regex
 import simplemma
@@ -17,7 +17,7 @@ _STRETCH = regex.compile(r"(\p{L})\1{2,}")
 _TRAILING_DIGITS = regex.compile(r"(?<=\p{L}{3})\d+$")
 _SERIAL = regex.compile(r"\d{5}")  # "a7010198" may be an account, and must not become a term
 _LETTER = regex.compile(r"[^\p{Han}\p{Hangul}]|\p{Hiragana}{2}")  # one Chinese or Korean sign can be a word
-_ACCENT = regex.compile(r"\p{Mn}")
+_ACCENT = regex.compile(r"(?<=[\p{Latin}\p{Greek}])\p{Mn}+")
 
 
 class Role(IntEnum):
@@ -30,6 +30,7 @@ class Role(IntEnum):
 
 
 class Word(NamedTuple):
+    spelling: str
     form: str  # in standard spelling
     lemma: str
     language: Language
@@ -38,6 +39,12 @@ class Word(NamedTuple):
     form_key: int
     lemma_key: int
     name_key: int  # the same for "Häagen's", "haagens" and "Haagen"
+
+    @classmethod
+    def of(cls, spelling: str, form: str, lemma: str, language: Language, role: Role, *, known: bool) -> Self:
+        plain = without_accents(spelling).replace("'", "")
+        name = plain.removesuffix("s") if len(plain) > 3 else plain
+        return cls(spelling, form, lemma, language, role, known, key_of(form), key_of(lemma), key_of(name))
 
 
 def key_of(text: str) -> int:
@@ -49,10 +56,11 @@ def key_of(text: str) -> int:
 def analyse(spelling: str, language: Language) -> Word:
     form = _standard_form(spelling, language)
     lemma, role = _lemma_and_role(form, language)
-    known = role != Role.CONTENT or _is_known(form, language)
-    plain = _ACCENT.sub("", unicodedata.normalize("NFD", spelling)).replace("'", "")
-    name = plain.removesuffix("s") if len(plain) > 3 else plain
-    return Word(form, lemma, language, role, known, key_of(form), key_of(lemma), key_of(name))
+    return Word.of(spelling, form, lemma, language, role, known=role != Role.CONTENT or _is_known(form, language))
+
+
+def without_accents(text: str) -> str:
+    return text if text.isascii() else _ACCENT.sub("", unicodedata.normalize("NFD", text))
 
 
 def _is_known(form: str, language: Language) -> bool:

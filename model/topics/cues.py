@@ -38,7 +38,7 @@ class Cues:
 
     def find(self, tokens: Tokens) -> csr_array:
         """Return [passages, topics]: the strength of the cues found. "Credit card" leaves nothing to "card"."""
-        lemmas, word, passages = tokens.lemma_keys, tokens.word, int(tokens.first_sentence[-1])
+        lemmas, word, passages = tokens.lemma_keys, tokens.word, tokens.passages
         found = count_matrix(word[:0], word[:0], (passages, self._topics))
         openings, taken = np.flatnonzero(np.isin(lemmas, self._openers)[word]), np.zeros(len(word), dtype=bool)
         for length, keys, topics in self._tables:
@@ -46,7 +46,7 @@ class Cues:
             kinds = find(keys, reduce(joined, (lemmas[word[first + step]] for step in range(length))))
             is_cue = (kinds >= 0) & ~(taken[first] & taken[first + length - 1])
             taken[(first[is_cue, None] + np.arange(length)).ravel()] = True
-            uses = count_matrix(tokens.sentence[first[is_cue]], kinds[is_cue], (passages, len(keys)))
+            uses = count_matrix(tokens.passage[first[is_cue]], kinds[is_cue], (passages, len(keys)))
             found = csr_array(found + uses.sign() @ topics)
         return found
 

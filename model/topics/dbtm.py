@@ -10,13 +10,14 @@ from typing import Self
 
 import numpy as np
 import torch
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, hstack
 
-from model.arrays import Bools, Floats
+from model.arrays import Floats
 from model.checkpoint import Checkpoint, pack, unpack
 from model.forgetting import kept_share
 from model.levels import nearest_level
-from model.text.batch import Batch
+from model.settings import DBTM
+from model.text.corpus import Corpus
 from model.text.keys import KeyCounts, find
 from model.text.vocabulary import Vocabulary
 from model.topics.evidence import Evidence
@@ -25,28 +26,27 @@ from model.topics.keywords import Keywords
 from model.topics.newcomers import Past
 from model.topics.relevance import Relevance
 
-FORMAT = 6
+FORMAT = f"7 {DBTM}"
 _LEAST_USES, _LEAST_RATE = 2, 0.1  # for a term to be a language's: the second is of its rate where it is commonest
 
 
 @dataclass(frozen=True)
 class Passages:
-    batch: Batch
+    corpus: Corpus  # O-dBTM's has no values after its warm-up
     about: csr_array  # [S, K]
     polarity: Floats  # [S] NaN where nothing was read
-    values: Floats  # [D] ratings mapped to [-1, 1]. O-dBTM gets none after its warm-up.
 
-    @property
-    def allowed(self) -> Bools:
-        return np.column_stack([self.about.astype(bool).toarray(), np.ones(len(self.polarity), dtype=bool)])
+    @cached_property
+    def allowed(self) -> csr_array:
+        return csr_array(hstack([self.about.sign(), csr_array(np.ones((len(self.polarity), 1)))], dtype=np.float32))
 
     def uses(self, vocabulary: Vocabulary) -> Floats:
-        return self.batch.by_language(self.batch.count(vocabulary).by_review)
+        return self.corpus.by_language(self.corpus.count(vocabulary).by_review)
 
     def documents(self, vocabulary: Vocabulary) -> Documents:
-        values = self.values[self.batch.tokens.review_of_sentence]
+        values = self.corpus.values[self.corpus.tokens.review_of_passage]
         levels = nearest_level(np.nan_to_num(np.where(np.isnan(self.polarity), values, self.polarity)))
-        return Documents(self.batch.count(vocabulary).by_sentence, levels, ~np.isnan(values), self.allowed)
+        return Documents(self.corpus.count(vocabulary).by_passage, levels, ~np.isnan(values), self.allowed)
 
 
 @dataclass(frozen=True)
@@ -58,22 +58,28 @@ class TopicModel:
     past: Past = field(default_factory=Past)  # of the slices that it has learned
 
     @classmethod
-    def fit(cls, vocabulary: Vocabulary, passages: Passages, device: torch.device) -> Self:
+    def fit(cls, passages: Passages, device: torch.device, vocabulary: Vocabulary | None = None) -> Self:
+        vocabulary = vocabulary or passages.corpus.vocabulary
         documents = passages.documents(vocabulary)
-        counts = documents.counts.T @ csr_array(passages.allowed.astype(np.float32))
+        counts = documents.counts.T @ passages.allowed
         beta = torch.tensor(counts.toarray() + 0.01, dtype=torch.float32, device=device)
-        languages = [each.code for each in passages.batch.languages]
+        languages = [each.code for each in passages.corpus.languages]
         return cls(vocabulary, fit_topics(documents, beta / beta.sum(dim=0)), languages, passages.uses(vocabulary))
 
-    def update(self, passages: Passages, days: float) -> Self:
-        """Learn from passages that end `days` after the last."""
-        candidates = passages.batch.candidates
+    def update(self, passages: Passages, days: float) -> tuple[Self, Floats]:
+        """Predict passages that end `days` after the last, and only then learn from them."""
+        candidates = passages.corpus.candidates
         keep = kept_share(days, self.topics.evidence.words, len(candidates.position))
         vocabulary = self.vocabulary.grown(candidates, keep)
         source = find(self.vocabulary.keys, vocabulary.keys)
-        topics = update_topics(self.topics.with_terms(source), passages.documents(vocabulary), days)
+        topics, documents = self.topics.with_terms(source), passages.documents(vocabulary)
+        polarity, topics = _by_review(topics, documents, passages.corpus), update_topics(topics, documents, days)
         uses = self.uses[source] * (source >= 0)[:, None] + passages.uses(vocabulary)
-        return replace(self, vocabulary=vocabulary, topics=topics, uses=uses)
+        return replace(self, vocabulary=vocabulary, topics=topics, uses=uses), polarity
+
+    def predict(self, passages: Passages) -> Floats:
+        """Return each review's polarity by β and η alone. It is NaN without a known term."""
+        return _by_review(self.topics, passages.documents(self.vocabulary), passages.corpus)
 
     def without(self, terms: Collection[str]) -> Self:
         old = self.vocabulary
@@ -124,3 +130,11 @@ class TopicModel:
         evidence = Evidence(tensors["counts"], tensors["lean"], tensors["exposure"])
         rated = Evidence(tensors["rated_counts"], tensors["rated_lean"], tensors["rated_exposure"])
         return cls(vocabulary, Topics(tensors["eta"], evidence, rated), description["languages"], uses, past)
+
+
+def _by_review(topics: Topics, documents: Documents, corpus: Corpus) -> Floats:
+    has_terms, review = np.diff(documents.counts.indptr) > 0, corpus.tokens.review_of_passage
+    counts = np.bincount(review, has_terms, len(corpus))
+    return np.bincount(review, has_terms * topics.polarity(documents, review), len(corpus)) / np.where(
+        counts, counts, np.nan
+    )

@@ -12,12 +12,10 @@ from torch import Tensor
 
 from model.arrays import Ints
 from model.levels import POLARITIES
+from model.settings import DBTM
 from model.sparse import carried
 from model.topics.inference import tilt
 
-_BETA_SHAPE = 0.1  # pseudo-count of every term in every topic
-_SHARED_PRECISION = 1.0  # of the prior on a term's η across all topics
-_DEPARTURE_PRECISION = 4.0  # of the prior on one topic's departure from that
 _LONGEST_STEP = 1.0
 _NEUTRAL_USES = 5  # a handful of uses proves no lean
 
@@ -29,9 +27,9 @@ class Evidence:
     exposure: Tensor  # [L, K] T_lk = Σ_d θ_dk over the reviews at level l
 
     @classmethod
-    def of(cls, expected_counts: Tensor, beta: Tensor, eta: Tensor) -> Self:
+    def of(cls, expected_counts: Tensor, beta: Tensor, tilted: Tensor) -> Self:
         polarities = beta.new_tensor(POLARITIES)
-        rate_per_unit_theta = (beta * tilt(eta)).sum(dim=1)
+        rate_per_unit_theta = (beta * tilted).sum(dim=1)
         return cls(
             counts=expected_counts.sum(dim=0),
             lean=torch.tensordot(polarities, expected_counts, dims=1),
@@ -59,9 +57,9 @@ class Evidence:
         """Return the evidence as that of a single topic."""
         return type(self)(*(part.sum(dim=1, keepdim=True) for part in (self.counts, self.lean, self.exposure)))
 
-    def beta(self, eta: Tensor) -> Tensor:
+    def beta(self, tilted: Tensor) -> Tensor:
         """Return β's posterior mean [V, K], scaled so that each topic sums to one."""
-        rates = (self.counts + _BETA_SHAPE) / self._exposure_by_term(eta).sum(dim=0)
+        rates = (self.counts + DBTM.beta_shape) / self._exposure_by_term(tilted).sum(dim=0)
         return rates / rates.sum(dim=0)
 
     def shared_eta(self, steps: int = 8) -> Tensor:
@@ -69,7 +67,7 @@ class Evidence:
         pooled = self.pooled()
         eta = centre = torch.zeros_like(pooled.counts)
         for _ in range(steps):
-            eta = pooled._newton_step(eta, centre, _SHARED_PRECISION)
+            eta = pooled._newton_step(eta, tilt(eta), centre, DBTM.shared_precision)
         return eta
 
     def lean_scores(self) -> Tensor:
@@ -79,19 +77,18 @@ class Evidence:
         variance = shares @ (polarities - mean) ** 2
         return (self.lean.sum(dim=1) - uses * mean) / ((uses + _NEUTRAL_USES) * variance + 1e-6).sqrt()
 
-    def improved_eta(self, eta: Tensor) -> Tensor:
+    def improved_eta(self, eta: Tensor, tilted: Tensor) -> Tensor:
         """Move each topic's η [V, K] one Newton step, under a prior centred on the shared η."""
-        return self._newton_step(eta, self.shared_eta(), _DEPARTURE_PRECISION)
+        return self._newton_step(eta, tilted, self.shared_eta(), DBTM.departure_precision)
 
-    def _newton_step(self, eta: Tensor, centre: Tensor, precision: float) -> Tensor:
+    def _newton_step(self, eta: Tensor, tilted: Tensor, centre: Tensor, precision: float) -> Tensor:
         # With β profiled out, a term's uses fall on the levels in proportion to T_lk · exp(g_l · η).
-        exposure = self._exposure_by_term(eta)
-        probabilities = exposure / exposure.sum(dim=0)
-        polarities = eta.new_tensor(POLARITIES)
-        mean = torch.tensordot(polarities, probabilities, dims=1)
-        variance = torch.tensordot(polarities**2, probabilities, dims=1) - mean**2
+        powers = eta.new_tensor([[polarity**power for polarity in POLARITIES] for power in range(3)])
+        total, first, second = torch.tensordot(powers, self._exposure_by_term(tilted), dims=1)
+        mean = first / total
+        variance = second / total - mean**2
         gradient = self.lean - self.counts * mean - precision * (eta - centre)
         return eta + torch.clamp(gradient / (self.counts * variance + precision), -_LONGEST_STEP, _LONGEST_STEP)
 
-    def _exposure_by_term(self, eta: Tensor) -> Tensor:
-        return (self.exposure[:, None, :] + 1e-3) * tilt(eta)  # an unused topic must not divide by zero
+    def _exposure_by_term(self, tilted: Tensor) -> Tensor:
+        return (self.exposure[:, None, :] + 1e-3) * tilted  # an unused topic must not divide by zero

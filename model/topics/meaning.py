@@ -5,12 +5,14 @@ if the passages that hold it are like those, and if it is not far from the phras
 """
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from model.arrays import Bools, Floats, Ints
-from model.text.batch import Batch
+from model.text.corpus import Corpus
 from model.text.keys import count_matrix
 from model.text.languages import language
 from model.text.words import Role
@@ -30,15 +32,15 @@ _MOST_WORDS = 12_000
 class Lexicon:
     """The content words of the passages that the encoder has read."""
 
-    def __init__(self, batch: Batch, encode: Encode) -> None:
-        assert batch.lessons
-        tokens, self._batch, self._encode = batch.tokens, batch, encode
-        self._encoded = batch.lessons.is_encoded[tokens.review_of_sentence]
+    def __init__(self, corpus: Corpus, encode: Encode) -> None:
+        assert corpus.lessons
+        tokens, self._corpus, self._encode = corpus.tokens, corpus, encode
+        self._encoded = corpus.lessons.is_encoded[tokens.review_of_passage]
         names, lemma = np.unique([word.lemma for word in tokens.words], return_inverse=True)
         content = tokens.role == Role.CONTENT
         shape = len(self._encoded), len(names)
         held = csr_array(
-            count_matrix(tokens.sentence[content], lemma[tokens.word[content]], shape)[self._encoded].sign()
+            count_matrix(tokens.passage[content], lemma[tokens.word[content]], shape)[self._encoded].sign()
         )
         uses = held.sum(axis=0)
         common = np.argsort(-uses, kind="stable")[: min(_MOST_WORDS, np.count_nonzero(uses))]
@@ -46,14 +48,14 @@ class Lexicon:
         vectors = encode(self._words or ["-"])[: len(common)]
         self._centre = vectors.sum(axis=0) / max(len(vectors), 1)
         self._vectors = _unit(vectors - self._centre)
-        self._passages = without_language(batch.lessons.vectors, np.array(batch.codes)[batch.lessons.review])
+        self._passages = without_language(corpus.lessons.vectors, corpus.codes[corpus.lessons.review])
 
     def wordings(self, phrases: Sequence[str]) -> list[str]:
         """Return words for the topic that these phrases name, the commonest first."""
         given = self._encode(phrases) - self._centre
         nearest = (self._vectors @ _unit(given).T).max(axis=1)
         is_cue = nearest >= _TRANSLATION
-        found = Cues([phrases], self._batch.languages).find(self._batch.tokens)
+        found = Cues([phrases], self._corpus.languages).find(self._corpus.tokens)
         matches = (found.sum(axis=1) > 0)[self._encoded] | (self._held @ is_cue > 0)
         if matches.any() and not matches.all():
             passages = self._passages - self._passages.mean(axis=0)
@@ -68,12 +70,12 @@ class Lexicon:
         return [self._words[at] for at in np.flatnonzero(is_cue)]
 
 
-def in_context(vectors: Floats, spoken: Ints, batch: Batch, by_passage: csr_array) -> Floats:
+def in_context(vectors: Floats, spoken: Ints, corpus: Corpus, by_passage: csr_array) -> Floats:
     """Return terms' vectors [V, W], drawn towards the passages [S, V] that hold them, and free of their languages."""
-    assert batch.lessons
-    lessons, own = batch.lessons, without_language(vectors, spoken)
-    held = by_passage[lessons.is_encoded[batch.tokens.review_of_sentence]].sign()
-    contexts = _unit(held.T @ without_language(lessons.vectors, np.array(batch.codes)[lessons.review]))
+    assert corpus.lessons
+    lessons, own = corpus.lessons, without_language(vectors, spoken)
+    held = by_passage[lessons.is_encoded[corpus.tokens.review_of_passage]].sign()
+    contexts = _unit(csr_array(held.T) @ without_language(lessons.vectors, corpus.codes[lessons.review]))
     return _unit(own + contexts)
 
 
@@ -84,7 +86,7 @@ def fit_any_subject(vectors: Floats, encode: Encode) -> Bools:
     return np.asarray((_unit(vectors - centre) @ _unit(listed - centre).T).max(axis=1) >= _TRANSLATION)
 
 
-def without_language(vectors: Floats, languages: Ints) -> Floats:
+def without_language(vectors: Floats, languages: NDArray[Any]) -> Floats:
     """Take each language's mean off its vectors, or those of one language would all be alike."""
     centred = vectors.copy()
     for each in np.unique(languages):

@@ -21,7 +21,7 @@ class Mentions(NamedTuple):
     polarity: Floats  # the mean of its passages on the topic
     blame: Floats  # the share of its complaints about topics
     credit: Floats  # and of its praise
-    sentence: Ints  # the place of the passage to quote
+    place: Ints  # of the passage to quote
     quote_score: Floats
 
 
@@ -29,7 +29,7 @@ def find_mentions(tokens: Tokens, about: csr_array, polarity: Floats) -> Mention
     """`about` [passages, topics] holds the strength of the cues found. `polarity` is NaN where nothing was read."""
     passage, topic = about.nonzero()
     strength, weight = about.data[about.data != 0], 1 / np.bincount(passage)[passage]
-    pairs, pair = np.unique(tokens.review_of_sentence[passage] * np.int64(about.shape[1]) + topic, return_inverse=True)
+    pairs, pair = np.unique(tokens.review_of_passage[passage] * np.int64(about.shape[1]) + topic, return_inverse=True)
     review, said = pairs // about.shape[1], polarity[passage]
 
     def shares(amounts: Floats | Ints) -> Floats:
@@ -38,11 +38,11 @@ def find_mentions(tokens: Tokens, about: csr_array, polarity: Floats) -> Mention
     talk, mean = np.bincount(pair, weight), np.bincount(pair, said) / np.bincount(pair)
     blame, credit = (shares(talk * np.nan_to_num(side * mean, nan=1).clip(min=0)) for side in (-1, 1))
 
-    lengths = np.bincount(tokens.sentence[tokens.role < Role.EMOJI], minlength=len(polarity))[passage].clip(min=1)
+    lengths = np.bincount(tokens.passage[tokens.role < Role.EMOJI], minlength=len(polarity))[passage].clip(min=1)
     readable = np.minimum(1, np.minimum((lengths / _SHORT_PASSAGE) ** 2, _LONG_PASSAGE / lengths))
     agreeing = np.nan_to_num(said * np.sign(mean[pair]))  # a quote says what its review says of the topic
     merit = readable * np.sqrt(weight) * strength.clip(max=1.5) * (0.3 + agreeing.clip(min=0)) * (agreeing >= 0)
     ranked = np.lexsort((passage, -merit, pair))
     best = ranked[np.unique(pair[ranked], return_index=True)[1]]
-    place = passage[best] - tokens.first_sentence[review]
+    place = passage[best] - tokens.first_passage[review]
     return Mentions(review, pairs % about.shape[1], shares(talk), mean, blame, credit, place, merit[best])

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from model.arrays import Bools
-from model.text.batch import Batch
+from model.text.corpus import Corpus
 from model.text.languages import Language
 from model.text.scripts import as_written
 from model.text.words import Role
@@ -28,15 +28,15 @@ class _Wording(NamedTuple):
 
 
 class Namer:
-    def __init__(self, batch: Batch, as_noun: Bools, anchors: Set[str]) -> None:
+    def __init__(self, corpus: Corpus, as_noun: Bools, anchors: Set[str]) -> None:
         """`as_noun` marks tokens. `anchors` are taken: "car" must not grow into another subject's "cable car"."""
-        self._tokens, self._as_noun = batch.tokens, as_noun
+        self._tokens, self._as_noun = corpus.tokens, as_noun
         self._anchors = anchors
-        self._lemmas = batch.tokens.lemma_keys[batch.tokens.word]
-        self._links = batch.tokens.spread(
-            [word.form in word.language.phrasing.between_nouns for word in batch.tokens.words]
+        self._lemmas = corpus.tokens.lemma_keys[corpus.tokens.word]
+        self._links = corpus.tokens.spread(
+            [word.form in word.language.phrasing.between_nouns for word in corpus.tokens.words]
         )
-        self._may_end = np.isin(batch.tokens.word, batch.tokens.word[as_noun])
+        self._may_end = np.isin(corpus.tokens.word, corpus.tokens.word[as_noun])
 
     def name(self, terms: Sequence[str], language: Language) -> str:
         """Name it by the first term, and by the commonest of the others if that is worth naming."""

@@ -12,7 +12,7 @@ from scipy.sparse.csgraph import connected_components
 from model.arrays import Bools, Floats, Ints
 from model.forgetting import kept_share
 from model.significance import share_z
-from model.text.batch import Batch
+from model.text.corpus import Corpus
 from model.text.keys import KeyCounts, count_matrix, joined
 from model.text.nouns import as_nouns
 from model.text.words import Role
@@ -40,25 +40,25 @@ class Newcomer(NamedTuple):
 class Known(NamedTuple):
     about: csr_array  # [passages, topics]
     polarity: Floats
-    fellows: Mapping[str, Sequence[str]]  # for each cue of a fitted topic, all of that topic's
+    co_cues: Mapping[str, Sequence[str]]  # for each cue of a fitted topic, all of that topic's
 
 
 class Words:
-    """Which content words each of a batch's reviews holds. `brands` has a number for each review."""
+    """Which content words each of a corpus's reviews holds."""
 
-    def __init__(self, batch: Batch, brands: Ints) -> None:
-        self.batch, self.brands, tokens = batch, brands, batch.tokens
+    def __init__(self, corpus: Corpus) -> None:
+        self.corpus, self.brands, tokens = corpus, corpus.brands, corpus.tokens
         self.keys, self._example, self._column = np.unique(tokens.lemma_keys, return_index=True, return_inverse=True)
         self._is_fit = np.array([w.role == Role.CONTENT and w.lemma not in w.language.vague for w in tokens.words])
         self.by_review = self._held(tokens.review, tokens.reviews)
 
     @cached_property
     def by_passage(self) -> csr_array:
-        return self._held(self.batch.tokens.sentence, int(self.batch.tokens.first_sentence[-1]))
+        return self._held(self.corpus.tokens.passage, self.corpus.tokens.passages)
 
     @cached_property
     def as_noun(self) -> Bools:
-        return as_nouns(self.batch.tokens, self.batch.languages)
+        return as_nouns(self.corpus.tokens, self.corpus.languages)
 
     @cached_property
     def columns(self) -> dict[str, int]:
@@ -67,15 +67,15 @@ class Words:
     @cached_property
     def is_thing(self) -> Bools:
         """Whether each word stands as a noun often enough."""
-        columns, size = self._column[self.batch.tokens.word], len(self.keys)
+        columns, size = self._column[self.corpus.tokens.word], len(self.keys)
         uses, as_noun = (np.bincount(each, minlength=size) for each in (columns, columns[self.as_noun]))
         return np.asarray(as_noun / uses.clip(min=1) >= _LEAST_NOUN)
 
     def lemma(self, column: int) -> str:
-        return self.batch.tokens.words[int(self._example[column])].lemma
+        return self.corpus.tokens.words[int(self._example[column])].lemma
 
     def _held(self, rows: Ints, count: int) -> csr_array:
-        word = self.batch.tokens.word
+        word = self.corpus.tokens.word
         fit = self._is_fit[word]
         return csr_array(count_matrix(rows[fit], self._column[word[fit]], (count, len(self.keys))).sign())
 
@@ -98,7 +98,7 @@ class Past:
         ]
         keys, counts = (np.concatenate(each) for each in zip(*parts, strict=True))
         order, keep = keys.argsort(), kept_share(days, self.of(np.array([_TEXTS]))[0], chosen.sum())
-        return type(self)(self.counts.plus(keys[order], counts[order], keep=keep, cap=_MOST_KEYS))
+        return type(self)(self.counts.plus(keys[order], counts[order], keep=keep, cap=_MOST_KEYS)[0])
 
     def of(self, keys: Ints, brand: int | None = None) -> Floats:
         return self.counts.of(keys if brand is None else joined(np.full_like(keys, brand), keys))
@@ -141,7 +141,7 @@ def _new_words(past: Past, words: Words, chosen: Bools) -> Iterator[tuple[Bools,
 
 def _subject(words: Words, group: Bools, columns: Ints, z: Floats, known: Known) -> list[int]:
     """Return the word that best leads a new subject, if any does, and the new words that go with it."""
-    among = group[words.batch.tokens.review_of_sentence]
+    among = group[words.corpus.tokens.review_of_passage]
     passages = csr_array(words.by_passage[:, columns].T * among)  # [C, S]
     uses, reviews = passages.sum(axis=1), csr_array(words.by_review[:, columns].T * group)
     counts = reviews.sum(axis=1)
@@ -169,9 +169,9 @@ def _are_misplaced(words: Words, columns: Ints, passages: csr_array, known: Know
     """A fit that saw a new subject may have made its words cues of an old topic, though they seldom meet its others."""
     new, found = list(map(words.lemma, columns)), np.zeros(len(columns), dtype=bool)
     for at, lemma in enumerate(new):
-        fellows = " ".join(known.fellows.get(lemma, ())).split()
-        if fellows and not set(fellows[:_LEADING_CUES]) & set(new):
-            old = [words.columns[word] for word in fellows if word in words.columns and word not in new]
+        co_cues = " ".join(known.co_cues.get(lemma, ())).split()
+        if co_cues and not set(co_cues[:_LEADING_CUES]) & set(new):
+            old = [words.columns[word] for word in co_cues if word in words.columns and word not in new]
             held = passages[[at]].nonzero()[1]
             found[at] = (words.by_passage[held][:, old].sum(axis=1) > 0).mean() < _TOGETHER
     return found
@@ -181,7 +181,7 @@ def _described(past: Past, words: Words, group: Bools, cues: Sequence[int]) -> N
     review = int((group & (words.by_review[:, cues].sum(axis=1) > 0)).argmax())
     leader, *others = cues
     nouns = [leader, *(column for column in others if words.is_thing[column])]
-    namer, language = Namer(words.batch, words.as_noun, set()), words.batch.codes[review]
-    rules = next(each for each in words.batch.languages if each.code == language)
+    namer, language = Namer(words.corpus, words.as_noun, set()), words.corpus.codes[review]
+    rules = next(each for each in words.corpus.languages if each.code == language)
     name, before = namer.name(list(map(words.lemma, nouns)), rules), past.of(np.append(words.keys[cues], _TEXTS))
     return Newcomer(list(map(words.lemma, cues)), name, review, float(1 - np.prod(1 - before[:-1] / before[-1])))

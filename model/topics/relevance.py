@@ -11,6 +11,7 @@ from torch import Tensor
 
 from model.arrays import Bools, Ints
 from model.topics.fitting import Topics
+from model.topics.inference import tilt
 from model.topics.keywords import MOST_WORDS, Keyword, Keywords, relevance_at
 
 _COMMONNESS_PENALTY = 0.4
@@ -35,7 +36,7 @@ class Relevance:
     def of(cls, topics: Topics) -> Self:
         counts = topics.evidence.counts
         shared_eta = topics.rated_evidence.shared_eta()
-        common = topics.evidence.pooled().beta(shared_eta)
+        common = topics.evidence.pooled().beta(tilt(shared_eta))
         # A term that the topic has barely used owes its place to chance and to the shared η.
         rarity = 2 / (counts + _LEAST_USES).sqrt()
         lean = topics.rated_evidence.lean_scores()
@@ -51,7 +52,8 @@ class Relevance:
     def leading(self, polarity: float, count: int, among: Ints | None = None) -> Ints:
         """Return [K, count]: each topic's leading terms at a polarity, best first."""
         among = np.arange(len(self.base)) if among is None else among
-        return np.asarray(among[self._at(polarity)[among].T.topk(min(count, len(among))).indices.cpu().numpy()])
+        by_topic = self._at(polarity)[among].T.contiguous()
+        return np.asarray(among[by_topic.topk(min(count, len(among))).indices.cpu().numpy()])
 
     def keywords(self, terms: Sequence[str], by_language: Mapping[str, Bools]) -> list[Keywords]:
         """Return, for each topic, the terms that lead it at some polarity, among those of each language."""

@@ -43,9 +43,9 @@ def find_subjects(
     continued = [groups.add(best) if (best := groups.best(np.isin(names, words))) else None for words in earlier]
     groups.fill(count or int(np.clip(round(terms.words ** (1 / 3) / 1.75), 5, 60)))
     cues = [
-        names[members[: _MOST_CUES * len(terms.batch.languages)]].tolist() for members in groups.members[len(kept) :]
+        names[members[: _MOST_CUES * len(terms.corpus.languages)]].tolist() for members in groups.members[len(kept) :]
     ]
-    namer = Namer(terms.batch, terms.as_noun, {terms.names[members[0]] for members in groups.members if members})
+    namer = Namer(terms.corpus, terms.as_noun, {terms.names[members[0]] for members in groups.members if members})
     titles = [namer.name(*terms.for_a_name(members)) for members in groups.members[len(kept) :]]
     places = [None if at is None else at - len(kept) for at in continued]
     return Subjects(cues, titles, places, terms.related())

@@ -12,11 +12,10 @@ from scipy.special import rel_entr
 from model.arrays import Bools, Floats, Ints
 from model.levels import nearest_level
 from model.minimums import TooLittleText
-from model.text.batch import Batch
+from model.text.corpus import Corpus
 from model.text.keys import count_matrix, largest
 from model.text.languages import Language
 from model.text.nouns import as_nouns
-from model.text.vocabulary import Vocabulary
 from model.text.words import Role
 from model.topics.cues import words_of
 from model.topics.keywords import Related
@@ -37,49 +36,42 @@ _ON_ITS_OWN = 0.5  # of a word's uses. "Cream" mostly stands in "ice cream", and
 
 
 class Terms:
-    def __init__(
-        self,
-        batch: Batch,
-        vocabulary: Vocabulary,
-        values: Floats,
-        brands: Sequence[str],
-        device: torch.device,
-        encode: Encode | None = None,
-    ) -> None:
+    def __init__(self, corpus: Corpus, device: torch.device, encode: Encode | None = None) -> None:
         """With `encode`, terms are alike by their meaning. No passage shows that "prix" is used like "prijs"."""
-        self.batch, counts, values = batch, batch.count(vocabulary), np.nan_to_num(values)
-        common = largest(uses := counts.by_sentence.sign().sum(axis=0), _MOST_TERMS * min(len(batch.languages), 3))
-        if not counts.by_sentence.nnz:
+        self.corpus, vocabulary, values = corpus, corpus.vocabulary, np.nan_to_num(corpus.values_or_polarity)
+        counts = corpus.count(vocabulary)
+        common = largest(uses := counts.by_passage.sign().sum(axis=0), _MOST_TERMS * min(len(corpus.languages), 3))
+        if not counts.by_passage.nnz:
             raise TooLittleText("Topics need subjects that several reviews name, and these reviews name none.")
-        self.names, self.words = [vocabulary.terms[at] for at in common], float(counts.by_sentence.sum())
+        self.names, self.words = [vocabulary.terms[at] for at in common], float(counts.by_passage.sum())
         self.reviews, self.uses = csr_array(counts.by_review[:, common].sign()), uses[common].clip(min=1)
         self._share = self.reviews.sum(axis=0).clip(min=1) / len(values)
         # Most long reviews of a resort speak of its beach, but few of their passages do.
-        self._breadth = np.minimum(self._share, _PASSAGES * self.uses / counts.by_sentence.shape[0])
-        self._by_language, self._by_meaning = batch.by_language(self.reviews), encode is not None
+        self._breadth = np.minimum(self._share, _PASSAGES * self.uses / counts.by_passage.shape[0])
+        self._by_language, self._by_meaning = corpus.by_language(self.reviews), encode is not None
         self._spoken = self._by_language.argmax(axis=1)
         if encode:
             self.vectors = in_context(
-                meanings := encode(self.names), self._spoken, batch, counts.by_sentence[:, common]
+                meanings := encode(self.names), self._spoken, corpus, counts.by_passage[:, common]
             )
         else:
-            levels, generator = nearest_level(values)[batch.tokens.review_of_sentence], torch.Generator().manual_seed(0)
-            vectors = word_vectors(counts.by_sentence, common, self._dimensions(), generator, device, levels)
+            levels, generator = nearest_level(values)[corpus.tokens.review_of_passage], torch.Generator().manual_seed(0)
+            vectors = word_vectors(counts.by_passage, common, self._dimensions(), generator, device, levels)
             self.vectors = vectors.cpu().numpy()
 
-        self.languages = [batch.languages[at] for at in self._spoken]
+        self.languages = [corpus.languages[at] for at in self._spoken]
         words = list(map(words_of, self.names, self.languages))
         self._lemmas = [{word.lemma for word in each} for each in words]
         self._letters = np.array([name.replace(" ", "") for name in self.names])
         heads = [each[0 if each[0].language.phrasing.noun_first else -1] for each in words]
-        self.as_noun = as_nouns(batch.tokens, batch.languages)
-        self.nouns = _noun_shares(batch, self.as_noun, [head.lemma for head in heads])
+        self.as_noun = as_nouns(corpus.tokens, corpus.languages)
+        self.nouns = _noun_shares(corpus, self.as_noun, [head.lemma for head in heads])
         if encode:  # a translation can show what the few cues of a term's own language do not
             synonyms = self.vectors @ self.vectors.T >= _SYNONYMOUS
             self.nouns = np.minimum(
                 self.nouns, synonyms @ (self.uses * self.nouns) / (synonyms @ self.uses).clip(min=1)
             )
-        self._action_nouns = _action_nouns(self.names, self.nouns, batch.languages[0])
+        self._action_nouns = _action_nouns(self.names, self.nouns, corpus.languages[0])
         self.nouns[list(self._action_nouns)] = _SURE_NOUN
         self._known = np.array([all(word.known for word in each) for each in words])
         is_negated = np.array([any(word.role == Role.NEGATOR for word in each) for each in words])
@@ -87,7 +79,7 @@ class Terms:
         if encode:
             self.is_specific &= ~fit_any_subject(meanings, encode)
         is_phrase = np.array([len(each) > 1 for each in words])
-        occurrences, everywhere = _lemma_counts(batch)
+        occurrences, everywhere = _lemma_counts(corpus)
         is_part = ~is_phrase & (self.uses < [_ON_ITS_OWN * occurrences[head.lemma] for head in heads])
         # "Pet insurance" names the whole market.
         self.is_specific &= ~(
@@ -97,7 +89,7 @@ class Terms:
         in_common = set[str]().union(*compress(self._lemmas, is_phrase & (self._breadth > _MOST_SHARE / 2)))
         self.is_specific &= ~(is_part & [head.lemma in in_common for head in heads])
         self.is_specific &= self.uses >= _LEAST_REVIEWS / 2  # else its vector is chance
-        merit = self._merit(values, brands) * np.where(is_phrase, 1.5, ~is_part)
+        merit = self._merit(values) * np.where(is_phrase, 1.5, ~is_part)
         # A subject has many wordings, and an idiom has one.
         self.merit = np.sqrt(merit * np.maximum(merit, (self.vectors @ self.vectors.T >= _ALIKE) @ merit))
 
@@ -146,7 +138,7 @@ class Terms:
     def related(self) -> Related:
         cosines = self.vectors @ self.vectors.T * (self.is_specific & (self.nouns >= _LEAST_NOUN))
         np.fill_diagonal(cosines, 0)
-        nearest = np.argsort(-cosines, kind="stable")[:, :_MOST_RELATED]
+        nearest = torch.as_tensor(cosines).topk(min(_MOST_RELATED, len(cosines))).indices.numpy()
         return {
             self.names[term]: [
                 (self.names[other], round(cosine, 2))
@@ -160,12 +152,12 @@ class Terms:
         """With as many as there are terms, no two terms would be alike."""
         return int(np.clip(len(self.names) // 15, 2, _MOST_DIMENSIONS))
 
-    def _merit(self, values: Floats, brands: Sequence[str]) -> Floats:
+    def _merit(self, values: Floats) -> Floats:
         """Prefer common nouns that a review dwells on, that lean to complaint, and that are not one brand's alone."""
         reviews, room = self._share * len(values), self.reviews.T @ self.reviews.sum(axis=1)
         dwelling = _beyond_frequency(np.log((self.uses - reviews + 1) / room.clip(min=1) / self._share), self.uses)
         lean = self.reviews.T @ values / reviews - values.mean()
-        _, brand = np.unique(brands, return_inverse=True)
+        _, brand = np.unique(self.corpus.brands, return_inverse=True)
         by_brand = (count_matrix(brand, np.arange(len(brand)), (brand.max() + 1, len(brand))) @ self.reviews).toarray()
         usual = by_brand.sum(axis=1, keepdims=True) / by_brand.sum()
         partiality = rel_entr((by_brand + 10 * usual) / (reviews + 10), usual).sum(axis=0)
@@ -184,19 +176,19 @@ def _beyond_frequency(figures: Floats, uses: Floats | Ints) -> Floats:
     return np.asarray((residuals / (residuals.std() + 1e-3)).clip(-3, 2))
 
 
-def _lemma_counts(batch: Batch) -> tuple[Counter[str], set[str]]:
+def _lemma_counts(corpus: Corpus) -> tuple[Counter[str], set[str]]:
     """Return how often each lemma is used, and those that too many reviews hold."""
-    tokens = batch.tokens
+    tokens = corpus.tokens
     names, lemma = np.unique([word.lemma for word in tokens.words], return_inverse=True)
     counts = count_matrix(lemma[tokens.word], tokens.review, (len(names), tokens.reviews))
     everywhere = names[np.diff(counts.indptr) > _MOST_SHARE * tokens.reviews]
     return Counter(dict(zip(names.tolist(), counts.sum(axis=1).tolist(), strict=True))), set(everywhere.tolist())
 
 
-def _noun_shares(batch: Batch, as_noun: Bools, lemmas: Sequence[str]) -> Floats:
+def _noun_shares(corpus: Corpus, as_noun: Bools, lemmas: Sequence[str]) -> Floats:
     """All inflections count: "the state" is a noun, but "stated" shows that the lemma seldom is."""
-    names, lemma = np.unique([word.lemma for word in batch.tokens.words], return_inverse=True)
-    uses, nouns = (np.bincount(lemma[batch.tokens.word], weights, len(names)) for weights in (None, as_noun))
+    names, lemma = np.unique([word.lemma for word in corpus.tokens.words], return_inverse=True)
+    uses, nouns = (np.bincount(lemma[corpus.tokens.word], weights, len(names)) for weights in (None, as_noun))
     shares = (nouns / uses.clip(min=1))[names.searchsorted(lemmas).clip(max=len(names) - 1)]
     return np.asarray(shares * max(1, _USUAL_NOUN / max(np.quantile(shares, 0.8), _LEAST_NOUN)))
 

@@ -19,12 +19,12 @@ from service.base.bulk import insert_rows
 from service.base.database import Database
 from service.base.errors import Conflict, Invalid, Refusal
 from service.base.work import forgive_interruptions
-from service.records.indexing import want_index
-from service.records.markets import Market, all_markets
+from service.records.markets import Market, all_markets, parse_again
 
 _ROWS_AT_ONCE = 2_000
 _PAGES_AT_ONCE = 2_000
-_KEPT = [table for table in TABLES if table.name not in ("compactions", "heartbeats", "sign_ins", "search_entries")]
+_NOT_KEPT = ("compactions", "heartbeats", "sign_ins", "search_keys", "search_entries")
+_KEPT = [table for table in TABLES if table.name not in _NOT_KEPT]
 _NUMBERED = [table.name for table in _KEPT if table.autoincrement_column is not None]
 
 OnRows = Callable[[int], None]
@@ -145,7 +145,7 @@ def _copy(source: Connection, target: Connection, on_rows: OnRows) -> Contents:
             _set_last_id(target, name, last)
     with Session(target) as session:  # each database has its own kind of search index, so that is built afresh
         for market in all_markets(session):
-            want_index(session, market, datetime.now(UTC))
+            parse_again(session, market, datetime.now(UTC))
         session.flush()
     return Contents(copied["markets"], copied["reviews"])
 

@@ -13,8 +13,7 @@ from service.readings.fits import Fit, Mention
 from service.readings.topics import all_topics
 from service.records.alert_settings import change_alert_settings
 from service.records.calendar import Calendar
-from service.records.indexing import want_index
-from service.records.markets import Market, request_rebuild
+from service.records.markets import Market, parse_again, request_rebuild
 from service.records.reviews import Review, time_as_it_came, time_columns
 from service.records.scale import Scale, convert
 from service.records.slices import Slice, Stale, mark_all_stale
@@ -41,7 +40,7 @@ def change_market(session: Session, market: Market, change: MarketChange, now: d
         setattr(market, name, getattr(change, name))
     flush_name(session, market.name)
     if "language" in changed and market.found_languages is None:
-        want_index(session, market, now)
+        parse_again(session, market, now)
     if "rating_scale" in changed:
         _convert_ratings(session, market, scale, now)
     if changed & {"slice", "timezone"}:

@@ -12,10 +12,9 @@ from service.outbound.webhooks.events import event_of
 from service.outbound.webhooks.outbox import queue_for_all
 from service.outbound.webhooks.store import webhooks_of
 from service.records.brands import Brand, brand_key, brands_by_key
-from service.records.erasures import want_erasure
 from service.records.feeds import Feed, delete_feeds, feeds_of, feeds_of_brand
 from service.records.imports import Import
-from service.records.markets import Market
+from service.records.markets import Market, want_erasure
 from service.records.mentions import without_names
 from service.records.reviews import Review
 from service.records.slices import SliceChanges
@@ -80,7 +79,7 @@ def delete_brand(session: Session, market: Market, brand: Brand, now: datetime) 
     for start, reviews, texts in session.execute(counts.where(Review.brand_id == brand.id).group_by(Review.slice)):
         changes.note(start, brand.id, reviews=-reviews, texts=texts)
     if changes.brands:
-        want_erasure(session, market, None, now)
+        want_erasure(session, market, now)
     changes.commit_to(session, market, now)
     _end_alerts(session, market, brand, now)
     if market.watched_brands:

@@ -65,8 +65,8 @@ def _trouble(works: Sequence[Work], alive: set[Role], fetching: bool, now: datet
             f"The {failed.step} step has failed {failed.failures} times, and will be tried again. {failed.error}",
         )
     due = {work.step for work in works if work.is_due(now)}
-    fitting, scoring = not due.isdisjoint((*MODEL_STEPS, "erase")), not due.isdisjoint(("score", "copies"))
-    indexing = "index" in due
+    fitting, scoring = not due.isdisjoint((*MODEL_STEPS, "erase")), not due.isdisjoint(("score", "backfill"))
+    indexing = "parse" in due
     needed = (
         ["scheduler", "light", "fit"] if fitting else ["scheduler", "light"] if scoring or indexing or fetching else []
     )

@@ -6,8 +6,6 @@ from typing import Annotated
 from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy.orm import Session
 
-from model.text.batch import prepare
-from model.text.detection import read_as
 from model.text.tokens import spellings
 from model.topics.cues import LONGEST_CUE, Cues, words_of
 from service.base import limits
@@ -15,7 +13,8 @@ from service.base.errors import Conflict, Invalid, NotFound
 from service.base.fields import Name
 from service.base.work import want
 from service.readings.fits import Fit, live_fit
-from service.readings.labels import cues_of, passage_digest
+from service.readings.labels import cues_of
+from service.readings.texts import Loader
 from service.readings.topics import (
     Origin,
     Topic,
@@ -149,16 +148,16 @@ def merge_topics(session: Session, market: Market, topic_id: int, into: int, now
 def correct(session: Session, market: Market, topic_id: int, new: NewCorrection, now: datetime) -> Topic:
     """Set that passage right, and let the topic's cues learn from it."""
     topic, review = get_topic(session, market, topic_id), _find_review(session, market, new)
-    fit, read = live_fit(session, market, "topics"), read_passages(session, market, [review])[review.id]
-    if fit is None or new.passage >= len(read):
+    fit, read = live_fit(session, market, "topics"), list(read_passages(session, market, [review.id])[review.id])
+    texts = Loader(session, market).load(session, [review.id])
+    if fit is None or not texts or new.passage >= len(read):
         raise NotFound(f"This review has {len(read)} passages that have been read. The first is number 0.")
-    text, keys = read[new.passage].text, {"review_id": review.id, "topic_id": topic.id, "market_id": market.id}
-    session.merge(Correction(**keys, passage_digest=passage_digest(text), belongs=new.belongs))
-    code = read_as(review.language, bool(review.language_is_sure), market.languages)  # a passage is too short to tell
-    cues, tokens = cues_of(topic, fit), prepare([text], market.languages, [], [code]).tokens
+    place, cues = read[new.passage], cues_of(topic, fit)
+    keys = {"review_id": review.id, "topic_id": topic.id, "market_id": market.id}
+    session.merge(Correction(**keys, passage_digest=int(texts.passage_digests[place]), belongs=new.belongs))
 
     def held(terms: list[str]) -> list[str]:
-        found = Cues([[term] for term in terms], market.language_rules).find(tokens)
+        found = Cues([[term] for term in terms], market.language_rules).find(texts.unmasked)[[place]]
         return [terms[at] for at in sorted(set(found.indices.tolist()))]
 
     if not new.belongs:  # the cues that misled it go, unless they are what the topic is

@@ -11,6 +11,7 @@ from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
 
 Row = Mapping[str, Any]
+Columns = Mapping[str, Sequence[Any]]
 
 _IDS_PER_QUERY = 5_000
 _Item = TypeVar("_Item")
@@ -58,32 +59,41 @@ class Diff(NamedTuple):
 
 
 def insert_rows(connection: Connection, table: FromClause, rows: Sequence[Row]) -> None:
-    """Insert rows that all have the same keys. Columns that they lack get no default but the database's."""
-    assert isinstance(table, Table)
+    """Insert rows that all have the same keys."""
     if rows:
+        insert_columns(connection, table, {name: list(map(itemgetter(name), rows)) for name in rows[0]})
+
+
+def insert_columns(connection: Connection, table: FromClause, columns: Columns) -> None:
+    """The table's other columns get no default but the database's."""
+    assert isinstance(table, Table)
+    if all(columns.values()):
         quote = connection.dialect.identifier_preparer.quote
-        target = f"{quote(table.name)} ({', '.join(map(quote, rows[0]))})"
-        (_copy if connection.dialect.name == "postgresql" else _insert)(connection, table, target, rows)
+        target = f"{quote(table.name)} ({', '.join(map(quote, columns))})"
+        (_copy if connection.dialect.name == "postgresql" else _insert)(connection, table, target, columns)
 
 
-def _insert(connection: Connection, table: Table, target: str, rows: Sequence[Row]) -> None:
+def _insert(connection: Connection, table: Table, target: str, columns: Columns) -> None:
     """Convert the values by column, which takes half the time of SQLAlchemy's way, by row."""
-    columns = [_as_stored(connection, table.c[name], map(itemgetter(name), rows)) for name in rows[0]]
-    statement = f"INSERT INTO {target} VALUES ({', '.join('?' * len(columns))})"
-    connection.exec_driver_sql(statement, list(zip(*columns, strict=True)))
+    stored = [_as_stored(connection, table.c[name], values) for name, values in columns.items()]
+    statement = f"INSERT INTO {target} VALUES ({', '.join('?' * len(stored))})"
+    connection.exec_driver_sql(statement, list(zip(*stored, strict=True)))
 
 
-def _copy(connection: Connection, table: Table, target: str, rows: Sequence[Row]) -> None:
+def _copy(connection: Connection, table: Table, target: str, columns: Columns) -> None:
     import psycopg  # slow to load, and SQLite has no use for it
 
-    names = list(rows[0])
-    if documents := [name for name in names if isinstance(table.c[name].type, JSON)]:
-        rows = [{**row, **{name: json.dumps(row[name]) for name in documents if row[name] is not None}} for row in rows]
+    stored = [
+        [None if each is None else json.dumps(each) for each in values]
+        if isinstance(table.c[name].type, JSON)
+        else values
+        for name, values in columns.items()
+    ]
     statement = f"COPY {target} FROM STDIN"
     try:
         driver = cast("psycopg.Connection[Any]", connection.connection.driver_connection)
         with driver.cursor() as cursor, cursor.copy(statement) as copy:
-            for values in map(itemgetter(*names), rows):
+            for values in zip(*stored, strict=True):
                 copy.write_row(values)
     except psycopg.Error as error:  # the driver was called directly, so SQLAlchemy has not seen this
         if isinstance(error, psycopg.OperationalError):

@@ -20,6 +20,8 @@ from sqlalchemy.orm import DeclarativeBase, MappedColumn, mapped_column
 
 # SQLite would hand a deleted top id to the next row, and a worker's results would land on the wrong one.
 NEVER_REUSE_IDS = {"sqlite_autoincrement": True}
+# For small rows with a key of several columns, which SQLite would otherwise store twice.
+CLUSTERED = {"sqlite_with_rowid": False}
 
 
 class UtcDateTime(TypeDecorator[datetime]):

@@ -1,27 +1,50 @@
 """The full-text index: FTS5 on SQLite, and a tsvector under GIN on Postgres.
 
-Both hold the same short hashes and no word, so they agree, and no user's text is ever read as their query syntax.
+Both hold the same short numbers and no word, so they agree, and no user's text is ever read as their query syntax.
 """
 
-from collections.abc import Mapping, Sequence
-from functools import cache, partial
-from itertools import chain
+from collections.abc import Collection, Mapping, Sequence
+from itertools import chain, pairwise
 
-from sqlalchemy import ColumnElement, Select, Text, cast, column, delete, false, func, literal, select, table
+import numpy as np
+from sqlalchemy import (
+    ColumnElement,
+    ForeignKey,
+    Select,
+    Text,
+    UniqueConstraint,
+    cast,
+    column,
+    delete,
+    false,
+    func,
+    literal,
+    select,
+    table,
+)
 from sqlalchemy.dialects.postgresql import TSQUERY, TSVECTOR
 from sqlalchemy.orm import InstrumentedAttribute, Mapped, Session, mapped_column
 
-from model.text.search import GAP, Phrase, Query
-from service.base.bulk import in_chunks, insert_rows
-from service.base.columns import Table, owned_by
+from model.text.search import GAP, Entries, Phrase, Query
+from service.base.bulk import in_chunks, insert_columns
+from service.base.columns import NEVER_REUSE_IDS, Table, owned_by
 
-_DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
-_PAIRS = [first + second for first in _DIGITS for second in _DIGITS]
-_GAP_TOKEN = "0"
-_MARKET_STRIDE = 0x9E3779B97F4A7C15
+_GAP_TOKEN, _UNKNOWN_TOKEN = "0", "00"
 _LAST_POSITION = 16_383  # in a tsvector
 _FEW = 2_000
 _FTS = table("search_index", column("rowid"), column("tokens"))
+
+
+class SearchKey(Table):
+    """A hashed word, whose id is its token. Each market has its own, so a large one does not slow a small one."""
+
+    __tablename__ = "search_keys"
+    __table_args__ = (UniqueConstraint("market_id", "key"), NEVER_REUSE_IDS)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    market_id: Mapped[int] = owned_by("markets")
+    key: Mapped[int]
+    review_id: Mapped[int | None] = mapped_column(ForeignKey("reviews.id", ondelete="SET NULL"), index=True)  # has it
 
 
 class SearchEntry(Table):
@@ -33,32 +56,49 @@ class SearchEntry(Table):
     tokens: Mapped[str] = mapped_column(Text().with_variant(TSVECTOR, "postgresql"))
 
 
-def encode_entries(session: Session, market_id: int, keys: Mapping[int, Sequence[int]]) -> dict[int, str]:
-    """Turn each review's keys into what this database stores."""
-    token, join = cache(partial(_token, market_id)), _as_tsvector if _is_postgres(session) else " ".join
-    return {review_id: join(list(map(token, its_keys))) for review_id, its_keys in keys.items()}
+def store_entries(session: Session, market_id: int, review_ids: Sequence[int], entries: Entries) -> None:
+    """The caller holds the market's lock."""
+    keys, connection = entries.keys.tolist(), session.connection()
+    tokens = _tokens(session, market_id, keys)
+    holders = np.empty(len(keys), dtype=np.int64)
+    holders[entries.key] = np.repeat(review_ids, np.diff(entries.starts))
+    commonest_first = np.argsort(-np.bincount(entries.key), kind="stable").tolist()  # they get the shortest tokens
+    new = [at for at in commonest_first if keys[at] not in tokens]
+    columns = {
+        "market_id": [market_id] * len(new),
+        "key": entries.keys[new].tolist(),
+        "review_id": holders[new].tolist(),
+    }
+    insert_columns(connection, SearchKey.__table__, columns)
+    tokens |= _tokens(session, market_id, columns["key"])
+
+    flat = np.array([tokens[key] for key in keys], dtype=object)[entries.key].tolist()
+    join = _as_tsvector if _is_postgres(session) else " ".join
+    for some in in_chunks(review_ids):
+        connection.execute(delete(SearchEntry).where(SearchEntry.review_id.in_(some)))
+    joined = [join(flat[start:stop]) for start, stop in pairwise(entries.starts.tolist())]
+    insert_columns(connection, SearchEntry.__table__, {"review_id": review_ids, "tokens": joined})
 
 
-def store_entries(session: Session, entries: Mapping[int, str]) -> None:
-    for some in in_chunks(list(entries)):
-        session.connection().execute(delete(SearchEntry).where(SearchEntry.review_id.in_(some)))
-    rows = [{"review_id": review_id, "tokens": tokens} for review_id, tokens in entries.items()]
-    insert_rows(session.connection(), SearchEntry.__table__, rows)
+def drop_unused_keys(session: Session, market_id: int) -> bool:
+    """Find another review for some keys whose review has gone, or else delete them. Say whether there were any."""
+    orphans = select(SearchKey).where(SearchKey.review_id.is_(None), SearchKey.market_id + 0 == market_id)
+    found = session.scalars(orphans.limit(_FEW)).all()
+    for each in found:
+        holders = _found(session, Query([[(each.key,)]], []), {each.key: _token(each.id)})
+        if (holder := session.scalar(holders.limit(1))) is None:
+            session.delete(each)
+        each.review_id = holder
+    return bool(found)
 
 
 def matches(
     session: Session, market_id: int, review_id: InstrumentedAttribute[int], query: Query
 ) -> ColumnElement[bool]:
-    """Return the condition that a review of this market matches. A query without a word finds nothing."""
-    if not (query.needed or query.excluded):
-        return false()
-    wanted = query if query.needed else Query([query.excluded], [])  # an index cannot list what lacks a word
+    """Return the condition that an indexed review of this market matches. The query must need a word."""
+    ids = _matching(session, market_id, query)
     if _is_postgres(session):
-        found = _in_postgres(market_id, wanted).where(SearchEntry.review_id == review_id).exists()
-        return found if query.needed else ~found
-    ids = _in_sqlite(market_id, wanted)
-    if not query.needed:
-        return review_id.not_in(ids)
+        return ids.where(SearchEntry.review_id == review_id).exists()
     # SQLite takes any match to be rare, and would fetch and sort every review of a common one. With "+ 0", it walks
     # the reviews' own index instead.
     few = session.scalars(ids.limit(_FEW)).all()
@@ -68,36 +108,37 @@ def matches(
 
 
 def count_matches(session: Session, market_id: int, query: Query) -> int:
-    """Count in the index alone, which is far quicker than review by review. The query must need a word."""
-    ids = (_in_postgres if _is_postgres(session) else _in_sqlite)(market_id, query)
-    return session.scalar(select(func.count()).select_from(ids.subquery())) or 0
+    """Count in the index alone, which is far quicker than review by review."""
+    return session.scalar(select(func.count()).select_from(_matching(session, market_id, query).subquery())) or 0
 
 
-def _in_postgres(market_id: int, query: Query) -> Select[int]:
-    def any_of(phrases: list[Phrase]) -> str:
-        return f"({' | '.join(' <-> '.join(_token(market_id, key) for key in phrase) for phrase in phrases)})"
-
-    parts = chain(map(any_of, query.needed), (f"!{any_of([phrase])}" for phrase in query.excluded))
-    # Written into the statement, so that each search is planned by how common its own words are.
-    wanted = cast(literal(" & ".join(parts), literal_execute=True), TSQUERY)
-    return select(SearchEntry.review_id).where(SearchEntry.tokens.bool_op("@@")(wanted))
+def _matching(session: Session, market_id: int, query: Query) -> Select[int]:
+    return _found(session, query, _tokens(session, market_id, [*chain(*chain(*query.needed), *query.excluded)]))
 
 
-def _in_sqlite(market_id: int, query: Query) -> Select[int]:
-    def any_of(phrases: list[Phrase]) -> str:
-        return f"({' OR '.join(' + '.join(_token(market_id, key) for key in phrase) for phrase in phrases)})"
+def _found(session: Session, query: Query, tokens: Mapping[int, str]) -> Select[int]:
+    either, then = (" | ", " <-> ") if _is_postgres(session) else (" OR ", " + ")
 
-    wanted = f"({' AND '.join(map(any_of, query.needed))})"
-    wanted += f" NOT {any_of(query.excluded)}" if query.excluded else ""
-    return select(_FTS.c.rowid).where(_FTS.c.tokens.match(wanted))
+    def any_of(phrases: Collection[Phrase]) -> str:
+        return f"({either.join(then.join(tokens.get(key, _UNKNOWN_TOKEN) for key in each) for each in phrases)})"
+
+    if _is_postgres(session):
+        parts = chain(map(any_of, query.needed), (f"!{any_of([phrase])}" for phrase in query.excluded))
+        # Written into the statement, so that each search is planned by how common its own words are.
+        wanted = cast(literal(" & ".join(parts), literal_execute=True), TSQUERY)
+        return select(SearchEntry.review_id).where(SearchEntry.tokens.bool_op("@@")(wanted))
+    needed, excluded = " AND ".join(map(any_of, query.needed)), any_of(query.excluded)
+    return select(_FTS.c.rowid).where(_FTS.c.tokens.match(f"({needed}) NOT {excluded}" if query.excluded else needed))
 
 
-def _token(market_id: int, key: int) -> str:
-    """Return eight letters and digits. Each market has its own, so a large one does not slow a small one's search."""
-    if key == GAP:
-        return _GAP_TOKEN
-    number, base = key + market_id * _MARKET_STRIDE, len(_PAIRS)
-    return "".join([_PAIRS[number // base**place % base] for place in range(4)])
+def _tokens(session: Session, market_id: int, keys: Sequence[int]) -> dict[int, str]:
+    own = select(SearchKey.key, SearchKey.id).where(SearchKey.market_id == market_id)
+    rows = (row for some in in_chunks(keys) for row in session.connection().execute(own.where(SearchKey.key.in_(some))))
+    return {GAP: _GAP_TOKEN} | {key: _token(number) for key, number in rows}
+
+
+def _token(number: int) -> str:
+    return np.base_repr(number, 36).lower()
 
 
 def _as_tsvector(tokens: Sequence[str]) -> str:

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from model.topics.keywords import Keyword, Keywords, Related
 from model.verdicts import VERDICT_FROM
-from service.base.columns import NEVER_REUSE_IDS, Table, owned_by
+from service.base.columns import CLUSTERED, NEVER_REUSE_IDS, Table, owned_by
 from service.records.markets import Market
 from service.records.reviews import Review
 
@@ -48,10 +48,7 @@ class Fit(Table):
     related: Mapped[Related | None] = mapped_column(JSON(none_as_null=True), deferred=True)
     topic_edits: Mapped[int] = mapped_column(default=0)  # the market's, when all its passages were last labelled
     scanned: Mapped[int] = mapped_column(default=0)  # the market's changes to texts, at the last look for new subjects
-    stock: Mapped[list[int] | None] = mapped_column(JSON(none_as_null=True))  # digests of a platform's sentences
-
-    def uses_ratings_of(self, start: date) -> bool:
-        return self.last_rated_slice is None or start <= self.last_rated_slice
+    boilerplate: Mapped[list[int] | None] = mapped_column(JSON(none_as_null=True))  # its passages' digests
 
 
 class FitCheckpoint(Table):
@@ -91,6 +88,7 @@ class Reading(Table):
     """
 
     __tablename__ = "readings"
+    __table_args__ = CLUSTERED
 
     review_id: Mapped[int] = owned_by("reviews", primary_key=True)
     fit_id: Mapped[int] = owned_by("fits", primary_key=True)
@@ -103,27 +101,29 @@ class Lesson(Table):
     __tablename__ = "lessons"
 
     review_id: Mapped[int] = owned_by("reviews", primary_key=True, autoincrement=False)
-    digest: Mapped[int]  # of the passages that they were given
+    passages: Mapped[int]
     stars: Mapped[float | None]
     vectors: Mapped[bytes]  # float16, a row for each passage
 
 
 class ReviewPassages(Table):
-    """What was read in each of a review's passages. Their texts follow from the review's."""
+    """What was read in each of a review's passages, by their places."""
 
     __tablename__ = "passages"
+    __table_args__ = CLUSTERED
 
     review_id: Mapped[int] = owned_by("reviews", primary_key=True)
     fit_id: Mapped[int] = owned_by("fits", primary_key=True)
     polarities: Mapped[list[float | None]] = mapped_column(JSON)
-    topics: Mapped[list[list[int]]] = mapped_column(JSON)
+    topics: Mapped[list[list[int] | None]] = mapped_column(JSON)  # null for boilerplate
+    dbtm_polarity: Mapped[float | None]  # of the whole review
 
 
 class Mention(Table):
     """What a review says of one topic, as in `Mentions`. A quote is looked up from here, and goes with its review."""
 
     __tablename__ = "mentions"
-    __table_args__ = (Index(None, "topic_id", "fit_id", "slice", "quote_score"),)
+    __table_args__ = (Index(None, "topic_id", "fit_id", "slice", "quote_score"), CLUSTERED)
 
     review_id: Mapped[int] = owned_by("reviews", primary_key=True)
     fit_id: Mapped[int] = owned_by("fits", primary_key=True)
@@ -133,7 +133,7 @@ class Mention(Table):
     polarity: Mapped[float | None]
     blame: Mapped[float]
     credit: Mapped[float]
-    sentence: Mapped[int]
+    place: Mapped[int]
     quote_score: Mapped[float]
 
 
@@ -150,6 +150,11 @@ def store_checkpoint(session: Session, fit: Fit, checkpoint: tuple[str, bytes]) 
 def read_by(reader: Fit | None) -> ColumnElement[bool]:
     """Return the condition that joins a review to its reading."""
     return and_(Reading.review_id == Review.id, Reading.fit_id == (reader and reader.id))
+
+
+def labelled_in(topics: Fit | None) -> ColumnElement[bool]:
+    """Return the condition that joins a review to its passages."""
+    return and_(ReviewPassages.review_id == Review.id, ReviewPassages.fit_id == (topics and topics.id))
 
 
 def mentioned_in(topics: Fit | None) -> ColumnElement[bool]:

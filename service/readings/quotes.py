@@ -10,13 +10,12 @@ from pydantic import BaseModel
 from sqlalchemy import ColumnElement, bindparam, func, select, true
 from sqlalchemy.orm import Session
 
-from model.text.languages import language
-from model.text.passages import passages
 from model.text.privacy import masked
 from model.verdicts import VERDICT_FROM
-from service.readings.fits import Fit, Mention, ReviewPassages, live_fit, mentioned_in, says
-from service.readings.texts import load_texts
+from service.readings.fits import Fit, Mention, ReviewPassages, labelled_in, live_fit, mentioned_in, says
+from service.readings.parses import cut_texts
 from service.readings.values import review_value
+from service.records.brands import Brand
 from service.records.calendar import Period
 from service.records.markets import Market
 from service.records.reviews import Review
@@ -50,7 +49,7 @@ def representative_sentences(
     """Choose for each topic, from its best passages in the latest slice that has any, one near the polarity."""
     distance, chosen = func.abs(func.coalesce(Mention.polarity, 0) - polarity), dict[int, Sentence]()
     query = (
-        select(Mention.review_id, Mention.sentence, Mention.slice, Mention.quote_score * (1 - 0.6 * distance))
+        select(Mention.review_id, Mention.place, Mention.slice, Mention.quote_score * (1 - 0.6 * distance))
         .join(Review, Review.id == Mention.review_id)
         .where(Mention.fit_id == fit.id, Mention.topic_id == bindparam("topic"), Mention.slice <= start)
         .where(distance <= 1 - abs(polarity) / 2, says(polarity) if abs(polarity) >= VERDICT_FROM else true())
@@ -70,14 +69,14 @@ def telling_sentences(
 ) -> defaultdict[int, list[Sentence]]:
     """Return a brand's best complaints by topic, or its best praise where `side` is above 0."""
     best_first = Mention.quote_score.desc(), Review.text_digest
-    place = func.row_number().over(partition_by=Mention.topic_id, order_by=best_first).label("place")
+    rank = func.row_number().over(partition_by=Mention.topic_id, order_by=best_first).label("rank")
     ranked = (
-        select(Mention.topic_id, Mention.review_id, Mention.sentence, place)
+        select(Mention.topic_id, Mention.review_id, Mention.place, rank)
         .where(Review.brand_id == brand_id, Review.slice.between(*period), mentioned_in(fit), says(side), *only)
         .subquery()
     )
-    found, query = defaultdict[int, list[Sentence]](list), select(ranked).where(ranked.c.place <= _CANDIDATES)
-    for topic_id, review, sentence, _ in session.execute(query.order_by(ranked.c.place)):
+    found, query = defaultdict[int, list[Sentence]](list), select(ranked).where(ranked.c.rank <= _CANDIDATES)
+    for topic_id, review, sentence, _ in session.execute(query.order_by(ranked.c.rank)):
         found[topic_id].append((review, sentence))
     return found
 
@@ -87,8 +86,7 @@ def agreeing(
 ) -> list[Sentence]:
     """Leave out those that say the opposite of `side`. Praise in a bad review is too often irony, or misread."""
     value = review_value(market.rating_scale, live_fit(session, market, "reader"))
-    read = (ReviewPassages.review_id == Review.id) & (ReviewPassages.fit_id == (fit and fit.id))
-    query = select(Review.id, value, ReviewPassages.polarities).outerjoin(ReviewPassages, read)
+    query = select(Review.id, value, ReviewPassages.polarities).outerjoin(ReviewPassages, labelled_in(fit))
     opposed = set[Sentence]()
     for review, whole, polarities in session.execute(query.where(Review.id.in_({at for at, _ in sentences}))):
         opposed.update((review, place) for place, each in enumerate(polarities or ()) if side * (each or 0) < 0)
@@ -99,16 +97,17 @@ def agreeing(
 
 def read_quotes(session: Session, market: Market, wanted: Collection[Sentence]) -> dict[Sentence, Quote]:
     """A sentence whose review has been deleted is left out. Every quote is read here, so here it is masked."""
-    texts = {each.id: each for each in load_texts(session, market, [review for review, _ in wanted])}
-    quotes = {}
+    texts, quotes = cut_texts(session, market, list({review for review, _ in wanted})), {}
+    query = select(Review.id, Review.external_id, Brand.name, Review.source, Review.slice)
+    rows = session.execute(query.join(Brand, Brand.id == Review.brand_id).where(Review.id.in_(texts)))
+    sources = {
+        review: QuotedReview(id=external_id, brand=brand, source=source or None, slice=market.calendar.label(start))
+        for review, external_id, brand, source, start in rows
+    }
     for review, place in wanted:
-        if each := texts.get(review):
-            found = passages(each.text, language(each.language))
-            text = masked(found[min(place, len(found) - 1)].strip(), each.text)  # a later version may find fewer
+        if cut := texts.get(review):
+            text = masked(cut.passages[min(place, len(cut.passages) - 1)], cut.text)  # it may have been cut anew
             if len(text) > _LONGEST_QUOTE:
                 text = shorten(text, _LONGEST_QUOTE, placeholder="\N{HORIZONTAL ELLIPSIS}")
-            label = market.calendar.label(each.slice)
-            quotes[review, place] = Quote(
-                text, QuotedReview(id=each.external_id, brand=each.brand, source=each.source or None, slice=label)
-            )
+            quotes[review, place] = Quote(text, sources[review])
     return quotes

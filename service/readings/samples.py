@@ -6,8 +6,7 @@ from sqlalchemy import ColumnElement
 from sqlalchemy.orm import Session
 
 from model.text.rising import Usage
-from service.readings.texts import AT_RANDOM, find_texts, load_texts, prepare_texts
-from service.records.brands import brand_names
+from service.readings.texts import AT_RANDOM, Loader, find_texts
 from service.records.calendar import Period
 from service.records.markets import Market
 from service.records.reviews import Review
@@ -27,5 +26,7 @@ def sample_texts(
     chosen = Review.brand_id == brand_id, Review.slice.between(*period), *only
     found, lengths = find_texts(session, chosen, AT_RANDOM, most=most)
     ids = found[lengths.cumsum() <= most * _CHARACTERS_PER_REVIEW].tolist()
-    batch = prepare_texts(load_texts(session, market, ids), market.languages, brand_names(session, market))
-    return Sample(ids, Usage(batch.tokens))
+    if (Loader, market.id) not in session.info:  # one transaction explains many alerts, in much the same words
+        session.info[Loader, market.id] = Loader(session, market)
+    texts = session.info[Loader, market.id].load(session, ids)
+    return Sample(texts.ids.tolist(), Usage(texts.tokens))

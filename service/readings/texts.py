@@ -1,26 +1,31 @@
-"""Reviews' texts, as every model and analysis takes them: in batches of bounded size."""
+"""Reviews as every model and analysis takes them: as a corpus, in batches of bounded size."""
 
 from collections.abc import Iterator, Sequence
-from datetime import date, datetime
+from dataclasses import dataclass
+from datetime import date
 from itertools import chain, pairwise
 from math import ceil
-from typing import Any, NamedTuple
+from operator import itemgetter
+from typing import Any
 
 import numpy as np
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import ColumnElement, Row, String, case, func, select, type_coerce
 from sqlalchemy.orm import Session
 
 from model.arrays import Ints
-from model.text.batch import Batch, prepare
-from model.text.cleaning import cleaned, stock_sentences
+from model.packing import unpack_rows
+from model.text.boilerplate import find_boilerplate
+from model.text.corpus import Corpus, Masks
 from service.base.bulk import in_chunks
 from service.base.database import Database
 from service.readings.fits import Fit, Reading, live_fit, read_by
-from service.readings.values import rating_value, review_value
-from service.records.brands import Brand
+from service.readings.lexicon import Lexicon
+from service.readings.parses import Parse
+from service.readings.values import rating_value
+from service.records.brands import brand_names
 from service.records.languages import review_language
 from service.records.markets import Market
-from service.records.reviews import Review, whole_text
+from service.records.reviews import Review
 
 MOST_REVIEWS = 25_000  # in a batch
 _MOST_CHARACTERS = 12_000_000
@@ -34,42 +39,83 @@ AT_RANDOM: Order = Review.text_digest, Review.posted_at, Review.rating, Review.e
 RATED_FIRST: Order = Review.rating.is_(None), *AT_RANDOM
 
 
-class Text(NamedTuple):
-    id: int
-    external_id: str
-    source: str
-    brand: str
-    posted_at: datetime
-    slice: date
-    day: date
-    product: str | None
-    metrics: dict[str, float] | None
-    rating: float | None
-    rating_value: float | None
-    polarity: float | None
-    value: float | None
-    digest: bytes
-    language: str
-    text: str
+@dataclass(kw_only=True)
+class Texts(Corpus):
+    rows: Sequence[Row[*tuple[Any, ...]]]  # each has `slice`, and the columns that its loader was asked for
 
 
-def stock_of(fit: Fit | None) -> frozenset[int]:
-    return frozenset((fit and fit.stock) or ())
+class Loader:
+    """Loads a market's parsed texts as a fit reads them. Without one, as the served fits do, and with every rating."""
+
+    def __init__(self, session: Session, market: Market, fit: Fit | None = None, *, also: Sequence[Any] = ()) -> None:
+        masking = fit or live_fit(session, market, "topics") or live_fit(session, market, "reader")
+        languages, boilerplate = fit.languages if fit else market.languages, masking and masking.boilerplate
+        self.masks = Masks(languages, brand_names(session, market), boilerplate or ())
+        self._market, self._lexicon, self._also = market, Lexicon(market.id), also
+        self._last_rated = (fit and fit.last_rated_slice) or date.max
+
+    def load(self, session: Session, ids: Sequence[int]) -> Texts:
+        """Return those that still exist, in the order given."""
+        return self._texts(session, self._rows(session, ids))
+
+    def batches(
+        self, db: Database, chosen: Sequence[ColumnElement[bool]], order: Order, *, skip: int = 0, share: float = 1
+    ) -> Iterator[Texts]:
+        """Yield even batches, each from a transaction of its own and sorted by time. `share` scales their size."""
+        with db.read() as session:
+            ids, lengths = find_texts(session, (Review.market_id == self._market.id, *chosen), order, skip=skip)
+        loads = len(lengths) / MOST_REVIEWS, lengths.sum() / _MOST_CHARACTERS
+        running = np.cumsum(lengths if loads[1] > loads[0] else np.ones_like(lengths))
+        cuts = running.searchsorted(np.linspace(0, running.max(initial=0), ceil(max(loads) / share) + 1), side="right")
+        for start, stop in pairwise(cuts.tolist()):
+            with db.read() as session:
+                texts = self._texts(session, sorted(self._rows(session, ids[start:stop].tolist()), key=itemgetter(1)))
+            if texts:
+                yield texts
+
+    def first(self, db: Database, chosen: Sequence[ColumnElement[bool]]) -> Texts:
+        """Return one batch, drawn at random."""
+        with db.read() as session:
+            none = self.load(session, [])
+        return next(self.batches(db, chosen, AT_RANDOM), none)
+
+    def _rows(self, session: Session, ids: Sequence[int]) -> list[Row[*tuple[Any, ...]]]:
+        # A change of scale converts the stored ratings, so the two must come from one transaction.
+        market = session.get(Market, self._market.id) or self._market
+        value = case((Review.slice <= self._last_rated, rating_value(market.rating_scale)))
+        query = (
+            select(Review.id, type_coerce(Review.posted_at, String), Review.brand_id, Review.day, value)
+            .add_columns(
+                Reading.polarity, review_language(market), Parse.passages, Parse.tokens, Review.slice, *self._also
+            )
+            .join(Parse)
+            .outerjoin(Reading, read_by(live_fit(session, market, "reader")))
+        )
+        rows = (session.connection().execute(query.where(Review.id.in_(some))).all() for some in in_chunks(ids))
+        found = {row[0]: row for row in chain.from_iterable(rows)}
+        return [found[review_id] for review_id in ids if review_id in found]
+
+    def _texts(self, session: Session, rows: Sequence[Row[*tuple[Any, ...]]]) -> Texts:
+        ids, _, brands, days, values, polarity, codes, passages, tokens, *_ = list(zip(*rows, strict=True)) or [()] * 9
+        return Texts(
+            self._lexicon.tokens(session, unpack_rows(tokens), passages),
+            self.masks,
+            np.array(codes, dtype=str),
+            np.array(ids, dtype=np.int64),
+            np.array(brands, dtype=np.int64),
+            np.fromiter(map(date.toordinal, days), np.int64),
+            np.array(values, dtype=np.float64).clip(-1, 1),
+            np.array(polarity, dtype=np.float64),
+            rows=rows,
+        )
 
 
-def clean_text(title: str | None, text: str | None, stock: frozenset[int]) -> str:
-    """Return what the models read."""
-    return whole_text(title and cleaned(title, stock), text and cleaned(text, stock))
-
-
-def prepare_texts(texts: Sequence[Text], languages: Sequence[str], brand_names: Sequence[str]) -> Batch:
-    return prepare([each.text for each in texts], languages, brand_names, [each.language for each in texts])
-
-
-def find_stock(session: Session, market: Market) -> list[int]:
-    ids = sample_ids(session, market, SMALL_SAMPLE)
-    texts = session.scalars(select(Review.text).where(Review.id.in_(ids))).all()
-    return sorted(stock_sentences(sorted(filter(None, texts))))
+def boilerplate_of(session: Session, market: Market) -> list[int]:
+    title = case((Review.text_length > func.coalesce(func.length(Review.text), 0), func.length(Review.title)), else_=0)
+    sample = Loader(session, market, also=[title, Parse.spans]).load(session, sample_ids(session, market, SMALL_SAMPLE))
+    tokens, ends = sample.unmasked, unpack_rows([row[-1] for row in sample.rows])[1::2]
+    in_title = ends <= np.array([row[-2] for row in sample.rows])[tokens.review_of_passage]
+    return list(find_boilerplate(tokens, in_title).tolist())
 
 
 def sample_ids(session: Session, market: Market, share: float) -> list[int]:
@@ -88,49 +134,3 @@ def find_texts(
     rows = session.connection().execute(query.offset(skip).limit(most))
     ids, lengths = np.fromiter(chain.from_iterable(rows), dtype=np.int64).reshape(-1, 2).T
     return ids, lengths
-
-
-def load_texts(session: Session, market: Market, ids: Sequence[int], fit: Fit | None = None) -> list[Text]:
-    """Return those that still exist, in the order given, and cleaned as for that fit or else the served ones."""
-    # A change of scale converts the stored ratings, so the two must come from one transaction.
-    market = session.get(Market, market.id) or market
-    scale, reader = market.rating_scale, live_fit(session, market, "reader")
-    query = (
-        select(Review.id, Review.external_id, Review.source, Brand.name, Review.posted_at, Review.slice, Review.day)
-        .add_columns(Review.product, Review.metrics, Review.rating, rating_value(scale), Reading.polarity)
-        .add_columns(
-            review_value(scale, reader), Review.text_digest, review_language(market), Review.title, Review.text
-        )
-        .join(Brand, Brand.id == Review.brand_id)
-        .outerjoin(Reading, read_by(reader))
-    )
-    stock = stock_of(fit or live_fit(session, market, "topics") or reader)
-    found = {
-        row[0]: Text._make((*row[:-2], clean_text(row[-2], row[-1], stock)))
-        for some in in_chunks(ids)
-        for row in session.connection().execute(query.where(Review.id.in_(some)))
-    }
-    return [found[review_id] for review_id in ids if review_id in found]
-
-
-def text_batches(
-    db: Database,
-    market: Market,
-    chosen: Sequence[ColumnElement[bool]],
-    order: Order,
-    *,
-    skip: int = 0,
-    share: float = 1,
-    fit: Fit | None = None,
-) -> Iterator[list[Text]]:
-    """Yield even batches, each from a transaction of its own. `share` scales their size."""
-    with db.read() as session:
-        ids, lengths = find_texts(session, (Review.market_id == market.id, *chosen), order, skip=skip)
-    loads = len(lengths) / MOST_REVIEWS, lengths.sum() / _MOST_CHARACTERS
-    running = np.cumsum(lengths if loads[1] > loads[0] else np.ones_like(lengths))
-    cuts = running.searchsorted(np.linspace(0, running.max(initial=0), ceil(max(loads) / share) + 1), side="right")
-    for start, stop in pairwise(cuts.tolist()):
-        with db.read() as session:
-            texts = load_texts(session, market, ids[start:stop].tolist(), fit)
-        if texts:
-            yield texts

@@ -10,10 +10,11 @@ import regex
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from model.text.cleaning import whole_text
 from model.text.tokens import normalised
 from service.base.bulk import Row, in_chunks
 from service.records.brands import Names
-from service.records.reviews import Review, stored_rows, whole_text
+from service.records.reviews import Review, stored_rows
 
 # Among 138,000 real reviews, two people often wrote the same 20 letters, seldom 30, and next to never 40.
 _LEAST_LETTERS = 40

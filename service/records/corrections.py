@@ -10,6 +10,6 @@ class Correction(Table):
 
     review_id: Mapped[int] = owned_by("reviews", primary_key=True)
     topic_id: Mapped[int] = mapped_column(primary_key=True)
-    passage_digest: Mapped[int] = mapped_column(primary_key=True)
+    passage_digest: Mapped[int] = mapped_column(primary_key=True)  # of its words, so it outlasts an edit of others
     market_id: Mapped[int] = owned_by("markets", index=True)
     belongs: Mapped[bool]

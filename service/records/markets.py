@@ -11,7 +11,7 @@ from model.text.languages import Language, language
 from service.base.columns import NEVER_REUSE_IDS, Table
 from service.base.compaction import want_compaction
 from service.base.errors import NotFound
-from service.base.work import Work, retry_now, want_each
+from service.base.work import Work, retry_now, want, want_each
 from service.records.calendar import Calendar, SliceLength
 from service.records.scale import Scale
 
@@ -51,7 +51,7 @@ class Market(Table):
     backfilled_at: Mapped[datetime | None]  # the last write to a closed slice, or the end of an import
     found_languages: Mapped[list[str] | None] = mapped_column(JSON(none_as_null=True))
     surveyed: Mapped[int] = mapped_column(default=0)  # its changes to texts, when those were last found
-    unindexed_from: Mapped[int | None]  # the review at which the `index` step goes on; null if all are indexed
+    parsed_through: Mapped[int] = mapped_column(default=0)  # the id of the last review that has been parsed
     reviews_written: Mapped[int] = mapped_column(default=0)  # for the metrics
 
     @property
@@ -107,7 +107,19 @@ def request_rebuild(session: Session, market: Market, now: datetime) -> None:
 
 
 def want_models(session: Session, market: Market, now: datetime) -> list[Work]:
-    return want_each(session, MODEL_STEPS, market.id, now)
+    return want_each(session, [*MODEL_STEPS, "parse"], market.id, now)
+
+
+def parse_again(session: Session, market: Market, now: datetime) -> None:
+    """Have every text parsed and indexed anew. What is stored serves until then."""
+    market.parsed_through = 0
+    want_models(session, market, now)
+
+
+def want_erasure(session: Session, market: Market, now: datetime) -> None:
+    """Have the words that only deleted texts held taken out of the lexicon, the models and the results."""
+    want(session, "erase", market.id, now)
+    retry_now(session, market.id)  # one of those texts may be what a step kept failing on
 
 
 def _found(market: Market | None, name: str) -> Market:

@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import JSON, Boolean, ColumnElement, Index, UniqueConstraint, and_, literal_column, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
+from model.text.cleaning import whole_text
 from model.text.detection import detect_language
 from service.base.bulk import Row
 from service.base.columns import NEVER_REUSE_IDS, Table, owned_by
@@ -56,13 +57,6 @@ class Review(Table):
     attributes: Mapped[dict[str, str] | None] = mapped_column(JSON(none_as_null=True))
     title: Mapped[str | None]
     text: Mapped[str | None]
-
-
-def whole_text(title: str | None, text: str | None) -> str:
-    """Return what the model reads. A title that only repeats the text's opening would count it twice."""
-    if title and text and not text.startswith(title.rstrip(".\N{HORIZONTAL ELLIPSIS} ")):
-        return f"{title}\n\n{text}"
-    return text or title or ""
 
 
 def time_columns(given: datetime, calendar: Calendar) -> dict[str, Any]:

@@ -91,6 +91,10 @@ def split_by_scoring(session: Session, market: Market) -> tuple[list[date], list
     return [start for start, is_stale in rows if not is_stale], [start for start, is_stale in rows if is_stale]
 
 
+def count_text_changes(session: Session, market: Market) -> int:
+    return int(session.scalar(select(func.sum(Slice.text_changes)).where(Slice.market_id == market.id)) or 0)
+
+
 def slices_with_reviews(session: Session, market: Market) -> list[date]:
     query = select(Slice.start).where(Slice.market_id == market.id, Slice.reviews > 0)
     return list(session.scalars(query.order_by(Slice.start)))

@@ -14,10 +14,8 @@ from service.records.attributes import index_attributes
 from service.records.brands import Names
 from service.records.copies import copy_key, precedence
 from service.records.corrections import Correction
-from service.records.erasures import want_erasure
 from service.records.imports import ImportRow
-from service.records.indexing import index_new_reviews
-from service.records.markets import Market
+from service.records.markets import Market, want_erasure
 from service.records.reviews import OF_THE_LANGUAGE, Review, stored_rows
 from service.records.slices import SliceChanges
 
@@ -33,9 +31,9 @@ class ReviewWriter:
     def __init__(self, session: Session, market: Market, now: datetime) -> None:
         self._session, self._connection, self._market, self._now = session, session.connection(), market, now
         self.names, self.slices = Names(session, market), SliceChanges()
-        self._fresh: dict[int, int] = {}  # rows of which nothing can have been read, with their texts' lengths
+        self._fresh = set[int]()  # rows of which nothing can have been read
         self._joined, self._left = set[_Group](), set[_Group]()
-        self._gone_texts: list[str] = []
+        self._has_lost_texts = False
         self._to_index = set[int]()  # rows whose attributes' entries may be out of date
 
     def write(self, changes: Sequence[tuple[Row | None, Row]]) -> list[int]:
@@ -59,7 +57,7 @@ class ReviewWriter:
             self._note(new, reviews=1, texts=1)
             if old:  # within a slice, an edit is one change
                 self._note(old, reviews=-1, texts=int(old["slice"] != new["slice"] or not new["text_length"]))
-                self._gone_texts += [_text(old)] * (old["text_digest"] != new["text_digest"] and old["text_length"] > 0)
+                self._has_lost_texts |= old["text_digest"] != new["text_digest"] and old["text_length"] > 0
         self._update(updates)
         for at, new_id in zip(inserts, self._replace(list(inserts.values())), strict=True):
             ids[at] = new_id
@@ -69,7 +67,7 @@ class ReviewWriter:
         for row in rows:
             self._note(row, reviews=-1, texts=1)
             self._left.update(_groups(row))
-        self._gone_texts += [_text(row) for row in rows if row["text_length"]]
+        self._has_lost_texts |= any(row["text_length"] for row in rows)
         for some in in_chunks([row["id"] for row in rows]):
             self._connection.execute(delete(Review).where(Review.id.in_(some)))
 
@@ -89,10 +87,9 @@ class ReviewWriter:
     def finish(self) -> None:
         self._find_copies()
         index_attributes(self._connection, sorted(self._to_index))
-        index_new_reviews(self._session, self._market, self._fresh, self._now)
         self.slices.commit_to(self._session, self._market, self._now)
-        if self._gone_texts:
-            want_erasure(self._session, self._market, self._gone_texts, self._now)
+        if self._has_lost_texts:
+            want_erasure(self._session, self._market, self._now)
 
     def _with_free_identities(self, changes: Sequence[tuple[Row | None, Row]]) -> Iterator[tuple[Row | None, Row]]:
         """A review keeps its source and id where another review has those that it was to get."""
@@ -135,7 +132,7 @@ class ReviewWriter:
         successor = {row["id"]: new_id for row, new_id in zip(rows, ids, strict=True) if "id" in row}
         for table, theirs in handed_on.items():
             insert_rows(self._connection, table, [{**row, "review_id": successor[row["review_id"]]} for row in theirs])
-        self._fresh.update(zip(ids, (row["text_length"] for row in rows), strict=True))
+        self._fresh.update(ids)
         self._to_index.update(new_id for row, new_id in zip(rows, ids, strict=True) if row["attributes"])
         return ids
 
@@ -156,7 +153,7 @@ class ReviewWriter:
             is_fresh = row["id"] in self._fresh  # then this only takes back what its insertion noted
             texts = -1 if is_fresh and not row["is_copy"] else 1
             self._note({**row, "is_copy": False}, reviews=1 if row["is_copy"] else -1, texts=texts)
-        was_read = {row["id"] for row in wrong if not row["is_copy"]} - self._fresh.keys()
+        was_read = {row["id"] for row in wrong if not row["is_copy"]} - self._fresh
         self._update([{"id": row["id"], "is_copy": not row["is_copy"]} for row in wrong if row["id"] not in was_read])
         for ids in in_chunks(sorted(was_read)):
             self._replace([{**row, "is_copy": True} for row in stored_rows(self._session, Review.id.in_(ids))])
@@ -173,7 +170,3 @@ def _groups(row: Row) -> list[_Group]:
 
 def _columns(names: Iterable[str]) -> list[Any]:
     return [Review.__table__.c[name] for name in names]
-
-
-def _text(row: Row) -> str:
-    return f"{row['title'] or ''}\n{row['text'] or ''}"

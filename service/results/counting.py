@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from model.text.search import Query, parse_search
 from service.base.columns import sum_of
-from service.base.full_text import count_matches
+from service.readings.search import count_found
 from service.readings.topics import get_topic
 from service.records.attributes import ids_having
 from service.records.brands import get_brand
@@ -29,9 +29,9 @@ def count_reviews(session: Session, market: Market, wanted: ReviewFilter, most: 
     if wanted.q and given == {"q"}:
         search = parse_search(wanted.q, market.language_rules)
         if search.needed:
-            return count_matches(session, market.id, search)
+            return count_found(session, market, search)
         if search.excluded:
-            left_out = count_matches(session, market.id, Query([search.excluded], []))
+            left_out = count_found(session, market, Query([search.excluded], []))
             return count_reviews(session, market, ReviewFilter()) - left_out
     chosen = selection(session, market, wanted)
     if given <= _TALLIED or (given <= _TALLIED | {"topic", "verdict"} and wanted.topic and wanted.verdict != "praise"):

@@ -10,8 +10,8 @@ from sqlalchemy.orm import Session
 
 from model.text.search import parse_search, parse_term
 from service.base.errors import Invalid
-from service.base.full_text import matches
 from service.readings.fits import NO_TOPIC, Mention, live_fit, mentioned_in, says
+from service.readings.search import found_by
 from service.readings.topics import get_topic
 from service.readings.values import PRAISE_FROM, review_value
 from service.records.attributes import Where, having
@@ -84,9 +84,9 @@ def _alert_conditions(session: Session, market: Market, wanted: ReviewFilter) ->
 
 def _word_conditions(session: Session, market: Market, wanted: ReviewFilter) -> Iterator[ColumnElement[bool]]:
     if wanted.q and wanted.q.strip():
-        yield matches(session, market.id, Review.id, parse_search(wanted.q, market.language_rules))
+        yield found_by(session, market, parse_search(wanted.q, market.language_rules))
     if wanted.term is not None:
-        yield matches(session, market.id, Review.id, parse_term(wanted.term, market.language_rules))
+        yield found_by(session, market, parse_term(wanted.term, market.language_rules))
         yield ~Review.is_copy  # no term was counted in one
 
 

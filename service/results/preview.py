@@ -9,8 +9,7 @@ from model.topics.cues import Cues
 from model.topics.widening import wordings
 from service.readings.fits import live_fit
 from service.readings.quotes import read_quotes
-from service.readings.texts import SMALL_SAMPLE, load_texts, prepare_texts, sample_ids
-from service.records.brands import brand_names
+from service.readings.texts import SMALL_SAMPLE, Loader, sample_ids
 from service.records.markets import Market
 from service.records.reviews import Review
 from service.results.drivers.schemas import QuoteOut
@@ -29,13 +28,14 @@ class Preview(BaseModel):
 
 def preview_topic(session: Session, market: Market, phrases: list[str]) -> Preview:
     fit = live_fit(session, market, "topics")
-    texts = load_texts(session, market, sample_ids(session, market, SMALL_SAMPLE))
-    batch = prepare_texts(texts, market.languages, brand_names(session, market))
-    sure, others = wordings(phrases, (fit and fit.related) or {}, batch.languages[0])
-    found = np.flatnonzero(Cues([phrases + sure], batch.languages).find(batch.tokens).sum(axis=1))
-    reviews, first = np.unique(batch.tokens.review_of_sentence[found], return_index=True)
-    places = zip(reviews.tolist(), (found[first] - batch.tokens.first_sentence[reviews]).tolist(), strict=True)
-    quotes = read_quotes(session, market, [(texts[review].id, place) for review, place in places][:_PASSAGES])
+    texts = Loader(session, market).load(session, sample_ids(session, market, SMALL_SAMPLE))
+    sure, others = wordings(phrases, (fit and fit.related) or {}, texts.languages[0])
+    found = np.flatnonzero(Cues([phrases + sure], texts.languages).find(texts.tokens).sum(axis=1))
+    reviews, first = np.unique(texts.tokens.review_of_passage[found], return_index=True)
+    places = zip(
+        texts.ids[reviews].tolist(), (found[first] - texts.tokens.first_passage[reviews]).tolist(), strict=True
+    )
+    quotes = read_quotes(session, market, list(places)[:_PASSAGES])
     counted = select(func.count()).where(Review.market_id == market.id, Review.text_length > 0, ~Review.is_copy)
     total = session.scalar(counted) or 0
     return Preview(

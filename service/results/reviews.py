@@ -9,11 +9,9 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from model.text.detection import read_as
-from model.text.languages import language
-from model.text.passages import passages
 from service.base.paging import Page, Paging, fetch_page
 from service.readings.fits import Mention, Reading, ReviewPassages, live_fit, mentioned_in, read_by
-from service.readings.texts import clean_text, stock_of
+from service.readings.parses import cut_texts
 from service.readings.topics import served_topics
 from service.records.brands import Brand, find_name
 from service.records.copies import originals_of
@@ -25,7 +23,7 @@ _AS_STORED = ("rating", "title", "text", "product", "category", "url", "metrics"
 
 
 class PassageOut(BaseModel):
-    text: str = Field(description="Without markup, links or a platform's stock sentences.")
+    text: str = Field(description="Without markup, links or a platform's boilerplate.")
     polarity: float | None = Field(description="-1 to 1. Beyond 0.25 either way, it is a complaint or praise.")
     topics: list[int] = Field(description="None for general praise or complaint.")
 
@@ -61,7 +59,7 @@ def list_reviews(session: Session, market: Market, wanted: ReviewFilter, paging:
     )
     rows, cursor = fetch_page(session, query, [Review.slice, Review.posted_at, Review.id], paging, descending=True)
 
-    read, topics = read_passages(session, market, [row.Review for row in rows]), defaultdict(list)
+    read, topics = read_passages(session, market, [row.Review.id for row in rows]), defaultdict(list)
     mentioned = Review.id.in_(read), mentioned_in(live_fit(session, market, "topics"))
     mentions = select(Review.id, Mention.topic_id).where(*mentioned).order_by(Mention.share.desc(), Mention.topic_id)
     for review_id, topic_id in session.execute(mentions):
@@ -77,7 +75,7 @@ def list_reviews(session: Session, market: Market, wanted: ReviewFilter, paging:
             language=_language(market, review) if review.text_length else review.language,
             polarity=polarity,
             topics=topics[review.id],
-            passages=read[review.id],
+            passages=list(read[review.id].values()),
             copy_of=originals.get(review.id),
             attributes=review.attributes or {},
             **{name: getattr(review, name) for name in _AS_STORED},
@@ -87,21 +85,23 @@ def list_reviews(session: Session, market: Market, wanted: ReviewFilter, paging:
     return Page(items=items, next=cursor)
 
 
-def read_passages(session: Session, market: Market, reviews: Sequence[Review]) -> dict[int, list[PassageOut]]:
-    found: dict[int, list[PassageOut]] = {review.id: [] for review in reviews}
+def read_passages(session: Session, market: Market, ids: Sequence[int]) -> dict[int, dict[int, PassageOut]]:
+    """Return those that are shown of each review, by their places."""
+    found: dict[int, dict[int, PassageOut]] = {review_id: {} for review_id in ids}
     if (fit := live_fit(session, market, "topics")) is None:
         return found
-    stock, served = stock_of(fit), {topic.id for topic in served_topics(session, market)}
-    query = select(ReviewPassages).where(ReviewPassages.review_id.in_(found), ReviewPassages.fit_id == fit.id)
-    stored = {row.review_id: row for row in session.scalars(query)}
-    for review in (review for review in reviews if review.id in stored):
-        rules = language(_language(market, review))
-        texts, row = passages(clean_text(review.title, review.text, stock), rules), stored[review.id]
-        found[review.id] = [
-            PassageOut(text=text, polarity=polarity, topics=[topic for topic in topics if topic in served])
-            for text, polarity, topics in zip(texts, row.polarities, row.topics, strict=False)
-            if text
-        ]
+    query = select(ReviewPassages.review_id, ReviewPassages.polarities, ReviewPassages.topics)
+    rows = session.execute(query.where(ReviewPassages.review_id.in_(ids), ReviewPassages.fit_id == fit.id)).all()
+    texts = cut_texts(session, market, [row.review_id for row in rows])
+    served = {topic.id for topic in served_topics(session, market)}
+    for review_id, polarities, about in rows:
+        found[review_id] = {
+            place: PassageOut(text=text, polarity=polarity, topics=[topic for topic in topics if topic in served])
+            for place, (text, polarity, topics) in enumerate(
+                zip(texts[review_id].passages, polarities, about, strict=False)
+            )
+            if text and topics is not None
+        }
     return found
 
 

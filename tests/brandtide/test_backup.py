@@ -29,7 +29,7 @@ DIGEST = {"every": "month", "brand": "Parent", "rivals": ["Acme"]}
 def contents(db):
     """Return all but the state of indexing, which a restore begins afresh."""
     queries = {table.name: select(table).order_by(*table.primary_key) for table in TABLES}
-    queries["work"] = queries["work"].where(Work.step != "index")
+    queries["work"] = queries["work"].where(Work.step.not_in(["parse", "read", "fit"]))
     with db.read() as session:
         return {name: session.execute(query).all() for name, query in queries.items()}
 
@@ -64,7 +64,7 @@ def with_a_row_of_every_kind(product):
     with product.db.write() as session:
         create_key(session, "kept", ["read"], NOW)
         taught = session.scalars(select(Review.id).where(Review.external_id == "last")).one()
-        session.add(Lesson(review_id=taught, digest=1, stars=0.5, vectors=bytes(range(256))))
+        session.add(Lesson(review_id=taught, passages=1, stars=0.5, vectors=bytes(range(256))))
     assert product.wait(minutes=1)
 
 
@@ -74,7 +74,7 @@ def test_a_round_trip_loses_nothing_and_work_goes_on(
 ):
     market = prepared(product, with_a_row_of_every_kind)
     before = contents(product.db)
-    assert [name for name, rows in before.items() if not rows] == ["compactions", "heartbeats", "erasures", "sign_ins"]
+    assert [name for name, rows in before.items() if not rows] == ["compactions", "heartbeats", "sign_ins"]
 
     use(settings)
     assert "1 market with" in brandtide("backup", "all.backup").err
@@ -91,7 +91,7 @@ def test_a_round_trip_loses_nothing_and_work_goes_on(
         restored = Market(Product(db), "m")
         restored.product.now = product.now
         assert restored.get()["state"] == "working"
-        restored.product.run("index")
+        restored.product.run("parse")
         assert contents(db) | {"search_entries": None} == before | {"search_entries": None}
         assert [webhook["digest"] for webhook in restored.items("/webhooks")] == [DIGEST]
         for search in ({"q": '"the lid" -leak'}, {"q": "😀"}, {"term": "lid"}):

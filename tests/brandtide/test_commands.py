@@ -17,7 +17,11 @@ def test_import_then_rankings_topics_and_rebuild(brandtide, settings, monkeypatc
     monkeypatch.setenv("BRANDTIDE_DATABASE_URL", settings.database_url or "")
     imported = brandtide("import", write_csv("reviews.csv", simulated()), "--market", "m")
     assert imported.status == 0
-    assert imported.out.endswith(brandtide("rankings", "--market", "m").out)
+    ranking = [line.split()[:6] for line in brandtide("rankings", "--market", "m").out.splitlines() if "+0." in line]
+    from_stars = [
+        line.split()[:6] for line in imported.out.partition("The texts have")[0].splitlines() if "+0." in line
+    ]
+    assert from_stars == ranking != []
     assert imported.out.index("Aurelio") < imported.out.index("Foamstone")
 
     topics = json.loads(brandtide("topics", "--market", "m", "--polarity", "-1", "--json").out)["items"]

@@ -18,10 +18,11 @@ def evaluate(brandtide, reviews, *options):
 def test_readings_and_forecasts_are_judged_apart_and_beside_the_published_models(brandtide):
     report = evaluate(brandtide, simulated(), "--published", 2)
     assert report["warm_up_reviews"] + report["hidden_reviews"] == len(simulated())
-    assert report["readings"]["O-dBTM text_score"]["review_correlation"] > 0.85
+    assert report["readings"]["Reader, unsupervised: text_score"]["review_correlation"] > 0.85
     assert report["readings"]["Ridge on n-grams"]["ranking_correlation"] > 0.8
     assert (
-        report["readings"]["O-dBTM text_score"]["score_error"] < report["forecasts"]["Score from stars"]["score_error"]
+        report["readings"]["Reader, unsupervised: text_score"]["score_error"]
+        < report["forecasts"]["Score from stars"]["score_error"]
     )
     published = [f"Published {name}" for name in ("TBIP", "BTM", "dBTM", "O-dBTM")]
     assert list(report["forecasts"])[3:] == [row["method"] for row in report["topics"]][2:] == published
@@ -33,7 +34,7 @@ def test_readings_and_forecasts_are_judged_apart_and_beside_the_published_models
 
     shown = brandtide("evaluate", "--market", "m").out
     assert shown.index("Readings") < shown.index("Ridge") < shown.index("Forecasts") < shown.index("Last slice's")
-    assert f"{report['readings']['O-dBTM score']['score_error']:.3f}" in shown
+    assert f"{report['readings']['Reader, unsupervised: score']['score_error']:.3f}" in shown
 
 
 def test_text_that_says_nothing_of_the_stars_is_shown_up(brandtide):

@@ -23,7 +23,12 @@ class Planted:
         theta = random.dirichlet(np.full(TOPICS, 0.15), reviews) * 30
         tables = self.beta * np.exp(np.array(POLARITIES)[:, None, None] * self.eta)
         counts = random.poisson(np.einsum("dk,dvk->dv", theta, tables[levels]))
-        return Documents(csr_array(counts.astype(np.float32)), levels, np.ones(reviews, dtype=bool))
+        return Documents(
+            csr_array(counts.astype(np.float32)),
+            levels,
+            np.ones(reviews, dtype=bool),
+            csr_array(np.ones((reviews, TOPICS))),
+        )
 
     def match(self, beta):
         """Return which fitted topic is which planted one, and how alike they are."""

@@ -8,17 +8,18 @@ import torch
 
 from brandtide.simulation import SUBJECTS
 from model.checkpoint import OtherFormat
-from model.evaluation.replay import Reviews, Run, passages_of
+from model.evaluation.replay import Run
 from model.evaluation.topics import leans_its_way
+from model.evaluation.verdicts import correlation
 from model.minimums import TooLittleText
-from model.text.vocabulary import Vocabulary
+from model.settings import DBTM
 from model.topics.dbtm import TopicModel
 from model.topics.keywords import words_at
 from model.topics.mentions import find_mentions
 from model.topics.subjects import find_subjects
 from model.topics.terms import Terms
 from tests.harness import CPU
-from tests.model.simulated import EARLY, LATER, LATER_TEXTS, NOTHING_TO_LEARN, batch_of
+from tests.model.simulated import EARLY, LATER, LATER_TEXTS, NOTHING_TO_LEARN, corpus_of
 
 
 @pytest.fixture(scope="module")
@@ -33,33 +34,42 @@ def model(run):
 
 @pytest.fixture
 def later(run):
-    return passages_of(LATER, run.reader, run.cues, LATER.values)
+    return run.pipeline.passages(LATER)
 
 
 def passages(run, texts, values):
-    return passages_of(Reviews(batch_of(texts), values, ["Acme"] * len(texts)), run.reader, run.cues, values)
+    return run.pipeline.passages(corpus_of(texts, values))
 
 
 def mentions(read):
-    return find_mentions(read.batch.tokens, read.about, read.polarity)
+    return find_mentions(read.corpus.tokens, read.about, read.polarity)
 
 
 def subjects(texts, count=None):
-    batch, values = batch_of(texts), np.resize([-1.0, 1.0, 0.0], len(texts))
-    return find_subjects(Terms(batch, Vocabulary.of(batch.candidates), values, ["Acme"] * len(texts), CPU), count)
+    return find_subjects(Terms(corpus_of(texts, np.resize([-1.0, 1.0, 0.0], len(texts))), CPU), count)
 
 
 def test_each_planted_subject_has_a_topic_of_its_own(run):
     things = "lid", "espresso", "motor", "app", "tray", "agent", "parcel"
-    homes = run.cues.find(batch_of([f"The {thing}." for thing in things]).tokens)
+    homes = run.pipeline.cues.find(corpus_of([f"The {thing}." for thing in things]).tokens)
     assert len(set(homes.indices)) == homes.nnz == len(SUBJECTS) >= homes.shape[1] - 2
 
 
 def test_each_pole_leads_with_words_that_lean_its_way(model):
-    relevance, counts = model.relevance, LATER.batch.count(model.vocabulary).by_review
+    relevance, counts = model.relevance, LATER.count(model.vocabulary).by_review
     assert leans_its_way(relevance.leading(-1, 3), relevance.leading(1, 3), counts, LATER.values).mean() > 0.9
     for keywords, [leading] in zip(model.keywords(), relevance.leading(-1, 1), strict=True):
         assert dict(words_at(keywords, -1, 3))[model.vocabulary.terms[leading]] > 0.97  # stored figures are rounded
+
+
+def test_dbtm_reads_polarity_from_its_own_fit_before_it_sees_a_rating(model, later):
+    polarity = model.predict(later)
+    assert correlation(polarity, LATER.values) > 0.7
+    np.testing.assert_array_equal(model.predict(replace(later, polarity=-later.polarity)), polarity)
+    assert correlation(model.update(replace(later, polarity=-later.polarity), days=30)[1], polarity) > 0.99
+
+    eta = torch.randn(model.topics.eta.shape, generator=torch.Generator().manual_seed(0))
+    assert abs(correlation(replace(model, topics=replace(model.topics, eta=eta)).predict(later), LATER.values)) < 0.3
 
 
 def test_a_review_has_the_same_mentions_alone_as_in_a_batch(run, later):
@@ -78,20 +88,22 @@ def test_shares_sum_to_one_and_praise_takes_no_blame(later):
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 def test_a_gpu_updates_as_the_cpu_does(model, later):
     on_gpu = TopicModel.load(model.save(), torch.device("cuda"))
-    ours, theirs = (each.update(later, days=30) for each in (model, on_gpu))
+    ours, theirs = (each.update(later, days=30)[0] for each in (model, on_gpu))
     np.testing.assert_allclose(ours.topics.beta, theirs.topics.beta.cpu(), atol=1e-3)
 
 
 def test_a_stored_model_goes_on_exactly_as_the_one_in_memory(model, later):
     partly_rated = np.where(np.arange(len(LATER.values)) % 2, LATER.values, np.nan)
-    model = model.update(replace(later, values=partly_rated), days=30)  # now its two sets of statistics differ
-    ours, theirs = (each.update(later, days=30) for each in (model, TopicModel.load(model.save(), CPU)))
+    model = model.update(replace(later, corpus=LATER.using(values=partly_rated)), days=30)[
+        0
+    ]  # now its two sets of statistics differ
+    ours, theirs = (each.update(later, days=30)[0] for each in (model, TopicModel.load(model.save(), CPU)))
     assert ours.save() == theirs.save()
 
 
 def test_what_is_stored_changes_only_with_the_format(model):
     description, arrays = model.save()
-    assert json.loads(description) == {"format": 6, "terms": model.vocabulary.terms, "languages": ["en"]}
+    assert json.loads(description) == {"format": f"7 {DBTM}", "terms": model.vocabulary.terms, "languages": ["en"]}
     statistics = {f"{prefix}{name}" for prefix in ("", "rated_") for name in ("counts", "lean", "exposure")}
     assert set(safetensors.numpy.load(arrays)) == {
         "keys",
@@ -114,7 +126,7 @@ def test_a_checkpoint_of_another_format_is_refused(model):
 def test_a_slice_with_nothing_to_learn_leaves_the_model_sound(run, model, texts):
     read = passages(run, texts, np.ones(len(texts)))
     assert len(mentions(read).review) == 0
-    torch.testing.assert_close(model.update(read, days=30).topics.beta, model.topics.beta)
+    torch.testing.assert_close(model.update(read, days=30)[0].topics.beta, model.topics.beta)
 
 
 def test_too_little_text_is_explained():

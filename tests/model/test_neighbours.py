@@ -20,10 +20,10 @@ FAMILIES = get_args(Family)
 def test_products_planted_alike_are_nearest_and_share_their_theme(family, monkeypatch):
     monkeypatch.setattr(biterms, "_MOST_TOPICS", len(THEMES))
     random, products = np.random.default_rng(0), np.arange(500) % 10
-    batch, _ = draw(np.eye(len(THEMES))[products // 2] * 0.6 + 0.08, random)
-    model = BitermModel.fit(batch, CPU, family)
+    corpus, _ = draw(np.eye(len(THEMES))[products // 2] * 0.6 + 0.08, random)
+    model = BitermModel.fit(corpus, CPU, family)
     profiles = Profiles(*model.word_counts.shape)
-    profiles.add(list(map(str, products)), model.counts(batch), model.proportions(batch))
+    profiles.add(list(map(str, products)), model.counts(corpus), model.proportions(corpus))
 
     for name, (first, second) in profiles.nearest(2, least_reviews=3):
         assert (int(first.name), 2 * first.distance < second.distance) == (int(name) ^ 1, True)

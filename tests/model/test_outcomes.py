@@ -14,8 +14,8 @@ EFFECTS = np.array([30, 0, 10, -20, 0])
 
 def planted(reviews, seed=0, length=16):
     random = np.random.default_rng(seed)
-    batch, shares = draw(random.dirichlet(np.full(len(THEMES), 0.2), reviews), random, length)
-    return batch, 100 + shares @ EFFECTS + random.normal(0, 5, reviews)
+    corpus, shares = draw(random.dirichlet(np.full(len(THEMES), 0.2), reviews), random, length)
+    return corpus, 100 + shares @ EFFECTS + random.normal(0, 5, reviews)
 
 
 def test_planted_themes_and_their_effects_are_recovered(monkeypatch):
@@ -29,8 +29,8 @@ def test_planted_themes_and_their_effects_are_recovered(monkeypatch):
 
 
 def test_a_number_that_the_text_says_nothing_of_shows_no_effects():
-    batch, _ = planted(1500)
-    outcome = explain(batch, np.random.default_rng(1).normal(size=1500), CPU)
+    corpus, _ = planted(1500)
+    outcome = explain(corpus, np.random.default_rng(1).normal(size=1500), CPU)
     assert outcome.held_out_error > 0.98 * outcome.error_of_the_mean
     assert np.mean([theme.low < 0 < theme.high for theme in outcome.themes]) >= 0.85
 
@@ -41,7 +41,7 @@ def test_a_number_that_the_text_says_nothing_of_shows_no_effects():
     ids=["even", "rare"],
 )
 def test_intervals_hold_for_noise_in_a_small_market(noise):
-    outcomes = [explain(planted(900)[0], noise(np.random.default_rng(seed), 900), CPU) for seed in range(1, 6)]
+    outcomes = [explain(planted(900)[0], noise(np.random.default_rng(seed), 900), CPU) for seed in range(1, 11)]
     assert min(outcome.held_out_error / outcome.error_of_the_mean for outcome in outcomes) > 0.95
     assert np.mean([theme.low < 0 < theme.high for outcome in outcomes for theme in outcome.themes]) >= 0.9
 

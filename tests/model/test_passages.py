@@ -4,13 +4,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from model.series.costs import estimate_costs
-from model.text.cleaning import cleaned, stock_sentences
+from model.text.boilerplate import find_boilerplate
+from model.text.cleaning import cleaned
+from model.text.corpus import Corpus
 from model.text.languages import language
-from model.text.passages import passages
+from model.text.passages import passage_spans
 from model.topics.cues import Cues
-from tests.model.simulated import LATER_TEXTS, batch_of
+from tests.model.simulated import LATER, LATER_TEXTS, corpus_of
 
 ENGLISH = language("en")
+
+
+def passages(text, rules):
+    return [text[start:end] for start, end in passage_spans(text, rules)]
 
 
 @pytest.mark.parametrize(
@@ -47,17 +53,20 @@ def test_cleaning_leaves_what_the_author_said(noisy, words):
     assert cleaned(noisy).split() == words.split()
 
 
-def test_stock_sentences_are_found_by_their_repetition():
+def test_boilerplate_is_found_by_its_repetition():
     disclosure, tag = "I was given this product for my honest opinion.", "(Translated by machine)"
     noisy = [(f"{tag} {text}", f"{text} {disclosure}", text)[at % 3] for at, text in enumerate(LATER_TEXTS)]
-    stock = stock_sentences(noisy)
-    assert [cleaned(text, stock) for text in noisy] == LATER_TEXTS
+    tokens = corpus_of(noisy).unmasked
+    boilerplate = find_boilerplate(tokens, np.zeros(tokens.passages, dtype=bool)).tolist()
+    masked = Corpus.of_texts(noisy, LATER.masks._replace(boilerplate=boilerplate))
+    assert masked.fingerprints.tolist() == LATER.fingerprints.tolist()
+    assert (masked.ngrams.features != LATER.ngrams.features).nnz == 0
 
 
 def test_a_cue_matches_any_inflection_and_a_longer_one_comes_first():
     cues = Cues([["card"], ["credit card", "on hold"], ["charge"]], [ENGLISH])
     texts = ["Two cards.", "They charged my credit cards.", "I was ON HOLD.", "Hold the cardboard on"]
-    assert [np.flatnonzero(row).tolist() for row in cues.find(batch_of(texts).tokens).toarray()] == [
+    assert [np.flatnonzero(row).tolist() for row in cues.find(corpus_of(texts).tokens).toarray()] == [
         [0],
         [1, 2],
         [1],

@@ -12,23 +12,19 @@ from model.reading.linear import Linear
 from model.reading.reader import Reader
 from model.reading.validation import Validation
 from tests.harness import CPU
-from tests.model.simulated import EARLY, EARLY_TEXTS, LATER, LATER_TEXTS, NOTHING_TO_LEARN, batch_of
-
-
-def rated(texts, values):
-    return batch_of(texts), np.array(values, dtype=float), ["Acme"] * len(texts)
+from tests.model.simulated import EARLY, EARLY_TEXTS, LATER, LATER_TEXTS, NOTHING_TO_LEARN, corpus_of
 
 
 @pytest.fixture(scope="module")
 def reader():
-    return Reader.fit(EARLY.batch, EARLY.values, EARLY.brands, CPU)[0]
+    return Reader.fit(EARLY, CPU)[0]
 
 
 def test_hidden_ratings_and_the_planted_ranking_are_read_from_text(reader):
-    polarity = reader.predict(LATER.batch)
+    polarity = reader.predict(LATER)
     assert np.corrcoef(polarity, LATER.values)[0, 1] > 0.85
     assert abs(polarity.mean() - LATER.values.mean()) < 0.03
-    means = {brand: polarity[np.array(LATER.brands) == brand].mean() for brand in QUALITY}
+    means = {brand: polarity[LATER.brands == sorted(QUALITY).index(brand)].mean() for brand in QUALITY}
     assert np.corrcoef(list(means.values()), list(QUALITY.values()))[0, 1] > 0.97
 
 
@@ -37,41 +33,41 @@ def test_a_polarity_never_knows_its_own_rating():
     random = np.random.default_rng(0)
     marks = ["".join(random.choice(list("bcdfghjklm"), 8)) for _ in range(400)]
     texts = [f"{text} {mark} {mark}" for text, mark in zip(EARLY_TEXTS, marks, strict=False)] * 4
-    batch, values, brands = rated(texts, np.tile(random.choice([-1, -0.5, 0, 0.5, 1], 400), 4))
+    corpus = corpus_of(texts, values := np.tile(random.choice([-1, -0.5, 0, 0.5, 1], 400), 4))
 
-    fitted, polarity = Reader.fit(batch, values, brands, CPU)
+    fitted, polarity = Reader.fit(corpus, CPU)
 
     assert abs(np.corrcoef(polarity, values)[0, 1]) < 0.2
-    assert np.corrcoef(fitted.linear.predict(batch.ngrams).sum(dim=1), values)[0, 1] > 0.8
+    assert np.corrcoef(fitted.linear.predict(corpus.ngrams).sum(dim=1), values)[0, 1] > 0.8
 
 
 def test_a_first_fit_reads_unrated_reviews_and_does_not_train_on_them():
     hidden = np.arange(len(EARLY.values)) % 2 == 0
-    fitted, polarity = Reader.fit(EARLY.batch, np.where(hidden, np.nan, EARLY.values), EARLY.brands, CPU)
+    fitted, polarity = Reader.fit(EARLY.using(values=np.where(hidden, np.nan, EARLY.values)), CPU)
     assert fitted.linear.reviews == (~hidden).sum()
     assert np.corrcoef(polarity[hidden], EARLY.values[hidden])[0, 1] > 0.8
 
 
 def test_a_slice_is_read_before_it_is_learned(reader):
-    updated, polarity = reader.update(LATER.batch, -LATER.values, LATER.brands, days=30)
-    np.testing.assert_array_equal(polarity, reader.predict(LATER.batch))
+    updated, polarity = reader.update(LATER.using(values=-LATER.values), days=30)
+    np.testing.assert_array_equal(polarity, reader.predict(LATER))
     assert updated.rho < -0.8 < 0.8 < reader.rho
 
 
 def test_a_review_reads_the_same_alone_as_in_a_batch(reader):
-    alone = np.concatenate([reader.predict(batch_of([text])) for text in LATER_TEXTS[:30]])
-    np.testing.assert_allclose(alone, reader.predict(LATER.batch)[:30], atol=1e-5)
+    alone = np.concatenate([reader.predict(corpus_of([text])) for text in LATER_TEXTS[:30]])
+    np.testing.assert_allclose(alone, reader.predict(LATER)[:30], atol=1e-5)
 
 
 def test_a_new_word_is_learned_from_rated_reviews(reader):
     texts = ["The lid is smouldering", "The lid is gleaming"]
-    updated, _ = reader.update(*rated(texts * 25, [-1, 1] * 25), days=30)
-    assert abs(np.diff(reader.predict(batch_of(texts)))) < 0.05
-    assert np.diff(updated.predict(batch_of(texts))) > 1
+    updated, _ = reader.update(corpus_of(texts * 25, [-1, 1] * 25), days=30)
+    assert abs(np.diff(reader.predict(corpus_of(texts)))) < 0.05
+    assert np.diff(updated.predict(corpus_of(texts))) > 1
 
 
 def test_cross_fitting_all_folds_at_once_equals_fitting_a_model_on_each():
-    ngrams, levels = batch_of(EARLY_TEXTS[:150] * 2).ngrams, np.tile(nearest_level(EARLY.values[:150]), 2)
+    ngrams, levels = corpus_of(EARLY_TEXTS[:150] * 2).ngrams, np.tile(nearest_level(EARLY.values[:150]), 2)
     masks = np.arange(300)[:, None] % 3 != np.arange(3)  # twins share a fold, so every n-gram is a common one
     initial = Linear.initial(levels, CPU)
 
@@ -84,15 +80,15 @@ def test_cross_fitting_all_folds_at_once_equals_fitting_a_model_on_each():
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 def test_a_gpu_reads_as_the_cpu_does(reader):
-    on_gpu, _ = Reader.fit(EARLY.batch, EARLY.values, EARLY.brands, torch.device("cuda"))
-    updated = (each.update(LATER.batch, LATER.values, LATER.brands, days=30)[0] for each in (reader, on_gpu))
-    np.testing.assert_allclose(*(each.predict(EARLY.batch) for each in updated), atol=0.02)
+    on_gpu, _ = Reader.fit(EARLY, torch.device("cuda"))
+    updated = (each.update(LATER, days=30)[0] for each in (reader, on_gpu))
+    np.testing.assert_allclose(*(each.predict(EARLY) for each in updated), atol=0.02)
 
 
 def test_a_stored_reader_goes_on_exactly_as_the_one_in_memory(reader):
     restored = Reader.load(reader.save(), CPU)
     assert restored.validation == reader.validation
-    ours, theirs = (each.update(LATER.batch, LATER.values, LATER.brands, days=30) for each in (reader, restored))
+    ours, theirs = (each.update(LATER, days=30) for each in (reader, restored))
     assert ours[0].save() == theirs[0].save()
     np.testing.assert_array_equal(ours[1], theirs[1])
 
@@ -104,26 +100,28 @@ def test_a_checkpoint_of_another_format_is_refused(reader):
 
 @pytest.mark.parametrize("texts", NOTHING_TO_LEARN)
 def test_a_slice_with_nothing_to_learn_leaves_the_reader_sound(reader, texts):
-    updated, _ = reader.update(*rated(texts, np.ones(len(texts))), days=30)
-    assert np.corrcoef(updated.predict(LATER.batch), reader.predict(LATER.batch))[0, 1] > 0.999
+    updated, _ = reader.update(corpus_of(texts, np.ones(len(texts))), days=30)
+    assert np.corrcoef(updated.predict(LATER), reader.predict(LATER))[0, 1] > 0.999
 
 
 def test_too_little_text_is_explained():
     with pytest.raises(TooLittleText, match="without words"):
-        Reader.fit(*rated(["n/a"] * 300, [-1, 1] * 150), CPU)
+        Reader.fit(corpus_of(["n/a"] * 300, [-1, 1] * 150), CPU)
 
 
 def test_the_least_varied_texts_still_give_a_reader():
-    batch, values, brands = rated(["bad kettle", "great kettle", "fine kettle"] * 100, [-1, 1, 0] * 100)
-    fitted, polarity = Reader.fit(batch, values, brands, CPU)
+    corpus = corpus_of(["bad kettle", "great kettle", "fine kettle"] * 100, [-1, 1, 0] * 100)
+    fitted, polarity = Reader.fit(corpus, CPU)
     assert np.isfinite(polarity).all()
-    assert np.diff(fitted.predict(batch)[:2]) > 0
+    assert np.diff(fitted.predict(corpus)[:2]) > 0
 
 
 def validate(validation, by_text, by_stars=None):
-    brands = [f"brand {number}" for number in range(len(by_text)) for _ in range(10)]
+    brands = np.repeat(np.arange(len(by_text)), 10)
     stars = np.full(len(by_text), np.nan) if by_stars is None else by_stars
-    return validation.next(brands, np.repeat(by_text, 10) / 10, np.repeat(stars, 10) / 10)
+    return validation.next(
+        corpus_of([""] * len(brands), np.repeat(stars, 10) / 10, brands), np.repeat(by_text, 10) / 10
+    )
 
 
 def test_rankings_are_validated_against_stars_or_else_the_slice_before():

@@ -32,7 +32,7 @@ def series(slices):
     def sums(each):
         pairs = each.pairs
         parts = each.rated.sums, each.unrated.sums, pairs.value.sums, pairs.polarity.sums[1:], pairs.product
-        return np.vstack([*parts, each.rated.count + each.unrated.count])
+        return np.vstack([*parts, each.rated.count + each.unrated.count, np.zeros((4, len(each.brands)))])
 
     brands = np.concatenate([each.brands for each in slices])
     days = np.repeat([float(each.day) for each in slices], len(slices[0].brands))

@@ -6,11 +6,13 @@ from torch.nn.functional import normalize
 
 from model.analyses.tags.autoencoder import AutoEncoder, train_aspects
 from model.analyses.tags.choosing import TOPICS, TagFilter, TopicPhrase
-from model.analyses.tags.phrases import find_nouns
-from model.analyses.tags.tagger import PhraseFinder, Tagger
+from model.analyses.tags.phrases import find_nouns, find_phrases
+from model.analyses.tags.tagger import Tagger
 from model.minimums import TooLittleText
 from model.text.languages import language
+from model.text.nouns import Stems
 from tests.harness import CPU
+from tests.model.simulated import corpus_of
 
 SUBJECTS = {
     "cable": ("braided short frayed thick loose coiled", "cable plug cord"),
@@ -20,9 +22,9 @@ SUBJECTS = {
 
 
 def phrases(text, code="en", nouns=None):
-    finder = PhraseFinder(code, ["Acme"])
-    nouns = find_nouns(finder.stems([text])) if nouns is None else frozenset(nouns.split())
-    return {use.phrase for use in PhraseFinder(code, ["Acme"], nouns).find([text])}
+    stems = Stems.of(corpus_of([text], code=code, names=["Acme"]).tokens, language(code))
+    nouns = find_nouns(stems) if nouns is None else frozenset(nouns.split())
+    return {use.phrase for use in find_phrases(stems, nouns)}
 
 
 def test_english_phrases_are_about_nouns_and_never_negated():
@@ -47,8 +49,8 @@ def test_planted_subjects_fall_into_topics_of_their_own_and_the_generic_one_is_d
         return " and ".join(f"a {chance.choice(modifiers)} {chance.choice(nouns)}" for _ in range(3))
 
     texts = [sentence(chance.choice(list(SUBJECTS))) for _ in range(600)]
-    tagger = Tagger.fit(texts, PhraseFinder("en", []), CPU)
-    topics = tagger.topics_of(sorted({use.phrase for use in tagger.finder.find(texts)}))
+    tagger = Tagger.fit(corpus_of(texts), CPU)
+    topics = tagger.topics_of(sorted({use.phrase for use in tagger.find(corpus_of(texts))}))
     homes = {
         name: {topics[phrase] for phrase in topics if phrase.split()[1] in words[1]} for name, words in SUBJECTS.items()
     }
@@ -106,4 +108,4 @@ def test_a_products_tags_set_it_apart_in_its_category_and_never_name_that():
 @pytest.mark.parametrize("texts", [[], ["ok"] * 500, ["a snug lid"] * 500])
 def test_too_few_phrases_are_explained(texts):
     with pytest.raises(TooLittleText, match="different phrases"):
-        Tagger.fit(texts, PhraseFinder("en", []), CPU)
+        Tagger.fit(corpus_of(texts), CPU)

@@ -4,24 +4,27 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from model.text import vocabulary as vocabulary_module
-from model.text.batch import prepare
+from model.text.corpus import Corpus, Masks
 from model.text.keys import KeyCounts
 from model.text.languages import language
 from model.text.legibility import legible
-from model.text.passages import passages
+from model.text.passages import passage_spans
 from model.text.tokens import spellings, tokenize
 from model.text.vocabulary import Vocabulary
 from model.text.words import analyse
+from tests.model.simulated import corpus_of
 
 
 def grow(vocabulary, texts, code="en", names=()):
-    return vocabulary.grown(prepare(texts, [code], names).candidates, keep=0.5)
+    return vocabulary.grown(corpus_of(texts, code=code, names=names).candidates, keep=0.5)
 
 
 def terms_of(text, code="en", names=(), copies=5):
     """Return the terms counted in `text`, once it is common enough for words but not for phrases."""
     vocabulary = grow(Vocabulary(), [text] * copies, code, names)
-    return {vocabulary.terms[term] for term in prepare([text], [code], names).count(vocabulary).by_review.indices}
+    return {
+        vocabulary.terms[term] for term in corpus_of([text], code=code, names=names).count(vocabulary).by_review.indices
+    }
 
 
 @pytest.mark.parametrize(
@@ -80,7 +83,7 @@ def test_an_ordinary_word_in_a_brands_name_stays_a_word():
 
 
 def test_the_vocabulary_grows_with_the_stream_and_makes_room_at_its_cap(monkeypatch):
-    monkeypatch.setattr(vocabulary_module, "MOST_TERMS", 2)
+    monkeypatch.setattr(vocabulary_module, "DBTM", vocabulary_module.DBTM._replace(most_terms=2))
     first = grow(Vocabulary(), ["lid"] * 40 + ["spout"] * 6 + ["smoke"] * 2)
     assert set(first.terms) == {"lid", "spout"}
     assert set(grow(first, ["smoke"] * 5).terms) == {"lid", "smoke"}
@@ -88,14 +91,17 @@ def test_the_vocabulary_grows_with_the_stream_and_makes_room_at_its_cap(monkeypa
 
 def test_texts_that_say_nothing_are_not_legible():
     texts = ["ok", "👍", "Terrible", "n/a", "...", "Acme", "asdfgh qwrtz", "质量很差"]
-    assert legible(prepare(texts, ["en"], ["Acme"]).tokens, KeyCounts()).tolist() == [True] * 3 + [False] * 5
+    assert legible(corpus_of(texts, names=["Acme"]).tokens, KeyCounts()).tolist() == [True] * 3 + [False] * 5
 
 
 @pytest.mark.parametrize(
     ("code", "text"), [("de", "Sehr schlecht"), ("es", "Muy bueno"), ("fr", "Très bien"), ("zh", "很好")]
 )
 def test_a_bare_verdict_says_something_and_is_no_term(code, text):
-    assert (legible(prepare([text], [code], []).tokens, KeyCounts()).tolist(), terms_of(text, code)) == ([True], set())
+    assert (legible(corpus_of([text], code=code, names=[]).tokens, KeyCounts()).tolist(), terms_of(text, code)) == (
+        [True],
+        set(),
+    )
 
 
 @pytest.mark.parametrize("code", ["ar", "es", "hbs", "hi", "mk", "ru"])
@@ -106,25 +112,28 @@ def test_other_languages_and_scripts_keep_their_words_whole(code):
 
 @given(st.lists(st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0"), max_size=60), min_size=1))
 def test_any_text_gives_one_row_for_each_review_and_each_sentence(texts):
-    batch = prepare(texts * 4, ["en"], texts[:1], ["en"] * len(texts) * 4)
-    counts = batch.count(Vocabulary().grown(batch.candidates, keep=1))
-    assert np.diff(batch.tokens.first_sentence).tolist() == [len(passages(text, language("en"))) for text in texts * 4]
-    assert counts.by_review.shape[0] == batch.ngrams.features.shape[1] == len(texts) * 4
-    assert counts.by_review.sum() == counts.by_sentence.sum()
-    assert np.isfinite(batch.ngrams.features.data).all()
+    corpus = Corpus.of_texts(texts * 4, Masks(["en"], texts[:1]), codes=["en"] * len(texts) * 4)
+    counts = corpus.count(Vocabulary().grown(corpus.candidates, keep=1))
+    assert np.diff(corpus.tokens.first_passage).tolist() == [
+        len(passage_spans(text, language("en"))) for text in texts * 4
+    ]
+    assert counts.by_review.shape[0] == corpus.ngrams.features.shape[1] == len(texts) * 4
+    assert counts.by_review.sum() == counts.by_passage.sum()
+    assert np.isfinite(corpus.ngrams.features.data).all()
 
 
 @given(st.lists(st.text(st.sampled_from("aé1 .!'\n\t\xa0\u2028\u0301Σ😀")), max_size=4))
 def test_tokens_found_chunk_by_chunk_are_those_of_the_whole_sentences(texts):
-    tokens = tokenize(texts, [language("en")] * len(texts))
-    whole = [[*spellings(sentence), "\0"] for text in texts for sentence in passages(text, language("en"))]
+    cut = [[text[start:end] for start, end in passage_spans(text, language("en"))] for text in texts]
+    tokens = tokenize(cut, [language("en")] * len(texts))
+    whole = [[*spellings(sentence), "\0"] for passages in cut for sentence in passages]
     assert [tokens.words[word] for word in tokens.word] == [analyse(s, language("en")) for row in whole for s in row]
-    assert tokens.sentence.tolist() == [place for place, row in enumerate(whole) for _ in row]
+    assert tokens.passage.tolist() == [place for place, row in enumerate(whole) for _ in row]
 
 
 def test_a_negated_or_an_opening_word_is_another_ngram():
     def alone(text):
-        return set(prepare([text], ["en"], []).ngrams.keys)
+        return set(corpus_of([text], names=[]).ngrams.keys)
 
     sealing = alone("Hm. It seals.") & alone("Ha! Seals tightly!") - alone("Hm. Ha! It is!")
     assert len(sealing) == 1

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from model.text.batch import prepare
+from model.text.corpus import Corpus, Masks
 
 THEMES = [
     "lid seal gasket hinge spout drip leak rim",
@@ -18,8 +18,7 @@ def draw(proportions, random, length=16):
     """Return texts whose words come in pairs from one theme, and the themes' shares in each."""
     themes = np.array([random.choice(len(THEMES), length // 2, p=row) for row in proportions]).repeat(2, axis=1)
     texts = [", ".join(row) for row in WORDS[themes, random.integers(0, WORDS.shape[1], themes.shape)]]
-    codes = ["en"] * len(texts)  # a detector takes some bare lists of nouns for Danish
-    return prepare(texts, ["en"], [], codes), np.eye(len(THEMES))[themes].mean(axis=1)
+    return Corpus.of_texts(texts, Masks(["en"]), codes=["en"] * len(texts)), np.eye(len(THEMES))[themes].mean(axis=1)
 
 
 def theme_of(words):

@@ -157,7 +157,7 @@ def test_what_an_earlier_release_doubled_or_took_for_copies_is_mended(product, m
         market.load([review(id=n, brand="Rival", text=STOCK) for n in range(5)])
     assert [brand["reviews"] for brand in market.items("/brands")] == [86, 1]
     with product.db.write() as session:
-        want(session, "copies", 1, product.now)
+        want(session, "backfill", 1, product.now)
     product.work()
     assert [brand["reviews"] for brand in market.items("/brands")] == [50, 5]
     assert sum(row["reviews"] for row in market.items("/scores")) == len(market.items("/reviews")) == 55

@@ -2,24 +2,23 @@
 
 import csv
 import io
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from sqlalchemy import func, select
 
-from model.text.batch import prepare
 from model.text.languages import language
 from model.text.search import word_keys
-from model.text.vocabulary import Vocabulary
 from service.admin.backup import back_up
-from service.base.full_text import SearchEntry
-from service.records import indexing
+from service.base.full_text import SearchEntry, SearchKey
+from service.readings import search
 from service.records.markets import get_market
 from service.results.counting import count_reviews
 from service.results.filters import ReviewFilter
 from tests.harness import review, simulated, words
-from worker.steps import index
+from tests.model.simulated import corpus_of
+from worker import cores, parsing
+from worker.steps import STEPS
 
 TEXTS = {
     "cat": "My cats love it",
@@ -57,6 +56,7 @@ SEARCHES = {
     'customer -"customer service"': "reversed",
     "it -work -arrive -love": "reversed",
     "café straße": "composed decomposed",
+    "cafe": "composed decomposed",
     "电池": "chinese",
     "电": "chinese shuffled",
     "iphone15": "chinese",
@@ -80,6 +80,7 @@ def found(market, **query):
 
 def post(market, **texts):
     market.post([review(id=name, text=text) for name, text in texts.items()])
+    market.product.run("parse")
     return market
 
 
@@ -89,8 +90,10 @@ def entries(product):
 
 
 def test_whole_words_phrases_alternatives_and_exclusions_are_found_at_once(product):
-    market = post(product.market(), **TEXTS)
     post(product.market("other"), stranger="A cat")
+    (market := product.market()).post([review(id=name, text=text) for name, text in TEXTS.items()])
+    assert {search: found(market, q=search) for search in SEARCHES} == SEARCHES
+    product.run("parse")
     assert {search: found(market, q=search) for search in SEARCHES} == SEARCHES
     assert found(market, q=" ") == found(market)
 
@@ -141,7 +144,7 @@ def test_a_term_keeps_its_negation_and_its_phrase(product):
 def test_a_term_and_a_search_lead_to_all_their_reviews_in_the_count_the_list_and_the_csv(product):
     market = product.market()
     market.post([review(id=n, text=f"Cup {n} {'does not leak' if n % 10 else 'leaks'}") for n in range(2500)])
-    product.run("index")
+    product.run("parse")
     terms = ({"term": "not leak"}, 2250), ({"term": "leak"}, 250)
     for query, expected in (
         *terms,
@@ -164,7 +167,7 @@ def test_every_word_of_a_topic_leads_to_reviews(embedded):
 
 def test_a_term_is_not_spelled_as_another_word(embedded):
     texts = [f"Its toppings, {n}" for n in range(5)] + ["Its topping"]
-    [term] = Vocabulary().grown(prepare(texts, ["en"], []).candidates, keep=1).terms
+    [term] = corpus_of(texts).vocabulary.terms
     assert found(post(embedded.market(), **dict(zip("abcdef", texts, strict=True))), term=term) == "a b c d e"
 
 
@@ -183,41 +186,52 @@ def test_the_index_follows_edits_moves_merges_and_deletions(product):
     assert [found(market, q=q) for q in ("lid", "spout", "handle")] == ["", "a c", "b"]
     market.ok("POST", "/brands/Acme/aliases", {"alias": "Other"})
     market.ok("DELETE", "/reviews/a")
+    product.run("parse")
     assert (found(market, q="spout", brand="Acme"), entries(product)) == ("c", 2)
     market.ok("DELETE", "/brands/Acme")
     assert entries(product) == 0
 
 
 def test_a_large_write_is_indexed_by_the_step_whatever_happens_meanwhile(product, monkeypatch):
-    monkeypatch.setattr(indexing, "_REVIEWS_PER_BATCH", 70)
-    market = post(product.market(), **{f"r{n}": f"Lid {n}" for n in range(200)})
-    assert (found(post(market, late="A lid"), q="lid"), market.get()["state"]) == ("late", "working")
-    meanwhile = [lambda: market.ok("DELETE", "/reviews/r0"), lambda: post(market, r100="A spout")]
+    monkeypatch.setattr(parsing, "_TEXTS_PER_BATCH", 70)
+    monkeypatch.setattr(search, "_NEWEST_TEXTS", 1)
+    (market := product.market()).post([review(id=f"r{n}", text=f"Lid {n}") for n in range(200)])
+    market.post([review(id="late", text="A lid")])
+    assert (found(market, q="lid"), market.get()["state"]) == ("late", "working")
+    meanwhile = [lambda: market.ok("DELETE", "/reviews/r0"), lambda: market.post([review(id="r100", text="A spout")])]
 
-    def entries_of(*given):
-        made = indexing.entries_of(*given)
+    def parse_and_index(*given):
         if meanwhile:
             meanwhile.pop(0)()
-        return made
+        return search.parse_and_index(*given)
 
-    monkeypatch.setattr(index, "entries_of", entries_of)
-    product.run("index")
-    assert (len(market.items("/reviews", q="lid")), found(market, q="spout"), product.ready("index")) == (
-        199,
-        "r100",
-        [],
-    )
+    monkeypatch.setattr(parsing, "parse_and_index", parse_and_index)
+    product.run("parse", "parse")
+    assert (len(market.items("/reviews", q="lid")), found(market, q="spout")) == (199, "r100")
+    assert (entries(product), product.ready("parse")) == (200, [])
 
 
-def test_a_long_run_of_indexing_makes_way_for_scores(embedded, monkeypatch):
-    monkeypatch.setattr(indexing, "_REVIEWS_PER_BATCH", 70)
-    embedded.worker = replace(embedded.worker, light_turn_seconds=0)
-    market = post(embedded.market(), **{f"r{n}": f"Lid {n}" for n in range(200)})
-    for indexed in (70, 140, 200):
-        embedded.run("index")
-        assert len(market.items("/reviews", q="lid")) == indexed
-    embedded.run("index")
-    assert embedded.ready("index") == []
+def test_a_long_run_of_parsing_does_not_hold_up_scores(embedded):
+    (market := embedded.market()).post([review(text="A lid")])
+    with embedded.db.lock(STEPS["parse"].lock_name(1), wait=False):
+        embedded.run("score")
+    assert len(market.scores()) == 1
+
+
+def test_texts_parsed_on_every_core_are_read_as_those_parsed_on_one(embedded, monkeypatch):
+    alone = embedded.market("alone", warm_up=300).load(simulated(last="2026-03"))
+    monkeypatch.setattr(parsing, "_MANY", 1)
+    monkeypatch.setattr(parsing, "_TEXTS_PER_BATCH", 70)
+    monkeypatch.setattr(cores, "usable_cores", lambda: 2)
+    shared = embedded.market("shared", warm_up=300).load(simulated(last="2026-03"))
+    assert shared.items("/reviews", q="lid") == alone.items("/reviews", q="lid") != []
+
+
+def test_what_the_models_pass_over_can_still_be_searched_for(product):
+    market = post(product.market(), coded="Order #88213 is lost, write to jo@x.example", turn="It is good but slow")
+    post(market, stray="Die Häuser sind sehr schön, aber der Weg dorthin ist leider viel zu weit.")
+    searches = {'"order 88213"': "coded", "jo@x.example": "coded", '"good but slow"': "turn", "häuser": "stray"}
+    assert {each: found(market, q=each) for each in searches} == searches
 
 
 def test_the_index_follows_the_markets_language(product):
@@ -234,6 +248,9 @@ def test_a_deleted_word_is_in_neither_the_database_file_nor_a_backup(embedded, t
     assert found(market, q="quillfeather") == "gone"
     market.ok("DELETE", "/reviews/gone")
     embedded.work()
+    with embedded.db.read() as session:
+        keys = set(session.scalars(select(SearchKey.key)))
+    assert [keys.issuperset(word_keys(word, language("en"))) for word in ("fine", "quillfeather")] == [True, False]
     back_up(embedded.db, tmp_path / "all.backup", lambda _: None)
     with embedded.db.write() as session:
         session.connection().exec_driver_sql(

@@ -8,6 +8,7 @@ from sqlalchemy import select, true
 from service.admin.topic_editing import _label_again as label_all_again
 from service.readings.fits import ReviewPassages
 from service.records.markets import get_market
+from service.records.reviews import Review
 from service.results import priorities
 from tests.harness import review, simulated, stars, without_ratings, words
 from worker.learning import topics as learning
@@ -167,8 +168,12 @@ def test_an_edit_reads_only_the_reviews_it_can_reach_and_ends_as_if_it_had_read_
     phrases = [["café", "refund"], ["money back", "topping", "leak"], ["does not seal", "water tank"], ["motor", "lid"]]
     chance, read, label_again = random.Random(0), [], learning.TopicRound._label_again
     monkeypatch.setattr(
-        learning.TopicRound, "_label_again", lambda *given: (read.extend(given[1]), label_again(*given))
+        learning.TopicRound, "_label_again", lambda *given: (read.extend(given[1].ids.tolist()), label_again(*given))
     )
+
+    def external_id(review_id):
+        with product.db.read() as session:
+            return session.get_one(Review, review_id).external_id
 
     def labels():
         product.run("fit")
@@ -193,7 +198,7 @@ def test_an_edit_reads_only_the_reviews_it_can_reach_and_ends_as_if_it_had_read_
             topics = market.items("/topics/settings")
             topic, other = chance.sample(topics, 2)
             topic = chance.choice([topic, *(each for each in topics if not each["shown"])])
-            correction = {"review": chance.choice(read).external_id, "passage": 0, "belongs": chance.random() < 0.5}
+            correction = {"review": external_id(chance.choice(read)), "passage": 0, "belongs": chance.random() < 0.5}
             method, tail, body = chance.choice(
                 [
                     *[("POST", "/merge", {"into": other["id"]})] * 3,

@@ -11,7 +11,7 @@ from service.intake.imports.options import ImportOptions
 from service.records.markets import get_market
 from service.results import updating
 from tests.brandtide.files import write_csv
-from tests.harness import Market, Product, monthly, review, simulated, stars, without_ratings
+from tests.harness import Product, monthly, review, simulated, stars, without_ratings
 from tests.internet import URL
 
 FALL = [10] * 5 + [40]
@@ -136,7 +136,7 @@ def test_sending_waits_while_an_import_runs(product, tmp_path, breaks_off):
 
     def stall(state, _):
         if state == "storing":
-            Market(product, "m").imported([review(brand="Another")])  # its end lifts no hold but its own
+            product.market("other").imported([review(brand="Another")])  # its end lifts no hold but its own
             assert product.wait(seconds=1) + product.wait(minutes=30) == []
             if breaks_off:
                 raise KeyboardInterrupt

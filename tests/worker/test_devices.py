@@ -72,9 +72,9 @@ def test_the_simulated_gpu_refuses_what_only_the_cpu_allows(gpu, mistake):
 
 def test_a_tensor_left_on_the_cpu_in_the_model_is_caught(gpu, monkeypatch):
     monkeypatch.setattr(linear, "_targets", lambda levels, _, targets=linear._targets: targets(levels, CPU))
-    Reader.fit(EARLY.batch, EARLY.values, EARLY.brands, CPU)
+    Reader.fit(EARLY, CPU)
     with pytest.raises(RuntimeError, match="two devices"):
-        Reader.fit(EARLY.batch, EARLY.values, EARLY.brands, CUDA)
+        Reader.fit(EARLY, CUDA)
 
 
 def test_fitting_resuming_and_editing_place_every_tensor_rightly(embedded, prepared, gpu):
@@ -106,7 +106,7 @@ def test_evaluating_places_every_tensor_rightly(embedded, prepared, gpu, monkeyp
 
 @pytest.mark.parametrize(
     ("error", "at"),
-    [(TOO_OLD, None), (FILLED, "linalg_solve"), (torch.OutOfMemoryError(), "sparse_sampled_addmm")],
+    [(TOO_OLD, None), (FILLED, "linalg_solve"), (torch.OutOfMemoryError(), "take")],
     ids=["at once", "in the reader", "in the topic model"],
 )
 def test_auto_finishes_on_the_cpu_and_lets_the_gpu_rest(embedded, prepared, gpu, caplog, error, at):
@@ -137,7 +137,7 @@ def test_cuda_insists_on_the_gpu(embedded, gpu):
 
 @pytest.mark.parametrize("shape", [(3, 4), (0, 4), (3, 0)])
 def test_a_matrix_without_entries_never_reaches_the_sampled_product(gpu, shape):
-    break_down(gpu, RuntimeError("cuSPARSE refuses it"), at="sparse_sampled_addmm")
+    break_down(gpu, RuntimeError("cuSPARSE refuses it"), at="take")
     own, other = (torch.ones(size, 2, device=CUDA) for size in shape)
     assert Sparse(csr_array(shape), CUDA).split(own, other).tolist() == [[0, 0]] * shape[0]
 

@@ -46,14 +46,14 @@ def test_a_name_goes_with_its_reviews(product, how):
     report = market.imported(reviews := [row | {"source": "simulated"} for row in complaints("Aurelio")])
     product.work()
     assert NAME in json.dumps(product.wait(minutes=1)).lower()
-    assert tables_with(product, NAME) >= {"reviews", "fit_checkpoints", "fit_keywords", "topics"}
+    assert tables_with(product, NAME) >= {"reviews", "lexicon", "fit_checkpoints", "fit_keywords", "topics"}
 
     if how == "edits":
         market.post([row | {"text": None} for row in reviews])
     paths = {"reviews": [f"/reviews/{row['id']}" for row in reviews], "brand": ["/brands/Aurelio"]}
     for path in (paths | {"undo": [f"/imports/{report['id']}"]}).get(how, ()):
         market.ok("DELETE", path)
-    product.run("copies", "erase", "score")
+    product.run("erase", "score")
     assert market.get()["state"] == "working"
     events = product.wait(minutes=1) + product.wait(hours=2)
     assert market.get()["state"] == "up_to_date"

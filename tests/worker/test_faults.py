@@ -9,7 +9,6 @@ import torch
 from sqlalchemy import update
 
 from model.reading.reader import Reader
-from model.text.batch import prepare
 from service.base.database import Busy
 from service.base.work import Work, forgive_interruptions
 from service.readings import texts
@@ -25,7 +24,7 @@ def fit_with(product, action, at=0.0, step="read"):
     """Read and fit, and do `action` once, when the step is `at` this far along."""
     pending = [action]
     watched = replace(product.worker, on_progress=lambda done, _: done >= at and pending and pending.pop()())
-    for name in ("read", "fit"):
+    for name in ("parse", "read", "fit"):
         (watched if name == step else product.worker).finish(STEPS[name], FIRST, product.now)
     assert not pending
 
@@ -46,7 +45,8 @@ def market(product):
 
 
 def results(market):
-    return market.scores(), market.polarities()
+    """Leave out `dbtm_score`, since topics are found among the texts that there are at the time."""
+    return {cell: row | {"dbtm_score": None} for cell, row in market.scores().items()}, market.polarities()
 
 
 def test_reviews_that_arrive_during_a_fit_do_not_discard_it(product, market):
@@ -89,13 +89,13 @@ def test_a_change_of_scale_during_a_fit_misleads_it_in_nothing(product, market):
 
 @pytest.mark.parametrize(("room", "state"), [(1000, "up_to_date"), (10, "working")])
 def test_a_fit_that_runs_out_of_memory_goes_on_in_smaller_batches(embedded, monkeypatch, room, state):
-    def prepare_if_there_is_room(given, *more):
+    def unpack_if_there_is_room(given, unpack=texts.unpack_rows):
         if len(given) > room:
             raise torch.OutOfMemoryError
-        return prepare(given, *more)
+        return unpack(given)
 
     monkeypatch.setattr(texts, "MOST_REVIEWS", 3000)
-    monkeypatch.setattr(texts, "prepare", prepare_if_there_is_room)
+    monkeypatch.setattr(texts, "unpack_rows", unpack_if_there_is_room)
     market = embedded.market(slice="quarter", warm_up=300)
     market.post(simulated(per_month=70))
     with nullcontext() if state == "up_to_date" else pytest.raises(torch.OutOfMemoryError):

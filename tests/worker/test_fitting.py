@@ -1,9 +1,12 @@
 """What the model learns, and when."""
 
+import statistics
 from datetime import timedelta
 
 import pytest
+import torch
 
+from model.topics.evidence import Evidence
 from service.readings import texts
 from tests.harness import review, simulated, without_ratings, words
 from worker.learning import publishing
@@ -141,3 +144,17 @@ def test_texts_that_cannot_be_cut_into_words_stop_nothing_and_are_not_read(embed
     japanese = [review(id=number, text="とても良いサービスでした") for number in range(20)]
     market = embedded.market().load([*simulated(last="2026-05"), odd, *japanese])
     assert [name for name, polarity in market.polarities(brand="Acme").items() if polarity is not None] == ["odd"]
+
+
+def test_dbtm_scores_rank_the_brands_and_are_lost_with_its_fit(embedded, monkeypatch):
+    def agreement(name, mode):
+        scores = embedded.market(name, warm_up=300, mode=mode).load(simulated(per_month=60)).scores().values()
+        return statistics.correlation(*([row[field] for row in scores] for field in ("dbtm_score", "mean_rating")))
+
+    assert min(agreement(mode, mode) for mode in ("supervised", "unsupervised")) > 0.85
+
+    def noise(evidence, eta, _):
+        return torch.randn(eta.shape, generator=torch.Generator().manual_seed(0))
+
+    monkeypatch.setattr(Evidence, "improved_eta", noise)
+    assert agreement("noise", "supervised") < 0.6

@@ -19,7 +19,7 @@ from worker.learning import memory, rounds
 from worker.runners.pool import Pool
 from worker.steps import STEPS
 
-ORDER = ["poll", "copies", "read", "fit", "erase", "index", "score", "announce", "digest", "deliver", "analyse"]
+ORDER = ["poll", "backfill", "parse", "read", "fit", "erase", "score", "announce", "digest", "deliver", "analyse"]
 
 
 def fail(_):
@@ -35,7 +35,7 @@ def test_a_step_that_keeps_failing_backs_off_says_why_and_recovers(embedded, nam
     market.post(analysable()[:500] + monthly([10] * 5 + [40]) + [review(id="gone", text="Soon gone")])
     market.ok("DELETE", "/reviews/gone")
     with embedded.db.write() as session:
-        want(session, "copies", get_market(session, "m").id, embedded.now)  # as an upgrade does
+        want(session, "backfill", get_market(session, "m").id, embedded.now)  # as an upgrade does
         want(session, "digest", get_market(session, "m").id, embedded.now)  # a new webhook's call is not timed
     for earlier in ORDER[: ORDER.index(name)]:
         embedded.now += timedelta(minutes=1)

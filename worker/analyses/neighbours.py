@@ -6,20 +6,23 @@ from typing import Any, get_args
 
 import torch
 from scipy.sparse import csr_array
-from sqlalchemy import delete
+from sqlalchemy import delete, select
 
 from model.analyses.neighbours.biterms import BitermModel
 from model.analyses.neighbours.nearest import Profiles
 from model.minimums import TooLittleText
 from service.base.bulk import insert_rows
-from service.readings.texts import Text
+from service.readings.fits import live_fit
+from service.readings.values import review_value
+from service.records.brands import Brand
+from service.records.reviews import Review
 from service.results.analyses.neighbours import LEAST_REVIEWS, Kind, Neighbourhood, NeighbourOut, joined, key_of
-from worker.analyses.texts import Texts
+from worker.analyses.texts import Source
 
 _NEAREST, _WORDS = 10, 4
 
 
-def run(texts: Texts, analysis_id: int) -> str | None:
+def run(texts: Source, analysis_id: int) -> str | None:
     try:
         rows, shortfall = [row | {"analysis_id": analysis_id} for row in _neighbourhoods(texts)], None
     except TooLittleText as reason:
@@ -30,14 +33,16 @@ def run(texts: Texts, analysis_id: int) -> str | None:
     return shortfall
 
 
-def _neighbourhoods(texts: Texts) -> Iterator[dict[str, Any]]:
-    model = BitermModel.fit(texts.prepared(texts.sample()), torch.device("cpu"))
+def _neighbourhoods(texts: Source) -> Iterator[dict[str, Any]]:
+    model = BitermModel.fit(texts.sample(), torch.device("cpu"))
     groups = [_Group(kind, Profiles(*model.word_counts.shape)) for kind in get_args(Kind)]
-    for batch in texts.batches():
-        prepared = texts.prepared(batch)
-        counts, proportions = model.counts(prepared), model.proportions(prepared)
+    with texts.job.reading() as (session, market):
+        value = review_value(market.rating_scale, live_fit(session, market, "reader")).label("value")
+    brand = select(Brand.name).where(Brand.id == Review.brand_id).scalar_subquery().label("brand")
+    for batch in texts.batches(also=[brand, Review.product, value]):
+        counts, proportions = model.counts(batch), model.proportions(batch)
         for group in groups:
-            group.add(batch, counts, proportions)
+            group.add(batch.rows, counts, proportions)
     themes = [[model.terms[term] for term in leading] for leading in model.leading_terms(_WORDS)]
     for group in groups:
         yield from group.rows(themes)
@@ -51,7 +56,7 @@ class _Group:
         self._named: dict[str, tuple[str, str | None]] = {}  # brand and product
         self._reviews, self._valued, self._totals = Counter[str](), Counter[str](), defaultdict[str, float](float)
 
-    def add(self, batch: Sequence[Text], counts: csr_array, proportions: torch.Tensor) -> None:
+    def add(self, batch: Sequence[Any], counts: csr_array, proportions: torch.Tensor) -> None:
         names = [self._name(each) for each in batch]
         self._profiles.add(names, counts, proportions)
         for name, each in zip(names, batch, strict=True):
@@ -60,7 +65,7 @@ class _Group:
                 self._valued[name] += each.value is not None
                 self._totals[name] += each.value or 0
 
-    def _name(self, text: Text) -> str | None:
+    def _name(self, text: Any) -> str | None:
         if self._kind == "product" and text.product is None:
             return None
         parts = text.brand, text.product if self._kind == "product" else None

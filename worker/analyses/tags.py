@@ -4,30 +4,29 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import torch
-from sqlalchemy import ColumnElement, and_, delete, func, or_, select, update
+from sqlalchemy import ColumnElement, delete, func, or_, select, update
 
 from model.analyses.tags.choosing import TOPICS
-from model.analyses.tags.tagger import PhraseFinder, Tagger
+from model.analyses.tags.tagger import Tagger
 from model.minimums import TooLittleText
 from service.base.bulk import in_chunks, insert_rows
-from service.readings.fits import ReviewPassages, live_fit
+from service.readings.fits import ReviewPassages, labelled_in, live_fit
 from service.records.reviews import Review
 from service.results.analyses.tags import Phrase, PhraseSet, PhraseUse
-from worker.analyses.texts import Texts
+from worker.analyses.texts import Source
 from worker.jobs import Job
 
 _LEAST_REVIEWS, _MOST_CATEGORIES = 150, 50  # the other categories are taken together
 
 
-def run(texts: Texts, analysis_id: int) -> str | None:
+def run(texts: Source, analysis_id: int) -> str | None:
     _discard_unserved(texts.job, analysis_id)  # what a run that died has left
     with texts.job.writing() as (session, _):
         session.add(draft := PhraseSet(analysis_id=analysis_id, live=False))
-    finder, shortfall = PhraseFinder(texts.language, texts.brand_names), None
-    store = _Store(texts, draft.id)
+    store, shortfall = _Store(texts, draft.id), None
     for number, category in enumerate(_categories(texts)):
         try:
-            tagger = Tagger.fit([each.text for each in texts.sample(category)], finder, torch.device("cpu"))
+            tagger = Tagger.fit(texts.sample(category), torch.device("cpu"))
         except TooLittleText as reason:
             shortfall = str(reason)
         else:
@@ -54,7 +53,7 @@ def _discard_unserved(job: Job, analysis_id: int) -> None:
         session.execute(delete(PhraseSet).where(*unserved))
 
 
-def _categories(texts: Texts) -> Iterator[ColumnElement[bool]]:
+def _categories(texts: Source) -> Iterator[ColumnElement[bool]]:
     sized = select(Review.category).where(Review.market_id == texts.job.market.id, Review.text_length > 0)
     sized = (
         sized.where(Review.category.is_not(None), ~Review.is_copy)
@@ -68,19 +67,19 @@ def _categories(texts: Texts) -> Iterator[ColumnElement[bool]]:
 
 
 class _Store:
-    def __init__(self, texts: Texts, set_id: int) -> None:
+    def __init__(self, texts: Source, set_id: int) -> None:
         self._texts, self._set_id = texts, set_id
         self.phrases = 0
 
     def add_category(self, tagger: Tagger, category: ColumnElement[bool], first_topic: int) -> None:
         numbers, topics, reviews = dict[str, int](), dict[str, int](), Counter[str]()
         for batch in self._texts.batches(category):
-            uses = tagger.finder.find([each.text for each in batch])
+            uses = tagger.find(batch)
             topics |= tagger.topics_of(sorted({use.phrase for use in uses} - topics.keys()))
             uses = [use for use in uses if use.phrase in topics]
             reviews.update(use.phrase for use in uses)
             found = [
-                (batch[at].id, numbers.setdefault(phrase, self.phrases + len(numbers)), place)
+                (int(batch.ids[at]), numbers.setdefault(phrase, self.phrases + len(numbers)), place)
                 for at, phrase, place in uses
             ]
             for some in in_chunks(found):  # short transactions hold up no other writer
@@ -103,8 +102,7 @@ class _Store:
         """Each is a review, a phrase's number and a passage."""
         with self._texts.job.writing() as (session, market):
             fit = live_fit(session, market, "topics")
-            read = and_(ReviewPassages.review_id == Review.id, ReviewPassages.fit_id == (fit and fit.id))
-            still_there = select(Review.id, ReviewPassages.polarities).outerjoin(ReviewPassages, read)
+            still_there = select(Review.id, ReviewPassages.polarities).outerjoin(ReviewPassages, labelled_in(fit))
             found = session.execute(still_there.where(Review.id.in_({review for review, _, _ in uses})))
             said = {review: dict(enumerate(polarities or ())) for review, polarities in found}
             rows = [

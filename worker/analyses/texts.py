@@ -1,27 +1,28 @@
-"""A market's texts for an analysis: a bounded sample to learn from, and batches to read."""
+"""A market's texts for an analysis, in its main language: a bounded sample to learn from, and batches to read."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from sqlalchemy import ColumnElement
 
-from model.text.batch import Batch
-from service.readings.texts import AT_RANDOM, Text, prepare_texts, text_batches
+from service.readings.texts import Loader, Texts
 from service.records.reviews import Review
 from worker.jobs import Job
 
 
 @dataclass(frozen=True)
-class Texts:
+class Source:
     job: Job
-    language: str  # the market's main one
-    brand_names: Sequence[str]
 
-    def sample(self, *chosen: ColumnElement[bool]) -> list[Text]:
-        return next(text_batches(self.job.db, self.job.market, chosen, AT_RANDOM), [])
+    def sample(self, *chosen: ColumnElement[bool], also: Sequence[Any] = ()) -> Texts:
+        return self._loader(also).first(self.job.db, chosen)
 
-    def batches(self, *chosen: ColumnElement[bool]) -> Iterator[list[Text]]:
-        return text_batches(self.job.db, self.job.market, chosen, (Review.id,))
+    def batches(self, *chosen: ColumnElement[bool], also: Sequence[Any] = ()) -> Iterator[Texts]:
+        return self._loader(also).batches(self.job.db, chosen, (Review.id,))
 
-    def prepared(self, texts: Sequence[Text]) -> Batch:
-        return prepare_texts(texts, [self.language], self.brand_names)
+    def _loader(self, also: Sequence[Any]) -> Loader:
+        with self.job.reading() as (session, market):
+            loader = Loader(session, market, also=also)
+        loader.masks = loader.masks._replace(languages=market.languages[:1])
+        return loader

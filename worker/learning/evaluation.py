@@ -7,13 +7,12 @@ import numpy as np
 import torch
 
 from model.evaluation.papers import run_papers
-from model.evaluation.replay import Part, Replay, Reviews
+from model.evaluation.replay import Part, Replay
 from model.evaluation.report import Report, report
 from model.minimums import TooLittleText, shortfall
 from service.base.database import Database
 from service.base.errors import Invalid
-from service.readings.texts import AT_RANDOM, BY_TIME, prepare_texts, text_batches
-from service.records.brands import brand_names
+from service.readings.texts import AT_RANDOM, BY_TIME, Loader
 from service.records.markets import get_market
 from service.records.reviews import Review
 from worker.learning.planning import RatedTexts, count_rated_texts, plan_warm_up
@@ -24,7 +23,7 @@ class Evaluation:
         self._db = db
         with db.read() as session:
             self._market = market = get_market(session, name)
-            self._brand_names = brand_names(session, market)
+            self._loader = Loader(session, market)
             totals = count_rated_texts(session, market, market.calendar.slice_at(now))
         self._pools, self._slices = _warm_ups(totals, market.warm_up), [pool.through for pool in totals]
         self.reviews = totals[-1].total
@@ -46,13 +45,9 @@ class Evaluation:
         periods = [(Review.slice <= pooled_through, AT_RANDOM)]
         periods += [(Review.slice == at, BY_TIME) for at in self._slices if at > pooled_through]
         for period, order in periods:
-            for batch in text_batches(self._db, self._market, (period, Review.rating.is_not(None)), order):
-                batch.sort(key=lambda each: each.posted_at)
-                prepared = prepare_texts(batch, self._market.languages, self._brand_names)
-                values = np.array([each.rating_value for each in batch])
-                reviews = Reviews(prepared, values, [each.brand for each in batch])
-                days = np.array([calendar.middle_day(each.slice) for each in batch])
-                yield Part(reviews, days, warm_up=batch[0].slice <= pooled_through)
+            for texts in self._loader.batches(self._db, (period, Review.rating.is_not(None)), order):
+                days = np.array([calendar.middle_day(row.slice) for row in texts.rows])
+                yield Part(texts, days, warm_up=texts.rows[0].slice <= pooled_through)
 
 
 def _warm_ups(totals: list[RatedTexts], wanted: int) -> list[RatedTexts]:

@@ -89,10 +89,6 @@ def changes_in(slices: Iterable[SliceState]) -> int:
     return sum(state.changes for state in slices)
 
 
-def count_text_changes(session: Session, market: Market) -> int:
-    return int(session.scalar(select(func.sum(Slice.text_changes)).where(Slice.market_id == market.id)) or 0)
-
-
 def count_reviews(session: Session, market: Market) -> int:
     return int(session.scalar(select(func.sum(Slice.reviews)).where(Slice.market_id == market.id)) or 0)
 

@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Sequence
 from contextlib import nullcontext, suppress
 from datetime import date, timedelta
-from math import isnan
-from zlib import crc32
 
 from sqlalchemy import exists, select, true
 from sqlalchemy.orm import Session
@@ -13,13 +11,15 @@ from model.arrays import Floats
 from model.checkpoint import Checkpoint
 from model.lessons import Sampling
 from model.minimums import LEAST_RATED_TEXTS, LEAST_TO_TEACH, TooLittleText
+from model.pipeline import AnyReader
 from model.reading.reader import Reader
 from model.reading.taught import TaughtReader
 from service.base.bulk import Row
 from service.readings.fits import Fit, FitSlice, Reading
-from service.readings.texts import RATED_FIRST, Text, find_stock, find_texts
+from service.readings.texts import RATED_FIRST, Texts, boilerplate_of, find_texts
 from service.records.markets import Market
 from service.records.reviews import Review
+from service.records.slices import count_text_changes
 from worker.jobs import Superseded
 from worker.learning.planning import (
     RatedTexts,
@@ -28,7 +28,6 @@ from worker.learning.planning import (
     changes_in,
     count_rated_texts,
     count_reviews,
-    count_text_changes,
     in_periods,
     is_outdated,
     is_outgrown,
@@ -36,12 +35,10 @@ from worker.learning.planning import (
     pending_slices,
     plan_warm_up,
 )
-from worker.learning.publishing import Rows
+from worker.learning.publishing import Results
 from worker.learning.rounds import Round
 from worker.learning.teachers import teachers_for
 from worker.models import Unavailable
-
-AnyReader = Reader | TaughtReader
 
 _PERIOD, _PERIOD_TEXTS = timedelta(days=28), 200
 _FIRST_RATINGS = 10  # that are worth a new fit
@@ -78,7 +75,7 @@ class ReaderRound(Round[AnyReader]):
         with self.job.reading() as (session, market):
             totals = count_rated_texts(session, market, self.open_slice)
             plan = plan_warm_up(totals, market.warm_up)
-            stock = find_stock(session, market) if plan or self._is_taught else []
+            boilerplate = boilerplate_of(session, market) if plan or self._is_taught else []
             texts, characters = measure_texts(session, market) if self._is_taught else (0, 0)
             sampling = Sampling.of(texts, characters, count_text_changes(session, market))
             reviews = count_reviews(session, market)
@@ -91,7 +88,9 @@ class ReaderRound(Round[AnyReader]):
             raise TooLittleText(rated.shortfall)
         epoch, ends_ratings = latest.epoch + (not is_unreadable) if latest else 1, market.mode == "unsupervised"
         for pool in plan.pools:  # many of the first pool's texts may prove unusable
-            draft = self.draft(epoch=epoch, provisional=not plan.complete, stock=stock, languages=market.languages)
+            draft = self.draft(
+                epoch=epoch, provisional=not plan.complete, boilerplate=boilerplate, languages=market.languages
+            )
             draft.warm_up_end, draft.warm_up_reviews = pool.through, pool.total
             draft.last_rated_slice = pool.through if plan.complete and ends_ratings else None
             draft.sampling = list(sampling) if self._is_taught else None
@@ -110,12 +109,12 @@ class ReaderRound(Round[AnyReader]):
     def load(self, fit: Fit, checkpoint: Checkpoint) -> AnyReader:
         return reader_type(fit).load(checkpoint, self.device)
 
-    def learn(self, texts: Sequence[Text], days: int) -> Rows:
-        self.model, polarity = self.model.update(self.prepared(texts), self.values(texts), _brands(texts), days)
-        return _rows(texts, polarity)
+    def learn(self, texts: Texts, days: int) -> Results:
+        self.model, polarity = self.model.update(texts, days)
+        return _results(texts, polarity)
 
-    def read(self, texts: Sequence[Text]) -> Rows:
-        return _rows(texts, self.model.predict(self.prepared(texts)))
+    def read(self, texts: Texts) -> Results:
+        return _results(texts, self.model.predict(texts))
 
     def learned(self, slices: Sequence[SliceState], *, had_texts: bool) -> Iterable[Row]:
         rho = self.model.rho if had_texts else None
@@ -134,9 +133,8 @@ class ReaderRound(Round[AnyReader]):
         chosen = Review.slice <= draft.warm_up_end, true() if draft.sampling else Review.rating.is_not(None)
         if (texts := next(self.batches(chosen, RATED_FIRST), None)) is None:
             raise Superseded
-        given = self.prepared(texts), self.values(texts), _brands(texts)
-        self.model, polarity = reader_type(draft).fit(*given, self.device)
-        self.note_learned(texts, _rows(texts, polarity))
+        self.model, polarity = reader_type(draft).fit(self.taught(texts), self.device)
+        self.note_learned(texts, _results(texts, polarity))
 
     def _needs_teaching(self, session: Session, market: Market) -> bool:
         if market.pretrained == "never":
@@ -178,11 +176,5 @@ def _enough_ratings(market: Market) -> int:
     return max(market.warm_up, LEAST_RATED_TEXTS)
 
 
-def _brands(texts: Sequence[Text]) -> list[str]:
-    """Return digests, so that the reader holds no name of a brand that is later deleted."""
-    return [str(crc32(each.brand.encode())) for each in texts]
-
-
-def _rows(texts: Sequence[Text], polarity: Floats) -> Rows:
-    pairs = zip(texts, polarity.tolist(), strict=True)
-    return [[{"review_id": each.id, "polarity": None if isnan(value) else round(value, 4)} for each, value in pairs]]
+def _results(texts: Texts, polarity: Floats) -> Results:
+    return [{"review_id": texts.ids, "polarity": polarity.astype(float).round(4)}]

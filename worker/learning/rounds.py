@@ -7,21 +7,17 @@ import logging
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from datetime import date
 from functools import partial
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
-import numpy as np
 import torch
 from sqlalchemy import ColumnElement, exists, select, update
 from sqlalchemy.orm import Session
 
-from model.arrays import Floats
 from model.checkpoint import Checkpoint, OtherFormat
 from model.lessons import Sampling
 from model.minimums import TooLittleText
-from model.text.batch import Batch
 from service.base.bulk import Row
 from service.readings.fits import (
     Fit,
@@ -32,8 +28,7 @@ from service.readings.fits import (
     live_fit,
     store_checkpoint,
 )
-from service.readings.texts import BY_TIME, RATED_FIRST, Order, Text, prepare_texts, text_batches
-from service.records.brands import brand_names
+from service.readings.texts import BY_TIME, RATED_FIRST, Loader, Order, Texts
 from service.records.markets import Market
 from service.records.reviews import Review
 from service.records.slices import mark_all_stale
@@ -41,9 +36,10 @@ from worker.devices import free_gpu_memory, on_best_device
 from worker.jobs import DeviceSpoiled, Job, TurnOver
 from worker.learning.memory import memory_of
 from worker.learning.planning import SliceState, pending_slices
-from worker.learning.publishing import Publisher, ReviewTable, Rows, discard_fits
+from worker.learning.publishing import Publisher, Results, ReviewTable, discard_fits
 from worker.learning.teaching import lessons_of
 from worker.models import Unavailable
+from worker.parsing import wait_for_parse
 
 _SHARES = (1, 1 / 2, 1 / 4, 1 / 8)  # of a full batch: the least still holds a warm-up
 _TURN_SECONDS = 2
@@ -113,10 +109,10 @@ class Round(ABC, Generic[_Model]):
     def load(self, fit: Fit, checkpoint: Checkpoint) -> _Model: ...
 
     @abstractmethod
-    def learn(self, texts: Sequence[Text], days: int) -> Rows: ...
+    def learn(self, texts: Texts, days: int) -> Results: ...
 
     @abstractmethod
-    def read(self, texts: Sequence[Text]) -> Rows: ...
+    def read(self, texts: Texts) -> Results: ...
 
     @abstractmethod
     def learned(self, slices: Sequence[SliceState], *, had_texts: bool) -> Iterable[Row]:
@@ -148,16 +144,16 @@ class Round(ABC, Generic[_Model]):
         fit.checkpoints, fit.scanned, self._progress = 0, 0, 0
         return fit
 
-    def prepared(self, texts: Sequence[Text]) -> Batch:
-        batch, sampling = prepare_texts(texts, self.fit.languages, self._brand_names), self.fit.sampling
-        return (
-            replace(batch, lessons=lessons_of(self.job, self.device, texts, Sampling(*sampling))) if sampling else batch
-        )
+    def use(self, fit: Fit) -> None:
+        """Load texts as this fit reads them."""
+        with self.job.reading() as (session, market):
+            self.fit, self.loader = fit, Loader(session, market, fit, also=[Review.text_digest])
 
-    def values(self, texts: Sequence[Text]) -> Floats:
-        """Return the ratings that the fit may use, from -1 to 1, and NaN for the rest."""
-        rated = [each.rating_value if self.fit.uses_ratings_of(each.slice) else None for each in texts]
-        return np.array(rated, dtype=np.float64).clip(-1, 1)
+    def taught(self, texts: Texts) -> Texts:
+        """Add what the pretrained models make of them, if the fit has those."""
+        if not self.fit.sampling:
+            return texts
+        return texts.using(lessons=lessons_of(self.job, self.device, texts, Sampling(*self.fit.sampling)))
 
     def _run(self) -> None:
         try:
@@ -177,7 +173,6 @@ class Round(ABC, Generic[_Model]):
         """Resume a fit, or start one."""
         self.prepare()
         with self.job.reading() as (session, market):
-            self._brand_names = brand_names(session, market)
             latest = self.latest(session)
             resumed = good = self.plan(session, market, latest)
             try:
@@ -186,6 +181,7 @@ class Round(ABC, Generic[_Model]):
             except OtherFormat:
                 resumed = None
             self.slices = pending_slices(session, market, resumed, self.open_slice)
+        wait_for_parse(self.job)  # a slice must not pass for learned while some of its texts could not be loaded
         if resumed:
             self.take(resumed)
         else:
@@ -196,7 +192,8 @@ class Round(ABC, Generic[_Model]):
         return self.load(fit, Checkpoint(stored.description, stored.arrays))
 
     def take(self, fit: Fit) -> None:
-        self.fit, self._results = fit, Publisher(fit, self.review_tables, self.slice_table)
+        self.use(fit)
+        self._results = Publisher(fit, self.review_tables, self.slice_table)
         self._saved_at = fit.learned_reviews if fit.checkpoints else -1
         unlearned = sum(state.changes for state in self.slices if state.start > fit.learned_through)
         self._progress_per_text = (1 - self._progress) / max(unlearned - fit.partly_learned, 1)
@@ -210,7 +207,7 @@ class Round(ABC, Generic[_Model]):
             for texts in self.batches([Review.slice.between(period[0].start, period[-1].start)], order, skip):
                 since = period[0].start if fit.learned_through == date.min else fit.learned_through
                 days = 0 if is_warm_up or fit.partly_learned else (period[-1].start - since).days
-                self.note_learned(texts, self.learn(texts, days))
+                self.note_learned(texts, self.learn(self.taught(texts), days))
             self._results.add_slice(self.learned(period, had_texts=fit.partly_learned > 0))
             fit.learned_through, fit.partly_learned = period[-1].start, 0
             if not skip:  # else the slice may have changed since its first part
@@ -223,7 +220,7 @@ class Round(ABC, Generic[_Model]):
         table = self.review_tables[0]
         was_read = exists().where(table.review_id == Review.id, table.fit_id == fit.id)
         for texts in self.batches([Review.slice.in_(unread), ~was_read], BY_TIME) if unread else ():
-            self._add(texts, self.read(texts))
+            self._add(texts, self.read(self.taught(texts)))
         fit.text_revision = self.text_revision
         with self._publishing() as (session, market):
             self.finish(session, market)
@@ -232,20 +229,16 @@ class Round(ABC, Generic[_Model]):
         self._retire(session, market)
         self.fit.live = True
 
-    def batches(self, chosen: Sequence[ColumnElement[bool]], order: Order, skip: int = 0) -> Iterator[list[Text]]:
-        job = self.job
-        for texts in text_batches(
-            job.db, job.market, (*chosen, *self.reachable), order, skip=skip, share=self._share, fit=self.fit
-        ):
-            yield sorted(texts, key=lambda each: each.posted_at)
+    def batches(self, chosen: Sequence[ColumnElement[bool]], order: Order, skip: int = 0) -> Iterator[Texts]:
+        return self.loader.batches(self.job.db, (*chosen, *self.reachable), order, skip=skip, share=self._share)
 
-    def note_learned(self, texts: Sequence[Text], rows: Rows) -> None:
+    def note_learned(self, texts: Texts, results: Results) -> None:
         self.fit.partly_learned += len(texts)
         self.fit.learned_reviews += len(texts)
-        self._add(texts, rows)
+        self._add(texts, results)
 
-    def _add(self, texts: Sequence[Text], rows: Rows) -> None:
-        self._results.add_reviews((each.id for each in texts), rows)
+    def _add(self, texts: Texts, results: Results) -> None:
+        self._results.add_reviews(results)
         self._progress = min(1, self._progress + len(texts) * self._progress_per_text)
         self.job.worker.on_progress(self._progress, None)
         turn_is_over = False
@@ -256,9 +249,9 @@ class Round(ABC, Generic[_Model]):
         if turn_is_over:
             raise TurnOver
 
-    def replace(self, review_ids: Sequence[int], rows: Rows) -> None:
-        self._results.add_reviews(review_ids, rows)
-        self._publish_if(bool(review_ids))
+    def replace(self, results: Results) -> None:
+        self._results.add_reviews(results)
+        self._publish_if(len(results[0]["review_id"]) > 0)
 
     def publish(self) -> None:
         self._publish_if(True)

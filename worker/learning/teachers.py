@@ -16,7 +16,7 @@ RETRY = timedelta(minutes=10)
 _DOWNLOADING = f"The pretrained models are being downloaded ({MEGABYTES:,} MB)."
 _ADVICE = (
     "The download is tried again every ten minutes, and meanwhile the market has what its own ratings allow. "
-    "To do without, set the market's `pretrained` to never."
+    "To do without, set the market's pretrained models to never."
 )
 
 _refusals: dict[Path, tuple[datetime, str]] = {}  # so that not every new review waits for a dead network

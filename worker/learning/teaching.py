@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import chain, groupby
-from zlib import crc32
+from itertools import chain, compress, groupby
 
 import numpy as np
 import torch
@@ -12,11 +11,11 @@ from sqlalchemy.orm import Session
 
 from model.lessons import Lessons, Sampling
 from model.reading.pretrained import Teachers
-from model.text.languages import language
-from model.text.passages import passages
 from service.base.bulk import Row, in_chunks, insert_rows
 from service.readings.fits import Lesson
-from service.readings.texts import Text
+from service.readings.parses import CutText, cut_texts
+from service.readings.texts import Texts
+from service.records.markets import Market
 from service.records.reviews import Review
 from worker.jobs import Job, TurnOver
 from worker.learning.teachers import teachers_for
@@ -34,52 +33,77 @@ def cutoff(share: float) -> bytes:
 class Sample:
     """Those of some texts that the models are to read, and their lessons as the table holds them."""
 
-    def __init__(self, texts: Sequence[Text], sampling: Sampling) -> None:
-        self._texts, self._rated, self.rows = texts, cutoff(sampling.rated), dict[int, Row]()
-        chosen = (each for each in texts if each.digest < cutoff(sampling.encoded))
-        self.passages = {each.id: passages(each.text, language(each.language)) for each in chosen}
-
-    def recall(self, session: Session) -> None:
-        """Take the lessons that are stored."""
-        for some in in_chunks(list(self.passages)):
+    def __init__(self, session: Session, market: Market, texts: Texts, sampling: Sampling) -> None:
+        """Each of the texts' rows must have its `text_digest`."""
+        self._texts, self._digests, self.rows = texts, [row.text_digest for row in texts.rows], dict[int, Row]()
+        self._is_rated, is_encoded = ([each < cutoff(share) for each in self._digests] for share in sampling[:2])
+        self._cut = cut_texts(session, market, texts.ids[is_encoded].tolist())
+        for some in in_chunks(list(self._cut)):
             stored = session.execute(select(Lesson.__table__).where(Lesson.review_id.in_(some)))
             self.rows |= {row.review_id: row._asdict() for row in stored}
+        counts = np.diff(texts.unmasked.first_passage).tolist()
+        pairs = zip(texts.ids.tolist(), counts, strict=True)
+        # One that has been cut anew since it was loaded is left out.
+        self._chosen = [
+            at for at, (key, count) in enumerate(pairs) if key in self._cut and len(self._cut[key].passages) == count
+        ]
 
     def read_missing(self, teachers: Callable[[], Teachers]) -> Iterator[tuple[float, list[Row]]]:
         """Yield the new rows a few seconds' work at a time, with the share of all that is done."""
-        for done, some in _in_parts(list(filter(self._is_missing, self._texts))):
+        missing = sorted(
+            filter(self._is_missing, self._chosen), key=self._digests.__getitem__
+        )  # the rated come together
+        running = np.cumsum([len(self._cut_of(at).text) + 20 for at in missing]).tolist()
+        for _, part in groupby(zip(running, missing, strict=True), lambda pair: pair[0] // _CHARACTERS_AT_ONCE):
+            ends, some = zip(*part, strict=True)
             rows = self._read(teachers(), some)
             self.rows |= {row["review_id"]: row for row in rows}
-            yield done, rows
+            yield ends[-1] / running[-1], rows
 
     def lessons(self) -> Lessons:
-        stars = [self.rows[each.id]["stars"] if each.digest < self._rated else None for each in self._texts]
-        counts = [len(self.passages.get(each.id, ())) for each in self._texts]
-        flat = np.frombuffer(b"".join(self.rows[review_id]["vectors"] for review_id in self.passages), np.float16)
-        vectors = flat.reshape(sum(counts), len(flat) // max(sum(counts), 1)).astype(np.float32)
-        return Lessons(np.array(stars, dtype=np.float64), np.repeat(np.arange(len(counts)), counts), vectors)
+        rows, stars = [self.rows[self._texts.ids[at]] for at in self._chosen], np.full(len(self._texts), np.nan)
+        stars[self._chosen] = [row["stars"] for row in rows]
+        review = np.repeat(np.array(self._chosen, dtype=np.int64), [row["passages"] for row in rows])
+        flat = np.frombuffer(b"".join(row["vectors"] for row in rows), np.float16)
+        vectors = flat.reshape(len(review), len(flat) // max(len(review), 1)).astype(np.float32)
+        return Lessons(np.where(self._is_rated, stars, np.nan), review, vectors)
 
-    def _is_missing(self, text: Text) -> bool:
-        if (row := self.rows.get(text.id)) is None:
-            return text.id in self.passages
-        return row["digest"] != _digest(self.passages[text.id]) or (text.digest < self._rated and row["stars"] is None)
+    def _cut_of(self, at: int) -> CutText:
+        return self._cut[self._texts.ids[at]]
 
-    def _read(self, teachers: Teachers, texts: Sequence[Text]) -> list[Row]:
-        cut, to_rate = [self.passages[each.id] for each in texts], [each for each in texts if each.digest < self._rated]
+    def _is_missing(self, at: int) -> bool:
+        row = self.rows.get(self._texts.ids[at])
+        return (
+            not row
+            or row["passages"] != len(self._cut_of(at).passages)
+            or (self._is_rated[at] and row["stars"] is None)
+        )
+
+    def _own_words(self, at: int) -> str:
+        is_boilerplate = self._texts.is_boilerplate[slice(*self._texts.unmasked.first_passage[at : at + 2])]
+        text, passages = self._cut_of(at)
+        return " ".join(compress(passages, ~is_boilerplate)) if is_boilerplate.any() else text
+
+    def _read(self, teachers: Teachers, places: Sequence[int]) -> list[Row]:
+        cut, to_rate = [self._cut_of(at).passages for at in places], [at for at in places if self._is_rated[at]]
         vectors = np.split(teachers.encode(list(chain(*cut))).astype(np.float16), np.cumsum(list(map(len, cut))))
-        stars = teachers.rate([each.text for each in to_rate]).tolist() if to_rate else []
-        by_id = {each.id: figure for each, figure in zip(to_rate, stars, strict=True)}
+        stars = teachers.rate(list(map(self._own_words, to_rate))).tolist() if to_rate else []
+        by_place = dict(zip(to_rate, stars, strict=True))
         return [
-            {"review_id": text.id, "digest": _digest(parts), "stars": by_id.get(text.id), "vectors": own.tobytes()}
-            for text, parts, own in zip(texts, cut, vectors, strict=False)
+            {
+                "review_id": int(self._texts.ids[at]),
+                "passages": len(own),
+                "stars": by_place.get(at),
+                "vectors": own.tobytes(),
+            }
+            for at, own in zip(places, vectors, strict=False)
         ]
 
 
-def lessons_of(job: Job, device: torch.device, texts: Sequence[Text], sampling: Sampling) -> Lessons:
+def lessons_of(job: Job, device: torch.device, texts: Texts, sampling: Sampling) -> Lessons:
     """Have the models read those of the sample that they have not read yet."""
-    sample, turn_ends = Sample(texts, sampling), job.seconds + _TURN_SECONDS
-    with job.reading() as (session, _):
-        sample.recall(session)
+    with job.reading() as (session, market):
+        sample, turn_ends = Sample(session, market, texts, sampling), job.seconds + _TURN_SECONDS
     for done, rows in sample.read_missing(partial(teachers_for, job, device)):
         _store(job, rows, done)
         if job.seconds > turn_ends and job.worker.others_are_waiting(job):
@@ -93,15 +117,3 @@ def _store(job: Job, rows: Sequence[Row], done: float) -> None:
         existing = set(session.scalars(select(Review.id).where(Review.id.in_(row["review_id"] for row in rows))))
         session.execute(delete(Lesson).where(Lesson.review_id.in_(existing)))
         insert_rows(session.connection(), Lesson.__table__, [row for row in rows if row["review_id"] in existing])
-
-
-def _in_parts(texts: Sequence[Text]) -> Iterator[tuple[float, list[Text]]]:
-    ordered = sorted(texts, key=lambda each: each.digest)  # those that the star model reads come together
-    running = np.cumsum([len(each.text) + 20 for each in ordered])
-    for _, part in groupby(zip(running.tolist(), ordered, strict=True), lambda pair: pair[0] // _CHARACTERS_AT_ONCE):
-        ends, some = zip(*part, strict=True)
-        yield ends[-1] / float(running[-1]), list(some)
-
-
-def _digest(parts: Sequence[str]) -> int:
-    return crc32("\0".join(parts).encode())

@@ -11,12 +11,10 @@ from scipy.sparse import csr_array, hstack
 from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
-from model.arrays import Floats
 from model.checkpoint import Checkpoint, OtherFormat
 from model.minimums import LEAST_TEXTS, TooLittleText
-from model.text.batch import Batch
+from model.pipeline import Annotated, AnyReader, Pipeline
 from model.text.languages import language
-from model.text.vocabulary import Vocabulary
 from model.topics.cues import Cues
 from model.topics.dbtm import Passages, TopicModel
 from model.topics.keywords import Keywords
@@ -26,18 +24,20 @@ from model.topics.terms import Terms
 from service.base.bulk import Row, in_chunks
 from service.base.work import Work
 from service.readings.fits import Fit, FitCheckpoint, FitKeywords, Mention, ReviewPassages, live_fit, read_by
-from service.readings.labels import Labeller, Labels
-from service.readings.texts import AT_RANDOM, BY_TIME, Text, find_stock, find_texts, load_texts, sample_ids
+from service.readings.labels import Labelling
+from service.readings.texts import AT_RANDOM, BY_TIME, Texts, boilerplate_of, find_texts, sample_ids
 from service.readings.topics import all_topics, make_names_unique
 from service.records.markets import Market
 from service.records.reviews import Review
-from worker.learning.births import give_birth, periods_of, retire_the_faded, words_of
+from service.records.slices import count_text_changes
+from worker.learning.births import give_birth, periods_of, retire_the_faded
 from worker.learning.continuing import Inheritance
 from worker.learning.edits import having_topics, reached_by
+from worker.learning.labels import label_rows
 from worker.learning.memory import memory_of
-from worker.learning.planning import SliceState, changes_in, count_text_changes, in_periods
-from worker.learning.publishing import Rows
-from worker.learning.reader import AnyReader, reader_type
+from worker.learning.planning import SliceState, changes_in, in_periods
+from worker.learning.publishing import Results, of_reviews
+from worker.learning.reader import reader_type
 from worker.learning.rounds import Round, Wait
 from worker.learning.teachers import teachers_for
 from worker.learning.wordings import find_wordings
@@ -73,16 +73,14 @@ class TopicRound(Round[TopicModel]):
         with self.job.reading() as (session, market):
             if len(ids := sample_ids(session, market, self._share)) < LEAST_TEXTS:
                 raise TooLittleText(f"Topics need {LEAST_TEXTS} reviews with a text. There are {len(ids)}.")
-            draft.stock, inheritance = find_stock(session, market), Inheritance.of(session, market)
-            texts = load_texts(session, market, ids, draft)
+            draft.boilerplate, inheritance = boilerplate_of(session, market), Inheritance.of(session, market)
         draft.languages, draft.sampling = market.languages, reader.sampling if reader else None
         draft.provisional = bool(reader and reader.provisional and not reader.sampling)
         draft.last_rated_slice = reader.last_rated_slice if reader else None
-        self.fit = draft
-        batch, brands = self.prepared(texts), [each.brand for each in texts]
-        vocabulary = Vocabulary.of(batch.candidates)
+        self.use(draft)
+        texts = self._load(ids)
         encode = teachers_for(self.job, self.device).encode if draft.sampling and len(draft.languages) > 1 else None
-        terms = Terms(batch, vocabulary, self._review_values(texts), brands, self.device, encode)
+        terms = Terms(texts, self.device, encode)
         subjects = find_subjects(
             terms, market.topics, list(inheritance.kept.values()), list(inheritance.earlier.values()), inheritance.born
         )
@@ -93,23 +91,24 @@ class TopicRound(Round[TopicModel]):
         draft.topic_ids, draft.cues, draft.related = list(columns), list(columns.values()), subjects.related
         draft.names = dict(zip(map(str, columns), subjects.names, strict=False))
         self.take(draft)
-        draft.topic_edits, passages = self._labeller.edits, self._passages(texts, batch)
-        self.model = TopicModel.fit(vocabulary, passages, self.device)
+        pipeline, passages = Pipeline.fit(texts, self._reader_model, self._cues, self.device)
+        draft.topic_edits, self.model = self._labelling.edits, pipeline.dbtm
         self._results.add_slice(self._keyword_rows(date.min))
-        self._describe(self._labeller.defined_ids, texts, passages)
+        self._describe(self._labelling.defined_ids, passages)
 
     def take(self, fit: Fit) -> None:
         super().take(fit)
         self._cues = Cues(fit.cues or (), list(map(language, fit.languages)))
         if fit.sampling:
-            find_wordings(self.job, self.device, fit, self.prepared)
+            find_wordings(self.job, self.device, fit, self._load)
         self._renew_labeller()
 
     def _renew_labeller(self) -> None:
         fit = self.fit
         with self.job.reading() as (session, market):
             # Attached, a stored fit can load what it has deferred.
-            self._labeller = Labeller(session, market, session.get_one(Fit, fit.id) if fit.id else fit)
+            self._labelling = Labelling(session, market, session.get_one(Fit, fit.id) if fit.id else fit)
+        self._labeller = self._labelling.labeller
 
     def periods(self) -> list[list[SliceState]]:
         least = np.clip(self.fit.warm_up_reviews / _PERIODS, *_PERIOD_TEXTS)
@@ -120,17 +119,16 @@ class TopicRound(Round[TopicModel]):
     def load(self, fit: Fit, checkpoint: Checkpoint) -> TopicModel:
         return TopicModel.load(checkpoint, self.device)
 
-    def learn(self, texts: Sequence[Text], days: int) -> Rows:
-        passages = self._passages(texts, self.prepared(texts))
-        about, words = self._labeller.about(texts, passages.batch), words_of(texts, passages.batch)
-        if self._look_for_newcomers(texts, passages, about, words):
-            about = self._labeller.about(texts, passages.batch)
-        past = self.model.past.plus(words, np.ones(len(texts), dtype=bool), days)
-        self.model = replace(self.model.update(passages, days), past=past)
-        labels = self._labeller.labels(texts, passages.batch, about, passages.polarity)
-        if self._labeller.has_born:
+    def learn(self, texts: Texts, days: int) -> Results:
+        pipeline, read = self._pipeline.update(texts, days)
+        about, words = self._labeller.predict(texts), Words(texts)
+        if self._look_for_newcomers(texts, read.passages, about, words):
+            about = self._labeller.predict(texts)
+        self.model = replace(pipeline.dbtm, past=self.model.past.plus(words, np.ones(len(texts), dtype=bool), days))
+        labels = self._labels(texts, about, read)
+        if self._labelling.has_born:
             with self.job.writing(self._progress) as (session, market):
-                has_retired = retire_the_faded(session, market, texts, passages.batch, about, self._labeller.ids)
+                has_retired = retire_the_faded(session, market, texts, about, self._labeller.ids)
             if has_retired:
                 self._renew_labeller()
         return labels
@@ -144,16 +142,13 @@ class TopicRound(Round[TopicModel]):
             chosen = Review.market_id == market.id, Review.slice > self.fit.learned_through, *self.reachable
             latest_first = [Review.slice.desc(), *(column.desc() for column in BY_TIME)]
             ids, _ = find_texts(session, chosen, latest_first, most=round(_SCANNED_TEXTS * self._share))
-            texts = load_texts(session, market, ids[::-1].tolist(), self.fit)
-        if texts:
-            passages = self._passages(texts, self.prepared(texts))
-            about = self._labeller.about(texts, passages.batch)
-            self._look_for_newcomers(texts, passages, about, words_of(texts, passages.batch))
+        if texts := self._load(ids[::-1].tolist()):
+            self._look_for_newcomers(texts, self._pipeline.passages(texts), self._labeller.predict(texts), Words(texts))
         self.fit.scanned = self._changes
 
-    def _look_for_newcomers(self, texts: Sequence[Text], passages: Passages, about: csr_array, words: Words) -> bool:
+    def _look_for_newcomers(self, texts: Texts, passages: Passages, about: csr_array, words: Words) -> bool:
         """Say whether there were any."""
-        known = Known(csr_array(hstack([passages.about, about])), passages.polarity, self._labeller.fellows)
+        known = Known(csr_array(hstack([passages.about, about])), passages.polarity, self._labelling.co_cues)
         if not (found := list(find_newcomers(self.model.past, words, periods_of(texts), known))):
             return False
         with self.job.writing(self._progress) as (session, market):
@@ -163,19 +158,18 @@ class TopicRound(Round[TopicModel]):
                 for topic in born:
                     topic.last_edit = market.topic_edits
         self._renew_labeller()
-        self._describe([topic.id for topic in born if topic.id in self._labeller.ids], texts, passages)
+        self._describe([topic.id for topic in born if topic.id in self._labeller.ids], passages)
         return True
 
-    def read(self, texts: Sequence[Text]) -> Rows:
-        batch = self.prepared(texts)
-        return self._labels(texts, batch, self._polarity(texts, batch))
+    def read(self, texts: Texts) -> Results:
+        return self._labels(texts, self._labeller.predict(texts), self._pipeline.predict(texts))
 
     def learned(self, slices: Sequence[SliceState], *, had_texts: bool) -> Iterable[Row]:
         return self._keyword_rows(slices[-1].start) if had_texts else []
 
     def revise(self) -> None:
         """Label the passages anew after users' edits. Their polarities stay, and nothing is fitted again."""
-        if self.fit.topic_edits == self._labeller.edits:
+        if self.fit.topic_edits == self._labelling.edits:
             return
         self.publish()
         with self.job.reading() as (session, market):
@@ -186,25 +180,24 @@ class TopicRound(Round[TopicModel]):
         for topic_id in (topic.id for topic in edited if not topic.is_a_column and topic.id in self._labeller.ids):
             with self.job.reading() as (session, market):
                 ids, _ = find_texts(session, [having_topics(self.fit, [topic_id])], AT_RANDOM, most=_DESCRIBING_TEXTS)
-                texts = load_texts(session, market, ids.tolist(), self.fit)
-            self._describe([topic_id], texts, self._passages(texts, self.prepared(texts)) if texts else None)
-        self.fit.topic_edits = self._labeller.edits
+            texts = self._load(ids.tolist())
+            self._describe([topic_id], self._pipeline.passages(texts) if texts else None)
+        self.fit.topic_edits = self._labelling.edits
 
-    def _label_again(self, texts: Sequence[Text]) -> None:
-        query = select(ReviewPassages.review_id, ReviewPassages.polarities, ReviewPassages.topics)
-        query = query.where(ReviewPassages.fit_id == self.fit.id)
+    def _label_again(self, texts: Texts) -> None:
         with self.job.reading() as (session, _):
-            chosen = (ReviewPassages.review_id.in_(some) for some in in_chunks([each.id for each in texts]))
-            stored = {row[0]: row for some in chosen for row in session.connection().execute(query.where(some))}
-        if not (texts := [each for each in texts if each.id in stored]):
-            return
-        batch = self.prepared(texts)
-        polarity: Floats = np.array([each for text in texts for each in stored[text.id].polarities], dtype=np.float64)
-        if len(polarity) != batch.tokens.first_sentence[-1]:  # another version cut the passages
-            polarity = self._polarity(texts, batch)
-        labels = self._labels(texts, batch, polarity)
-        moved = {row["review_id"] for row in labels.passages if row["topics"] != stored[row["review_id"]].topics}
-        self.replace(sorted(moved), [[row for row in rows if row["review_id"] in moved] for rows in labels])
+            query = select(ReviewPassages.__table__).where(ReviewPassages.fit_id == self.fit.id)
+            chosen = (ReviewPassages.review_id.in_(some) for some in in_chunks(texts.ids.tolist()))
+            stored = {row.review_id: row for some in chosen for row in session.connection().execute(query.where(some))}
+        rows, counts = [stored.get(each) for each in texts.ids.tolist()], np.diff(texts.tokens.first_passage)
+        said = [
+            list(row.polarities if row else ()) for row in rows
+        ]  # one that has been cut anew waits for the next fit
+        polarity = [each for own, count in zip(said, counts, strict=True) for each in [*own, *[None] * count][:count]]
+        figures = (np.array(each, dtype=np.float64) for each in (polarity, [row and row.dbtm_polarity for row in rows]))
+        labels = label_rows(texts, self._labeller.ids, self._labeller.predict(texts), *figures)
+        moved = [row.review_id for row, new in zip(rows, labels[0]["topics"], strict=True) if row and row.topics != new]
+        self.replace(of_reviews(labels, moved))
 
     def finish(self, session: Session, market: Market) -> None:
         fit, topics = self.fit, {topic.id: topic for topic in all_topics(session, market)}
@@ -223,12 +216,12 @@ class TopicRound(Round[TopicModel]):
         self._keywords |= keywords
         return [{"slice": start, "topic_id": topic_id, "keywords": words} for topic_id, words in keywords.items()]
 
-    def _describe(self, topic_ids: Sequence[int], texts: Sequence[Text], passages: Passages | None) -> None:
+    def _describe(self, topic_ids: Sequence[int], passages: Passages | None) -> None:
         """Defined and born topics are no columns of the model. A small one, fitted here, gives their words."""
         keywords: dict[int, Keywords] = {}
         if topic_ids and passages:
-            about = self._labeller.about(texts, passages.batch)[:, list(map(self._labeller.ids.index, topic_ids))]
-            model = TopicModel.fit(self.model.vocabulary, replace(passages, about=about), self.device)
+            about = self._labeller.predict(passages.corpus)[:, list(map(self._labeller.ids.index, topic_ids))]
+            model = TopicModel.fit(replace(passages, about=about), self.device, self.model.vocabulary)
             described = zip(topic_ids, model.keywords(), about.sum(axis=0), strict=True)
             keywords = {topic_id: words for topic_id, words, uses in described if uses}
         with self.job.writing(self._progress) as (session, market):
@@ -236,20 +229,17 @@ class TopicRound(Round[TopicModel]):
                 if topic.id in topic_ids and topic.phrases != []:  # it may just have been deleted
                     topic.keywords = list(keywords.get(topic.id, ()))
 
-    def _passages(self, texts: Sequence[Text], batch: Batch) -> Passages:
-        return Passages(batch, self._cues.find(batch.tokens), self._polarity(texts, batch), self.values(texts))
+    def _load(self, ids: Sequence[int]) -> Texts:
+        with self.job.reading() as (session, _):
+            texts = self.loader.load(session, ids)
+        return self.taught(texts)
 
-    def _labels(self, texts: Sequence[Text], batch: Batch, polarity: Floats) -> Labels:
-        return self._labeller.labels(texts, batch, self._labeller.about(texts, batch), polarity)
+    def _labels(self, texts: Texts, about: csr_array, read: Annotated) -> Results:
+        return label_rows(texts, self._labeller.ids, about, read.passages.polarity, read.dbtm_polarity)
 
-    def _polarity(self, texts: Sequence[Text], batch: Batch) -> Floats:
-        if self._reader_model is None:
-            return np.full(batch.tokens.first_sentence[-1], np.nan)
-        return self._reader_model.passage_polarity(batch, self._review_values(texts))
-
-    def _review_values(self, texts: Sequence[Text]) -> Floats:
-        values = self.values(texts)
-        return np.where(np.isnan(values), np.array([each.polarity for each in texts], dtype=np.float64), values)
+    @property
+    def _pipeline(self) -> Pipeline:
+        return Pipeline(self._reader_model, self._cues, self.model)
 
     @cached_property
     def _reader_model(self) -> AnyReader | None:

@@ -1,7 +1,7 @@
 """Try the pretrained start on a market's rated texts, with all their ratings hidden. Nothing is written."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 
 import numpy as np
 import torch
@@ -13,8 +13,7 @@ from model.reading.pretrained import Teachers
 from model.reading.taught import TaughtReader
 from service.base.database import Database
 from service.base.errors import Invalid
-from service.readings.texts import AT_RANDOM, prepare_texts, text_batches
-from service.records.brands import brand_names
+from service.readings.texts import Loader
 from service.records.markets import get_market
 from service.records.reviews import Review
 from worker.learning.teaching import Sample
@@ -34,25 +33,24 @@ def try_the_start(
 ) -> list[Figures]:
     """`teachers` is called only for texts that the market's own fits have not had them read."""
     with db.read() as session:
-        names = brand_names(session, market := get_market(session, name))
-    texts = next(text_batches(db, market, [Review.rating.is_not(None)], AT_RANDOM), [])
+        loader = Loader(session, market := get_market(session, name), also=[Review.text_digest, Review.text_length])
+    texts = loader.first(db, [Review.rating.is_not(None)])
     if len(texts) < LEAST_TO_TEACH:
         raise Invalid(
             f"To be measured, the pretrained start needs {LEAST_TO_TEACH} rated texts. There are {len(texts)}."
         )
-    rated, encoded, _ = Sampling.of(len(texts), sum(len(each.text) for each in texts))
-    reach = int.from_bytes(texts[-1].digest[:4]) / 2**32  # of a large market, these are the lowest digests
+    rated, encoded, _ = Sampling.of(len(texts), sum(row.text_length for row in texts.rows))
+    reach = (
+        int.from_bytes(max(row.text_digest for row in texts.rows)[:4]) / 2**32
+    )  # of a large market, these are the lowest digests
     rated, encoded = (share * reach if share < 1 else 1 for share in (rated, encoded))
-    sample = Sample(texts, Sampling(rated, encoded, 0))
     with db.read() as session:
-        sample.recall(session)
+        sample = Sample(session, market, texts, Sampling(rated, encoded, 0))
     for done, _ in sample.read_missing(teachers):
         on_progress(done)
-    batch = replace(prepare_texts(texts, market.languages, names), lessons=(lessons := sample.lessons()))
-    reader, polarity = TaughtReader.fit(batch, np.full(len(texts), np.nan), [each.brand for each in texts], device)
-    values = np.array([each.rating_value for each in texts])
-    readings = Readings.of(batch, values, polarity, reader.passage_polarity(batch, polarity))
+    texts = texts.using(lessons=(lessons := sample.lessons()))
+    readings = Readings.of(texts, *TaughtReader.fit(texts.using(values=np.full(len(texts), np.nan)), device))
     return [
-        Figures(**asdict(figures), star_model_correlation=correlation(lessons.stars[chosen], values[chosen]))
+        Figures(**asdict(figures), star_model_correlation=correlation(lessons.stars[chosen], texts.values[chosen]))
         for figures, chosen in readings.by_language(market.languages)
     ]

@@ -17,7 +17,6 @@ from worker.jobs import DeviceSpoiled, Job, Queue, Step, Worker
 from worker.runners.processes import surviving
 from worker.steps import ready_work
 
-_LIGHT_TURN_SECONDS = 1
 _SWITCH_SECONDS = 0.0005  # a short job gives up the interpreter at each query, and must get it back soon
 
 log = logging.getLogger(__name__)
@@ -26,9 +25,7 @@ log = logging.getLogger(__name__)
 class Pool:
     def __init__(self, worker: Worker, queue: Queue, size: int) -> None:
         """Up to `size` jobs run at once. Those with a lease only wait for others, and are not counted."""
-        self._worker = replace(
-            worker, others_are_waiting=self._others_are_waiting, light_turn_seconds=_LIGHT_TURN_SECONDS
-        )
+        self._worker = replace(worker, others_are_waiting=self._others_are_waiting)
         self._queue = queue
         self._room = threading.Semaphore(size)
         self._jobs: dict[str, tuple[Step, int, threading.Thread]] = {}
@@ -38,9 +35,9 @@ class Pool:
         return self
 
     def __exit__(self, *_: object) -> None:
-        """Let light jobs end. The others are cut short, which is no failure, and are resumed later."""
+        """Let short jobs end. The others are cut short, which is no failure, and are resumed later."""
         for step, subject, thread in list(self._jobs.values()):
-            if step.queue == "light":
+            if step.queue == "light" and not step.is_long:
                 thread.join()
             else:
                 with self._worker.db.write() as session:

@@ -12,9 +12,9 @@ from datetime import UTC, datetime
 from multiprocessing.process import BaseProcess
 
 from service.base.database import Database
-from service.base.garbage_collection import collect_seldom
 from service.base.heartbeats import BEAT_SECONDS, Role, beat
 from service.base.logs import configure_logging
+from worker.cores import follow_parent
 
 _POLL_SECONDS = 0.3
 _PAUSE_AFTER_ERROR_SECONDS = 2
@@ -59,7 +59,7 @@ def beside(job: Callable[[], None], grace_seconds: float) -> Iterator[None]:
 
 def _start(job: Callable[[], None]) -> BaseProcess:
     # Neither CUDA nor OpenMP survives a fork.
-    child = multiprocessing.get_context("spawn").Process(target=_run, args=(job,), daemon=True)
+    child = multiprocessing.get_context("spawn").Process(target=_run, args=(job,))
     child.start()
     return child
 
@@ -82,11 +82,9 @@ def exit_on_sigterm(error: type[SystemExit] = SystemExit) -> None:
 
 
 def _run(job: Callable[[], None]) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the parent decides
+    follow_parent()
     exit_on_sigterm()
     configure_logging()
-    collect_seldom()
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
     try:
         with suppress(SystemExit):
             job()
@@ -94,12 +92,6 @@ def _run(job: Callable[[], None]) -> None:
         log.exception("A worker failed.")
         os._exit(1)
     os._exit(0)  # a thread that is still in torch would abort the usual way out
-
-
-def _exit_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(0)
 
 
 def give_way() -> None:

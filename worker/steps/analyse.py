@@ -7,10 +7,9 @@ from sqlalchemy import ColumnElement, and_, exists, or_
 from sqlalchemy.orm import aliased
 
 from service.base.work import Work, due
-from service.records.brands import brand_names
 from service.records.markets import MODEL_STEPS
 from service.results.analyses.state import Analysis
-from worker.analyses.texts import Texts
+from worker.analyses.texts import Source
 from worker.jobs import Job, Step, Superseded
 
 _REST = 4  # times as long as it ran: under a steady stream, an analysis takes a fifth of a core at most
@@ -25,11 +24,10 @@ def _is_due(now: datetime) -> ColumnElement[bool]:
 
 
 def _run(job: Job) -> None:
-    with job.reading() as (session, market):
+    with job.reading() as (session, _):
         if (analysis := session.get(Analysis, job.work.subject)) is None:
             raise Superseded
-        texts = Texts(job, market.languages[0], brand_names(session, market))
-    job.shortfall = import_module(f"worker.analyses.{analysis.name}").run(texts, analysis.id)
+    job.shortfall = import_module(f"worker.analyses.{analysis.name}").run(Source(job), analysis.id)
     job.not_before = job.now + timedelta(seconds=(1 + _REST) * job.seconds)
 
 

@@ -2,13 +2,13 @@
 
 from service.base.work import want
 from worker.jobs import Job, Step, due_and_settled
-from worker.learning.survey import survey_languages
+from worker.parsing import wait_for_parse
 
 
 def _run(job: Job) -> None:
     from worker.learning.reader import ReaderRound
 
-    survey_languages(job)
+    wait_for_parse(job)
     ReaderRound.run(job)
     with job.writing(progress=1) as (session, market):
         want(session, "fit", market.id, job.now)

@@ -12,7 +12,7 @@ from model.analyses.neighbours.priors import Family, Mixture
 from model.arrays import Ints
 from model.minimums import TooLittleText
 from model.sparse import Sparse
-from model.text.batch import Batch
+from model.text.corpus import Corpus
 from model.text.keys import count_matrix, find, largest
 from model.topics.relevance import distinctive_terms
 from model.topics.seeding import seed_beta
@@ -31,12 +31,12 @@ class _Pairs(NamedTuple):
     terms: Tensor  # [P, 2]
 
     @classmethod
-    def of(cls, batch: Batch, keys: Ints, device: torch.device) -> Self:
-        review, term = terms_in_order(batch, keys)
+    def of(cls, corpus: Corpus, keys: Ints, device: torch.device) -> Self:
+        review, term = terms_in_order(corpus, keys)
         paired = review[1:] == review[:-1]
         codes = np.minimum(term[1:], term[:-1]) * len(keys) + np.maximum(term[1:], term[:-1])
         kinds, kind = np.unique(codes[paired], return_inverse=True)
-        counts = count_matrix(review[1:][paired], kind, (batch.tokens.reviews, len(kinds)))
+        counts = count_matrix(review[1:][paired], kind, (corpus.tokens.reviews, len(kinds)))
         return cls(
             Sparse(counts, device), torch.as_tensor(np.stack(np.divmod(kinds, len(keys)), axis=1), device=device)
         )
@@ -50,20 +50,20 @@ class BitermModel:
     mixture: Mixture
 
     @classmethod
-    def fit(cls, batch: Batch, device: torch.device, family: Family = DEFAULT_FAMILY, seed: int = 0) -> Self:
-        keys, terms = _vocabulary(batch)
-        review, term = terms_in_order(batch, keys)
+    def fit(cls, corpus: Corpus, device: torch.device, family: Family = DEFAULT_FAMILY, seed: int = 0) -> Self:
+        keys, terms = _vocabulary(corpus)
+        review, term = terms_in_order(corpus, keys)
         if (usable := int((np.bincount(review) > 1).sum())) < LEAST_REVIEWS:
             raise TooLittleText(
                 f"Neighbours need {LEAST_REVIEWS} reviews of a few words or more, and there are {usable}."
             )
         topics = int(np.clip(usable // _REVIEWS_PER_TOPIC, 5, _MOST_TOPICS))
-        beta = seed_beta(count_matrix(review, term, (batch.tokens.reviews, len(keys))), topics, device, seed)
+        beta = seed_beta(count_matrix(review, term, (corpus.tokens.reviews, len(keys))), topics, device, seed)
         leanings = 0.5 + torch.rand(_COMPONENTS, topics, generator=torch.Generator().manual_seed(seed)).to(device)
         model = cls(keys, terms, _WORD_PRIOR + beta * 2 * len(term) / topics, Mixture.of(family, leanings))
 
-        pairs = _Pairs.of(batch, keys, device)
-        theta = beta.new_ones(batch.tokens.reviews, topics)
+        pairs = _Pairs.of(corpus, keys, device)
+        theta = beta.new_ones(corpus.tokens.reviews, topics)
         for _ in range(_ROUNDS):
             table = model._table(pairs)
             posterior = model.mixture.posterior(theta * pairs.counts.split(theta, table))
@@ -77,15 +77,15 @@ class BitermModel:
             model = replace(model, word_counts=_WORD_PRIOR + by_term, mixture=model.mixture.update(posterior))
         return model
 
-    def counts(self, batch: Batch) -> csr_array:
+    def counts(self, corpus: Corpus) -> csr_array:
         """Return [D, V]: each review's uses of the terms."""
-        return count_matrix(*terms_in_order(batch, self.keys), (batch.tokens.reviews, len(self.keys)))
+        return count_matrix(*terms_in_order(corpus, self.keys), (corpus.tokens.reviews, len(self.keys)))
 
-    def proportions(self, batch: Batch) -> Tensor:
+    def proportions(self, corpus: Corpus) -> Tensor:
         """Return [D, K]: each review's shares of the topics, or zeros if it has no pair."""
-        pairs = _Pairs.of(batch, self.keys, self.word_counts.device)
+        pairs = _Pairs.of(corpus, self.keys, self.word_counts.device)
         table = self._table(pairs)
-        counts = pairs.counts.split(table.new_ones(batch.tokens.reviews, table.shape[1]), table)
+        counts = pairs.counts.split(table.new_ones(corpus.tokens.reviews, table.shape[1]), table)
         for _ in range(_ROUNDS_TO_READ):
             theta = _scaled(self.mixture.expected_log_theta(self.mixture.posterior(counts)))
             counts = theta * pairs.counts.split(theta, table)
@@ -105,16 +105,16 @@ def _scaled(logs: Tensor) -> Tensor:
     return torch.softmax(logs, dim=1) + 1e-12
 
 
-def _vocabulary(batch: Batch) -> tuple[Ints, list[str]]:
-    candidates = batch.candidates
+def _vocabulary(corpus: Corpus) -> tuple[Ints, list[str]]:
+    candidates = corpus.candidates
     frequency = candidates.review_counts(words := candidates.runs[0])
     common = largest(frequency.astype(np.float64), min(_MOST_TERMS, int((frequency >= _LEAST_REVIEWS_OF_A_TERM).sum())))
     firsts = np.unique(words.kind, return_index=True)[1][common]
     return words.keys[common], [candidates.spelling(first, 1) for first in firsts]
 
 
-def terms_in_order(batch: Batch, keys: Ints) -> tuple[Ints, Ints]:
+def terms_in_order(corpus: Corpus, keys: Ints) -> tuple[Ints, Ints]:
     """Return the review and the term of each use of a term."""
-    words = batch.candidates.runs[0]
+    words = corpus.candidates.runs[0]
     term = find(keys, words.keys)[words.kind]
-    return batch.tokens.review_of_sentence[batch.candidates.sentence][term >= 0], term[term >= 0]
+    return corpus.tokens.review_of_passage[corpus.candidates.passage][term >= 0], term[term >= 0]

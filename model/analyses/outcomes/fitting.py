@@ -13,9 +13,8 @@ from model.analyses.outcomes.rtopicvec import Parameters, Posterior
 from model.arrays import Floats
 from model.minimums import TooLittleText
 from model.series.ranks import Z_95
-from model.text.batch import Batch
+from model.text.corpus import Corpus
 from model.text.keys import largest
-from model.text.vocabulary import Vocabulary
 from model.topics.relevance import distinctive_terms
 from model.topics.seeding import seed_beta
 from model.vectors import word_vectors
@@ -52,8 +51,8 @@ class Data:
     response: Floats
 
 
-def explain(batch: Batch, response: Floats, device: torch.device, seed: int = 0) -> Outcome:
-    terms, training, held_out = split(batch, response, seed)
+def explain(corpus: Corpus, response: Floats, device: torch.device, seed: int = 0) -> Outcome:
+    terms, training, held_out = split(corpus, response, seed)
     mean, deviation = training.response.mean(), training.response.std()
     *_, (parameters, _) = rounds(training, starting_point(training.counts, device, seed, ridge=1), supervised=True)
     shares = read_shares(held_out.counts, parameters)
@@ -72,13 +71,13 @@ def explain(batch: Batch, response: Floats, device: torch.device, seed: int = 0)
     )
 
 
-def split(batch: Batch, response: Floats, seed: int) -> tuple[list[str], Data, Data]:
+def split(corpus: Corpus, response: Floats, seed: int) -> tuple[list[str], Data, Data]:
     """Return the terms, the reviews to learn from and those held out. Copies of a text stay together."""
-    vocabulary = Vocabulary().grown(batch.candidates, keep=1)
-    counts = batch.count(vocabulary).by_review
+    vocabulary = corpus.vocabulary
+    counts = corpus.count(vocabulary).by_review
     common = largest(counts.sum(axis=0), _MOST_TERMS)
     counts, usable = csr_array(counts[:, common]), counts[:, common].sum(axis=1) > 0
-    texts, text = np.unique(batch.fingerprints, return_inverse=True)
+    texts, text = np.unique(corpus.fingerprints, return_inverse=True)
     held = (np.random.default_rng(seed).random(len(texts)) < _HELD_OUT_SHARE)[text]
     different = len(np.unique(text[usable]))
     if different < LEAST_REVIEWS or min((usable & held).sum(), (usable & ~held).sum()) < LEAST_REVIEWS / 6:

@@ -26,7 +26,7 @@ def find_phrases(stems: Stems, nouns: Collection[str]) -> list[Use]:
     """A negated phrase is left out: "not creamy" must not become a tag that says "creamy"."""
     cues, tokens = stems.language.phrasing, stems.tokens
     is_noun = stems.among(nouns) & (tokens.role == Role.CONTENT)
-    noun = np.flatnonzero(is_noun)  # every sentence ends in a token of its own, so none of these is the last
+    noun = np.flatnonzero(is_noun)  # every passage ends in a token of its own, so none of these is the last
     beside = noun + 1 if cues.noun_first else noun - 1
     adjacent = stems.informative[beside] & (tokens.role[np.minimum(noun, beside) - 1] != Role.NEGATOR)
 
@@ -43,7 +43,7 @@ def find_phrases(stems: Stems, nouns: Collection[str]) -> list[Use]:
     )
     first, second = (nouns_at, modifiers_at) if cues.noun_first else (modifiers_at, nouns_at)
     reviews = tokens.review[nouns_at]
-    places = tokens.sentence[nouns_at] - tokens.first_sentence[reviews]
+    places = tokens.passage[nouns_at] - tokens.first_passage[reviews]
     rows = np.stack([reviews, stems.stem[first], stems.stem[second], places], axis=1)[np.argsort(places)]
     rows = rows[np.unique(rows[:, :3], axis=0, return_index=True)[1]].tolist()
     return [Use(review, f"{stems.names[one]} {stems.names[two]}", at) for review, one, two, at in rows if one != two]

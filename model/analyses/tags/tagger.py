@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import groupby
 from typing import Self
 
@@ -15,9 +15,8 @@ from model.analyses.tags.autoencoder import train_aspects
 from model.analyses.tags.choosing import TOPICS
 from model.analyses.tags.phrases import Use, find_nouns, find_phrases
 from model.minimums import TooLittleText
-from model.text.batch import own_tokens
+from model.text.corpus import Corpus
 from model.text.keys import largest
-from model.text.languages import language
 from model.text.nouns import Stems
 from model.vectors import cluster_centres, word_vectors
 
@@ -27,34 +26,20 @@ _PHRASES_PER_INPUT = 8
 
 
 @dataclass(frozen=True)
-class PhraseFinder:
-    language: str
-    names_to_mask: Sequence[str]
-    nouns: frozenset[str] = frozenset()
-
-    def stems(self, texts: Sequence[str]) -> Stems:
-        return Stems.of(own_tokens(texts, [self.language], self.names_to_mask), language(self.language))
-
-    def find(self, texts: Sequence[str]) -> list[Use]:
-        """Return each review's distinct phrases, in the order of the reviews."""
-        return find_phrases(self.stems(texts), self.nouns)
-
-
-@dataclass(frozen=True)
 class Tagger:
-    finder: PhraseFinder
+    nouns: frozenset[str]
     rows: dict[str, int]  # of each word in `vectors`
     vectors: Tensor  # [V, d]
     aspects: Tensor  # [K, 2d]
 
     @classmethod
-    def fit(cls, texts: Sequence[str], finder: PhraseFinder, device: torch.device, seed: int = 0) -> Self:
-        stems, generator = finder.stems(texts), torch.Generator().manual_seed(seed)
-        finder, contexts = replace(finder, nouns=find_nouns(stems)), stems.by_sentence()
+    def fit(cls, corpus: Corpus, device: torch.device, seed: int = 0) -> Self:
+        stems, generator = Stems.of(corpus.tokens, corpus.languages[0]), torch.Generator().manual_seed(seed)
+        nouns, contexts = find_nouns(stems), stems.by_passage()
         frequency = contexts.sum(axis=0)
         common = largest(frequency, min(_MOST_WORDS, int((frequency >= _LEAST_USES).sum())))
         rows = {stems.names[column]: row for row, column in enumerate(common)}
-        uses = [use for use in find_phrases(stems, finder.nouns) if all(word in rows for word in use.phrase.split())]
+        uses = [use for use in find_phrases(stems, nouns) if all(word in rows for word in use.phrase.split())]
         counts = Counter(use.phrase for use in uses)
         if len(counts) < _LEAST_PHRASES:
             raise TooLittleText(
@@ -65,7 +50,11 @@ class Tagger:
         embeddings = _embedded(list(counts), rows, vectors)
         start = cluster_centres(embeddings, vectors.new_tensor(list(counts.values())).sqrt(), TOPICS, generator)
         inputs = _by_review(uses, {phrase: row for row, phrase in enumerate(counts)}).to(device)
-        return cls(finder, rows, vectors, train_aspects(start, embeddings, inputs, generator))
+        return cls(nouns, rows, vectors, train_aspects(start, embeddings, inputs, generator))
+
+    def find(self, corpus: Corpus) -> list[Use]:
+        """Return each review's distinct phrases, in the order of the reviews."""
+        return find_phrases(Stems.of(corpus.tokens, corpus.languages[0]), self.nouns)
 
     def topics_of(self, phrases: Sequence[str]) -> dict[str, int]:
         """Return the nearest topic of each phrase whose words have vectors."""

@@ -95,7 +95,7 @@ class Causes:
         terms = after.usage.rising_since(before.usage, (earlier, weights), _LEAST_Z, _WORDS)
         terms = [term for term in terms if term.reviews >= _LEAST_SHARE_OF_A_WORD * weights.sum()]
         if topic_id is None:
-            best = after.usage.best_sentences(terms, weights, _QUOTES)
+            best = after.usage.best_passages(terms, weights, _QUOTES)
             pull, sentences = self._alert.change, [(after.ids[row], at) for row, at in best]
         else:
             pull, sentences = self._pull(topic_id), self._telling(topic_id)
@@ -138,7 +138,7 @@ class Causes:
         return float(total or 0) / max(self._alert.reviews, 1)
 
     def _telling(self, topic_id: int) -> list[Sentence]:
-        query = select(Mention.review_id, Mention.sentence).where(*self._chosen(1), *self._about(topic_id))
+        query = select(Mention.review_id, Mention.place).where(*self._chosen(1), *self._about(topic_id))
         agrees = says(1 if self._alert.direction == "up" else -1)
         best = query.where(true() if self._alert.counted == "mentions" else agrees).order_by(agrees.desc().nulls_last())
         found = self._session.execute(

@@ -109,7 +109,7 @@ class Explanation:
         terms = usage.rising_since(before.sample.usage, (earlier, weights), _LEAST_Z, _WORDS)
         terms = [term for term in terms if term.reviews >= _LEAST_SHARE_OF_A_WORD * weights.sum()]
         if topic_id == NO_TOPIC:
-            best = usage.best_sentences(terms, weights * (side * after.values).clip(min=0), _CANDIDATES)
+            best = usage.best_passages(terms, weights * (side * after.values).clip(min=0), _CANDIDATES)
             return terms, [(ids[row], place) for row, place in best]
         scores = {(ids[row], place): score for (row, place), score in usage.held(terms).items()}
         return terms, sorted(self._telling(topic_id, side), key=lambda each: -scores.get(each, 0))

@@ -36,6 +36,9 @@ class ScoreOut(BaseModel):
     pretrained: bool = Field(
         description="It rests on the pretrained model, so it serves to compare, and stands for no number of stars."
     )
+    dbtm_score: float | None = Field(
+        description="The brand's polarity as dBTM infers it from its topics' words, -1 to 1. It serves to compare."
+    )
 
 
 class RankingOut(ScoreOut):

@@ -34,6 +34,9 @@ class Tally(_BrandSlice):
     pair_polarity: Mapped[float]
     pair_polarity_squares: Mapped[float]
     pair_product: Mapped[float]
+    dbtm: Mapped[int]  # with a polarity by dBTM
+    dbtm_polarity: Mapped[float]
+    dbtm_polarity_squares: Mapped[float]
 
 
 class Score(_BrandSlice):
@@ -46,6 +49,7 @@ class Score(_BrandSlice):
     low: Mapped[float | None]
     high: Mapped[float | None]
     text_score: Mapped[float | None]
+    dbtm_score: Mapped[float | None]
     rank: Mapped[int | None]
     rank_low: Mapped[int | None]
     rank_high: Mapped[int | None]

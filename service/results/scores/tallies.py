@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from model.series.tallies import SUMS
 from service.base.bulk import Diff, Row
-from service.readings.fits import Fit, Reading, read_by
+from service.readings.fits import Fit, Reading, ReviewPassages, labelled_in, live_fit, read_by
 from service.readings.values import rating_value
 from service.records.languages import review_origin
 from service.records.markets import Market
@@ -27,6 +27,7 @@ def _sum_reviews(session: Session, market: Market, reader: Fit | None, chosen: C
     value, polarity = case((~Review.is_copy, rating_value(market.rating_scale))), Reading.polarity
     unrated, paired = case((Review.rating.is_(None), polarity)), case((polarity.is_not(None), value))
     paired_polarity = case((Review.rating.is_not(None), polarity))
+    by_dbtm, topics = ReviewPassages.dbtm_polarity, live_fit(session, market, "topics")
 
     def total(term: Any) -> Any:
         return func.coalesce(func.sum(term), 0.0)
@@ -37,9 +38,10 @@ def _sum_reviews(session: Session, market: Market, reader: Fit | None, chosen: C
         *(func.count(paired), total(paired), total(paired * paired)),
         *(total(paired_polarity), total(paired_polarity * paired_polarity), total(value * polarity)),
         *(func.count().filter(~Review.is_copy), func.count().filter(Review.is_copy)),
+        *(func.count(by_dbtm), total(by_dbtm), total(by_dbtm * by_dbtm)),
     ]
     groups = Review.slice, Review.brand_id, review_origin(market)
-    query = select(*groups, *sums).outerjoin(Reading, read_by(reader)).where(chosen).group_by(*groups)
-    for start, brand_id, source, *figures in session.connection().execute(query):
+    query = select(*groups, *sums).outerjoin(Reading, read_by(reader)).outerjoin(ReviewPassages, labelled_in(topics))
+    for start, brand_id, source, *figures in session.connection().execute(query.where(chosen).group_by(*groups)):
         rounded = (round(figure, 9) for figure in figures)  # the database adds in any order
         yield dict(zip(SUMS, rounded, strict=True), market_id=market.id, slice=start, brand_id=brand_id, source=source)

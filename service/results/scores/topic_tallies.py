@@ -4,12 +4,12 @@ from collections.abc import Collection, Iterator, Sequence
 from datetime import date
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Select, and_, func, literal, select
+from sqlalchemy import ColumnElement, Select, func, literal, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from service.base.bulk import Diff, Row
 from service.base.columns import Table, owned_by, sum_of
-from service.readings.fits import Fit, Mention, ReviewPassages, live_fit, mentioned_in, says
+from service.readings.fits import Fit, Mention, ReviewPassages, labelled_in, live_fit, mentioned_in, says
 from service.records.calendar import Period
 from service.records.languages import review_origin
 from service.records.markets import Market
@@ -102,10 +102,9 @@ def _from_reviews(fit: Fit, *groups: Any) -> list[Select[*tuple[Any, ...]]]:
     mentions = (
         select(*groups, Mention.topic_id, *sums).join(Mention, mentioned_in(fit)).group_by(*groups, Mention.topic_id)
     )
-    was_read = and_(ReviewPassages.review_id == Review.id, ReviewPassages.fit_id == fit.id)
     texts = (
         select(*groups, literal(ALL_READ), func.count(), *[literal(0)] * 5)
-        .join(ReviewPassages, was_read)
+        .join(ReviewPassages, labelled_in(fit))
         .group_by(*groups)
     )
     return [mentions, texts]

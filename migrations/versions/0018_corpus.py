@@ -1,0 +1,79 @@
+"""Texts are parsed once, and dBTM has a brand score. The old results are served until the models are refitted."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0018"
+down_revision = "0015"
+
+INTEGER = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+_VECTOR_BYTES = 768
+
+
+def upgrade() -> None:
+    _add_the_corpus()
+    op.drop_table("erasures")
+    op.drop_column("markets", "unindexed_from")
+    op.add_column("markets", sa.Column("parsed_through", INTEGER, nullable=False, server_default="0"))
+    op.alter_column("fits", "stock", new_column_name="boilerplate")
+    op.alter_column("mentions", "sentence", new_column_name="place")
+    op.alter_column("lessons", "digest", new_column_name="passages")
+    op.execute(f"UPDATE lessons SET passages = length(vectors) / {_VECTOR_BYTES}")
+    op.add_column("passages", sa.Column("dbtm_polarity", sa.Double()))
+    op.add_column("scores", sa.Column("dbtm_score", sa.Double()))
+    op.add_column("tallies", sa.Column("dbtm", INTEGER, nullable=False, server_default="0"))
+    for name in ("dbtm_polarity", "dbtm_polarity_squares"):
+        op.add_column("tallies", sa.Column(name, sa.Double(), nullable=False, server_default="0"))
+    if op.get_bind().dialect.name == "sqlite":
+        for table in ("readings", "passages", "mentions"):
+            with op.batch_alter_table(table, recreate="always", table_kwargs={"sqlite_with_rowid": False}):
+                pass
+    _call_for_the_work()
+
+
+def _add_the_corpus() -> None:
+    op.create_table(
+        "lexicon",
+        *(sa.Column(name, INTEGER, nullable=False) for name in ("market_id", "id", "key")),
+        *(sa.Column(name, sa.Text(), nullable=False) for name in ("language", "spelling", "form", "lemma")),
+        sa.Column("role", INTEGER, nullable=False),
+        sa.Column("known", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("market_id", "id", name="lexicon_pk"),
+        sa.UniqueConstraint("market_id", "key", name="lexicon_market_id_key_uq"),
+        _reference("lexicon", "market"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "parses",
+        sa.Column("review_id", INTEGER, nullable=False, autoincrement=False),
+        sa.Column("passages", INTEGER, nullable=False),
+        *(sa.Column(name, sa.LargeBinary(), nullable=False) for name in ("spans", "tokens")),
+        sa.Column("cleaned", sa.Text()),
+        sa.PrimaryKeyConstraint("review_id", name="parses_pk"),
+        _reference("parses", "review"),
+    )
+    op.create_table(
+        "search_keys",
+        *(sa.Column(name, INTEGER, nullable=False) for name in ("id", "market_id", "key")),
+        sa.Column("review_id", INTEGER),
+        sa.PrimaryKeyConstraint("id", name="search_keys_pk"),
+        sa.UniqueConstraint("market_id", "key", name="search_keys_market_id_key_uq"),
+        _reference("search_keys", "market"),
+        _reference("search_keys", "review", "SET NULL"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("search_keys_review_id_ix", "search_keys", ["review_id"])
+    op.execute("DELETE FROM search_entries")
+
+
+def _call_for_the_work() -> None:
+    op.execute("DELETE FROM work WHERE step IN ('copies', 'index')")
+    for step in ("backfill", "parse"):
+        op.execute(
+            f"""INSERT INTO work (step, subject, market_id, wanted, done, running, progress, failures, runs, seconds)
+            SELECT '{step}', id, id, 1, 0, false, 0, 0, 0, 0 FROM markets"""
+        )
+
+
+def _reference(table: str, owner: str, on_delete: str = "CASCADE") -> sa.ForeignKeyConstraint:
+    return sa.ForeignKeyConstraint([f"{owner}_id"], [f"{owner}s.id"], name=f"{table}_{owner}_id_fk", ondelete=on_delete)

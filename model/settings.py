@@ -1,0 +1,31 @@
+"""Each part's settings. They are stored with its fit, and a fit that was made under other settings is made again."""
+
+from typing import NamedTuple
+
+
+class ReaderSettings(NamedTuple):
+    most_ngrams: int = 200_000  # beyond these, the rarest are forgotten
+    least_frequency: float = 1.5  # in reviews, faded. The ridge leaves a rarer n-gram to naive Bayes.
+    ridge_precision: float = 1.0  # of the prior on an n-gram's weight
+    solver_rounds: int = 12
+    odds_scale: float = 0.1  # brings naive Bayes' log odds to the size of the ridge's outputs
+    level_prior_reviews: int = 200  # with fewer, a batch corrects the reader's level only in part
+    head_penalty: float = 3.0  # L2, on the regression from those outputs to the five levels
+    head_memory: int = 4000  # the latest rated reviews, which that regression is refitted to
+    folds: int = 5  # of the cross-fitting in the warm-up
+    passage_weights: tuple[float, float, float] = (2, 6, 0.5)  # of the ridge, naive Bayes and the review's value
+
+
+class DbtmSettings(NamedTuple):
+    most_terms: int = 8000
+    theta_shape: float = 0.1  # of θ's Gamma prior. Below 1, a passage keeps to a few topics.
+    beta_shape: float = 0.1  # the pseudo-count of every term in every topic
+    shared_precision: float = 1.0  # of the prior on a term's η across all topics
+    departure_precision: float = 4.0  # of the prior on one topic's departure from that
+    first_sweeps: int = 8  # of variational EM, in the first fit
+    update_sweeps: int = 2  # for each later slice
+    theta_rounds: int = 2  # updates of θ in each sweep
+    context_weight: float = 0.25  # of a review's other passages, as evidence of one passage's polarity
+
+
+READER, DBTM = ReaderSettings(), DbtmSettings()
