@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
+from itertools import chain, groupby
 from operator import itemgetter
 from typing import Any, NamedTuple, TypeVar, cast
 
@@ -13,7 +14,7 @@ from sqlalchemy.orm import Session
 Row = Mapping[str, Any]
 Columns = Mapping[str, Sequence[Any]]
 
-_IDS_PER_QUERY = 5_000
+_IDS_PER_QUERY, _ROWS_PER_STATEMENT = 5_000, 250
 _Item = TypeVar("_Item")
 
 
@@ -74,10 +75,17 @@ def insert_columns(connection: Connection, table: FromClause, columns: Columns) 
 
 
 def _insert(connection: Connection, table: Table, target: str, columns: Columns) -> None:
-    """Convert the values by column, which takes half the time of SQLAlchemy's way, by row."""
+    """Convert the values by column, which takes half the time of SQLAlchemy's way, by row.
+
+    A statement takes many rows, since the search index writes itself out at the end of each.
+    """
     stored = [_as_stored(connection, table.c[name], values) for name, values in columns.items()]
-    statement = f"INSERT INTO {target} VALUES ({', '.join('?' * len(stored))})"
-    connection.exec_driver_sql(statement, list(zip(*stored, strict=True)))
+    values, row = tuple(chain.from_iterable(zip(*stored, strict=True))), f"({', '.join('?' * len(stored))})"
+    size = _ROWS_PER_STATEMENT * len(stored)
+    for length, parts in groupby((values[start : start + size] for start in range(0, len(values), size)), len):
+        connection.exec_driver_sql(
+            f"INSERT INTO {target} VALUES {', '.join([row] * (length // len(stored)))}", list(parts)
+        )
 
 
 def _copy(connection: Connection, table: Table, target: str, columns: Columns) -> None:

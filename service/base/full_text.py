@@ -3,6 +3,7 @@
 Both hold the same short numbers and no word, so they agree, and no user's text is ever read as their query syntax.
 """
 
+import string
 from collections.abc import Collection, Mapping, Sequence
 from itertools import chain, pairwise
 
@@ -29,6 +30,7 @@ from model.text.search import GAP, Entries, Phrase, Query
 from service.base.bulk import in_chunks, insert_columns
 from service.base.columns import NEVER_REUSE_IDS, Table, owned_by
 
+_DIGITS = string.digits + string.ascii_lowercase
 _GAP_TOKEN, _UNKNOWN_TOKEN = "0", "00"
 _LAST_POSITION = 16_383  # in a tsvector
 _FEW = 2_000
@@ -138,7 +140,8 @@ def _tokens(session: Session, market_id: int, keys: Sequence[int]) -> dict[int, 
 
 
 def _token(number: int) -> str:
-    return np.base_repr(number, 36).lower()
+    rest, digit = divmod(number, len(_DIGITS))
+    return (_token(rest) if rest else "") + _DIGITS[digit]
 
 
 def _as_tsvector(tokens: Sequence[str]) -> str:

@@ -136,7 +136,7 @@ def match_alerts(findings: Sequence[Finding], stored: Sequence[Alert], main_id: 
 
 def _causes(history: History, alert: Alert | Finding) -> dict[str, Any]:
     periods = Period(alert.baseline_from, alert.baseline_to), Period(alert.since, alert.slice)
-    explanation = Explanation(history, alert.brand_id, *periods)
+    explanation = Explanation(history, alert.brand_id, *periods, words=not history.awaits_topics)
     drivers = explanation.drivers(towards=alert.change)
     pushing = takewhile(lambda driver: driver.contribution * alert.change > 0, drivers)
     leading = islice((each for each in pushing if each.kind != "mix"), _LEADING_DRIVERS)

@@ -25,9 +25,11 @@ from service.readings.fits import live_fit
 from service.records.alert_settings import AlertSettings, alert_settings
 from service.records.brands import brands_by_key
 from service.records.markets import Market
+from service.records.slices import count_text_changes
 from service.results.scores.tables import SeriesState, Tally
 
 _KEY = ("slice", "brand_id", "source")
+_MANY_TEXTS = 5_000
 
 
 class Resumed(NamedTuple):
@@ -66,6 +68,12 @@ class History:
         watch, last_rated = self.watch(settings), self.reader and self.reader.last_rated_slice
         watched = None if settings.brands is None and "score" in settings.kinds else sorted(watch.brands)
         return json.dumps([FORMAT, self.market.slice, astuple(watch.bar), watched, str(last_rated)])
+
+    @cached_property
+    def awaits_topics(self) -> bool:
+        """Say whether a large market's first topics are on their way. With them, every alert is explained anew."""
+        is_large = count_text_changes(self.session, self.market) >= _MANY_TEXTS
+        return is_large and live_fit(self.session, self.market, "topics") is None
 
     def resume(self, before: date) -> Resumed:
         """Begin from the latest state that holds, of those before this slice."""
