@@ -19,14 +19,18 @@ class Label(NamedTuple):
     cues: Sequence[str]
     is_defined: bool = False
     life: tuple[date, date] = (date.min, date.max)  # the first and last day of its passages
+    is_problem: bool = False
 
 
 class Labeller:
     def __init__(self, labels: Sequence[Label], languages: Sequence[Language], corrections: Corrections) -> None:
-        defined, found = ([each for each in labels if each.is_defined == kind] for kind in (True, False))
-        self.ids, self._defined, self._corrections = [each.id for each in defined + found], len(defined), corrections
-        self._cues = [Cues([each.cues for each in part], languages) for part in (defined, found)]
-        lives = [list(map(date.toordinal, each.life)) for each in defined + found]
+        kinds = (True, False), (False, False), (False, True)
+        parts = [[each for each in labels if (each.is_defined, each.is_problem) == kind] for kind in kinds]
+        labels = [each for part in parts for each in part]
+        self.ids, self._defined, self._corrections = [each.id for each in labels], len(parts[0]), corrections
+        self.is_problem = np.array([each.is_problem for each in labels], dtype=bool)
+        self._cues = [Cues([each.cues for each in part], languages) for part in parts]
+        lives = [list(map(date.toordinal, each.life)) for each in labels]
         self._lives = np.array(lives, dtype=np.int64).reshape(-1, 2)
 
     def predict(self, corpus: Corpus) -> csr_array:
@@ -39,7 +43,7 @@ class Labeller:
             places = tuple(np.array(list(corrected)).T)
             about = about + csr_array((np.array(list(corrected.values())) - about[places], places), shape=about.shape)
         is_claimed, rows = about[:, : self._defined].sum(axis=1) > 0, about.tocoo().coords[0]
-        about.data[is_claimed[rows] & (about.indices >= self._defined)] = 0
+        about.data[is_claimed[rows] & (about.indices >= self._defined) & ~self.is_problem[about.indices]] = 0
         about.eliminate_zeros()
         return about.sorted_indices()
 

@@ -89,14 +89,14 @@ def describe_settings(topic: Topic, fit: Fit | None) -> TopicSettings:
 
 def list_settings(session: Session, market: Market) -> list[TopicSettings]:
     fit = live_fit(session, market, "topics")
-    return [describe_settings(topic, fit) for topic in current_topics(session, market)]
+    return [describe_settings(topic, fit) for topic in current_topics(session, market, "topic")]
 
 
 def define_topic(session: Session, market: Market, new: NewTopic, now: datetime) -> Topic:
     if sum(topic.origin == "defined" for topic in current_topics(session, market)) >= limits.DEFINED_TOPICS:
         raise Invalid(f"The market already has {limits.DEFINED_TOPICS} defined topics, which is the limit.")
     topic = add_topic(session, market)
-    topic.phrases = new.phrases
+    topic.origin, topic.phrases = "defined", new.phrases
     return change_topic(session, market, topic.id, TopicChange(name=new.name, phrases=new.phrases), now)
 
 

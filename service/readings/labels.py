@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import date
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -12,13 +11,16 @@ from model.topics.labeller import Label, Labeller
 from model.topics.widening import of_twins, wordings
 from service.readings.fits import Fit
 from service.readings.topics import Topic, topics_of
+from service.records.calendar import Period
 from service.records.corrections import Correction
 from service.records.markets import Market
 
 
 def cues_of(topic: Topic, fit: Fit | None) -> list[str]:
     """Return a defined topic's phrases and their other wordings, or a found one's cues, as corrections leave them."""
-    if topic.born_on:
+    if topic.rules:
+        own = [rule[0] for rule in topic.rules if len(rule) == 1]
+    elif topic.born_on:
         own = topic.cues or []
     elif topic.phrases is None:
         own = dict(zip(fit.topic_ids or (), fit.cues or (), strict=False)).get(topic.id, []) if fit else []
@@ -53,7 +55,7 @@ class Labelling:
                 corrections[each.review_id].append((each.passage_digest, head[each.topic_id], each.belongs))
         heads = {topic.merged_into for topic in topics}  # these take the others' passages of any time
         labels = [
-            Label(at, cues[at], topic.phrases is not None, (date.min, date.max) if at in heads else topic.life)
+            Label(at, cues[at], bool(topic.phrases), Period() if at in heads else topic.life, topic.is_problem)
             for at, topic in shown.items()
         ]
         self.labeller = Labeller(labels, market.language_rules, corrections)

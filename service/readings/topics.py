@@ -1,11 +1,11 @@
-"""Topics as users know them. Their ids, names and edits stay while fits come and go."""
+"""Topics and problems as users know them. Their ids, names and edits stay while fits come and go."""
 
 from collections.abc import Iterable
 from datetime import date
 from itertools import chain, count
 from typing import Literal
 
-from sqlalchemy import JSON, func, select
+from sqlalchemy import JSON, Text, func, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from model.text.privacy import masked
@@ -16,14 +16,25 @@ from service.records.calendar import Period
 from service.records.markets import Market
 
 Origin = Literal["found", "defined"]
+ProblemKind = Literal["complaint", "request"]
+Kind = Literal["topic", ProblemKind]
+Noun = Literal["topic", "problem"]
 
 
 class Topic(Table):
+    """What passages are labelled with. A topic says what they speak of, and a problem what is wrong or wanted."""
+
     __tablename__ = "topics"
 
     market_id: Mapped[int] = owned_by("markets", primary_key=True)
     id: Mapped[int] = mapped_column(primary_key=True)
+    kind: Mapped[Kind] = mapped_column(Text, default="topic")
+    origin: Mapped[Origin] = mapped_column(Text, default="found")
+    parent_id: Mapped[int | None]  # a problem's topic
+    fixed_on: Mapped[date | None]  # of a problem, as a user says
+    rules: Mapped[list[list[str]] | None] = mapped_column(JSON(none_as_null=True))  # a problem needs all terms of one
     automatic_name: Mapped[str] = mapped_column(default="")
+    named_by: Mapped[int | None]  # the review whose passage that is
     given_name: Mapped[str | None]
     keywords: Mapped[StoredKeywords] = mapped_column(JSON, deferred=True, default=[])  # the latest
     cues: Mapped[list[str] | None] = mapped_column(JSON(none_as_null=True))  # of a found one, as last served
@@ -41,16 +52,20 @@ class Topic(Table):
 
     @property
     def name(self) -> str:
-        return self.given_name or masked(self.automatic_name) or f"Topic {self.id}"
+        return self.given_name or masked(self.automatic_name) or f"{self.noun.capitalize()} {self.id}"
 
     @property
-    def origin(self) -> Origin:
-        return "found" if self.phrases is None else "defined"
+    def is_problem(self) -> bool:
+        return self.kind != "topic"
+
+    @property
+    def noun(self) -> Noun:
+        return "problem" if self.is_problem else "topic"
 
     @property
     def is_a_column(self) -> bool:
         """Say whether a fit found it, so that the topic model has its words."""
-        return self.phrases is None and self.born_on is None
+        return self.phrases is None and self.born_on is None and not self.is_problem
 
     @property
     def life(self) -> Period:
@@ -67,26 +82,34 @@ def all_topics(session: Session, market: Market) -> list[Topic]:
 
 
 def topics_of(session: Session, market: Market, fit: Fit | None) -> list[Topic]:
-    """Return the fit's, the born and the defined ones, though they be hidden or merged."""
-    found = (fit and fit.topic_ids) or ()
-    return [topic for topic in all_topics(session, market) if topic.phrases or topic.born_on or topic.id in found]
+    """Return the fit's topics, the born and the defined ones, and the problems, though they be hidden or merged."""
+    found, topics = (fit and fit.topic_ids) or (), all_topics(session, market)
+    return [each for each in topics if each.phrases or each.rules or each.born_on or each.id in found]
 
 
-def current_topics(session: Session, market: Market) -> list[Topic]:
-    return topics_of(session, market, live_fit(session, market, "topics"))
+def current_topics(session: Session, market: Market, noun: Noun | None = None) -> list[Topic]:
+    topics = topics_of(session, market, live_fit(session, market, "topics"))
+    return [topic for topic in topics if noun in (None, topic.noun)]
 
 
-def served_topics(session: Session, market: Market) -> list[Topic]:
-    return [topic for topic in current_topics(session, market) if topic.is_shown]
+def served_topics(session: Session, market: Market, noun: Noun | None = "topic") -> list[Topic]:
+    return [topic for topic in current_topics(session, market, noun) if topic.is_shown]
 
 
-def get_topic(session: Session, market: Market, topic_id: int) -> Topic:
-    return pick_topic(served_topics(session, market), topic_id)
+def served_problems(session: Session, market: Market) -> list[Topic]:
+    return served_topics(session, market, "problem")
 
 
-def pick_topic(topics: Iterable[Topic], topic_id: int) -> Topic:
-    if (topic := next((topic for topic in topics if topic.id == topic_id), None)) is None:
-        raise NotFound(f"This market has no topic {topic_id}.")
+def get_topic(session: Session, market: Market, topic_id: int, noun: Noun = "topic") -> Topic:
+    """The id of one that was merged leads to its successor."""
+    topics = current_topics(session, market, noun)
+    head = pick_topic(topics, topic_id, noun).merged_into or topic_id
+    return pick_topic((topic for topic in topics if topic.is_shown), head, noun)
+
+
+def pick_topic(topics: Iterable[Topic], topic_id: int, noun: Noun = "topic") -> Topic:
+    if (topic := next((each for each in topics if (each.id, each.noun) == (topic_id, noun)), None)) is None:
+        raise NotFound(f"This market has no {noun} {topic_id}.")
     return topic
 
 

@@ -34,7 +34,8 @@ def count_reviews(session: Session, market: Market, wanted: ReviewFilter, most: 
             left_out = count_found(session, market, Query([search.excluded], []))
             return count_reviews(session, market, ReviewFilter()) - left_out
     chosen = selection(session, market, wanted)
-    if given <= _TALLIED or (given <= _TALLIED | {"topic", "verdict"} and wanted.topic and wanted.verdict != "praise"):
+    of_a_topic = given <= _TALLIED | {"topic", "verdict"} and wanted.topic and wanted.verdict != "praise"
+    if given <= _TALLIED or of_a_topic or (given <= _TALLIED | {"problem"} and wanted.problem):
         return _from_tallies(session, market, wanted, chosen)
     return _one_by_one(session, chosen, most)
 
@@ -51,10 +52,12 @@ def reviews_by_brand(session: Session, market: Market) -> Counter[int]:
 
 
 def _from_tallies(session: Session, market: Market, wanted: ReviewFilter, chosen: list[ColumnElement[bool]]) -> int:
-    (scored, stale), table = split_by_scoring(session, market), TopicTally if wanted.topic else Tally
-    if wanted.topic:
+    topic_id = wanted.topic or wanted.problem
+    (scored, stale), table = split_by_scoring(session, market), TopicTally if topic_id else Tally
+    if topic_id:
+        topic = get_topic(session, market, topic_id, "topic" if wanted.topic else "problem")
         query = select(sum_of(TopicTally.complaints if wanted.verdict else TopicTally.reviews))
-        query = query.where(TopicTally.topic_id == get_topic(session, market, wanted.topic).id)
+        query = query.where(TopicTally.topic_id == topic.id)
     else:
         query = select(sum_of(Tally.reviews) + sum_of(Tally.copies))
     if wanted.brand is not None:

@@ -12,7 +12,7 @@ from model.text.search import parse_search, parse_term
 from service.base.errors import Invalid
 from service.readings.fits import NO_TOPIC, Mention, live_fit, mentioned_in, says
 from service.readings.search import found_by
-from service.readings.topics import get_topic
+from service.readings.topics import Noun, get_topic, served_topics
 from service.readings.values import PRAISE_FROM, review_value
 from service.records.attributes import Where, having
 from service.records.brands import find_name
@@ -33,6 +33,7 @@ class ReviewFilter(BaseModel):
         default=None, max_length=2000, description="To leave out, such as `2026-03-02,2026-03-25/2026-03-27`."
     )
     topic: int | None = Field(default=None, description="0 for reviews that have none.")
+    problem: int | None = Field(default=None, description="0 for reviews that report none.")
     rated: Literal["low", "high"] | None = Field(
         default=None, description="Against the middle, by rating or else by text."
     )
@@ -117,15 +118,22 @@ def _conditions(
         # A rating that the list shows counts here, even where O-dBTM ignores it.
         value = review_value(market.rating_scale, live_fit(session, market, "reader"), every_rating=True)
         yield value < 0 if wanted.rated == "low" else value > 0
-    if wanted.topic is not None or wanted.verdict is not None:
-        mentions = exists().where(mentioned_in(live_fit(session, market, "topics")))
-        if wanted.verdict is not None and wanted.topic == NO_TOPIC:
-            raise Invalid("is about a topic, so it does not go with reviews without one", field="verdict")
-        if wanted.verdict is not None:
-            mentions = mentions.where(says(1 if wanted.verdict == "praise" else -1))
-        if wanted.topic is None:
-            yield mentions
-        elif wanted.topic == NO_TOPIC:
-            yield and_(~mentions, ~Review.is_copy)
-        else:
-            yield mentions.where(Mention.topic_id == get_topic(session, market, wanted.topic).id)
+    if wanted.verdict is not None and wanted.topic == NO_TOPIC:
+        raise Invalid("is about a topic, so it does not go with reviews without one", field="verdict")
+    if wanted.verdict is not None:
+        yield _mentioning(session, market, "topic", wanted.topic, says(1 if wanted.verdict == "praise" else -1))
+    elif wanted.topic is not None:
+        yield _mentioning(session, market, "topic", wanted.topic)
+    if wanted.problem is not None:
+        yield _mentioning(session, market, "problem", wanted.problem)
+
+
+def _mentioning(
+    session: Session, market: Market, noun: Noun, topic_id: int | None, *how: ColumnElement[bool]
+) -> ColumnElement[bool]:
+    """Without an id, any will do."""
+    topics = [get_topic(session, market, topic_id, noun)] if topic_id else served_topics(session, market, noun)
+    # With "+ 0", the database reads a review's few mentions, and does not look up each of many ids.
+    is_one = Mention.topic_id == topics[0].id if topic_id else (Mention.topic_id + 0).in_([each.id for each in topics])
+    mentions = exists().where(mentioned_in(live_fit(session, market, "topics")), is_one, *how)
+    return and_(~mentions, ~Review.is_copy) if topic_id == NO_TOPIC else mentions

@@ -1,8 +1,9 @@
 """Reviews as they are listed, with what was read in them."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
+from typing import Any, get_args
 
 from pydantic import BaseModel, Field
 from sqlalchemy import func, select
@@ -12,7 +13,7 @@ from model.text.detection import read_as
 from service.base.paging import Page, Paging, fetch_page
 from service.readings.fits import Mention, Reading, ReviewPassages, live_fit, mentioned_in, read_by
 from service.readings.parses import cut_texts
-from service.readings.topics import served_topics
+from service.readings.topics import Noun, served_topics
 from service.records.brands import Brand, find_name
 from service.records.copies import originals_of
 from service.records.markets import Market
@@ -26,6 +27,7 @@ class PassageOut(BaseModel):
     text: str = Field(description="Without markup, links or a platform's boilerplate.")
     polarity: float | None = Field(description="-1 to 1. Beyond 0.25 either way, it is a complaint or praise.")
     topics: list[int] = Field(description="None for general praise or complaint.")
+    problems: list[int] = Field(description="The ids of those that it reports.")
 
 
 class ReviewOut(BaseModel):
@@ -44,6 +46,7 @@ class ReviewOut(BaseModel):
     language: str | None = Field(description="ISO 639-1, as posted or detected. Null without a text.")
     polarity: float | None = Field(description="From the text alone, -1 to 1. Null if unread or unreadable.")
     topics: list[int] = Field(description="The ids of its passages' topics, the largest first.")
+    problems: list[int] = Field(description="The ids of those that its passages report, the largest first.")
     copy_of: str | None = Field(description="The id of the review that it repeats. A copy counts in nothing.")
     passages: list[PassageOut] = Field(description="In order. Empty until it has been read.")
     attributes: dict[str, str] = Field(description="Named texts, such as `version` and `country`.")
@@ -59,11 +62,12 @@ def list_reviews(session: Session, market: Market, wanted: ReviewFilter, paging:
     )
     rows, cursor = fetch_page(session, query, [Review.slice, Review.posted_at, Review.id], paging, descending=True)
 
-    read, topics = read_passages(session, market, [row.Review.id for row in rows]), defaultdict(list)
+    read, labels = read_passages(session, market, [row.Review.id for row in rows]), defaultdict(list)
+    nouns = _nouns(session, market)
     mentioned = Review.id.in_(read), mentioned_in(live_fit(session, market, "topics"))
     mentions = select(Review.id, Mention.topic_id).where(*mentioned).order_by(Mention.share.desc(), Mention.topic_id)
     for review_id, topic_id in session.execute(mentions):
-        topics[review_id].append(topic_id)
+        labels[review_id].append(topic_id)
     originals = originals_of(session, [row.Review for row in rows if row.Review.is_copy])
     items = [
         ReviewOut(
@@ -74,7 +78,7 @@ def list_reviews(session: Session, market: Market, wanted: ReviewFilter, paging:
             source=review.source or None,
             language=_language(market, review) if review.text_length else review.language,
             polarity=polarity,
-            topics=topics[review.id],
+            **_sorted_out(labels[review.id], nouns),
             passages=list(read[review.id].values()),
             copy_of=originals.get(review.id),
             attributes=review.attributes or {},
@@ -93,16 +97,24 @@ def read_passages(session: Session, market: Market, ids: Sequence[int]) -> dict[
     query = select(ReviewPassages.review_id, ReviewPassages.polarities, ReviewPassages.topics)
     rows = session.execute(query.where(ReviewPassages.review_id.in_(ids), ReviewPassages.fit_id == fit.id)).all()
     texts = cut_texts(session, market, [row.review_id for row in rows])
-    served = {topic.id for topic in served_topics(session, market)}
+    nouns = _nouns(session, market)
     for review_id, polarities, about in rows:
         found[review_id] = {
-            place: PassageOut(text=text, polarity=polarity, topics=[topic for topic in topics if topic in served])
+            place: PassageOut(text=text, polarity=polarity, **_sorted_out(topics, nouns))
             for place, (text, polarity, topics) in enumerate(
                 zip(texts[review_id].passages, polarities, about, strict=False)
             )
             if text and topics is not None
         }
     return found
+
+
+def _nouns(session: Session, market: Market) -> dict[int, Noun]:
+    return {topic.id: topic.noun for topic in served_topics(session, market, None)}
+
+
+def _sorted_out(ids: Sequence[int], nouns: Mapping[int, Noun]) -> dict[str, Any]:
+    return {f"{noun}s": [at for at in ids if nouns.get(at) == noun] for noun in get_args(Noun)}
 
 
 def _language(market: Market, review: Review) -> str:

@@ -42,7 +42,7 @@ def passages(run, texts, values):
 
 
 def mentions(read):
-    return find_mentions(read.corpus.tokens, read.about, read.polarity)
+    return find_mentions(read.corpus.tokens, read.about, read.polarity, np.zeros(read.about.shape[1], dtype=bool))
 
 
 def subjects(texts, count=None):

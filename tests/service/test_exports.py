@@ -110,7 +110,7 @@ def test_exports_hold_what_the_lists_do_across_pages(embedded, monkeypatch):
         assert download(market, f"{subject}.json").json() == items != []
         rows = table(download(market, f"{subject}.csv"))
         assert [row["slice"] for row in rows] == [item["slice"] for item in items]
-        columns = {name for name in rows[0] if not name.endswith(("_in_stars", "topic_names"))}
+        columns = {name for name in rows[0] if not name.endswith(("_in_stars", "_names"))}
         assert columns == items[0].keys() - {"passages"}
 
     row = table(download(market, "rankings.csv", brand="aurelio"))[0]

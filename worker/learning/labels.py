@@ -1,20 +1,20 @@
 """The rows that say what was read in each passage, and what each review says of each topic."""
 
-from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from model.arrays import Floats
+from model.topics.labeller import Labeller
 from model.topics.mentions import find_mentions
 from service.readings.texts import Texts
 from worker.learning.publishing import Results, or_none
 
 
-def label_rows(texts: Texts, ids: Sequence[int], about: csr_array, polarity: Floats, by_dbtm: Floats) -> Results:
-    """`about` has a column for each of `ids`. `polarity` is the passages', and `by_dbtm` the reviews'."""
-    polarity, topic_ids = polarity.round(3), np.array(ids, dtype=np.int64)
+def label_rows(texts: Texts, labeller: Labeller, about: csr_array, polarity: Floats, by_dbtm: Floats) -> Results:
+    """`about` has a column for each of the labeller's. `polarity` is the passages', and `by_dbtm` the reviews'."""
+    polarity, topic_ids = polarity.round(3), np.array(labeller.ids, dtype=np.int64)
     said, named = or_none(polarity), topic_ids[about.indices].tolist()
     topics = [named[start:stop] for start, stop in pairwise(about.indptr.tolist())]
     for passage in np.flatnonzero(texts.is_boilerplate):
@@ -26,7 +26,7 @@ def label_rows(texts: Texts, ids: Sequence[int], about: csr_array, polarity: Flo
         "topics": np.fromiter(map(topics.__getitem__, places), object),
         "dbtm_polarity": by_dbtm.round(4),
     }
-    mentions = find_mentions(texts.tokens, about, polarity)._asdict()
+    mentions = find_mentions(texts.tokens, about, polarity, labeller.is_problem)._asdict()
     review, slices = mentions.pop("review"), np.array([row.slice for row in texts.rows])
     mentions |= {"review_id": texts.ids[review], "topic_id": topic_ids[mentions.pop("topic")], "slice": slices[review]}
     return [passages, mentions]

@@ -177,7 +177,8 @@ class TopicRound(Round[TopicModel]):
             reached = reached_by(session, market, session.get_one(Fit, self.fit.id), edited)
         for texts in self.batches([reached], [Review.id]):  # as they are stored, so that few pages are written
             self._label_again(texts)
-        for topic_id in (topic.id for topic in edited if not topic.is_a_column and topic.id in self._labeller.ids):
+        wordless = (topic.id for topic in edited if not (topic.is_a_column or topic.is_problem))
+        for topic_id in (each for each in wordless if each in self._labeller.ids):
             with self.job.reading() as (session, market):
                 ids, _ = find_texts(session, [having_topics(self.fit, [topic_id])], AT_RANDOM, most=_DESCRIBING_TEXTS)
             texts = self._load(ids.tolist())
@@ -195,7 +196,7 @@ class TopicRound(Round[TopicModel]):
         ]  # one that has been cut anew waits for the next fit
         polarity = [each for own, count in zip(said, counts, strict=True) for each in [*own, *[None] * count][:count]]
         figures = (np.array(each, dtype=np.float64) for each in (polarity, [row and row.dbtm_polarity for row in rows]))
-        labels = label_rows(texts, self._labeller.ids, self._labeller.predict(texts), *figures)
+        labels = label_rows(texts, self._labeller, self._labeller.predict(texts), *figures)
         moved = [row.review_id for row, new in zip(rows, labels[0]["topics"], strict=True) if row and row.topics != new]
         self.replace(of_reviews(labels, moved))
 
@@ -235,7 +236,7 @@ class TopicRound(Round[TopicModel]):
         return self.taught(texts)
 
     def _labels(self, texts: Texts, about: csr_array, read: Annotated) -> Results:
-        return label_rows(texts, self._labeller.ids, about, read.passages.polarity, read.dbtm_polarity)
+        return label_rows(texts, self._labeller, about, read.passages.polarity, read.dbtm_polarity)
 
     @property
     def _pipeline(self) -> Pipeline:

@@ -11,7 +11,7 @@ _SCORE = "brand slice score low high text_score mean_rating reviews provisional 
 _AFTER_SCORE = "score_in_scale low_in_scale high_in_scale copies pretrained"
 _RELEASED: dict[Subject, str] = {
     "reviews": """id brand posted_at slice rating title text source product category url metrics polarity topics
-        copy_of language topic_names attributes""",
+        copy_of language topic_names attributes problems problem_names""",
     "scores": f"{_SCORE} {_AFTER_SCORE}",
     "rankings": f"{_SCORE} rank rank_low rank_high {_AFTER_SCORE}",
     "topics": "id name slice share reviews words quote quoted_review provisional origin born_on",

@@ -36,7 +36,7 @@ def export(
     with db.read() as session:
         market = get_market(session, name)
         scale = shown_scale(session, market)
-        topics = {topic.id: topic.name for topic in served_topics(session, market)}
+        topics = {topic.id: topic.name for topic in served_topics(session, market, None)}
     pages = _pages(db, market.id, lister, wanted, now)
     pages = chain([next(pages)], pages)
     return _as_csv(columns_of(subject, shape), pages, scale, topics) if form == "csv" else _as_json(pages)
@@ -68,8 +68,8 @@ def _as_csv(
     columns: Sequence[str], pages: Iterator[Sequence[BaseModel]], scale: Scale, topics: Mapping[int, str]
 ) -> Iterator[str]:
     def cell(item: dict[str, Any], name: str) -> Any:
-        if name == "topic_names":
-            return _as_cell([topics[topic] for topic in item["topics"] if topic in topics])
+        if name in ("topic_names", "problem_names"):
+            return _as_cell([topics[at] for at in item[name.replace("_name", "")] if at in topics])
         if name in ("metrics", "attributes"):  # in a column of its own, a spreadsheet would turn version 5.10 into 5.1
             return json.dumps(item[name], ensure_ascii=False) if item[name] else None
         if name.endswith(ON_SCALE):

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from datetime import date
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Select, func, literal, select
+from sqlalchemy import ColumnElement, Index, Select, func, literal, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from service.base.bulk import Diff, Row
@@ -23,6 +23,7 @@ class TopicTally(Table):
     """Sums over the live fit's mentions of a topic, in a brand's reviews from one source in a slice."""
 
     __tablename__ = "topic_tallies"
+    __table_args__ = (Index(None, "market_id", "topic_id", "slice", "brand_id", "reviews"),)
 
     market_id: Mapped[int] = owned_by("markets", primary_key=True)
     slice: Mapped[date] = mapped_column(primary_key=True)
@@ -35,6 +36,8 @@ class TopicTally(Table):
     polarity: Mapped[float]
     polarity_squares: Mapped[float]
     complaints: Mapped[int]
+    first_day: Mapped[date | None]  # with `last_day`, bounds those reviews. Null where an earlier release summed them.
+    last_day: Mapped[date | None]
 
 
 def summed(
@@ -83,9 +86,10 @@ def tally_topics_again(session: Session, market: Market, stale: Stale) -> Diff:
 def sum_mentions(session: Session, market: Market, fit: Fit, chosen: ColumnElement[bool]) -> Iterator[Row]:
     names = TopicTally.__table__.columns.keys()
     for query in _from_reviews(fit, Review.slice, Review.brand_id, review_origin(market)):
-        for start, brand_id, source, *figures in session.connection().execute(query.where(chosen)):
+        dated = query.add_columns(func.min(Review.day), func.max(Review.day))
+        for start, brand_id, source, *figures, first, last in session.connection().execute(dated.where(chosen)):
             rounded = (round(figure, 9) for figure in figures)  # the database adds in any order
-            yield dict(zip(names, (fit.market_id, start, brand_id, source, *rounded), strict=True))
+            yield dict(zip(names, (fit.market_id, start, brand_id, source, *rounded, first, last), strict=True))
 
 
 def _from_reviews(fit: Fit, *groups: Any) -> list[Select[*tuple[Any, ...]]]:
