@@ -2,14 +2,31 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cache
+from datetime import UTC
+from functools import cache, lru_cache
 from itertools import chain, groupby
 from operator import itemgetter
 from typing import Any, NamedTuple, TypeVar, cast
 
-from sqlalchemy import JSON, ColumnElement, Connection, Date, FromClause, Table, bindparam, delete, select
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    ColumnElement,
+    Connection,
+    Date,
+    Dialect,
+    FromClause,
+    LargeBinary,
+    Result,
+    Table,
+    bindparam,
+    delete,
+    select,
+)
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
+
+from service.base.columns import UtcDateTime
 
 Row = Mapping[str, Any]
 Columns = Mapping[str, Sequence[Any]]
@@ -21,6 +38,11 @@ _Item = TypeVar("_Item")
 def in_chunks(items: Sequence[_Item]) -> Iterator[Sequence[_Item]]:
     """Yield as many at a time as one query may name."""
     return (items[start : start + _IDS_PER_QUERY] for start in range(0, len(items), _IDS_PER_QUERY))
+
+
+def as_dicts(result: Result[Any]) -> list[Row]:
+    names = list(result.keys())
+    return [dict(zip(names, values, strict=True)) for values in result.all()]
 
 
 class Diff(NamedTuple):
@@ -35,9 +57,7 @@ class Diff(NamedTuple):
     def of(cls, session: Session, table: FromClause, rows: Iterable[Row], *chosen: ColumnElement[bool]) -> "Diff":
         """Compare the `chosen` rows with these, which have every column."""
         key, diff = itemgetter(*(column.name for column in table.primary_key)), cls(table, [], [], [])
-        result = session.connection().execute(select(table).where(*chosen))
-        names = list(result.keys())
-        stored = {key(row): row for row in (dict(zip(names, values, strict=True)) for values in result)}
+        stored = {key(row): row for row in as_dicts(session.connection().execute(select(table).where(*chosen)))}
         for row in rows:
             if (old := stored.pop(key(row), None)) != row:
                 (diff.added if old is None else diff.changed).append(row)
@@ -110,6 +130,18 @@ def _copy(connection: Connection, table: Table, target: str, columns: Columns) -
 
 
 def _as_stored(connection: Connection, column: ColumnElement[Any], values: Iterable[Any]) -> Iterable[Any]:
-    if (convert := column.type.dialect_impl(connection.dialect).bind_processor(connection.dialect)) is None:
+    if (convert := _converter(column, connection.dialect)) is None:
         return values
     return map(cache(convert) if isinstance(column.type, Date) else convert, values)
+
+
+@lru_cache(maxsize=1024)
+def _converter(column: ColumnElement[Any], dialect: Dialect) -> Callable[[Any], Any] | None:
+    """sqlite3 takes plain numbers and byte arrays as they are, and looks for an adapter for anything else."""
+    if isinstance(column.type, Boolean):
+        return {None: None, False: 0, True: 1}.get
+    if isinstance(column.type, LargeBinary):
+        return lambda value: None if value is None else bytearray(value)
+    if isinstance(column.type, UtcDateTime):  # as SQLAlchemy spells it, in a third of the time
+        return lambda value: value and value.astimezone(UTC).isoformat(" ", "microseconds").removesuffix("+00:00")
+    return column.type.dialect_impl(dialect).bind_processor(dialect)

@@ -1,12 +1,14 @@
 """The state of every step's work. Writers say what is wanted, and workers note what became of it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, bindparam, delete, or_, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, or_, select, update
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
-from service.base.columns import Table, owned_by
+from service.base.columns import Table, UtcDateTime, owned_by
 
 FAILURES_SHOWN_FROM = 3
 _FIRST_RETRY, _LONGEST_RETRY = timedelta(seconds=5), timedelta(hours=1)
@@ -46,10 +48,20 @@ class Work(Table):
         self.failures, self.error = self.failures + 1, reason
 
 
-# Built once, since every write runs it.
-_LOCK_EACH = (
-    select(Work).where(Work.step.in_(bindparam("steps")), Work.subject == bindparam("subject")).with_for_update()
+class Counters(NamedTuple):
+    wanted: int
+    done: int
+
+
+# Built once, since every write runs them.
+_NOW = bindparam("now", type_=UtcDateTime)
+_RAISE = update(Work).values(
+    wanted=Work.wanted + 1, wanted_at=_NOW, waiting_since=func.coalesce(Work.waiting_since, _NOW)
 )
+_RAISE_EACH = _RAISE.where(Work.step.in_(bindparam("steps")), Work.subject == bindparam("of")).returning(
+    Work.step, Work.wanted, Work.done
+)
+_RAISE_ALL = _RAISE.where(Work.step == bindparam("name"), Work.market_id == bindparam("market"))
 
 
 def due(now: datetime, work: type[Work] = Work) -> ColumnElement[bool]:
@@ -57,7 +69,7 @@ def due(now: datetime, work: type[Work] = Work) -> ColumnElement[bool]:
     return or_(work.wanted != work.done, work.due_at <= now)
 
 
-def want(session: Session, step: str, market_id: int, now: datetime | None, subject: int | None = None) -> Work:
+def want(session: Session, step: str, market_id: int, now: datetime | None, subject: int | None = None) -> Counters:
     """Call for a step, in the transaction that changes its input. The caller holds the subject's lock.
 
     Without `now`, the wait is not timed, which only a step that starts at once can do without.
@@ -67,22 +79,20 @@ def want(session: Session, step: str, market_id: int, now: datetime | None, subj
 
 def want_each(
     session: Session, steps: Sequence[str], market_id: int, now: datetime | None, subject: int | None = None
-) -> list[Work]:
+) -> list[Counters]:
     subject = market_id if subject is None else subject
-    stored = {work.step: work for work in session.scalars(_LOCK_EACH, {"steps": steps, "subject": subject})}
-    works = [
-        stored.get(step) or Work(step=step, subject=subject, market_id=market_id, wanted=0, done=0) for step in steps
-    ]
-    session.add_all(works)
-    for work in works:
-        _raise_wanted(work, now)
-    return works
+    with _past_the_session(session) as connection:
+        raised = connection.execute(_RAISE_EACH, {"steps": steps, "of": subject, "now": now})
+        counters = {step: Counters(wanted, done) for step, wanted, done in raised}
+    for step in (step for step in steps if step not in counters):
+        session.add(Work(step=step, subject=subject, market_id=market_id, wanted=1, wanted_at=now, waiting_since=now))
+    return [counters.get(step, Counters(1, 0)) for step in steps]
 
 
 def want_again(session: Session, step: str, market_id: int, now: datetime) -> None:
     """Call for a step on each of the market's subjects that it has had before."""
-    for work in session.scalars(select(Work).where(Work.market_id == market_id, Work.step == step).with_for_update()):
-        _raise_wanted(work, now)
+    with _past_the_session(session) as connection:
+        connection.execute(_RAISE_ALL, {"name": step, "market": market_id, "now": now})
 
 
 def lock_work(session: Session, step: str, subject: int) -> Work | None:
@@ -114,5 +124,13 @@ def forgive_interruptions(session: Session, *chosen: ColumnElement[bool]) -> Non
     session.execute(update(Work).where(Work.running, *chosen).values(running=False))
 
 
-def _raise_wanted(work: Work, now: datetime | None) -> None:
-    work.wanted, work.wanted_at, work.waiting_since = work.wanted + 1, now, work.waiting_since or now
+@contextmanager
+def _past_the_session(session: Session) -> Iterator[Connection]:
+    """Plain SQL takes far less time. The session's own rows of work are written before it, and read again after."""
+    own = [work for work in session if isinstance(work, Work)]
+    if own:
+        session.flush()
+    yield session.connection()
+    for work in own:
+        if work in session:
+            session.refresh(work)

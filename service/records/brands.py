@@ -6,7 +6,7 @@ from datetime import date
 from functools import lru_cache
 
 import regex
-from sqlalchemy import ColumnElement, UniqueConstraint, select
+from sqlalchemy import ColumnElement, UniqueConstraint, bindparam, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from service.base import limits
@@ -46,6 +46,9 @@ class Brand(Table):
         return self.merged_into if self.is_former_name and self.merged_into else self.id
 
 
+_OF_A_MARKET = select(Brand).where(Brand.market_id == bindparam("market"))  # built once: every write runs it
+
+
 @lru_cache(maxsize=4096)
 def brand_key(name: str) -> str:
     folded = unicodedata.normalize("NFKC", name).casefold().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
@@ -76,7 +79,7 @@ def is_a_name_of(brand_id: int) -> ColumnElement[bool]:
 
 
 def brands_by_key(session: Session, market: Market) -> dict[str, Brand]:
-    return {brand.key: brand for brand in session.scalars(select(Brand).where(Brand.market_id == market.id))}
+    return {brand.key: brand for brand in session.scalars(_OF_A_MARKET, {"market": market.id})}
 
 
 def brand_names(session: Session, market: Market) -> list[str]:

@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
+from functools import lru_cache
 from typing import Literal, NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -33,7 +34,7 @@ class Calendar:
 
     def moment(self, given: datetime) -> datetime:
         """A time without a zone is in the market's."""
-        return given if given.tzinfo else given.replace(tzinfo=self.zone)
+        return given if given.tzinfo else datetime.combine(given, given.time(), self.zone)  # quicker than `replace`
 
     def day_at(self, moment: datetime) -> date:
         return moment.astimezone(self.zone).date()
@@ -97,6 +98,11 @@ class Calendar:
         return period
 
     def slice_on(self, day: date) -> date:
-        if self.length in _DAYS:
-            return day - timedelta(days=day.weekday() % _DAYS[self.length])
-        return date(day.year, day.month - (day.month - 1) % _MONTHS[self.length], 1)
+        return _first_day(self.length, day)
+
+
+@lru_cache(maxsize=16_384)
+def _first_day(length: SliceLength, day: date) -> date:
+    if length in _DAYS:
+        return day - timedelta(days=day.weekday() % _DAYS[length])
+    return date(day.year, day.month - (day.month - 1) % _MONTHS[length], 1)

@@ -22,6 +22,7 @@ _LETTERS_PER_WIDE_CHARACTER = 2.5
 _TEXT_BYTES = 8
 _ASCII_BUT_LETTERS = bytes(code for code in range(128) if not chr(code).isalnum())
 _NO_LETTER = regex.compile(r"[^\p{L}\p{M}\p{N}]+")
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 _WIDE = regex.compile(r"[\p{Han}\p{Hangul}\p{Hiragana}\p{Katakana}]")
 _MADE_UP_ID = re.compile(r"[0-9a-f]{24}-\d+")
 
@@ -89,9 +90,11 @@ def twins_of(session: Session, names: Names, rows: Sequence[Row]) -> dict[int, l
 
 
 def letters_of(text: str) -> str:
+    """Most texts are nearly all ASCII, which bytes sift several times as fast as a pattern does."""
     if text.isascii():
         return text.encode().translate(None, _ASCII_BUT_LETTERS).decode().lower()
-    return _NO_LETTER.sub("", normalised(text).casefold())
+    sifted = normalised(text).casefold().encode().translate(None, _ASCII_BUT_LETTERS).decode()
+    return _NOT_ASCII.sub(lambda run: _NO_LETTER.sub("", run[0]), sifted)
 
 
 def is_long(letters: str) -> bool:

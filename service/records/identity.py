@@ -10,17 +10,20 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from datetime import date
 
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import ColumnElement, bindparam, select
 from sqlalchemy.orm import Session
 
-from service.base.bulk import Row
+from service.base.bulk import Row, as_dicts
 from service.records.brands import Names
 from service.records.copies import is_made_up
 from service.records.markets import Market
 from service.records.pairing import Identity, Sketch, pair_up
-from service.records.reviews import MAY_LACK_AN_ID, Review, in_days, stored_rows
+from service.records.reviews import MAY_LACK_AN_ID, Review, in_days
 
 _SKETCHED = ("brand_id", "name_id", "source", "external_id", "posted_at", "rating", "title", "text", "product", "url")
+_WITH_IDS = select(Review.__table__).where(  # built once: every write runs it
+    Review.name_id.in_(bindparam("names")), Review.external_id.in_(bindparam("ids"))
+)
 
 
 def find_by_id(session: Session, rows: Sequence[Row], names: Names) -> list[Row | None]:
@@ -28,19 +31,22 @@ def find_by_id(session: Session, rows: Sequence[Row], names: Names) -> list[Row 
     ids_by_brand, stored = defaultdict(set), defaultdict[tuple[int, str, str], list[Row]](list)
     for row in rows:
         ids_by_brand[row["brand_id"]].add(row["external_id"])
+    ids_by_brand.pop(None, None)  # a brand that is not stored
     for brand_id, ids in ids_by_brand.items():
-        for old in stored_rows(session, Review.name_id.in_(names.of_brand(brand_id)), Review.external_id.in_(ids)):
+        found = session.connection().execute(_WITH_IDS, {"names": names.of_brand(brand_id), "ids": list(ids)})
+        for old in as_dicts(found):
             stored[brand_id, old["source"].casefold(), old["external_id"]].append(old)
 
     def match(row: Row) -> Row | None:
-        alike = stored.get((row["brand_id"], row["source"].casefold(), row["external_id"]), ())
+        if not (alike := stored.get((row["brand_id"], row["source"].casefold(), row["external_id"]))):
+            return None
         if own := [old for old in alike if old["name_id"] == row["name_id"]]:
             return max(own, key=lambda old: old["source"] == row["source"])
         # After a merge, a review may come back under the brand's other name. An id and a date can agree by chance.
         same = ("posted_at", "title", "text")
         return next((old for old in alike if all(old[name] == row.get(name) for name in same)), None)
 
-    return list(map(match, rows))
+    return list(map(match, rows)) if stored else [None] * len(rows)
 
 
 def find_posted(session: Session, market: Market, names: Names, rows: Sequence[Row]) -> list[Row | None]:
@@ -54,7 +60,7 @@ def find_posted(session: Session, market: Market, names: Names, rows: Sequence[R
         days = {row["day"].toordinal() for row in own}
         if candidates := sketches(session, market, names, Review.brand_id == brand_id, *without_id_around(days)):
             arriving = {each.identity: each for each in (sketch(row, market, names) for row in own)}
-            claimed = (identity_of(old, names) for old in stored if old)
+            claimed = {identity_of(old, names).claim for old in stored if old and old["brand_id"] == brand_id}
             unclaimed = without((each for each in candidates if not each.has_id), claimed)
             known |= {new.identity: old.identity for new, old in pair_up(list(arriving.values()), unclaimed)}
     if not known:
@@ -86,10 +92,10 @@ def sketches(session: Session, market: Market, names: Names, *chosen: ColumnElem
     return [each for _, each in sorted((row["id"], sketch(dict(row), market, names)) for row in rows)]
 
 
-def without(stored: Iterable[Sketch], claimed: Iterable[Identity] = (), brands: Collection[str] = ()) -> list[Sketch]:
+def without(stored: Iterable[Sketch], claimed: Collection[int] = (), brands: Collection[str] = ()) -> list[Sketch]:
     """Leave out the claimed ones. Of a review that a merge has left under two names, prefer that of `brands`."""
-    gone, kept = {each[1:] for each in claimed}, dict[object, Sketch]()
-    for each in (each for each in stored if each.identity[1:] not in gone):
+    kept: dict[object, Sketch] = {}
+    for each in (each for each in stored if each.identity.claim not in claimed):
         if (key := (*each.identity[1:], each.text)) not in kept or each.identity.brand in brands:
             kept[key] = each
     return list(kept.values())

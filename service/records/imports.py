@@ -10,7 +10,14 @@ from sqlalchemy.orm import Mapped, Session, mapped_column
 from service.base.bulk import Row
 from service.base.columns import NEVER_REUSE_IDS, Table, owned_by
 from service.records.markets import Market
-from service.records.reviews import OF_THE_LANGUAGE, Review, text_columns, time_as_it_came, time_columns
+from service.records.reviews import (
+    OF_THE_LANGUAGE,
+    Review,
+    language_columns,
+    text_columns,
+    time_as_it_came,
+    time_columns,
+)
 from service.records.scale import Scale, convert
 
 ImportState = Literal["checking", "storing", "done", "failed", "undoing", "undone"]
@@ -79,5 +86,9 @@ def with_version(row: Row, version: Mapping[str, Any], market: Market) -> Row:
         | {"rating": None if rating is None else convert(rating, Scale(*version["scale"]), market.rating_scale)}
         | time_columns(datetime.fromisoformat(version["posted_at"]), market.calendar)
         | text_columns(version["title"], version["text"])
-        | ({name: version[name] for name in OF_THE_LANGUAGE} if version.get("language_is_sure") else {})
+        | (
+            {name: version[name] for name in OF_THE_LANGUAGE}
+            if version.get("language_is_sure")
+            else language_columns(version["title"], version["text"])
+        )
     )

@@ -14,12 +14,13 @@ from sqlalchemy.orm import Session
 from service.base.bulk import Row, insert_rows
 from service.base.errors import Invalid
 from service.records.brands import Brand, Names, plain_key
+from service.records.calendar import Calendar
 from service.records.copies import made_up_id, twins_of
 from service.records.deleting import were_deleted
 from service.records.identity import find_posted
 from service.records.imports import AS_A_TWIN, Import, ImportRow, as_version
 from service.records.markets import Market
-from service.records.reviews import OF_THE_LANGUAGE, text_columns, time_columns
+from service.records.reviews import OF_THE_LANGUAGE, language_columns, text_columns, time_columns
 from service.records.slices import has_room_for, slices_with_reviews
 from service.records.validation import NewReview, ReviewChecker
 from service.records.writing import ReviewWriter
@@ -27,6 +28,7 @@ from service.records.writing import ReviewWriter
 _MOST_FIELDS_NAMED = 20
 _AS_GIVEN = ("rating", "title", "text", "product", "category", "url", "metrics", "attributes")
 _COMPARED = (*_AS_GIVEN, "posted_at", "source", "external_id", *OF_THE_LANGUAGE)
+_BLANK = dict.fromkeys(_AS_GIVEN)
 
 Outcome = Literal["created", "updated", "unchanged"]
 
@@ -67,14 +69,16 @@ def ingest(
     """Store the acceptable reviews, and say why each other one is not. A user's post brings back a deleted one."""
     writer, accepted, rejected = ReviewWriter(session, market, now), [], []
     slices = [] if has_room_for(session, market, len(given)) else slices_with_reviews(session, market)
-    checker = ReviewChecker(market.calendar, market.rating_scale, now, writer.names, slices)
+    calendar = market.calendar
+    checker = ReviewChecker(calendar, market.rating_scale, now, writer.names, slices)
     for index, review in enumerate(given):
         try:
             accepted.append(checker.accept(review))
         except Invalid as reason:
             rejected.append(Rejection(index=index, reason=str(reason)))
-    add_names(writer.names, accepted)
-    rows = [as_row(review, market, writer.names) for review in accepted]
+    brands, rows = [review.brand for review in accepted], [as_row(review, calendar) for review in accepted]
+    add_names(writer.names, brands)
+    name_rows(rows, brands, market, writer.names)
     stored = find_posted(session, market, writer.names, rows)
     if of_feed:
         were_gone = were_deleted(session, market, writer.names, [(row, None) for row in rows])
@@ -124,26 +128,30 @@ def _record_for_a_feed(
     record_changes(session, market, place, (each for each in changes if is_news(each[1])), ids)
 
 
-def add_names(names: Names, reviews: Iterable[NewReview]) -> list[Brand]:
-    return [names.add(brand) for brand in dict.fromkeys(review.brand for review in reviews) if not names.find(brand)]
+def add_names(names: Names, brands: Iterable[str]) -> list[Brand]:
+    return [names.add(brand) for brand in dict.fromkeys(brands) if not names.find(brand)]
 
 
-def as_row(review: NewReview, market: Market, names: Names) -> dict[str, Any]:
-    """Return the columns that the review gives. A brand that is not stored stands as its key."""
-    name = names.find(review.brand)
-    row = {field: getattr(review, field) for field in _AS_GIVEN if field in review.model_fields_set}
-    row |= {"language": review.language, "language_is_sure": True} if review.language else {}
-    return (
-        row
-        | time_columns(review.posted_at, market.calendar)
-        | {
-            "market_id": market.id,
-            "name_id": name.name_id if name else plain_key(review.brand),
-            "brand_id": name and name.main_id,
-            "source": review.source or "",
-            "external_id": review.id or made_up_id(os.urandom(16)),
-        }
-    )
+def as_row(review: NewReview, calendar: Calendar) -> dict[str, Any]:
+    """Return the columns that the review gives, but for those of `name_rows`."""
+    values, row = vars(review), time_columns(review.posted_at, calendar)
+    for field in review.model_fields_set.intersection(_AS_GIVEN):
+        row[field] = values[field]
+    row["source"], row["external_id"] = review.source or "", review.id or made_up_id(os.urandom(16))
+    if review.language:
+        row["language"], row["language_is_sure"] = review.language, True
+    return row
+
+
+def name_rows(rows: Sequence[dict[str, Any]], brands: Sequence[str], market: Market, names: Names) -> None:
+    """Give each row its market and brand. A brand that is not stored stands as its key."""
+    columns = {}
+    for brand in set(brands):
+        name = names.find(brand)
+        name_id = name.name_id if name else plain_key(brand)
+        columns[brand] = {"market_id": market.id, "name_id": name_id, "brand_id": name and name.main_id}
+    for row, brand in zip(rows, brands, strict=True):
+        row |= columns[brand]
 
 
 def plan_changes(rows: Sequence[Row], stored: Sequence[Row | None]) -> list[Change]:
@@ -152,7 +160,7 @@ def plan_changes(rows: Sequence[Row], stored: Sequence[Row | None]) -> list[Chan
     for row, old in zip(rows, stored, strict=True):
         subject = old["id"] if old else (row["name_id"], row["source"].casefold(), row["external_id"])
         before = latest.get(subject, old)
-        after = {**(before or dict.fromkeys(_AS_GIVEN)), **row}
+        after = {**(before or _BLANK), **row}
         after["metrics"], after["attributes"] = after["metrics"] or None, after["attributes"] or None
         if before:
             after["name_id"] = before["name_id"]
@@ -164,12 +172,13 @@ def plan_changes(rows: Sequence[Row], stored: Sequence[Row | None]) -> list[Chan
     return changes
 
 
-def _with_text_columns(after: Row, given: Row, before: Row | None) -> Row:
+def _with_text_columns(after: dict[str, Any], given: Row, before: Row | None) -> Row:
     """A language that was posted stays for as long as its text."""
-    columns = text_columns(after["title"], after["text"])
-    is_same_text = before and before["text_digest"] == columns["text_digest"] and before["language_is_sure"]
-    kept = OF_THE_LANGUAGE if "language" in given or is_same_text else ()
-    return {**after, **columns, **{name: after[name] for name in kept}}
+    after |= text_columns(after["title"], after["text"])
+    is_same_text = before and before["text_digest"] == after["text_digest"] and before["language_is_sure"]
+    if not ("language" in given or is_same_text):
+        after |= language_columns(after["title"], after["text"])
+    return after
 
 
 def plan_for_twins(session: Session, names: Names, rows: Sequence[Row], stored: Sequence[Row | None]) -> list[Change]:

@@ -4,14 +4,14 @@ from datetime import datetime
 from typing import Literal
 from zoneinfo import ZoneInfo
 
-from sqlalchemy import JSON, Text, delete, select
+from sqlalchemy import JSON, Text, bindparam, delete, select, update
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from model.text.languages import Language, language
 from service.base.columns import NEVER_REUSE_IDS, Table
 from service.base.compaction import want_compaction
 from service.base.errors import NotFound
-from service.base.work import Work, retry_now, want, want_each
+from service.base.work import Counters, Work, retry_now, want, want_each
 from service.records.calendar import Calendar, SliceLength
 from service.records.scale import Scale
 
@@ -76,6 +76,9 @@ class Market(Table):
         self.lowest_rating, self.highest_rating = scale
 
 
+_LOCK = select(Market).where(Market.name == bindparam("name")).with_for_update()  # built once: every write runs it
+
+
 def find_market(session: Session, name: str) -> Market | None:
     return session.scalar(select(Market).where(Market.name == name))
 
@@ -90,7 +93,7 @@ def get_market(session: Session, name: str) -> Market:
 
 def lock_market(session: Session, name: str) -> Market:
     """Begin every write with this: a market's writes take turns."""
-    return _found(session.scalar(select(Market).where(Market.name == name).with_for_update()), name)
+    return _found(session.scalar(_LOCK, {"name": name}), name)
 
 
 def delete_market(session: Session, market: Market) -> None:
@@ -102,11 +105,12 @@ def request_rebuild(session: Session, market: Market, now: datetime) -> None:
     """Have the models fitted afresh. Their present results are served until then."""
     market.generation, market.surveyed = market.generation + 1, 0
     retry_now(session, market.id)
-    for work in want_models(session, market, now):
-        work.failures, work.not_before = 0, None
+    own = Work.step.in_([*MODEL_STEPS, "parse"]), Work.subject == market.id
+    session.execute(update(Work).where(*own).values(failures=0, not_before=None))
+    want_models(session, market, now)
 
 
-def want_models(session: Session, market: Market, now: datetime) -> list[Work]:
+def want_models(session: Session, market: Market, now: datetime) -> list[Counters]:
     return want_each(session, [*MODEL_STEPS, "parse"], market.id, now)
 
 

@@ -13,7 +13,7 @@ from service.records.identity import around, find_by_id, sketches, under, withou
 from service.records.imports import ImportRow
 from service.records.markets import Market
 from service.records.pairing import pair_up
-from service.records.reviews import MAY_LACK_AN_ID, Review, stored_rows, text_columns
+from service.records.reviews import MAY_LACK_AN_ID, Review, language_columns, stored_rows, text_columns
 from service.records.stock import LONGEST, is_stock
 from service.records.writing import ReviewWriter
 
@@ -37,8 +37,9 @@ def find_stock_texts(session: Session, market: Market) -> list[int]:
 
 def clear_texts(session: Session, market: Market, ids: Sequence[int], now: datetime) -> None:
     writer = ReviewWriter(session, market, now)
+    rows = stored_rows(session, Review.id.in_(ids))
     writer.write(
-        [(row, {**row, **text_columns(row["title"], None)}) for row in stored_rows(session, Review.id.in_(ids))]
+        [(row, {**row, **text_columns(row["title"], None), **language_columns(row["title"], None)}) for row in rows]
     )
     writer.finish()
 

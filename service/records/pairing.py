@@ -27,6 +27,11 @@ class Identity(NamedTuple):
     source: str  # without case
     id: str
 
+    @property
+    def claim(self) -> int:
+        """Small enough to keep a million of, and the same under each of a brand's names."""
+        return hash((self.source, self.id))
+
 
 class Sketch(NamedTuple):
     """What a review can be known by. It is small, since there may be a million."""

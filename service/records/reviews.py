@@ -4,19 +4,19 @@ import hashlib
 from datetime import UTC, date, datetime
 from typing import Any
 
-from sqlalchemy import JSON, Boolean, ColumnElement, Index, UniqueConstraint, and_, literal_column, select
+from sqlalchemy import JSON, ColumnElement, Index, UniqueConstraint, and_, literal_column, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from model.text.cleaning import whole_text
 from model.text.detection import detect_language
-from service.base.bulk import Row
+from service.base.bulk import Row, as_dicts
 from service.base.columns import NEVER_REUSE_IDS, Table, owned_by
 from service.records.calendar import Calendar
 from service.records.markets import Market
 
 OF_THE_LANGUAGE = ("language", "language_is_sure")
 # Nearly only made-up ids have a dash there. SQLite uses a partial index only where a query spells it alike.
-MAY_LACK_AN_ID = literal_column("substr(external_id, 25, 1) = '-'", Boolean)
+MAY_LACK_AN_ID = literal_column("substr(external_id, 25, 1)") == literal_column("'-'")
 
 
 class Review(Table):
@@ -61,23 +61,23 @@ class Review(Table):
 
 def time_columns(given: datetime, calendar: Calendar) -> dict[str, Any]:
     """Return a review's columns that follow from its time as it came."""
-    moment, zoneless = calendar.moment(given).astimezone(UTC), given.tzinfo is None
-    is_skipped = zoneless and moment.astimezone(calendar.zone).replace(tzinfo=None) != given
-    skipped = given.isoformat() if is_skipped else None
-    day = calendar.day_at(moment)
+    moment = calendar.moment(given).astimezone(UTC)
+    local, zoneless = moment.astimezone(calendar.zone), given.tzinfo is None
+    day = local.date()
     return {
         "posted_at": moment,
         "slice": calendar.slice_on(day),
         "day": day,
         "zoneless": zoneless,
-        "skipped_time": skipped,
+        "skipped_time": given.isoformat()
+        if zoneless and (local.time() != given.time() or day != given.date())
+        else None,
     }
 
 
 def text_columns(title: str | None, text: str | None) -> dict[str, Any]:
     digest = hashlib.blake2b(f"{title or ''}\0{text or ''}".encode(), digest_size=12).digest()
-    columns = {"title": title, "text": text, "text_digest": digest, "text_length": len(whole_text(title, text))}
-    return columns | language_columns(title, text)
+    return {"title": title, "text": text, "text_digest": digest, "text_length": len(whole_text(title, text))}
 
 
 def language_columns(title: str | None, text: str | None) -> dict[str, Any]:
@@ -86,8 +86,7 @@ def language_columns(title: str | None, text: str | None) -> dict[str, Any]:
 
 
 def stored_rows(session: Session, *chosen: ColumnElement[bool]) -> list[Row]:
-    result = session.connection().execute(select(Review.__table__).where(*chosen))
-    return [dict(row) for row in result.mappings()]
+    return as_dicts(session.connection().execute(select(Review.__table__).where(*chosen)))
 
 
 def time_as_it_came(row: Row, calendar: Calendar) -> datetime:

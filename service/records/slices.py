@@ -6,7 +6,7 @@ from datetime import date, datetime
 from itertools import chain
 from typing import Any
 
-from sqlalchemy import JSON, ColumnElement, Index, and_, func, select
+from sqlalchemy import JSON, ColumnElement, Index, and_, bindparam, func, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from service.base import limits
@@ -30,6 +30,11 @@ class Slice(Table):
     changed_brands: Mapped[list[int] | None] = mapped_column(JSON(none_as_null=True))  # since it was scored; null: all
     text_revision: Mapped[int]  # likewise, the read step's at the last change to a review with text
     text_changes: Mapped[int]  # reviews with text ever added, edited or removed
+
+
+# Built once, since every write runs them.
+_THESE = select(Slice).where(Slice.market_id == bindparam("market"), Slice.start.in_(bindparam("starts")))
+_HOW_MANY = select(func.count()).where(Slice.market_id == bindparam("market"))
 
 
 class SliceChanges:
@@ -63,7 +68,7 @@ def mark_stale(session: Session, market: Market, stale: Stale, now: datetime) ->
         return []
     scoring = want(session, "score", market.id, now)
     want_again(session, "analyse", market.id, now)
-    rows = list(session.scalars(select(Slice).where(Slice.market_id == market.id, Slice.start.in_(stale))))
+    rows = list(session.scalars(_THESE, {"market": market.id, "starts": list(stale)}))
     for start in stale.keys() - {row.start for row in rows}:
         rows.append(Slice(market_id=market.id, start=start, reviews=0, revision=0, text_revision=0, text_changes=0))
         session.add(rows[-1])
@@ -102,7 +107,7 @@ def slices_with_reviews(session: Session, market: Market) -> list[date]:
 
 def has_room_for(session: Session, market: Market, slices: int) -> bool:
     """Counting them is far quicker than listing them."""
-    held = session.execute(select(func.count()).where(Slice.market_id == market.id)).scalar_one()
+    held = session.connection().execute(_HOW_MANY, {"market": market.id}).scalar_one()
     return held + slices <= limits.SLICES
 
 

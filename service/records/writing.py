@@ -6,10 +6,10 @@ from datetime import datetime
 from operator import itemgetter
 from typing import Any
 
-from sqlalchemy import delete, func, select, true, update
+from sqlalchemy import bindparam, delete, func, select, true, update
 from sqlalchemy.orm import Session
 
-from service.base.bulk import Row, in_chunks, insert_rows
+from service.base.bulk import Row, in_chunks, insert_columns, insert_rows
 from service.records.attributes import index_attributes
 from service.records.brands import Names
 from service.records.copies import copy_key, precedence
@@ -21,6 +21,20 @@ from service.records.slices import SliceChanges
 
 _IDENTITY = ("name_id", "source", "external_id")
 _FOR_RANKING = ("id", "brand_id", "copy_key", "is_copy", "slice", "text_length", "posted_at", "rating", *_IDENTITY)
+
+# Built once, since every write runs them. With "+ 0", the database walks the ids.
+_LAST_ID = select(func.max(Review.id))
+_IDS_AFTER = (
+    select(Review.id)
+    .where(Review.id > bindparam("last"), Review.market_id + 0 == bindparam("market"))
+    .order_by(Review.id)
+)
+_CONTESTED = (
+    select(Review.copy_key)
+    .where(Review.copy_key.in_(bindparam("keys")), ~Review.is_copy)
+    .group_by(Review.copy_key)
+    .having(func.count() > 1)
+)
 
 _Group = tuple[int, bytes]  # a brand, and the key of a review and its copies
 
@@ -47,9 +61,7 @@ class ReviewWriter:
             self._joined.add((new["brand_id"], key))
             if old:
                 self._left.update(_groups(old))
-            # Passages lean on the rating.
-            read = ("slice", "text_digest", "is_copy", *["rating", *OF_THE_LANGUAGE] * (new["text_length"] > 0))
-            if old and all(old[name] == new[name] for name in read):
+            if old and _is_read_alike(old, new):
                 updates.append(new)
                 self._note(new, reviews=0, texts=0)
                 continue
@@ -95,7 +107,10 @@ class ReviewWriter:
         """A review keeps its source and id where another review has those that it was to get."""
         identity = itemgetter(*_IDENTITY)
         moving = [new for old, new in changes if old and identity(old) != identity(new)]
-        taken = {identity(new) for old, new in changes if not old} if moving else set()
+        if not moving:
+            yield from changes
+            return
+        taken = {identity(new) for old, new in changes if not old}
         for some in in_chunks(moving):
             holders = (
                 Review.name_id.in_({row["name_id"] for row in some}),
@@ -124,11 +139,11 @@ class ReviewWriter:
                     dict, self._connection.execute(select(table).where(table.c.review_id.in_(some))).mappings()
                 )
             self._connection.execute(delete(Review).where(Review.id.in_(some)))
-        last = self._connection.scalar(select(func.max(Review.id))) or 0
-        without_ids = [{name: row[name] for name in row if name != "id"} for row in rows]
-        insert_rows(self._connection, Review.__table__, without_ids)
-        later = select(Review.id, Review.market_id).where(Review.id > last).order_by(Review.id)
-        ids = [new_id for new_id, market_id in self._connection.execute(later) if market_id == self._market.id]
+        last = self._connection.scalar(_LAST_ID) or 0
+        columns = {name: list(map(itemgetter(name), rows)) for name in rows[0] if name != "id"}
+        filled = {name: values for name, values in columns.items() if values.count(None) < len(values)}
+        insert_columns(self._connection, Review.__table__, filled)
+        ids = list(self._connection.scalars(_IDS_AFTER, {"last": last, "market": self._market.id}).all())
         successor = {row["id"]: new_id for row, new_id in zip(rows, ids, strict=True) if "id" in row}
         for table, theirs in handed_on.items():
             insert_rows(self._connection, table, [{**row, "review_id": successor[row["review_id"]]} for row in theirs])
@@ -139,7 +154,11 @@ class ReviewWriter:
     def _find_copies(self) -> None:
         """A newcomer need only be held against the review that counts. Where that may have gone, all are ranked."""
         wrong: list[Row] = []
-        for groups, chosen in ((self._left, true()), (self._joined - self._left, ~Review.is_copy)):
+        joined = self._joined - self._left
+        keys = in_chunks([key for _, key in joined])
+        contested = {key for some in keys for key in self._connection.scalars(_CONTESTED, {"keys": some})}
+        joined = {group for group in joined if group[1] in contested}
+        for groups, chosen in ((self._left, true()), (joined, ~Review.is_copy)):
             members = defaultdict[_Group, list[Row]](list)
             for some in in_chunks(list({key for _, key in groups})):
                 query = select(*_columns(_FOR_RANKING)).where(Review.copy_key.in_(some), chosen)
@@ -162,6 +181,12 @@ class ReviewWriter:
         counts = not row["is_copy"]
         is_a_text = counts and row["text_length"] > 0
         self.slices.note(row["slice"], row["brand_id"], reviews=reviews * counts, texts=texts * is_a_text)
+
+
+def _is_read_alike(old: Row, new: Row) -> bool:
+    """Passages lean on the rating."""
+    read = ("slice", "text_digest", "is_copy", *["rating", *OF_THE_LANGUAGE] * (new["text_length"] > 0))
+    return all(old[name] == new[name] for name in read)
 
 
 def _groups(row: Row) -> list[_Group]:

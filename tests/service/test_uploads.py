@@ -4,6 +4,7 @@ import pytest
 
 from service.base import limits
 from service.intake.imports import importing
+from service.intake.imports.checking import CheckedFiles
 
 FILE = "Date;Stars;Text\n" + "".join(f"{day}/04/2026;4;Snug on day {day}\n" for day in range(10, 20))
 
@@ -70,3 +71,15 @@ def test_a_misspelt_option_stores_nothing(embedded):
 
 def test_a_body_without_files_is_explained(embedded):
     assert "multipart" in embedded.market().call("POST", "/imports", {"file": "x"}).json()["detail"]
+
+
+def test_rows_land_in_the_right_slices_if_those_change_during_the_import(product, monkeypatch):
+    def change_slices(checked):
+        market.ok("PATCH", "", {"slice": "year"})
+        return batches(checked)
+
+    market, batches = product.market(), CheckedFiles.batches
+    monkeypatch.setattr(CheckedFiles, "batches", change_slices)
+    market.imported(FILE, brand="Acme")
+    product.work()
+    assert [(row["slice"], row["reviews"]) for row in market.items("/scores")] == [("2026", 10)]

@@ -11,7 +11,7 @@ from service.intake.imports.options import ImportOptions
 from service.records.markets import get_market
 from service.results import updating
 from tests.brandtide.files import write_csv
-from tests.harness import Product, monthly, review, simulated, stars, without_ratings
+from tests.harness import Market, Product, monthly, review, simulated, stars, without_ratings
 from tests.internet import URL
 
 FALL = [10] * 5 + [40]
@@ -136,13 +136,14 @@ def test_sending_waits_while_an_import_runs(product, tmp_path, breaks_off):
 
     def stall(state, _):
         if state == "storing":
-            product.market("other").imported([review(brand="Another")])  # its end lifts no hold but its own
             assert product.wait(seconds=1) + product.wait(minutes=30) == []
             if breaks_off:
                 raise KeyboardInterrupt
 
     with suppress(KeyboardInterrupt):
         import_files(product.db, market, files, ImportOptions(), lambda: product.now, stall)
+    if breaks_off:
+        Market(product, "m").imported([review(brand="Another")])  # its end lifts no hold but its own
     assert product.wait(seconds=19) == []
     assert [types(product.wait(minutes=minutes)) for minutes in (1, 30)] == [
         ["shifted"] * (not breaks_off),

@@ -8,8 +8,8 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from datetime import date
 from http import HTTPStatus
+from operator import itemgetter
 from tempfile import TemporaryFile
 from typing import IO, Any, NamedTuple
 from urllib.parse import unquote
@@ -20,6 +20,7 @@ from sqlalchemy.orm import Session
 
 from service.base import limits
 from service.base.addresses import parse_url
+from service.base.bulk import Row
 from service.base.database import Database
 from service.base.errors import Conflict, Refusal
 from service.intake.feeds.fetching import FeedError, Fetcher
@@ -31,12 +32,11 @@ from service.intake.imports.files import File, zip_members
 from service.intake.imports.importing import import_files
 from service.intake.imports.options import ImportOptions
 from service.intake.imports.schemas import ImportReport
-from service.records.brands import Brand, Names
+from service.records.brands import Brand
 from service.records.feeds import Feed
 from service.records.history import note_history
 from service.records.imports import Import, ImportRow
 from service.records.markets import Market
-from service.records.validation import NewReview
 
 _SUFFIXES = {b"PAR1": ".parquet", b"\xd0\xcf\x11\xe0": ".xls", b"[": ".json", b"{": ".json", b"<": ".html"}
 _IN_WORKBOOKS = {"xl/workbook.xml": ".xlsx", "content.xml": ".ods"}
@@ -108,18 +108,15 @@ def _import(db: Database, market: Market, feed: Feed, file: File, clock: Clock) 
     """Also return the brands' names that the feed has brought so far. What it first brings of one is history."""
     earlier, brought = set(feed.memo.get("names", ())), set[int]()
 
-    def with_each_batch(session: Session, market: Market, reviews: Sequence[NewReview]) -> None:
+    def with_each_batch(session: Session, market: Market, rows: Sequence[Row]) -> None:
         if session.get_one(Feed, feed.id).restarts != feed.restarts:
             raise Conflict("The feed was undone or changed during the import.")
-        names, last_days = Names(session, market), dict[Brand, date]()
-        for review in sorted(reviews, key=lambda each: market.calendar.moment(each.posted_at)):
-            if name := names.find(review.brand):
-                moment = min(market.calendar.moment(review.posted_at), clock())
-                last_days[names.by_id[name.name_id]] = market.calendar.day_at(moment)
-        for name, day in last_days.items():
-            brought.add(name.id)
-            if name.id not in earlier:
-                note_history(session, name, day)
+        today = market.calendar.day_at(clock())
+        last_days = {row["name_id"]: row["day"] for row in sorted(rows, key=itemgetter("day"))}
+        for name_id, day in last_days.items():
+            brought.add(name_id)
+            if name_id not in earlier:
+                note_history(session, session.get_one(Brand, name_id), min(day, today))
 
     with _ONE_IMPORT:
         with db.read() as session:

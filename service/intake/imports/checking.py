@@ -1,14 +1,15 @@
-"""An import's first pass, which reads everything and stores nothing, and the batches of its second."""
+"""An import's first pass, which reads everything and stores nothing, and keeps the rows for its second."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date, datetime
 from statistics import fmean
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from service.base import limits
 from service.base.database import Database
 from service.base.errors import Invalid, Refusal
+from service.base.spool import Spool
 from service.intake.imports.files import File, blaming
 from service.intake.imports.formats import read_tables
 from service.intake.imports.identity import Earlier, RowMatcher
@@ -18,7 +19,7 @@ from service.intake.imports.schemas import FileReport, ImportReport
 from service.intake.imports.tables import Table
 from service.records.brands import Names, loose_key
 from service.records.imports import brands_held
-from service.records.ingest import as_row
+from service.records.ingest import as_row, name_rows
 from service.records.markets import Market
 from service.records.scale import convert
 from service.records.similar_names import similar_names
@@ -40,17 +41,18 @@ class Source(NamedTuple):
 class Batch(NamedTuple):
     source: Source
     numbers: list[int]  # of its rows
-    reviews: list[NewReview]  # on the market's scale
+    brands: list[str]
+    rows: list[dict[str, Any]]  # on the market's scale
 
 
 class CheckedFiles:
     def __init__(
-        self, db: Database, market: Market, files: Sequence[File], options: ImportOptions, now: datetime
+        self, db: Database, market: Market, files: Sequence[File], options: ImportOptions, now: datetime, spool: Spool
     ) -> None:
         """The market need not be stored."""
         self._db, self.market, self._files, self._options, self._now = db, market, files, options, now
         self._scale = options.rating_scale or market.rating_scale
-        self.sources: list[Source] = []
+        self.sources, self._spool = list[Source](), spool
 
     def check(self, on_progress: OnProgress) -> ImportReport:
         """Account for every row. Raises a Refusal if a file is unreadable or would overwrite other reviews."""
@@ -67,10 +69,7 @@ class CheckedFiles:
             raise
 
     def batches(self) -> Iterator[Batch]:
-        checker = self._checker()
-        for source in self.sources:
-            for numbers, reviews in _batches(ParsedReviews(source.table, source.parser, checker)):
-                yield Batch(source, numbers, self._on_market_scale(reviews))
+        return (Batch(self.sources[place], *batch) for place, *batch in self._spool)
 
     def _map_columns(self, report: ImportReport) -> None:
         tables = list(read_tables(self._files, self._options, report.notes))
@@ -91,17 +90,21 @@ class CheckedFiles:
             report.read += layout.rows
 
     def _account(self, report: ImportReport, on_progress: OnProgress) -> ImportReport:
-        checker = self._checker()
+        calendar = self.market.calendar
+        checker = ReviewChecker(calendar, self._scale, self._now, self._names, self._slices)
         days, ratings, brands = set[date](), Counter[float](), dict[str, str]()
-        for table, parser, matcher in self.sources:
+        for place, (table, parser, matcher) in enumerate(self.sources):
             reviews, in_file = ParsedReviews(table, parser, checker), Counter[float]()
             for numbers, batch in _batches(reviews):
-                rows = [as_row(review, self.market, self._names) for review in self._on_market_scale(batch)]
+                names, rows = [review.brand for review in batch], [as_row(review, calendar) for review in batch]
+                self._convert_ratings(rows)
+                self._spool.add((place, numbers, names, rows))
+                name_rows(rows, names, self.market, self._names)
                 with self._db.read() as session:
                     matcher.survey(session, self._names, numbers, rows, is_own_export=parser.is_own_export)
                 days |= {row["day"] for row in rows}
                 in_file.update(review.rating for review in batch if review.rating is not None)
-                brands = {loose_key(review.brand): review.brand for review in reversed(batch)} | brands
+                brands = {loose_key(name): name for name in reversed(dict.fromkeys(names))} | brands
                 report.preview += batch[: _PREVIEW - len(report.preview)]
                 report.accepted += len(batch)
                 on_progress(report.accepted / report.read)
@@ -142,17 +145,11 @@ class CheckedFiles:
                 f"Give the file's own scale, as in --scale 1-5 or --scale {scale}."
             )
 
-    def _checker(self) -> ReviewChecker:
-        return ReviewChecker(self.market.calendar, self._scale, self._now, self._names, self._slices)
-
-    def _on_market_scale(self, batch: list[NewReview]) -> list[NewReview]:
+    def _convert_ratings(self, rows: Sequence[dict[str, Any]]) -> None:
         files, markets = self._scale, self.market.rating_scale
-        return [
-            review
-            if review.rating is None or files == markets
-            else review.model_copy(update={"rating": convert(review.rating, files, markets)})
-            for review in batch
-        ]
+        for row in rows if files != markets else ():
+            if row.get("rating") is not None:
+                row["rating"] = convert(row["rating"], files, markets)
 
 
 def _batches(rows: Iterable[tuple[int, NewReview]]) -> Iterator[tuple[list[int], list[NewReview]]]:

@@ -19,6 +19,7 @@ DateOrder = Literal["dmy", "mdy"]
 
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)?", re.ASCII)
 _DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d\d?)([./ -]) ?(\d\d?)(?:\2 ?|, ?)(\d{4}|\d\d)(?![\d:])", re.ASCII)
+_PLAIN_ISO = re.compile(r"\d{4}-\d\d-(\d\d)(?:[T ][\d:.+-]+Z?)?", re.ASCII)  # which has no zone's label
 _YEAR_FIRST = re.compile(r"(?<!\d)(\d{4}) ?[-./年년] ?(\d\d?) ?[-./月월] ?(\d\d?)(?!\d)")
 _MONTH_BY_NAME = re.compile(
     r"(?<![\d:])(\d\d?)(?:\.|er|º)?[ -]*(?:de )?([^\W\d_]{3,12})\.?[ -]+(?:de )?(\d{4}|\d\d(?![\d:]))"
@@ -43,7 +44,7 @@ def read_date(cell: str, order: DateOrder, labels: Mapping[str, tzinfo] = zones.
         moment = _read(cell, order)
     except (ValueError, OverflowError):
         raise Invalid(f"posted_at: {cell[:40]!r} is not a date with a day, a month and a year") from None
-    if labels and not moment.tzinfo and (label := zones.label_in(cell)):
+    if labels and not (moment.tzinfo or _PLAIN_ISO.fullmatch(cell)) and (label := zones.label_in(cell)):
         return moment.replace(tzinfo=labels.get(label))
     return moment
 
@@ -119,6 +120,9 @@ class DateEvidence:
 
     def note(self, cells: Iterable[str]) -> None:
         for cell in cells:
+            if match := _PLAIN_ISO.fullmatch(cell):
+                self.latest_iso_day = max(self.latest_iso_day, int(match[1]))
+                continue
             if len(self.labels) < _MOST_LABELS and (label := zones.label_in(cell[:_LONGEST])):
                 self.labels[label] = None
             if match := _YEAR_FIRST.search(cell[:_LONGEST]):

@@ -7,6 +7,7 @@ file that was imported before is the review that it was then.
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -29,6 +30,12 @@ _NOT_IDS = "If its ids do not identify reviews, leave them out with --column id=
 Earlier = defaultdict[int | str, dict[Identity, Sketch]]  # by brand: what an import's earlier tables add
 
 
+class _Found(NamedTuple):
+    stored: Row | None
+    is_placed: bool = False  # by the row's place in this very file, and not by its id
+    is_own: bool = False  # the row added or changed it then
+
+
 class RowMatcher:
     """For one table. Show it every batch with `survey`, and call `conclude`, before it is asked to `match`."""
 
@@ -37,7 +44,7 @@ class RowMatcher:
         imports = session.scalars(select(Import).where(Import.market_id == market.id, Import.state != "undone"))
         self.imports = [each for each in imports if table.digest in (each.tables or ())]  # of the same file
         self._texts: dict[int, int] = {}  # hashes: of each id, and of what its first row says
-        self._claimed, self._taken = defaultdict[int | str, list[Identity]](list), set[int]()
+        self._claimed, self._taken = defaultdict[int | str, set[int]](set), set[int]()
         self._unknown = defaultdict[int | str, dict[Identity, Sketch]](dict)
         self._numbers, self._stranger = Counter[bool](), ""  # of known running numbers: whether they are borne out
         self._stored_as: dict[int, Identity] = {}  # by `_mark`
@@ -45,19 +52,18 @@ class RowMatcher:
     def survey(
         self, session: Session, names: Names, numbers: Sequence[int], rows: Sequence[Row], *, is_own_export: bool
     ) -> None:
-        placed = self._by_place(session, numbers)
-        for number, row, by_id in zip(numbers, rows, find_by_id(session, rows, names), strict=True):
+        for row, (old, is_placed, _) in zip(rows, self._find(session, names, numbers, rows), strict=True):
             brand, has_id = row["brand_id"] or row["name_id"], is_own_export or not is_made_up(row["external_id"])
             if has_id:
                 self._refuse_a_second_text(row)
             if not row["brand_id"] and self._is_alone:
                 continue
             identity = identity_of(row, names)
-            if place := placed.get((number, row["brand_id"])):
-                self._claimed[brand].append(identity_of(place[0], names))
+            if old and is_placed:
+                self._claimed[brand].add(identity_of(old, names).claim)
                 self._numbers[True] += 1
-            elif (holder := self._earlier[brand].get(identity) or by_id) and has_id:
-                self._claimed[brand].append(identity)
+            elif (holder := self._earlier[brand].get(identity) or old) and has_id:
+                self._claimed[brand].add(identity.claim)
                 self._note_a_known_id(row, holder, names)
             else:
                 self._unknown[brand].setdefault(identity, sketch(row, self._market, names))
@@ -92,11 +98,10 @@ class RowMatcher:
         self, session: Session, names: Names, numbers: Sequence[int], rows: Sequence[Row]
     ) -> list[tuple[Row, Row | None]]:
         """Return what each row gives, and to which stored review."""
-        placed, matches, sought = self._by_place(session, numbers), list[tuple[Row, Row | None]](), rows
+        matches, sought = list[tuple[Row, Row | None]](), rows
         if self._stored_as:
             sought = [under(self._stored_as.get(_mark(identity_of(row, names))), row, names) for row in rows]
-        for number, row, key, found in zip(numbers, rows, sought, find_by_id(session, sought, names), strict=True):
-            old, is_own = placed.get((number, row["brand_id"]), (found, False))
+        for row, key, (old, _, is_own) in zip(rows, sought, self._find(session, names, numbers, sought), strict=True):
             has_id = not is_made_up(row["external_id"])
             if old is None:
                 given = row if has_id or key is row else {**row, "external_id": key["external_id"]}
@@ -109,8 +114,14 @@ class RowMatcher:
             matches.append((given, old))
         return matches
 
-    def _by_place(self, session: Session, numbers: Sequence[int]) -> dict[tuple[int, int], tuple[Row, bool]]:
-        """Return, by row and brand, the review that the row was before, and whether the row added or changed it."""
+    def _find(self, session: Session, names: Names, numbers: Sequence[int], rows: Sequence[Row]) -> list[_Found]:
+        placed = self._by_place(session, numbers)
+        found = [placed.get((number, row["brand_id"])) for number, row in zip(numbers, rows, strict=True)]
+        by_id = iter(find_by_id(session, [row for row, each in zip(rows, found, strict=True) if not each], names))
+        return [each or _Found(next(by_id)) for each in found]
+
+    def _by_place(self, session: Session, numbers: Sequence[int]) -> dict[tuple[int, int], _Found]:
+        """Return, by row and brand, the review that the row was before."""
         if not self.imports:
             return {}
         query = select(ImportRow.number, ImportRow.review_id, ImportRow.created | ImportRow.before.is_not(None)).where(
@@ -121,7 +132,7 @@ class RowMatcher:
         places = session.execute(query.order_by(ImportRow.id)).all()
         own, ids = {at for _, at, has_written in places if has_written}, list({at for _, at, _ in places})
         stored = {row["id"]: row for some in in_chunks(ids) for row in stored_rows(session, Review.id.in_(some))}
-        return {(number, stored[at]["brand_id"]): (stored[at], at in own) for number, at, _ in places}
+        return {(number, stored[at]["brand_id"]): _Found(stored[at], True, at in own) for number, at, _ in places}
 
     def _refuse_a_second_text(self, row: Row) -> None:
         title, text = row.get("title"), row.get("text")

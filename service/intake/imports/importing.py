@@ -12,8 +12,10 @@ from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from service.base import limits
+from service.base.bulk import Row
 from service.base.database import Database
 from service.base.errors import Conflict, Invalid, NotFound, Refusal
+from service.base.spool import spooling
 from service.intake.imports import attributes
 from service.intake.imports.checking import Batch, CheckedFiles
 from service.intake.imports.files import File
@@ -27,7 +29,7 @@ from service.records.imports import AS_A_TWIN, Import, ImportState
 from service.records.ingest import (
     Change,
     add_names,
-    as_row,
+    name_rows,
     plan_changes,
     plan_for_twins,
     record_changes,
@@ -35,7 +37,6 @@ from service.records.ingest import (
 )
 from service.records.markets import Market
 from service.records.slices import slices_with_reviews
-from service.records.validation import NewReview
 from service.records.writing import ReviewWriter
 
 BROKE_OFF = "The import broke off. Import the files again: what is already stored will not count twice."
@@ -43,7 +44,7 @@ PRESUMED_DEAD_AFTER = timedelta(hours=1)
 
 Clock = Callable[[], datetime]
 OnProgress = Callable[[ImportState, float], None]
-WithBatch = Callable[[Session, Market, Sequence[NewReview]], None]  # called in the transaction that stores it
+WithBatch = Callable[[Session, Market, Sequence[Row]], None]  # called in the transaction that stores them
 
 
 def import_files(
@@ -58,14 +59,16 @@ def import_files(
     with_each_batch: WithBatch = lambda *_: None,
 ) -> ImportReport:
     """A market that is not stored yet is made by `create_market`, once the files have passed."""
-    checked = CheckedFiles(db, market, files, options, clock())
-    if options.dry_run:
-        return _preview(db, market, checked, checked.check(partial(on_progress, "checking")))
-    report = checked.check(partial(on_progress, "checking")) if create_market else None
-    run = _Run(db, stored := create_market() if create_market else market, clock, on_progress)
-    # A market's imports take turns, since each decides from what is stored which of its rows are new.
-    with run.recorded(files, options, feed_id), db.lock(f"import-{stored.id}", wait=True):
-        return run.store(checked, report or checked.check(partial(run.note_progress, "checking")), with_each_batch)
+    with spooling() as spool:
+        checked = CheckedFiles(db, market, files, options, clock(), spool)
+        if options.dry_run:
+            return _preview(db, market, checked, checked.check(partial(on_progress, "checking")))
+        report = checked.check(partial(on_progress, "checking")) if create_market else None
+        run = _Run(db, stored := create_market() if create_market else market, clock, on_progress)
+        # A market's imports take turns, since each decides from what is stored which of its rows are new.
+        with run.recorded(files, options, feed_id), db.lock(f"import-{stored.id}", wait=True):
+            report = report or checked.check(partial(run.note_progress, "checking"))
+            return run.store(checked, report, with_each_batch)
 
 
 def lock_same_market(session: Session, market: Market) -> Market:
@@ -107,8 +110,9 @@ class _Run:
             with self._writing() as (session, market, record):
                 if (market.rating_scale, market.timezone) != (checked.market.rating_scale, checked.market.timezone):
                     raise Conflict("The market's rating scale or time zone changed during the import. Run it again.")
-                counts.update(_store_batch(session, market, record, batch, self._clock()))
-                with_each_batch(session, market, batch.reviews)
+                for row in batch.rows if market.slice != checked.market.slice else ():
+                    row["slice"] = market.calendar.slice_on(row["day"])
+                counts.update(_store_batch(session, market, record, batch, with_each_batch, self._clock()))
                 record.state, record.progress = "storing", counts.total() / report.accepted
                 record.heard_at = self._clock()
                 record.tables, record.counts = tables, {**counts, "rejected": len(report.rejected)}
@@ -141,7 +145,7 @@ class _Run:
 
 def _plan(session: Session, market: Market, names: Names, batch: Batch) -> tuple[dict[int, Change], list[Change]]:
     """Return the changes by row number, and those to twins. A row whose review was deleted on purpose has none."""
-    rows = [as_row(review, market, names) for review in batch.reviews]
+    name_rows(rows := batch.rows, batch.brands, market, names)
     matches, digest = batch.source.matcher.match(session, names, batch.numbers, rows), batch.source.table.digest
     new = {number: row for number, (row, old) in zip(batch.numbers, matches, strict=True) if not old}
     were_gone = were_deleted(session, market, names, [(row, (digest, number)) for number, row in new.items()])
@@ -159,15 +163,22 @@ def _for_the_feed(session: Session, feed_id: int, names: Names, batch: Batch) ->
     """A feed brings back no brand that was deleted."""
     if (feed := session.get(Feed, feed_id)) is None:  # its brand may have gone with it
         raise Conflict("The feed was removed during the import.")
-    kept = [bool(names.find(review.brand)) or not feed.leaves_out(review.brand) for review in batch.reviews]
-    return Batch(batch.source, list(compress(batch.numbers, kept)), list(compress(batch.reviews, kept)))
+    kept = [bool(names.find(brand)) or not feed.leaves_out(brand) for brand in batch.brands]
+    return Batch(
+        batch.source,
+        list(compress(batch.numbers, kept)),
+        list(compress(batch.brands, kept)),
+        list(compress(batch.rows, kept)),
+    )
 
 
-def _store_batch(session: Session, market: Market, record: Import, batch: Batch, now: datetime) -> Counter[str]:
+def _store_batch(
+    session: Session, market: Market, record: Import, batch: Batch, with_batch: WithBatch, now: datetime
+) -> Counter[str]:
     writer, rows = ReviewWriter(session, market, now), len(batch.numbers)
     if record.feed_id and not (batch := _for_the_feed(session, record.feed_id, writer.names, batch)).numbers:
         return Counter(deleted=rows)
-    record.new_brands = [*(record.new_brands or ()), *(brand.id for brand in add_names(writer.names, batch.reviews))]
+    record.new_brands = [*(record.new_brands or ()), *(brand.id for brand in add_names(writer.names, batch.brands))]
     changes, of_twins = _plan(session, market, writer.names, batch)
     slices = {*slices_with_reviews(session, market), *(change.after["slice"] for change in changes.values())}
     if len(slices) > limits.SLICES:
@@ -176,6 +187,7 @@ def _store_batch(session: Session, market: Market, record: Import, batch: Batch,
     place = {"import_id": record.id, "table_digest": batch.source.table.digest}
     record_changes(session, market, place, [*changes.items(), *((AS_A_TWIN, change) for change in of_twins)], ids)
     writer.finish()
+    with_batch(session, market, batch.rows)
     counts = Counter[str](change.outcome for change in changes.values())
     counts["deleted"] = rows - len(changes)
     return counts
