@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from datetime import datetime, timedelta, tzinfo
+from datetime import datetime, time, timedelta, tzinfo
 from difflib import SequenceMatcher
 from operator import attrgetter
 from typing import Any, NamedTuple, Self, TypeVar
@@ -69,8 +69,8 @@ class Sketch(NamedTuple):
 
     def swapped(self) -> Self:
         """Return it as it would be with its day and month read the other way round, if they can be."""
-        time = self.time
-        return self._replace(time=time.replace(month=time.day, day=time.month)) if time.day <= 12 else self
+        at = self.time
+        return self._replace(time=at.replace(month=at.day, day=at.month)) if at.day <= 12 else self
 
     def is_a_version_of(self, other: "Sketch") -> bool:
         """They have one time, or one day and the same words but for a typo or an addition."""
@@ -138,8 +138,11 @@ class _Pairing:
         shares = [share for share in (texts, times) if share is not None]
         if max(shares, default=0) > 0.5:  # enough even to see through other ids
             return self._pairs if only_certain else self._pairs + self._edits()
-        bring_ids = is_own_source and all(each.has_id for each in self._sides[0])
-        if not (shares or only_certain) and (bring_ids or self._has_equal_days(is_own_source)):
+        is_open = not (shares or only_certain)  # too few texts and times to speak for or against
+        if is_open and is_own_source and all(each.has_id for each in self._sides[0]):
+            has_times = any(each.is_timed for each in self._sides[1])
+            pairs = [pair for pair in self._pairs if not (has_times and _are_at_two_times(*pair))]
+        elif is_open and self._has_equal_days(is_own_source):
             pairs = self._pairs + self._edits()
         else:
             at_one_time = set() if shares else set(self._by_time)
@@ -201,6 +204,11 @@ class _Pairing:
         return [(new, old) for new, old in pairs if not (new.has_id and old.has_id)]
 
 
+def _are_at_two_times(new: Sketch, old: Sketch) -> bool:
+    """Many people write "Good" on one day. A bare date is stored as midnight."""
+    return not is_long(new.opening) and new.time != old.time and time.min not in (new.time.time(), old.time.time())
+
+
 def _is_plain(new: Sketch, old: Sketch) -> bool:
     """A mob pastes one text day after day, but a review that brings its id may be in another zone."""
     return is_long(new.opening) and (new.day == old.day or new.has_id)
@@ -211,7 +219,7 @@ def _comparable(side: Sequence[Sketch], other: Sequence[Sketch]) -> Sequence[Ske
     has = {name: [any(getattr(each, name) is not None for each in s) for s in (side, other)] for name in _OPTIONAL}
     blank: dict[str, Any] = {name: None for name, (here, there) in has.items() if here and not there}
     times = Counter(each.time.time() for each in side if each.is_timed)
-    fillers = {time for time, count in times.items() if count >= max(_ENOUGH, len(side) / _ENOUGH)}
+    fillers = {at for at, count in times.items() if count >= max(_ENOUGH, len(side) / _ENOUGH)}
     if not (blank or fillers):
         return side
     return [each._replace(**blank, is_timed=each.is_timed and each.time.time() not in fillers) for each in side]

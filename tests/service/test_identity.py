@@ -73,6 +73,28 @@ def test_another_sites_reviews_of_the_same_days_take_no_stored_ones_place(embedd
     assert counts(market.post(with_ids(others))) == (len(rows), 0, 0)
 
 
+@pytest.mark.parametrize(
+    ("stored", "posted"),
+    [
+        ({"text": LONG.format(1)}, {"text": "Written in the same minute, by someone else."}),
+        ({"text": "Good"}, {"text": "Good", "posted_at": "2025-03-01T15:41:00Z"}),
+        ({"text": ""}, {"text": "", "posted_at": "2025-03-01T15:41:00Z"}),
+        ({"text": "Good app", "posted_at": "2025-03-01"}, {"text": "Good apps"}),
+    ],
+)
+def test_a_lone_post_takes_the_place_of_no_review_that_differs_from_it(embedded, stored, posted):
+    market, row = embedded.market(), review(posted_at="2025-03-01T10:07:00Z")
+    market.imported([row | stored])
+    assert counts(market.post(with_ids([row | posted]))) == (1, 0, 0)
+
+
+def test_two_shops_that_number_their_reviews_by_month_overwrite_nothing(embedded):
+    market = embedded.market()
+    first, second = ([row | {"id": f"2025-03-{n:04}"} for n, row in enumerate(history(first=at))] for at in (0, 30))
+    market.imported(first)
+    assert market.upload(second).status_code == 409
+
+
 def test_two_shops_that_share_a_few_running_numbers_overwrite_nothing(embedded):
     market, second = embedded.market(), with_ids(history(90, first=30)[::-1], first=48082)
     market.imported(with_ids(history(90), first=48000))

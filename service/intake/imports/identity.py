@@ -23,7 +23,8 @@ from service.records.markets import Market
 from service.records.pairing import Identity, Sketch, pair_up
 from service.records.reviews import Review, stored_rows
 
-_RUNNING_NUMBER = re.compile(r"\D*(?:\d+\D)?0*\d{1,8}")  # which two shops may both give out: 48082, review-0007
+# Two shops may both give out such an id: 48082, review-0007, 2025-03-0007.
+_RUNNING_NUMBER = re.compile(r"\D*(?:\d+\D)?(?:\d+[-_/. ])*0*\d{1,8}")
 _EDITED_SHARE = 0.2  # of the reviews that two exports share
 _NOT_IDS = "If its ids do not identify reviews, leave them out with --column id="
 
