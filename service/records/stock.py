@@ -1,38 +1,78 @@
-"""The sentences that platforms put in place of a text that nobody wrote."""
+"""The sentences that platforms put in place of a text that nobody wrote.
+
+Platforms word them in many ways, but from few words. A text that has any other word says something, and is kept.
+"""
 
 import re
 
 LONGEST = 160  # characters
 
-# A platform speaks of the reviewer in the third person. Each line has its words for them, for "not" and for a text.
-_OF_THE_REVIEWER = (
-    (
-        "(?:the |this )?(?:user|customer|guest|reviewer|buyer|shopper|author|client|member)",
-        "(?:did|has|chose|does) ?n.t(?: to)? (?:writ|leave|left|add|provide|submit|give)|(?:left|wrote|gave) no",
-        "review|comment|text|feedback",
-    ),
-    ("(?:der|dieser) (?:nutzer|benutzer|kunde|gast|käufer)", "hat(?: \\w+){0,5} keinen?", "kommentar|text|rezension"),
-    ("(?:l.|le |cet? )(?:utilisateur|client|acheteur)", "n.a (?:pas|laissé aucun)", "commentaire|avis|texte"),
-    ("(?:el|este) (?:usuario|cliente|comprador|huésped)", "no (?:ha )?(?:escri|dej)", "comentario|reseña|opinión"),
-    ("(?:o|este) (?:usuário|utilizador|cliente|comprador)", "não (?:escreveu|deixou)", "comentário|avaliação"),
-    ("(?:l.|il |questo )(?:utente|cliente|ospite)", "non ha (?:scritto|lasciato)", "commento|recensione"),
-    ("(?:de|deze) (?:gebruiker|klant|gast|koper)", "heeft geen", "review|recensie|opmerking|toelichting|tekst"),
-    ("(?:pengguna|pembeli|pelanggan)(?: ini)?", "tidak (?:menulis|memberi|meninggalkan)", "ulasan|komentar"),
+# A line to a language: English, German, French, Spanish, Portuguese, Italian, Dutch, Indonesian, Russian and Polish.
+_NOT = """
+    no not t without
+    kein keine keinen ohne nicht
+    pas aucun sans
+    sin ningún
+    não sem nenhum
+    non senza nessun
+    geen zonder
+    tidak tanpa
+    не без нет
+    nie bez brak
+"""
+_TEXT = """
+    comment comments review text written
+    kommentar kommentare rezension
+    commentaire commentaires avis texte
+    comentario comentarios reseña opinión texto
+    comentário comentários avaliação
+    commento commenti recensione testo
+    recensie opmerking toelichting tekst
+    ulasan komentar
+    отзыв отзыва комментарий комментария текста
+    opinii komentarza recenzji
+"""
+# People write "no comment" too. A platform goes on to name the reviewer or the entry, or to say what was not done.
+_OF_A_PLATFORM = """
+    user customer guest reviewer buyer shopper author client member this available left provided given submitted
+    nutzer benutzer kunde gast käufer verfügbar
+    utilisateur acheteur disponible
+    usuario cliente comprador huésped esta disponibles
+    usuário utilizador disponíveis
+    utente ospite disponibili
+    gebruiker klant koper beschikbaar
+    pengguna pembeli pelanggan
+    пользователь покупатель гость
+    użytkownik klient gość
+"""
+_OTHERS = """
+    the a an any is are was were has have been did didn does doesn hasn chose to there and but only just with for by
+    their write wrote leave add provide submit give gave contains content feedback rating rated star
+    of on from about our product item purchase order shop store stay visit experience
+    der die dieser diese hat eine und sondern nur für sind geschrieben hinterlassen abgegeben bewertung
+    l le ce cet cette un une n il y est de d et mais que qu pour seulement laissé rédigé écrit note évaluation
+    el este una ha hay tiene solo pero para escribió escrito dejó dejado valoración puntuación calificación entrada
+    o um uma e mas apenas há escreveu deixou classificação nota
+    questo questa ma per ci sono scritto lasciato valutazione
+    deze een heeft en maar alleen voor geschreven achtergelaten gegeven beoordeling
+    ini hanya dan menulis memberi memberikan meninggalkan penilaian
+    этот и только оставил написал поставил оценку
+    ten tylko napisał zostawił wystawił ocenę
+"""
+_NEEDED = [frozenset(words.split()) for words in (_NOT, _TEXT, _OF_A_PLATFORM)]
+_WORDS = frozenset(_OTHERS.split()).union(*_NEEDED)
+_WORD = re.compile(r"\w+")
+_CHINESE = re.compile(
+    r"\W*(?:[此该]?(?:用户|买家)|评价方)(?:没有|未)(?:及时)?(?:填写|做出|作出)(?:评价|评论)(?:内容)?(?:\W系统默认好评)?\W*"
 )
-_REST = r"(?:(?!\b(?:i|me|my|we)\b)[^.!?])*"
-_THERE_IS_NONE = (
-    r"(?:there (?:is|are|was|were) |this (?:review|rating) (?:has|contains) )?no (?:written |review )?"
-    r"(?:comments?|text|review)(?: (?:is|are|was|were|has been))? (?:available|left|provided|given|written|submitted)"
-    r"(?: (?:for|with) this \w+| by (?:the|this) (?:user|customer|guest|reviewer|buyer))*",
-    r"this (?:review|rating) (?:has|contains) no (?:written )?(?:comments?|text|content)",
-    r"(?:[此该]?(?:用户|买家)|评价方)(?:没有|未)(?:及时)?(?:填写|做出|作出)(?:评价|评论)(?:内容)?(?:\W系统默认好评)?",
-)
-_PATTERNS = [
-    *(f"{who} (?:{did_not}){_REST}(?:{text}){_REST}" for who, did_not, text in _OF_THE_REVIEWER),
-    *_THERE_IS_NONE,
-]
-_STOCK = re.compile(rf"\W*(?:{'|'.join(_PATTERNS)})\W*", re.IGNORECASE)
 
 
 def is_stock(text: str) -> bool:
-    return len(text) <= LONGEST and _STOCK.fullmatch(text) is not None
+    if len(text) > LONGEST:
+        return False
+    words = set()
+    for found in _WORD.finditer(text.lower()):
+        if found[0] not in _WORDS:
+            return _CHINESE.fullmatch(text) is not None
+        words.add(found[0])
+    return all(words & needed for needed in _NEEDED)
