@@ -1,3 +1,4 @@
+import asyncio
 from collections.abc import AsyncIterator
 from typing import Annotated
 
@@ -20,6 +21,8 @@ router = APIRouter(prefix="/markets/{market}/imports", tags=["imports"])
 _FILES = {"type": "array", "items": {"type": "string", "format": "binary"}}
 _FORM = {"type": "object", "required": ["file"], "properties": {"file": _FILES}}
 _BODY = {"requestBody": {"required": True, "content": {"multipart/form-data": {"schema": _FORM}}}}
+# An upload that waits for its market's turn holds one of the API's 40 threads. Further ones wait here, holding none.
+_UPLOADS_AT_ONCE = asyncio.Semaphore(16)
 
 
 async def uploaded_files(request: Request) -> AsyncIterator[list[File]]:
@@ -31,7 +34,8 @@ async def uploaded_files(request: Request) -> AsyncIterator[list[File]]:
             raise Invalid("Send one file or more as multipart/form-data, and any options in the query.")
         if not all(file.name.isprintable() and len(file.name) <= limits.TITLE_CHARACTERS for file in files):
             raise Invalid("A file's name must be printable text.")
-        yield files
+        async with _UPLOADS_AT_ONCE:
+            yield files
 
 
 @router.post("", dependencies=INGEST, openapi_extra=_BODY)

@@ -1,10 +1,14 @@
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from threading import Semaphore
 
 import pytest
 
 from service.base import limits
 from service.intake.imports import importing
 from service.intake.imports.checking import CheckedFiles
+from service.intake.imports.files import File
+from tests.harness import review
 
 FILE = "Date;Stars;Text\n" + "".join(f"{day}/04/2026;4;Snug on day {day}\n" for day in range(10, 20))
 
@@ -83,3 +87,14 @@ def test_rows_land_in_the_right_slices_if_those_change_during_the_import(product
     market.imported(FILE, brand="Acme")
     product.work()
     assert [(row["slice"], row["reviews"]) for row in market.items("/scores")] == [("2026", 10)]
+
+
+def test_uploads_that_wait_for_their_turn_leave_the_api_free_and_are_all_stored(embedded, monkeypatch):
+    market, arrived, real_file = embedded.market(), Semaphore(0), File.of
+    monkeypatch.setattr(File, "of", lambda *given: arrived.release() or real_file(*given))
+    with embedded.client, ThreadPoolExecutor(43) as pool:  # in this block, all calls share one event loop
+        with embedded.db.lock("import-1", wait=True):
+            uploads = [pool.submit(market.imported, [review(id=n)]) for n in range(42)]
+            assert all(arrived.acquire(timeout=30) for _ in uploads)
+            assert pool.submit(market.get).result(timeout=30)["reviews"] == 0
+        assert sum(upload.result()["created"] for upload in uploads) == 42
