@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from datetime import datetime, time, timedelta, tzinfo
+from datetime import datetime, timedelta, tzinfo
 from difflib import SequenceMatcher
 from operator import attrgetter
 from typing import Any, NamedTuple, Self, TypeVar
@@ -138,11 +138,7 @@ class _Pairing:
         shares = [share for share in (texts, times) if share is not None]
         if max(shares, default=0) > 0.5:  # enough even to see through other ids
             return self._pairs if only_certain else self._pairs + self._edits()
-        is_open = not (shares or only_certain)  # too few texts and times to speak for or against
-        if is_open and is_own_source and all(each.has_id for each in self._sides[0]):
-            has_times = any(each.is_timed for each in self._sides[1])
-            pairs = [pair for pair in self._pairs if not (has_times and _are_at_two_times(*pair))]
-        elif is_open and self._has_equal_days(is_own_source):
+        if not (shares or only_certain) and self._has_equal_days(is_own_source):  # too few texts and times to tell
             pairs = self._pairs + self._edits()
         else:
             at_one_time = set() if shares else set(self._by_time)
@@ -188,7 +184,7 @@ class _Pairing:
             has_grown = is_own_source and day == max(old) and there in (here[: len(there)], here[-len(there) :])
             equal += [len(there)] * (has_grown or Counter(here) == Counter(there))
         if is_own_source:
-            return 2 * len(equal) >= len(days) > 0
+            return 2 * len(equal) >= len(days) > 0 and sum(equal) >= _ENOUGH
         return len(equal) >= max(_ENOUGH, _EQUAL_DAYS * len(days)) and sum(equal) >= _ENOUGH_RATINGS
 
     def _edits(self) -> Pairs:
@@ -204,14 +200,11 @@ class _Pairing:
         return [(new, old) for new, old in pairs if not (new.has_id and old.has_id)]
 
 
-def _are_at_two_times(new: Sketch, old: Sketch) -> bool:
-    """Many people write "Good" on one day. A bare date is stored as midnight."""
-    return not is_long(new.opening) and new.time != old.time and time.min not in (new.time.time(), old.time.time())
-
-
 def _is_plain(new: Sketch, old: Sketch) -> bool:
     """A mob pastes one text day after day, but a review that brings its id may be in another zone."""
-    return is_long(new.opening) and (new.day == old.day or new.has_id)
+    if is_long(new.opening):
+        return new.day == old.day or new.has_id
+    return new.has_id and len(new.opening) >= _OWN_WORDS and not (new.is_timed and old.is_timed)
 
 
 def _comparable(side: Sequence[Sketch], other: Sequence[Sketch]) -> Sequence[Sketch]:

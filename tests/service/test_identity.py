@@ -52,10 +52,16 @@ def test_history_without_ids_takes_those_that_are_posted(embedded, shape, timed,
 
 def test_reviews_that_are_posted_one_by_one_take_their_ids_and_a_deleted_one_is_gone(product):
     market = product.market()
-    market.imported(history(8))
-    assert [market.post([row])["updated"] for row in with_ids(history(8))] == [1] * 8
+    market.imported(history(8, timed=True))
+    assert [market.post([row])["updated"] for row in with_ids(history(8, timed=True))] == [1] * 8
     market.ok("DELETE", "/reviews/100")
     assert sorted(row["id"] for row in market.items("/reviews")) == [str(n) for n in range(101, 108)]
+
+
+def test_a_lone_post_is_known_by_words_that_two_people_seldom_share(embedded):
+    market, row = embedded.market(), review(posted_at="2025-03-01", text="The lid cracked in a week")
+    market.imported([row])
+    assert counts(market.post(with_ids([row | {"posted_at": "2025-03-01T10:07:00Z"}]))) == (0, 1, 0)
 
 
 def test_history_on_local_clocks_is_known_in_utc(embedded):
@@ -80,9 +86,11 @@ def test_another_sites_reviews_of_the_same_days_take_no_stored_ones_place(embedd
         ({"text": "Good"}, {"text": "Good", "posted_at": "2025-03-01T15:41:00Z"}),
         ({"text": ""}, {"text": "", "posted_at": "2025-03-01T15:41:00Z"}),
         ({"text": "Good app", "posted_at": "2025-03-01"}, {"text": "Good apps"}),
+        ({"text": "Good", "posted_at": "2025-03-01"}, {"text": "Good"}),
+        ({"text": "", "posted_at": "2025-03-01"}, {"text": ""}),
     ],
 )
-def test_a_lone_post_takes_the_place_of_no_review_that_differs_from_it(embedded, stored, posted):
+def test_a_lone_post_takes_the_place_of_no_review_that_may_be_another(embedded, stored, posted):
     market, row = embedded.market(), review(posted_at="2025-03-01T10:07:00Z")
     market.imported([row | stored])
     assert counts(market.post(with_ids([row | posted]))) == (1, 0, 0)
