@@ -5,6 +5,8 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+_VERDICTS = ("complaint", "praise", "request", "neutral", "other_brand")
+
 
 def build_parser() -> ArgumentParser:
     parser = ArgumentParser(prog="brandtide", description="Watch competing brands through their reviews.")
@@ -235,7 +237,7 @@ def _add_review_options(parser: ArgumentParser) -> None:
     parser.add_argument("--q", type=_text, metavar="WORDS", help="what to search for")
     parser.add_argument("--brand", type=_text, metavar="NAME")
     parser.add_argument("--topic", type=_text, help="an id or a name; 0 for reviews that have none")
-    parser.add_argument("--verdict", choices=["complaint", "praise"], help="of --topic, or else of any")
+    parser.add_argument("--verdict", choices=_VERDICTS, help="of --topic, or else of any passage")
     parser.add_argument("--language", type=_text, metavar="CODE")
     _add_where(parser)
     _add_period(parser, "all")
@@ -253,6 +255,7 @@ def _add_export_options(parser: ArgumentParser) -> None:
     parser.add_argument("--brand", type=_text, metavar="NAME", help="not for the heat map or outcomes")
     _add_rivals(parser)
     parser.add_argument("--product", type=_text, metavar="NAME", help="for reviews, tags and neighbours")
+    parser.add_argument("--verdict", choices=_VERDICTS, help="for reviews: those that have such a passage")
     _add_where(parser)
     parser.add_argument("--slice", metavar="LABEL", help="such as 2026-04; not for alerts or analyses (default: all)")
     parser.add_argument("--polarity", type=float, metavar="X", help="of topics' words, from -1 to 1 (default: 0)")

@@ -1,4 +1,4 @@
-"""What follows the reader: passages get a polarity and topics, and dBTM learns from them.
+"""What follows the reader: passages get a verdict and topics, and dBTM learns from them.
 
 The workers and `evaluate` both run this. Each part has `fit`, `predict` and `update`, and a state of its own.
 """
@@ -6,12 +6,12 @@ The workers and `evaluate` both run this. Each part has `fit`, `predict` and `up
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
-import numpy as np
 import torch
 
 from model.arrays import Floats
 from model.reading.reader import Reader
 from model.reading.taught import TaughtReader
+from model.reading.verdicts import judge
 from model.text.corpus import Corpus
 from model.topics.cues import Cues
 from model.topics.dbtm import Passages, TopicModel
@@ -50,5 +50,4 @@ class Pipeline:
 
 
 def _passages(corpus: Corpus, reader: AnyReader | None, cues: Cues) -> Passages:
-    polarity = reader.passage_polarity(corpus) if reader else np.full(corpus.tokens.passages, np.nan)
-    return Passages(corpus, cues.find(corpus.tokens), polarity)
+    return Passages(corpus, cues.find(corpus.tokens), *judge(corpus, reader))

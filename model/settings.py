@@ -13,7 +13,34 @@ class ReaderSettings(NamedTuple):
     head_penalty: float = 3.0  # L2, on the regression from those outputs to the five levels
     head_memory: int = 4000  # the latest rated reviews, which that regression is refitted to
     folds: int = 5  # of the cross-fitting in the warm-up
-    passage_weights: tuple[float, float, float] = (2, 6, 0.5)  # of the ridge, naive Bayes and the review's value
+    passage_weights: tuple[float, float, float] = (2, 6, -0.5)  # of the ridge, naive Bayes and the review's mean
+
+
+class StudentSettings(NamedTuple):
+    """The shapes of the English models that ship with the package. A change needs `python -m training`."""
+
+    word_width: int = 40
+    state_width: int = 32  # of the LSTM, in each direction
+    most_words: int = 60  # of a passage: the rest is not read
+    clause_window: int = 5  # words on each side of a gap, which tell whether a clause ends there
+    clause_odds: float = 0.7  # the log odds from which a sentence is cut there
+    mixed_run_on_odds: float = -0.7  # or if it both praises and faults, and has no stop
+    clause_width: int = 64  # of that model's hidden layer
+
+
+class VerdictSettings(NamedTuple):
+    """Weights are in log odds."""
+
+    student_weight: float = 0.7  # below 1, since real passages are harder than those that it was trained on
+    market_weight: float = 1.0  # of how the passage's words lean in this market, for praise against complaint
+    rating_weight: float = 1.5  # and of the review's rating, or else its polarity
+    support: float = 0.4  # the share of those two that speaks for one side. The rest speaks against the other.
+    neutral_bias: float = -0.3
+    other_brand_bias: float = -0.7  # a complaint that is wrongly put down to another firm is counted nowhere
+    foreign_weight: float = 4.0  # of the lean, in the languages that the student does not read
+    foreign_neutral: float = 1.0  # what a side must outweigh there
+    heading_weight: float = 4.0  # of "Pros" and "Cons"
+    item_words: int = 8  # up to this length, a neutral passage under such a heading takes its side
 
 
 class DbtmSettings(NamedTuple):
@@ -29,3 +56,4 @@ class DbtmSettings(NamedTuple):
 
 
 READER, DBTM = ReaderSettings(), DbtmSettings()
+STUDENT, VERDICTS = StudentSettings(), VerdictSettings()

@@ -7,7 +7,6 @@ from service.base import limits
 from service.base.errors import Invalid
 from service.base.paging import Paging
 from service.base.settings import Settings
-from service.base.words import verdict
 from service.readings.topics import served_topics
 from service.records.markets import get_market
 from service.results.filters import ReviewFilter
@@ -50,7 +49,7 @@ def _show(review: ReviewOut, topics: dict[int, str]) -> None:
     ]
     title = ", ".join(filter(None, about))
     rows = [
-        [str(at), verdict(passage.polarity), ", ".join(topics[topic] for topic in passage.topics), passage.text]
+        [str(at), passage.verdict, ", ".join(topics[topic] for topic in passage.topics), passage.text]
         for at, passage in enumerate(review.passages)
     ]
     if rows:

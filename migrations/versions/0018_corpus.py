@@ -1,4 +1,7 @@
-"""Texts are parsed once, and dBTM has a brand score. The old results are served until the models are refitted."""
+"""Texts are parsed once, passages have verdicts, and dBTM has a brand score.
+
+The old results are served until the models are refitted.
+"""
 
 import sqlalchemy as sa
 from alembic import op
@@ -20,6 +23,8 @@ def upgrade() -> None:
     op.alter_column("lessons", "digest", new_column_name="passages")
     op.execute(f"UPDATE lessons SET passages = length(vectors) / {_VECTOR_BYTES}")
     op.add_column("passages", sa.Column("dbtm_polarity", sa.Double()))
+    op.add_column("passages", sa.Column("verdicts", sa.Text(), nullable=False, server_default=""))
+    op.add_column("mentions", sa.Column("is_request", sa.Boolean(), nullable=False, server_default=sa.false()))
     op.add_column("scores", sa.Column("dbtm_score", sa.Double()))
     op.add_column("tallies", sa.Column("dbtm", INTEGER, nullable=False, server_default="0"))
     for name in ("dbtm_polarity", "dbtm_polarity_squares"):

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from model.arrays import Bools, Floats
 from model.pipeline import AnyReader
 from model.reading.reader import Reader
+from model.reading.verdicts import judge
 from model.text.corpus import Corpus
-from model.verdicts import VERDICT_FROM
 
 _CLEAR = 0.5  # a rating this far from the middle: 1, 2, 4 or 5 stars
 
@@ -49,8 +49,8 @@ class Readings(NamedTuple):
     @classmethod
     def of(cls, corpus: Corpus, reader: AnyReader, polarity: Floats) -> Self:
         review, values = corpus.tokens.review_of_passage, corpus.values
-        by_passage = reader.passage_polarity(corpus.using(values=np.full(len(corpus), np.nan), polarity=polarity))
-        has_verdict = np.abs(by_passage) >= VERDICT_FROM
+        read = judge(corpus.using(values=np.full(len(corpus), np.nan), polarity=polarity), reader)
+        by_passage, has_verdict = read.polarity, read.takes_a_side
         judged = has_verdict & (np.abs(values[review]) >= _CLEAR)
         marks = np.ones_like(judged), has_verdict, judged, judged & (by_passage * values[review] > 0)
         return cls(corpus.codes, values, polarity, np.array([np.bincount(review, each, len(values)) for each in marks]))
@@ -79,12 +79,13 @@ def judge_mixed(reader: Reader, rated_batches: Sequence[Corpus]) -> MixedFigures
         firsts = np.arange(0, len(corpus), 2)
         joined = replace(tokens, first_passage=tokens.first_passage[[*firsts, -1]])
         hidden = np.full(len(firsts), np.nan)
-        pairs = replace(corpus, unmasked=joined, codes=corpus.codes[firsts], ids=corpus.ids[firsts], values=hidden)
+        each_first = {name: getattr(corpus, name)[firsts] for name in ("codes", "ids", "brands")}
+        pairs = replace(corpus, unmasked=joined, values=hidden, **each_first)
         is_mixed = np.minimum.reduceat(sides, firsts) * np.maximum.reduceat(sides, firsts) < 0
         whole, pair = reader.predict(pairs), pairs.tokens.review_of_passage
-        by_passage = reader.passage_polarity(pairs.using(polarity=whole))
-        judged = is_mixed[pair] & (np.abs(by_passage) >= VERDICT_FROM)
-        marks.append((np.stack([by_passage, whole[pair]]) * sides[tokens.review_of_passage] > 0)[:, judged])
+        read = judge(pairs.using(polarity=whole), reader)
+        judged = is_mixed[pair] & read.takes_a_side
+        marks.append((np.stack([read.polarity, whole[pair]]) * sides[tokens.review_of_passage] > 0)[:, judged])
         reviews += int(is_mixed.sum())
     right = np.hstack(marks)
     return MixedFigures(reviews, *(right.mean(axis=1).tolist() if right.size else (None, None)))

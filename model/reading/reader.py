@@ -66,21 +66,17 @@ class Reader:
     def predict(self, corpus: Corpus) -> Floats:
         return self._polarity(corpus, _features(corpus.tokens, self.linear.predict(corpus.ngrams)))
 
-    def passage_polarity(self, corpus: Corpus) -> Floats:
-        """Return each passage's polarity, and NaN for boilerplate.
+    def passage_odds(self, corpus: Corpus) -> Floats:
+        """Return how far each passage's words lean to praise in this market, and NaN where they are illegible.
 
-        The head would call every plain statement as good as the average review. So a passage starts from zero, and
-        is moved by its words, by how they differ from the rest of its review, and by that review's rating or polarity.
+        Common words lean as the market does, so part of what the whole review shares is taken off.
         """
-        outputs = self.linear.predict(find_ngrams(corpus.tokens.by_passage())).cpu().numpy()
+        passages, review = corpus.tokens.by_passage(), corpus.tokens.review_of_passage
+        outputs = self.linear.predict(find_ngrams(passages)).cpu().numpy()
         by_ridge, by_odds, by_review = READER.passage_weights
-        said, review = (
-            by_ridge * outputs[:, :-1].mean(axis=1) + by_odds * outputs[:, -1],
-            corpus.tokens.review_of_passage,
-        )
+        said = by_ridge * outputs[:, :-1].mean(axis=1) + by_odds * outputs[:, -1]
         usual = np.bincount(review, said) / np.bincount(review, ~corpus.is_boilerplate).clip(min=1)
-        values = np.where(legible(corpus.tokens, self.linear.seen), corpus.values_or_polarity, np.nan)
-        return np.where(corpus.is_boilerplate, np.nan, np.tanh(said + by_review * (values - usual)[review]))
+        return np.where(legible(passages, self.linear.seen), said + by_review * usual[review], np.nan)
 
     def update(self, corpus: Corpus, days: float) -> tuple[Self, Floats]:
         """Predict a batch that ends `days` after the last, and only then learn from its ratings."""

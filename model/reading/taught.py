@@ -76,15 +76,13 @@ class TaughtReader:
         by_own = self.own.predict(corpus) if self.own else np.full(corpus.tokens.reviews, np.nan)
         return self.blend.predict(_opinions(corpus, *self._teachers(corpus), by_own, self.probe)).clip(-1, 1)
 
-    def passage_polarity(self, corpus: Corpus) -> Floats:
+    def passage_odds(self, corpus: Corpus) -> Floats:
+        """As `Reader.passage_odds`, with the encoder's opinion of the passages that it has read."""
         lessons, review = self._lessons(corpus)[0], corpus.tokens.review_of_passage
-        polarity = self.own.passage_polarity(corpus) if self.own else np.full(len(review), np.nan)
+        odds = self.own.passage_odds(corpus) if self.own else np.full(len(review), np.nan)
         encoded = lessons.is_encoded[review]
-        by_own = np.arctanh(
-            np.where(np.isnan(polarity), corpus.values_or_polarity[review], polarity)[encoded].clip(-0.99, 0.99)
-        )
-        polarity[encoded] = np.tanh(_BY_OWN * by_own + _BY_VECTOR * self.probe.predict(lessons.vectors))
-        return np.where(corpus.is_boilerplate, np.nan, polarity)
+        odds[encoded] = _BY_OWN * np.nan_to_num(odds[encoded]) + _BY_VECTOR * self.probe.predict(lessons.vectors)
+        return odds
 
     def update(self, corpus: Corpus, days: float) -> tuple[Self, Floats]:
         """Predict a batch, and only then learn from it. The level stays, lest it shift between two slices."""

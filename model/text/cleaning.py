@@ -1,4 +1,4 @@
-"""Take out of a text what its author did not say: markup, links, codes and a shop's reply."""
+"""Take out of a text what its author did not say: markup, links, codes, a shop's reply and a second language."""
 
 import html
 import re
@@ -8,8 +8,8 @@ _BLOCK_TAGS, _INLINE_TAGS = (
     "a|b|i|u|em|strong|span|font|img|small",
 )
 _BLOCK_CODES, _INLINE_CODES = (
-    r"h[1-6]|hr|list|olist|\*|quote|table|tr|td|th",
-    "b|i|u|s|url|img|spoiler|strike|color|size",
+    r"h[1-6]|hr|list|olist|\*|quote|code|center|indent|table|tr|td|th",
+    "b|i|u|s|url|img|spoiler|strike|color|size|font|sub|sup|noparse",
 )
 _BREAK = re.compile(rf"(?:</?(?:{_BLOCK_TAGS})\b[^<>]{{0,300}}>|\[/?(?:{_BLOCK_CODES})(?:=[^][]{{0,300}})?\])+", re.I)
 _MARKUP = re.compile(
@@ -24,6 +24,8 @@ _REPLY = re.compile(
     r"|(?:developer|owner|seller|company|management|business|store|shop)(?:'s)? (?:reply|response))[ *\])]{0,4}[:\n]",
     re.I,
 )
+_TRANSLATED = re.compile(r"[(\[](?:\w+[ -])?translated(?: (?:by|from|with) [\w ]{1,30})?[)\]]", re.I)
+_ORIGINAL = re.compile(r"[(\[]original(?: text| review)?[)\]]", re.I)
 
 
 def cleaned(text: str) -> str:
@@ -32,6 +34,8 @@ def cleaned(text: str) -> str:
         text = html.unescape(html.unescape(text))
     if "<" in text or "[" in text:
         text = _MARKUP.sub("", _BREAK.sub("\n\n", text))
+    if "ranslated" in text and (tag := _TRANSLATED.search(text)):
+        text = _translation(text[: tag.start()], text[tag.end() :])
     if "@" in text or "://" in text or "www." in text:
         text = _LINK.sub("", text)
     if _THREE_DIGITS.search(text):
@@ -46,3 +50,10 @@ def whole_text(title: str | None, text: str | None) -> str:
     if title and text and not text.startswith(title.rstrip(".\N{HORIZONTAL ELLIPSIS} ")):
         return f"{title}\n\n{text}"
     return text or title or ""
+
+
+def _translation(before: str, after: str) -> str:
+    """Return the text once. Its original stands under a tag of its own, or else in a paragraph before the other tag."""
+    if original := _ORIGINAL.search(after):
+        return before + after[: original.start()]
+    return after if before.endswith("\n") and after.strip() else before + after

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import count
 from typing import NamedTuple, Self
 from weakref import WeakKeyDictionary
 
@@ -17,7 +18,7 @@ from model.text.boilerplate import passage_digests
 from model.text.detection import detect_language, read_as
 from model.text.keys import count_matrix, digests
 from model.text.languages import Language, language
-from model.text.names import mask_names
+from model.text.names import Names, find_names, mask_names
 from model.text.ngrams import Ngrams, find_ngrams
 from model.text.parsing import Written, parse
 from model.text.terms import Candidates, find_candidates
@@ -34,8 +35,9 @@ class Masks(NamedTuple):
     """What the models are to read of a market's texts."""
 
     languages: Sequence[str]  # the market's, its main one first. A review in any other gets no tokens.
-    brand_names: Sequence[str] = ()
+    brand_names: Sequence[str] = ()  # aliases too
     boilerplate: Sequence[int] = ()  # passages' digests
+    name_brands: Sequence[int] = ()  # each name's brand. Without them, brands are numbered as their names are.
 
 
 @dataclass
@@ -102,10 +104,16 @@ class Corpus:
         return np.isin(self.passage_digests, self.masks.boilerplate)
 
     @cached_property
+    def names(self) -> Names:
+        """Mark the brands' names among the unmasked tokens."""
+        names = dict(zip(self.masks.brand_names, self.masks.name_brands or count(), strict=False))
+        return find_names(self.unmasked, names, self.brands, self.languages[0])
+
+    @cached_property
     def tokens(self) -> Tokens:
         is_read = np.isin(self.codes, self.masks.languages)[self.unmasked.review_of_passage] & ~self.is_boilerplate
-        own = self.unmasked.only(is_read[self.unmasked.passage])
-        return mask_names(own, self.masks.brand_names, self.languages[0])
+        masked = mask_names(self.unmasked, self.names, self.languages[0])
+        return masked.only(is_read[masked.passage])
 
     @cached_property
     def fingerprints(self) -> Ints:

@@ -1,13 +1,14 @@
 """Mask brand names: left in, they would pin a brand to its past and become topics."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache, reduce
+from typing import NamedTuple
 
 import numpy as np
 
-from model.arrays import Ints
+from model.arrays import Bools, Ints
 from model.text.keys import joined
 from model.text.languages import Language
 from model.text.tokens import Tokens, spellings
@@ -16,28 +17,46 @@ from model.text.words import Role, analyse
 _MASK = "@"
 
 
-def mask_names(tokens: Tokens, names: Sequence[str], language: Language) -> Tokens:
-    """Replace every mention of a name by one and the same token."""
+class Names(NamedTuple):
+    """Marks for each token."""
+
+    is_name: Bools
+    is_own: Bools  # a name of the brand that its review is about
+
+    @property
+    def goes_on(self) -> Bools:
+        """Mark each token of a name but its first."""
+        return self.is_name & np.roll(self.is_name, 1)
+
+
+def find_names(tokens: Tokens, names: Mapping[str, int], brands: Ints, language: Language) -> Names:
+    """`names` gives each one's brand, and `brands` each review's."""
     keys = np.array([word.name_key for word in tokens.words])
-    masked = np.zeros(len(tokens.word), dtype=bool)
-    for length, (first_keys, name_keys) in _patterns(tuple(names), language).items():
-        starts = np.flatnonzero(np.isin(keys, first_keys)[tokens.word[: max(len(masked) - length + 1, 0)]])
-        found = np.isin(reduce(joined, (keys[tokens.word[starts + step]] for step in range(length))), name_keys)
-        masked[starts[found, None] + np.arange(length)] = True
-    word = np.where(masked, len(tokens.words), tokens.word)
-    continues_a_name = masked & np.roll(masked, 1)
-    return replace(tokens, words=[*tokens.words, analyse(_MASK, language)], word=word).only(~continues_a_name)
+    is_name, is_own = np.zeros((2, len(tokens.word)), dtype=bool)
+    for length, (first_keys, name_keys, owners) in _patterns(tuple(names.items()), language).items():
+        starts = np.flatnonzero(np.isin(keys, first_keys)[tokens.word[: max(len(is_name) - length + 1, 0)]])
+        said, places = reduce(joined, (keys[tokens.word[starts + step]] for step in range(length))), np.arange(length)
+        is_name[starts[np.isin(said, name_keys), None] + places] = True
+        said_of = joined(said, brands[tokens.review_of_passage[tokens.passage[starts]]])
+        is_own[starts[np.isin(said_of, joined(name_keys, owners)), None] + places] = True
+    return Names(is_name, is_own)
+
+
+def mask_names(tokens: Tokens, names: Names, language: Language) -> Tokens:
+    """Replace every mention of a name by one and the same token."""
+    word = np.where(names.is_name, len(tokens.words), tokens.word)
+    return replace(tokens, words=[*tokens.words, analyse(_MASK, language)], word=word).only(~names.goes_on)
 
 
 @lru_cache(maxsize=8)
-def _patterns(names: tuple[str, ...], language: Language) -> dict[int, tuple[Ints, Ints]]:
-    """Return, by length in tokens, the keys of the names' first tokens and of the whole names."""
+def _patterns(names: tuple[tuple[str, int], ...], language: Language) -> dict[int, tuple[Ints, Ints, Ints]]:
+    """Return, by length in tokens, the keys of the names' first tokens and of the whole names, and their brands."""
     by_length = defaultdict(list)
-    for name in names:
+    for name, brand in names:
         for variant in _variants(name, language):
-            by_length[len(variant)].append([analyse(spelling, language).name_key for spelling in variant])
-    columns = {length: np.array(keys).T for length, keys in by_length.items()}
-    return {length: (keys[0], reduce(joined, keys)) for length, keys in columns.items()}
+            by_length[len(variant)].append([*(analyse(spelling, language).name_key for spelling in variant), brand])
+    columns = {length: np.array(rows).T for length, rows in by_length.items()}
+    return {length: (keys[0], reduce(joined, keys[:-1]), keys[-1]) for length, keys in columns.items()}
 
 
 def _variants(name: str, language: Language) -> Iterator[list[str]]:

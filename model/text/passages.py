@@ -1,16 +1,29 @@
 """Cut a text into passages: sentences, cut again where their verdict may turn."""
 
 import re
+from collections.abc import Iterator
 from functools import cache
+from itertools import pairwise
 
+import regex
 import sentencex
 
+from model.text.clauses import cut_clauses
+from model.text.headings import CON_MARKS, PRO_MARKS, heading_starts
 from model.text.languages import Language
 
 _WIDE_SPACE = re.compile(r"[^\S\x00-\x7f]")
 _TERSE = 3  # words, as in "slow delivery, friendly staff"
-# The sentence splitter cuts neither at a line's end, nor beside a remark in brackets that is a sentence itself.
-_LAYOUT = re.compile(r"\n\s*(?![\sa-z])|(?<=[.!?][\])])\s+|(?<=[\])])\s+(?=[A-Z])|(?<=[.!?])\s+(?=[\[(])")
+_STOPS = frozenset(".!?")
+_WRAPPED_LINE = 40  # characters, at least
+_BULLETS = f"•▪●{PRO_MARKS[1:]}{CON_MARKS}"
+_EMOJI = rf"[[\p{{Extended_Pictographic}}\p{{Emoji_Modifier}}\ufe0f\u200d]--[{_BULLETS}®™©]]"
+_SYMBOL = re.compile(r"[•\u25aa-\u2b55\U0001f000-\U0001faff]")
+# A text is cut at the end of each match of these, which the sentence splitter passes over.
+_SYMBOLS = regex.compile(rf"(?V1)\s(?=[{_BULLETS}]\W{{0,2}}\w)|(?<=\w\w\W{{0,2}}){_EMOJI}{{1,20}} *(?=\p{{Lu}})")
+_BRACKETS = re.compile(r"[\])](?:(?<=[.!?].)\s+|\s+(?=[A-Z]))|[.!?]\s+(?=[\[(])")
+_TRAILING_OFF = re.compile(r"[.!](?<=\w.)(?:\.{2,9}|!{1,9})\s*(?=\w+[ '])")
+_NUMBERING = re.compile(r"\s(?=\d[.)] [^\W\d])")
 
 
 def passage_spans(text: str, language: Language) -> list[tuple[int, int]]:
@@ -24,7 +37,7 @@ def passage_spans(text: str, language: Language) -> list[tuple[int, int]]:
 
 
 def _passages(text: str, language: Language) -> list[str]:
-    blocks = _LAYOUT.split(text) if "\n" in text or "(" in text or "[" in text else [text]
+    blocks = filter(str.strip, _blocks(text))
     sentences = [sentence.strip() for block in blocks for sentence in sentencex.segment(language.code, block)]
     turn, found = _turn(language), list[str]()
     for sentence in filter(None, sentences):
@@ -34,8 +47,33 @@ def _passages(text: str, language: Language) -> list[str]:
         if language.turn_pattern:
             parts = [piece for part in parts for piece in re.split(language.turn_pattern, part) if piece]
         for part in parts:
-            found += _at_commas(part, language) if ", " in part else [part]
+            if language.code == "en":
+                found += cut_clauses(part, is_punctuated=not _STOPS.isdisjoint(sentence[-3:]))
+            else:
+                found += _at_commas(part, language) if ", " in part else [part]
     return found
+
+
+def _blocks(text: str) -> list[str]:
+    """Cut where the layout does. Each check for a character spares most texts a pattern."""
+    patterns = (
+        (_BRACKETS, "(" in text or "[" in text),
+        (_TRAILING_OFF, "..." in text or "!!" in text),
+        (_NUMBERING, ("1. " in text and "2. " in text) or ("1) " in text and "2) " in text)),
+        (_SYMBOLS, not text.isascii() and _SYMBOL.search(text)),
+    )
+    cuts = {found.end() for pattern, may_match in patterns if may_match for found in pattern.finditer(text)}
+    cuts.update(_line_starts(text) if "\n" in text else (), heading_starts(text) if ":" in text else ())
+    return [text[start:end] for start, end in pairwise([0, *sorted(cuts), len(text)])]
+
+
+def _line_starts(text: str) -> Iterator[int]:
+    """Leave out those that go on with a sentence that was wrapped."""
+    start = 0
+    for line, following in pairwise(text.split("\n")):
+        start += len(line) + 1
+        if len(line) < _WRAPPED_LINE or not following.lstrip()[:1].islower():
+            yield start
 
 
 @cache

@@ -110,7 +110,7 @@ def normalised(text: str) -> str:
 def spellings(text: str, language: Language | None = None) -> list[str]:
     if language and language.code in ("az", "tr"):  # Unicode folds case alike in all languages but these
         text = text.translate(_TURKIC_CAPITALS)
-    if text.isascii() and text.isalnum():  # as most are
+    if (text.isascii() and text.isalnum()) or text in ("+", "-"):  # most are the first; the others mark a list's items
         return [text.lower()]
     found = _TOKEN.findall(_UNSEEN.sub("", normalised(_APOSTROPHE.sub("'", text))))
     return [word for spaced, run in found for word in ([spaced] if spaced else cut_words(run))]

@@ -12,11 +12,11 @@ import numpy as np
 import torch
 from scipy.sparse import csr_array, hstack
 
-from model.arrays import Floats
+from model.arrays import Floats, Ints
 from model.checkpoint import Checkpoint, pack, unpack
 from model.forgetting import kept_share
 from model.levels import nearest_level
-from model.settings import DBTM
+from model.settings import DBTM, VERDICTS
 from model.text.corpus import Corpus
 from model.text.keys import KeyCounts, find
 from model.text.vocabulary import Vocabulary
@@ -25,8 +25,9 @@ from model.topics.fitting import Documents, Topics, fit_topics, update_topics
 from model.topics.keywords import Keywords
 from model.topics.newcomers import Past
 from model.topics.relevance import Relevance
+from model.verdicts import Judged
 
-FORMAT = f"7 {DBTM}"
+FORMAT = f"7 {DBTM} {VERDICTS}"
 _LEAST_USES, _LEAST_RATE = 2, 0.1  # for a term to be a language's: the second is of its rate where it is commonest
 
 
@@ -34,7 +35,12 @@ _LEAST_USES, _LEAST_RATE = 2, 0.1  # for a term to be a language's: the second i
 class Passages:
     corpus: Corpus  # O-dBTM's has no values after its warm-up
     about: csr_array  # [S, K]
+    verdicts: Ints  # [S]
     polarity: Floats  # [S] NaN where nothing was read
+
+    @property
+    def judged(self) -> Judged:
+        return Judged(self.verdicts, self.polarity)
 
     @cached_property
     def allowed(self) -> csr_array:

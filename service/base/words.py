@@ -5,8 +5,6 @@ from calendar import month_abbr
 from collections.abc import Sequence
 from datetime import date
 
-from model.verdicts import VERDICT_FROM
-
 _MOST_NAMED = 4
 _LABEL = re.compile(r"(\d{4})-(?:(Q\d)|W(\d\d)|(\d\d)(?:-(\d\d))?)")
 
@@ -65,12 +63,6 @@ def counted(count: int, noun: str = "review") -> str:
 
 def percent(share: float) -> str:
     return "<1%" if 0 < share < 0.005 else f"{share:.0%}"
-
-
-def verdict(polarity: float | None) -> str:
-    if polarity is None or abs(polarity) < VERDICT_FROM:
-        return ""
-    return "praise" if polarity > 0 else "complaint"
 
 
 def rate(share: float) -> str:

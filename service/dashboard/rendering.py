@@ -60,7 +60,6 @@ _templates.filters |= {
     "sits": summary.where_it_sits,
     "span": words.span,
     "upper_first": words.upper_first,
-    "verdict": words.verdict,
     "day": words.day,
     "moment": lambda moment: datetime.strftime(moment, "%Y-%m-%d %H:%M:%S %Z"),
 }

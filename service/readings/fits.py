@@ -3,7 +3,7 @@
 from datetime import date
 from typing import Any, Literal
 
-from sqlalchemy import JSON, ColumnElement, Index, Text, and_, delete, select
+from sqlalchemy import JSON, ColumnElement, Index, Text, and_, delete, false, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from model.topics.keywords import Keyword, Keywords, Related
@@ -114,6 +114,7 @@ class ReviewPassages(Table):
 
     review_id: Mapped[int] = owned_by("reviews", primary_key=True)
     fit_id: Mapped[int] = owned_by("fits", primary_key=True)
+    verdicts: Mapped[str] = mapped_column(server_default="")  # the first letter of each, and a space for boilerplate
     polarities: Mapped[list[float | None]] = mapped_column(JSON)
     topics: Mapped[list[list[int] | None]] = mapped_column(JSON)  # null for boilerplate
     dbtm_polarity: Mapped[float | None]  # of the whole review
@@ -131,6 +132,7 @@ class Mention(Table):
     slice: Mapped[date]
     share: Mapped[float]
     polarity: Mapped[float | None]
+    is_request: Mapped[bool] = mapped_column(server_default=false())
     blame: Mapped[float]
     credit: Mapped[float]
     place: Mapped[int]

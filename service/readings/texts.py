@@ -50,7 +50,8 @@ class Loader:
     def __init__(self, session: Session, market: Market, fit: Fit | None = None, *, also: Sequence[Any] = ()) -> None:
         masking = fit or live_fit(session, market, "topics") or live_fit(session, market, "reader")
         languages, boilerplate = fit.languages if fit else market.languages, masking and masking.boilerplate
-        self.masks = Masks(languages, brand_names(session, market), boilerplate or ())
+        names = brand_names(session, market)
+        self.masks = Masks(languages, list(names), boilerplate or (), list(names.values()))
         self._market, self._lexicon, self._also = market, Lexicon(market.id), also
         self._last_rated = (fit and fit.last_rated_slice) or date.max
 

@@ -82,9 +82,10 @@ def brands_by_key(session: Session, market: Market) -> dict[str, Brand]:
     return {brand.key: brand for brand in session.scalars(_OF_A_MARKET, {"market": market.id})}
 
 
-def brand_names(session: Session, market: Market) -> list[str]:
-    """Return the names to mask in texts, aliases too."""
-    return sorted(session.scalars(select(Brand.name).where(Brand.market_id == market.id)))
+def brand_names(session: Session, market: Market) -> dict[str, int]:
+    """Return the names to mask in texts, aliases too, each with its brand's id."""
+    brands = session.scalars(select(Brand).where(Brand.market_id == market.id))
+    return dict(sorted((brand.name, brand.main_id) for brand in brands))
 
 
 def find_name(session: Session, market: Market, name: str) -> Brand:

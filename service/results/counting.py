@@ -34,7 +34,7 @@ def count_reviews(session: Session, market: Market, wanted: ReviewFilter, most: 
             left_out = count_found(session, market, Query([search.excluded], []))
             return count_reviews(session, market, ReviewFilter()) - left_out
     chosen = selection(session, market, wanted)
-    of_a_topic = given <= _TALLIED | {"topic", "verdict"} and wanted.topic and wanted.verdict != "praise"
+    of_a_topic = given <= _TALLIED | {"topic", "verdict"} and wanted.topic and wanted.verdict in (None, "complaint")
     if given <= _TALLIED or of_a_topic or (given <= _TALLIED | {"problem"} and wanted.problem):
         return _from_tallies(session, market, wanted, chosen)
     return _one_by_one(session, chosen, most)

@@ -9,8 +9,9 @@ from sqlalchemy import ColumnElement, and_, exists, func
 from sqlalchemy.orm import Session
 
 from model.text.search import parse_search, parse_term
+from model.verdicts import VerdictName
 from service.base.errors import Invalid
-from service.readings.fits import NO_TOPIC, Mention, live_fit, mentioned_in, says
+from service.readings.fits import NO_TOPIC, Mention, ReviewPassages, labelled_in, live_fit, mentioned_in, says
 from service.readings.search import found_by
 from service.readings.topics import Noun, get_topic, served_topics
 from service.readings.values import PRAISE_FROM, review_value
@@ -37,7 +38,7 @@ class ReviewFilter(BaseModel):
     rated: Literal["low", "high"] | None = Field(
         default=None, description="Against the middle, by rating or else by text."
     )
-    verdict: Literal["complaint", "praise"] | None = Field(default=None, description="Of `topic`, or else of any.")
+    verdict: VerdictName | None = Field(default=None, description="What it says of `topic`, or else in any passage.")
     counted: Literal["complaints", "praise", "copies"] | None = Field(
         default=None, description="As a surge counts them. A copy is no complaint, and no praise."
     )
@@ -118,20 +119,31 @@ def _conditions(
         # A rating that the list shows counts here, even where O-dBTM ignores it.
         value = review_value(market.rating_scale, live_fit(session, market, "reader"), every_rating=True)
         yield value < 0 if wanted.rated == "low" else value > 0
-    if wanted.verdict is not None and wanted.topic == NO_TOPIC:
-        raise Invalid("is about a topic, so it does not go with reviews without one", field="verdict")
-    if wanted.verdict is not None:
-        yield _mentioning(session, market, "topic", wanted.topic, says(1 if wanted.verdict == "praise" else -1))
+    if wanted.verdict is not None and not wanted.topic:
+        labelled = labelled_in(live_fit(session, market, "topics"))
+        yield exists().where(labelled, ReviewPassages.verdicts.contains(wanted.verdict[0]))
+    if wanted.verdict is not None and wanted.topic:
+        yield _mentioning(session, market, "topic", wanted.topic, _of_its_topic(wanted.verdict))
     elif wanted.topic is not None:
         yield _mentioning(session, market, "topic", wanted.topic)
     if wanted.problem is not None:
         yield _mentioning(session, market, "problem", wanted.problem)
 
 
+def _of_its_topic(verdict: VerdictName) -> ColumnElement[bool]:
+    match verdict:
+        case "complaint" | "praise":
+            return says(1 if verdict == "praise" else -1)
+        case "request":
+            return and_(Mention.is_request)
+        case "neutral":
+            return and_(Mention.polarity.is_(None), ~Mention.is_request)
+    raise Invalid("other_brand counts for no topic, so it does not go with one", field="verdict")
+
+
 def _mentioning(
-    session: Session, market: Market, noun: Noun, topic_id: int | None, *how: ColumnElement[bool]
+    session: Session, market: Market, noun: Noun, topic_id: int, *how: ColumnElement[bool]
 ) -> ColumnElement[bool]:
-    """Without an id, any will do."""
     topics = [get_topic(session, market, topic_id, noun)] if topic_id else served_topics(session, market, noun)
     # With "+ 0", the database reads a review's few mentions, and does not look up each of many ids.
     is_one = Mention.topic_id == topics[0].id if topic_id else (Mention.topic_id + 0).in_([each.id for each in topics])

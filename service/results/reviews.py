@@ -10,6 +10,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from model.text.detection import read_as
+from model.verdicts import LABELS, VerdictName
 from service.base.paging import Page, Paging, fetch_page
 from service.readings.fits import Mention, Reading, ReviewPassages, live_fit, mentioned_in, read_by
 from service.readings.parses import cut_texts
@@ -25,7 +26,8 @@ _AS_STORED = ("rating", "title", "text", "product", "category", "url", "metrics"
 
 class PassageOut(BaseModel):
     text: str = Field(description="Without markup, links or a platform's boilerplate.")
-    polarity: float | None = Field(description="-1 to 1. Beyond 0.25 either way, it is a complaint or praise.")
+    verdict: VerdictName = Field(description="Only complaints and praise count in sentiment.")
+    polarity: float | None = Field(description="-1 to 1. Only complaints and praise reach 0.25 either way.")
     topics: list[int] = Field(description="None for general praise or complaint.")
     problems: list[int] = Field(description="The ids of those that it reports.")
 
@@ -49,6 +51,7 @@ class ReviewOut(BaseModel):
     problems: list[int] = Field(description="The ids of those that its passages report, the largest first.")
     copy_of: str | None = Field(description="The id of the review that it repeats. A copy counts in nothing.")
     passages: list[PassageOut] = Field(description="In order. Empty until it has been read.")
+    verdicts: list[VerdictName] = Field(description="Those of its passages, each once.")
     attributes: dict[str, str] = Field(description="Named texts, such as `version` and `country`.")
 
 
@@ -80,6 +83,7 @@ def list_reviews(session: Session, market: Market, wanted: ReviewFilter, paging:
             polarity=polarity,
             **_sorted_out(labels[review.id], nouns),
             passages=list(read[review.id].values()),
+            verdicts=list(dict.fromkeys(passage.verdict for passage in read[review.id].values())),
             copy_of=originals.get(review.id),
             attributes=review.attributes or {},
             **{name: getattr(review, name) for name in _AS_STORED},
@@ -94,16 +98,14 @@ def read_passages(session: Session, market: Market, ids: Sequence[int]) -> dict[
     found: dict[int, dict[int, PassageOut]] = {review_id: {} for review_id in ids}
     if (fit := live_fit(session, market, "topics")) is None:
         return found
-    query = select(ReviewPassages.review_id, ReviewPassages.polarities, ReviewPassages.topics)
-    rows = session.execute(query.where(ReviewPassages.review_id.in_(ids), ReviewPassages.fit_id == fit.id)).all()
-    texts = cut_texts(session, market, [row.review_id for row in rows])
-    nouns = _nouns(session, market)
-    for review_id, polarities, about in rows:
-        found[review_id] = {
-            place: PassageOut(text=text, polarity=polarity, **_sorted_out(topics, nouns))
-            for place, (text, polarity, topics) in enumerate(
-                zip(texts[review_id].passages, polarities, about, strict=False)
-            )
+    query = select(ReviewPassages.__table__).where(ReviewPassages.review_id.in_(ids), ReviewPassages.fit_id == fit.id)
+    rows = session.execute(query).all()
+    texts, nouns = cut_texts(session, market, [row.review_id for row in rows]), _nouns(session, market)
+    for row in rows:
+        columns = texts[row.review_id].passages, row.verdicts, row.polarities, row.topics
+        found[row.review_id] = {
+            place: PassageOut(text=text, verdict=LABELS[letter], polarity=polarity, **_sorted_out(topics, nouns))
+            for place, (text, letter, polarity, topics) in enumerate(zip(*columns, strict=False))
             if text and topics is not None
         }
     return found

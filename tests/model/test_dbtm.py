@@ -12,7 +12,7 @@ from model.evaluation.replay import Run
 from model.evaluation.topics import leans_its_way
 from model.evaluation.verdicts import correlation
 from model.minimums import TooLittleText
-from model.settings import DBTM
+from model.settings import DBTM, VERDICTS
 from model.topics.dbtm import TopicModel
 from model.topics.keywords import words_at
 from model.topics.mentions import find_mentions
@@ -42,7 +42,7 @@ def passages(run, texts, values):
 
 
 def mentions(read):
-    return find_mentions(read.corpus.tokens, read.about, read.polarity, np.zeros(read.about.shape[1], dtype=bool))
+    return find_mentions(read.corpus.tokens, read.about, read.judged, np.zeros(read.about.shape[1], dtype=bool))
 
 
 def subjects(texts, count=None):
@@ -103,7 +103,8 @@ def test_a_stored_model_goes_on_exactly_as_the_one_in_memory(model, later):
 
 def test_what_is_stored_changes_only_with_the_format(model):
     description, arrays = model.save()
-    assert json.loads(description) == {"format": f"7 {DBTM}", "terms": model.vocabulary.terms, "languages": ["en"]}
+    described = {"format": f"7 {DBTM} {VERDICTS}", "terms": model.vocabulary.terms, "languages": ["en"]}
+    assert json.loads(description) == described
     statistics = {f"{prefix}{name}" for prefix in ("", "rated_") for name in ("counts", "lean", "exposure")}
     assert set(safetensors.numpy.load(arrays)) == {
         "keys",

@@ -33,7 +33,11 @@ def test_a_text_is_cut_where_its_verdict_may_turn(parts):
     assert passages(" ".join(parts), ENGLISH) == parts
 
 
-@given(st.lists(st.sampled_from(["but", "great", "awful", "lid,", "lid", "a;", "end.", "\n", "É", " "])).map(" ".join))
+@given(
+    st.lists(
+        st.sampled_from(["but", "great", "awful", "lid,", "lid", "a;", "end.", "😡", "Cons:", "...", "\n", "É", " "])
+    ).map(" ".join)
+)
 def test_passages_lose_no_word(text):
     assert " ".join(passages(text, ENGLISH)).split() == text.split()
 
@@ -45,6 +49,10 @@ def test_passages_lose_no_word(text):
         ("See https://x.example/a?b=1, or write to jo@x.example @AcmeHelp", "See , or write to"),
         ("Order #88213 and claim AB12-993X are lost", "Order and claim are lost"),
         ("It leaks.\nReply from Acme: We are so glad that you wrote!", "It leaks."),
+        ("(Translated by Google) It leaks.\n\n(Original)\nTiene fugas.", "It leaks."),
+        ("Tiene fugas.\n\n(Translated by Google)\nIt leaks.", "It leaks."),
+        ("It leaks. (Translated from Spanish)", "It leaks."),
+        ("[center][size=4]It leaks.[/size][/center]", "It leaks."),
         ("My PS5 cost $1,299.99 in 2024 <3, and 2 < 5 > 3", "My PS5 cost $1,299.99 in 2024 <3, and 2 < 5 > 3"),
         ("I got no reply from support: none at all.", "I got no reply from support: none at all."),
     ],

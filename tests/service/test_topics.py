@@ -92,7 +92,8 @@ def test_topics_form_without_any_rating(embedded):
     market = embedded.market().load(without_ratings(simulated()))
     lid = market.topic_with("lid")
     assert (lid["reviews"] > 20, bool(lid["quote"]), market.get()["state"]) == (True, True, "waiting_for_data")
-    assert {cell["sentiment"] for cell in market.items("/heat-map")} == {None}
+    leaking = market.items("/reviews", q="leaks", topic=lid["id"], verdict="complaint")
+    assert leaking  # English has verdicts before the market has a reader
 
 
 def test_a_defined_topic_claims_its_passages_in_all_history_and_from_then_on(product):

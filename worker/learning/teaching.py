@@ -37,7 +37,8 @@ class Sample:
         """Each of the texts' rows must have its `text_digest`."""
         self._texts, self._digests, self.rows = texts, [row.text_digest for row in texts.rows], dict[int, Row]()
         self._is_rated, is_encoded = ([each < cutoff(share) for each in self._digests] for share in sampling[:2])
-        self._cut = cut_texts(session, market, texts.ids[is_encoded].tolist())
+        is_stray = ~np.isin(texts.codes, texts.masks.languages)  # nothing else can read those
+        self._cut = cut_texts(session, market, texts.ids[is_stray | np.array(is_encoded, dtype=bool)].tolist())
         for some in in_chunks(list(self._cut)):
             stored = session.execute(select(Lesson.__table__).where(Lesson.review_id.in_(some)))
             self.rows |= {row.review_id: row._asdict() for row in stored}

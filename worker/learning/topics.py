@@ -33,7 +33,7 @@ from service.records.slices import count_text_changes
 from worker.learning.births import give_birth, periods_of, retire_the_faded
 from worker.learning.continuing import Inheritance
 from worker.learning.edits import having_topics, reached_by
-from worker.learning.labels import label_rows
+from worker.learning.labels import label_rows, stored_verdicts
 from worker.learning.memory import memory_of
 from worker.learning.planning import SliceState, changes_in, in_periods
 from worker.learning.publishing import Results, of_reviews
@@ -168,7 +168,7 @@ class TopicRound(Round[TopicModel]):
         return self._keyword_rows(slices[-1].start) if had_texts else []
 
     def revise(self) -> None:
-        """Label the passages anew after users' edits. Their polarities stay, and nothing is fitted again."""
+        """Label the passages anew after users' edits. Their verdicts stay, and nothing is fitted again."""
         if self.fit.topic_edits == self._labelling.edits:
             return
         self.publish()
@@ -190,13 +190,9 @@ class TopicRound(Round[TopicModel]):
             query = select(ReviewPassages.__table__).where(ReviewPassages.fit_id == self.fit.id)
             chosen = (ReviewPassages.review_id.in_(some) for some in in_chunks(texts.ids.tolist()))
             stored = {row.review_id: row for some in chosen for row in session.connection().execute(query.where(some))}
-        rows, counts = [stored.get(each) for each in texts.ids.tolist()], np.diff(texts.tokens.first_passage)
-        said = [
-            list(row.polarities if row else ()) for row in rows
-        ]  # one that has been cut anew waits for the next fit
-        polarity = [each for own, count in zip(said, counts, strict=True) for each in [*own, *[None] * count][:count]]
-        figures = (np.array(each, dtype=np.float64) for each in (polarity, [row and row.dbtm_polarity for row in rows]))
-        labels = label_rows(texts, self._labeller, self._labeller.predict(texts), *figures)
+        rows = [stored.get(each) for each in texts.ids.tolist()]
+        by_dbtm = np.array([row and row.dbtm_polarity for row in rows], dtype=np.float64)
+        labels = label_rows(texts, self._labeller, self._labeller.predict(texts), stored_verdicts(texts, rows), by_dbtm)
         moved = [row.review_id for row, new in zip(rows, labels[0]["topics"], strict=True) if row and row.topics != new]
         self.replace(of_reviews(labels, moved))
 
@@ -236,7 +232,7 @@ class TopicRound(Round[TopicModel]):
         return self.taught(texts)
 
     def _labels(self, texts: Texts, about: csr_array, read: Annotated) -> Results:
-        return label_rows(texts, self._labeller, about, read.passages.polarity, read.dbtm_polarity)
+        return label_rows(texts, self._labeller, about, read.passages.judged, read.dbtm_polarity)
 
     @property
     def _pipeline(self) -> Pipeline:

@@ -1,0 +1,62 @@
+"""English word vectors that ship with the package, and the weights of the two small models that read them.
+
+`python -m training` rebuilds the files.
+"""
+
+import re
+from functools import cache, cached_property
+from importlib.resources import files
+
+from safetensors.numpy import load
+
+from model.arrays import Floats
+from model.text.words import Role, Word
+
+SPECIAL_WORDS = ("<unknown>", "<number>", "<own>", "<rival>", "<edge>")
+UNKNOWN, NUMBER, OWN_BRAND, RIVAL_BRAND, EDGE = range(len(SPECIAL_WORDS))
+_SHORTEST_TO_CORRECT = 4  # letters
+_REPEATS = re.compile(r"(.)\1+")
+
+
+class WordIndex:
+    """Finds a word's row. `words` begins with the special ones, and goes from common to rare."""
+
+    def __init__(self, words: list[str]) -> None:
+        self.rows = {word: row for row, word in enumerate(words)}
+
+    def row_as_spelled(self, spelling: str) -> int:
+        return self.rows.get(spelling.replace("'", ""), NUMBER if spelling[0].isdigit() else UNKNOWN)
+
+    def row(self, word: Word) -> int:
+        """Failing its spelling, take its lemma, or the commonest word that it could be a slip for."""
+        for each in (word.spelling, word.form, word.lemma):
+            if row := self.row_as_spelled(each):
+                return row
+        if word.known or word.role != Role.CONTENT or len(word.form) < _SHORTEST_TO_CORRECT:
+            return UNKNOWN
+        whole, *shortened = _slips(word.form)
+        return self._by_slip.get(whole) or min(filter(None, map(self._by_slip.get, shortened)), default=UNKNOWN)
+
+    @cached_property
+    def _by_slip(self) -> dict[str, int]:
+        """As in SymSpell: two words that are one edit apart are equal once each has lost at most a letter."""
+        slips = [(_slips(word), row) for word, row in reversed(self.rows.items()) if len(word) >= _SHORTEST_TO_CORRECT]
+        return {slip: row for own, row in slips for slip in own} | {own[0]: row for own, row in slips}
+
+
+def _slips(word: str) -> list[str]:
+    """Return it without doubled letters, and then without each letter but the first, which few get wrong."""
+    word = _REPEATS.sub(lambda run: run[1], word)
+    return [word, *(word[:at] + word[at + 1 :] for at in range(1, len(word)))]
+
+
+@cache
+def word_index() -> WordIndex:
+    return WordIndex((files("model.text") / "weights" / "words.txt").read_text(encoding="utf-8").split())
+
+
+@cache
+def weights() -> dict[str, Floats]:
+    """`vectors` has a row for each word. It is stored in bytes, with a scale for each column."""
+    stored = load((files("model.text") / "weights" / "english.safetensors").read_bytes())
+    return stored | {"vectors": stored["vectors"] * stored["scale"]}

@@ -1,0 +1,33 @@
+"""Headings within a review, such as "Cons:" and "Update (May 2021):"."""
+
+import re
+import tomllib
+from collections.abc import Iterator
+from enum import IntEnum
+from importlib.resources import files
+
+
+class Section(IntEnum):
+    NONE = 0
+    PROS = 1
+    CONS = 2
+    UPDATE = 3
+    ORIGINAL = 4  # what was written before an update
+    SUMMARY = 5
+
+
+_LISTS = tomllib.loads((files("model.text") / "lists" / "headings.toml").read_text(encoding="utf-8"))
+HEADINGS = {each.strip(): Section[name.upper()] for name, listed in _LISTS.items() for each in listed.split(",")}
+PRO_MARKS, CON_MARKS = "+✅✔✓☑\N{HEAVY PLUS SIGN}", "❌✖✗✘❎\N{HEAVY MINUS SIGN}"  # before an item of a list
+
+_ANY = "|".join(re.escape(each.rstrip(":")) for each in sorted(HEADINGS, key=len, reverse=True))
+_BEFORE_A_COLON = re.compile(rf"(?<=\s)(?:{_ANY})(?: \(?[\w/.,-]*\d[\w/., -]{{0,15}}\)?)? ?:$", re.IGNORECASE)
+_LONGEST = 40  # characters, with a date
+
+
+def heading_starts(text: str) -> Iterator[int]:
+    """Find those within a line. In "after the last update: nothing", the word before the colon is none."""
+    for colon in re.finditer(":", text):
+        found = _BEFORE_A_COLON.search(text, max(colon.end() - _LONGEST, 0), colon.end())
+        if found and (found[0][0].isupper() or found[0].startswith(("pros", "cons"))):
+            yield found.start()
