@@ -4,7 +4,7 @@ A text gives its words, for searches, and then its terms, as topics and rising t
 """
 
 from collections.abc import Iterable, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise, product
 from typing import NamedTuple
 
 import numpy as np
@@ -17,8 +17,8 @@ from model.text.languages import Language, language
 from model.text.parsing import Parsed, Written, parse
 from model.text.scripts import UNSPACED
 from model.text.terms import find_candidates
-from model.text.tokens import Tokens, expand, tokenize
-from model.text.words import Word, key_of, without_accents
+from model.text.tokens import Tokens, expand, spellings, tokenize
+from model.text.words import Word, analyse, key_of, without_accents
 
 GAP = 0  # no phrase reaches across
 Phrase = tuple[int, ...]
@@ -26,6 +26,9 @@ Phrase = tuple[int, ...]
 _TERM = key_of("term")  # tells the term "leak" from the word, which "does not leak" holds too
 _SIGN = regex.compile(rf"[{UNSPACED}]\p{{M}}*")  # in those scripts a word is a phrase of signs, however it is cut
 _SEARCHABLE = regex.compile(r"[\p{L}\p{N}\p{So}\p{Sc}]")
+_HYPHEN = regex.compile(r"(?<=\p{L})[-\u2010\u2011](?=\p{L})")
+_COMPOUND = regex.compile(r"(?<!\p{L})\p{L}++(?:[-\u2010\u2011]\p{L}++)++")
+_PIECE = regex.compile(rf"(?V1){_SIGN.pattern}|[[\w'\u2019]--[{UNSPACED}_]]+|[\p{{So}}\p{{Sc}}]")
 _QUOTES = r'"\u201c-\u201f\u00ab\u00bb\u300c\u300d\uff02'
 _PART = regex.compile(rf"(-?)(?:[{_QUOTES}]([^{_QUOTES}]*)[{_QUOTES}]?|([^\s{_QUOTES}]+))")
 
@@ -60,7 +63,7 @@ def parse_search(search: str, languages: Sequence[Language]) -> Query:
     for minus, quoted, bare in _PART.findall(search):
         if bare == "OR" and not minus and query.needed:
             is_alternative = True
-        elif phrases := _distinct(word_keys(quoted or bare, rules) for rules in languages):
+        elif phrases := _distinct(word_keys(each, rules) for each in _spellings(quoted or bare) for rules in languages):
             if minus:
                 query.excluded.extend(phrases)
             elif is_alternative:
@@ -69,6 +72,24 @@ def parse_search(search: str, languages: Sequence[Language]) -> Query:
                 query.needed.append(phrases)
             is_alternative = False
     return query
+
+
+def _spellings(text: str) -> tuple[str, str]:
+    return text, _HYPHEN.sub("", text)
+
+
+def marked(text: str, query: Query, rules: Language) -> list[tuple[str, bool]]:
+    """Cut the text into pieces, each with whether the query looks for it."""
+    is_sought, wanted = np.zeros(len(text), dtype=bool), {phrase for phrases in query.needed for phrase in phrases}
+    for pattern in (_PIECE, _COMPOUND):
+        pieces = [(each, _spellings(each[0])[1]) for each in pattern.finditer(text)]
+        words = [(each, analyse(word, rules)) for each, whole in pieces for word in spellings(whole, rules)]
+        keys = [(key, each.span()) for each, word in words for key in _base_keys(word)]
+        for at, phrase in product(range(len(keys)), wanted):
+            if tuple(key for key, _ in keys[at : at + len(phrase)]) == phrase:
+                is_sought[keys[at][1][0] : keys[at + len(phrase) - 1][1][1]] = True
+    cuts = [0, *(np.flatnonzero(np.diff(is_sought)) + 1).tolist(), len(text)]
+    return [(text[start:end], bool(is_sought[start])) for start, end in pairwise(cuts) if text]
 
 
 def parse_term(term: str, languages: Sequence[Language]) -> Query:
@@ -99,18 +120,29 @@ def parse_and_index(reviews: Sequence[Written]) -> tuple[Parsed, Entries]:
 
 
 def _entries(reviews: Sequence[Written], parsed: Parsed) -> Entries:
-    """A search may be for what cleaning has taken out, such as a link. So such a text is added as it was written."""
+    """A search may be for what cleaning has taken out, such as a link. So such a text is added as it was written.
+
+    So is each compound without its hyphens, for a search that writes "pre-existing" as one word.
+    """
     tokens, (starts, ends) = parsed.tokens, parsed.spans.T
     runs_on = np.append(starts[1:] - ends[:-1], -1)  # "good but slow" is two passages, and one phrase
     is_joined = (tokens.word == 0) & np.isin(runs_on, (0, 1))[tokens.passage]
     parts = [_words(tokens.only(~is_joined)), _terms(tokens)]
-    if places := [at for at, each in enumerate(reviews) if whole_text(each.title, each.text) != parsed.texts[at]]:
-        written = [[reviews[at].title or "", reviews[at].text or ""] for at in places]
+    added = [_added(each, text) for each, text in zip(reviews, parsed.texts, strict=True)]
+    if places := [at for at, each in enumerate(added) if each]:
+        written = [added[at] for at in places]
         keys, owners = _words(tokenize(written, [language(reviews[at].language) for at in places]))
         parts.append((keys, np.array(places)[owners]))
     keys, owners = map(np.concatenate, zip(*parts, strict=True))
     order = np.argsort(owners, kind="stable")
     return Entries(*np.unique(keys[order], return_inverse=True), owners[order].searchsorted(range(len(reviews) + 1)))
+
+
+def _added(review: Written, text: str) -> list[str]:
+    hyphenated = " ".join(chunk for chunk in text.split() if "-" in chunk) if "-" in text else ""
+    compounds = [_HYPHEN.sub("", each) for each in _COMPOUND.findall(hyphenated)] if hyphenated else []
+    is_cleaned = whole_text(review.title, review.text) != text
+    return [review.title or "", review.text or ""] * is_cleaned + compounds
 
 
 def _words(tokens: Tokens) -> tuple[Ints, Ints]:

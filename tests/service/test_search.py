@@ -8,7 +8,7 @@ import pytest
 from sqlalchemy import func, select
 
 from model.text.languages import language
-from model.text.search import word_keys
+from model.text.search import marked, parse_search, word_keys
 from service.admin.backup import back_up
 from service.base.full_text import SearchEntry, SearchKey
 from service.readings import search
@@ -114,6 +114,29 @@ def test_whole_words_phrases_alternatives_and_exclusions_are_found_at_once(produ
 )
 def test_english_inflections_meet(forms):
     assert len(set(word_keys(forms, language("en")))) == 1
+
+
+def test_a_compound_is_found_with_or_without_its_hyphen_and_a_word_without_its_accent(product):
+    texts = "A pre-existing illness", "Preexisting, they say", "It is not able to", "Un délai très long"
+    market = product.market().load([review(id=n, text=text) for n, text in enumerate(texts)])
+    for sought, expected in {"pre-existing": "01", "preexisting": "01", "notable": "", "delai": "3"}.items():
+        assert {row["id"] for row in market.items("/reviews", q=sought)} == set(expected)
+
+
+@pytest.mark.parametrize(
+    ("search", "text"),
+    [
+        ("leak -lid", "The lid [leaks], and [Leaked]"),
+        ('"customer service"', "A customer of [customer services]"),
+        ("preexisting delai", "[Pre-existing]: un [délai]"),
+        ("pre-existing", "[preexisting] or [pre-existing], not existing"),
+        ("电池", "这个[电池]很好"),
+    ],
+)
+def test_what_a_search_looks_for_is_marked(search, text):
+    english = language("en")
+    pieces = marked(text.replace("[", "").replace("]", ""), parse_search(search, [english]), english)
+    assert "".join(f"[{piece}]" if is_sought else piece for piece, is_sought in pieces) == text
 
 
 def test_other_words_stay_apart():
