@@ -15,7 +15,7 @@ from benchmarks.timing import timed
 from brandtide.catching_up import catch_up
 from brandtide.runtime import now, open_database
 from brandtide.terminal import show_table
-from service.admin.topic_editing import NewTopic, define_topic
+from service.admin.defining import NewTopic, define, draft_of
 from service.base.settings import Settings
 from service.records.markets import lock_market
 
@@ -34,7 +34,7 @@ def defining_seconds(home: str, phrases: list[str]) -> float:
         with db.write() as session:
             for phrase in phrases:
                 new = NewTopic(name=f"On {phrase}", phrases=[phrase])
-                define_topic(session, lock_market(session, "benchmark"), new, now())
+                define(session, market := lock_market(session, "benchmark"), draft_of(session, market, new), new, now())
         return timed(lambda: catch_up(db, settings, "benchmark"))[0]
 
 

@@ -49,7 +49,9 @@ def build_parser() -> ArgumentParser:
     topics.add_argument("--language", metavar="CODE", help="of the words (default: the market's main one)")
     _add_topic_edits(topics)
 
-    priorities = _about_a_market(command("priorities", "print what a brand should fix first, the costliest on top"))
+    _add_problem_options(command("problems", "print what is wrong and what is asked for, or edit problems"))
+
+    priorities = _about_a_market(command("priorities", "print a brand's first ten problems; with --json, its topics"))
     priorities.add_argument("--brand", required=True, type=_text, metavar="NAME")
     _add_rivals(priorities)
     _add_period(priorities, "the last year")
@@ -213,23 +215,51 @@ def _add_where(parser: ArgumentParser) -> None:
     )
 
 
-def _add_topic_edits(parser: ArgumentParser) -> None:
-    group = parser.add_argument_group("settings and edits, where a TOPIC is an id or a name")
+def _add_edits(parser: ArgumentParser, noun: str) -> Callable[..., object]:
+    """Add those that topics and problems share. Return how to add more."""
+    one, group = (
+        noun.upper(),
+        parser.add_argument_group(f"settings and edits, where a {noun.upper()} is an id or a name"),
+    )
     add = partial(group.add_mutually_exclusive_group().add_argument, type=_text)
-    add("--preview", nargs="+", metavar="PHRASE", help="show what a topic with these phrases would hold")
-    add("--define", nargs="+", metavar=("NAME", "PHRASE"), help="make a topic of your own")
-    add("--phrases", nargs="+", metavar=("TOPIC", "PHRASE"), help="replace a defined topic's phrases")
-    add("--rename", nargs=2, metavar=("TOPIC", "NAME"), help="an empty NAME brings back the automatic one")
-    add("--merge", nargs=2, metavar=("TOPIC", "INTO"), help="give its passages to INTO")
-    add("--hide", metavar="TOPIC")
-    add("--show", metavar="TOPIC", help="bring back one that was hidden or merged")
-    add("--delete", metavar="TOPIC", help="delete a defined topic, or hide a found one")
-    passage = "TOPIC", "REVIEW", "PASSAGE"
+    add("--rename", nargs=2, metavar=(one, "NAME"), help="an empty NAME brings back the automatic one")
+    add("--merge", nargs=2, metavar=(one, "INTO"), help="give its passages to INTO")
+    add("--hide", metavar=one)
+    add("--show", metavar=one, help="bring back one that was hidden or merged")
+    add("--delete", metavar=one, help="delete a defined one, or hide a found one")
+    passage = one, "REVIEW", "PASSAGE"
     add("--belongs", nargs=3, metavar=passage, help="correct a passage, numbered as `brandtide reviews` prints it")
     add("--does-not-belong", nargs=3, metavar=passage)
-    group.add_argument("--brand", type=_text, metavar="NAME", help="of the review to correct, if several have its id")
-    group.add_argument("--source", type=_text, metavar="NAME", help="likewise")
-    group.add_argument("--settings", action="store_true", help="list every topic with its cues, the hidden ones too")
+    add("--undo-correction", nargs=3, metavar=passage)
+    add("--drop-cues", nargs="+", metavar=(one, "CUE"), help="stop counting passages by these")
+    add("--restore-cues", nargs="+", metavar=(one, "CUE"), help="undo that")
+    group.add_argument("--source", type=_text, metavar="NAME", help="with --brand, says which review has that id")
+    group.add_argument("--settings", action="store_true", help="list each with its cues, the hidden ones too")
+    return add
+
+
+def _add_topic_edits(parser: ArgumentParser) -> None:
+    parser.add_argument("--brand", type=_text, metavar="NAME", help="of the review to correct, if several have its id")
+    add = _add_edits(parser, "topic")
+    add("--preview", nargs="+", metavar="PHRASE", help="show what a topic with these phrases would hold")
+    add("--define", nargs="+", metavar=("NAME", "PHRASE"), help="make a topic; the phrase ' -word' leaves that out")
+    add("--phrases", nargs="+", metavar=("TOPIC", "PHRASE"), help="replace a defined topic's phrases")
+
+
+def _add_problem_options(parser: ArgumentParser) -> None:
+    _about_a_market(parser).add_argument("--brand", type=_text, metavar="NAME", help="default: all together")
+    _add_rivals(parser)
+    _add_period(parser, "a brand's last year, or else all")
+    _add_where(parser)
+    parser.add_argument("--kind", choices=["complaint", "request"], help="default: both, and complaint for a new one")
+    add = _add_edits(parser, "problem")
+    add("--problem", metavar="PROBLEM", help="show its course, and where it sits")
+    add("--preview", metavar="SENTENCE", help="show what a problem that says this would hold")
+    add("--define", metavar="SENTENCE", help="make a problem of your own")
+    add("--like", nargs=2, metavar=("REVIEW", "PASSAGE"), help="make one from a passage")
+    add(
+        "--fixed-on", nargs=2, metavar=("PROBLEM", "DATE"), help="watch it from that day; an empty DATE takes that back"
+    )
 
 
 def _add_review_options(parser: ArgumentParser) -> None:
@@ -237,6 +267,7 @@ def _add_review_options(parser: ArgumentParser) -> None:
     parser.add_argument("--q", type=_text, metavar="WORDS", help="what to search for")
     parser.add_argument("--brand", type=_text, metavar="NAME")
     parser.add_argument("--topic", type=_text, help="an id or a name; 0 for reviews that have none")
+    parser.add_argument("--problem", type=_text, help="likewise")
     parser.add_argument("--verdict", choices=_VERDICTS, help="of --topic, or else of any passage")
     parser.add_argument("--language", type=_text, metavar="CODE")
     _add_where(parser)
@@ -249,7 +280,7 @@ def _add_review_options(parser: ArgumentParser) -> None:
 
 
 def _add_export_options(parser: ArgumentParser) -> None:
-    results = ["scores", "rankings", "topics", "alerts", "heat-map", "priorities", "drivers"]
+    results = ["scores", "rankings", "topics", "alerts", "heat-map", "priorities", "problems", "drivers"]
     parser.add_argument("subject", choices=["reviews", *results, "tags", "outcomes", "neighbours"])
     _about_a_market(parser)
     parser.add_argument("--brand", type=_text, metavar="NAME", help="not for the heat map or outcomes")

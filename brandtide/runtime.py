@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from service.base.database import Database, connect
 from service.base.errors import Invalid, NotFound, explain
 from service.base.settings import Settings
-from service.readings.topics import current_topics
+from service.readings.topics import Noun, current_topics
 from service.records.markets import Market
 
 _Shape = TypeVar("_Shape", bound=BaseModel)
@@ -39,11 +39,11 @@ def from_options(shape: type[_Shape], **options: Any) -> _Shape:
         raise Invalid(explain(error.errors())) from None
 
 
-def topic_id(session: Session, market: Market, given: str) -> int:
-    """Take a topic's id or its name."""
+def topic_id(session: Session, market: Market, given: str, noun: Noun = "topic") -> int:
+    """Take a topic's or a problem's id, or its name."""
     if given.isdecimal():
         return int(given)
-    for topic in current_topics(session, market):
+    for topic in current_topics(session, market, noun):
         if topic.name.casefold() == given.casefold():
             return topic.id
-    raise NotFound(f"There is no topic named {given!r}. `brandtide topics --settings` lists them.")
+    raise NotFound(f"There is no {noun} named {given!r}. `brandtide {noun}s --settings` lists them.")

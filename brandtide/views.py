@@ -1,11 +1,21 @@
-"""A market's alerts and topics in the terminal, from the same functions that the API calls."""
+"""A market's alerts, problems and topics in the terminal, from the same functions that the API calls."""
 
 from collections.abc import Sequence
 
-from brandtide.terminal import show, show_table
+from sqlalchemy.orm import Session
+
+from brandtide.terminal import figure, show, show_table
+from service.base.paging import EVERYTHING, Paging
+from service.base.words import period
+from service.readings.values import shown_scale
+from service.records.attributes import in_words
+from service.records.markets import Market
 from service.results.alerts.schemas import AlertOut, IncidentOut
 from service.results.alerts.summary import counts_of, headline_of, shares_of, where_it_sits
+from service.results.problems.listing import ProblemOut, ProblemQuery, list_problems
 from service.results.topics import TopicOut
+
+_QUOTED = 3  # problems
 
 
 def show_alerts(title: str, alerts: Sequence[IncidentOut]) -> None:
@@ -46,10 +56,34 @@ def _show_moves(alerts: Sequence[IncidentOut]) -> None:
 def _cause(alert: IncidentOut) -> str:
     top = next((each for each in alert.drivers if each.is_clear), None) if isinstance(alert, AlertOut) else None
     parts = ["the whole market moved" * alert.market_wide, top.name if top else ""]
-    if top and top.words:
+    if isinstance(alert, AlertOut) and alert.problems:
+        parts[1] = shares_of(alert)
+    elif top and top.words:
         parts.append(f"rising: {', '.join(top.words[:4])}")
     sits = where_it_sits(alert) if isinstance(alert, AlertOut) else ""
     return "\n".join(filter(None, ("; ".join(filter(None, parts)), sits)))
+
+
+def show_problems(session: Session, market: Market, wanted: ProblemQuery, most: int = EVERYTHING.limit) -> None:
+    found, unit = list_problems(session, market, wanted, Paging(most)), shown_scale(session, market).unit
+    whose = f"{found.brand or market.name}{in_words(wanted.where)}"
+    if not (found.items and found.since and found.slice):
+        show(f"No problem has been found in the reviews of {whose}{' in this period' * bool(found.brand)}.")
+        return
+    for kind, title in (("complaint", "What to fix first"), ("request", "What is asked for")):
+        if rows := [_problem_row(each) for each in found.items if each.kind == kind]:
+            headers = ["Id>", title, "Reviews>", "Rate>", "Rivals>", "Trend>", f"Cost in {unit}>"]
+            show_table(
+                f"{whose}, {period(found.since, found.slice)}: {found.reviews:,} reviews with text", headers, rows
+            )
+    for each in found.items[:_QUOTED]:
+        show("\n".join([f"{each.name}: {each.summary}.", *(f'  "{quote.text}"' for quote in each.quotes), ""]))
+
+
+def _problem_row(problem: ProblemOut) -> list[str]:
+    cost = f"{problem.cost:.2f} ({problem.cost_low:.2f} to {problem.cost_high:.2f})" if problem.has_a_cost else "-"
+    rates = figure(problem.rate, ".1%"), figure(problem.rivals_rate, ".1%"), figure(problem.trend, "+.1%")
+    return [str(problem.id), problem.name, f"{problem.reviews:,}", *rates, cost]
 
 
 def words_of(topic: TopicOut) -> str:

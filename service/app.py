@@ -19,6 +19,7 @@ from service.api import (
     neighbours,
     operations,
     outcomes,
+    problems,
     reviews,
     scores,
     slices,
@@ -63,7 +64,7 @@ def create_app(
     refusal = {"description": "Refused", "content": {MEDIA_TYPE: {"schema": ErrorBody.model_json_schema()}}}
     v1 = APIRouter(prefix="/v1", responses={"4XX": refusal})
     main = markets, brands, reviews, imports, slices, scores, topics, drivers, alerts, brief, webhooks, exports
-    for noun in (*main, feeds, attributes, tags, outcomes, neighbours):
+    for noun in (*main, problems, feeds, attributes, tags, outcomes, neighbours):
         v1.include_router(noun.router)
     app.include_router(v1)
     return app

@@ -13,7 +13,10 @@ from fastapi.testclient import TestClient
 from prometheus_client.parser import text_string_to_metric_families
 
 from brandtide.simulation import simulate_reviews
+from service.admin.topic_editing import label_again
 from service.app import create_app
+from service.readings.topics import add_topic
+from service.records.markets import lock_market
 from tests.internet import Internet
 from worker.jobs import SETTLING_TIME, Worker
 from worker.steps import STEPS, ready_work
@@ -91,7 +94,7 @@ def needed_scope(method, path):
         return None
     if method.upper() == "GET" and "/webhooks" not in path:
         return "read"
-    if path.endswith("/topics/preview"):
+    if path.endswith(("/topics/preview", "/problems/preview")):
         return "read"
     return "ingest" if "/reviews" in path or "/imports" in path else "admin"
 
@@ -209,6 +212,24 @@ class Market:
 
     def polarities(self, **query):
         return {row["id"]: row["polarity"] for row in self.items("/reviews", **query)}
+
+    def plant(self, name, *terms, **columns):
+        """Add a problem as the finder would, so that a test does not depend on what that finds."""
+        with self.product.db.write() as session:
+            problem = add_topic(session, market := lock_market(session, self.path.rpartition("/")[2]))
+            given = {"kind": "complaint", "automatic_name": name, "rules": [[term] for term in terms]}
+            for column, value in (given | columns).items():
+                setattr(problem, column, value)
+            label_again(session, market, [problem], self.product.now)
+            problem_id = problem.id
+        self.product.work()
+        return problem_id
+
+    def without_problems(self):
+        for problem in self.items("/problems"):
+            self.ok("DELETE", f"/problems/{problem['id']}")
+        self.product.work()
+        return self
 
     def topic_with(self, word, **query):
         cued = {topic["id"] for topic in self.items("/topics/settings") if word in topic["cues"]}

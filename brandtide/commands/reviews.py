@@ -22,14 +22,15 @@ def run(arguments: Namespace, settings: Settings) -> None:
     with open_database(settings) as db, db.read() as session:
         market = get_market(session, arguments.market)
         topic = None if arguments.topic is None else topic_id(session, market, arguments.topic)
-        wanted = from_options(ReviewFilter, topic=topic, **given)
+        problem = None if arguments.problem is None else topic_id(session, market, arguments.problem, "problem")
+        wanted = from_options(ReviewFilter, topic=topic, problem=problem, **given)
         page = list_reviews(session, market, wanted, Paging(arguments.limit, arguments.cursor))
         if arguments.json:
             show_json(page)
         elif not page.items:
             show("No review matches.")
         else:
-            names = {each.id: each.name for each in served_topics(session, market)}
+            names = {each.id: each.name for each in served_topics(session, market, None)}
             for review in page.items:
                 _show(review, names)
             if page.next:
@@ -49,10 +50,15 @@ def _show(review: ReviewOut, topics: dict[int, str]) -> None:
     ]
     title = ", ".join(filter(None, about))
     rows = [
-        [str(at), passage.verdict, ", ".join(topics[topic] for topic in passage.topics), passage.text]
+        [
+            str(at),
+            passage.verdict,
+            ", ".join(topics[topic] for topic in passage.topics + passage.problems),
+            passage.text,
+        ]
         for at, passage in enumerate(review.passages)
     ]
     if rows:
-        show_table(title, ["No.>", "Verdict", "Topics", "Passage"], rows)
+        show_table(title, ["No.>", "Verdict", "Topics and problems", "Passage"], rows)
     else:
         show("\n".join(filter(None, [title, review.title, review.text])) + "\n")

@@ -12,6 +12,7 @@ from model.significance import share_z
 RISE_BARS = {"low": 4.6, "normal": 3.9, "high": 3.4}  # z. A brand has dozens of topics, so these are above a score's.
 TIMES, TIMES_OF_A_NEW_ONE = 1.75, 8  # the usual share
 _LEAST_COUNT, _LEAST_BASELINE, _LEAST_IN_A_STRATUM = 5, 30, 10
+_USUAL_TESTS = 30
 Z_FOR_EARLY_LOOKS = 0.3
 _Z_FOR_MANY_WINDOWS = 0.35
 _Z_OF_A_RECOVERY, _Z_OF_A_RIVAL = 2.5, 2.5
@@ -88,6 +89,11 @@ class Shares:
         texts = np.broadcast_to(of_new.sum(axis=-1), new.shape[:-1])
         baseline = texts**2 / (of_new**2 / of_old).sum(axis=-1).clip(min=1e-9)
         return Found((new * has_baseline).sum(axis=-1), texts, (old / of_old * of_new).sum(axis=-1), baseline)
+
+
+def allowing_for(tests: int, z: float) -> float:
+    """Raise the bar so that many tests pass it by chance about as often as a few dozen pass `z`."""
+    return float(np.sqrt(z**2 + 2 * np.log(max(tests / _USUAL_TESTS, 1))))
 
 
 def find_rises(shares: Shares, steps: Steps, z: Floats, times: float, start: int, closed: int) -> Iterator[Rise]:

@@ -1,4 +1,4 @@
-"""Define, rename, merge, hide and correct topics. The `fit` step then labels the passages anew."""
+"""Define, rename, merge and hide topics and problems. The `fit` step then labels the passages anew."""
 
 from datetime import date, datetime
 from typing import Annotated
@@ -7,189 +7,177 @@ from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy.orm import Session
 
 from model.text.tokens import spellings
-from model.topics.cues import LONGEST_CUE, Cues, words_of
+from model.topics.cues import LONGEST_CUE, words_of
 from service.base import limits
-from service.base.errors import Conflict, Invalid, NotFound
+from service.base.errors import Conflict, Invalid
 from service.base.fields import Name
 from service.base.work import want
-from service.readings.fits import Fit, live_fit
+from service.readings.fits import live_fit
 from service.readings.labels import cues_of
-from service.readings.texts import Loader
 from service.readings.topics import (
+    Kind,
+    Noun,
     Origin,
+    ProblemKind,
     Topic,
-    add_topic,
     current_topics,
     get_topic,
     make_names_unique,
     pick_topic,
 )
-from service.records.corrections import Correction
-from service.records.deleting import find_review
 from service.records.markets import Market
-from service.records.reviews import Review
-from service.results.reviews import read_passages
+from service.records.slices import mark_all_stale
 
 Phrases = Annotated[list[Name], Field(min_length=1, max_length=limits.PHRASES)]
 
+_AS_STORED = ("id", "name", "kind", "origin", "phrases", "taught", "merged_into", "born_on", "retired_on", "fixed_on")
 
-class PhrasesToTry(BaseModel):
+
+class _Change(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    phrases: Phrases = Field(description="Words or short phrases. Any inflection matches.")
+    name: Name | None = Field(default=None, description="Null brings back the automatic name.")
+    shown: bool | None = Field(default=None, description="True brings back one that was hidden or merged.")
+    taught: dict[Name, bool | None] = Field(
+        default={}, max_length=limits.PHRASES, description="False drops a cue, true adds one, and null undoes either."
+    )
 
 
-class NewTopic(PhrasesToTry):
-    name: Name
-
-
-class TopicChange(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    name: Name | None = Field(default=None, description="Null brings back a found topic's automatic name.")
+class TopicChange(_Change):
     phrases: Phrases | None = Field(default=None, description="Of a defined topic.")
-    shown: bool | None = Field(default=None, description="True brings back a topic that was hidden or merged.")
+
+
+class ProblemChange(_Change):
+    kind: ProblemKind | None = None
+    topic: int | None = Field(default=None, description="The one that it falls under. Null for none.")
+    fixed_on: Annotated[date, Field(ge=date(1900, 1, 1), lt=date(3000, 1, 1))] | None = Field(
+        default=None, description="From that day, it is watched for coming back. Null takes that back."
+    )
 
 
 class Merge(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    into: int = Field(description="The topic that takes over this one's passages.")
-
-
-class NewCorrection(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    review: Name = Field(description="Its id.")
-    brand: str | None = Field(default=None, description="With `source`, says which review, if several have that id.")
-    source: str | None = None
-    passage: int = Field(ge=0, description="Its place among the review's `passages`, from 0.")
-    belongs: bool
+    into: int = Field(description="The one that takes over this one's passages.")
 
 
 class TopicSettings(BaseModel):
     id: int
     name: str
+    kind: Kind
     origin: Origin
     phrases: list[str] | None
-    cues: list[str] = Field(description="A passage that holds one of these is about the topic.")
+    cues: list[str] = Field(description="A passage that holds one of these is counted.")
+    taught: dict[str, bool] = Field(description="The cues that users have added or dropped.")
     shown: bool
     merged_into: int | None
     born_on: date | None = Field(description="The first day of a subject that came up as a new one.")
     retired_on: date | None = Field(description="Its last, once it has faded.")
+    fixed_on: date | None
 
 
-def describe_settings(topic: Topic, fit: Fit | None) -> TopicSettings:
-    own = {
-        name: getattr(topic, name)
-        for name in ("id", "name", "origin", "phrases", "merged_into", "born_on", "retired_on")
-    }
-    return TopicSettings(**own, cues=cues_of(topic, fit), shown=topic.is_shown)
-
-
-def list_settings(session: Session, market: Market) -> list[TopicSettings]:
+def describe_settings(session: Session, market: Market, *topics: Topic) -> list[TopicSettings]:
     fit = live_fit(session, market, "topics")
-    return [describe_settings(topic, fit) for topic in current_topics(session, market, "topic")]
+    return [
+        TopicSettings(
+            **{name: getattr(each, name) for name in _AS_STORED}, cues=cues_of(each, fit), shown=each.is_shown
+        )
+        for each in topics
+    ]
 
 
-def define_topic(session: Session, market: Market, new: NewTopic, now: datetime) -> Topic:
-    if sum(topic.origin == "defined" for topic in current_topics(session, market)) >= limits.DEFINED_TOPICS:
-        raise Invalid(f"The market already has {limits.DEFINED_TOPICS} defined topics, which is the limit.")
-    topic = add_topic(session, market)
-    topic.origin, topic.phrases = "defined", new.phrases
-    return change_topic(session, market, topic.id, TopicChange(name=new.name, phrases=new.phrases), now)
+def list_settings(session: Session, market: Market, noun: Noun = "topic") -> list[TopicSettings]:
+    return describe_settings(session, market, *current_topics(session, market, noun))
 
 
-def change_topic(session: Session, market: Market, topic_id: int, change: TopicChange, now: datetime) -> Topic:
-    topic = pick_topic(topics := current_topics(session, market), topic_id)
+def change_topic(
+    session: Session, market: Market, topic_id: int, change: TopicChange | ProblemChange, now: datetime
+) -> Topic:
+    noun: Noun = "topic" if isinstance(change, TopicChange) else "problem"
+    topic = pick_topic(current_topics(session, market), topic_id, noun)
     if "name" in change.model_fields_set:
-        if change.name is None and topic.origin == "defined":
-            raise Invalid("is needed for a defined topic", field="name")
-        name = (change.name or "").casefold()
-        if any(name == other.given_name.casefold() for other in topics if other is not topic and other.given_name):
-            raise Conflict(f"Another topic is named {change.name!r}. If they are one, merge them.")
-        topic.given_name, topic.is_edited = change.name, True
-        make_names_unique(session, market)
-    if change.phrases is not None:
+        rename(session, market, topic, change.name)
+    if isinstance(change, ProblemChange):
+        _change_problem(session, market, topic, change, now)
+    elif change.phrases is not None:
         if topic.origin == "found":
             raise Invalid("are only for a defined topic. Define one, and merge this one into it", field="phrases")
-        check_phrases(market, change.phrases)
-        topic.phrases, topic.wordings = list(dict.fromkeys(change.phrases)), None
+        topic.phrases, topic.wordings = checked_phrases(market, change.phrases), None
         topic.taught = {cue: is_cue for cue, is_cue in topic.taught.items() if cue not in topic.phrases}
-    if change.phrases is not None or change.shown is not None:
-        _label_again(session, market, [topic], now)
+        label_again(session, market, [topic], now)
+    if change.taught:
+        _check_lengths(market, [cue for cue, is_cue in change.taught.items() if is_cue], "taught")
+        topic.taught = {cue: is_cue for cue, is_cue in (topic.taught | change.taught).items() if is_cue is not None}
+    if change.taught or change.shown is not None:
+        label_again(session, market, [topic], now)
     if change.shown is not None:
         topic.hidden, topic.merged_into = not change.shown, None
     return topic
 
 
-def delete_topic(session: Session, market: Market, topic_id: int, now: datetime) -> None:
-    """Delete a defined topic, or hide a found one. The row stays, so that its id is not used again."""
-    topic = pick_topic(topics := current_topics(session, market), topic_id)
-    _label_again(session, market, [topic], now)
+def rename(session: Session, market: Market, topic: Topic, name: str | None) -> None:
+    if name is None and topic.origin == "defined" and not topic.automatic_name:
+        raise Invalid(f"is needed for a defined {topic.noun}", field="name")
+    others = (each for each in current_topics(session, market, topic.noun) if each is not topic)
+    if name and any(name.casefold() == (other.given_name or "").casefold() for other in others):
+        raise Conflict(f"Another {topic.noun} is named {name!r}. If they are one, merge them.")
+    topic.given_name, topic.is_edited = name, True
+    make_names_unique(session, market)
+
+
+def _change_problem(session: Session, market: Market, problem: Topic, change: ProblemChange, now: datetime) -> None:
+    given, problem.kind, problem.is_edited = change.model_fields_set, change.kind or problem.kind, True
+    if "topic" in given:
+        problem.parent_id = None if change.topic is None else get_topic(session, market, change.topic).id
+    if "fixed_on" in given:
+        problem.fixed_on = change.fixed_on
+    if given & {"topic", "fixed_on"}:  # its alerts depend on both
+        mark_all_stale(session, market, now)
+
+
+def delete_topic(session: Session, market: Market, topic_id: int, now: datetime, noun: Noun = "topic") -> None:
+    """Delete a defined one, or hide a found one. The row stays, so that its id is not used again."""
+    topic = pick_topic(topics := current_topics(session, market), topic_id, noun)
+    label_again(session, market, [topic], now)
     topic.hidden, topic.merged_into = True, None
     if topic.origin == "defined":
-        topic.phrases, topic.given_name, topic.keywords, topic.taught, topic.wordings = [], None, [], {}, None
+        topic.phrases, topic.rules, topic.wordings, topic.keywords, topic.taught = [], None, None, [], {}
+        topic.given_name, topic.automatic_name, topic.named_by = None, "", None
         for other in topics:
             other.merged_into = None if other.merged_into == topic.id else other.merged_into
 
 
-def merge_topics(session: Session, market: Market, topic_id: int, into: int, now: datetime) -> Topic:
-    topic, target = (get_topic(session, market, each) for each in (topic_id, into))
-    if topic is target:
-        raise Invalid("must be another topic", field="into")
-    for other in current_topics(session, market):
+def merge_topics(
+    session: Session, market: Market, topic_id: int, into: int, now: datetime, noun: Noun = "topic"
+) -> Topic:
+    topics, target = current_topics(session, market), get_topic(session, market, into, noun)
+    if (topic := pick_topic((each for each in topics if each.is_shown), topic_id, noun)) is target:
+        raise Invalid(f"must be another {noun}", field="into")
+    for other in topics:
         if topic.id in (other.id, other.merged_into):
             other.merged_into = target.id
-    _label_again(session, market, [topic, target], now)
+    label_again(session, market, [topic, target], now)
     return target
 
 
-def correct(session: Session, market: Market, topic_id: int, new: NewCorrection, now: datetime) -> Topic:
-    """Set that passage right, and let the topic's cues learn from it."""
-    topic, review = get_topic(session, market, topic_id), _find_review(session, market, new)
-    fit, read = live_fit(session, market, "topics"), list(read_passages(session, market, [review.id])[review.id])
-    texts = Loader(session, market).load(session, [review.id])
-    if fit is None or not texts or new.passage >= len(read):
-        raise NotFound(f"This review has {len(read)} passages that have been read. The first is number 0.")
-    place, cues = read[new.passage], cues_of(topic, fit)
-    keys = {"review_id": review.id, "topic_id": topic.id, "market_id": market.id}
-    session.merge(Correction(**keys, passage_digest=int(texts.passage_digests[place]), belongs=new.belongs))
-
-    def held(terms: list[str]) -> list[str]:
-        found = Cues([[term] for term in terms], market.language_rules).find(texts.unmasked)[[place]]
-        return [terms[at] for at in sorted(set(found.indices.tolist()))]
-
-    if not new.belongs:  # the cues that misled it go, unless they are what the topic is
-        own = topic.phrases or cues[:1]
-        topic.taught = topic.taught | {cue: False for cue in held(cues) if cue not in own}
-    elif not held(cues):  # the passage's rarest noun is the one most likely to be its subject
-        nouns = {noun for others in (fit.related or {}).values() for noun, _ in others}
-        topic.taught = topic.taught | dict.fromkeys(
-            held([term for term in fit.related or () if term in nouns])[-1:], True
-        )
-    _label_again(session, market, [topic], now)
-    return topic
+def checked_phrases(market: Market, phrases: list[str]) -> list[str]:
+    if with_comma := next((phrase for phrase in phrases if "," in phrase), None):
+        raise Invalid(f"must hold no comma, as {with_comma!r} does. Give each phrase by itself", field="phrases")
+    _check_lengths(market, phrases, "phrases")
+    if all(phrase.startswith("-") for phrase in phrases):
+        raise Invalid("must hold one to look for, besides those to leave out", field="phrases")
+    return list(dict.fromkeys(phrases))
 
 
-def check_phrases(market: Market, phrases: list[str]) -> None:
-    rules = market.language_rules[0]
-    for phrase in phrases:
-        if "," in phrase:
-            raise Invalid(f"must hold no comma, as {phrase!r} does. Give each phrase by itself", field="phrases")
-        if len(words_of(phrase, rules)) > LONGEST_CUE or not any(map(str.isalnum, "".join(spellings(phrase)))):
-            raise Invalid(f"must have 1 to {LONGEST_CUE} words each, unlike {phrase!r}", field="phrases")
+def _check_lengths(market: Market, cues: list[str], field: str) -> None:
+    for cue in cues:
+        if len(words_of(cue, market.language_rules[0])) > LONGEST_CUE or not any(
+            map(str.isalnum, "".join(spellings(cue)))
+        ):
+            raise Invalid(f"must have 1 to {LONGEST_CUE} words each, unlike {cue!r}", field=field)
 
 
-def _find_review(session: Session, market: Market, new: NewCorrection) -> Review:
-    """Of a review that came under several of its brand's names, only one is read."""
-    for row in find_review(session, market, new.review, new.brand, new.source):
-        if not row["is_copy"]:
-            return session.get_one(Review, row["id"])
-    raise NotFound(f"The review {new.review!r} is a copy, so it has no passages.")
-
-
-def _label_again(session: Session, market: Market, topics: list[Topic], now: datetime) -> None:
+def label_again(session: Session, market: Market, topics: list[Topic], now: datetime) -> None:
     """Call it before a merge is undone, since topics that are merged share their passages."""
     market.topic_edits += 1
     heads = {topic.merged_into or topic.id for topic in topics}

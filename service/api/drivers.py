@@ -15,7 +15,7 @@ Wanted = Annotated[Comparison, Query()]
 
 @router.get("/drivers", dependencies=READ)
 def explain_change(market: str, wanted: Wanted, db: Db) -> DriversOut:
-    """Split a brand's change since its baseline by topic. Those that push furthest its way come first."""
+    """Split a brand's change since its baseline by topic or problem. What pushes furthest its way comes first."""
     with db.read() as session:
         return listing.explain_change(session, get_market(session, market), wanted)
 

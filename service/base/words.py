@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from datetime import date
 
 _MOST_NAMED = 4
+_NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_FRACTIONS = {0.1: "a tenth of", 0.2: "a fifth of", 0.25: "a quarter of", 1 / 3: "a third of", 0.5: "half"}
 _LABEL = re.compile(r"(\d{4})-(?:(Q\d)|W(\d\d)|(\d\d)(?:-(\d\d))?)")
 
 
@@ -77,9 +79,18 @@ def signed(change: float, decimals: int = 2) -> str:
     return f"{change:+z,.{decimals}f}".replace("-", "\N{MINUS SIGN}")
 
 
-def cost(size: float) -> str:
-    """Most costs are small, and two decimals would not tell them apart."""
-    return f"{size:z.{2 if round(abs(size), 3) >= 0.1 else 3}f}"
+def times(ratio: float) -> str:
+    if ratio < 1.95:
+        return f"{ratio:.1f} times"
+    whole = round(ratio)
+    return "twice" if whole == 2 else f"{_NUMBERS[whole] if whole < len(_NUMBERS) else f'{whole:,}'} times"
+
+
+def amount(size: float, unit: str) -> str:
+    """Say a part of a star as people do, where a plain fraction is near."""
+    fraction = min(_FRACTIONS, key=lambda each: abs(each - size))
+    is_near = unit == "stars" and abs(fraction - size) <= fraction / 10
+    return f"{_FRACTIONS[fraction]} a star" if is_near else f"{figure(size)} {unit}"
 
 
 def span(low: float, high: float) -> str:

@@ -17,16 +17,17 @@ def alert_link(view: MarketView, alert: IncidentOut) -> str:
     return view.link("why", **alert.model_dump(include={"brand", "slice", "since", "baseline_from", "baseline_to"}))
 
 
-def reviews_link(view: MarketView, alert: IncidentOut, topic: int | None = None, where: Sequence[str] = ()) -> str:
-    """Lead to the reviews that it counted. `topic` narrows a surge's."""
+def reviews_link(view: MarketView, alert: IncidentOut, where: Sequence[str] = (), **narrowing: int) -> str:
+    """Lead to the reviews that it counted, or to those of them with a `topic` or a `problem`."""
     if alert.kind == "surge":
         counted = alert.model_dump(include={"brand", "first_day", "last_day", "counted"})
-        return view.link("reviews", **counted, topic=topic, where=where)
+        return view.link("reviews", **counted, **narrowing, where=where)
     within = alert.model_dump(include={"brand", "since", "slice"})
-    if alert.kind == "topic":
+    if alert.kind == "topic" and not narrowing:
         verdict = "complaint" if alert.counted == "complaints" else None
-        within |= {"topic": alert.topic, "verdict": verdict, "skip_days": _days_of_surges(view, alert)}
-    return view.link("reviews", **within, where=where)
+        within |= {"problem": alert.problem} if alert.problem else {"topic": alert.topic, "verdict": verdict}
+        within["skip_days"] = _days_of_surges(view, alert)
+    return view.link("reviews", **within, **narrowing, where=where)
 
 
 def _days_of_surges(view: MarketView, alert: IncidentOut) -> str:

@@ -12,6 +12,7 @@ from service.base.words import rivals_in_words
 from service.dashboard.market_view import MarketView
 from service.records.attributes import Where
 from service.records.brands import get_brand
+from service.results.priorities import Scope
 from service.results.scores.listing import brands_by_reviews
 
 
@@ -55,6 +56,10 @@ class Choice:
     def compared(self) -> list[str]:
         """Return the brands that are held against each other. Empty stands for all."""
         return self.shown if self.asked.rival and self.shown != [self.ours] else []
+
+    @property
+    def scope(self) -> Scope:
+        return Scope(brand=self.ours, rivals=self.compared, since=self.first, slice=self.last, where=self.asked.where)
 
     @property
     def rivals_in_words(self) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote, urlencode
 
 from fastapi.responses import HTMLResponse
@@ -17,6 +17,7 @@ from service.dashboard.rendering import url
 from service.dashboard.visits import Visit
 from service.intake.feeds.listing import stops_in_words
 from service.outbound.webhooks.health import failures_in_words
+from service.readings.topics import Noun, served_topics
 from service.readings.values import rests_on_pretrained, shown_scale
 from service.records.attributes import in_words, values_by_name
 from service.records.brands import brands_by_key
@@ -28,7 +29,7 @@ from service.results.heat_map import recent_period
 from service.results.scores.text_tallies import texts_in_words
 
 _BRANDS, _PERIOD = ("brand", "rival"), ("since", "slice")
-_CHOOSING = ("", "heat-map", "priorities", "brief")  # the pages on which those are chosen
+_CHOOSING = ("", "heat-map", "priorities", "requests", "brief")  # the pages on which those are chosen
 _FOLLOWING: dict[str, tuple[str, ...]] = {
     **dict.fromkeys((*_CHOOSING, "alerts"), (*_BRANDS, *_PERIOD)),
     **dict.fromkeys(("why", "reviews"), ("brand", *_PERIOD)),
@@ -36,13 +37,19 @@ _FOLLOWING: dict[str, tuple[str, ...]] = {
     "analyses/tags": ("brand",),
 }
 _MANY_REVIEWS = 100_000
-_NARROWED = ("reviews", "heat-map", "priorities", "why", "drivers")  # the pages and files that heed `where`
+_NARROWED = ("reviews", "heat-map", "priorities", "requests", "problems", "why", "drivers")  # these heed `where`
 _VALUES_OFFERED = 30  # of each attribute
 _LONGEST_COOKIE, _YEAR = 2000, 365 * 86_400
 
 
 def market_url(name: str, page: str = "", **query: Any) -> str:
     return url(f"/markets/{quote(name)}/{page}".rstrip("/"), **query)
+
+
+class Label(NamedTuple):
+    id: int
+    name: str
+    noun: Noun
 
 
 class MarketView:
@@ -120,8 +127,20 @@ class MarketView:
 
     def link(self, page: str = "", **query: Any) -> str:
         """A page that is narrowed leads to the same reviews' other figures."""
-        kept = {"where": self.where} if page.removesuffix(".csv") in _NARROWED else {}
+        kept = {"where": self.where} if page.partition("/")[0].removesuffix(".csv") in _NARROWED else {}
         return market_url(self.market.name, page, **kept | query)
+
+    @cached_property
+    def labels(self) -> dict[int, Label]:
+        """Return the topics and the problems, in the order of their names."""
+        found = (Label(each.id, each.name, each.noun) for each in served_topics(self.session, self.market, None))
+        return {each.id: each for each in sorted(found, key=lambda each: each.name.casefold())}
+
+    def label_link(self, topic_id: int, noun: Noun, **query: Any) -> str:
+        """Link to a topic's page, or a problem's."""
+        if noun == "topic":
+            return self.link("topics", topic=topic_id, **query)
+        return self.link(f"problems/{topic_id}", **query)
 
     @property
     def narrowed_to(self) -> str:

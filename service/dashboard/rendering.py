@@ -35,7 +35,6 @@ _templates = Environment(
 )
 _templates.filters |= {
     "attribute": words.attribute,
-    "cost": words.cost,
     "counted": words.counted,
     "concentration": summary.concentration_of,
     "counts": partial(summary.counts_of, dated=False),
@@ -53,6 +52,7 @@ _templates.filters |= {
     "figure": words.figure,
     "percent": words.percent,
     "period": words.period,
+    "quotes": summary.quotes_of,
     "rate": words.rate,
     "recipients": recipients_of,
     "signed": words.signed,
@@ -60,6 +60,7 @@ _templates.filters |= {
     "sits": summary.where_it_sits,
     "span": words.span,
     "upper_first": words.upper_first,
+    "usual": summary.against_the_usual,
     "day": words.day,
     "moment": lambda moment: datetime.strftime(moment, "%Y-%m-%d %H:%M:%S %Z"),
 }

@@ -3,17 +3,23 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from sqlalchemy import select
+import numpy as np
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from model.text.languages import language
+from model.text.words import Role
+from model.topics.cues import words_of
 from model.topics.labeller import Label, Labeller
 from model.topics.widening import of_twins, wordings
 from service.readings.fits import Fit
+from service.readings.quotes import Sentence
+from service.readings.texts import SMALL_SAMPLE, Loader, sample_ids
 from service.readings.topics import Topic, topics_of
 from service.records.calendar import Period
 from service.records.corrections import Correction
 from service.records.markets import Market
+from service.records.reviews import Review
 
 
 def cues_of(topic: Topic, fit: Fit | None) -> list[str]:
@@ -59,3 +65,24 @@ class Labelling:
             for at, topic in shown.items()
         ]
         self.labeller = Labeller(labels, market.language_rules, corrections)
+
+
+def label_of(topic: Topic, fit: Fit | None) -> Label:
+    return Label(topic.id, cues_of(topic, fit), bool(topic.phrases), topic.life, topic.is_problem)
+
+
+def try_label(session: Session, market: Market, label: Label) -> tuple[int, bool, list[Sentence]]:
+    """Return how many reviews would have it, whether a sample gave that count, and a passage of each in the sample."""
+    texts = Loader(session, market).load(session, sample_ids(session, market, SMALL_SAMPLE))
+    found = Labeller([label], texts.languages, {}).predict(texts).nonzero()[0]
+    reviews, first = np.unique(texts.tokens.review_of_passage[found], return_index=True)
+    places = found[first] - texts.tokens.first_passage[reviews]
+    counted = select(func.count()).where(Review.market_id == market.id, Review.text_length > 0, ~Review.is_copy)
+    total, sentences = session.scalar(counted) or 0, zip(texts.ids[reviews].tolist(), places.tolist(), strict=True)
+    return round(len(reviews) * total / max(len(texts), 1)), total > len(texts), list(sentences)
+
+
+def rules_like(session: Session, market: Market, sentence: str) -> list[list[str]]:
+    """Return rules for the passages that say much the same: so far, those that hold its longest word."""
+    words = [word.lemma for word in words_of(sentence, market.language_rules[0]) if word.role == Role.CONTENT]
+    return [[max(words, key=len)]] if words else []

@@ -21,7 +21,7 @@ from service.records.markets import Market
 from service.records.reviews import Review
 
 _LONGEST_QUOTE = 400
-_CANDIDATES = 30
+_CANDIDATES, _QUOTES = 30, 3
 
 Sentence = tuple[int, int]  # a review's row, and a place in it
 
@@ -61,6 +61,34 @@ def representative_sentences(
         unused = [row for row in session.execute(query, {"topic": topic_id}) if row[:2] not in chosen.values()]
         if unused:
             chosen[topic_id] = max(unused, key=lambda row: row[2:])[:2]
+    return chosen
+
+
+def typical_quotes(
+    session: Session, market: Market, topic_ids: Sequence[int], period: Period, most: int, *among: ColumnElement[bool]
+) -> dict[int, list[Quote]]:
+    """Choose three for each topic, from the `most` that the latest slices have. No words are quoted twice."""
+    fit, best = live_fit(session, market, "topics"), dict[int, list[Sentence]]()
+    query = (
+        select(Mention.quote_score, Review.text_digest, Mention.review_id, Mention.place)
+        .where(mentioned_in(fit), Mention.topic_id == bindparam("topic"), Mention.slice.between(*period), *among)
+        .order_by(Mention.slice.desc(), Mention.quote_score.desc())
+        .limit(most)
+    )
+    for topic_id in topic_ids:
+        rows = sorted(session.connection().execute(query, {"topic": topic_id}), reverse=True)
+        best[topic_id] = [row[2:] for row in rows]
+    # Several reviews seldom have the same words, so at first only the best few are read.
+    read = read_quotes(session, market, [at for places in best.values() for at in places[: _QUOTES + 1]])
+    chosen, used = {topic_id: list[Quote]() for topic_id in topic_ids}, set[str]()
+    for topic_id, places in best.items():
+        for at in places:
+            if len(chosen[topic_id]) == _QUOTES:
+                break
+            read |= {} if at in read else read_quotes(session, market, places)
+            if at in read and (words := read[at].text.casefold()) not in used:
+                used.add(words)
+                chosen[topic_id].append(read[at])
     return chosen
 
 

@@ -113,6 +113,14 @@ def pick_topic(topics: Iterable[Topic], topic_id: int, noun: Noun = "topic") -> 
     return topic
 
 
+def parent_ids(session: Session, market: Market) -> dict[int, int | None]:
+    """Return the topic that each problem is shown under. Its own may have been merged, hidden or lost in a refit."""
+    topics = current_topics(session, market)
+    shown = {topic.id for topic in topics if topic.is_shown}
+    heads: dict[int | None, int] = {each.id: head for each in topics if (head := each.merged_into or each.id) in shown}
+    return {each.id: heads.get(each.parent_id) for each in topics if each.is_problem}
+
+
 def add_topic(session: Session, market: Market) -> Topic:
     """The caller holds the market's lock."""
     last = session.scalar(select(func.max(Topic.id)).where(Topic.market_id == market.id)) or 0

@@ -1,58 +1,66 @@
-"""What a brand should fix first: each topic's complaints, beside its rivals', and the stars that they cost."""
+"""What a brand should fix first: how many reviews complain of each thing, beside its rivals', and what that costs."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from datetime import date, timedelta
-from functools import partial
-from itertools import islice
+from functools import cached_property
+from itertools import chain
+from math import ceil
+from typing import Any
 
 import numpy as np
 from pydantic import BaseModel, Field
-from sqlalchemy import ColumnElement, func, select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from model.series.costs import Costs, estimate_costs
-from service.base.bulk import in_chunks
+from model.series.costs import estimate_costs
 from service.base.paging import Page
-from service.readings.fits import Fit, Mention, live_fit, says
-from service.readings.quotes import Quote, Sentence, read_quotes, telling_sentences
-from service.readings.texts import AT_RANDOM
-from service.readings.topics import served_topics
+from service.readings.fits import Mention, live_fit, mentioned_in, says
+from service.readings.quotes import typical_quotes
+from service.readings.topics import Noun, Topic, served_topics
 from service.readings.values import review_value, shown_scale
 from service.records.attributes import Where, having
 from service.records.brands import get_brand
 from service.records.calendar import Period
 from service.records.markets import Market
 from service.records.reviews import Review
+from service.records.slices import slices_with_reviews
 from service.results.drivers.schemas import QuoteOut
 from service.results.heat_map import recent_period, rival_ids
-from service.results.scores.topic_tallies import ALL_READ, sums_by_brand
+from service.results.scores.topic_tallies import ALL_READ, count_mentions
 
-_Z, _LEAST_REVIEWS, _MOST_REVIEWS = 1.96, 30, 20_000
-_QUOTES = 3
+LEAST_REVIEWS = 30  # for a rate to compare with
+_Z = 1.96
+_SAMPLED_REVIEWS = 6_000  # that costs are estimated from
+_FEW_TEXTS, _CANDIDATES = 10_000, (100, 10)  # for each one's quotes, among few texts and among many
 
-_Only = Sequence[ColumnElement[bool]]
 
-
-class PriorityQuery(BaseModel):
-    brand: str
+class Scope(BaseModel):
+    brand: str | None = None
     rivals: list[str] = Field(default=[], description="By default all other brands.")
     since: str | None = None
     slice: str | None = None
     where: Where = []
 
 
-class Priority(BaseModel):
-    topic: int
-    name: str
-    complaints: int = Field(description="Reviews that complain of it. `/reviews` lists them, by `topic` and `verdict`.")
-    complaint_rate: float = Field(description="Their share of the brand's reviews with text.")
-    rivals_rate: float | None = Field(description="The same for the rivals together. Null under 30 reviews.")
+class PriorityQuery(Scope):
+    brand: str
+
+
+class Weighed(BaseModel):
+    rivals_rate: float | None = Field(description="The rate of the rivals together. Null under 30 reviews.")
     cost: float = Field(description="Estimates how much higher the mean rating or score would be without them.")
     cost_low: float = Field(description="With `cost_high`, bounds a 95% interval.")
     cost_high: float
     trend: float | None = Field(description="The rate, less that of the period before. Null under 30 reviews.")
     quotes: list[QuoteOut]
+
+
+class Priority(Weighed):
+    topic: int
+    name: str
+    complaints: int = Field(description="Reviews that complain of it. `/reviews` lists them, by `topic` and `verdict`.")
+    complaint_rate: float = Field(description="Their share of the brand's reviews with text.")
 
 
 class Priorities(Page[Priority]):
@@ -64,66 +72,108 @@ class Priorities(Page[Priority]):
 
 
 def list_priorities(session: Session, market: Market, wanted: PriorityQuery) -> Priorities:
-    brand, fit = get_brand(session, market, wanted.brand), live_fit(session, market, "topics")
-    rivals, only = rival_ids(session, market, wanted.rivals) - {brand.id}, having(session, market, wanted.where)
-    if (period := recent_period(session, market, wanted.since, wanted.slice)) is None or fit is None:
-        return Priorities(items=[], brand=brand.name)
-    ours, theirs = (_Complaints(session, market, ids, period, only) for ids in ([brand.id], rivals))
-    earlier = _Complaints(session, market, [brand.id], _before(market, period), only)
-    topics = [topic for topic in served_topics(session, market) if ours.counts[topic.id]]
-    costs = _costs(session, market, fit, brand.id, period, [topic.id for topic in topics], only)
-    telling = telling_sentences(session, fit, brand.id, period, -1, *only)
-    items, quotes = [], _Quotes(session, market, telling)
-    for topic, cost, error in sorted(zip(topics, *costs, strict=True), key=lambda each: -each[1]):
-        rate, before = ours.counts[topic.id] / ours.reviews, earlier.rate(topic.id)
-        items.append(
-            Priority(
-                topic=topic.id,
-                name=topic.name,
-                complaints=ours.counts[topic.id],
-                complaint_rate=round(rate, 4),
-                rivals_rate=theirs.rate(topic.id),
-                cost=round(cost, 4),
-                cost_low=round(cost - _Z * error, 4),
-                cost_high=round(cost + _Z * error, 4),
-                trend=None if before is None else round(rate - before, 4),
-                quotes=[QuoteOut.of(quote) for quote in islice(quotes.unused(topic.id), _QUOTES)],
+    found = Complaints(session, market, wanted, "topic")
+    topics = sorted((each for each in found.topics if found.ours[each.id]), key=lambda each: -found.costs[each.id][0])
+    items = [
+        Priority(topic=each.id, name=each.name, complaints=found.ours[each.id], complaint_rate=found.rate(each), **rest)
+        for each, rest in zip(topics, found.weigh(topics), strict=True)
+    ]
+    has_verdicts = all(live_fit(session, market, kind) for kind in ("topics", "reader"))
+    return Priorities(items=items, has_verdicts=has_verdicts, **found.heading)
+
+
+class Complaints:
+    """The reviews that complain of each topic, or that report each problem."""
+
+    def __init__(self, session: Session, market: Market, scope: Scope, noun: Noun) -> None:
+        """The period is by default the recent one. Without a brand, it is all of the market's history."""
+        self._session, self._market, self._fit = session, market, live_fit(session, market, "topics")
+        self.brand = None if scope.brand is None else get_brand(session, market, scope.brand)
+        self.brand_ids = {self.brand.id} if self.brand else None
+        self.rival_ids = rival_ids(session, market, scope.rivals) - self.brand_ids if self.brand_ids else set[int]()
+        self.only, self.topics = having(session, market, scope.where), served_topics(session, market, noun)
+        self._as_complaints = [says(-1)] if noun == "topic" else []
+        self._asked = recent_period(session, market, scope.since, scope.slice)
+        if self._asked and not (scope.brand or scope.since or scope.slice):
+            self._asked = Period(slices_with_reviews(session, market)[0], self._asked.last)
+        self.period = self._asked or Period(date.max, date.max)
+        whose = Review.brand_id == self.brand.id if self.brand else Review.market_id == market.id
+        self.chosen = whose, Review.slice.between(*self.period), *self.only
+
+    @property
+    def heading(self) -> dict[str, Any]:
+        since, last = map(self._market.calendar.label, self._asked) if self._asked else (None, None)
+        return {"brand": self.brand and self.brand.name, "since": since, "slice": last, "reviews": self.ours[ALL_READ]}
+
+    @cached_property
+    def ours(self) -> Counter[int]:
+        return self._count(self.brand_ids, self.period)
+
+    @cached_property
+    def theirs(self) -> Counter[int]:
+        return self._count(self.rival_ids, self.period) if self.rival_ids else Counter()
+
+    def rate(self, topic: Topic) -> float:
+        return round(self.ours[topic.id] / max(self.ours[ALL_READ], 1), 4)
+
+    def weigh(self, topics: Sequence[Topic]) -> list[dict[str, Any]]:
+        """Return the fields of `Weighed` for each."""
+        if not topics:
+            return []
+        earlier = self._count(self.brand_ids, _before(self._market, self.period)) if self._asked else Counter[int]()
+        heard = [topic.id for topic in topics if self.ours[topic.id]]
+        most = _CANDIDATES[self.ours[ALL_READ] + self.theirs[ALL_READ] > _FEW_TEXTS]
+        among = *([Review.brand_id == self.brand.id] if self.brand else ()), *self.only, *self._as_complaints
+        quotes, weighed = typical_quotes(self._session, self._market, heard, self.period, most, *among), []
+        for topic in topics:
+            (cost, error), before = self.costs[topic.id], _rate(earlier, topic)
+            weighed.append(
+                {
+                    "rivals_rate": _rate(self.theirs, topic),
+                    "cost": round(cost, 4),
+                    "cost_low": round(cost - _Z * error, 4),
+                    "cost_high": round(cost + _Z * error, 4),
+                    "trend": None if before is None else round(self.rate(topic) - before, 4),
+                    "quotes": list(map(QuoteOut.of, quotes.get(topic.id, ()))),
+                }
             )
-        )
-    since, last = map(market.calendar.label, period)
-    has_verdicts = live_fit(session, market, "reader") is not None
-    return Priorities(
-        items=items, brand=brand.name, since=since, slice=last, reviews=ours.reviews, has_verdicts=has_verdicts
-    )
+        return weighed
+
+    def clear_cost(self, topic: Topic) -> float:
+        """Return 0 where its interval reaches that."""
+        cost, error = self.costs[topic.id]
+        return cost if round(cost - _Z * error, 4) > 0 else 0
+
+    @cached_property
+    def costs(self) -> dict[int, tuple[float, float]]:
+        """Return each cost and its standard error, on the market's own scale."""
+        session, market, costs = self._session, self._market, {topic.id: (0.0, 0.0) for topic in self.topics}
+        value = review_value(market.rating_scale, live_fit(session, market, "reader"))
+        # An index alone can pick every nth id, so the rows of the others are never read.
+        sample = *self.chosen, Review.id % max(ceil(self.ours[ALL_READ] / _SAMPLED_REVIEWS), 1) == 0
+        rows = select(Review.id, value).where(*sample, ~Review.is_copy, value.is_not(None))
+        texts = session.connection().execute(rows.where(Review.text_length > 0).order_by(Review.id)).all()
+        if not (texts and (ids := [topic.id for topic in self.topics if self.ours[topic.id]])):
+            return costs
+        reviews, values = map(np.array, zip(*texts, strict=True))
+        # With "+ 0", the database goes from the sample to its mentions, and not the other way.
+        said = select(Review.id, Mention.topic_id).where(*sample, mentioned_in(self._fit), *self._as_complaints)
+        found = session.connection().execute(said.where((Mention.topic_id + 0).in_(ids)))
+        pairs = np.fromiter(chain.from_iterable(found), np.int64).reshape(-1, 2)
+        pairs, complains = pairs[np.isin(pairs[:, 0], reviews)], np.zeros((len(reviews), len(ids)), dtype=bool)
+        complains[reviews.searchsorted(pairs[:, 0]), np.searchsorted(ids, pairs[:, 1])] = True
+        stars_alone = session.scalar(select(func.count()).select_from(rows.where(Review.text_length == 0).subquery()))
+        unit = shown_scale(session, market).radius * len(texts) / (len(texts) + (stars_alone or 0))  # those stay
+        figures = zip(*((unit * each).tolist() for each in estimate_costs(complains, values)), strict=True)
+        return costs | dict(zip(ids, figures, strict=True))
+
+    def _count(self, brand_ids: set[int] | None, period: Period) -> Counter[int]:
+        ids, complaints = [topic.id for topic in self.topics], bool(self._as_complaints)
+        return count_mentions(self._session, self._market, ids, brand_ids, period, self.only, complaints=complaints)
 
 
-class _Complaints:
-    def __init__(
-        self, session: Session, market: Market, brand_ids: Collection[int], period: Period, only: _Only
-    ) -> None:
-        rows, self.counts = sums_by_brand(session, market, brand_ids, period, only), Counter[int]()
-        self.reviews = sum(row.reviews for row in rows if row.topic_id == ALL_READ)
-        for row in rows:
-            self.counts[row.topic_id] += row.complaints
-
-    def rate(self, topic_id: int) -> float | None:
-        return round(self.counts[topic_id] / self.reviews, 4) if self.reviews >= _LEAST_REVIEWS else None
-
-
-class _Quotes:
-    """Several reviews may have the same words. That is rare, so at first only each topic's best few are read."""
-
-    def __init__(self, session: Session, market: Market, telling: Mapping[int, Sequence[Sentence]]) -> None:
-        self._read, self._telling, self._used = partial(read_quotes, session, market), telling, set[str]()
-        self._quotes = self._read([at for sentences in telling.values() for at in sentences[: 2 * _QUOTES]])
-
-    def unused(self, topic_id: int) -> Iterator[Quote]:
-        for at in self._telling[topic_id]:
-            if at not in self._quotes:
-                self._quotes |= self._read(self._telling[topic_id])
-            if (words := self._quotes[at].text.casefold()) not in self._used:
-                self._used.add(words)
-                yield self._quotes[at]
+def _rate(counts: Counter[int], topic: Topic) -> float | None:
+    return round(counts[topic.id] / counts[ALL_READ], 4) if counts[ALL_READ] >= LEAST_REVIEWS else None
 
 
 def _before(market: Market, period: Period) -> Period:
@@ -133,29 +183,3 @@ def _before(market: Market, period: Period) -> Period:
     # A few days on, since months and years differ in length.
     first = period.first - timedelta(min(days + 1 - min(3, days), (period.first - date(2, 1, 1)).days))
     return Period(calendar.slice_on(first), last)
-
-
-def _costs(
-    session: Session, market: Market, fit: Fit, brand_id: int, period: Period, ids: Sequence[int], only: _Only
-) -> Costs:
-    """Return them on the market's own scale. Of very many reviews, a sample is taken."""
-    value = review_value(market.rating_scale, live_fit(session, market, "reader"))
-    chosen = Review.brand_id == brand_id, Review.slice.between(*period), ~Review.is_copy, value.is_not(None), *only
-    has_text = Review.text_length > 0
-    query = select(Review.id, value, has_text).where(*chosen).order_by(~has_text, *AT_RANDOM).limit(_MOST_REVIEWS)
-    reviews = session.execute(query).all()
-    values = {review_id: figure for review_id, figure, is_text in reviews if is_text}
-    if not values:
-        return Costs(np.zeros(len(ids)), np.zeros(len(ids)))
-    row, column = ({key: at for at, key in enumerate(keys)} for keys in (values, ids))
-    complains = np.zeros((len(row), len(column)), dtype=bool)
-    for some in in_chunks(list(values)):
-        found = select(Mention.review_id, Mention.topic_id).where(Mention.review_id.in_(some), Mention.fit_id == fit.id)
-        for review_id, topic_id in session.execute(found.where(says(-1))):
-            if topic_id in column:
-                complains[row[review_id], column[topic_id]] = True
-    texts, total = len(values), len(reviews)
-    if total == _MOST_REVIEWS:  # the sample holds the texts first
-        texts, total = session.execute(select(func.count().filter(has_text), func.count()).where(*chosen)).one()
-    unit = shown_scale(session, market).radius * texts / total  # ratings without a text stay as they are
-    return Costs(*(unit * figures for figures in estimate_costs(complains, np.array(list(values.values())))))

@@ -9,7 +9,7 @@ import pytest
 from brandtide.runtime import open_database
 from service.base.settings import Settings
 from tests.brandtide.files import write_csv
-from tests.harness import Product, analysable, monthly, review, simulated, stars, without_ratings
+from tests.harness import Product, analysable, monthly, review, simulated, stars
 from tests.multilingual import bank_reviews
 
 
@@ -41,19 +41,10 @@ def test_an_import_ends_by_telling_of_the_languages_that_it_found(brandtide):
     assert "130 in French, 110 in Dutch. 1 had no readable word." in told.err
 
 
-def test_unread_texts_are_not_said_to_hold_no_complaint(brandtide):
-    brandtide("import", write_csv("reviews.csv", without_ratings(simulated("2026-05"))), "--market", "m")
-    assert "cannot be counted" in brandtide("priorities", "--market", "m", "--brand", "Cinderpot").out
-
-
 def test_priorities_lead_to_their_reviews(brandtide):
     brandtide("import", write_csv("reviews.csv", simulated()), "--market", "m")
     chosen = "--market", "m", "--brand", "Cinderpot", "--since", "2026-04"
-    items = json.loads(brandtide("priorities", *chosen, "--rivals", "Aurelio", "Emberly", "--json").out)["items"]
-    first, shown = items[0], brandtide("priorities", *chosen, "--rivals", "Aurelio,Emberly").out
-    assert re.search(rf"{first['name']} +{first['cost']:.3f} .* {first['rivals_rate']:.1%}", shown)
-    assert first["quotes"][0]["text"] in shown
-    assert shown.count("unclear  ") == sum(item["cost_low"] <= 0 for item in items)
+    first = json.loads(brandtide("priorities", *chosen, "--rivals", "Aurelio", "Emberly", "--json").out)["items"][0]
     assert "Nobody" in brandtide("priorities", *chosen, "--rivals", "Nobody").err
     assert first["name"] in brandtide("export", "priorities", *chosen[:4], "--rivals", "Aurelio").out
 
@@ -66,6 +57,25 @@ def test_priorities_lead_to_their_reviews(brandtide):
         one.out,
     )
     assert brandtide("reviews", "--market", "m", "--q", "zebra").out == "No review matches.\n"
+
+
+def test_a_problem_is_previewed_made_listed_shown_and_marked_as_fixed(brandtide):
+    def problems(*options):
+        return brandtide("problems", "--market", "m", *options)
+
+    brandtide("import", write_csv("reviews.csv", simulated()), "--market", "m")
+    name, chosen = "The lid dribbles", ("--brand", "Cinderpot", "--since", "2026-04", "--rivals", "Aurelio,Emberly")
+    assert "cracked and dribbles" in problems("--preview", name).out
+    assert re.search(rf"{name} +defined +shown", problems("--define", name).out)
+    [own] = (each for each in json.loads(problems(*chosen, "--json").out)["items"] if each["name"] == name)
+    for shown in (problems(*chosen), brandtide("priorities", "--market", "m", *chosen)):
+        assert re.search(rf"{name} +{own['reviews']} +{own['rate']:.1%} +{own['rivals_rate']:.1%}", shown.out)
+    reviews = brandtide("reviews", "--market", "m", *chosen[:4], "--problem", name, "--limit", "500")
+    assert reviews.out.count("\nReview ") + 1 == own["reviews"]
+    assert "fixed on 2026-06-01" in problems("--fixed-on", name, "2026-06-01").out
+    assert "Fixed on 2026-06-01: its rate was" in problems("--problem", name, *chosen).out
+    assert name in brandtide("export", "problems", "--market", "m", *chosen[:2]).out
+    assert [problems(*refused).status for refused in (["--fixed-on", name, "soon"], ["--hide", "Lid"])] == [1, 1]
 
 
 def test_topics_are_previewed_defined_and_edited(brandtide):

@@ -110,7 +110,7 @@ def test_a_refused_topic_keeps_its_form_and_hidden_topics_can_be_reached(embedde
 
     reader = browser(embedded, new_key(embedded, "read"))
     assert not any(
-        "Correct a topic" in (text := reader.get(f"/markets/m/{page}").text) or "Hide" in text
+        "Correct a passage" in (text := reader.get(f"/markets/m/{page}").text) or "Hide" in text
         for page in ("reviews", "topics/settings")
     )
     for topic in market.items("/topics/settings"):

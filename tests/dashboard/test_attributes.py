@@ -14,7 +14,9 @@ MARKUP = "<img src=x>"
 def market(served):
     reviews = bad_release()
     reviews[-1]["attributes"][MARKUP] = MARKUP
-    return served.market("coffee", warm_up=400).load(reviews)
+    market = served.market("coffee", warm_up=400).load(reviews).without_problems()
+    market.plant("The lid leaks", "leak", "drip", "dribble", "seal")
+    return market
 
 
 def test_an_alert_and_its_causes_lead_to_the_reviews_of_the_version(page, market, audit):
@@ -24,6 +26,7 @@ def test_an_alert_and_its_causes_lead_to_the_reviews_of_the_version(page, market
     page.locator("article h2 a").click()
     expect(page.locator("[data-sits]").first).to_contain_text(alert["concentration"]["text"])
     audit()
+    page.goto(f"{page.url}&by=topic")
     page.locator("article [data-sits] a").first.click()
     expect(page.locator("#count")).to_have_text(f"{alert['drivers'][0]['concentration']['reviews']} reviews")
     expect(page.locator("#narrowed")).to_contain_text("Only reviews on version 5.2 count")
@@ -32,7 +35,7 @@ def test_an_alert_and_its_causes_lead_to_the_reviews_of_the_version(page, market
 
 
 @pytest.mark.parametrize(
-    ("name", "subject"), [("heat-map",) * 2, ("priorities",) * 2, ("why", "drivers"), ("reviews",) * 2]
+    ("name", "subject"), [("heat-map",) * 2, ("priorities", "problems"), ("why", "drivers"), ("reviews",) * 2]
 )
 def test_a_choice_of_values_holds_for_a_page_and_its_file(page, market, audit, name, subject):
     asked = {"brand": "Cinderpot", "slice": "2026-04"}
@@ -48,8 +51,8 @@ def test_a_choice_of_values_holds_for_a_page_and_its_file(page, market, audit, n
         page.get_by_role("link", name="Save CSV").click()
     with saved.value.path().open(encoding="utf-8-sig") as lines:
         rows = list(csv.DictReader(lines))
-    column = {"priorities": "complaints", "drivers": "contribution", "reviews": "id"}.get(subject, "reviews")
-    expected = market.get(f"/exports/{subject}.json", **asked, where="country:DE")
+    column = {"drivers": "contribution", "reviews": "id"}.get(subject, "reviews")
+    expected = market.get(f"/exports/{subject}.json", **asked, where="country:DE", by="problem")
     assert [row[column] for row in rows] == [str(each[column]) for each in expected] != []
 
 

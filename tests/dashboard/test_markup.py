@@ -36,6 +36,7 @@ def test_planted_markup_stays_text(page, served, deliver):
     )
     for topic in market.items("/topics"):
         market.ok("PATCH", f"/topics/{topic['id']}", {"name": f"{MARKUP} {topic['id']}"})
+    problem = market.without_problems().plant(MARKUP, "lid")
     market.ok("POST", "/webhooks", {"url": f"{URL}?{MARKUP.replace(' ', '')}"})
     market.ok("POST", "/webhooks/1/test")
     served.internet.answer = lambda request: reply(400, MARKUP.encode())
@@ -52,6 +53,7 @@ def test_planted_markup_stays_text(page, served, deliver):
                 "webhooks",
                 "reviews",
                 "topics/settings",
+                "problems/settings",
                 "analyses/tags",
                 "analyses/neighbours",
             )
@@ -59,7 +61,7 @@ def test_planted_markup_stays_text(page, served, deliver):
     ):
         page.goto(path)
         check(main)
-    for name in ("/reviews", "/heat-map", "/priorities", "/brief", "/topics", "/why", ""):
+    for name in ("/reviews", "/heat-map", "/priorities", f"/problems/{problem}", "/brief", "/topics", "/why", ""):
         page.goto(str(served.client.build_request("GET", f"{served.url}/markets/m{name}", params=ours).url))
         check(main)
     assert MARKUP in hover(page, "scores", [0, data_of(page, "scores")["series"][0]["points"][0]["value"]])

@@ -1,6 +1,7 @@
 """An insights lead's Monday, step by step."""
 
 import csv
+import json
 import re
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from tests.harness import review, simulated
 from tests.internet import URL
 
 PAGES = ["", "alerts", "alerts/settings", "why", "topics", "heat-map", "reviews", "brief", "imports", "webhooks"]
-PAGES += ["priorities", "topics/settings", "topics/define"]
+PAGES += ["priorities", "requests", "topics/settings", "topics/define", "problems/settings", "problems/define"]
 PAGES += [f"analyses/{name}" for name in ("tags", "outcomes", "neighbours")]
 
 
@@ -22,7 +23,11 @@ def market(served):
     reviews = simulated(last="2026-07", per_month=70)
     reviews = [row for row in reviews if (row["brand"], row["posted_at"][:7]) != ("Emberly", "2026-03")]
     small = [review(brand="Smallco", text="The lid leaks and drips.", rating=2)]
-    return served.market("coffee", warm_up=500).load(reviews + small)
+    market = served.market("coffee", warm_up=500).load(reviews + small).without_problems()
+    market.plant("The lid leaks", "leak", "drip", "dribble", "seal")
+    for word in ("mould", "bitter", "deafening", "rude", "crash", "late"):
+        market.plant(f"It is {word}", word)
+    return market
 
 
 def open_tab(page, *names):
@@ -206,7 +211,7 @@ def test_the_heat_map_shades_only_clear_leads_over_the_chosen_rivals_and_so_does
 def test_why_names_only_clear_drivers_and_sums_the_rest(page, market):
     for brand, month in (("Cinderpot", "2026-04"), ("Aurelio", "2026-06")):
         drivers = market.get("/drivers", brand=brand, slice=month)["items"]
-        page.goto(f"/markets/coffee/why?brand={brand}&slice={month}")
+        page.goto(f"/markets/coffee/why?brand={brand}&slice={month}&by=topic")
         *named, rest, whole = data_of(page, "waterfall")["bars"]
         assert {bar["name"] for bar in named} == {each["name"] for each in drivers if each["is_clear"]}
         assert page.locator("article").count() == len(named)
@@ -214,27 +219,67 @@ def test_why_names_only_clear_drivers_and_sums_the_rest(page, market):
         assert sum(bar["size"] for bar in [*named, rest]) == pytest.approx(whole["size"], abs=1e-4)
 
 
-def test_what_to_fix_leads_to_exactly_the_complaints(page, market):
+def test_what_to_fix_leads_to_each_problem_and_to_exactly_its_reviews(page, market, audit):
     open_tab(page, "What to fix")
-    expect(page.locator(".lead")).to_contain_text("Cinderpot")
+    expect(page.locator(".lead")).to_contain_text("The lid leaks")
     page.goto("/markets/coffee/priorities?brand=Cinderpot&rival=Aurelio&since=2026-04&slice=2026-06")
-    items = market.get("/priorities", brand="Cinderpot", rivals="Aurelio", since="2026-04", slice="2026-06")["items"]
-    costly, first = [item["name"] for item in items if item["cost_low"] > 0], page.locator(".priority").first
-    assert page.locator(".priority h2 a").all_inner_texts() == costly
-    assert costly[0] == market.topic_with("lid")["name"]
-    assert page.locator("#unclear tbody tr").count() == len(items) - len(costly)
-    expect(first).to_contain_text(f"{items[0]['rivals_rate']:.1%}")
+    items = market.get("/problems", brand="Cinderpot", rivals="Aurelio", since="2026-04", slice="2026-06")["items"]
+    assert page.locator(".priority h2 a, #others tbody th").all_inner_texts() == [item["name"] for item in items]
+    expect(first := page.locator(".priority").first).to_contain_text(f"{items[0]['rivals_rate']:.1%}")
     expect(first.locator("blockquote")).to_have_count(3)
     with saved(page, page.get_by_role("link", name="Save CSV")).open(encoding="utf-8-sig") as file:
         assert [float(row["rivals_rate"]) for row in csv.DictReader(file)] == [item["rivals_rate"] for item in items]
 
-    first.get_by_role("link", name="reviews").click()
-    assert listed(page) == items[0]["complaints"]
-    expect(page.get_by_role("combobox", name="Verdict")).to_have_value("complaint")
+    first.get_by_role("link", name="The lid leaks").click()
+    expect(page.locator(".lead")).to_contain_text(items[0]["summary"])
+    assert [series["name"] for series in data_of(page, "course")["series"]] == ["Cinderpot", "Rivals"]
+    expect(page.locator("article:has(.chosen)")).to_have_count(10)
+    page.get_by_text("Rename, or mark as fixed").click()
+    page.get_by_label("Fixed on").fill("2026-07-01")
+    page.get_by_role("button", name="Save", exact=True).click()
+    expect(page.locator("#fixed")).to_contain_text("Marked as fixed on 1 Jul 2026")
+    audit()
+    page.get_by_role("link", name=f"All {items[0]['reviews']} reviews").click()
+    assert listed(page) == items[0]["reviews"]
 
-    page.goto("/markets/coffee/priorities?brand=Smallco")
-    expect(page.locator("#unclear")).to_contain_text("1 review")
-    expect(page.locator("main")).not_to_contain_text("Costs about")
+
+def test_more_like_this_makes_a_problem_without_the_passage_that_was_rejected(page, served, market, audit):
+    page.goto("/markets/coffee/reviews?q=lukewarm")
+    expect(page.locator("mark").first).to_have_text("lukewarm")
+    page.get_by_text("Correct a passage").first.click()
+    passage = page.locator("[name=passage]").first
+    passage.select_option(passage.locator("option", has_text="lukewarm").first.get_attribute("value"))
+    page.get_by_role("button", name="More like this").first.click()
+    page.get_by_label("Name, if not that").fill("It is not hot")
+    (box := page.get_by_label("Reject").last).check()
+    rejected = json.loads(box.get_attribute("value"))
+    audit()
+    page.get_by_role("button", name="Save the problem").click()
+    expect(page.get_by_role("heading", name="It is not hot", exact=True)).to_be_visible()
+    served.work()
+    own, read = int(page.url.rpartition("/")[2]), {row["id"]: row for row in market.items("/reviews")}
+    assert own not in read[rejected["review"]]["passages"][rejected["passage"]]["problems"]
+    assert sum(own in row["problems"] for row in read.values()) > 10
+
+
+def test_a_wider_change_is_offered_with_its_count_and_undone_in_the_settings(page, served, market):
+    def count():
+        served.work()
+        return next(each["reviews"] for each in market.items("/problems") if each["name"] == "The lid leaks")
+
+    before = count()
+    page.goto("/markets/coffee/reviews?brand=Smallco")
+    page.get_by_text("Correct a passage").click()
+    page.get_by_label("Its problem or topic").select_option(label="The lid leaks")
+    page.get_by_role("button", name="Does not belong").click()
+    offered = int(page.locator("main form strong").inner_text().split()[0])
+    assert count() == before - 1
+    page.get_by_role("button", name="Drop it from all reviews").click()
+    expect(restore := page.get_by_role("button", name="Restore “drip”")).to_be_visible()
+    assert count() == pytest.approx(offered, abs=1)
+    with page.expect_navigation():
+        restore.click()
+    assert count() == before - 1
 
 
 def test_a_review_shows_its_passages_and_one_is_corrected(page, served, market, audit):
@@ -245,11 +290,13 @@ def test_a_review_shows_its_passages_and_one_is_corrected(page, served, market, 
     page.get_by_text("As it was written").click()
     expect(page.locator(".text")).to_be_visible()
     for button, belongs in (("Does not belong", False), ("Belongs", True)):
-        page.get_by_text("Correct a topic").click()
-        page.get_by_label("Its topic").select_option(str(lid["id"]))
+        page.get_by_text("Correct a passage").click()
+        page.get_by_label("Its problem or topic").select_option(str(lid["id"]))
         audit()
         with page.expect_navigation():
             page.get_by_role("button", name=button).click()
+        if page.get_by_role("button", name="Drop it from all reviews").count():
+            page.get_by_role("link", name="Back to the reviews").click()
         assert page.url.endswith("/reviews?brand=Smallco")
         served.work()
         assert (lid["id"] in market.items("/reviews", brand="Smallco")[0]["topics"]) == belongs

@@ -6,7 +6,6 @@ from statistics import fmean
 
 import pytest
 
-from service.base.words import cost
 from tests.harness import monthly, review, simulated, stars
 from tests.uneven import spread_out
 
@@ -20,7 +19,10 @@ def text_of(brief, part):
 
 
 def coffee(product):
-    return product.market().load(simulated(per_month=50))
+    market = product.market().load(simulated(per_month=50)).without_problems()
+    market.plant("The lid leaks", "leak", "drip", "dribble", "seal")
+    market.plant("Sell spare gaskets", "gasket", kind="request")
+    return market
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -54,17 +56,19 @@ def test_its_figures_are_the_apis_and_the_reviews_own(product, seed):
         assert f"averaged {means['2026-06']:.2f} stars in Jun 2026: {said} from May 2026" in brief["headline"]
 
 
-def test_its_topics_and_alerts_are_those_of_their_own_pages(embedded, prepared):
+def test_its_problems_and_alerts_are_those_of_their_own_pages(embedded, prepared):
     market, chosen = prepared(embedded, coffee), {"brand": "Cinderpot", "rivals": "Aurelio", "slice": "2026-04"}
     brief = market.get("/brief", **chosen)
-    first, line = market.items("/priorities", **chosen, since="2026-01")[0], lines(brief, "priorities")[0]
-    assert first["complaints"] == len(market.items("/reviews", **line["reviews"]))
-    figures = first["name"], f"{first['complaints']} of ", f"{first['rivals_rate']:.1%}", cost(first["cost"])
-    assert all(figure in line["text"] for figure in figures)
+    for part, problem in zip(
+        ("priorities", "requests"), market.items("/problems", **chosen, since="2026-01"), strict=True
+    ):
+        [line] = lines(brief, part)
+        assert problem["reviews"] == len(market.items("/reviews", **line["reviews"]))
+        assert line["text"] == f"{problem['name']}: {problem['summary']}."
 
-    cause = market.items(
-        "/drivers", brand="Cinderpot", slice="2026-04", baseline_from="2026-03", baseline_to="2026-03"
-    )[0]
+    compared = {"slice": "2026-04", "baseline_from": "2026-03", "baseline_to": "2026-03"}
+    cause = market.items("/drivers", brand="Cinderpot", by="problem", **compared)[0]
+    assert "“The lid leaks” (" in text_of(brief, "news")
     assert f"“{cause['name']}” accounts for {-2 * cause['contribution']:.2f} stars of the fall" in text_of(brief, "why")
     negative = lines(brief, "why")[0]
     share = len(market.items("/reviews", **negative["reviews"])) / brief["place"]["plain"]["reviews"]

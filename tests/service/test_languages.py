@@ -44,7 +44,7 @@ def test_a_corrected_passage_is_read_in_the_language_of_its_review(market):
         session.get_one(Topic, (get_market(session, "m").id, topic_id)).wordings = ["document"]
     market.product.work()
     corrected = market.ok("POST", f"/topics/{topic_id}/corrections", {"review": 1, "passage": 0, "belongs": False})
-    assert corrected["cues"] == ["appel"]
+    assert corrected["wider"]["taught"] == {"document": False}
 
 
 def test_search_knows_the_inflections_of_each_language(market):

@@ -1,36 +1,212 @@
-"""Problems: what is wrong, counted and ranked."""
+"""Problems: what is wrong, counted and ranked, and users' edits of them."""
 
-from service.admin.topic_editing import _label_again as label_again
-from service.readings.topics import add_topic
-from service.records.markets import lock_market
-from tests.harness import review, simulated
+import pytest
+
+from tests.harness import bad_release, review, simulated
+
+PERIOD = {"since": "2026-04", "slice": "2026-06"}
 
 
-def plant(market, name, *terms, **columns):
-    """Add a problem as the finder would, so that a test does not depend on what it finds."""
-    with market.product.db.write() as session:
-        problem = add_topic(session, found := lock_market(session, "m"))
-        given = {"kind": "complaint", "automatic_name": name, "rules": [[term] for term in terms]}
-        for column, value in (given | columns).items():
-            setattr(problem, column, value)
-        label_again(session, found, [problem], market.product.now)
-        problem_id = problem.id
-    market.product.work()
-    return problem_id
+def with_problems(product):
+    market = product.market(warm_up=500).load(simulated()).without_problems()
+    market.plant("The app crashes", "crash")
+    market.plant("The lid leaks", "leak", "drip", "dribble", parent_id=market.topic_with("lid")["id"])
+    market.plant("The tank grows mould", "mould")
+    market.plant("Sell spare gaskets", "gasket", kind="request")
+    return market
+
+
+@pytest.fixture
+def market(embedded, prepared):
+    return prepared(embedded, with_problems)
 
 
 def listed(market, **query):
     return {row["id"] for row in market.items("/reviews", **query)}
 
 
-def test_a_problem_labels_its_passages_and_takes_nothing_from_the_topics(product):
-    market = product.market(warm_up=500).load([*simulated(), review(id=1, rating=1, text="Awful, it went rusty.")])
+def named(market, name, **query):
+    [found] = (each for each in market.items("/problems", **query) if each["name"] == name)
+    return found
+
+
+def edited(market, *request):
+    answer = market.ok(*request)
+    market.product.work()
+    return answer
+
+
+def test_a_problem_labels_its_passages_and_takes_nothing_from_the_topics(market):
+    market.load([review(id=1, rating=1, text="Awful, the lid went rusty.")])
     tails = "/topics", "/topics/settings", "/heat-map"
     before = [market.items(tail) for tail in tails], listed(market, topic=0), listed(market, verdict="complaint")
-    rust, _ = plant(market, "It rusts", "rusty"), plant(market, "The lid leaks", "dribble")
+    rust, _ = market.plant("It rusts", "rusty"), market.plant("It is loud", "deafening")
     after = [market.items(tail) for tail in tails], listed(market, topic=0), listed(market, verdict="complaint")
     assert after == before
     [found] = market.items("/reviews", problem=rust)
     assert (found["id"], found["problems"], found["passages"][-1]["problems"]) == ("1", [rust], [rust])
     assert listed(market, problem=0) == {row["id"] for row in market.items("/reviews") if not row["problems"]}
-    assert market.call("GET", "/reviews", topic=rust).status_code == 404
+    assert [market.call("GET", tail).status_code for tail in (f"/topics/{rust}", "/problems/1")] == [404, 404]
+
+
+def test_the_fault_comes_first_and_each_figure_is_that_of_its_reviews(product, prepared):
+    market, rivals = prepared(product, with_problems), ["Aurelio", "Emberly"]
+    found = market.get("/problems", brand="Cinderpot", rivals=rivals, **PERIOD)
+    first = found["items"][0]
+    assert (first["name"], first["topic"]) == ("The lid leaks", market.topic_with("lid")["id"])
+    assert 0 < first["cost_low"] < first["cost"] < first["cost_high"]
+    assert first["rate"] > first["trend"] > 2 * first["rivals_rate"]
+    assert first["summary"].startswith(f"{first['reviews']} reviews, ")
+    assert ("the rivals\N{RIGHT SINGLE QUOTATION MARK} rate, costs" in first["summary"], len(first["quotes"])) == (
+        True,
+        3,
+    )
+    for item in found["items"]:
+        own = listed(market, brand="Cinderpot", problem=item["id"], **PERIOD)
+        assert len(own) == item["reviews"] == round(item["rate"] * found["reviews"])
+        assert own >= {quote["id"] for quote in item["quotes"]}
+        days = sorted(row["posted_at"][:10] for row in market.items("/reviews", brand="Cinderpot", problem=item["id"]))
+        assert (item["first_seen"], item["last_seen"]) == (days[0], days[-1])
+        theirs, of_theirs = (
+            sum(len(listed(market, brand=name, **PERIOD, **only)) for name in rivals)
+            for only in ({"problem": item["id"]}, {})
+        )
+        assert item["rivals_rate"] == round(theirs / of_theirs, 4)
+
+
+def test_without_a_brand_all_are_listed_over_all_history_with_the_requests_last(market):
+    found = market.items("/problems", limit=3)
+    assert [each["kind"] for each in found] == ["complaint"] * 3 + ["request"]
+    assert [each["reviews"] for each in found] == [len(listed(market, problem=each["id"])) for each in found]
+    assert market.items("/problems", kind="request") == found[-1:]
+
+
+def test_where_no_cost_is_clear_the_commonest_comes_first(market):
+    texts = ["It grows mould."] * 3 + ["It crashes."] * 2 + ["It leaks."] * 4
+    market.load([review(id=n, rating=1, text=f"{text} Day {n}.") for n, text in enumerate(texts)])
+    found = market.items("/problems", brand="Acme")
+    assert [(each["reviews"], each["has_a_cost"]) for each in found] == [(4, False), (3, False), (2, False)]
+
+
+def test_an_empty_market_has_no_problems(product):
+    assert product.market().get("/problems")["items"] == []
+
+
+def test_a_problem_shows_its_course_and_where_it_sits(product):
+    reviews = [row | {"product": ("Mini", "Max")[at % 2]} for at, row in enumerate(bad_release())]
+    market, scope = product.market(warm_up=500).load(reviews), {"brand": "Cinderpot", "slice": "2026-04"}
+    leaks = market.plant("Leaks", "leak", "drip", "dribble")
+    found = market.get(f"/problems/{leaks}", **scope)
+    last, versions = found["slices"][-1], found["attributes"]["version"]
+    assert (len(found["slices"]), last["reviews"], last["rivals_rate"]) == (4, found["reviews"], found["rivals_rate"])
+    assert (versions[0]["value"], found["sources"][0]["reviews"]) == ("5.2", found["reviews"])
+    narrowings = [(each, {"where": f"version:{each['value']}"}) for each in versions]
+    for each, only in narrowings + [(each, {"product": each["value"]}) for each in found["products"]]:
+        counts = (len(listed(market, **scope, **only, **more)) for more in ({"problem": leaks}, {}))
+        assert (each["reviews"], each["texts"]) == tuple(counts)
+    narrowed = market.get(f"/problems/{leaks}", where="version:5.2", **scope)
+    assert narrowed["reviews"] == narrowed["slices"][-1]["reviews"] == versions[0]["reviews"]
+
+
+def test_problems_can_be_renamed_merged_hidden_and_brought_back(market):
+    leaks, crashes, mould = (
+        named(market, each)["id"] for each in ("The lid leaks", "The app crashes", "The tank grows mould")
+    )
+    apart = [listed(market, problem=each) for each in (leaks, crashes, mould)]
+    edited(market, "PATCH", f"/problems/{leaks}", {"name": "It spills", "topic": None})
+    edited(market, "POST", f"/problems/{crashes}/merge", {"into": leaks})
+    edited(market, "DELETE", f"/problems/{mould}")
+    [merged] = market.items("/problems", kind="complaint")
+    assert (merged["name"], merged["topic"], merged["reviews"]) == ("It spills", None, len(apart[0] | apart[1]))
+    assert (market.get(f"/problems/{crashes}")["id"], listed(market, problem=crashes)) == (leaks, apart[0] | apart[1])
+    assert market.call("POST", f"/problems/{leaks}/merge", {"into": market.topic_with("lid")["id"]}).status_code == 404
+    for each in (crashes, mould):
+        edited(market, "PATCH", f"/problems/{each}", {"shown": True})
+    assert [listed(market, problem=each) for each in (leaks, crashes, mould)] == apart
+
+
+def test_a_correction_changes_one_passage_and_the_wider_change_has_the_count_that_was_offered(market):
+    leaks = named(market.load([review(id=1, rating=1, text="Awful, it dribbles.")]), "The lid leaks")["id"]
+    before, correction = listed(market, problem=leaks), {"review": 1, "belongs": False}
+    correction["passage"] = len(market.items("/reviews", brand="Acme")[0]["passages"]) - 1
+    offer = edited(market, "POST", f"/problems/{leaks}/corrections", correction)["wider"]
+    assert (listed(market, problem=leaks), offer["reviews_now"]) == (before - {"1"}, len(before))
+    edited(market, "PATCH", f"/problems/{leaks}", {"taught": offer["taught"]})
+    assert len(listed(market, problem=leaks)) == offer["reviews_after"] < len(before) - 1
+    edited(market, "PATCH", f"/problems/{leaks}", {"taught": dict.fromkeys(offer["taught"])})
+    edited(market, "POST", f"/problems/{leaks}/corrections", correction | {"belongs": None})
+    assert listed(market, problem=leaks) == before
+
+
+def test_a_problem_is_made_from_a_sentence_or_a_passage_and_holds_what_its_preview_counted(market):
+    market.load([review(id=1, rating=1, text="The grinder is deafening.")])
+    for source, name in (
+        ({"sentence": "The coffee is lukewarm"}, "The coffee is lukewarm"),
+        ({"like": {"review": 1, "passage": 0}}, "The grinder is deafening"),
+    ):
+        preview = market.ok("POST", "/problems/preview", source)
+        made = edited(market, "POST", "/problems", source)
+        assert (made["name"], made["origin"]) == (name, "defined")
+        assert len(listed(market, problem=made["id"])) == named(market, name)["reviews"] == preview["reviews"] > 3
+    assert "1" in listed(market, problem=made["id"])
+    edited(market, "DELETE", f"/problems/{made['id']}")
+    assert made["id"] not in [each["id"] for each in market.items("/problems/settings")]
+
+
+@pytest.mark.parametrize("body", [{}, {"sentence": "It is."}, {"sentence": "x", "like": {"review": 1, "passage": 0}}])
+def test_a_problem_needs_one_thing_to_look_for(market, body):
+    assert market.call("POST", "/problems", body).json()["detail"].startswith("sentence:")
+
+
+def test_a_change_is_split_by_problems_on_request_and_still_adds_up(market):
+    found = market.get("/drivers", brand="Cinderpot", by="problem", **PERIOD)
+    first = found["items"][0]
+    assert (first["kind"], first["name"], first["is_clear"]) == ("problem", "The lid leaks", True)
+    assert sum(each["contribution"] for each in found["items"]) == pytest.approx(found["change"], abs=1e-4)
+
+
+def test_a_fall_lists_its_problems_and_they_raise_no_alert_beside_it(market):
+    [alert] = market.items("/alerts", brand="Cinderpot")
+    first, during = alert["problems"][0], {name: alert[name] for name in ("brand", "since", "slice")}
+    assert (alert["kind"], first["name"]) == ("score", "The lid leaks")
+    assert first["quote"]["id"] in (own := listed(market, problem=first["id"], **during))
+    assert first["reviews"] == len(own) > 3 * first["usual"]
+
+
+def rusting(counts):
+    """Return 120 reviews a month from January, whose stars never move. `counts` of them tell of rust."""
+    texts = "It came on a Monday", "The lid is rusty and awful"
+    return [
+        review(
+            id=f"{month}-{n}",
+            posted_at=f"2026-{month:02}-{1 + n % 28:02}",
+            rating=1 + n % 5,
+            text=f"{texts[n % 5 == 0 and n < 5 * count]}. Number {month} {n}.",
+        )
+        for month, count in enumerate(counts, start=1)
+        for n in range(120)
+    ]
+
+
+def test_a_rising_problem_and_its_topic_raise_one_alert(market):
+    rust = market.plant("The lid rusts", "rusty", parent_id=(lid := market.topic_with("lid")["id"]))
+    [alert] = market.load(rusting([1, 2, 1, 2, 1, 22])).items("/alerts", brand="Acme")
+    assert (alert["kind"], alert["problem"], alert["topic"], alert["count"]) == ("topic", rust, lid, 22)
+    assert [alert["drivers"][0]["name"], alert["problems"][0]["name"]] == ["The lid rusts"] * 2
+    edited(market, "DELETE", f"/problems/{rust}")
+    [of_the_topic] = market.items("/alerts", brand="Acme")
+    assert (of_the_topic["id"], of_the_topic["problem"], of_the_topic["problems"]) == (alert["id"], None, [])
+
+
+def test_a_fixed_problem_shows_its_rate_before_and_since_and_alerts_if_it_comes_back(market):
+    rust = market.plant("The lid rusts", "rusty")
+    assert market.load(rusting([20, 20, 20, 0, 0, 14])).items("/alerts", brand="Acme") == []
+    edited(market, "PATCH", f"/problems/{rust}", {"fixed_on": "2026-03-31"})
+    found, [alert] = market.get(f"/problems/{rust}", brand="Acme"), market.items("/alerts", brand="Acme")
+    assert [(found[each]["reviews"], found[each]["texts"]) for each in ("before_fix", "since_fix")] == [
+        (60, 360),
+        (14, 360),
+    ]
+    assert (alert["problem"], alert["slice"], alert["fixed_on"]) == (rust, "2026-06", "2026-03-31")
+    edited(market, "PATCH", f"/problems/{rust}", {"fixed_on": None})
+    assert market.items("/alerts", brand="Acme") == []

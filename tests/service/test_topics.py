@@ -5,7 +5,7 @@ import random
 import pytest
 from sqlalchemy import select, true
 
-from service.admin.topic_editing import _label_again as label_all_again
+from service.admin.topic_editing import label_again as label_all_again
 from service.readings.fits import ReviewPassages
 from service.records.markets import get_market
 from service.records.reviews import Review
@@ -119,7 +119,7 @@ def test_a_defined_topic_claims_its_passages_in_all_history_and_from_then_on(pro
     assert market.items("/reviews", brand="Acme")[0]["topics"] == [market.topic_with("lid")["id"]]
 
 
-@pytest.mark.parametrize("phrases", [[], ["a, b"], ["?!"], ["one two three four five six seven"]])
+@pytest.mark.parametrize("phrases", [[], ["-claim"], ["a, b"], ["?!"], ["one two three four five six seven"]])
 def test_phrases_that_could_match_nothing_are_refused(embedded, phrases):
     assert "phrases" in embedded.market().call("POST", "/topics", {"name": "N", "phrases": phrases}).json()["detail"]
 
@@ -145,14 +145,42 @@ def test_merging_hiding_and_defining_outlive_a_rebuild_and_can_be_undone(market)
     assert [listed(market, topic=topic) for topic in (lid, app, motor)] == apart
 
 
-def test_a_correction_sets_its_passage_right_and_teaches_the_topic(market):
+def test_a_correction_changes_one_passage_and_can_be_undone(market):
     texts = "The tray is lovely.", "That tray broke.", "Mould everywhere."
     market.load([review(id=n, text=text) for n, text in enumerate(texts)])
     topic = edited(market, "POST", "/topics", {"name": "Hygiene", "phrases": ["mould"]})["id"]
-    for review_id, belongs, expected in ((0, True, "012"), (0, False, "2"), (2, False, "")):
+    others = listed(market, topic=topic) - {"2"}
+    for review_id, belongs, expected in ((0, True, "02"), (2, False, "0"), (0, None, ""), (2, None, "2")):
         edited(market, "POST", f"/topics/{topic}/corrections", {"review": review_id, "passage": 0, "belongs": belongs})
-        assert listed(market, brand="Acme", topic=topic) == set(expected)
-    assert listed(market, topic=topic)
+        assert listed(market, topic=topic) == others | set(expected)
+
+
+def test_dropping_a_cue_is_offered_with_its_count_and_can_be_undone(market):
+    lid = market.topic_with("lid")["id"]
+    [cues] = (each["cues"] for each in market.items("/topics/settings") if each["id"] == lid)
+    before = listed(market.load([review(id=1, text=f"What a {cues[1]}.")]), topic=lid)
+    offer = edited(market, "POST", f"/topics/{lid}/corrections", {"review": 1, "passage": 0, "belongs": False})["wider"]
+    assert (offer["taught"], listed(market, topic=lid)) == ({cues[1]: False}, before - {"1"})
+    edited(market, "PATCH", f"/topics/{lid}", {"taught": offer["taught"]})
+    assert len(listed(market, topic=lid)) == offer["reviews_after"] < offer["reviews_now"] == len(before)
+    edited(market, "PATCH", f"/topics/{lid}", {"taught": {cues[1]: None}})
+    assert listed(market, topic=lid) == before - {"1"}
+
+
+def test_a_link_to_a_merged_topic_leads_to_its_successor(market):
+    lid, app = (market.topic_with(word)["id"] for word in ("lid", "app"))
+    edited(market, "POST", f"/topics/{app}/merge", {"into": lid})
+    assert (market.get(f"/topics/{app}")["id"], listed(market, topic=app)) == (lid, listed(market, topic=lid))
+
+
+def test_a_passage_of_the_preview_can_be_rejected(market):
+    drawn = market.ok("POST", "/topics/preview", {"phrases": ["mould"]})["passages"][0]
+    which = {"review": drawn["id"], "brand": drawn["brand"], "passage": drawn["passage"]}
+    topic = edited(market, "POST", "/topics", {"name": "Hygiene", "phrases": ["mould"], "rejected": [which]})["id"]
+    passages = {row["id"]: row["passages"] for row in market.items("/reviews", q="mould")}
+    rejected = passages[drawn["id"]][drawn["passage"]]
+    assert (rejected["text"], topic in rejected["topics"]) == (drawn["text"], False)
+    assert listed(market, topic=topic) >= passages.keys() - {drawn["id"]}
 
 
 def test_a_correction_outlives_an_edit_of_its_review(product):
@@ -231,8 +259,10 @@ def test_priorities_put_the_planted_fault_first_and_each_count_leads_to_its_revi
 def test_a_sampled_cost_is_still_spread_over_the_ratings_without_text(product, monkeypatch):
     market = product.market(warm_up=300).load(simulated("2026-04") + stars("2026-05", 50, of=200, brand="Cinderpot"))
     whole = market.get("/priorities", brand="Cinderpot")
-    monkeypatch.setattr(priorities, "_MOST_REVIEWS", whole["reviews"])
-    assert market.get("/priorities", brand="Cinderpot") == whole
+    monkeypatch.setattr(priorities, "_SAMPLED_REVIEWS", whole["reviews"] - 1)
+    first, sampled = whole["items"][0], market.get("/priorities", brand="Cinderpot")["items"][0]
+    assert (sampled["topic"], sampled["complaints"]) == (first["topic"], first["complaints"])
+    assert first["cost"] != sampled["cost"] == pytest.approx(first["cost"], rel=0.4)
 
 
 def test_two_reviews_show_no_clear_cause_in_the_topics_that_they_leave_out(market):

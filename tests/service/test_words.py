@@ -1,6 +1,12 @@
-from service.base.words import span
+from service.base.words import amount, span, times
 
 
 def test_a_range_below_zero_has_no_dash():
     assert span(-0.44, -0.15).replace("\N{MINUS SIGN}", "-") == "-0.4 to -0.1"
     assert span(3.2, 4) == "3.2\N{EN DASH}4.0"
+
+
+def test_ratios_and_costs_are_said_as_people_say_them():
+    assert [times(ratio) for ratio in (1.54, 2.2, 7.8, 23.4)] == ["1.5 times", "twice", "eight times", "23 times"]
+    assert [amount(size, "stars") for size in (0.26, 0.04, 0.41)] == ["a quarter of a star", "0.04 stars", "0.41 stars"]
+    assert amount(0.25, "points") == "0.25 points"

@@ -48,7 +48,7 @@ function brandLines(brand, at, chart) {
   const alerts = points.flatMap((point, x) =>
     point?.alert ? [{ ...point.alert, value: [x, point.value], symbolRotate: point.alert.direction === "down" ? 180 : 0 }] : [],
   );
-  const hasBand = !chart.ranks && (ours || chart.series.length <= MOST_BANDS);
+  const hasBand = chart.limits && (ours || chart.series.length <= MOST_BANDS);
   return [
     { ...line, data: points.map((point) => (point?.provisional ? null : point)), lineStyle: { width } },
     {
@@ -81,6 +81,7 @@ const KINDS = {
     xAxis: axis({ type: "category", data: chart.labels }),
     yAxis: chart.ranks
       ? axis({ type: "value", inverse: true, min: 1, minInterval: 1 })
+      : chart.rates ? axis({ type: "value" }, { formatter: "{value}%" })
       : axis({ type: "value", scale: true, max: ({ max }) => (max > chart.limits[1] - 0.2 ? chart.limits[1] : null) }),
     series: chart.series.flatMap((brand, at) => brandLines(brand, at, chart)),
   }),

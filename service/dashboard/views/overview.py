@@ -63,7 +63,7 @@ def _shared(view: MarketView, asked: Asked, subject: Subject, *, slices: int, br
     history = list_rankings(session, market, period, EVERYTHING, view.now, brands=choice.shown).items
     moves = list_alerts(session, market, choice.shown, None, EVERYTHING, view.now, "score", raised=period).items
     scores = score_chart(view, choice, history, moves)
-    return {"choice": choice, "history": history, "scores": scores, "line_link": partial(_line_link, view)}
+    return {"choice": choice, "history": history, "scores": scores, "line_link": partial(_line_link, view, asked)}
 
 
 def _printed_rows(brief: BriefOut) -> int:
@@ -71,8 +71,11 @@ def _printed_rows(brief: BriefOut) -> int:
     return sum(ceil(len(text) / _ROW) for line in lines for text in (line.text, line.quote or ""))
 
 
-def _line_link(view: MarketView, line: Line) -> str | None:
+def _line_link(view: MarketView, asked: Asked, line: Line) -> str | None:
     if line.alert:
         alert = get_alert(view.session, view.market, line.alert)
         return alert_link(view, describe_alert(view.session, view.market, alert, view.now))
+    if line.reviews and "problem" in line.reviews:
+        scope = {name: value for name, value in line.reviews.items() if name != "problem"}
+        return view.link(f"problems/{line.reviews['problem']}", **scope, rival=asked.rival)
     return view.link("reviews", **line.reviews) if line.reviews else None

@@ -47,11 +47,12 @@ def show_topics(
             if slice and _topics_in(view, None, None):
                 raise NotFound(f"There are no topics in {slice_name(view.label(slice))}.")
             return view.render_empty()
-        chosen, settings = topics[0].id if topic is None else topic, list_settings(view.session, view.market)
+        found = get_topic(view.session, view.market, topics[0].id if topic is None else topic)
+        chosen, settings = found.id, list_settings(view.session, view.market)
         return view.render(
             "topics",
             topics=topics,
-            topic=get_topic(view.session, view.market, chosen),
+            topic=found,
             parts_of_it=[each for each in settings if chosen in (each.id, each.merged_into)],
             mood=round(mood, 1),
             frame=_frame(view, chosen, topics[0].slice, topics, language, brand),

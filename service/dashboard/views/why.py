@@ -11,7 +11,7 @@ from service.dashboard.visits import Reader
 from service.readings.fits import NO_TOPIC
 from service.records.calendar import Period
 from service.results.counting import count_reviews
-from service.results.drivers.listing import explain_change, list_rising_terms
+from service.results.drivers.listing import explain_by_problems, explain_change, list_rising_terms
 from service.results.drivers.ranking import leading_causes
 from service.results.drivers.schemas import Comparison, DriverOut, DriversOut
 from service.results.filters import ReviewFilter
@@ -51,7 +51,8 @@ def show_why(market: str, asked: Annotated[_Asked, Query()], visit: Reader) -> R
             asked.slice = asked.slice or view.slices[-1]
         asked.slice = asked.slice or next((row.slice for row in reversed(scores) if view.is_whole(row.slice)), None)
         later = view.whole_page()
-        change = explain_change(view.session, view.market, asked, words=not later)
+        explain = explain_change if visit.request.query_params.get("by") else explain_by_problems
+        change = explain(view.session, view.market, asked, words=not later)
         found, terms = causes(view, change, _BARS), [] if later else list_rising_terms(view.session, view.market, asked)
         return view.render(
             "why",
@@ -86,8 +87,8 @@ def rest_of(change: DriversOut, found: list[Cause]) -> Rest | None:
 
 
 def _cause(view: MarketView, change: DriversOut, driver: DriverOut) -> Cause:
-    topic = NO_TOPIC if driver.kind == "no_topic" else driver.topic
-    wanted = ReviewFilter(brand=change.brand, since=change.since, slice=change.slice, topic=topic, where=view.where)
+    wanted = ReviewFilter(brand=change.brand, since=change.since, slice=change.slice, where=view.where)
+    setattr(wanted, change.by, NO_TOPIC if driver.is_the_rest else driver.subject)
     if has_gone := driver.share == 0:
         wanted.since, wanted.slice = change.baseline_from, change.baseline_to
     reviews = counted(count_reviews(view.session, view.market, wanted))
@@ -98,9 +99,9 @@ def _cause(view: MarketView, change: DriversOut, driver: DriverOut) -> Cause:
 
 def _shares(change: DriversOut, driver: DriverOut) -> list[str]:
     """As on the other pages, a topic's share is of the talk about topics, which leaves out the general verdicts."""
-    if driver.kind == "mix":
+    if driver.kind in ("mix", "problem"):
         return []
-    among = [each for each in change.items if each.kind == "topic" or driver.kind == "no_topic"]
+    among = [each for each in change.items if each.kind == "topic" or driver.is_the_rest]
     return [
         percent((getattr(driver, when) or 0) / (sum(getattr(each, when) or 0 for each in among) or 1))
         for when in ("share_before", "share")

@@ -20,6 +20,8 @@ _RELEASED: dict[Subject, str] = {
         pretrained kind counted count usual day first_day last_day topic topic_name concentration""",
     "heat-map": "brand topic name reviews share sentiment lead thin low high lead_is_clear",
     "priorities": "topic name complaints complaint_rate rivals_rate cost cost_low cost_high trend quotes",
+    "problems": """id name kind topic reviews rate rivals_rate cost cost_low cost_high trend first_seen last_seen
+        fixed_on summary quotes""",
     "drivers": """kind topic contribution discussed liked share_before share words name quotes contribution_in_scale
         is_clear concentration""",
     "tags": "phrase reviews sentiment",

@@ -3,6 +3,7 @@ from typing import Literal
 from pydantic import Field
 
 from service.base import limits
+from service.readings.topics import Noun, ProblemKind
 from service.records.markets import AlertKind
 from service.results.filters import ReviewFilter
 
@@ -14,6 +15,7 @@ Subject = Literal[
     "alerts",
     "heat-map",
     "priorities",
+    "problems",
     "drivers",
     "tags",
     "outcomes",
@@ -30,9 +32,10 @@ class ExportFilter(ReviewFilter):
     rival: list[str] = Field(
         default=[],
         max_length=limits.BRANDS,
-        description="More brands, for rankings and alerts. Whom the heat map and priorities compare with.",
+        description="More brands, for rankings and alerts. Whom the heat map, priorities and problems compare with.",
     )
-    kind: AlertKind | None = Field(default=None, description="Of alerts.")
+    kind: AlertKind | ProblemKind | None = Field(default=None, description="Of alerts, or of problems.")
+    by: Noun = Field(default="topic", description="Of drivers.")
     baseline_from: str | None = Field(default=None, description="Of drivers.")
     baseline_to: str | None = None
     only: list[str] = Field(default=[], max_length=limits.BRANDS, description="The brands to list in the heat map.")

@@ -24,6 +24,7 @@ from service.results.drivers.listing import explain_change
 from service.results.drivers.schemas import Comparison, DriverOut
 from service.results.heat_map import HeatCell, heat_map
 from service.results.priorities import Priority, PriorityQuery, list_priorities
+from service.results.problems.listing import ProblemOut, ProblemQuery, list_problems
 from service.results.reviews import ReviewOut, list_reviews
 from service.results.scores.listing import RankingOut, ScoreOut, list_rankings, list_scores
 from service.results.topics import TopicOut, TopicView, list_topics
@@ -62,6 +63,8 @@ def _topics(session: Session, market: Market, wanted: ExportFilter, paging: Pagi
 
 def _alerts(session: Session, market: Market, wanted: ExportFilter, paging: Paging, now: datetime) -> Page[AlertOut]:
     brands = [name for name in (wanted.brand, *wanted.rival) if name]
+    if wanted.kind in ("complaint", "request"):
+        raise Invalid("must be score, surge or topic for alerts", field="kind")
     return list_alerts(session, market, brands, None, paging, now, wanted.kind, raised=wanted.period(market.calendar))
 
 
@@ -78,6 +81,13 @@ def _priorities(session: Session, market: Market, wanted: ExportFilter, *_: obje
         brand=wanted.brand, rivals=wanted.rival, since=wanted.since, slice=wanted.slice, where=wanted.where
     )
     return list_priorities(session, market, query)
+
+
+def _problems(session: Session, market: Market, wanted: ExportFilter, paging: Paging, _: datetime) -> Page[ProblemOut]:
+    if wanted.kind not in (None, "complaint", "request"):
+        raise Invalid("must be complaint or request for problems", field="kind")
+    query = ProblemQuery.model_validate(wanted.model_dump() | {"rivals": wanted.rival})
+    return list_problems(session, market, query, paging)
 
 
 def _drivers(session: Session, market: Market, wanted: ExportFilter, *_: object) -> Page[DriverOut]:
@@ -108,6 +118,7 @@ SUBJECTS: dict[Subject, tuple[type[BaseModel], Lister]] = {
     "alerts": (AlertOut, _alerts),
     "heat-map": (HeatCell, _heat_map),
     "priorities": (Priority, _priorities),
+    "problems": (ProblemOut, _problems),
     "drivers": (DriverOut, _drivers),
     "tags": (TagOut, _tags),
     "outcomes": (ThemeOut, _outcomes),

@@ -23,7 +23,7 @@ from service.records.markets import Market, get_market
 from service.records.scale import Scale
 
 _LEVELS = ("score", "low", "high")  # the other figures are differences
-_NARROWED = ("reviews", "heat-map", "priorities", "drivers")
+_NARROWED = ("reviews", "heat-map", "priorities", "problems", "drivers")
 
 
 def export(

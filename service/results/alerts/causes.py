@@ -20,6 +20,7 @@ from service.records.calendar import Period
 from service.records.markets import Market
 from service.records.reviews import Review, in_days
 from service.results.alerts.detection import Finding
+from service.results.alerts.problems import find_problems
 from service.results.alerts.tables import Alert
 from service.results.drivers.concentration import Concentrations
 from service.results.drivers.schemas import Concentration, Driver
@@ -36,7 +37,7 @@ class Causes:
         self._session, self._market, self._alert = session, market, alert
         self._fit, self._quoted = live_fit(session, market, "topics"), set[Sentence]()
         self._value = review_value(market.rating_scale, live_fit(session, market, "reader"))
-        self._days = _periods(market, alert)
+        self._days, self._subject = _periods(market, alert), _subject(alert)
         sides = {"complaints": self._value < 0, "praise": self._value >= PRAISE_FROM} if alert.kind == "surge" else {}
         self._counted = sides.get(alert.counted or "", true())
 
@@ -52,10 +53,10 @@ class Causes:
         alert = self._alert
         if alert.counted == "copies":
             return []
-        if alert.topic_id:
-            return [
-                self._driver(alert.topic_id, (alert.usual or 0) / alert.reviews, (alert.count or 0) / alert.reviews)
-            ]
+        if self._subject:
+            own = self._driver(self._subject, (alert.usual or 0) / alert.reviews, (alert.count or 0) / alert.reviews)
+            as_a_problem = {"kind": "problem", "topic": alert.topic_id, "problem": alert.problem_id}
+            return [own.model_copy(update=as_a_problem) if alert.problem_id else own]
         before, now = map(self._shares, (0, 1))
         leading = sorted(
             (at for at in now if now[at] >= _LEAST_SHARE), key=lambda at: (before.get(at, 0) / 2 - now[at], at)
@@ -64,6 +65,10 @@ class Causes:
         if max(now.values(), default=0) < _TELLING_SHARE and (rest := self._driver(None, None, None)).words:
             drivers = [rest, *drivers[: _DRIVERS - 1]]
         return drivers
+
+    def problems(self) -> list[dict[str, object]]:
+        of_a_surge = self._chosen(1) if self._alert.kind == "surge" else ()
+        return find_problems(self._session, self._market, self._alert, *of_a_surge)
 
     def concentration(self) -> Concentration | None:
         alert, these = self._alert, self._alert.counted or "complaints"
@@ -75,7 +80,7 @@ class Causes:
 
     @property
     def _is_counted(self) -> ColumnElement[bool]:
-        return exists().where(*self._about(self._alert.topic_id)) if self._alert.topic_id else self._counted
+        return exists().where(*self._about(self._subject)) if self._subject else self._counted
 
     def _chosen(self, side: int) -> tuple[ColumnElement[bool], ...]:
         days = in_days(Review, self._market, *self._days[side])
@@ -113,7 +118,7 @@ class Causes:
         )
 
     def _about(self, topic_id: int) -> tuple[ColumnElement[bool], ...]:
-        is_a_verdict = says(-1) if (self._alert.kind, self._alert.counted) == ("topic", "complaints") else true()
+        is_a_verdict = says(-1) if _counts_verdicts(self._alert) else true()
         return mentioned_in(self._fit), Mention.topic_id == topic_id, is_a_verdict
 
     def _weighted(self, side: int, topic_id: int | None) -> tuple[Sample, Floats]:
@@ -140,7 +145,7 @@ class Causes:
     def _telling(self, topic_id: int) -> list[Sentence]:
         query = select(Mention.review_id, Mention.place).where(*self._chosen(1), *self._about(topic_id))
         agrees = says(1 if self._alert.direction == "up" else -1)
-        best = query.where(true() if self._alert.counted == "mentions" else agrees).order_by(agrees.desc().nulls_last())
+        best = query.where(true() if self._subject else agrees).order_by(agrees.desc().nulls_last())
         found = self._session.execute(
             best.order_by(Mention.quote_score.desc(), Review.text_digest).limit(_DRIVERS * _QUOTES)
         )
@@ -154,8 +159,8 @@ def rivals_have_it(session: Session, market: Market, alert: Alert | Finding) -> 
     # On a day without a review a rival has had no surge. In a slice without one, nothing is known of its shares.
     nothing = (0, 1) if is_surge else (0, 0)
     before, after = (np.array([side.get(at, nothing) for at in rivals], dtype=float).reshape(-1, 2).T for side in sides)
-    if alert.topic_id:
-        before[0] = np.maximum(before[0], session.get_one(Topic, (market.id, alert.topic_id)).earlier_share * before[1])
+    if subject := _subject(alert):
+        before[0] = np.maximum(before[0], session.get_one(Topic, (market.id, subject)).earlier_share * before[1])
     return is_shared(before, after, _RIVALS_SURGE if is_surge else _RIVALS_RISE)
 
 
@@ -168,11 +173,20 @@ def _by_day(session: Session, market: Market, alert: Alert | Finding, days: Peri
 
 def _by_topic(session: Session, market: Market, alert: Alert | Finding, days: Period) -> dict[int, tuple[int, int]]:
     """Return each brand's count of what the alert counted, and its number of texts."""
-    counted = TopicTally.reviews if alert.counted == "mentions" else TopicTally.complaints
+    counted = TopicTally.complaints if _counts_verdicts(alert) else TopicTally.reviews
     sums = summed(market, [TopicTally.brand_id, TopicTally.topic_id], [counted, TopicTally.reviews], days)
-    rows = session.execute(sums.where(TopicTally.topic_id.in_([alert.topic_id, ALL_READ]))).all()
+    rows = session.execute(sums.where(TopicTally.topic_id.in_([_subject(alert), ALL_READ]))).all()
     counts = {brand_id: count for brand_id, topic_id, count, _ in rows if topic_id != ALL_READ}
     return {brand_id: (counts.get(brand_id, 0), texts) for brand_id, topic_id, _, texts in rows if topic_id == ALL_READ}
+
+
+def _subject(alert: Alert | Finding) -> int | None:
+    return alert.problem_id or alert.topic_id
+
+
+def _counts_verdicts(alert: Alert | Finding) -> bool:
+    """A topic is also spoken of without complaint. Every review that reports a problem counts."""
+    return (alert.kind, alert.counted, alert.problem_id) == ("topic", "complaints", None)
 
 
 def _periods(market: Market, alert: Alert | Finding) -> list[tuple[date, date]]:

@@ -17,6 +17,7 @@ from service.records.history import is_history
 from service.records.markets import Market
 from service.records.slices import Stale
 from service.results.alerts.detection import Finding
+from service.results.alerts.problems import find_problems
 from service.results.alerts.tables import Alert
 from service.results.drivers.explaining import Explanation
 from service.results.scores.history import History
@@ -27,7 +28,7 @@ _BEHIND_DRIVERS = {"brand_id", "baseline_from", "baseline_to", "since", "slice",
 AlertChanges = dict[str, dict[str, Any]]  # id → the columns that change
 
 # It keeps no causes, since the reviews behind them may have been deleted.
-WITHDRAWN: dict[str, Any] = {"status": "withdrawn", "drivers": [], "concentration": None, "basis": None}
+WITHDRAWN: dict[str, Any] = {"status": "withdrawn", "drivers": [], "problems": [], "concentration": None, "basis": None}
 
 
 class Replayed(NamedTuple):
@@ -106,7 +107,7 @@ def differences(finding: Finding, known: Alert | None) -> dict[str, Any]:
 
 
 def _sort(alert: Alert | Finding) -> object:
-    return alert.kind, alert.direction, alert.topic_id or alert.counted
+    return alert.kind, alert.direction, alert.topic_id or alert.problem_id or alert.counted
 
 
 def _has_stale_reviews(alert: Alert | Finding, stale: Stale) -> bool:
@@ -143,5 +144,6 @@ def _causes(history: History, alert: Alert | Finding) -> dict[str, Any]:
     found = explanation.concentration(towards=alert.change)
     return {
         "drivers": [each.model_dump() for each in leading if each.is_clear],
+        "problems": find_problems(history.session, history.market, alert),
         "concentration": found and found.model_dump(),
     }

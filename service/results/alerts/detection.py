@@ -41,6 +41,7 @@ class Finding:
     count: int | None = None
     usual: float | None = None
     topic_id: int | None = None
+    problem_id: int | None = None
     day: date | None = None
     until: date | None = None
 

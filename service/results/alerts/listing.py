@@ -16,6 +16,7 @@ from service.records.calendar import Period
 from service.records.markets import AlertKind, Market
 from service.results.alerts.days import peak_of
 from service.results.alerts.detection import Finding, detect
+from service.results.alerts.problems import describe_problems
 from service.results.alerts.schemas import AlertOut, IncidentOut
 from service.results.alerts.tables import Alert, Status
 from service.results.alerts.watching import Watcher
@@ -75,6 +76,7 @@ def get_alert(session: Session, market: Market, alert_id: str) -> Alert:
 def describe_alert(session: Session, market: Market, alert: Alert, now: datetime) -> AlertOut:
     drivers = describe_drivers(session, market, [Driver.model_validate(driver) for driver in alert.drivers])
     facts = dict(_describe(session, market, alert, now), concentration=alert.concentration)
+    facts["problems"] = describe_problems(session, market, alert)
     return AlertOut(id=alert.id, market=market.name, drivers=drivers, **facts)
 
 
@@ -101,7 +103,8 @@ def replay(session: Session, market: Market, change: AlertSettings, now: datetim
 
 def _describe(session: Session, market: Market, incident: Alert | Finding, now: datetime) -> IncidentOut:
     calendar, scale = market.calendar, shown_scale(session, market)
-    peak = {}
+    topic, problem = (at and session.get_one(Topic, (market.id, at)) for at in (incident.topic_id, incident.problem_id))
+    fixed_on, peak = problem.fixed_on if problem else None, {}
     if incident.kind == "surge" and incident.counted and incident.until and incident.until > incident.since:
         peak = peak_of(session, market, incident.brand_id, incident.counted, incident.since, incident.until)
     return IncidentOut(
@@ -112,7 +115,10 @@ def _describe(session: Session, market: Market, incident: Alert | Finding, now: 
         ended=calendar.label(incident.last_day) if incident.status in ("recovered", "settled") else None,
         provisional=incident.until >= calendar.day_at(now) if incident.until else calendar.is_open(incident.slice, now),
         topic=incident.topic_id,
-        topic_name=session.get_one(Topic, (market.id, incident.topic_id)).name if incident.topic_id else None,
+        topic_name=topic.name if topic else None,
+        problem=incident.problem_id,
+        problem_name=problem.name if problem else None,
+        fixed_on=fixed_on if fixed_on and fixed_on < incident.since else None,
         first_day=incident.since if incident.day else None,
         last_day=incident.until if incident.day else None,
         **peak,

@@ -3,6 +3,7 @@ from datetime import date
 from pydantic import BaseModel, Field
 
 from service.records.markets import AlertKind
+from service.results.alerts.problems import AlertProblem
 from service.results.alerts.tables import Counted, Direction, Status
 from service.results.drivers.schemas import Concentration, DriverOut
 
@@ -35,14 +36,18 @@ class IncidentOut(BaseModel):
     last_day: date | None = None
     peak_day: date | None = Field(default=None, description="Of a surge of several days, the one with the most.")
     peak_count: int | None = None
-    topic: int | None = Field(default=None, description="Of a topic alert. It is also its first driver.")
+    topic: int | None = Field(default=None, description="Of a topic alert. It is also that of its first driver.")
     topic_name: str | None = None
+    problem: int | None = Field(default=None, description="Where it counts one problem, which falls under `topic`.")
+    problem_name: str | None = None
+    fixed_on: date | None = Field(default=None, description="Of that problem, if it has come back since.")
 
 
 class AlertOut(IncidentOut):
     id: str
     market: str
     drivers: list[DriverOut] = Field(description="The three that push furthest its way.")
+    problems: list[AlertProblem] = Field(default=[], description="Those behind it, the largest first.")
     concentration: Concentration | None = Field(default=None, description="The attribute's value that it sits in.")
 
 

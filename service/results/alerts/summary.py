@@ -2,12 +2,13 @@
 
 from typing import NamedTuple
 
-from service.base.words import day, days, during, figure, period
+from service.base.words import counted, day, days, during, figure, period
 from service.records.scale import Scale
+from service.results.alerts.problems import AlertProblem
 from service.results.alerts.schemas import AlertOut, IncidentOut
 from service.results.alerts.tables import Status
 from service.results.drivers.ranking import leading_causes
-from service.results.drivers.schemas import Concentration, DriverOut
+from service.results.drivers.schemas import Concentration, DriverOut, QuoteOut
 
 _WORDS_SHOWN = 5
 _WORTH_TELLING = 0.1  # a change in score
@@ -75,9 +76,13 @@ def headline_of(alert: IncidentOut) -> str:
 def news_of(alert: IncidentOut) -> str:
     """Return that headline without the brand."""
     if alert.kind == "topic":
+        is_new = alert.counted == "mentions" and (alert.usual or 0) < _SHARE_OF_A_NEW_ONE * alert.reviews
+        if alert.fixed_on:
+            return f"“{alert.problem_name}” is back, after its fix of {day(alert.fixed_on)}"
+        if alert.problem:
+            return f"{'a new problem,' if is_new else 'more reviews say'} “{alert.problem_name}”"
         if alert.counted == "complaints":
             return f"more complaints about {alert.topic_name}"
-        is_new = (alert.usual or 0) < _SHARE_OF_A_NEW_ONE * alert.reviews
         return f"{'a new subject,' if is_new else 'far more talk of'} {alert.topic_name}"
     return _SURGES[alert.counted or "complaints"]
 
@@ -86,22 +91,41 @@ def counts_of(alert: IncidentOut, *, dated: bool = True) -> str:
     """Say what a surge or a topic alert counted, and what is usual. A page gives the dates in its own way."""
     count, usual, so_far = alert.count or 0, alert.usual or 0, " so far" * alert.provisional
     if alert.kind == "topic":
-        verb = "speak of it" if alert.counted == "mentions" else "complain of it"
+        verb = "report it" if alert.problem else "speak of it" if alert.counted == "mentions" else "complain of it"
         before = f"against {usual / alert.reviews:.1%} before" if usual else "where none did before"
         when, share = f" {during(alert.since, alert.slice)}{so_far}" * dated, count / alert.reviews
         return f"{count:,} of {alert.reviews:,} comparable reviews{when} {verb} ({share:.1%}), {before}."
     noun = {"praise": "reviews in praise", "copies": "copies of other reviews"}.get(alert.counted or "", "complaints")
-    expected = "under 1" if usual < 0.95 else f"{usual:,.0f}"
     when = f" {days(alert.first_day, alert.last_day)}{so_far}" if dated and alert.first_day and alert.last_day else ""
     peak = f" The peak was {alert.peak_count:,}, on {day(alert.peak_day)}." if alert.peak_day else ""
-    return f"{count:,} {noun}{when}, where {expected} is usual.{peak}{_REMARKS.get(alert.counted or '', '')}"
+    return f"{count:,} {noun}{when}, where {_usual(usual)} is usual.{peak}{_REMARKS.get(alert.counted or '', '')}"
 
 
 def shares_of(alert: AlertOut) -> str:
-    """Say what a surge is about."""
+    """Say which problems are behind it, or else what a surge is about."""
+    if problems := [each for each in alert.problems if each.id != alert.problem]:
+        return f"{'With' if alert.problem else 'Behind'} it: {'; '.join(map(_counted_problem, problems))}."
     topics = sorted((each for each in alert.drivers if each.topic and each.share), key=lambda each: -(each.share or 0))
     shares = [f"{driver.share:.0%} are about {driver.name}" for driver in topics]
     return f"{', '.join(shares)}." if shares and alert.kind == "surge" else ""
+
+
+def _counted_problem(problem: AlertProblem) -> str:
+    return f"“{problem.name}” ({counted(problem.reviews)}{against_the_usual(problem)})"
+
+
+def against_the_usual(problem: AlertProblem) -> str:
+    return "" if problem.usual is None else f", where {_usual(problem.usual)} is usual"
+
+
+def _usual(count: float) -> str:
+    return "under 1" if count < 0.95 else f"{count:,.0f}"
+
+
+def quotes_of(alert: AlertOut) -> list[QuoteOut]:
+    """Return the most telling first."""
+    quotes = [*(each.quote for each in alert.problems), *(quote for each in alert.drivers for quote in each.quotes)]
+    return list({quote.text: quote for quote in quotes if quote}.values())
 
 
 def concentration_of(alert: AlertOut) -> Concentration | None:
@@ -125,7 +149,7 @@ def _summarise_count(alert: AlertOut, news: Status) -> Summary:
     )
     words = next((driver.words for driver in alert.drivers), [])
     cause = f"{shares_of(alert)} {f'Words that rose: {_listed(words)}.' * bool(words)}".strip()
-    quote = next((f"“{quote.text}”" for driver in alert.drivers for quote in driver.quotes), "")
+    quote = next((f"“{quote.text}”" for quote in quotes_of(alert)), "")
     return Summary(headline, list(filter(None, (facts, where_it_sits(alert), cause, quote))))
 
 
@@ -138,23 +162,27 @@ def how_of(driver: DriverOut) -> str:
     before, share = driver.share_before or 0, driver.share or 0
     if driver.kind == "mix":
         return "a change in where reviews come from"
+    if driver.problem:
+        return "reported less" if driver.contribution > 0 else "reported more" if share > before else "rated lower"
     discussed = "discussed less" if share < before else "discussed more"
     liked = "liked less" if driver.liked < 0 else "liked more"
     if abs(driver.liked) < abs(driver.discussed):
-        return f"{'fewer' if share < before else 'more'} such reviews" if driver.kind == "no_topic" else discussed
+        return f"{'fewer' if share < before else 'more'} such reviews" if driver.is_the_rest else discussed
     # Where a topic was rare, the sums lay nearly all of an outage to its liking.
     return f"{discussed} and {liked}" if share >= max(2 * before, before + _FAR_MORE_TALK) else liked
 
 
 def _cause(alert: AlertOut, scale: Scale) -> list[str]:
+    quoted = [f"“{quote.text}”" for quote in quotes_of(alert)[:1]]
+    if alert.problems:
+        return [shares_of(alert), *quoted]
     if not any(driver.topic or driver.words for driver in alert.drivers):
         return []
     top = next(iter(leading_causes(alert.drivers, alert.change, len(alert.drivers))), alert.drivers[0])
     cause = f"Top driver: {top.name} ({how_of(top)}), worth {_size(top.contribution, scale)}."
     if top.words:
         cause += f" Words that rose in it: {_listed(top.words)}."
-    quote = next((quote.text for driver in alert.drivers for quote in driver.quotes), None)
-    return [cause, f"“{quote}”"] if quote else [cause]
+    return [cause, *quoted]
 
 
 def _standing(alert: AlertOut, scale: Scale) -> str:
@@ -188,6 +216,7 @@ def in_a_line(alert: AlertOut, scale: Scale) -> str:
         return " ".join(filter(None, (f"{headline_of(alert)}.", counts_of(alert), shares_of(alert), sits))) + ending
     top = leading_causes(alert.drivers, alert.change, 1)
     cause = next((f" The top cause is that “{each.name}” was {how_of(each)}." for each in top if each.topic), "")
+    cause = f" {shares_of(alert)}" if alert.problems else cause
     when = during(alert.since, alert.slice) + " so far" * alert.provisional
     against = period(alert.baseline_from, alert.baseline_to)
     return f"{move_of(alert, scale)} {when}, against {against}.{cause}{sits and f' {sits}'}{ending}"

@@ -1,19 +1,28 @@
-"""A brand's topic alerts: complaints about a topic that rise, and subjects that are new."""
+"""A brand's topic alerts: a problem or complaints about a topic that rise, are new, or have come back."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator, Sequence
 from datetime import date
-from itertools import groupby
 
 import numpy as np
 from sqlalchemy import or_, select
 from sqlalchemy.orm import Session
 
 from model.arrays import Floats
-from model.series.rises import RISE_BARS, STEPS, TIMES, TIMES_OF_A_NEW_ONE, Z_FOR_EARLY_LOOKS, Rise, Shares, find_rises
+from model.series.rises import (
+    RISE_BARS,
+    STEPS,
+    TIMES,
+    TIMES_OF_A_NEW_ONE,
+    Z_FOR_EARLY_LOOKS,
+    Rise,
+    Shares,
+    allowing_for,
+    find_rises,
+)
 from service.base.bulk import Row
 from service.readings.fits import live_fit
-from service.readings.topics import served_topics
+from service.readings.topics import parent_ids, served_topics
 from service.records.markets import Market, Sensitivity
 from service.records.reviews import Review, in_days
 from service.results.alerts.days import mean_values
@@ -22,6 +31,7 @@ from service.results.alerts.tables import Alert, Counted
 from service.results.scores.topic_tallies import ALL_READ, TopicTally, sum_mentions
 
 _Z_OF_A_NEW_ONE, _Z_OF_A_BIRTH = 1.0, -1.0  # against the usual bar. A topic is born only on strong evidence.
+_Z_OF_A_COMEBACK = -1.0  # a user has singled the problem out, so it is not one test among many
 _PRAISE = 0.45  # the mean polarity of a new subject that raises no alert
 _AT_ONCE = 2  # more alerts in one slice would tell one story several times
 _SUMS = ("reviews", "complaints", "polarity")
@@ -30,8 +40,10 @@ _SUMS = ("reviews", "complaints", "polarity")
 class TopicWatch:
     def __init__(self, session: Session, market: Market, sensitivity: Sensitivity, today: date) -> None:
         self._session, self._market, self._calendar, self._steps = session, market, market.calendar, STEPS[market.slice]
-        self._fit, self._topics = live_fit(session, market, "topics"), served_topics(session, market)
-        self._z, self._open_slice = RISE_BARS[sensitivity], market.calendar.slice_on(today)
+        self._fit, self._topics = live_fit(session, market, "topics"), served_topics(session, market, None)
+        self._parents, self._open_slice = parent_ids(session, market), market.calendar.slice_on(today)
+        self._bar, self._is_problem = RISE_BARS[sensitivity], np.array([each.is_problem for each in self._topics], bool)
+        self._z = np.where(self._is_problem, allowing_for(self._is_problem.sum(), self._bar), self._bar)
 
     def first_slice(self, reach: date) -> date:
         """Return the earliest that the rises since the day `reach` depend on."""
@@ -48,18 +60,25 @@ class TopicWatch:
         starts = [min(row["slice"] for row in rows)]
         while starts[-1] < max(self._open_slice, *(row["slice"] for row in rows[:1])):
             starts.append(self._calendar.after(starts[-1]))
-        found = list(self._found(starts, self._table(rows, starts), first, others))
+        found, told = list(self._found(starts, self._table(rows, starts), first, others)), list[Finding]()
         falls = [each for each in others if (each.kind, each.direction) == ("score", "down")]
-        for _, same_time in groupby(
-            sorted(found, key=lambda each: (each[1].step, -each[1].margin)), lambda each: each[1].step
-        ):
-            findings = (self._finding(brand_id, counted, rise, starts) for counted, rise in same_time)
-            news = [each for each in findings if self._is_a_birth(each) or not _is_told_by(falls, each)]
-            yield from (each for each in news[:_AT_ONCE] if each.last_day >= reach)
+        for counted, rise in sorted(found, key=lambda each: (each[1].step, -self._weight(each[1]))):
+            finding = self._finding(brand_id, counted, rise, starts)
+            if _repeats(finding, told) or (_is_told_by(falls, finding) and not self._is_news_anyway(rise, finding)):
+                continue
+            if sum(each.slice == finding.slice for each in told) < _AT_ONCE:
+                told.append(finding)
+        yield from (each for each in told if each.last_day >= reach)
 
-    def _is_a_birth(self, rise: Finding) -> bool:
-        born = next(topic.born_on for topic in self._topics if topic.id == rise.topic_id)
-        return born is not None and self._calendar.after(self._calendar.slice_on(born)) >= rise.since
+    def _weight(self, rise: Rise) -> float:
+        """A problem says more than its topic, and so goes first if it makes half of the topic's rise."""
+        return (rise.hits - rise.usual) * (2 if self._is_problem[rise.topic] else 1)
+
+    def _is_news_anyway(self, rise: Rise, finding: Finding) -> bool:
+        """Say whether it has just been born, or has come back after a fix."""
+        topic, calendar = self._topics[rise.topic], self._calendar
+        is_born = topic.born_on is not None and calendar.after(calendar.slice_on(topic.born_on)) >= finding.since
+        return is_born or (topic.fixed_on or date.max) < finding.since
 
     def _tallies(self, brand_id: int, first: date, others: Sequence[Alert | Finding]) -> list[Row]:
         """Return them, the latest first, and then what must be taken off: a surge tells of its own days."""
@@ -87,6 +106,8 @@ class TopicWatch:
         for sums, name in zip(table, _SUMS, strict=True):
             np.add.at(sums, (steps, columns, source), [row[name] for row in rows])
         table[:2] = table[:2].clip(min=0)  # the reviews may be a moment ahead of their tallies
+        problems = np.flatnonzero(self._is_problem)
+        table[1][:, problems], table[2][:, problems] = table[0][:, problems], 0  # each report counts as a complaint
         for at, topic in enumerate(self._topics):  # one that was born has no passages from before
             unborn = bisect_left(starts, self._calendar.slice_on(topic.born_on)) if topic.born_on else 0
             table[:2, :unborn, at] = topic.earlier_share * table[0, :unborn, -1]
@@ -101,7 +122,11 @@ class TopicWatch:
             [each.id for each in self._topics],
         )
         # Once raised, an alert needs only the usual bar to stay.
-        standing = [each.topic_id for each in others if each.status == "open" and each.slice >= self._open_slice]
+        standing = [
+            each.problem_id or each.topic_id
+            for each in others
+            if each.status == "open" and each.slice >= self._open_slice
+        ]
         is_early = (np.arange(len(starts)) >= closed)[:, None] & ~np.isin(ids, list(filter(None, standing)))
         z = self._z + Z_FOR_EARLY_LOOKS * is_early
         born = np.array(
@@ -116,19 +141,27 @@ class TopicWatch:
             for rise in find_rises(Shares(mentions, texts), self._steps, z_of_new, TIMES_OF_A_NEW_ONE, start, closed)
             if polarity[rise.since : rise.step + 1, rise.topic].sum() < _PRAISE * rise.hits
         ]
-        yield from (("mentions", rise) for rise in new)
+        fixes = {at: bisect_right(starts, each.fixed_on) for at, each in enumerate(self._topics) if each.fixed_on}
+        yield from (("mentions", rise) for rise in new if rise.step < fixes.get(rise.topic, len(starts)))
         for rise in find_rises(Shares(complaints, texts), self._steps, z, TIMES, start, closed):
-            if not any(each.topic == rise.topic and _overlap(each, rise, len(starts)) for each in new):
+            is_told = any(each.topic == rise.topic and _overlap(each, rise, len(starts)) for each in new)
+            if not is_told and rise.step < fixes.get(rise.topic, len(starts)):
                 yield "complaints", rise
+        for at, fix in fixes.items():  # the bad times before a fix would hide a comeback
+            since, bar = (np.arange(len(starts)) >= fix)[:, None], z[:, [at]] - self._z[at] + self._bar
+            shares = Shares(mentions[:, [at]] * since[..., None], texts * since)
+            for rise in find_rises(shares, self._steps, bar + _Z_OF_A_COMEBACK, TIMES, start, closed):
+                yield "complaints", rise._replace(topic=at, baseline_from=max(rise.baseline_from, fix))
 
     def _finding(self, brand_id: int, counted: Counted, rise: Rise, starts: Sequence[date]) -> Finding:
         calendar, baseline_from, baseline_to = self._calendar, starts[rise.baseline_from], starts[rise.since - 1]
         during = starts[rise.since], calendar.last_day(starts[rise.step])
-        baseline = baseline_from, calendar.last_day(baseline_to)
+        baseline, subject = (baseline_from, calendar.last_day(baseline_to)), self._topics[rise.topic].id
         return Finding(
             brand_id=brand_id,
             kind="topic",
-            topic_id=self._topics[rise.topic].id,
+            topic_id=self._parents.get(subject, subject),
+            problem_id=subject if subject in self._parents else None,
             counted=counted,
             direction="down",
             status=rise.course,
@@ -151,6 +184,15 @@ def _overlap(first: Rise, second: Rise, steps: int) -> bool:
     )
 
 
+def _repeats(rise: Finding, told: Collection[Finding]) -> bool:
+    """A topic and its problems rise together, and one alert lists them. A problem that rises later is another story."""
+    return any(
+        rise.since <= (each.slice if rise.problem_id and each.problem_id else each.last_day)
+        for each in told
+        if rise.topic_id and each.topic_id == rise.topic_id and each.problem_id != rise.problem_id
+    )
+
+
 def _is_told_by(falls: Collection[Alert | Finding], rise: Finding) -> bool:
-    """When the score falls, its alert has the topics as its drivers."""
+    """When the score falls, its alert has the topics as its drivers, and lists the problems."""
     return any(fall.since <= rise.slice and rise.since <= fall.slice for fall in falls)

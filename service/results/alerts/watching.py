@@ -48,6 +48,7 @@ def watch(session: Session, market: Market, stale: Stale, now: datetime) -> Watc
         row, causes = differences(finding, known := matches.get(finding)), Causes(session, market, finding)
         if known is None or known.basis != causes.basis:
             row |= {"basis": causes.basis, "drivers": [driver.model_dump() for driver in causes.drivers()]}
+            row["problems"] = causes.problems()
         concentration = (found := causes.concentration()) and found.model_dump()
         if concentration != (known and known.concentration):
             row["concentration"] = concentration

@@ -5,14 +5,16 @@ from pydantic import BaseModel, Field
 from service.base import limits
 from service.results.standing import Place
 
-Part = Literal["standing", "why", "news", "priorities", "rivals"]
+Part = Literal["standing", "why", "news", "priorities", "requests", "rivals"]
 
 
 class BriefChoice(BaseModel):
     brand: str | None = Field(default=None, description="By default the one with most reviews.")
     rivals: list[str] = Field(default=[], max_length=limits.BRANDS, description="By default all other brands.")
     slice: str | None = Field(default=None, description="By default the latest that is whole.")
-    since: str | None = Field(default=None, description="Topics are counted from this slice. By default, for a year.")
+    since: str | None = Field(
+        default=None, description="Problems and topics are counted from this slice. By default, for a year."
+    )
 
 
 class Line(BaseModel):

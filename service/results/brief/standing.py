@@ -10,7 +10,7 @@ from service.records.brands import get_brand
 from service.results.brief.quotes import best_quote
 from service.results.brief.schemas import Line
 from service.results.brief.subject import Subject
-from service.results.drivers.listing import explain_change
+from service.results.drivers.listing import explain_by_problems
 from service.results.drivers.schemas import Comparison
 from service.results.scores.day_tallies import DayTally
 from service.results.standing import LEAST_REVIEWS, Mean, OtherMean, Place
@@ -58,22 +58,24 @@ def why_lines(subject: Subject) -> Iterator[Line]:
     else:
         return
     wanted = Comparison(brand=subject.brand, slice=later, baseline_from=earlier, baseline_to=earlier)
-    drivers = explain_change(subject.session, subject.market, wanted, words=False).items
-    causes = [each for each in drivers if each.topic and each.is_clear and each.contribution * other.change > 0]
+    found = explain_by_problems(subject.session, subject.market, wanted, words=False)
+    causes = [each for each in found.items if each.subject and each.is_clear and each.contribution * other.change > 0]
     move, causes = "fall" if other.change < 0 else "rise", causes[:_MOST_CAUSES]
     yield from _complaints(subject, earlier, later)
     if 2 * subject.scale.radius * abs(sum(cause.contribution for cause in causes)) < abs(other.change):
         most = "most of " * bool(causes)
-        yield Line(text=f"No single topic accounts for {most}the {move} {subject.covered.during(later)}.")
+        yield Line(text=f"No single cause accounts for {most}the {move} {subject.covered.during(later)}.")
     for cause in causes:
         size = subject.amount(abs(cause.contribution) * subject.scale.radius)
         # A rise may come from complaints that have stopped, and then nothing can be quoted.
         has_faded = (cause.share or 0) < (cause.share_before or 0) and abs(cause.discussed) > abs(cause.liked)
         what = f"Less talk of “{cause.name}”" if has_faded else f"What reviews say of “{cause.name}”"
+        if cause.problem:
+            has_faded, what = other.change > 0, f"{'Less talk of ' * (other.change > 0)}“{cause.name}”"
         yield Line(
             text=f"{what} accounts for {size} of the {move}.",
             quote=None if has_faded else best_quote(cause.quotes),
-            reviews={"brand": subject.brand, "slice": earlier if has_faded else later, "topic": cause.topic or 0},
+            reviews={"brand": subject.brand, "slice": earlier if has_faded else later, found.by: cause.subject or 0},
         )
 
 

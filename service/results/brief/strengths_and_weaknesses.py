@@ -1,41 +1,40 @@
-"""The Brief's sentences on what to fix first, and on where the brand leads or trails."""
+"""The Brief's sentences on what to fix first, on what is asked for, and on where the brand leads or trails."""
 
 from collections.abc import Iterator
 
-from service.base.words import cost, counted, listed, rate
+from service.base.paging import Paging
+from service.base.words import counted, listed
+from service.readings.topics import ProblemKind
 from service.results.brief.quotes import best_quote
 from service.results.brief.schemas import Line
 from service.results.brief.subject import Subject
 from service.results.fairness import gaps_in, gaps_in_words
 from service.results.heat_map import heat_map
-from service.results.priorities import PriorityQuery, list_priorities
+from service.results.problems.listing import ProblemQuery, list_problems
 
-_MOST, _LEAST_COST = 3, 0.005  # less is not worth a reader's time
+_MOST, _MOST_REQUESTS, _LEAST_REVIEWS = 3, 2, 3
 
 
 def priority_lines(subject: Subject) -> Iterator[Line]:
+    yield from _problem_lines(subject, "complaint", _MOST) or [Line(text="No problem comes up often enough to name.")]
+
+
+def request_lines(subject: Subject) -> Iterator[Line]:
+    yield from _problem_lines(subject, "request", _MOST_REQUESTS)
+
+
+def _problem_lines(subject: Subject, kind: ProblemKind, most: int) -> list[Line]:
     since, last = subject.topic_labels
-    wanted = PriorityQuery(brand=subject.brand, rivals=subject.rivals, since=since, slice=last)
-    found = list_priorities(subject.session, subject.market, wanted)
-    costly = [item for item in found.items if item.cost_low > 0 and item.cost >= _LEAST_COST][:_MOST]
-    for item in costly:
-        rivals = "" if item.rivals_rate is None else f", against {rate(item.rivals_rate)} for rivals"
-        share = f"{item.complaints:,} of {counted(found.reviews)} complain of it ({rate(item.complaint_rate)}{rivals})"
-        yield Line(
-            text=f"“{item.name}”: {share}. That costs about {cost(item.cost)} {subject.scale.unit}.",
-            quote=best_quote(item.quotes),
-            reviews={
-                "brand": subject.brand,
-                "since": since,
-                "slice": last,
-                "topic": item.topic,
-                "verdict": "complaint",
-            },
+    wanted = ProblemQuery(brand=subject.brand, rivals=subject.rivals, since=since, slice=last, kind=kind)
+    return [
+        Line(
+            text=f"{each.name}: {each.summary}.",
+            quote=best_quote([quote for quote in each.quotes if each.name.casefold() not in quote.text.casefold()]),
+            reviews={"brand": subject.brand, "since": since, "slice": last, "problem": each.id},
         )
-    if not found.has_verdicts:
-        yield Line(text="Too few reviews have been read to say.")
-    elif not costly:
-        yield Line(text="No complaint has a clear cost.")
+        for each in list_problems(subject.session, subject.market, wanted, Paging(most)).items
+        if each.reviews >= _LEAST_REVIEWS
+    ]
 
 
 def rival_lines(subject: Subject) -> Iterator[Line]:

@@ -13,7 +13,7 @@ from service.records.markets import Market
 from service.results.brief.news import news_lines, outage
 from service.results.brief.schemas import BriefChoice, BriefOut, Line, Part, Section
 from service.results.brief.standing import headline, standing_lines, why_lines
-from service.results.brief.strengths_and_weaknesses import priority_lines, rival_lines
+from service.results.brief.strengths_and_weaknesses import priority_lines, request_lines, rival_lines
 from service.results.brief.subject import Subject
 from service.results.coverage import Coverage, coverage
 from service.results.heat_map import recent_slices, rival_ids
@@ -53,6 +53,7 @@ def brief_on(subject: Subject, parts: Collection[Part] = get_args(Part)) -> Brie
         "why": ("Why it changed", why_lines),
         "news": ("What is new", news_lines),
         "priorities": (f"What to fix first, by the reviews {during}", priority_lines),
+        "requests": ("What is asked for", request_lines),
         "rivals": (f"Against {rivals_in_words(subject.rivals)}, in the same period", rival_lines),
     }
     sections = [Section(part=part, title=outline[part][0], lines=list(outline[part][1](subject))) for part in parts]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from sqlalchemy import ColumnElement
@@ -13,7 +13,7 @@ from model.text.rising import RisingTerm
 from service.readings.fits import NO_TOPIC, live_fit
 from service.readings.quotes import Sentence, agreeing, telling_sentences
 from service.readings.samples import Sample, sample_texts
-from service.readings.topics import served_topics
+from service.readings.topics import Noun, served_topics
 from service.records.calendar import Period
 from service.records.reviews import Review
 from service.results.drivers.concentration import Concentrations
@@ -24,7 +24,8 @@ from service.results.scores.history import History
 _WORDS, _QUOTES, _CANDIDATES, _LEAST_Z = 8, 3, 30, 1.5
 _TEXTS = 1_000  # of each period
 _LEAST_SHARE_OF_A_WORD = 0.05  # of the reviews behind a driver
-_CLEAR = 1.645  # standard errors. The test is one-sided, since a cause must push the change's way.
+# In standard errors. The test is one-sided, since a cause must push the change's way. Problems are many.
+_CLEAR = {"topic": 1.645, "problem": 2.0}
 _NEGLIGIBLE = 1e-6
 
 
@@ -43,11 +44,12 @@ class Explanation:
         period: Period,
         *only: ColumnElement[bool],
         words: bool = True,
+        by: Noun = "topic",
     ) -> None:
         """Without `words`, no terms are sought, and only a clear driver is quoted."""
         self._session, self._market, self._brand_id = history.session, history.market, brand_id
         self._baseline, self._period, self._only, self._words = baseline, period, only, words
-        self._topic_ids = [topic.id for topic in served_topics(history.session, history.market)]
+        self._by, self._topic_ids = by, [topic.id for topic in served_topics(history.session, history.market, by)]
         self._fit, self._quoted = live_fit(history.session, history.market, "topics"), set[Sentence]()
         self._sentences: dict[int, dict[int, list[Sentence]]] = {}  # by side and topic
         self._shares = TopicShares(history, self._fit, brand_id, self._topic_ids, *only)
@@ -76,7 +78,7 @@ class Explanation:
 
     def _driver(self, split: Split, at: int) -> Driver:
         contribution, topic_id = split.discussed[at] + split.liked[at], [*self._topic_ids, NO_TOPIC][at]
-        side, is_clear = 1 if contribution > 0 else -1, abs(contribution) > _CLEAR * split.errors[at]
+        side, is_clear = 1 if contribution > 0 else -1, abs(contribution) > _CLEAR[self._by] * split.errors[at]
         # Reading the texts is most of the work, and words would only explain noise where a part is not clear.
         if is_clear and self._words:
             terms, sentences = self._in_words(at, topic_id, side)
@@ -85,9 +87,9 @@ class Explanation:
         sentences = agreeing(self._session, self._market, self._fit, sentences, side) if sentences else []
         sentences = [sentence for sentence in sentences if sentence not in self._quoted][:_QUOTES]
         self._quoted.update(sentences)
+        subject: dict[str, Any] = {"kind": self._by, self._by: topic_id} if topic_id else {"kind": f"no_{self._by}"}
         return Driver(
-            kind="no_topic" if topic_id == NO_TOPIC else "topic",
-            topic=None if topic_id == NO_TOPIC else topic_id,
+            **subject,
             contribution=round(contribution, 6),
             is_clear=is_clear,
             discussed=round(split.discussed[at], 6),

@@ -23,8 +23,10 @@ from service.results.scores.history import History
 
 _NAMES = {
     "no_topic": "General verdicts, and ratings without text",
+    "no_problem": "Reviews that report no problem",
     "mix": "The mix of sources or languages, or of rated and unrated reviews",
 }
+_LEAST_PART_OF_PROBLEMS = 0.2  # of a change
 _MOST_TERMS, _LEAST_Z_OF_A_TERM = 50, 3.0
 _TEXTS, _BASELINE_TEXTS = 10_000, 2_000
 
@@ -34,7 +36,9 @@ def explain_change(session: Session, market: Market, wanted: Comparison, *, word
     period = period_of(session, market, brand.id, wanted)
     baseline = baseline_of(session, market, brand.id, period, wanted)
     only = having(session, market, wanted.where)
-    explanation = baseline and Explanation(History(session, market), brand.id, baseline, period, *only, words=words)
+    explanation = baseline and Explanation(
+        History(session, market), brand.id, baseline, period, *only, words=words, by=wanted.by
+    )
     change = explanation.change if explanation else 0
     return DriversOut(
         brand=brand.name,
@@ -42,6 +46,7 @@ def explain_change(session: Session, market: Market, wanted: Comparison, *, word
         since=label(period.first),
         baseline_from=baseline and label(baseline.first),
         baseline_to=baseline and label(baseline.last),
+        by=wanted.by,
         reviews=_count(session, brand.id, period, only),
         baseline_reviews=_count(session, brand.id, baseline, only) if baseline else 0,
         change=round(change, 6),
@@ -50,15 +55,27 @@ def explain_change(session: Session, market: Market, wanted: Comparison, *, word
     )
 
 
+def explain_by_problems(session: Session, market: Market, wanted: Comparison, *, words: bool = True) -> DriversOut:
+    """Topics take over where problems explain little, as when praise has moved the mean."""
+    found = explain_change(session, market, wanted.model_copy(update={"by": "problem"}), words=words)
+    parts = [
+        each.contribution / found.change for each in found.items if each.problem and each.is_clear and found.change
+    ]
+    if sum(part for part in parts if part > 0) >= _LEAST_PART_OF_PROBLEMS:
+        return found
+    return explain_change(session, market, wanted.model_copy(update={"by": "topic"}), words=words)
+
+
 def describe_drivers(session: Session, market: Market, drivers: Sequence[Driver]) -> list[DriverOut]:
     """Add topics' names and quotes as they are now: one may have been renamed, or a review deleted."""
     wanted = [sentence for driver in drivers for sentence in driver.sentences]
     quotes = read_quotes(session, market, wanted)
-    names = {topic.id: topic.name for topic in session.scalars(select(Topic).where(Topic.market_id == market.id))}
+    named = select(Topic).where(Topic.market_id == market.id, Topic.id.in_(each.subject for each in drivers))
+    names = {topic.id: topic.name for topic in session.scalars(named)}
     return [
         DriverOut(
             **driver.model_dump(exclude={"sentences"}),
-            name=_NAMES[driver.kind] if driver.topic is None else names[driver.topic],
+            name=_NAMES[driver.kind] if driver.subject is None else names[driver.subject],
             quotes=[QuoteOut.of(quotes[at]) for at in driver.sentences if at in quotes],
         )
         for driver in drivers

@@ -7,6 +7,7 @@ from model.series.concentration import Evidence
 from model.text.privacy import masked
 from service.base.words import attribute, percent
 from service.readings.quotes import Quote, QuotedReview
+from service.readings.topics import Noun
 from service.records.attributes import Where
 
 These = Literal["complaints", "praise", "mentions", "copies", "lower", "higher"]
@@ -51,8 +52,9 @@ class Concentration(BaseModel):
 
 
 class _Figures(BaseModel):
-    kind: Literal["topic", "no_topic", "mix"]
+    kind: Literal["topic", "no_topic", "problem", "no_problem", "mix"]
     topic: int | None = None
+    problem: int | None = None
     contribution: float = Field(description="To the change. But for the mix, it is `discussed` plus `liked`.")
     is_clear: bool = Field(default=True, description="The contribution is beyond the noise. If not, it is no cause.")
     discussed: float = Field(default=0, description="From its being discussed more, or less.")
@@ -63,6 +65,14 @@ class _Figures(BaseModel):
         default=[], description="The terms that rose most in those reviews."
     )
     concentration: Concentration | None = Field(default=None, description="Of a topic's complaints, or its praise.")
+
+    @property
+    def subject(self) -> int | None:
+        return self.problem or self.topic
+
+    @property
+    def is_the_rest(self) -> bool:
+        return self.kind in ("no_topic", "no_problem")
 
 
 class Driver(_Figures):
@@ -91,6 +101,7 @@ class Comparison(BaseModel):
     baseline_from: str | None = Field(default=None, description="By default 3 to 12 slices back, to hold 300 reviews.")
     baseline_to: str | None = None
     where: Where = []
+    by: Noun = Field(default="topic", description="What to split the change by.")
 
 
 class DriversOut(BaseModel):
@@ -99,6 +110,7 @@ class DriversOut(BaseModel):
     since: str
     baseline_from: str | None = Field(description="Null where the brand has no earlier reviews.")
     baseline_to: str | None
+    by: Noun
     reviews: int
     baseline_reviews: int
     change: float = Field(description="In the mean review value, on the score's scale. The contributions sum to it.")

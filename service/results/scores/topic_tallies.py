@@ -1,10 +1,11 @@
 """Sums over what reviews say of topics. The `score` step keeps them, so that no count has to read the reviews."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from datetime import date
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Index, Select, func, literal, select
+from sqlalchemy import ColumnElement, Index, Select, func, literal, select, true
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from service.base.bulk import Diff, Row
@@ -72,6 +73,44 @@ def sums_by_brand(
     else:
         return []
     return [TopicSums(*row) for query in queries for row in session.connection().execute(query)]
+
+
+def count_mentions(
+    session: Session,
+    market: Market,
+    topic_ids: Collection[int],
+    brand_ids: Collection[int] | None,
+    period: Period,
+    only: Sequence[ColumnElement[bool]] = (),
+    *,
+    complaints: bool = False,
+    by_slice: bool = False,
+) -> Counter[Any]:
+    """Count the reviews that have each topic, or complain of it, and under `ALL_READ` all. None is every brand.
+
+    The keys are ids, or with `by_slice` pairs of an id and a slice.
+    """
+    table: Any = Review if only else TopicTally
+    groups = [table.slice] * by_slice
+    whose = [table.market_id == market.id] if brand_ids is None else [table.brand_id.in_(brand_ids)]
+    if only:
+        fit, chosen = live_fit(session, market, "topics"), (*whose, Review.slice.between(*period), *only)
+        said = mentioned_in(fit), (Mention.topic_id + 0).in_(topic_ids), says(-1) if complaints else true()
+        queries = [
+            select(Mention.topic_id, *groups, func.count()).where(*said, *chosen).group_by(Mention.topic_id, *groups),
+            select(literal(ALL_READ), *groups, func.count()).where(labelled_in(fit), *chosen).group_by(*groups),
+        ]
+    else:
+        sums = (
+            (topic_ids, TopicTally.complaints if complaints else TopicTally.reviews),
+            ([ALL_READ], TopicTally.reviews),
+        )
+        queries = [
+            summed(market, [TopicTally.topic_id, *groups], [column], period).where(TopicTally.topic_id.in_(ids), *whose)
+            for ids, column in sums
+        ]
+    rows = (row for query in queries for row in session.connection().execute(query))
+    return Counter({row[:2] if by_slice else row[0]: row[-1] for row in rows})
 
 
 def tally_topics_again(session: Session, market: Market, stale: Stale) -> Diff:

@@ -1,0 +1,1 @@
+"""Problems: what is wrong or wanted, in the customers' own words, counted and ranked."""
