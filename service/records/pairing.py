@@ -184,7 +184,8 @@ class _Pairing:
             has_grown = is_own_source and day == max(old) and there in (here[: len(there)], here[-len(there) :])
             equal += [len(there)] * (has_grown or Counter(here) == Counter(there))
         if is_own_source:
-            return 2 * len(equal) >= len(days) > 0 and sum(equal) >= _ENOUGH
+            is_one_edge = len(equal) == 1 and len(new) > 1 and sum(equal) < _ENOUGH_RATINGS  # as two pages have
+            return 2 * len(equal) >= len(days) > 0 and sum(equal) >= _ENOUGH and not is_one_edge
         return len(equal) >= max(_ENOUGH, _EQUAL_DAYS * len(days)) and sum(equal) >= _ENOUGH_RATINGS
 
     def _edits(self) -> Pairs:

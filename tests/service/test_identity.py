@@ -121,6 +121,13 @@ def test_one_busy_day_in_parts_loses_nothing(embedded, shape, at_once):
     assert market.imported(*parts)["created"] == 0
 
 
+def test_pages_of_bare_ratings_that_meet_within_a_day_lose_nothing(embedded):
+    market = embedded.market()
+    for days in ((1, 2, 2, 2), (2, 2, 2, 2, 3)):
+        market.imported([review(posted_at=f"2025-03-0{day}", rating=5) for day in days])
+    assert market.get()["reviews"] == 9
+
+
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize("timed", [False, True])
 @pytest.mark.parametrize("mistake", [{"date_order": "mdy"}, {"date_order": "dmy", "source": "Sohp"}])

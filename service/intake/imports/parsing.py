@@ -28,7 +28,7 @@ from service.records.validation import NewReview, OffTheScale, ReviewChecker
 from service.results.reviews import ReviewOut
 
 _TELLING_LENGTH = 30  # characters: a scraper's whole text may already hold its pros and cons
-_NOT_IN_EVERY_EXPORT = {"metrics", "copy_of", "passages", "language", "attributes"}
+_NOT_IN_EVERY_EXPORT = {"metrics", "copy_of", "passages", "problems", "language", "attributes"}
 _EXAMPLES = {"metrics": '{"refund": 12.5}', "attributes": '{"version": "5.2"}'}
 _A_DATE = re.compile(r"[1-9]\d{3}|\d/\d")  # 0000-00-00 is a database's "never"
 # A few ratings far off the scale are typing errors. More mean that the file has another scale.
