@@ -7,10 +7,13 @@ from brandtide.terminal import figure, show, show_table, tell
 from service.admin.status import describe_market
 from service.base.database import Database
 from service.base.paging import EVERYTHING
+from service.base.words import listed
 from service.readings.topics import served_topics
 from service.records.calendar import Period
 from service.records.markets import Market
-from service.results.scores.listing import RankingOut, list_scores, ranking_in
+from service.results.coverage import coverage
+from service.results.ranking import ranking_in
+from service.results.scores.listing import RankingOut, list_scores
 from service.results.scores.text_tallies import texts_in_words
 
 _TREND_SLICES = 12
@@ -58,14 +61,15 @@ def tell_state(session: Session, market: Market) -> None:
 
 
 def show_ranking(session: Session, market: Market, label: str | None = None) -> None:
-    rows = ranking_in(session, market, label, now()).items
-    if not rows:
+    ranking = ranking_in(session, market, label, now())
+    if not (rows := ranking.items):
         show(f"{market.name} has no scores{f' in {label}' if label else ''}.")
         return
     trends = _trends(session, market, rows[0].slice)
     is_read = any(row.text_score is not None for row in rows)
+    note = coverage(session, market, now()).note(market.calendar.parse(rows[0].slice))
     show_table(
-        f"{market.name}, {rows[0].slice}{' (not ended yet)' if rows[0].provisional else ''}: scores from -1 to 1",
+        f"{market.name}, {rows[0].slice}{' (not ended yet)' if rows[0].provisional else note}: scores from -1 to 1",
         [
             "Rank>",
             "Range",
@@ -81,6 +85,8 @@ def show_ranking(session: Session, market: Market, label: str | None = None) -> 
     )
     if any(row.rank is None for row in rows):
         show("A rank needs 10 recent reviews that have a rating, or a text that has been read.")
+    if absent := [f"{each.brand} (last in {each.last_slice})" for each in ranking.absent]:
+        show(f"Not ranked, for lack of reviews in {rows[0].slice}: {listed(absent)}.")
 
 
 def _rank(row: RankingOut) -> list[str]:

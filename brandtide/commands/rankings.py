@@ -5,7 +5,7 @@ from brandtide.runtime import now, open_database
 from brandtide.terminal import show_json
 from service.base.settings import Settings
 from service.records.markets import get_market
-from service.results.scores.listing import ranking_in
+from service.results.ranking import ranking_in
 
 
 def run(arguments: Namespace, settings: Settings) -> None:

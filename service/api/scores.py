@@ -6,8 +6,9 @@ from service.api.dependencies import READ, Db, Now, Paged
 from service.base.errors import Invalid
 from service.base.paging import Page
 from service.records.markets import get_market
+from service.results.ranking import Ranking, ranking_in
 from service.results.scores import listing
-from service.results.scores.listing import RankingOut, ScoreOut
+from service.results.scores.listing import ScoreOut
 
 router = APIRouter(prefix="/markets/{market}", tags=["scores"])
 
@@ -28,12 +29,12 @@ def list_scores(
 @router.get("/rankings", dependencies=READ)
 def list_rankings(
     market: str, paging: Paged, db: Db, now: Now, slice: str | None = None, first: From = None, last: To = None
-) -> Page[RankingOut]:
-    """Rank brands, best first, in one slice (by default the last closed one) or in each slice of a period."""
+) -> Ranking:
+    """Rank brands, best first, in one slice (by default the latest whole one) or in each slice of a period."""
     if slice is not None and (first, last) != (None, None):
         raise Invalid("Give either `slice`, or `from` and `to`.")
-    ends = (first, last) if slice is None else (slice, slice)
     with db.read() as session:
         found = get_market(session, market)
-        period = None if ends == (None, None) else found.calendar.period(*ends)
-        return listing.list_rankings(session, found, period, paging, now)
+        if (first, last) == (None, None):
+            return ranking_in(session, found, slice, now, paging)
+        return Ranking(**dict(listing.list_rankings(session, found, found.calendar.period(first, last), paging, now)))

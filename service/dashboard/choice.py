@@ -12,6 +12,7 @@ from service.base.words import rivals_in_words
 from service.dashboard.market_view import MarketView
 from service.records.attributes import Where
 from service.records.brands import get_brand
+from service.results.periods import timeframe
 from service.results.priorities import Scope
 from service.results.scores.listing import brands_by_reviews
 
@@ -36,11 +37,15 @@ class Choice:
     last: str
 
     @classmethod
-    def of(cls, view: MarketView, asked: ChoiceQuery, *, slices: int, brands: int) -> Self:
-        """By default, take the latest `slices`, and the `brands` with most reviews in them."""
-        last = min(view.label(asked.slice or view.slices[-1]), view.slices[-1])
-        earlier = [label for label in view.slices if label <= last][-slices:] or [last]
-        first = max(view.label(asked.since), view.slices[0]) if asked.since else earlier[0]
+    def of(cls, view: MarketView, asked: ChoiceQuery, *, brands: int, slices: int | None = None) -> Self:
+        """By default, take the recent period or the latest `slices`, and the `brands` with most reviews in it."""
+        frame = timeframe(view.session, view.market, view.coverage, asked.since or None, asked.slice or None)
+        first, last = map(view.market.calendar.label, frame.counted) if frame else ("", "")
+        last = min(last, view.slices[-1])
+        if asked.since:
+            first = max(first, view.slices[0])
+        elif slices:
+            first = min([label for label in view.slices if label <= last][-slices:], default=last)
         if first > last:
             raise Invalid("The period must run forward, and hold some of the market's reviews.")
         ours, *rivals = (

@@ -22,10 +22,9 @@ from service.readings.values import rests_on_pretrained, shown_scale
 from service.records.attributes import in_words, values_by_name
 from service.records.brands import brands_by_key
 from service.records.markets import Market, get_market
-from service.records.slices import slices_with_reviews
 from service.results.attributes import AttributeQuery, list_attributes
 from service.results.coverage import Coverage, coverage
-from service.results.heat_map import recent_period
+from service.results.periods import recent_period, timeframe
 from service.results.scores.text_tallies import texts_in_words
 
 _BRANDS, _PERIOD = ("brand", "rival"), ("since", "slice")
@@ -60,6 +59,8 @@ class MarketView:
         self.unit, self._cookies = self.scale.unit, (f"brandtide-choice-{market.id}", f"brandtide-period-{market.id}")
         parts = visit.request.url.path.split("/")
         self.page = "".join(parts[3:4]) if parts[1] == "markets" and len(parts) > 2 else None
+        self._is_a_look = "look" in visit.request.query_params  # at a rival, which does not become our brand
+        self._chooses = self.page in _CHOOSING and not self._is_a_look
         self.can_narrow = self.page in _NARROWED
         self.where = list(filter(None, visit.request.query_params.getlist("where"))) if self.can_narrow else []
 
@@ -93,7 +94,7 @@ class MarketView:
     @cached_property
     def slices(self) -> list[str]:
         """Return the labels of those that have reviews, oldest first."""
-        return list(map(self.market.calendar.label, slices_with_reviews(self.session, self.market)))
+        return list(map(self.market.calendar.label, self.coverage.slices))
 
     @cached_property
     def brands(self) -> list[str]:
@@ -106,6 +107,12 @@ class MarketView:
     @cached_property
     def coverage(self) -> Coverage:
         return coverage(self.session, self.market, self.now)
+
+    @cached_property
+    def lead(self) -> str:
+        """Return the label of the slice that pages open on."""
+        frame = timeframe(self.session, self.market, self.coverage)
+        return self.market.calendar.label(frame.lead) if frame else ""
 
     def period(self, first: str, last: str | None = None) -> str:
         """Name a slice or several, and say so if they are not whole."""
@@ -166,13 +173,12 @@ class MarketView:
         """Following a figure to another brand's reviews, or to its causes, leaves the choice as it was."""
         request = self.visit.request
         remembered = QueryParams("&".join(request.cookies.get(cookie, "") for cookie in self._cookies))
-        chosen = request.query_params if self.page in _CHOOSING else remembered
+        chosen = request.query_params if self._chooses else remembered
         # A brand may have been renamed since, or the market cut into other slices.
         known = dict.fromkeys(_BRANDS, self.brands) | dict.fromkeys(_PERIOD, self.slices)
         found = {name: [each for each in chosen.getlist(name) if each in known[name]] for name in known}
-        found["brand"] = found["brand"] or [
-            each for each in request.query_params.getlist("brand") if each in self.brands
-        ]
+        if not (found["brand"] or self._is_a_look):
+            found["brand"] = [each for each in request.query_params.getlist("brand") if each in self.brands]
         return found
 
     def stars(self, score: float) -> float:
@@ -192,7 +198,7 @@ class MarketView:
 
     def render(self, template: str, status: int = 200, /, **context: Any) -> HTMLResponse:
         response, asked = self.visit.render(template, status, view=self, **context), self.visit.request.query_params
-        if self.page in _CHOOSING:
+        if self._chooses:
             # The period ends with the browser's session, or next week would open on last week's figures.
             for cookie, names, age in zip(self._cookies, (_BRANDS, _PERIOD), (_YEAR, None), strict=True):
                 chosen = urlencode([pair for pair in asked.multi_items() if pair[0] in names])

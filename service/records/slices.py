@@ -105,6 +105,12 @@ def slices_with_reviews(session: Session, market: Market) -> list[date]:
     return list(session.scalars(query.order_by(Slice.start)))
 
 
+def reviews_by_slice(session: Session, market: Market) -> dict[date, int]:
+    """Count those of each slice that has any, oldest first."""
+    query = select(Slice.start, Slice.reviews).where(Slice.market_id == market.id, Slice.reviews > 0)
+    return dict(session.execute(query.order_by(Slice.start)).all())
+
+
 def has_room_for(session: Session, market: Market, slices: int) -> bool:
     """Counting them is far quicker than listing them."""
     held = session.connection().execute(_HOW_MANY, {"market": market.id}).scalar_one()

@@ -1,8 +1,10 @@
 """Which days a market's reviews really cover. An export that stops on the fifth does not make a quarter."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
+from functools import cached_property
 from typing import NamedTuple
 
 from sqlalchemy import extract, func, select
@@ -13,10 +15,12 @@ from service.base.words import day, during, period
 from service.records.calendar import Calendar, Period
 from service.records.markets import Market
 from service.records.reviews import Review
-from service.records.slices import slices_with_reviews
+from service.records.slices import reviews_by_slice
 from service.results.scores.day_tallies import DayTally
 
 _MOST, _CHANCE = 0.85, 0.001  # a share of the days, and of so many reviews' falling within it by chance
+_SILENT_DAYS = 14  # that show a gap, though reviews come again after them
+_UNEVEN = 0.6  # a slice beside a gap has less than this share of a neighbour's reviews, or the other way round
 
 
 class Extent(NamedTuple):
@@ -25,25 +29,32 @@ class Extent(NamedTuple):
     reviews: int
 
     def narrow(self, whole: Period, *, start: bool, end: bool) -> Period:
-        """Return the days of `whole` that are covered. A few reviews may lie close together by chance."""
+        """Return the days of `whole` that are covered. `start` and `end` say that no reviews adjoin it there.
+
+        A few reviews may lie close together by chance.
+        """
         days = (whole.last - whole.first).days + 1
-        shares = ((whole.last - self.first).days + 1) / days, ((self.last - whole.first).days + 1) / days
-        is_late, is_early = (_is_short(share, self.reviews) for share in shares)
-        return Period(self.first if start and is_late else whole.first, self.last if end and is_early else whole.last)
+        is_late, is_early = (
+            (is_an_edge or silent >= _SILENT_DAYS) and _is_short(1 - silent / days, self.reviews)
+            for is_an_edge, silent in ((start, (self.first - whole.first).days), (end, (whole.last - self.last).days))
+        )
+        return Period(self.first if is_late else whole.first, self.last if is_early else whole.last)
 
 
 @dataclass(frozen=True)
 class Coverage:
     calendar: Calendar
-    slices: Sequence[date]  # that have reviews
+    reviews: Mapping[date, int]  # of each slice that has any, oldest first
     open: date
-    days: Period  # from the first covered to the last
-    hours: dict[date, str]  # in a market by day, the part that is covered of its first or last
+    parts: Mapping[date, Period]  # the days that are covered, of the slices that are not whole
+    hours: Mapping[date, str]  # in a market by day, the part that is covered of its first or last
 
-    @property
-    def latest_whole(self) -> date | None:
-        """Return the slice that leads by default: the latest whole one, or else the latest."""
-        return next((start for start in self.slices[::-1] if not self.note(start)), max(self.slices, default=None))
+    @cached_property
+    def slices(self) -> list[date]:
+        return list(self.reviews)
+
+    def ends_early(self, start: date) -> bool:
+        return start in self.parts and self.parts[start].last < self.calendar.last_day(start)
 
     def note(self, start: date, last: date | None = None) -> str:
         """Return what must follow the name of a slice, or of the slices up to `last`, if they are not whole."""
@@ -52,9 +63,8 @@ class Coverage:
             return " so far"
         if start == last and start in self.hours:
             return f" (only {self.hours[start]})"
-        end = self.calendar.last_day(last)
-        begins = f"from {day(self.days.first)}" * (start < self.days.first <= end)
-        ends = f"to {day(self.days.last)}" * (start <= self.days.last < end)
+        begins = f"from {day(part.first)}" if (part := self.parts.get(start)) and part.first > start else ""
+        ends = f"to {day(self.parts[last].last)}" if self.ends_early(last) else ""
         return f" (only {' '.join(filter(None, (begins, ends)))})" if begins or ends else ""
 
     def name(self, first: str, last: str | None = None) -> str:
@@ -69,16 +79,36 @@ class Coverage:
 
 
 def coverage(session: Session, market: Market, now: datetime) -> Coverage:
-    calendar, slices, days = market.calendar, slices_with_reviews(session, market), []
-    for start in [*slices[:1], *slices[-1:]]:
-        whole, found = Period(start, calendar.last_day(start)), extents(session, market, Period(start, start)).values()
-        if found and has_days(session, market, slices):
-            firsts, lasts, reviews = zip(*found, strict=True)
-            whole = Extent(min(firsts), max(lasts), sum(reviews)).narrow(whole, start=True, end=True)
-        days.append(whole)
-    hours = dict(_hours(session, market, slices)) if calendar.length == "day" and len(slices) > 1 else {}
-    covered = Period(days[0].first, days[1].last) if days else Period()
-    return Coverage(calendar, slices, calendar.slice_at(now), covered, hours)
+    calendar, reviews = market.calendar, reviews_by_slice(session, market)
+    if calendar.length != "day":
+        return Coverage(calendar, reviews, calendar.slice_at(now), dict(_parts(session, market, reviews)), {})
+    hours = dict(_hours(session, market, list(reviews))) if len(reviews) > 1 else {}
+    return Coverage(calendar, reviews, calendar.slice_at(now), {}, hours)
+
+
+def _parts(session: Session, market: Market, reviews: Mapping[date, int]) -> Iterator[tuple[date, Period]]:
+    """Only the slices whose count is unlike a neighbour's are looked into."""
+    calendar, slices, days = market.calendar, list(reviews), defaultdict[date, list[date]](list)
+    beside = {start: [reviews.get(step(start), 0) for step in (calendar.before, calendar.after)] for start in slices}
+    doubtful = {
+        start: _with_neighbours(slices, at)
+        for at, (start, count) in enumerate(reviews.items())
+        if any(min(count, other) < _UNEVEN * max(count, other) for other in beside[start])
+    }
+    query = select(DayTally.slice, DayTally.day).distinct().where(DayTally.market_id == market.id)
+    for start, when in session.execute(query.where(DayTally.slice.in_(set().union(*doubtful.values())))):
+        days[start].append(when)
+    for start, near in doubtful.items():
+        # Some exports give only the month, and so date every review to the same day of it.
+        if days[start] and len({when.day for each in near for when in days[each]}) > 1:
+            whole, (before, after) = Period(start, calendar.last_day(start)), beside[start]
+            extent = Extent(min(days[start]), max(days[start]), reviews[start])
+            if (part := extent.narrow(whole, start=not before, end=not after)) != whole:
+                yield start, part
+
+
+def _with_neighbours(slices: Sequence[date], at: int) -> Sequence[date]:
+    return slices[max(0, at - 2) :][:3]
 
 
 def _hours(session: Session, market: Market, slices: Sequence[date]) -> Iterator[tuple[date, str]]:
@@ -108,7 +138,7 @@ def extents(session: Session, market: Market, slices: Period) -> dict[int, Exten
 
 
 def has_days(session: Session, market: Market, slices: Sequence[date]) -> bool:
-    """Some exports give only the month, and so date every review to the same day of it."""
+    """Say whether the last of these slices' reviews are dated by the day, and not by the month."""
     numbers = select(extract("day", DayTally.day)).where(
         DayTally.market_id == market.id, DayTally.slice.in_(slices[-3:])
     )

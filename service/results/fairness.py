@@ -14,9 +14,9 @@ from service.records.calendar import Period
 from service.records.markets import Market
 from service.records.reviews import in_days
 from service.results.coverage import Coverage, extents, has_days
+from service.results.periods import LEAST_REVIEWS
 from service.results.scores.day_tallies import DayTally
 from service.results.scores.tables import Score
-from service.results.standing import LEAST_REVIEWS
 
 _ENOUGH_REVIEWS, _SHARES_APART, _PULLS_APART = 30, 0.25, 0.1  # the last in score
 _MOST_NAMED = 3
@@ -75,14 +75,13 @@ def gaps_in(
     found = {
         at: each for at, each in extents(session, market, slices).items() if not brands or names[at].name in brands
     }
-    if len(found) < 2 or not has_days(session, market, covered.slices):
+    if len(found) < 2 or not has_days(session, market, [at for at in covered.slices if at <= slices.last]):
         return
     whole = Period(min(each.first for each in found.values()), max(each.last for each in found.values()))
     for brand_id, extent in found.items():
         if extent.narrow(whole, start=True, end=True) != whole:
             ends = select(func.min(Score.slice), func.max(Score.slice)).where(Score.brand_id == brand_id)
             first, last = session.execute(ends).one()
-            # In the midst of its history, a brand's reviews have only come in a burst.
             if first and (own := extent.narrow(whole, start=first >= slices.first, end=last <= slices.last)) != whole:
                 yield names[brand_id].name, own
 

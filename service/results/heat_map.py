@@ -2,28 +2,24 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import accumulate
 from math import sqrt
 from operator import add, sub
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel, Field
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from service.base.paging import Page
 from service.readings.topics import served_topics
 from service.records.attributes import having
 from service.records.brands import Names, find_name
-from service.records.calendar import Period
 from service.records.markets import Market
-from service.records.slices import Slice, slices_with_reviews
+from service.results.periods import recent_period
 from service.results.scores.topic_tallies import sums_by_brand
 
 LEAST_REVIEWS = 10
 _Z, _USUAL_VARIANCE = 1.96, 0.3
 _LEAST_LEAD = 0.05  # among very many reviews, even a lead that rounds to 0.0 is beyond the noise
-_RECENT_DAYS, _RECENT_REVIEWS = 365, 20_000
 
 
 class HeatCell(BaseModel):
@@ -63,25 +59,6 @@ class _Mean(NamedTuple):
 class HeatMap(Page[HeatCell]):
     since: str | None = None
     slice: str | None = None
-
-
-def recent_slices(session: Session, market: Market) -> int:
-    """Count the latest slices with reviews that make up a year, or fewer that hold 20,000 reviews."""
-    query = select(Slice.start, Slice.reviews).where(Slice.market_id == market.id, Slice.reviews > 0)
-    rows = session.execute(query.order_by(Slice.start.desc())).all()
-    newer = accumulate((row.reviews for row in rows), initial=0)
-    return sum(
-        (rows[0].start - row.start).days < _RECENT_DAYS and held < _RECENT_REVIEWS
-        for row, held in zip(rows, newer, strict=False)
-    )
-
-
-def recent_period(session: Session, market: Market, since: str | None, last: str | None) -> Period | None:
-    calendar, starts = market.calendar, slices_with_reviews(session, market)
-    if not starts:
-        return None
-    first = since or last or calendar.label(starts[-recent_slices(session, market)])
-    return calendar.period(first, last or calendar.label(starts[-1]))
 
 
 def rival_ids(session: Session, market: Market, rivals: Sequence[str]) -> set[int]:

@@ -26,7 +26,8 @@ from service.records.markets import Market
 from service.records.reviews import Review
 from service.records.slices import slices_with_reviews
 from service.results.drivers.schemas import QuoteOut
-from service.results.heat_map import recent_period, rival_ids
+from service.results.heat_map import rival_ids
+from service.results.periods import recent_period
 from service.results.scores.topic_tallies import ALL_READ, count_mentions
 
 LEAST_REVIEWS = 30  # for a rate to compare with

@@ -1,101 +1,167 @@
 """Where each brand stands in a slice: its smoothed score, its plain mean, and how that has changed."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection, Mapping
 from datetime import date, datetime
 from math import sqrt
 from typing import NamedTuple
 
 from pydantic import BaseModel, Field
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, and_, select
 from sqlalchemy.orm import Session
 
 from service.base.columns import sum_of
 from service.base.paging import EVERYTHING
-from service.readings.values import shown_scale
+from service.readings.values import rests_on_pretrained, shown_scale
 from service.records.brands import Brand
 from service.records.calendar import Calendar, Period
 from service.records.markets import Market
+from service.results.coverage import Coverage
+from service.results.periods import BASELINE_SLICES, LEAST_REVIEWS, Timeframe, baseline_among
 from service.results.scores.listing import RankingOut, list_rankings
-from service.results.scores.tables import Tally
+from service.results.scores.tables import Score, Tally
 
-LEAST_REVIEWS = 10
 _Z, _USUAL_VARIANCE, _LEAST_CHANGE = 1.96, 0.4, 0.025  # in score
+_REVIEWS_OF_A_LONGER_BASELINE = 30
 
 
 class Mean(BaseModel):
     slice: str
-    mean: float = Field(description="Of the slice's own reviews, not smoothed, on the market's scale.")
+    since: str = Field(description="Earlier than `slice` where several slices are taken together.")
+    mean: float = Field(description="Of those slices' own reviews, not smoothed, on the market's scale.")
     reviews: int = Field(description="That the mean is of.")
     from_text: bool
-    rank: int | None
+    rank: int | None = Field(description="In `slice`.")
 
 
 class OtherMean(Mean):
-    change: float = Field(description="From the earlier of the two slices to the later, between their rounded means.")
-    is_clear: bool = Field(description="Both have 10 reviews, and the change is beyond the noise at the 95% level.")
+    change: float = Field(description="From the earlier of the two to the later, between their rounded means.")
+    too_few: bool = Field(description="One of the two has under 10 reviews, so nothing can be told.")
+    is_clear: bool = Field(description="They are not too few, and the change is beyond the noise at the 95% level.")
 
 
 class Place(BaseModel):
     ranking: RankingOut
     plain: Mean | None = Field(description="Null until a review has a rating or has been read.")
-    before: OtherMean | None = Field(description="The slice before.")
+    before: OtherMean | None = Field(description="The slice before, or several where that has under 10 reviews.")
     year_before: OtherMean | None = Field(description="Null in a market by year, where it is `before`.")
     latest: OtherMean | None = Field(description="A later slice that is not whole yet, such as the open one.")
 
 
-class _Plain(NamedTuple):
-    mean: Mean
-    variance: float  # of the mean, in score
+class Values(NamedTuple):
+    """Sums over reviews' values."""
+
+    reviews: float = 0
+    total: float = 0
+    squares: float = 0
+
+    @property
+    def mean(self) -> float:
+        return self.total / self.reviews
+
+    @property
+    def variance(self) -> float:
+        """Of the mean. A few reviews may agree by chance, so their spread is drawn towards the usual one."""
+        return (self.squares - self.total * self.mean + 2 * _USUAL_VARIANCE) / (self.reviews + 1) / self.reviews
 
 
-def places(session: Session, market: Market, start: date, latest: date | None, now: datetime) -> list[Place]:
-    """Return them best first."""
-    calendar, radius = market.calendar, shown_scale(session, market).radius
-    others = {"before": calendar.before(start), "year_before": _year_before(calendar, start), "latest": latest}
-    rows = {
-        each: list_rankings(session, market, Period(each, each), EVERYTHING, now).items
-        for each in filter(None, (start, *others.values()))
-    }
-    plain = {each: _plain_means(session, market, each, rows[each]) for each in rows}
+def is_clear(change: float, first: Values, second: Values) -> bool:
+    """Judge a change in score between the two."""
+    if min(first.reviews, second.reviews) < LEAST_REVIEWS:
+        return False
+    return abs(change) > max(_LEAST_CHANGE, _Z * sqrt(first.variance + second.variance))
 
-    def against(brand: str, other: date | None) -> OtherMean | None:
-        ours, theirs = plain[start].get(brand), plain[other].get(brand) if other else None
-        if not (other and ours and theirs) or ours.mean.from_text != theirs.mean.from_text:
-            return None
-        change = round((ours.mean.mean - theirs.mean.mean) * (1 if other < start else -1), 2)
-        bar = radius * max(_LEAST_CHANGE, _Z * sqrt(ours.variance + theirs.variance))
-        is_clear = abs(change) > bar and min(ours.mean.reviews, theirs.mean.reviews) >= LEAST_REVIEWS
-        return OtherMean(**dict(theirs.mean), change=change, is_clear=is_clear)
 
-    return [
-        Place(
+class _Cell(NamedTuple):
+    """A brand's reviews in one slice."""
+
+    values: Values
+    mean: float  # on the market's scale
+    reviews: int
+    from_text: bool
+    rank: int | None
+
+
+_Cells = Mapping[date, _Cell]
+
+
+def places(session: Session, market: Market, covered: Coverage, frame: Timeframe, now: datetime) -> list[Place]:
+    """Return those in the leading slice, best first."""
+    calendar, radius, lead = market.calendar, shown_scale(session, market).radius, frame.lead
+    previous, year_before = calendar.before(lead), _year_before(calendar, lead)
+    cells = _cells(session, market, Tally.slice.in_(filter(None, (lead, previous, year_before, frame.latest))))
+    thin = [name for name, own in cells.items() if _count(own, lead) >= LEAST_REVIEWS > _count(own, previous)]
+    earlier = [start for start in covered.slices if start < lead][-BASELINE_SLICES:]
+    longer = _cells(session, market, Tally.slice.in_(earlier), Brand.name.in_(thin)) if thin else {}
+
+    def place(row: RankingOut) -> Place:
+        if (ours := cells[row.brand].get(lead)) is None:
+            return Place(ranking=row, plain=None, before=None, year_before=None, latest=None)
+        plain = _pooled(calendar, {lead: ours})[0]
+        alike = {
+            start: cell
+            for start, cell in {**cells[row.brand], **longer.get(row.brand, {})}.items()
+            if cell.from_text == ours.from_text
+        }
+
+        def against(starts: Collection[date | None]) -> OtherMean | None:
+            if not (chosen := {start: cell for start, cell in alike.items() if start in starts}):
+                return None
+            theirs, values = _pooled(calendar, chosen)
+            change = round((plain.mean - theirs.mean) * (1 if max(chosen) < lead else -1), 2)
+            too_few = min(plain.reviews, theirs.reviews) < LEAST_REVIEWS
+            clear = not too_few and is_clear(change / radius, ours.values, values)
+            return OtherMean(**dict(theirs), change=change, too_few=too_few, is_clear=clear)
+
+        counts = {start: alike[start].reviews for start in earlier if start in alike and row.brand in longer}
+        baseline = baseline_among(counts, 1, _REVIEWS_OF_A_LONGER_BASELINE)
+        return Place(
             ranking=row,
-            plain=own.mean if (own := plain[start].get(row.brand)) else None,
-            **{name: against(row.brand, other) for name, other in others.items()},
+            plain=plain,
+            before=against([start for start in earlier if baseline.holds(start)] if baseline else [previous]),
+            year_before=against([year_before]),
+            latest=against([frame.latest]),
         )
-        for row in rows[start]
-    ]
+
+    return list(map(place, list_rankings(session, market, Period(lead, lead), EVERYTHING, now).items))
 
 
-def _plain_means(session: Session, market: Market, start: date, rows: Sequence[RankingOut]) -> dict[str, _Plain]:
-    """A mean is that of the ratings, unless most of the reviews have none."""
+def _count(cells: _Cells, start: date) -> int:
+    return cells[start].reviews if start in cells else 0
+
+
+def _pooled(calendar: Calendar, cells: _Cells) -> tuple[Mean, Values]:
+    values, last = Values(*map(sum, zip(*(cell.values for cell in cells.values()), strict=True))), cells[max(cells)]
+    mean = Mean(
+        slice=calendar.label(max(cells)),
+        since=calendar.label(min(cells)),
+        mean=round(sum(cell.mean * (cell.values.reviews / values.reviews) for cell in cells.values()), 2),
+        reviews=sum(cell.reviews for cell in cells.values()),
+        from_text=last.from_text,
+        rank=last.rank,
+    )
+    return mean, values
+
+
+def _cells(session: Session, market: Market, *chosen: ColumnElement[bool]) -> Mapping[str, _Cells]:
+    """Return them by brand. A mean is that of the ratings, unless most of the reviews have none."""
+    groups = Brand.name, Tally.slice, Score.text_score, Score.rank
     sums = Tally.rated, Tally.value, Tally.value_squares, Tally.unrated, Tally.polarity, Tally.polarity_squares
-    query = select(Brand.name, *map(sum_of, sums)).join(Brand, Brand.id == Tally.brand_id).group_by(Brand.name)
-    tallies = {
-        name: rest for name, *rest in session.execute(query.where(Tally.market_id == market.id, Tally.slice == start))
-    }
-    scale, found = shown_scale(session, market), {}
-    for row in (row for row in rows if row.brand in tallies):
-        rated, unrated = tallies[row.brand][:3], tallies[row.brand][3:]
-        from_text = row.pretrained or unrated[0] > rated[0]
-        count, total, squares = unrated if from_text else rated
-        mean = (None if row.text_score is None else scale.rating(row.text_score)) if from_text else row.mean_rating
-        if count and mean is not None:
-            # A few reviews may agree by chance, so their spread is drawn towards the usual one.
-            variance = (squares - total**2 / count + 2 * _USUAL_VARIANCE) / (count + 1) / count
-            reviews = count + rated[0] * from_text
-            plain = Mean(slice=row.slice, mean=round(mean, 2), reviews=reviews, from_text=from_text, rank=row.rank)
-            found[row.brand] = _Plain(plain, variance)
+    query = (
+        select(*groups, *map(sum_of, sums))
+        .join_from(Tally, Brand, Brand.id == Tally.brand_id)
+        .join(Score, and_(Score.brand_id == Tally.brand_id, Score.slice == Tally.slice))
+        .where(Tally.market_id == market.id, *chosen)
+    )
+    scale, pretrained = shown_scale(session, market), rests_on_pretrained(session, market)
+    found = defaultdict[str, dict[date, _Cell]](dict)
+    for name, start, text_score, rank, *figures in session.execute(query.group_by(*groups)):
+        rated, unrated = Values(*figures[:3]), Values(*figures[3:])
+        if not pretrained and rated.reviews >= max(unrated.reviews, 1):
+            found[name][start] = _Cell(rated, scale.rating(rated.mean), int(rated.reviews), from_text=False, rank=rank)
+        elif unrated.reviews and text_score is not None:
+            reviews = int(rated.reviews + unrated.reviews)
+            found[name][start] = _Cell(unrated, scale.rating(text_score), reviews, from_text=True, rank=rank)
     return found
 
 

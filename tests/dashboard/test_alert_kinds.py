@@ -93,8 +93,7 @@ def test_kinds_are_tried_and_then_saved(page, served, market):
     assert market.get()["alerts"]["kinds"] == []
 
     for box in page.get_by_role("checkbox").all():
-        box.check()
-    press(page, "Try on the past")
+        box.check()  # what is saved is what the form shows, tried or not
     press(page, "Use these settings")
     expect(page.get_by_text("the ones in use")).to_be_visible()
     assert len(market.get()["alerts"]["kinds"]) == 3

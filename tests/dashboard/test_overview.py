@@ -47,6 +47,15 @@ def test_this_months_crash_is_on_the_first_page_and_in_the_brief(page, served, a
     expect(page.locator("#status")).to_be_hidden()
 
 
+def test_a_look_at_a_rival_leaves_our_brand_as_it_was(page, served):
+    served.market("look").load(monthly([5, 5]) + monthly([40, 40], brand="Bolt"))
+    page.goto("/markets/look?brand=Acme")
+    page.locator("#ranking").get_by_role("link", name="Bolt").click()
+    expect(page.locator("h1")).to_contain_text("Bolt in Jun 2026")
+    page.get_by_role("banner").get_by_role("link", name="Overview", exact=True).click()
+    expect(page.locator(".lead")).to_contain_text("Acme averaged")
+
+
 def test_a_lead_that_rests_on_one_liners_or_on_other_days_is_marked_and_seen_without_them(page, served):
     reviews = [
         *spread_out("2026-05-01", 61, [5] * 6, "Good"),

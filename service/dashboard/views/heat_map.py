@@ -7,7 +7,7 @@ from service.dashboard.choice import Asked, Choice
 from service.dashboard.market_view import MarketView, viewing
 from service.dashboard.pages import page_router
 from service.dashboard.visits import Reader
-from service.results.heat_map import HeatCell, heat_map, recent_slices
+from service.results.heat_map import HeatCell, heat_map
 
 router = page_router("/markets/{market}")
 
@@ -28,7 +28,7 @@ def show_heat_map(market: str, asked: Asked, visit: Reader) -> Response:
     with viewing(visit, market) as view:
         if not view.slices:
             return view.render_empty()
-        choice = Choice.of(view, asked, slices=recent_slices(view.session, view.market), brands=8)
+        choice = Choice.of(view, asked, brands=8)
         rows = _topic_rows(view, choice)
         groups = _groups(choice, rows)
         can_compare = list(groups) != [_HEADINGS["thin"]]

@@ -6,7 +6,6 @@ from service.dashboard.market_view import viewing
 from service.dashboard.pages import page_router
 from service.dashboard.visits import Reader
 from service.records.calendar import Period
-from service.results.heat_map import recent_slices
 from service.results.problems.listing import ProblemQuery, list_problems
 from service.results.scores.listing import brands_by_reviews
 
@@ -20,7 +19,7 @@ def show_priorities(market: str, asked: Asked, visit: Reader) -> Response:
         if not (largest := brands_by_reviews(view.session, view.market, Period())):
             return view.render_empty()
         asked.brand = asked.brand or largest[0]
-        choice = Choice.of(view, asked, slices=recent_slices(view.session, view.market), brands=1)
+        choice = Choice.of(view, asked, brands=1)
         wanted = ProblemQuery(**dict(choice.scope), kind="request" if view.page == "requests" else "complaint")
         found = list_problems(view.session, view.market, wanted, EVERYTHING)
         return view.render("priorities", choice=choice, found=found, kind=wanted.kind)

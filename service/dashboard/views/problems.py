@@ -16,7 +16,6 @@ from service.dashboard.visits import Admin, Reader
 from service.readings.topics import get_topic
 from service.records.markets import lock_market
 from service.results.filters import ReviewFilter
-from service.results.heat_map import recent_slices
 from service.results.problems.detail import InSlice, ProblemDetail, get_problem
 from service.results.reviews import list_reviews
 
@@ -31,7 +30,7 @@ def show_problem(market: str, id: int, asked: Asked, visit: Reader) -> Response:
         if not view.slices:
             return view.render_empty()
         session, found = view.session, view.market
-        choice = Choice.of(view, asked, slices=recent_slices(session, found), brands=1)
+        choice = Choice.of(view, asked, brands=1)
         problem = get_problem(session, found, id, choice.scope)
         its_own = ReviewFilter(problem=problem.id, **choice.scope.model_dump(exclude={"rivals"}))
         return view.render(

@@ -88,9 +88,9 @@ def _topics_in(view: MarketView, label: str | None, brand: str | None) -> list[T
 def _opening_topics(view: MarketView, brand: str | None) -> list[TopicOut]:
     """Prefer a whole slice, as the ranking does: one that has just begun may hold a handful of reviews."""
     latest = _topics_in(view, None, brand)
-    if not latest or view.is_whole(latest[0].slice) or (whole := view.coverage.latest_whole) is None:
+    if not latest or view.is_whole(latest[0].slice):
         return latest
-    ended = _topics_in(view, view.market.calendar.label(whole), brand)
+    ended = _topics_in(view, view.lead, brand)
     return ended if any(topic.reviews for topic in ended) else latest
 
 

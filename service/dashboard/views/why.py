@@ -49,7 +49,7 @@ def show_why(market: str, asked: Annotated[_Asked, Query()], visit: Reader) -> R
         scores = list_scores(view.session, view.market, asked.brand, Period(), EVERYTHING, view.now).items
         if asked.since:  # as on the other pages, a period without an end runs to the latest slice
             asked.slice = asked.slice or view.slices[-1]
-        asked.slice = asked.slice or next((row.slice for row in reversed(scores) if view.is_whole(row.slice)), None)
+        asked.slice = asked.slice or next((row.slice for row in reversed(scores) if row.slice <= view.lead), None)
         later = view.whole_page()
         explain = explain_change if visit.request.query_params.get("by") else explain_by_problems
         change = explain(view.session, view.market, asked, words=not later)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from datetime import date
 
-from sqlalchemy import ColumnElement, func, select
+from sqlalchemy import ColumnElement, and_, case, func, select
 
 from service.base.words import counted, day
 from service.records.alert_settings import alert_settings
@@ -32,7 +32,7 @@ def news_lines(subject: Subject) -> Iterator[Line]:
         yield Line(text=f"{subject.brand} is not being watched for changes.")
     elif not own:
         yield Line(text=f"No new alert was raised for {subject.brand}.")
-    if subject.is_current and len(own) < _MOST_OWN:
+    if not subject.frame.has_an_end and len(own) < _MOST_OWN:
         lasting = _alerts(subject, Alert.brand_id == ours, ~is_new, Alert.status == "open", Alert.kind == "score")
         yield from (_line(subject, alert, "An earlier change still lasts: ") for alert in lasting[:1])
     theirs = _alerts(subject, Alert.brand_id.in_(rivals) if rivals else Alert.brand_id != ours, is_new)
@@ -50,7 +50,7 @@ def outage(subject: Subject) -> str:
 def _silence(subject: Subject) -> Iterator[Line]:
     """Without this, a digest would pass off the same old figures as news, week after week."""
     calendar, covered = subject.market.calendar, subject.covered
-    if subject.is_current and covered.slices[-1] < calendar.before(covered.open):
+    if not subject.frame.has_an_end and covered.slices[-1] < calendar.before(covered.open):
         found = extents(subject.session, subject.market, Period(covered.slices[-1], covered.slices[-1])).values()
         last = max((each.last for each in found), default=date.max)
         if (calendar.day_at(subject.now) - last).days > _LEAST_DAYS:
@@ -58,16 +58,19 @@ def _silence(subject: Subject) -> Iterator[Line]:
 
 
 def _is_new(subject: Subject) -> ColumnElement[bool]:
-    """A weekly reader of a market by day must not miss six days."""
-    week_before = date.fromordinal(subject.market.calendar.last_day(subject.slice).toordinal() + 1 - _LEAST_DAYS)
-    return Alert.slice.between(min(subject.slice, week_before), date.max if subject.is_current else subject.slice)
+    """A surge goes by its days, which may reach into the next slice."""
+    first, last = subject.frame.news
+    return case(
+        (Alert.kind == "surge", and_(Alert.since <= last, Alert.until >= first)), else_=Alert.slice.between(first, last)
+    )
 
 
 def _alerts(subject: Subject, *chosen: ColumnElement[bool]) -> Sequence[Alert]:
-    """Return the latest first, and of those the falls."""
+    """Return the outages first, then the latest, and of those the falls."""
     query = select(Alert).where(Alert.market_id == subject.market.id, Alert.status != "withdrawn", *chosen)
     order = Alert.slice.desc(), Alert.direction, Alert.kind, Alert.day.desc(), func.abs(Alert.change).desc(), Alert.id
-    return subject.session.scalars(query.order_by(*order)).all()
+    found = subject.session.scalars(query.order_by(*order))
+    return sorted(found, key=lambda alert: (alert.kind, alert.counted) != ("surge", "complaints"))
 
 
 def _line(subject: Subject, alert: Alert, opening: str = "") -> Line:

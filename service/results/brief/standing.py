@@ -12,8 +12,10 @@ from service.results.brief.schemas import Line
 from service.results.brief.subject import Subject
 from service.results.drivers.listing import explain_by_problems
 from service.results.drivers.schemas import Comparison
+from service.results.periods import LEAST_REVIEWS
+from service.results.ranking import absent_from
 from service.results.scores.day_tallies import DayTally
-from service.results.standing import LEAST_REVIEWS, Mean, OtherMean, Place
+from service.results.standing import Mean, OtherMean, Place
 
 _MOST_RIVALS, _MOST_CAUSES = 4, 2
 _LEAST_SHIFT = 0.03  # in the share of negative reviews
@@ -28,7 +30,7 @@ def headline(subject: Subject) -> str:
     if plain.reviews < LEAST_REVIEWS:
         text += f", from only {counted(plain.reviews)}"
     elif place.before:
-        text += f": {_change(subject, place.before)} from {subject.covered.name(place.before.slice)}"
+        text += f": {_against(subject, place.before)}"
     if (latest := place.latest) and latest.is_clear:
         when = upper_first(subject.covered.during(latest.slice))
         text += f". {when} it is {_way(latest)} to {subject.amount(latest.mean)}"
@@ -52,12 +54,12 @@ def why_lines(subject: Subject) -> Iterator[Line]:
     if not (place := subject.place):
         return
     if place.latest and place.latest.is_clear:
-        earlier, later, other = subject.label, place.latest.slice, place.latest
+        since, earlier, later, other = subject.label, subject.label, place.latest.slice, place.latest
     elif place.before and place.before.is_clear:
-        earlier, later, other = place.before.slice, subject.label, place.before
+        since, earlier, later, other = place.before.since, place.before.slice, subject.label, place.before
     else:
         return
-    wanted = Comparison(brand=subject.brand, slice=later, baseline_from=earlier, baseline_to=earlier)
+    wanted = Comparison(brand=subject.brand, slice=later, baseline_from=since, baseline_to=earlier)
     found = explain_by_problems(subject.session, subject.market, wanted, words=False)
     causes = [each for each in found.items if each.subject and each.is_clear and each.contribution * other.change > 0]
     move, causes = "fall" if other.change < 0 else "rise", causes[:_MOST_CAUSES]
@@ -97,8 +99,8 @@ def _complaints(subject: Subject, *labels: str) -> Iterator[Line]:
 def _means(subject: Subject, place: Place) -> Iterator[Line]:
     def line(opening: str, mean: Mean, ending: str) -> Line:
         figures = f"{counted(mean.reviews)} averaged {subject.amount(mean.mean)}"
-        text = upper_first(f"{opening}{subject.covered.during(mean.slice)}, {figures}{ending}.")
-        return Line(text=text, reviews={"brand": subject.brand, "slice": mean.slice})
+        text = upper_first(f"{opening}{subject.covered.during(mean.since, mean.slice)}, {figures}{ending}.")
+        return Line(text=text, reviews={"brand": subject.brand, "since": mean.since, "slice": mean.slice})
 
     if not (plain := place.plain):
         return
@@ -109,7 +111,8 @@ def _means(subject: Subject, place: Place) -> Iterator[Line]:
     for opening, other in (("", place.before), ("a year before, ", place.year_before)):
         if other:
             change = _change(subject, other)
-            yield line(opening, other, f", so it is {change}" if other.is_clear else f": {change} since")
+            ending = f", so it is {change}" if other.is_clear else f": {change}" + " since" * (not other.too_few)
+            yield line(opening, other, ending)
     if latest := place.latest:
         yield line("most recently, ", latest, f": {_change(subject, latest)}")
 
@@ -138,11 +141,28 @@ def _rivals(subject: Subject) -> Iterator[Line]:
     if scores:
         whose = "The best rivals'" if len(scores) > _MOST_RIVALS else "Rivals'"
         yield Line(text=f"{whose} scores: {listed(scores[:_MOST_RIVALS])}.")
-    if absent := [name for name in subject.rivals if all(each.ranking.brand != name for each in subject.places)]:
-        yield Line(text=f"{listed(absent[:_MOST_RIVALS])} had no reviews {subject.when}.")
+    if absent := _absent(subject):
+        names = [*absent[:_MOST_RIVALS], *[f"{len(absent) - _MOST_RIVALS} more"] * (len(absent) > _MOST_RIVALS)]
+        yield Line(text=f"Not ranked, with no reviews or too few {subject.when}: {listed(names)}.")
+
+
+def _absent(subject: Subject) -> list[str]:
+    ranks = {each.ranking.brand: each.ranking.rank for each in subject.places}
+    left = (each.brand for each in absent_from(subject.session, subject.market, subject.frame.lead))
+    return [name for name in subject.rivals or (*left, *ranks) if not ranks.get(name) and name != subject.brand]
+
+
+def _against(subject: Subject, before: OtherMean) -> str:
+    when = subject.covered.name(before.since, before.slice)
+    if before.too_few:
+        during = subject.covered.during(before.since, before.slice)
+        return f"too few reviews came before to tell a change ({before.reviews} {during})"
+    return f"{_change(subject, before)} from {when if before.since == before.slice else f'its average of {when}'}"
 
 
 def _change(subject: Subject, other: OtherMean) -> str:
+    if other.too_few:
+        return "too few to tell a change"
     return f"{_way(other)} {subject.amount(abs(other.change))}" if other.is_clear else "no clear change"
 
 

@@ -49,5 +49,5 @@ def rival_lines(subject: Subject) -> Iterator[Line]:
             yield Line(text=f"{subject.brand} is spoken of {word} than its rivals on {listed(names[:_MOST])}{more}.")
     if own and not leads:
         yield Line(text="No topic shows a clear difference.")
-    if own and (gaps := dict(gaps_in(session, market, subject.covered, subject.topics, subject.compared))):
+    if own and (gaps := dict(gaps_in(session, market, subject.covered, subject.frame.counted, subject.compared))):
         yield Line(text=" ".join(gaps_in_words(gaps)))

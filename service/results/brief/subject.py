@@ -1,7 +1,7 @@
 """What one Brief is about."""
 
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import datetime
 from functools import cached_property
 
 from sqlalchemy.orm import Session
@@ -13,6 +13,7 @@ from service.records.markets import Market
 from service.records.scale import Scale
 from service.results.coverage import Coverage
 from service.results.fairness import Fairness, fairness
+from service.results.periods import Timeframe
 from service.results.standing import Place, places
 
 
@@ -24,12 +25,11 @@ class Subject:
     covered: Coverage
     brand: str
     rivals: list[str]  # empty for all the others
-    slice: date
-    topics: Period  # a slice alone holds too few reviews of each
+    frame: Timeframe
 
     @property
     def label(self) -> str:
-        return self.market.calendar.label(self.slice)
+        return self.market.calendar.label(self.frame.lead)
 
     @property
     def when(self) -> str:
@@ -37,12 +37,8 @@ class Subject:
 
     @property
     def topic_labels(self) -> tuple[str, str]:
-        return self.market.calendar.label(self.topics.first), self.market.calendar.label(self.topics.last)
-
-    @property
-    def is_current(self) -> bool:
-        """Say whether what has happened since belongs in it."""
-        return self.slice >= (self.covered.latest_whole or self.slice)
+        first, last = map(self.market.calendar.label, self.frame.counted)
+        return first, last
 
     @property
     def compared(self) -> list[str]:
@@ -56,10 +52,7 @@ class Subject:
     @cached_property
     def places(self) -> list[Place]:
         """Return those of all the market's brands."""
-        latest = self.covered.slices[-1]
-        return places(
-            self.session, self.market, self.slice, latest if self.is_current and latest > self.slice else None, self.now
-        )
+        return places(self.session, self.market, self.covered, self.frame, self.now)
 
     @property
     def place(self) -> Place | None:
@@ -71,7 +64,8 @@ class Subject:
 
     @cached_property
     def fairness(self) -> Fairness:
-        return fairness(self.session, self.market, self.covered, Period(self.slice, self.slice), self.compared)
+        lead = Period(self.frame.lead, self.frame.lead)
+        return fairness(self.session, self.market, self.covered, lead, self.compared)
 
     def amount(self, value: float) -> str:
         return f"{figure(value)} {self.scale.unit}"

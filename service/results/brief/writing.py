@@ -16,7 +16,8 @@ from service.results.brief.standing import headline, standing_lines, why_lines
 from service.results.brief.strengths_and_weaknesses import priority_lines, request_lines, rival_lines
 from service.results.brief.subject import Subject
 from service.results.coverage import Coverage, coverage
-from service.results.heat_map import recent_slices, rival_ids
+from service.results.heat_map import rival_ids
+from service.results.periods import timeframe
 from service.results.scores.listing import brands_by_reviews
 
 
@@ -32,18 +33,16 @@ def write_brief(session: Session, market: Market, choice: BriefChoice, now: date
 def subject_of(
     session: Session, market: Market, choice: BriefChoice, covered: Coverage, now: datetime
 ) -> Subject | None:
-    calendar = market.calendar
-    asked = calendar.period(choice.since, choice.slice)
-    name = choice.brand or next(iter(brands_by_reviews(session, market, Period())), None)
-    if name is None or covered.latest_whole is None:
+    frame = timeframe(session, market, covered, choice.since, choice.slice)
+    if frame is None:
+        return None
+    so_far = Period(last=frame.counted.last)
+    largest = (name for period in (so_far, Period()) for name in brands_by_reviews(session, market, period))
+    if (name := choice.brand or next(largest, None)) is None:
         return None
     brand, names = get_brand(session, market, name), Names(session, market).by_id
     rivals = rival_ids(session, market, choice.rivals) - {brand.id} if choice.rivals else ()
-    last = asked.last if choice.slice else max(asked.first, covered.slices[-1])
-    earlier = [start for start in covered.slices if start <= last][-recent_slices(session, market) :]
-    topics = Period(asked.first if choice.since else min(earlier, default=last), last)
-    start = last if choice.slice else max(asked.first, covered.latest_whole)
-    return Subject(session, market, now, covered, brand.name, sorted(names[at].name for at in rivals), start, topics)
+    return Subject(session, market, now, covered, brand.name, sorted(names[at].name for at in rivals), frame)
 
 
 def brief_on(subject: Subject, parts: Collection[Part] = get_args(Part)) -> BriefOut:

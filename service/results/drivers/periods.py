@@ -9,9 +9,10 @@ from service.base.errors import Invalid, NotFound
 from service.records.calendar import Period
 from service.records.markets import Market
 from service.results.drivers.schemas import Comparison
+from service.results.periods import baseline_among
 from service.results.scores.tables import Score
 
-_LEAST_SLICES, _MOST_SLICES, _ENOUGH_REVIEWS = 3, 12, 300
+_LEAST_SLICES, _ENOUGH_REVIEWS = 3, 300
 
 
 def period_of(session: Session, market: Market, brand_id: int, wanted: Comparison) -> Period:
@@ -32,10 +33,7 @@ def baseline_of(session: Session, market: Market, brand_id: int, period: Period,
     earlier = select(Score.slice, Score.reviews).where(
         Score.brand_id == brand_id, Score.slice < period.first, Score.slice.between(first or date.min, last or date.max)
     )
-    starts, held = list[date](), 0
-    for start, reviews in session.execute(earlier.order_by(Score.slice.desc())).all():
-        if not first and (len(starts) == _MOST_SLICES or (len(starts) >= _LEAST_SLICES and held >= _ENOUGH_REVIEWS)):
-            break
-        starts.append(start)
-        held += reviews
-    return Period(starts[-1], starts[0]) if starts else None
+    reviews = dict(session.execute(earlier).all())
+    if first and reviews:
+        return Period(min(reviews), max(reviews))
+    return baseline_among(reviews, _LEAST_SLICES, _ENOUGH_REVIEWS)

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
-from service.base.paging import EVERYTHING, Page, Paging, fetch_page
+from service.base.paging import Page, Paging, fetch_page
 from service.readings.fits import live_fit
 from service.records.brands import Brand, find_name
 from service.records.calendar import Period
@@ -60,24 +60,13 @@ def list_scores(
 
 
 def list_rankings(
-    session: Session, market: Market, period: Period | None, paging: Paging, now: datetime, brands: Sequence[str] = ()
+    session: Session, market: Market, period: Period, paging: Paging, now: datetime, brands: Sequence[str] = ()
 ) -> Page[RankingOut]:
-    """Rank each slice of the period. With no period, take the last closed slice, or the open one if none has closed."""
-    conditions: list[ColumnElement[bool]] = [Score.slice.between(*period)] if period else []
-    if period is None:
-        last = select(func.max(Score.slice)).where(Score.market_id == market.id)
-        closed = last.where(Score.slice < market.calendar.slice_at(now))
-        conditions.append(Score.slice == (session.scalar(closed) or session.scalar(last)))
+    """Rank each slice of the period."""
+    conditions: list[ColumnElement[bool]] = [Score.slice.between(*period)]
     if brands:
         conditions.append(Brand.name.in_(brands))
     return _page(RankingOut, session, market, conditions, Score.place, paging, now)
-
-
-def ranking_in(session: Session, market: Market, label: str | None, now: datetime) -> Page[RankingOut]:
-    """Rank one slice, by default the last closed one."""
-    return list_rankings(
-        session, market, None if label is None else market.calendar.period(label, label), EVERYTHING, now
-    )
 
 
 def brands_by_reviews(session: Session, market: Market, period: Period) -> list[str]:
