@@ -32,13 +32,13 @@ class VerdictSettings(NamedTuple):
     """Weights are in log odds."""
 
     student_weight: float = 0.7  # below 1, since real passages are harder than those that it was trained on
-    market_weight: float = 1.0  # of how the passage's words lean in this market, for praise against complaint
-    rating_weight: float = 1.5  # and of the review's rating, or else its polarity
-    support: float = 0.4  # the share of those two that speaks for one side. The rest speaks against the other.
-    neutral_bias: float = -0.3
+    # For praise against complaint: of how a passage's words lean in its market, and of its review's rating or polarity.
+    english_weights: tuple[float, float] = (1.0, 1.8)
+    other_weights: tuple[float, float] = (4.0, 2.2)  # where the student has not read the passage
+    other_neutral: float = 1.1  # what a side must outweigh there
+    support: float = 0.4  # in English, the share of that which speaks for one side. The rest is against the other.
+    neutral_bias: float = -0.3  # the written sentences hold more facts than real reviews do
     other_brand_bias: float = -0.7  # a complaint that is wrongly put down to another firm is counted nowhere
-    foreign_weight: float = 4.0  # of the lean, in the languages that the student does not read
-    foreign_neutral: float = 1.0  # what a side must outweigh there
     heading_weight: float = 4.0  # of "Pros" and "Cons"
     item_words: int = 8  # up to this length, a neutral passage under such a heading takes its side
 

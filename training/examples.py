@@ -69,8 +69,9 @@ def run_on(chance: Random) -> tuple[Words, list[bool]]:
     words, begins = list[str](), list[bool]()
     glue = chance.choice([[], [], [], [","], [","], ["and"], [",", "and"], ["-"]])
     lengths = range(2, chance.choice([4, 7, 100, 100]))  # terse clauses come together
-    for _ in range(chance.choice([1, 1, 2, 2, 3])):
-        clause = _bare(_sentence(_verdict(chance), chance, lengths, written=0.5))
+    sides = chance.sample([Verdict.COMPLAINT, Verdict.PRAISE], 2) * 2 if chance.random() < 0.4 else []
+    for at in range(chance.choice([1, 1, 2, 2, 2, 3])):
+        clause = _bare(_sentence(sides[at] if sides else _verdict(chance), chance, lengths, written=0.5))
         if clause[0] in ("the", "i") and len(clause) > 3 and chance.random() < 0.3:
             clause = clause[1:]  # as hurried writers do
         if words:

@@ -37,8 +37,8 @@ def judge(corpus: Corpus, reader: MarketReader | None) -> Judged:
     logits, is_english = _by_student(corpus, layout)
     is_read = (is_english | ~np.isnan(lean)) & ~corpus.is_boilerplate
 
-    shift = np.where(is_english, VERDICTS.market_weight, VERDICTS.foreign_weight) * np.nan_to_num(lean)
-    shift += VERDICTS.rating_weight * value + VERDICTS.heading_weight * layout.side
+    by_lean, by_value = np.where(is_english[:, None], VERDICTS.english_weights, VERDICTS.other_weights).T
+    shift = by_lean * np.nan_to_num(lean) + by_value * value + VERDICTS.heading_weight * layout.side
     support = np.where(is_english, VERDICTS.support, 1)
     logits[:, PRAISE] += np.where(shift > 0, support, 1 - VERDICTS.support) * shift
     logits[:, COMPLAINT] -= np.where(shift < 0, support, 1 - VERDICTS.support) * shift
@@ -70,7 +70,7 @@ def _by_student(corpus: Corpus, layout: Layout) -> tuple[Floats, Bools]:
     logits = VERDICTS.student_weight * read_english(rows, lengths)
     logits[:, NEUTRAL] += VERDICTS.neutral_bias
     logits[:, OTHER_BRAND] += VERDICTS.other_brand_bias
-    logits[~is_english] = 0, 0, _RULED_OUT, VERDICTS.foreign_neutral, _RULED_OUT
+    logits[~is_english] = 0, 0, _RULED_OUT, VERDICTS.other_neutral, _RULED_OUT
     return logits, is_english
 
 

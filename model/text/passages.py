@@ -23,6 +23,7 @@ _SYMBOL = re.compile(r"[•\u25aa-\u2b55\U0001f000-\U0001faff]")
 _SYMBOLS = regex.compile(rf"(?V1)\s(?=[{_BULLETS}]\W{{0,2}}\w)|(?<=\w\w\W{{0,2}}){_EMOJI}{{1,20}} *(?=\p{{Lu}})")
 _BRACKETS = re.compile(r"[\])](?:(?<=[.!?].)\s+|\s+(?=[A-Z]))|[.!?]\s+(?=[\[(])")
 _TRAILING_OFF = re.compile(r"[.!](?<=\w.)(?:\.{2,9}|!{1,9})\s*(?=\w+[ '])")
+_NO_SPACE = re.compile(r"[.!?](?<=[a-z]{3}.)(?!(?:com?|net|org|io|app)\b)(?=[A-Za-z][a-z']* [a-z])")
 _NUMBERING = re.compile(r"\s(?=\d[.)] [^\W\d])")
 
 
@@ -59,6 +60,7 @@ def _blocks(text: str) -> list[str]:
     patterns = (
         (_BRACKETS, "(" in text or "[" in text),
         (_TRAILING_OFF, "..." in text or "!!" in text),
+        (_NO_SPACE, True),
         (_NUMBERING, ("1. " in text and "2. " in text) or ("1) " in text and "2) " in text)),
         (_SYMBOLS, not text.isascii() and _SYMBOL.search(text)),
     )
