@@ -23,8 +23,9 @@ class StudentSettings(NamedTuple):
     state_width: int = 32  # of the LSTM, in each direction
     most_words: int = 60  # of a passage: the rest is not read
     clause_window: int = 5  # words on each side of a gap, which tell whether a clause ends there
-    clause_odds: float = 0.7  # the log odds from which a sentence is cut there
-    mixed_run_on_odds: float = -0.7  # or if it both praises and faults, and has no stop
+    clause_odds: float = 2.5  # the log odds from which a sentence is cut there
+    turn_odds: float = 1.5  # or between praise and blame
+    run_on_turn_odds: float = -0.7  # or between those in a sentence that has no stop
     clause_width: int = 64  # of that model's hidden layer
 
 

@@ -13,25 +13,27 @@ from model.text.tokens import spellings
 _LEAST_WORDS = 2  # of a clause
 _TERSE = 3  # words, as in "slow delivery, friendly staff"
 _RUN_ON = 6  # words, at least
+_SUBORDINATORS = frozenset(("if", "when", "whenever", "unless", "because", "since", "after", "with", "without"))
 _NEGATIONS = frozenset(("no", "not", "never", "didn't", "doesn't", "don't", "wasn't", "isn't", "won't", "can't"))
 
 
 def cut_clauses(sentence: str, *, is_punctuated: bool) -> list[str]:
     """A sentence stays whole unless it runs on without a stop, is a list, or both praises and faults."""
-    words = sentence.count(" ") + 1
-    if words < 2 * _LEAST_WORDS:
+    words = sentence.rstrip(".!?").lower().replace(",", "").replace("\u2019", "'").split(" ")
+    runs_on = len(words) >= _RUN_ON and not is_punctuated
+    if not (runs_on or _turns(words, words) or (", " in sentence and _is_list(sentence))):
         return [sentence]
-    runs_on, is_mixed = words >= _RUN_ON and not is_punctuated, _is_mixed(sentence)
-    if not (runs_on or is_mixed or (", " in sentence and _is_list(sentence))):
-        return [sentence]
-    least = STUDENT.mixed_run_on_odds if is_mixed and not is_punctuated else STUDENT.clause_odds
-    chunks = sentence.split(" ")
-    spelled, cuts = list(map(_rows, chunks)), [0]
+
+    spelled, cuts = list(map(_rows, chunks := sentence.split(" "))), [0]
     firsts, rows = np.cumsum([0, *map(len, spelled)]), [row for own in spelled for row in own]
     odds = np.append(clause_odds(rows), -np.inf)[firsts[:-1]] if rows else np.zeros(0)
-    for at in np.flatnonzero(odds > least).tolist():
-        is_likeliest = odds[at] >= odds[max(at - 1, 0) : at + _LEAST_WORDS].max()
-        if is_likeliest and min(at - cuts[-1], len(chunks) - at) >= _LEAST_WORDS:
+    at_a_turn = STUDENT.turn_odds if is_punctuated else STUDENT.run_on_turn_odds
+    for at in np.flatnonzero(odds > at_a_turn).tolist():
+        before, after = words[cuts[-1] : at], words[at:]
+        if min(len(before), len(after)) < _LEAST_WORDS or odds[at] < odds[at - 1 : at + _LEAST_WORDS].max():
+            continue
+        is_plain = odds[at] > STUDENT.clause_odds and after[0] not in ("and", "or")
+        if before[0] not in _SUBORDINATORS and (is_plain or _turns(before, after) or _turns(after, before)):
             cuts.append(at)
     clauses = (" ".join(chunks[start:end]).strip() for start, end in pairwise([*cuts, len(chunks)]))
     return list(filter(None, clauses))
@@ -56,9 +58,9 @@ def _rows(chunk: str) -> list[int]:
     return list(map(word_index().row_as_spelled, spellings(chunk)))
 
 
-def _is_mixed(sentence: str) -> bool:
-    (praise, blame), words = _sides(), sentence.rstrip(".!?").lower().replace(",", "").replace("\u2019", "'").split()
-    return not praise.isdisjoint(words) and not blame.isdisjoint(words)
+def _turns(praising: list[str], faulting: list[str]) -> bool:
+    praise, blame = _sides()
+    return not praise.isdisjoint(praising) and not blame.isdisjoint(faulting)
 
 
 def _is_list(sentence: str) -> bool:

@@ -24,6 +24,7 @@ _SYMBOLS = regex.compile(rf"(?V1)\s(?=[{_BULLETS}]\W{{0,2}}\w)|(?<=\w\w\W{{0,2}}
 _BRACKETS = re.compile(r"[\])](?:(?<=[.!?].)\s+|\s+(?=[A-Z]))|[.!?]\s+(?=[\[(])")
 _TRAILING_OFF = re.compile(r"[.!](?<=\w.)(?:\.{2,9}|!{1,9})\s*(?=\w+[ '])")
 _NO_SPACE = re.compile(r"[.!?](?<=[a-z]{3}.)(?!(?:com?|net|org|io|app)\b)(?=[A-Za-z][a-z']* [a-z])")
+_ITEM_NUMBER = re.compile(r"\d\d?[.)]")
 _NUMBERING = re.compile(r"\s(?=\d[.)] [^\W\d])")
 
 
@@ -33,7 +34,10 @@ def passage_spans(text: str, language: Language) -> list[tuple[int, int]]:
     text, spans, end = text if text.isascii() else _WIDE_SPACE.sub(" ", text), [], 0
     for passage in _passages(text, language):
         start = text.index(passage, end)
-        spans.append((start, end := start + len(passage)))
+        end = start + len(passage)
+        if spans and _ITEM_NUMBER.fullmatch(text, *spans[-1]):  # the splitter takes it for a sentence
+            start = spans.pop()[0]
+        spans.append((start, end))
     return spans or [(0, 0)]
 
 

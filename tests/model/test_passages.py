@@ -27,6 +27,7 @@ def passages(text, rules):
         ["The room was clean", "but the staff were rude.", "Never again!"],
         ["1. Quick to set up", "2. Loud at night"],
         ["Fast...", "but the box was crushed"],
+        ["If the lid is great the motor is awful"],
         ["I asked acme.com for help."],
         ["It has been nothing but trouble."],
         ["When it came, the box was dented, wet and open."],
