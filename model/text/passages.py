@@ -31,7 +31,7 @@ _NUMBERING = re.compile(r"\s(?=\d[.)] [^\W\d])")
 def passage_spans(text: str, language: Language) -> list[tuple[int, int]]:
     """Return where each starts and ends. There is at least one."""
     # sentencex panics on a space of several bytes between a capital and a full stop.
-    text, spans, end = text if text.isascii() else _WIDE_SPACE.sub(" ", text), [], 0
+    text, spans, end = text if text.isascii() else _WIDE_SPACE.sub(" ", text), list[tuple[int, int]](), 0
     for passage in _passages(text, language):
         start = text.index(passage, end)
         end = start + len(passage)
