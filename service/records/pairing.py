@@ -185,7 +185,8 @@ class _Pairing:
             equal += [len(there)] * (has_grown or Counter(here) == Counter(there))
         if is_own_source:
             is_one_edge = len(equal) == 1 and len(new) > 1 and sum(equal) < _ENOUGH_RATINGS  # as two pages have
-            return 2 * len(equal) >= len(days) > 0 and sum(equal) >= _ENOUGH and not is_one_edge
+            is_a_lone_post = sum(equal) < _ENOUGH and any(each.has_id for each in self._sides[0])
+            return 2 * len(equal) >= len(days) > 0 and not (is_one_edge or is_a_lone_post)
         return len(equal) >= max(_ENOUGH, _EQUAL_DAYS * len(days)) and sum(equal) >= _ENOUGH_RATINGS
 
     def _edits(self) -> Pairs:
