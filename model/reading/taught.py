@@ -13,18 +13,18 @@ import torch
 
 from model.arrays import Floats
 from model.checkpoint import Checkpoint, pack, unpack
-from model.lessons import Lessons
 from model.minimums import LEAST_RATED_TEXTS
 from model.reading.dense import DenseRidge
 from model.reading.reader import Reader
 from model.reading.validation import Validation
+from model.teacher_outputs import TeacherOutputs
 from model.text.corpus import Corpus
 from model.text.legibility import says_something
 
 FORMAT = "2"
 _STAR_MODELS_LANGUAGES = ("de", "en", "es", "fr", "it", "nl")  # that it was trained on
 _TRUST, _TRUST_ELSEWHERE = 0.33, 0.1  # in the star model, against a rating or the other two opinions
-_FEW_LESSONS = 200  # with fewer, the pupils know little
+_FEW_TAUGHT = 200  # with fewer, the pupils know little
 _VECTOR_PRECISION, _LEVEL_PRECISION, _WEIGHT_PRECISION = 1.2, 10, 3  # of priors, in reviews
 _RIDGES = ("levels", "probe", "link", "blend")
 _BENDS, _BEND_WIDTH, _LINK_PRECISION = np.linspace(-0.8, 0.8, 5), 0.35, 0.5
@@ -45,11 +45,11 @@ class TaughtReader:
 
     @classmethod
     def fit(cls, corpus: Corpus, device: torch.device) -> tuple[Self, Floats]:
-        """As `Reader.fit`, for a corpus with lessons. Its `values` may all be NaN."""
-        (lessons, vectors), values = _lessons(corpus), corpus.values
+        """As `Reader.fit`, for a corpus with the teachers' outputs. Its `values` may all be NaN."""
+        (outputs, vectors), values = _outputs(corpus), corpus.values
         levels = DenseRidge.around(np.array([0, 1]), np.array([_LEVEL_PRECISION, _WEIGHT_PRECISION]))
-        levels = levels.update(lessons.stars[:, None], values)
-        stars = levels.left_out(lessons.stars[:, None], values)
+        levels = levels.update(outputs.stars[:, None], values)
+        stars = levels.left_out(outputs.stars[:, None], values)
         taught = _targets(corpus, stars)
         precision = np.append(1e-3, np.full(vectors.shape[1], _VECTOR_PRECISION))
         probe = DenseRidge.around(np.zeros_like(precision), precision).update(vectors, *taught)
@@ -78,10 +78,10 @@ class TaughtReader:
 
     def passage_odds(self, corpus: Corpus) -> Floats:
         """As `Reader.passage_odds`, with the encoder's opinion of the passages that it has read."""
-        lessons, review = self._lessons(corpus)[0], corpus.tokens.review_of_passage
+        outputs, review = self._outputs(corpus)[0], corpus.tokens.review_of_passage
         odds = self.own.passage_odds(corpus) if self.own else np.full(len(review), np.nan)
-        encoded = lessons.is_encoded[review]
-        odds[encoded] = _BY_OWN * np.nan_to_num(odds[encoded]) + _BY_VECTOR * self.probe.predict(lessons.vectors)
+        encoded = outputs.is_encoded[review]
+        odds[encoded] = _BY_OWN * np.nan_to_num(odds[encoded]) + _BY_VECTOR * self.probe.predict(outputs.vectors)
         return odds
 
     def update(self, corpus: Corpus, days: float) -> tuple[Self, Floats]:
@@ -113,28 +113,28 @@ class TaughtReader:
         validation = Validation(description["brand_means"], description["rho"])
         return cls(**ridges, own=Reader.load(own, device) if own.arrays else None, validation=validation)
 
-    def _lessons(self, corpus: Corpus) -> tuple[Lessons, Floats]:
-        return _lessons(corpus, width=len(self.probe.moment) - 1)
+    def _outputs(self, corpus: Corpus) -> tuple[TeacherOutputs, Floats]:
+        return _outputs(corpus, width=len(self.probe.moment) - 1)
 
     def _teachers(self, corpus: Corpus) -> tuple[Floats, Floats]:
-        lessons, vectors = self._lessons(corpus)
-        return self.levels.predict(lessons.stars[:, None]), self.link.predict(_bends(self.probe.predict(vectors)))
+        outputs, vectors = self._outputs(corpus)
+        return self.levels.predict(outputs.stars[:, None]), self.link.predict(_bends(self.probe.predict(vectors)))
 
 
-def _lessons(corpus: Corpus, width: int = 0) -> tuple[Lessons, Floats]:
+def _outputs(corpus: Corpus, width: int = 0) -> tuple[TeacherOutputs, Floats]:
     """Return also each review's vector, or NaN. A longer passage weighs more."""
-    assert corpus.lessons
-    tokens, lessons = corpus.tokens, corpus.lessons
+    assert corpus.teacher_outputs
+    tokens, outputs = corpus.tokens, corpus.teacher_outputs
     lengths = np.bincount(tokens.passage, minlength=tokens.passages).clip(1, _LONG_PASSAGE)
     lengths = np.where(corpus.is_boilerplate, 1e-9, lengths)
-    if not len(lessons.vectors):
-        lessons = replace(lessons, vectors=np.empty((0, width)))
-    vectors = lessons.by_review(np.sqrt(lengths[lessons.is_encoded[tokens.review_of_passage]]))
+    if not len(outputs.vectors):
+        outputs = replace(outputs, vectors=np.empty((0, width)))
+    vectors = outputs.by_review(np.sqrt(lengths[outputs.is_encoded[tokens.review_of_passage]]))
     # A text in a stray language has no tokens, and yet the encoder can read it.
-    is_read = lessons.is_encoded & (
+    is_read = outputs.is_encoded & (
         says_something(tokens) | (np.bincount(tokens.review, minlength=tokens.reviews) == 0)
     )
-    return replace(lessons, stars=np.where(is_read, lessons.stars, np.nan)), np.where(is_read[:, None], vectors, np.nan)
+    return replace(outputs, stars=np.where(is_read, outputs.stars, np.nan)), np.where(is_read[:, None], vectors, np.nan)
 
 
 def _trust(corpus: Corpus) -> Floats:
@@ -154,7 +154,7 @@ def _for_the_pupil(corpus: Corpus, stars: Floats, by_vector: Floats) -> Floats:
 
 
 def _doubt(learned: Floats, taught: Floats) -> float:
-    """Return how much of its weight the market's own reader gives up, for having learned its lessons poorly."""
+    """Return how much of its weight the market's own reader gives up, for agreeing poorly with its teachers."""
     known = ~np.isnan(learned + taught)
     pairs = np.stack([learned, taught])[:, known]
     agreement = np.corrcoef(pairs)[0, 1] if known.any() and np.ptp(pairs, axis=1).all() else 0
@@ -170,7 +170,7 @@ def _opinions(corpus: Corpus, stars: Floats, by_vector: Floats, by_own: Floats, 
     by_vector = _or_else(by_vector, by_own)
     stars, by_own = _or_else(stars, by_vector), _or_else(by_own, by_vector)
     taught = probe.precision[0, 0] / _TRUST
-    trust = 1 - (1 - _trust(corpus)) * min(1, taught / _FEW_LESSONS)
+    trust = 1 - (1 - _trust(corpus)) * min(1, taught / _FEW_TAUGHT)
     pupils = (by_vector + by_own) / 2
     return np.column_stack([pupils + trust * (stars - pupils), stars - pupils, by_own - by_vector])
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from model.arrays import Bools, Floats, Ints
-from model.lessons import Lessons
+from model.teacher_outputs import TeacherOutputs
 from model.text.boilerplate import passage_digests
 from model.text.detection import detect_language, read_as
 from model.text.keys import count_matrix, digests
@@ -52,7 +52,7 @@ class Corpus:
     days: Ints  # [D] as ordinals
     values: Floats  # [D] ratings mapped to [-1, 1], and NaN where there is none that a model may see
     polarity: Floats  # [D] the reader's, and NaN until it has read them
-    lessons: Lessons | None = None
+    teacher_outputs: TeacherOutputs | None = None
     _counts: WeakKeyDictionary[Vocabulary, TermCounts] = field(default_factory=WeakKeyDictionary, init=False)
 
     @classmethod
@@ -79,8 +79,8 @@ class Corpus:
     def __len__(self) -> int:
         return len(self.ids)
 
-    def using(self, **layers: Floats | Lessons) -> Self:
-        """Return it with other `values`, `polarity` or `lessons`. Unlike `replace`, this keeps what is worked out."""
+    def using(self, **layers: Floats | TeacherOutputs) -> Self:
+        """Return it with other layers, such as `values`. Unlike `replace`, this keeps what is worked out."""
         other = copy(self)
         vars(other).update(layers)
         return other

@@ -33,9 +33,9 @@ class Lexicon:
     """The content words of the passages that the encoder has read."""
 
     def __init__(self, corpus: Corpus, encode: Encode) -> None:
-        assert corpus.lessons
+        assert corpus.teacher_outputs
         tokens, self._corpus, self._encode = corpus.tokens, corpus, encode
-        self._encoded = corpus.lessons.is_encoded[tokens.review_of_passage]
+        self._encoded = corpus.teacher_outputs.is_encoded[tokens.review_of_passage]
         names, lemma = np.unique([word.lemma for word in tokens.words], return_inverse=True)
         content = tokens.role == Role.CONTENT
         shape = len(self._encoded), len(names)
@@ -48,7 +48,7 @@ class Lexicon:
         vectors = encode(self._words or ["-"])[: len(common)]
         self._centre = vectors.sum(axis=0) / max(len(vectors), 1)
         self._vectors = _unit(vectors - self._centre)
-        self._passages = without_language(corpus.lessons.vectors, corpus.codes[corpus.lessons.review])
+        self._passages = without_language(corpus.teacher_outputs.vectors, corpus.codes[corpus.teacher_outputs.review])
 
     def wordings(self, phrases: Sequence[str]) -> list[str]:
         """Return words for the topic that these phrases name, the commonest first."""
@@ -72,10 +72,10 @@ class Lexicon:
 
 def in_context(vectors: Floats, spoken: Ints, corpus: Corpus, by_passage: csr_array) -> Floats:
     """Return terms' vectors [V, W], drawn towards the passages [S, V] that hold them, and free of their languages."""
-    assert corpus.lessons
-    lessons, own = corpus.lessons, without_language(vectors, spoken)
-    held = by_passage[lessons.is_encoded[corpus.tokens.review_of_passage]].sign()
-    contexts = _unit(csr_array(held.T) @ without_language(lessons.vectors, corpus.codes[lessons.review]))
+    assert corpus.teacher_outputs
+    outputs, own = corpus.teacher_outputs, without_language(vectors, spoken)
+    held = by_passage[outputs.is_encoded[corpus.tokens.review_of_passage]].sign()
+    contexts = _unit(csr_array(held.T) @ without_language(outputs.vectors, corpus.codes[outputs.review]))
     return _unit(own + contexts)
 
 

@@ -95,7 +95,7 @@ class Reading(Table):
     polarity: Mapped[float | None]
 
 
-class Lesson(Table):
+class TeacherOutput(Table):
     """What the pretrained models made of a review. It outlives fits, since they are slow."""
 
     __tablename__ = "lessons"

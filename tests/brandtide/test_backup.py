@@ -17,7 +17,7 @@ from service.admin.schema import TABLES
 from service.base.keys import create_key
 from service.base.settings import Settings
 from service.base.work import Work
-from service.readings.fits import Lesson
+from service.readings.fits import TeacherOutput
 from service.records.reviews import Review
 from tests.harness import NOW, Market, Product, analysable, monthly, review, simulated
 from tests.internet import URL
@@ -64,7 +64,7 @@ def with_a_row_of_every_kind(product):
     with product.db.write() as session:
         create_key(session, "kept", ["read"], NOW)
         taught = session.scalars(select(Review.id).where(Review.external_id == "last")).one()
-        session.add(Lesson(review_id=taught, passages=1, stars=0.5, vectors=bytes(range(256))))
+        session.add(TeacherOutput(review_id=taught, passages=1, stars=0.5, vectors=bytes(range(256))))
     assert product.wait(minutes=1)
 
 

@@ -9,7 +9,7 @@ import pytest
 from sqlalchemy import select
 
 from brandtide.simulation import _PHRASES
-from model import lessons
+from model import teacher_outputs
 from service.readings.fits import Fit
 from tests.harness import CPU, review, simulated, stars, without_ratings
 from worker import models
@@ -18,7 +18,7 @@ from worker.learning.trial import try_the_start
 from worker.models import MODELS
 
 STARS = {row["text"]: (row["rating"] - 3) / 2 for row in simulated()}
-# The real encoder knows praise from complaint. A bare bag of words would have to learn that from the few lessons.
+# The real encoder knows praise from complaint. A bare bag of words would have to learn that from a few examples.
 TONES = {
     f"{phrase}.": tone
     for subject in _PHRASES["subjects"].values()
@@ -99,8 +99,8 @@ def test_what_they_have_read_is_kept_and_goes_with_its_review(taught, stand_ins)
 
 
 def test_a_large_market_is_sampled_and_the_rest_are_read_by_the_pupil(taught, stand_ins, monkeypatch):
-    monkeypatch.setattr(lessons, "_MOST_RATED_TEXTS", 300)
-    monkeypatch.setattr(lessons, "_MOST_ENCODED_CHARACTERS", sum(map(len, STARS)) // 2)
+    monkeypatch.setattr(teacher_outputs, "_MOST_RATED_TEXTS", 300)
+    monkeypatch.setattr(teacher_outputs, "_MOST_ENCODED_CHARACTERS", sum(map(len, STARS)) // 2)
     market = taught.market().load(without_ratings(simulated()))
     assert 250 < len(stand_ins.rated) < 350
     assert (market.get()["texts"]["read"], agreement(market) > 0.8) == (len(simulated()), True)

@@ -9,11 +9,11 @@ from sqlalchemy.orm import Session
 
 from model.arrays import Floats
 from model.checkpoint import Checkpoint
-from model.lessons import Sampling
 from model.minimums import LEAST_RATED_TEXTS, LEAST_TO_TEACH, TooLittleText
 from model.pipeline import AnyReader
 from model.reading.reader import Reader
 from model.reading.taught import TaughtReader
+from model.teacher_outputs import Sampling
 from service.base.bulk import Row
 from service.readings.fits import Fit, FitSlice, Reading
 from service.readings.texts import RATED_FIRST, Texts, boilerplate_of, find_texts

@@ -16,8 +16,8 @@ from sqlalchemy import ColumnElement, exists, select, update
 from sqlalchemy.orm import Session
 
 from model.checkpoint import Checkpoint, OtherFormat
-from model.lessons import Sampling
 from model.minimums import TooLittleText
+from model.teacher_outputs import Sampling
 from service.base.bulk import Row
 from service.readings.fits import (
     Fit,
@@ -37,7 +37,7 @@ from worker.jobs import DeviceSpoiled, Job, TurnOver
 from worker.learning.memory import memory_of
 from worker.learning.planning import SliceState, pending_slices
 from worker.learning.publishing import Publisher, Results, ReviewTable, discard_fits
-from worker.learning.teaching import lessons_of
+from worker.learning.teaching import teacher_outputs_of
 from worker.models import Unavailable
 from worker.parsing import wait_for_parse
 
@@ -153,7 +153,9 @@ class Round(ABC, Generic[_Model]):
         """Add what the pretrained models make of them, if the fit has those."""
         if not self.fit.sampling:
             return texts
-        return texts.using(lessons=lessons_of(self.job, self.device, texts, Sampling(*self.fit.sampling)))
+        return texts.using(
+            teacher_outputs=teacher_outputs_of(self.job, self.device, texts, Sampling(*self.fit.sampling))
+        )
 
     def _run(self) -> None:
         try:

@@ -9,10 +9,10 @@ import torch
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from model.lessons import Lessons, Sampling
 from model.reading.pretrained import Teachers
+from model.teacher_outputs import Sampling, TeacherOutputs
 from service.base.bulk import Row, in_chunks, insert_rows
-from service.readings.fits import Lesson
+from service.readings.fits import TeacherOutput
 from service.readings.parses import CutText, cut_texts
 from service.readings.texts import Texts
 from service.records.markets import Market
@@ -31,7 +31,7 @@ def cutoff(share: float) -> bytes:
 
 
 class Sample:
-    """Those of some texts that the models are to read, and their lessons as the table holds them."""
+    """Those of some texts that the models are to read, and what they made of them, as the table holds it."""
 
     def __init__(self, session: Session, market: Market, texts: Texts, sampling: Sampling) -> None:
         """Each of the texts' rows must have its `text_digest`."""
@@ -40,7 +40,7 @@ class Sample:
         is_stray = ~np.isin(texts.codes, texts.masks.languages)  # nothing else can read those
         self._cut = cut_texts(session, market, texts.ids[is_stray | np.array(is_encoded, dtype=bool)].tolist())
         for some in in_chunks(list(self._cut)):
-            stored = session.execute(select(Lesson.__table__).where(Lesson.review_id.in_(some)))
+            stored = session.execute(select(TeacherOutput.__table__).where(TeacherOutput.review_id.in_(some)))
             self.rows |= {row.review_id: row._asdict() for row in stored}
         counts = np.diff(texts.unmasked.first_passage).tolist()
         pairs = zip(texts.ids.tolist(), counts, strict=True)
@@ -61,13 +61,13 @@ class Sample:
             self.rows |= {row["review_id"]: row for row in rows}
             yield ends[-1] / running[-1], rows
 
-    def lessons(self) -> Lessons:
+    def outputs(self) -> TeacherOutputs:
         rows, stars = [self.rows[self._texts.ids[at]] for at in self._chosen], np.full(len(self._texts), np.nan)
         stars[self._chosen] = [row["stars"] for row in rows]
         review = np.repeat(np.array(self._chosen, dtype=np.int64), [row["passages"] for row in rows])
         flat = np.frombuffer(b"".join(row["vectors"] for row in rows), np.float16)
         vectors = flat.reshape(len(review), len(flat) // max(len(review), 1)).astype(np.float32)
-        return Lessons(np.where(self._is_rated, stars, np.nan), review, vectors)
+        return TeacherOutputs(np.where(self._is_rated, stars, np.nan), review, vectors)
 
     def _cut_of(self, at: int) -> CutText:
         return self._cut[self._texts.ids[at]]
@@ -101,7 +101,7 @@ class Sample:
         ]
 
 
-def lessons_of(job: Job, device: torch.device, texts: Texts, sampling: Sampling) -> Lessons:
+def teacher_outputs_of(job: Job, device: torch.device, texts: Texts, sampling: Sampling) -> TeacherOutputs:
     """Have the models read those of the sample that they have not read yet."""
     with job.reading() as (session, market):
         sample, turn_ends = Sample(session, market, texts, sampling), job.seconds + _TURN_SECONDS
@@ -109,12 +109,14 @@ def lessons_of(job: Job, device: torch.device, texts: Texts, sampling: Sampling)
         _store(job, rows, done)
         if job.seconds > turn_ends and job.worker.others_are_waiting(job):
             raise TurnOver
-    return sample.lessons()
+    return sample.outputs()
 
 
 def _store(job: Job, rows: Sequence[Row], done: float) -> None:
     job.worker.on_progress(done, _READING)
     with job.writing(done, _READING) as (session, _):
         existing = set(session.scalars(select(Review.id).where(Review.id.in_(row["review_id"] for row in rows))))
-        session.execute(delete(Lesson).where(Lesson.review_id.in_(existing)))
-        insert_rows(session.connection(), Lesson.__table__, [row for row in rows if row["review_id"] in existing])
+        session.execute(delete(TeacherOutput).where(TeacherOutput.review_id.in_(existing)))
+        insert_rows(
+            session.connection(), TeacherOutput.__table__, [row for row in rows if row["review_id"] in existing]
+        )

@@ -7,10 +7,10 @@ import numpy as np
 import torch
 
 from model.evaluation.verdicts import LanguageFigures, Readings, correlation
-from model.lessons import Sampling
 from model.minimums import LEAST_TO_TEACH
 from model.reading.pretrained import Teachers
 from model.reading.taught import TaughtReader
+from model.teacher_outputs import Sampling
 from service.base.database import Database
 from service.base.errors import Invalid
 from service.readings.texts import Loader
@@ -48,9 +48,9 @@ def try_the_start(
         sample = Sample(session, market, texts, Sampling(rated, encoded, 0))
     for done, _ in sample.read_missing(teachers):
         on_progress(done)
-    texts = texts.using(lessons=(lessons := sample.lessons()))
+    texts = texts.using(teacher_outputs=(outputs := sample.outputs()))
     readings = Readings.of(texts, *TaughtReader.fit(texts.using(values=np.full(len(texts), np.nan)), device))
     return [
-        Figures(**asdict(figures), star_model_correlation=correlation(lessons.stars[chosen], texts.values[chosen]))
+        Figures(**asdict(figures), star_model_correlation=correlation(outputs.stars[chosen], texts.values[chosen]))
         for figures, chosen in readings.by_language(market.languages)
     ]

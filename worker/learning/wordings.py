@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import torch
 
-from model.lessons import Sampling
+from model.teacher_outputs import Sampling
 from model.topics.meaning import Lexicon
 from service.readings.fits import Fit
 from service.readings.texts import AT_RANDOM, MOST_REVIEWS, Texts, find_texts

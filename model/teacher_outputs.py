@@ -26,7 +26,7 @@ class Sampling(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Lessons:
+class TeacherOutputs:
     """For a corpus of D reviews. The star model has read only reviews that the encoder has read too."""
 
     stars: Floats  # [D] from -1 to 1; NaN where not read
