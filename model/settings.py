@@ -58,3 +58,66 @@ class DbtmSettings(NamedTuple):
 
 READER, DBTM = ReaderSettings(), DbtmSettings()
 STUDENT, VERDICTS = StudentSettings(), VerdictSettings()
+
+
+class FinderSettings(NamedTuple):
+    longest_rule: int  # terms
+    most_rules: int  # of one group, before twins are joined
+    least_gain: float  # in F1, for one more rule or term
+    reach: float  # a group's passages are at least this close to a seed's, where those have 1 among themselves
+    least_merit: float  # a group's coherence, plus `fault_weight` times its fault, less its breadth
+    fault_weight: float
+    most_breadth: float  # the share of the sample beyond which a group loses no more for being broad
+    fair_fit: float  # a passage that is further than this cosine from its group's centre counts against the group
+    twin_distance: float  # between two groups' centres, squared, as a share of the spread within them
+    least_worth: float = 0.6  # the cosines that a group must gain for its passages, in all
+    least_lead: float = 0.03  # and for each of them, over what the other groups give it
+    least_passages: int = 4
+    neighbourhoods: int = 400
+    most_seeds: int = 1000
+
+
+class SampleSettings(NamedTuple):
+    trouble: int = 1000  # passages that may report a problem, drawn at random
+    likely_faults: int = 4000  # and more, of those whose words foretell a fault
+    others: int = 1000  # praise and facts, for the topics
+    longest_passage: int = 20  # words. The encoder's cost grows with them, and its vectors blur.
+    word_weight: float = 0.15  # of a passage's own words, beside its meaning
+
+
+class SuddenSettings(NamedTuple):
+    market_past: int = 300  # texts, before any term counts as new
+    brand_past: int = 50
+    times: float = 8  # its usual share of the reviews
+    leader_reviews: int = 5  # of the term that leads a new subject
+    leader_share: float = 0.015
+    leader_z: float = 5.0
+    follower_reviews: int = 3  # and of one that may join it
+    follower_z: float = 3.0
+    passages: int = 150  # that are encoded with those terms, and as many without
+    reach: float = 0.5  # a new subject's wordings stay together
+
+
+SAMPLE, SUDDEN = SampleSettings(), SuddenSettings()
+PROBLEMS = FinderSettings(
+    longest_rule=3,
+    most_rules=12,
+    least_gain=0.02,
+    reach=0.88,
+    least_merit=0.27,
+    fault_weight=0.2,
+    most_breadth=0.08,
+    fair_fit=0.37,
+    twin_distance=0.15,
+)
+TOPICS = FinderSettings(
+    longest_rule=1,
+    most_rules=20,
+    least_gain=0.005,
+    reach=0.75,
+    least_merit=0.15,
+    fault_weight=0.1,
+    most_breadth=0,
+    fair_fit=0.25,
+    twin_distance=0.15,
+)

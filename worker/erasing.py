@@ -6,7 +6,7 @@ from itertools import chain
 
 import numpy as np
 import torch
-from sqlalchemy import delete, select, update
+from sqlalchemy import delete, exists, select, update
 from sqlalchemy.orm import Session, undefer
 
 from model.checkpoint import Checkpoint, OtherFormat
@@ -14,6 +14,8 @@ from model.packing import unpack_rows
 from model.text.tokens import spellings
 from model.text.traces import not_held
 from model.topics.dbtm import TopicModel
+from model.topics.rules import AND, lemma_of
+from model.topics.statements import name_problems
 from service.base.bulk import in_chunks
 from service.base.full_text import drop_unused_keys
 from service.base.work import supersede
@@ -22,10 +24,13 @@ from service.readings.fits import (
     FitCheckpoint,
     FitKeywords,
     StoredKeywords,
+    live_fit,
     store_checkpoint,
 )
+from service.readings.labels import StoredPassages
 from service.readings.lexicon import Lexicon, LexiconEntry
 from service.readings.parses import Parse
+from service.readings.texts import AT_RANDOM, Loader, find_texts
 from service.readings.topics import Topic, all_topics, make_names_unique
 from service.records.markets import Market
 from service.records.reviews import Review
@@ -34,9 +39,12 @@ from service.results.analyses.outcomes import OutcomeTheme
 from service.results.analyses.state import Analysis, analyses_of
 from service.results.analyses.tags import PhraseSet, drop_unused_phrases
 from worker.jobs import Job, Superseded
+from worker.learning.edits import having_topics
+from worker.learning.problems import space_of
 
 _TEXTS_AT_ONCE = 20_000
 _KEYWORDS_AT_ONCE = 500
+_NAMING_TEXTS = 300
 
 
 def erase(job: Job) -> None:
@@ -54,7 +62,9 @@ def erase(job: Job) -> None:
     gone = unused.terms
     for fit in fits if gone else ():
         _erase_keywords(job, fit, gone)
+    names = _other_names(job, gone)
     with job.writing() as (session, market):
+        _rename(session, market, names)
         for fit_id, model in models.items():
             if not gone.isdisjoint(model.vocabulary.terms):
                 store_checkpoint(session, session.get_one(Fit, fit_id), model.without(gone).save())
@@ -100,6 +110,34 @@ class _Unused:
         return int(ids[-1])
 
 
+def _other_names(job: Job, gone: Set[str]) -> dict[int, list[tuple[str, int]]]:
+    """Return names, each with its review, for the problems that were named by a review that has gone."""
+    with job.reading() as (session, market):
+        own = Topic.market_id == market.id, Topic.named_by.is_not(None), ~exists().where(Review.id == Topic.named_by)
+        orphans, fit = session.scalars(select(Topic).where(*own)).all(), live_fit(session, market, "topics")
+        if not (orphans and fit):
+            return {each.id: [] for each in orphans}
+        found = (
+            find_texts(session, [having_topics(fit, [each.id])], AT_RANDOM, most=_NAMING_TEXTS) for each in orphans
+        )
+        texts = Loader(session, market).load(session, sorted({key for ids, _ in found for key in ids.tolist()}))
+        verdicts = StoredPassages(session, fit, texts).judged.verdicts
+    rules = [[rule for rule in each.rules or () if gone.isdisjoint(map(lemma_of, rule))] for each in orphans]
+    names = name_problems(space_of(job, texts, None, torch.device("cpu")), verdicts, rules)
+    return {
+        topic.id: [(name.text, int(texts.ids[name.review])) for name in own]
+        for topic, own in zip(orphans, names, strict=True)
+    }
+
+
+def _rename(session: Session, market: Market, names: dict[int, list[tuple[str, int]]]) -> None:
+    topics = all_topics(session, market)
+    for topic in (each for each in topics if each.id in names):
+        taken = {each.name.casefold() for each in topics if each is not topic}
+        free = (each for each in names[topic.id] if each[0].casefold() not in taken)
+        topic.automatic_name, topic.named_by = next(free, ("", None))
+
+
 def _topic_model(session: Session, fit: Fit) -> TopicModel | None:
     stored = session.get_one(FitCheckpoint, fit.id)
     with suppress(OtherFormat):  # it is about to be fitted again
@@ -113,12 +151,19 @@ def _topics_terms(session: Session, market: Market) -> set[str]:
     keywords = chain(
         (topic.keywords for topic in topics), session.scalars(past.execution_options(yield_per=_KEYWORDS_AT_ONCE))
     )
-    own = (chain(topic.cues or (), topic.wordings or (), topic.taught) for topic in topics)
+    own = (
+        chain(*map(_terms_in, [*chain(*topic.rules or ()), *topic.taught]), topic.cues or (), topic.wordings or ())
+        for topic in topics
+    )
     of_fits = (
         chain(*fit.cues or (), fit.related or ())
         for fit in session.scalars(select(Fit).where(Fit.market_id == market.id))
     )
     return {word[0] for words in keywords for word in words}.union(*own, *of_fits)
+
+
+def _terms_in(cue: str) -> list[str]:
+    return list(map(lemma_of, cue.split(AND)))
 
 
 def _name_words(name: str) -> list[str]:
@@ -149,8 +194,9 @@ def _erase_from_topics(session: Session, market: Market, gone: Set[str]) -> None
     for topic in all_topics(session, market):
         topic.keywords, topic.cues = _without(topic.keywords, gone), topic.cues and left(topic.cues)
         topic.wordings = topic.wordings and left(topic.wordings)
-        topic.taught = {cue: topic.taught[cue] for cue in left(topic.taught)}
-        if not gone.isdisjoint(_name_words(topic.automatic_name)):
+        topic.taught = {cue: topic.taught[cue] for cue in topic.taught if gone.isdisjoint(_terms_in(cue))}
+        topic.rules = topic.rules and [rule for rule in topic.rules if gone.isdisjoint(map(lemma_of, rule))]
+        if not topic.is_problem and not gone.isdisjoint(_name_words(topic.automatic_name)):
             topic.automatic_name = (topic.cues or [""])[0].capitalize()
     make_names_unique(session, market)
     for fit in session.scalars(select(Fit).where(Fit.market_id == market.id, Fit.cues.is_not(None))):

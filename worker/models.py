@@ -1,6 +1,6 @@
 """Which pretrained models are used, and getting them into their folder. Nothing is ever sent but their names."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -45,8 +45,6 @@ STAR_MODEL = Model(
     files={
         "config.json": Pin(953, "e5387cfa72d4b8f301b7df84365195d25711212b6c3d377cace2b18c3a911a74"),
         "model.safetensors": Pin(669_464_588, "0435c6c12c80a0a2206137c9fa8f6478fce4f4de88ac3d43d0f0e0da3c8c767b"),
-        "special_tokens_map.json": Pin(112, "303df45a03609e4ead04bc3dc1536d0ab19b5358db685b6f3da123d05ec200e3"),
-        "tokenizer_config.json": Pin(39, "bc33e3cc4de965153393572f1a5cd5d2bf18872f8c0a0096ae547beac01cec9c"),
         "vocab.txt": Pin(871_891, "87b44292b452f6c05afa49b2e488e7eedf79ea4f4c39db6f2f4b37764228ef3f"),
     },
 )
@@ -58,24 +56,37 @@ ENCODER = Model(
     files={
         "config.json": Pin(645, "6300193cb75e01cf80c96decef7187dfb33094d97cc1490b7ead6ff134476e4e"),
         "model.safetensors": Pin(470_641_600, "eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b"),
-        "special_tokens_map.json": Pin(239, "378eb3bf733eb16e65792d7e3fda5b8a4631387ca04d2015199c4d4f22ae554d"),
         "tokenizer.json": Pin(9_081_518, "2c3387be76557bd40970cec13153b3bbf80407865484b209e655e5e4729076b8"),
-        "tokenizer_config.json": Pin(526, "5036ea374ffedd706e3bef33e2e0d6953cb868ef8a490e76e32ba0faa37a6b9b"),
     },
 )
-MODELS = STAR_MODEL, ENCODER
-MEGABYTES = sum(model.megabytes for model in MODELS)
+ENGLISH_ENCODER = Model(
+    "sentence-transformers/all-MiniLM-L6-v2",
+    "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    licence="Apache 2.0",
+    purpose="meaning, in English",
+    files={
+        "config.json": Pin(612, "953f9c0d463486b10a6871cc2fd59f223b2c70184f49815e7efbcab5d8908b41"),
+        "model.safetensors": Pin(90_868_376, "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db"),
+        "tokenizer.json": Pin(466_247, "be50c3628f2bf5bb5e3a7f17b1f74611b2561a3a27eeab05e5aa30f411572037"),
+    },
+)
+MODELS = STAR_MODEL, ENCODER, ENGLISH_ENCODER
 
 
 class Unavailable(Refusal):
     """The models are missing or broken, and could not be downloaded."""
 
 
-def download(models: Path, on_progress: Callable[[float], None], patience: float = PATIENCE_SECONDS) -> None:
+def download(
+    models: Path,
+    on_progress: Callable[[float], None],
+    patience: float = PATIENCE_SECONDS,
+    which: Sequence[Model] = MODELS,
+) -> None:
     """Get the files that are missing or broken."""
     from huggingface_hub import get_session, hf_hub_url  # slow to import
 
-    files = [(model, model.folder(models) / file, pin) for model in MODELS for file, pin in model.files.items()]
+    files = [(model, model.folder(models) / file, pin) for model in which for file, pin in model.files.items()]
     wanted = [(model, path, pin) for model, path, pin in files if not pin.matches(path)]
     done, total = 0, sum(pin.size for *_, pin in wanted)
 

@@ -57,6 +57,8 @@ class Language:
     turn_pattern: str | None
     contrast: frozenset[str]
     vague: frozenset[str]  # nouns that make no topic
+    venting: frozenset[str]  # words that make no problem
+    openers: frozenset[str]  # tie a clause to the one before
     conjunction: str
     spellings: Mapping[str, str]  # variant → standard form
     phrasing: Phrasing
@@ -86,7 +88,7 @@ def language(code: str) -> Language:
         conjunction=lists.get("conjunction", "&"),
         spellings={variant: standard for standard, variants in spellings.items() for variant in variants.split()},
         phrasing=Phrasing(**lists["nouns"], **cues),
-        **{name: words(name) for name in ("verdicts", "negators", "turns", "contrast", "vague")},
+        **{name: words(name) for name in ("verdicts", "negators", "turns", "contrast", "vague", "venting", "openers")},
     )
 
 

@@ -22,6 +22,7 @@ class Names(NamedTuple):
 
     is_name: Bools
     is_own: Bools  # a name of the brand that its review is about
+    is_sure: Bools  # that, or no everyday word: in other brands' reviews, "vanilla" is a flavour
 
     @property
     def goes_on(self) -> Bools:
@@ -32,20 +33,24 @@ class Names(NamedTuple):
 def find_names(tokens: Tokens, names: Mapping[str, int], brands: Ints, language: Language) -> Names:
     """`names` gives each one's brand, and `brands` each review's."""
     keys = np.array([word.name_key for word in tokens.words])
-    is_name, is_own = np.zeros((2, len(tokens.word)), dtype=bool)
+    is_word = np.array([word.known for word in tokens.words])
+    is_name, is_own, is_sure = np.zeros((3, len(tokens.word)), dtype=bool)
     for length, (first_keys, name_keys, owners) in _patterns(tuple(names.items()), language).items():
         starts = np.flatnonzero(np.isin(keys, first_keys)[tokens.word[: max(len(is_name) - length + 1, 0)]])
         said, places = reduce(joined, (keys[tokens.word[starts + step]] for step in range(length))), np.arange(length)
-        is_name[starts[np.isin(said, name_keys), None] + places] = True
+        found = starts[np.isin(said, name_keys)]
+        is_name[found[:, None] + places] = True
+        is_sure[found[(length > 1) | ~is_word[tokens.word[found]], None] + places] = True
         said_of = joined(said, brands[tokens.review_of_passage[tokens.passage[starts]]])
         is_own[starts[np.isin(said_of, joined(name_keys, owners)), None] + places] = True
-    return Names(is_name, is_own)
+    return Names(is_name, is_own, is_sure | is_own)
 
 
 def mask_names(tokens: Tokens, names: Names, language: Language) -> Tokens:
     """Replace every mention of a name by one and the same token."""
-    word = np.where(names.is_name, len(tokens.words), tokens.word)
-    return replace(tokens, words=[*tokens.words, analyse(_MASK, language)], word=word).only(~names.goes_on)
+    word = np.where(names.is_sure, len(tokens.words), tokens.word)
+    goes_on = names.is_sure & np.roll(names.is_sure, 1)
+    return replace(tokens, words=[*tokens.words, analyse(_MASK, language)], word=word).only(~goes_on)
 
 
 @lru_cache(maxsize=8)

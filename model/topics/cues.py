@@ -34,19 +34,17 @@ class Cues:
                 for length, key in _keys(cue, words):
                     strengths[length][key, topic] = 1 / (1 + _FADING * place)
         self._topics, self._openers = len(by_topic), np.fromiter(openers, np.int64)
-        self._tables = [(length, *self._table(strengths[length])) for length in sorted(strengths, reverse=True)]
+        self._tables = [(length, *self._table(strengths[length])) for length in sorted(strengths)]
 
     def find(self, tokens: Tokens) -> csr_array:
-        """Return [passages, topics]: the strength of the cues found. "Credit card" leaves nothing to "card"."""
+        """Return [passages, topics]: the strength of the cues found."""
         lemmas, word, passages = tokens.lemma_keys, tokens.word, tokens.passages
         found = count_matrix(word[:0], word[:0], (passages, self._topics))
-        openings, taken = np.flatnonzero(np.isin(lemmas, self._openers)[word]), np.zeros(len(word), dtype=bool)
+        openings = np.flatnonzero(np.isin(lemmas, self._openers)[word])
         for length, keys, topics in self._tables:
             first = openings[openings <= len(word) - length]
             kinds = find(keys, reduce(joined, (lemmas[word[first + step]] for step in range(length))))
-            is_cue = (kinds >= 0) & ~(taken[first] & taken[first + length - 1])
-            taken[(first[is_cue, None] + np.arange(length)).ravel()] = True
-            uses = count_matrix(tokens.passage[first[is_cue]], kinds[is_cue], (passages, len(keys)))
+            uses = count_matrix(tokens.passage[first[kinds >= 0]], kinds[kinds >= 0], (passages, len(keys)))
             found = csr_array(found + uses.sign() @ topics)
         return found
 

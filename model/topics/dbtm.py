@@ -23,8 +23,8 @@ from model.text.vocabulary import Vocabulary
 from model.topics.evidence import Evidence
 from model.topics.fitting import Documents, Topics, fit_topics, update_topics
 from model.topics.keywords import Keywords
-from model.topics.newcomers import Past
 from model.topics.relevance import Relevance
+from model.topics.sudden import Past
 from model.verdicts import Judged
 
 FORMAT = f"7 {DBTM} {VERDICTS}"

@@ -1,49 +1,52 @@
-"""Say which topics each passage is about."""
+"""Say which topics each passage is about, and which problems it reports. No label takes a passage from another."""
 
 from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array, hstack
+from scipy.sparse import csr_array
 
+from model.arrays import Bools, Ints
 from model.text.corpus import Corpus
 from model.text.languages import Language
 from model.topics.cues import Cues
+from model.topics.rules import Rule, Rules
+from model.verdicts import Verdict
 
 Corrections = Mapping[int, Sequence[tuple[int, int, bool]]]  # by review: a passage's digest, a topic, and if it belongs
+
+_CONTENT_FROM = 0.4  # a review's value: four stars of five have 0.5
 
 
 class Label(NamedTuple):
     id: int
-    cues: Sequence[str]
-    is_defined: bool = False
+    cues: Sequence[str] = ()  # of a topic
+    rules: Sequence[Rule] = ()  # of a problem
+    vetoes: Sequence[str] = ()  # a passage that holds one of these phrases is left out
     life: tuple[date, date] = (date.min, date.max)  # the first and last day of its passages
     is_problem: bool = False
 
 
 class Labeller:
     def __init__(self, labels: Sequence[Label], languages: Sequence[Language], corrections: Corrections) -> None:
-        kinds = (True, False), (False, False), (False, True)
-        parts = [[each for each in labels if (each.is_defined, each.is_problem) == kind] for kind in kinds]
-        labels = [each for part in parts for each in part]
-        self.ids, self._defined, self._corrections = [each.id for each in labels], len(parts[0]), corrections
+        self.ids, self._corrections = [each.id for each in labels], corrections
         self.is_problem = np.array([each.is_problem for each in labels], dtype=bool)
-        self._cues = [Cues([each.cues for each in part], languages) for part in parts]
-        lives = [list(map(date.toordinal, each.life)) for each in labels]
-        self._lives = np.array(lives, dtype=np.int64).reshape(-1, 2)
+        self._cues = Cues([each.cues for each in labels], languages)
+        self._vetoes = Cues([each.vetoes for each in labels], languages)
+        self._rules = Rules([each.rules for each in labels])
+        self._lives = np.array([list(map(date.toordinal, each.life)) for each in labels], dtype=np.int64).reshape(-1, 2)
 
-    def predict(self, corpus: Corpus) -> csr_array:
-        """Return [passages, topics]. A passage that a defined topic claims is left to no found one."""
-        about = csr_array(hstack([cues.find(corpus.tokens) for cues in self._cues]))
+    def predict(self, corpus: Corpus, verdicts: Ints) -> csr_array:
+        """Return [passages, labels]: how strongly each passage has each."""
+        about = csr_array(self._cues.find(corpus.tokens) + reports(corpus, verdicts, self._rules))
+        about = csr_array(about - about * self._vetoes.find(corpus.tokens).sign())
         rows, columns = about.tocoo().coords
         day = corpus.days[corpus.tokens.review_of_passage[rows]]
         about.data *= (self._lives[columns, 0] <= day) & (day <= self._lives[columns, 1])
         if corrected := self._corrected(corpus):
             places = tuple(np.array(list(corrected)).T)
             about = about + csr_array((np.array(list(corrected.values())) - about[places], places), shape=about.shape)
-        is_claimed, rows = about[:, : self._defined].sum(axis=1) > 0, about.tocoo().coords[0]
-        about.data[is_claimed[rows] & (about.indices >= self._defined) & ~self.is_problem[about.indices]] = 0
         about.eliminate_zeros()
         return about.sorted_indices()
 
@@ -55,3 +58,20 @@ class Labeller:
             for digest, topic, belongs in self._corrections[corpus.ids[at]]
             if digest == corpus.passage_digests[passage]
         }
+
+
+def reports(corpus: Corpus, verdicts: Ints, rules: Rules) -> csr_array:
+    """Return [passages, problems]."""
+    found = csr_array(rules.find(corpus.candidates) * may_report(corpus, verdicts)[:, None])
+    found.eliminate_zeros()
+    return found
+
+
+def is_trouble(verdicts: Ints) -> Bools:
+    return np.isin(verdicts, (Verdict.COMPLAINT, Verdict.REQUEST))
+
+
+def may_report(corpus: Corpus, verdicts: Ints) -> Bools:
+    """Mark the passages that can report a problem. A plain fact can, unless its writer is content."""
+    is_content = corpus.values_or_polarity[corpus.tokens.review_of_passage] > _CONTENT_FROM
+    return np.asarray(is_trouble(verdicts) | ((verdicts == Verdict.NEUTRAL) & ~is_content))

@@ -20,7 +20,6 @@ _MOSTLY, _WHOLLY, _LEAST_ODDS_RATIO = 0.6, 0.8, 4
 class Subjects(NamedTuple):
     cues: list[list[str]]  # each subject's, its anchor first
     names: list[str]
-    continued: list[int | None]  # for each of the `earlier` lists of words, the subject that it has anchored
     related: Related
 
 
@@ -28,27 +27,23 @@ def find_subjects(
     terms: Terms,
     count: int | None,
     kept: Sequence[Sequence[str]] = (),
-    earlier: Sequence[Sequence[str]] = (),
     apart: Sequence[Sequence[str]] = (),
 ) -> Subjects:
     """Without a `count`, the amount of text decides. There are fewer where more would be twins.
 
-    The cues of `kept` topics are taken, and so are those of topics `apart`, which nothing joins. Each list of `earlier`
-    words anchors a subject first, if one of them can.
+    The cues of `kept` topics are taken, and so are those of topics `apart`, which nothing joins.
     """
     names, groups = np.array(terms.names), _Groups(terms)
     groups.free &= ~np.isin(names, [cue for cues in apart for cue in cues])
     for cues in kept:
         groups.add(np.flatnonzero(np.isin(names, cues)).tolist())
-    continued = [groups.add(best) if (best := groups.best(np.isin(names, words))) else None for words in earlier]
     groups.fill(count or int(np.clip(round(terms.words ** (1 / 3) / 1.75), 5, 60)))
     cues = [
         names[members[: _MOST_CUES * len(terms.corpus.languages)]].tolist() for members in groups.members[len(kept) :]
     ]
     namer = Namer(terms.corpus, terms.as_noun, {terms.names[members[0]] for members in groups.members if members})
     titles = [namer.name(*terms.for_a_name(members)) for members in groups.members[len(kept) :]]
-    places = [None if at is None else at - len(kept) for at in continued]
-    return Subjects(cues, titles, places, terms.related())
+    return Subjects(cues, titles, terms.related())
 
 
 class _Groups:

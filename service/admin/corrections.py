@@ -8,6 +8,7 @@ from sqlalchemy import delete
 from sqlalchemy.orm import Session
 
 from model.topics.cues import Cues
+from model.topics.rules import AND, Rules
 from service.admin.topic_editing import label_again
 from service.base.errors import NotFound
 from service.base.fields import Name
@@ -77,7 +78,10 @@ def wider_change(session: Session, market: Market, topic: Topic, new: NewCorrect
         return None
     fit, (texts, place, _) = live_fit(session, market, "topics"), find_passage(session, market, new)
     cues = cues_of(topic, fit)
-    held = Cues([[cue] for cue in cues], market.language_rules).find(texts.tokens)[[place]].indices.tolist()
+    if topic.is_problem:
+        held = Rules([[cue.split(AND)] for cue in cues]).find(texts.candidates)[[place]].indices.tolist()
+    else:
+        held = Cues([[cue] for cue in cues], market.language_rules).find(texts.tokens)[[place]].indices.tolist()
     if not (taught := {cues[at]: False for at in sorted(held) if cues[at] not in (topic.phrases or cues[:1])}):
         return None
     draft = Topic(**{name: getattr(topic, name) for name in Topic.__table__.columns.keys()})  # noqa: SIM118

@@ -1,88 +1,121 @@
-"""Which topics each passage is about: by the fit's cues, and by all that users have said of topics."""
+"""Which topics and problems each passage has: by what the finder found, and by all that users have said."""
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from model.arrays import Floats
+from model.text.corpus import Corpus
 from model.text.languages import language
-from model.text.words import Role
-from model.topics.cues import words_of
 from model.topics.labeller import Label, Labeller
+from model.topics.rules import AND, rules_of_a_sentence
 from model.topics.widening import of_twins, wordings
-from service.readings.fits import Fit
-from service.readings.quotes import Sentence
-from service.readings.texts import SMALL_SAMPLE, Loader, sample_ids
+from model.verdicts import LABELS, Judged, Verdict
+from service.base.bulk import in_chunks
+from service.readings.fits import Fit, ReviewPassages, live_fit
+from service.readings.texts import SMALL_SAMPLE, Loader, Texts, sample_ids
 from service.readings.topics import Topic, topics_of
 from service.records.calendar import Period
 from service.records.corrections import Correction
 from service.records.markets import Market
 from service.records.reviews import Review
 
-
-def cues_of(topic: Topic, fit: Fit | None) -> list[str]:
-    """Return a defined topic's phrases and their other wordings, or a found one's cues, as corrections leave them."""
-    if topic.rules:
-        own = [rule[0] for rule in topic.rules if len(rule) == 1]
-    elif topic.born_on:
-        own = topic.cues or []
-    elif topic.phrases is None:
-        own = dict(zip(fit.topic_ids or (), fit.cues or (), strict=False)).get(topic.id, []) if fit else []
-    else:
-        alike = wordings(topic.phrases, fit.related or {}, language(fit.languages[0]))[0] if fit else []
-        own = [*topic.phrases, *alike, *(topic.wordings or ())]
-        if fit and len(fit.languages) > 1:  # else a found twin would keep the languages whose words were missed
-            own += of_twins(own, fit.cues or ())
-    return [cue for cue in dict.fromkeys([*own, *topic.taught]) if topic.taught.get(cue, True)]
-
-
-class Labelling:
-    """A market's topics as they stand, as a labeller."""
-
-    def __init__(self, session: Session, market: Market, fit: Fit) -> None:
-        topics, self.edits = topics_of(session, market, fit), market.topic_edits
-        shown = {topic.id: topic for topic in topics if topic.is_shown}
-        born = {cue for topic in shown.values() if topic.born_on for cue in topic.cues or ()}
-        cues, self.co_cues = defaultdict[int, list[str]](list), dict[str, Sequence[str]]()
-        for topic in sorted(topics, key=lambda topic: topic.merged_into is not None):
-            own = cues_of(topic, fit)
-            if topic.is_a_column and not topic.is_edited:
-                own = [cue for cue in own if cue not in born]
-                self.co_cues |= dict.fromkeys(own, own)
-            cues[topic.merged_into or topic.id] += own
-        self.defined_ids = [at for at, topic in shown.items() if topic.phrases is not None]
-        self.has_born = any(topic.born_on and not topic.retired_on for topic in shown.values())
-
-        corrections, head = defaultdict(list), {topic.id: topic.merged_into or topic.id for topic in topics}
-        for each in session.scalars(select(Correction).where(Correction.market_id == market.id)):
-            if head.get(each.topic_id) in shown:
-                corrections[each.review_id].append((each.passage_digest, head[each.topic_id], each.belongs))
-        heads = {topic.merged_into for topic in topics}  # these take the others' passages of any time
-        labels = [
-            Label(at, cues[at], bool(topic.phrases), Period() if at in heads else topic.life, topic.is_problem)
-            for at, topic in shown.items()
-        ]
-        self.labeller = Labeller(labels, market.language_rules, corrections)
+_VETO = "-"
 
 
 def label_of(topic: Topic, fit: Fit | None) -> Label:
-    return Label(topic.id, cues_of(topic, fit), bool(topic.phrases), topic.life, topic.is_problem)
+    """The topic need not be stored."""
+    taught = topic.taught or {}
+    if topic.is_problem:
+        written = dict.fromkeys([*map(AND.join, topic.rules or ()), *taught])
+        rules = [cue.split(AND) for cue in written if taught.get(cue, True)]
+        return Label(topic.id, rules=rules, life=topic.life, is_problem=True)
+    cues = [cue for cue in dict.fromkeys([*_own_cues(topic, fit), *taught]) if taught.get(cue, True)]
+    vetoes = [phrase.removeprefix(_VETO) for phrase in topic.phrases or () if phrase.startswith(_VETO)]
+    return Label(topic.id, cues, vetoes=vetoes, life=topic.life)
 
 
-def try_label(session: Session, market: Market, label: Label) -> tuple[int, bool, list[Sentence]]:
+def cues_of(topic: Topic, fit: Fit | None) -> list[str]:
+    """Return what makes a passage have it. A problem's terms that must stand together are joined by a plus."""
+    label = label_of(topic, fit)
+    return [*label.cues, *map(AND.join, label.rules)]
+
+
+def _own_cues(topic: Topic, fit: Fit | None) -> Sequence[str]:
+    if topic.born_on:
+        return topic.cues or []
+    if topic.phrases is None:
+        return dict(zip(fit.topic_ids or (), fit.cues or (), strict=False)).get(topic.id, []) if fit else []
+    phrases = [phrase for phrase in topic.phrases if not phrase.startswith(_VETO)]
+    alike = wordings(phrases, fit.related or {}, language(fit.languages[0]))[0] if fit else []
+    own = [*phrases, *alike, *(topic.wordings or ())]
+    return own + of_twins(own, fit.cues or ()) if fit and len(fit.languages) > 1 else own
+
+
+class Labelling:
+    """A market's topics and problems as they stand, as a labeller."""
+
+    def __init__(self, session: Session, market: Market, fit: Fit) -> None:
+        topics, self.edits = topics_of(session, market, fit), market.topic_edits
+        shown = {topic.id: label_of(topic, fit) for topic in topics if topic.is_shown}
+        born = {cue for topic in topics if topic.born_on and topic.is_shown for cue in topic.cues or ()}
+        for topic in topics:
+            if topic.id in shown and topic.is_a_column and not topic.is_edited:  # a fit may have misplaced new words
+                shown[topic.id] = shown[topic.id]._replace(
+                    cues=[cue for cue in shown[topic.id].cues if cue not in born]
+                )
+            if head := shown.get(topic.merged_into or 0):  # it takes the other's passages, of any time
+                own = label_of(topic, fit)
+                cues, rules = [*head.cues, *own.cues], [*head.rules, *own.rules]
+                shown[head.id] = head._replace(cues=cues, rules=rules, life=Period())
+        self.defined_ids = [topic.id for topic in topics if topic.is_shown and topic.phrases is not None]
+        self.has_born = any(topic.is_shown and topic.born_on and not topic.retired_on for topic in topics)
+
+        corrections, heads = defaultdict(list), {topic.id: topic.merged_into or topic.id for topic in topics}
+        for each in session.scalars(select(Correction).where(Correction.market_id == market.id)):
+            if heads.get(each.topic_id) in shown:
+                corrections[each.review_id].append((each.passage_digest, heads[each.topic_id], each.belongs))
+        self.labeller = Labeller(list(shown.values()), market.language_rules, corrections)
+
+
+class StoredPassages:
+    """What a fit made of some texts. One that it has not read, or that has been cut anew, is neutral."""
+
+    def __init__(self, session: Session, fit: Fit | None, texts: Texts) -> None:
+        query = select(ReviewPassages.__table__).where(ReviewPassages.fit_id == (fit and fit.id))
+        chosen = (ReviewPassages.review_id.in_(some) for some in in_chunks(texts.ids.tolist()))
+        stored = {row.review_id: row for some in chosen for row in session.connection().execute(query.where(some))}
+        self.rows = [stored.get(each) for each in texts.ids.tolist()]
+        self.by_dbtm: Floats = np.array([row and row.dbtm_polarity for row in self.rows], dtype=np.float64)
+        self.judged = Judged(np.full(texts.tokens.passages, Verdict.NEUTRAL), np.full(texts.tokens.passages, np.nan))
+        numbers = {letter: number for number, letter in enumerate(LABELS)}
+        for row, (start, stop) in zip(self.rows, pairwise(texts.tokens.first_passage.tolist()), strict=True):
+            if row and len(row.verdicts) == stop - start:
+                self.judged.verdicts[start:stop] = [numbers.get(letter, Verdict.NEUTRAL) for letter in row.verdicts]
+                self.judged.polarity[start:stop] = row.polarities
+
+
+def try_label(session: Session, market: Market, label: Label) -> tuple[int, bool, list[tuple[int, int]]]:
     """Return how many reviews would have it, whether a sample gave that count, and a passage of each in the sample."""
-    texts = Loader(session, market).load(session, sample_ids(session, market, SMALL_SAMPLE))
-    found = Labeller([label], texts.languages, {}).predict(texts).nonzero()[0]
+    texts = _sample(session, market)
+    verdicts = StoredPassages(session, live_fit(session, market, "topics"), texts).judged.verdicts
+    found = Labeller([label], texts.languages, {}).predict(texts, verdicts).nonzero()[0]
     reviews, first = np.unique(texts.tokens.review_of_passage[found], return_index=True)
     places = found[first] - texts.tokens.first_passage[reviews]
     counted = select(func.count()).where(Review.market_id == market.id, Review.text_length > 0, ~Review.is_copy)
-    total, sentences = session.scalar(counted) or 0, zip(texts.ids[reviews].tolist(), places.tolist(), strict=True)
-    return round(len(reviews) * total / max(len(texts), 1)), total > len(texts), list(sentences)
+    total, passages = session.scalar(counted) or 0, zip(texts.ids[reviews].tolist(), places.tolist(), strict=True)
+    return round(len(reviews) * total / max(len(texts), 1)), total > len(texts), list(passages)
 
 
 def rules_like(session: Session, market: Market, sentence: str) -> list[list[str]]:
-    """Return rules for the passages that say much the same: so far, those that hold its longest word."""
-    words = [word.lemma for word in words_of(sentence, market.language_rules[0]) if word.role == Role.CONTENT]
-    return [[max(words, key=len)]] if words else []
+    """Return rules for the passages that say much the same."""
+    texts = _sample(session, market)
+    return rules_of_a_sentence(Corpus.of_texts([sentence], texts.masks).candidates, texts.candidates)
+
+
+def _sample(session: Session, market: Market) -> Texts:
+    return Loader(session, market).load(session, sample_ids(session, market, SMALL_SAMPLE))

@@ -71,7 +71,7 @@ def lay_out(folder, weights):
 def test_a_broken_file_is_called_so_and_is_the_only_one_downloaded_again(hub, brandtide, fault):
     lay_out(hub.folder, FAULTS[fault])
     listed = brandtide("models", "--list").out
-    assert (listed.count(" broken"), listed.count(" here"), hub.starts) == (1, 1, [])
+    assert (listed.count(" broken"), listed.count(" here"), hub.starts) == (1, len(MODELS) - 1, [])
     assert (brandtide("models").out.count(" here"), hub.starts) == (2, [0])
     assert (STAR_MODEL.folder(hub.folder) / "model.safetensors").read_bytes() == CONTENT
 
@@ -90,7 +90,7 @@ def test_a_hub_that_fails_is_named_with_the_remedy_and_leaves_no_model(hub, bran
     hub.mood = mood
     status, _, err = brandtide("models")
     assert (status, cause in " ".join(err.split()), "BRANDTIDE_MODELS" in err) == (1, True, True)
-    assert brandtide("models", "--list").out.count("not downloaded") == 2
+    assert brandtide("models", "--list").out.count("not downloaded") == len(MODELS)
 
 
 @pytest.mark.parametrize("mood", ["", "dropping", "without ranges"])
@@ -99,14 +99,14 @@ def test_a_download_is_resumed_and_each_byte_counts_once(hub, mood):
     (STAR_MODEL.folder(hub.folder) / "config.json.part").write_bytes(CONTENT[:5000])
     hub.mood, told = mood, []
     download(hub.folder, told.append)
-    assert (hub.starts[0], [model.state(hub.folder) for model in MODELS]) == (5000, ["here", "here"])
+    assert (hub.starts[0], [model.state(hub.folder) for model in MODELS]) == (5000, ["here"] * len(MODELS))
     assert {(number + 1) / FILES for number in range(FILES)} <= set(told)
 
 
 def test_workers_that_share_a_folder_download_each_file_once(hub):
     with ThreadPoolExecutor() as workers:
         list(workers.map(lambda _: download(hub.folder, lambda _: None), range(3)))
-    assert (len(hub.starts), [model.state(hub.folder) for model in MODELS]) == (FILES, ["here", "here"])
+    assert (len(hub.starts), [model.state(hub.folder) for model in MODELS]) == (FILES, ["here"] * len(MODELS))
 
 
 @pytest.mark.parametrize("fault", [None, "truncated"])

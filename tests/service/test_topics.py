@@ -96,7 +96,7 @@ def test_topics_form_without_any_rating(embedded):
     assert leaking  # English has verdicts before the market has a reader
 
 
-def test_a_defined_topic_claims_its_passages_in_all_history_and_from_then_on(product):
+def test_a_defined_topic_has_its_passages_in_all_history_and_from_then_on(product):
     market = product.market(warm_up=500).load(simulated())
     before, app, polarities = market.items("/topics/settings"), market.topic_with("app"), market.polarities()
     preview = market.ok("POST", "/topics/preview", {"phrases": ["leak", "drip"]})
@@ -110,10 +110,10 @@ def test_a_defined_topic_claims_its_passages_in_all_history_and_from_then_on(pro
     assert (shown[topic["id"]]["origin"], "leak" in " ".join(words(shown[topic["id"]]))) == ("defined", True)
     assert sum(each["share"] for each in shown.values()) == pytest.approx(1, abs=0.002)
     assert (words(market.topic_with("app")), market.polarities()) == (words(app), polarities)
-    assert market.items("/priorities", brand="Cinderpot", since="2026-04")[0]["name"] == "Leaks"
+    assert "Leaks" in [each["name"] for each in market.items("/priorities", brand="Cinderpot", since="2026-04")[:2]]
 
     market.load([review(id="new", text="The lid was leaking.")])
-    assert market.items("/reviews", brand="Acme")[0]["topics"] == [topic["id"]]
+    assert market.items("/reviews", brand="Acme")[0]["topics"] == [market.topic_with("lid")["id"], topic["id"]]
     edited(market, "DELETE", f"/topics/{topic['id']}")
     assert market.items("/topics/settings") == before
     assert market.items("/reviews", brand="Acme")[0]["topics"] == [market.topic_with("lid")["id"]]

@@ -2,6 +2,7 @@
 
 import statistics
 from datetime import timedelta
+from unittest.mock import ANY
 
 import pytest
 import torch
@@ -48,7 +49,9 @@ def test_a_few_late_reviews_are_only_read_and_a_tenth_brings_a_refit(product):
     product.work()
     assert topic_words(market, "2026-06") != before
     assert [market.topic_with(word)["id"] for word in subjects] == ids
-    assert market.scores() == product.market("clean", warm_up=300, topics=10).load(reviews).scores()
+    clean = product.market("clean", warm_up=300, topics=10).load(reviews).scores()
+    # dBTM's own score rests on the topics, which stay as they were first found.
+    assert market.scores() == {key: row | {"dbtm_score": ANY} for key, row in clean.items()}
 
 
 def test_text_results_are_provisional_until_the_warm_up_is_complete(embedded):

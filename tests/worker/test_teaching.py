@@ -15,7 +15,6 @@ from tests.harness import CPU, review, simulated, stars, without_ratings
 from worker import models
 from worker.learning import teachers
 from worker.learning.trial import try_the_start
-from worker.models import MODELS
 
 STARS = {row["text"]: (row["rating"] - 3) / 2 for row in simulated()}
 # The real encoder knows praise from complaint. A bare bag of words would have to learn that from a few examples.
@@ -44,11 +43,11 @@ class StandIns:
         vectors = np.column_stack([bags, tones])
         return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
-    def download(self, folder, on_progress):
+    def download(self, folder, on_progress, which):
         self.downloads += 1
         if self.is_offline:
             raise models.Unavailable("No way to the hub.")
-        for model in MODELS:
+        for model in which:
             model.folder(folder).mkdir(parents=True)
         on_progress(1)
 
@@ -59,6 +58,7 @@ def stand_ins(monkeypatch):
     monkeypatch.setattr(teachers, "download", made.download)
     monkeypatch.setattr(models.Model, "is_in", lambda model, folder: model.folder(folder).exists())
     monkeypatch.setattr(teachers, "load_teachers", lambda *_: made)
+    monkeypatch.setattr(teachers, "load_encoder", lambda *_: made)
     return made
 
 

@@ -166,11 +166,11 @@ def test_a_new_subject_becomes_a_topic_in_the_open_slice_and_keeps_its_id(produc
     assert market.get(f"/alerts/{alert['id']}")["status"] == "open"
 
 
-def test_new_praise_is_a_topic_and_no_alert(embedded, prepared):
+def test_new_praise_is_no_problem_and_raises_no_alert(embedded, prepared):
     market, reviews = prepared(embedded, coffee), july()
     with_subject(reviews, ["I love the voucher!", "Very happy with the excellent voucher."])
     market.load(reviews)
-    assert ["voucher" in topic["cues"] for topic in born(market)] == [True]
+    assert [each for each in market.items("/problems") if "voucher" in each["name"]] == []
     assert market.items("/alerts", kind="topic", brand="Aurelio") == []
 
 

@@ -1,17 +1,14 @@
 """The rows that say what was read in each passage, and what each review says of each topic."""
 
-from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
-from sqlalchemy import Row
 
 from model.arrays import Floats
 from model.topics.labeller import Labeller
 from model.topics.mentions import find_mentions
-from model.verdicts import LABELS, Judged, Verdict
+from model.verdicts import LABELS, Judged
 from service.readings.texts import Texts
 from worker.learning.publishing import Results, or_none
 
@@ -36,14 +33,3 @@ def label_rows(texts: Texts, labeller: Labeller, about: csr_array, judged: Judge
     review, slices = mentions.pop("review"), np.array([row.slice for row in texts.rows])
     mentions |= {"review_id": texts.ids[review], "topic_id": topic_ids[mentions.pop("topic")], "slice": slices[review]}
     return [passages, mentions]
-
-
-def stored_verdicts(texts: Texts, rows: Sequence[Row[*tuple[Any, ...]] | None]) -> Judged:
-    """`rows` holds each text's row of passages. One that has been cut anew is unread until the next fit."""
-    verdicts, polarity = np.full(texts.tokens.passages, Verdict.NEUTRAL), np.full(texts.tokens.passages, np.nan)
-    numbers = {letter: number for number, letter in enumerate(LABELS)}
-    for row, (start, stop) in zip(rows, pairwise(texts.tokens.first_passage.tolist()), strict=True):
-        if row and len(row.verdicts) == stop - start:
-            verdicts[start:stop] = [numbers.get(letter, Verdict.NEUTRAL) for letter in row.verdicts]
-            polarity[start:stop] = row.polarities
-    return Judged(verdicts, polarity)

@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import cast
 
 import numpy as np
-from scipy.sparse import csr_array, hstack
-from sqlalchemy import exists, select
+from scipy.sparse import csr_array
+from sqlalchemy import exists
 from sqlalchemy.orm import Session
 
 from model.checkpoint import Checkpoint, OtherFormat
@@ -17,30 +17,34 @@ from model.pipeline import Annotated, AnyReader, Pipeline
 from model.text.languages import language
 from model.topics.cues import Cues
 from model.topics.dbtm import Passages, TopicModel
+from model.topics.discovery import find_new_problems
 from model.topics.keywords import Keywords
-from model.topics.newcomers import Known, Words, find_newcomers
+from model.topics.space import Encode, Space
 from model.topics.subjects import find_subjects
+from model.topics.sudden import find_sudden
 from model.topics.terms import Terms
-from service.base.bulk import Row, in_chunks
+from service.base.bulk import Row
 from service.base.work import Work
 from service.readings.fits import Fit, FitCheckpoint, FitKeywords, Mention, ReviewPassages, live_fit, read_by
-from service.readings.labels import Labelling
+from service.readings.labels import Labelling, StoredPassages
 from service.readings.texts import AT_RANDOM, BY_TIME, Texts, boilerplate_of, find_texts, sample_ids
-from service.readings.topics import all_topics, make_names_unique
+from service.readings.topics import add_topic, all_topics, make_names_unique
 from service.records.markets import Market
 from service.records.reviews import Review
 from service.records.slices import count_text_changes
 from worker.learning.births import give_birth, periods_of, retire_the_faded
 from worker.learning.continuing import Inheritance
 from worker.learning.edits import having_topics, reached_by
-from worker.learning.labels import label_rows, stored_verdicts
+from worker.learning.labels import label_rows
 from worker.learning.memory import memory_of
 from worker.learning.planning import SliceState, changes_in, in_periods
+from worker.learning.problems import renew_problems, space_of
 from worker.learning.publishing import Results, of_reviews
 from worker.learning.reader import reader_type
 from worker.learning.rounds import Round, Wait
-from worker.learning.teachers import teachers_for
+from worker.learning.teachers import encoder_for
 from worker.learning.wordings import find_wordings
+from worker.models import Unavailable
 
 _PERIOD_TEXTS, _PERIODS = (100, 1000), 40  # slices are learned together until they hold a fortieth of the texts
 _SCAN_AFTER, _SCANNED_TEXTS = 0.05, 5_000
@@ -51,7 +55,7 @@ class TopicRound(Round[TopicModel]):
     kind, review_tables, slice_table = "topics", (ReviewPassages, Mention), FitKeywords
 
     def plan(self, session: Session, market: Market, latest: Fit | None) -> Fit | None:
-        """Topics are found afresh with each new reader, and each time that the market's text has doubled."""
+        """The finder looks again with each new reader, and each time that the market's text has doubled."""
         self._reader = reader = live_fit(session, market, "reader")
         self._keywords: dict[int, Keywords] = {}  # as learned in this round
         self._changes, self._epoch = count_text_changes(session, market), reader.epoch if reader else 0
@@ -78,20 +82,21 @@ class TopicRound(Round[TopicModel]):
         draft.provisional = bool(reader and reader.provisional and not reader.sampling)
         draft.last_rated_slice = reader.last_rated_slice if reader else None
         self.use(draft)
-        texts = self._load(ids)
-        encode = teachers_for(self.job, self.device).encode if draft.sampling and len(draft.languages) > 1 else None
-        terms = Terms(texts, self.device, encode)
-        subjects = find_subjects(
-            terms, market.topics, list(inheritance.kept.values()), list(inheritance.earlier.values()), inheritance.born
-        )
+        texts, encode = self._load(ids), self._encoder()
+        terms = Terms(texts, self.device, encode if draft.sampling and len(draft.languages) > 1 else None)
+        kept = inheritance.kept(texts, market.topics)
+        subjects = find_subjects(terms, market.topics, list(kept.values()), inheritance.born)
         with self.job.writing() as (session, market):
-            columns = inheritance.columns(session, market, subjects)
+            added = [add_topic(session, market).id for _ in subjects.cues]
             for topic in all_topics(session, market):
                 topic.wordings = None
-        draft.topic_ids, draft.cues, draft.related = list(columns), list(columns.values()), subjects.related
-        draft.names = dict(zip(map(str, columns), subjects.names, strict=False))
+        draft.topic_ids, draft.cues = [*kept, *added], [*kept.values(), *subjects.cues]
+        draft.names, draft.related = dict(zip(map(str, added), subjects.names, strict=True)), subjects.related
+        cues = Cues(draft.cues, texts.languages)
+        pipeline, passages = Pipeline.fit(texts, self._reader_model, cues, self.device)
+        space = space_of(self.job, texts, encode, self.device)
+        renew_problems(self.job, space, passages.verdicts, passages.about, draft.topic_ids)
         self.take(draft)
-        pipeline, passages = Pipeline.fit(texts, self._reader_model, self._cues, self.device)
         draft.topic_edits, self.model = self._labelling.edits, pipeline.dbtm
         self._results.add_slice(self._keyword_rows(date.min))
         self._describe(self._labelling.defined_ids, passages)
@@ -121,10 +126,9 @@ class TopicRound(Round[TopicModel]):
 
     def learn(self, texts: Texts, days: int) -> Results:
         pipeline, read = self._pipeline.update(texts, days)
-        about, words = self._labeller.predict(texts), Words(texts)
-        if self._look_for_newcomers(texts, read.passages, about, words):
-            about = self._labeller.predict(texts)
-        self.model = replace(pipeline.dbtm, past=self.model.past.plus(words, np.ones(len(texts), dtype=bool), days))
+        self._look_for_new_subjects(texts, space := space_of(self.job, texts, None, self.device), read.passages)
+        self.model = replace(pipeline.dbtm, past=self.model.past.plus(space, np.ones(len(texts), dtype=bool), days))
+        about = self._labeller.predict(texts, read.passages.verdicts)
         labels = self._labels(texts, about, read)
         if self._labelling.has_born:
             with self.job.writing(self._progress) as (session, market):
@@ -143,26 +147,28 @@ class TopicRound(Round[TopicModel]):
             latest_first = [Review.slice.desc(), *(column.desc() for column in BY_TIME)]
             ids, _ = find_texts(session, chosen, latest_first, most=round(_SCANNED_TEXTS * self._share))
         if texts := self._load(ids[::-1].tolist()):
-            self._look_for_newcomers(texts, self._pipeline.passages(texts), self._labeller.predict(texts), Words(texts))
+            self._look_for_new_subjects(texts, space_of(self.job, texts, None, self.device))
         self.fit.scanned = self._changes
 
-    def _look_for_newcomers(self, texts: Texts, passages: Passages, about: csr_array, words: Words) -> bool:
-        """Say whether there were any."""
-        known = Known(csr_array(hstack([passages.about, about])), passages.polarity, self._labelling.co_cues)
-        if not (found := list(find_newcomers(self.model.past, words, periods_of(texts), known))):
-            return False
-        with self.job.writing(self._progress) as (session, market):
-            born = give_birth(session, market, texts, found)
-            if born and self.fit.live:  # some of their reviews may have been labelled already
-                market.topic_edits += 1
-                for topic in born:
-                    topic.last_edit = market.topic_edits
-        self._renew_labeller()
-        self._describe([topic.id for topic in born if topic.id in self._labeller.ids], passages)
-        return True
+    def _look_for_new_subjects(self, texts: Texts, space: Space, passages: Passages | None = None) -> None:
+        for sudden in find_sudden(self.model.past, space, periods_of(texts)):
+            space.encode, passages = self._encoder(), passages or self._pipeline.passages(texts)
+            for problem in find_new_problems(space, passages.verdicts, sudden):
+                with self.job.writing(self._progress) as (session, market):
+                    fit = session.get_one(Fit, self.fit.id) if self.fit.id else self.fit
+                    born = give_birth(session, market, fit, space, sudden, problem)
+                    if born and self.fit.live:  # some of their reviews may have been labelled already
+                        market.topic_edits += 1
+                        for topic in born:
+                            topic.last_edit = market.topic_edits
+                if born:
+                    self._renew_labeller()
+                    topics = [topic.id for topic in born if topic.id in self._labeller.ids and not topic.is_problem]
+                    self._describe(topics, passages)
 
     def read(self, texts: Texts) -> Results:
-        return self._labels(texts, self._labeller.predict(texts), self._pipeline.predict(texts))
+        read = self._pipeline.predict(texts)
+        return self._labels(texts, self._labeller.predict(texts, read.passages.verdicts), read)
 
     def learned(self, slices: Sequence[SliceState], *, had_texts: bool) -> Iterable[Row]:
         return self._keyword_rows(slices[-1].start) if had_texts else []
@@ -187,13 +193,11 @@ class TopicRound(Round[TopicModel]):
 
     def _label_again(self, texts: Texts) -> None:
         with self.job.reading() as (session, _):
-            query = select(ReviewPassages.__table__).where(ReviewPassages.fit_id == self.fit.id)
-            chosen = (ReviewPassages.review_id.in_(some) for some in in_chunks(texts.ids.tolist()))
-            stored = {row.review_id: row for some in chosen for row in session.connection().execute(query.where(some))}
-        rows = [stored.get(each) for each in texts.ids.tolist()]
-        by_dbtm = np.array([row and row.dbtm_polarity for row in rows], dtype=np.float64)
-        labels = label_rows(texts, self._labeller, self._labeller.predict(texts), stored_verdicts(texts, rows), by_dbtm)
-        moved = [row.review_id for row, new in zip(rows, labels[0]["topics"], strict=True) if row and row.topics != new]
+            stored = StoredPassages(session, self.fit, texts)
+        about = self._labeller.predict(texts, stored.judged.verdicts)
+        labels = label_rows(texts, self._labeller, about, stored.judged, stored.by_dbtm)
+        pairs = zip(stored.rows, labels[0]["topics"], strict=True)
+        moved = [row.review_id for row, new in pairs if row and row.topics != new]
         self.replace(of_reviews(labels, moved))
 
     def finish(self, session: Session, market: Market) -> None:
@@ -217,7 +221,8 @@ class TopicRound(Round[TopicModel]):
         """Defined and born topics are no columns of the model. A small one, fitted here, gives their words."""
         keywords: dict[int, Keywords] = {}
         if topic_ids and passages:
-            about = self._labeller.predict(passages.corpus)[:, list(map(self._labeller.ids.index, topic_ids))]
+            about = self._labeller.predict(passages.corpus, passages.verdicts)
+            about = about[:, list(map(self._labeller.ids.index, topic_ids))]
             model = TopicModel.fit(replace(passages, about=about), self.device, self.model.vocabulary)
             described = zip(topic_ids, model.keywords(), about.sum(axis=0), strict=True)
             keywords = {topic_id: words for topic_id, words, uses in described if uses}
@@ -233,6 +238,16 @@ class TopicRound(Round[TopicModel]):
 
     def _labels(self, texts: Texts, about: csr_array, read: Annotated) -> Results:
         return label_rows(texts, self._labeller, about, read.passages.judged, read.dbtm_polarity)
+
+    def _encoder(self) -> Encode | None:
+        """Without it, the finder goes by how the market uses its words."""
+        if self.job.worker.models is None or self.job.market.pretrained == "never":
+            return None
+        try:
+            return encoder_for(self.job, self.device, self.fit.languages).encode
+        except Unavailable as reason:
+            self.job.shortfall = str(reason)
+            return None
 
     @property
     def _pipeline(self) -> Pipeline:

@@ -27,7 +27,10 @@ def find_wordings(job: Job, device: torch.device, fit: Fit, load: Callable[[list
     if not (texts := load(ids.tolist())):
         return
     lexicon = Lexicon(texts, teachers_for(job, device).encode)
-    found = {topic_id: lexicon.wordings(phrases) for topic_id, phrases in wanted.items()}
+    found = {
+        topic_id: lexicon.wordings([each for each in phrases if each[0] != "-"] or phrases)
+        for topic_id, phrases in wanted.items()
+    }
     with job.writing() as (session, market):
         market.topic_edits += 1
         for topic in all_topics(session, market):

@@ -1,0 +1,93 @@
+"""Store the problems that the finder has found. One that has been shown keeps its id, its name and its rules."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+import torch
+from scipy.sparse import csr_array
+from sqlalchemy.orm import Session
+
+from model.arrays import Floats, Ints
+from model.topics.discovery import Problem, draw_trouble, find_problems
+from model.topics.rules import Rules
+from model.topics.space import Encode, Space
+from model.topics.statements import Name
+from service.readings.parses import cut_texts
+from service.readings.texts import Texts
+from service.readings.topics import Topic, add_topic, all_topics
+from service.records.markets import Market
+from worker.jobs import Job
+
+MOST_PROBLEMS = 150  # that are found, and not hidden or retired
+_UNDER_A_TOPIC = 0.4  # of a problem's passages
+_FEWEST_PASSAGES = 3
+
+
+def space_of(job: Job, texts: Texts, encode: Encode | None, device: torch.device) -> Space:
+    def read(passages: Ints) -> list[str]:
+        review = texts.tokens.review_of_passage[passages]
+        ids, places = texts.ids[review].tolist(), (passages - texts.tokens.first_passage[review]).tolist()
+        with job.reading() as (session, market):
+            cut = {key: each.passages for key, each in cut_texts(session, market, sorted(set(ids))).items()}
+        # A review may have been deleted, or cut anew, since it was loaded.
+        return ["".join(cut.get(key, [])[place : place + 1]) for key, place in zip(ids, places, strict=True)]
+
+    return Space(texts, read, encode, device)
+
+
+def renew_problems(job: Job, space: Space, verdicts: Ints, about: csr_array, topic_ids: Sequence[int]) -> None:
+    """Add those that the known ones leave out, and drop those whose reviews have gone.
+
+    The space is of a sample of the whole market. `about` has a column for each of `topic_ids`.
+    """
+    with job.reading() as (session, market):
+        known = {each.id: each.rules for each in all_topics(session, market) if each.rules}
+    found = find_problems(space, verdicts, draw_trouble(space, verdicts), list(known.values()))
+    held, ids = csr_array(Rules(list(known.values())).find(space.corpus.candidates).T), list(known)
+    with job.writing() as (session, market):
+        topics = {topic.id: topic for topic in all_topics(session, market)}
+        for at, topic in enumerate(topics[each] for each in ids):
+            passages = held[[at]].indices
+            if len(passages) < _FEWEST_PASSAGES and _is_automatic(topic) and not topic.born_on:
+                topic.rules, topic.automatic_name, topic.named_by = None, "", None
+            elif topic.parent_id not in topic_ids and not topic.born_on:
+                topic.parent_id = parent_of(passages, about, topic_ids)
+        for problem in found:
+            if problem.known is None:
+                add_problem(session, market, space, problem, parent_of(problem.passages, about, topic_ids))
+            elif (topic := topics[ids[problem.known]]).rules and _is_automatic(topic):
+                topic.rules = topic.rules + [rule for rule in problem.rules if rule not in topic.rules]
+
+
+def add_problem(session: Session, market: Market, space: Space, problem: Problem, parent: int | None) -> Topic | None:
+    """There is none if the market has enough, or if all its names are taken."""
+    others = [topic for topic in all_topics(session, market) if topic.rules]
+    name = free_name(problem.names, others)
+    if not name or sum(each.is_shown and not each.retired_on for each in others) >= MOST_PROBLEMS:
+        return None
+    topic = add_topic(session, market)
+    topic.kind, topic.rules, topic.parent_id = "request" if problem.is_request else "complaint", problem.rules, parent
+    topic.automatic_name, topic.named_by = name.text, int(space.corpus.ids[name.review])
+    return topic
+
+
+def free_name(names: Sequence[Name], others: Collection[Topic]) -> Name | None:
+    taken = {each.name.casefold() for each in others}
+    return next((name for name in names if name.text.casefold() not in taken), None)
+
+
+def shares_held(passages: Ints, about: csr_array) -> Floats:
+    return np.asarray(about[passages].sign().sum(axis=0) / max(len(passages), 1))
+
+
+def parent_of(passages: Ints, about: csr_array, topic_ids: Sequence[int]) -> int | None:
+    """Of the topics that hold about as many of its passages, the narrowest says most."""
+    shares = shares_held(passages, about)
+    if shares.max(initial=0) < _UNDER_A_TOPIC:
+        return None
+    sizes = np.bincount(about.indices, minlength=len(shares)).clip(min=1)
+    return topic_ids[int(np.argmax((shares >= _UNDER_A_TOPIC) * shares / sizes**0.2))]
+
+
+def _is_automatic(topic: Topic) -> bool:
+    return topic.origin == "found" and not topic.is_edited
