@@ -110,9 +110,12 @@ class Trial:
             *_BY_ATTRIBUTE,
             ("heat-map", {"since": slices[0], "where": "country:US"}),
         ):
-            yield [f"/{path} {query}", *_p95(partial(self._call, "GET", path, params=query))]
+            yield self.timed(path, query)
         for wanted in (*({"q": q} for q in _SEARCHES), {"q": "the", "brand": "Brand 0"}):
             yield [f"The count of {wanted}: {self._count(**wanted):,}", *_p95(partial(self._count, **wanted))]
+
+    def timed(self, path: str, query: dict[str, Any]) -> list[str]:
+        return [f"/{path} {query}", *_p95(partial(self._call, "GET", path, params=query))]
 
     def definitions(self) -> Iterator[list[str]]:
         for phrases in _TOPICS:

@@ -11,7 +11,7 @@ from brandtide.serving import listen, serve, url_of
 from brandtide.simulated_events import demo_reviews
 from brandtide.simulation import FALLING_BRAND
 from brandtide.terminal import show, show_table
-from brandtide.views import show_alerts, words_of
+from brandtide.views import show_alerts, show_problems, words_of
 from service.admin.markets import NewMarket, create_market
 from service.base.keys import new_secret
 from service.base.paging import EVERYTHING
@@ -20,6 +20,7 @@ from service.base.sign_ins import sign_in
 from service.records.ingest import ingest
 from service.records.markets import Market, get_market
 from service.results.alerts.listing import list_alerts
+from service.results.problems.listing import ProblemQuery
 from service.results.topics import TopicView, list_topics
 
 _MARKET = "simulated-coffee-makers"
@@ -45,6 +46,7 @@ def run(arguments: Namespace, settings: Settings) -> None:
                 show_ranking(session, market)
                 show_alerts("Alerts", list_alerts(session, market, (), None, EVERYTHING, now()).items)
                 _show_leading_topic(session, market)
+                show_problems(session, market, ProblemQuery(brand=FALLING_BRAND, kind="complaint"), most=5)
             with db.write() as session:
                 token = sign_in(session, key, key, now(), by_link=True)
             url = url_of(listener)

@@ -77,18 +77,15 @@ def typical_quotes(
     )
     for topic_id in topic_ids:
         rows = sorted(session.connection().execute(query, {"topic": topic_id}), reverse=True)
-        best[topic_id] = [row[2:] for row in rows]
-    # Several reviews seldom have the same words, so at first only the best few are read.
-    read = read_quotes(session, market, [at for places in best.values() for at in places[: _QUOTES + 1]])
+        best[topic_id] = list({row.text_digest: row[2:] for row in rows}.values())
     chosen, used = {topic_id: list[Quote]() for topic_id in topic_ids}, set[str]()
-    for topic_id, places in best.items():
-        for at in places:
-            if len(chosen[topic_id]) == _QUOTES:
-                break
-            read |= {} if at in read else read_quotes(session, market, places)
-            if at in read and (words := read[at].text.casefold()) not in used:
-                used.add(words)
-                chosen[topic_id].append(read[at])
+    for part in (slice(_QUOTES), slice(_QUOTES, _CANDIDATES)):  # the rest are read only where words were repeated
+        wanting = {topic_id: places[part] for topic_id, places in best.items() if len(chosen[topic_id]) < _QUOTES}
+        read = read_quotes(session, market, [at for places in wanting.values() for at in places])
+        for topic_id, quote in ((key, read[at]) for key, places in wanting.items() for at in places if at in read):
+            if len(chosen[topic_id]) < _QUOTES and quote.text.casefold() not in used:
+                used.add(quote.text.casefold())
+                chosen[topic_id].append(quote)
     return chosen
 
 

@@ -5,17 +5,17 @@ from collections.abc import Sequence
 from datetime import date, timedelta
 from functools import cached_property
 from itertools import chain
-from math import ceil
 from typing import Any
 
 import numpy as np
 from pydantic import BaseModel, Field
-from sqlalchemy import func, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from model.series.costs import estimate_costs
+from service.base.bulk import in_chunks
 from service.base.paging import Page
-from service.readings.fits import Mention, live_fit, mentioned_in, says
+from service.readings.fits import Mention, live_fit, says
 from service.readings.quotes import typical_quotes
 from service.readings.topics import Noun, Topic, served_topics
 from service.readings.values import review_value, shown_scale
@@ -33,6 +33,7 @@ from service.results.scores.topic_tallies import ALL_READ, count_mentions
 LEAST_REVIEWS = 30  # for a rate to compare with
 _Z = 1.96
 _SAMPLED_REVIEWS = 6_000  # that costs are estimated from
+_PRIME, _STRIDE = 1_000_003, 618_034  # in the golden ratio, which spreads any run of ids evenly
 _FEW_TEXTS, _CANDIDATES = 10_000, (100, 10)  # for each one's quotes, among few texts and among many
 
 
@@ -69,7 +70,7 @@ class Priorities(Page[Priority]):
     since: str | None = None
     slice: str | None = None
     reviews: int = Field(default=0, description="With a text that has been read.")
-    has_verdicts: bool = Field(default=False, description="The market has topics and a reader. If not, none are known.")
+    has_verdicts: bool = Field(default=False, description="Passages have topics and verdicts. If not, none are known.")
 
 
 def list_priorities(session: Session, market: Market, wanted: PriorityQuery) -> Priorities:
@@ -79,7 +80,8 @@ def list_priorities(session: Session, market: Market, wanted: PriorityQuery) -> 
         Priority(topic=each.id, name=each.name, complaints=found.ours[each.id], complaint_rate=found.rate(each), **rest)
         for each, rest in zip(topics, found.weigh(topics), strict=True)
     ]
-    has_verdicts = all(live_fit(session, market, kind) for kind in ("topics", "reader"))
+    can_judge = "en" in market.languages or live_fit(session, market, "reader")
+    has_verdicts = bool(can_judge and live_fit(session, market, "topics"))
     return Priorities(items=items, has_verdicts=has_verdicts, **found.heading)
 
 
@@ -150,21 +152,23 @@ class Complaints:
         """Return each cost and its standard error, on the market's own scale."""
         session, market, costs = self._session, self._market, {topic.id: (0.0, 0.0) for topic in self.topics}
         value = review_value(market.rating_scale, live_fit(session, market, "reader"))
-        # An index alone can pick every nth id, so the rows of the others are never read.
-        sample = *self.chosen, Review.id % max(ceil(self.ours[ALL_READ] / _SAMPLED_REVIEWS), 1) == 0
-        rows = select(Review.id, value).where(*sample, ~Review.is_copy, value.is_not(None))
-        texts = session.connection().execute(rows.where(Review.text_length > 0).order_by(Review.id)).all()
+        # An index alone can draw ids, so the rows of the other reviews are never read.
+        is_drawn = Review.id * _STRIDE % _PRIME < _PRIME * _SAMPLED_REVIEWS // max(self.ours[ALL_READ], 1)
+        query = select(Review.id, value, Review.text_length).where(*self.chosen, is_drawn, ~Review.is_copy)
+        rated = [row for row in session.connection().execute(query) if row[1] is not None]
+        texts = dict(sorted((at, figure) for at, figure, length in rated if length))
         if not (texts and (ids := [topic.id for topic in self.topics if self.ours[topic.id]])):
             return costs
-        reviews, values = map(np.array, zip(*texts, strict=True))
         # With "+ 0", the database goes from the sample to its mentions, and not the other way.
-        said = select(Review.id, Mention.topic_id).where(*sample, mentioned_in(self._fit), *self._as_complaints)
-        found = session.connection().execute(said.where((Mention.topic_id + 0).in_(ids)))
-        pairs = np.fromiter(chain.from_iterable(found), np.int64).reshape(-1, 2)
-        pairs, complains = pairs[np.isin(pairs[:, 0], reviews)], np.zeros((len(reviews), len(ids)), dtype=bool)
-        complains[reviews.searchsorted(pairs[:, 0]), np.searchsorted(ids, pairs[:, 1])] = True
-        stars_alone = session.scalar(select(func.count()).select_from(rows.where(Review.text_length == 0).subquery()))
-        unit = shown_scale(session, market).radius * len(texts) / (len(texts) + (stars_alone or 0))  # those stay
+        said = Mention.fit_id == (self._fit and self._fit.id), (Mention.topic_id + 0).in_(ids), *self._as_complaints
+        mentions = select(Mention.review_id, Mention.topic_id).where(*said)
+        found = (
+            session.connection().execute(mentions.where(Mention.review_id.in_(some))) for some in in_chunks([*texts])
+        )
+        pairs = np.fromiter(chain.from_iterable(chain.from_iterable(found)), np.int64).reshape(-1, 2)
+        complains, values = np.zeros((len(texts), len(ids)), dtype=bool), np.array(list(texts.values()))
+        complains[np.searchsorted(list(texts), pairs[:, 0]), np.searchsorted(ids, pairs[:, 1])] = True
+        unit = shown_scale(session, market).radius * len(texts) / len(rated)  # ratings without a text stay as they are
         figures = zip(*((unit * each).tolist() for each in estimate_costs(complains, values)), strict=True)
         return costs | dict(zip(ids, figures, strict=True))
 

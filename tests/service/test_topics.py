@@ -259,7 +259,7 @@ def test_priorities_put_the_planted_fault_first_and_each_count_leads_to_its_revi
 def test_a_sampled_cost_is_still_spread_over_the_ratings_without_text(product, monkeypatch):
     market = product.market(warm_up=300).load(simulated("2026-04") + stars("2026-05", 50, of=200, brand="Cinderpot"))
     whole = market.get("/priorities", brand="Cinderpot")
-    monkeypatch.setattr(priorities, "_SAMPLED_REVIEWS", whole["reviews"] - 1)
+    monkeypatch.setattr(priorities, "_SAMPLED_REVIEWS", whole["reviews"] // 2)
     first, sampled = whole["items"][0], market.get("/priorities", brand="Cinderpot")["items"][0]
     assert (sampled["topic"], sampled["complaints"]) == (first["topic"], first["complaints"])
     assert first["cost"] != sampled["cost"] == pytest.approx(first["cost"], rel=0.4)
