@@ -96,7 +96,7 @@ def needed_scope(method, path):
         return "read"
     if path.endswith(("/topics/preview", "/problems/preview")):
         return "read"
-    return "ingest" if "/reviews" in path or "/imports" in path else "admin"
+    return "ingest" if ("/reviews" in path or "/imports" in path) and "/feeds" not in path else "admin"
 
 
 @cache

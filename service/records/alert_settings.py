@@ -57,4 +57,4 @@ def _known(session: Session, market: Market, names: Iterable[str]) -> list[str]:
     try:
         return sorted({find_name(session, market, name).name for name in names})
     except NotFound as error:
-        raise Invalid(f"{error} A brand can be watched by name once it has a review.") from None
+        raise Invalid(f"must each have a review. {error}", field="alerts.brands") from None

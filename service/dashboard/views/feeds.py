@@ -131,7 +131,9 @@ def change_feed(market: str, id: int, form: Annotated[_Change, Form()], guard: G
 
 
 @router.get("/undo")
-def ask_to_undo(market: str, id: int, visit: Admin) -> Response:
+def ask_to_undo(market: str, visit: Admin, id: int | None = None) -> Response:
+    if id is None:
+        return show_feeds(market, visit)
     with viewing(visit, market) as view:
         feed = store.get_feed(view.session, view.market, id)
         counts = count_together(view.session, [each.id for each in admin.imports_of(view.session, feed)])
