@@ -15,7 +15,7 @@ from model.text.cleaning import whole_text
 from model.text.inflections import base_forms
 from model.text.languages import Language, language
 from model.text.parsing import Parsed, Written, parse
-from model.text.scripts import UNSPACED
+from model.text.scripts import HANGUL, UNSPACED
 from model.text.terms import find_candidates
 from model.text.tokens import Tokens, expand, spellings, tokenize
 from model.text.words import Word, analyse, key_of, without_accents
@@ -83,7 +83,9 @@ def marked(text: str, query: Query, rules: Language) -> list[tuple[str, bool]]:
     is_sought, wanted = np.zeros(len(text), dtype=bool), {phrase for phrases in query.needed for phrase in phrases}
     for pattern in (_PIECE, _COMPOUND):
         pieces = [(each, _spellings(each[0])[1]) for each in pattern.finditer(text)]
-        words = [(each, analyse(word, rules)) for each, whole in pieces for word in spellings(whole, rules)]
+        words = [
+            (each, analyse(word, rules)) for each, whole in pieces for word in spellings(whole, rules, _SIGN.findall)
+        ]
         keys = [(key, each.span()) for each, word in words for key in _base_keys(word)]
         for at, phrase in product(range(len(keys)), wanted):
             if tuple(key for key, _ in keys[at : at + len(phrase)]) == phrase:
@@ -108,7 +110,7 @@ def _distinct(phrases: Iterable[Phrase]) -> list[Phrase]:
 
 
 def word_keys(text: str, rules: Language) -> Phrase:
-    return tuple(key for key in _words(tokenize([[text]], [rules]))[0].tolist() if key != GAP)
+    return tuple(key for key in _words(tokenize([[text]], [rules], _SIGN.findall))[0].tolist() if key != GAP)
 
 
 def term_keys(text: str, rules: Language) -> list[int]:
@@ -122,27 +124,32 @@ def parse_and_index(reviews: Sequence[Written]) -> tuple[Parsed, Entries]:
 def _entries(reviews: Sequence[Written], parsed: Parsed) -> Entries:
     """A search may be for what cleaning has taken out, such as a link. So such a text is added as it was written.
 
-    So is each compound without its hyphens, for a search that writes "pre-existing" as one word.
+    So is each compound without its hyphens, for a search that writes "pre-existing" as one word. Korean is taken
+    only as it was written, since its tokens lack their endings.
     """
-    tokens, (starts, ends) = parsed.tokens, parsed.spans.T
-    runs_on = np.append(starts[1:] - ends[:-1], -1)  # "good but slow" is two passages, and one phrase
-    is_joined = (tokens.word == 0) & np.isin(runs_on, (0, 1))[tokens.passage]
-    parts = [_words(tokens.only(~is_joined)), _terms(tokens)]
-    added = [_added(each, text) for each, text in zip(reviews, parsed.texts, strict=True)]
+    tokens, texts = parsed.tokens, parsed.texts
+    is_korean = np.array([not text.isascii() and bool(HANGUL.search(text)) for text in texts], dtype=bool)
+    # "good but slow" is two passages, and one phrase. A phrase ends only with the title, or with the text.
+    title_ends = np.array([text.find("\n\n") if each.title else -1 for each, text in zip(reviews, texts, strict=True)])
+    runs_on = parsed.spans[:, 1] != title_ends[tokens.review_of_passage]
+    runs_on[tokens.first_passage[1:] - 1] = False
+    is_joined = (tokens.word == 0) & runs_on[tokens.passage]
+    parts = [_words(tokens.only(~is_joined & ~is_korean[tokens.review])), _terms(tokens)]
+    added = list(map(_added, reviews, texts, is_korean.tolist()))
     if places := [at for at, each in enumerate(added) if each]:
         written = [added[at] for at in places]
-        keys, owners = _words(tokenize(written, [language(reviews[at].language) for at in places]))
+        keys, owners = _words(tokenize(written, [language(reviews[at].language) for at in places], _SIGN.findall))
         parts.append((keys, np.array(places)[owners]))
     keys, owners = map(np.concatenate, zip(*parts, strict=True))
     order = np.argsort(owners, kind="stable")
     return Entries(*np.unique(keys[order], return_inverse=True), owners[order].searchsorted(range(len(reviews) + 1)))
 
 
-def _added(review: Written, text: str) -> list[str]:
+def _added(review: Written, text: str, is_korean: bool) -> list[str]:
     hyphenated = " ".join(chunk for chunk in text.split() if "-" in chunk) if "-" in text else ""
     compounds = [_HYPHEN.sub("", each) for each in _COMPOUND.findall(hyphenated)] if hyphenated else []
     is_cleaned = whole_text(review.title, review.text) != text
-    return [review.title or "", review.text or ""] * is_cleaned + compounds
+    return [review.title or "", review.text or ""] * (is_cleaned or is_korean) + compounds
 
 
 def _words(tokens: Tokens) -> tuple[Ints, Ints]:

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, count, islice
@@ -15,6 +15,8 @@ from model.arrays import Bools, Ints, ranges
 from model.text.languages import Language, language
 from model.text.scripts import UNSPACED, cut_words
 from model.text.words import Role, Word, analyse
+
+Cut = Callable[[str], list[str]]  # a run without spaces, into words
 
 _END = "\0"
 _LETTERS = rf"\p{{Ll}}\p{{N}}[\p{{Lo}}--[{UNSPACED}]]"  # of lower-cased text
@@ -107,16 +109,16 @@ def normalised(text: str) -> str:
     return unicodedata.normalize("NFKC", text).lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
 
 
-def spellings(text: str, language: Language | None = None) -> list[str]:
+def spellings(text: str, language: Language | None = None, cut: Cut = cut_words) -> list[str]:
     if language and language.code in ("az", "tr"):  # Unicode folds case alike in all languages but these
         text = text.translate(_TURKIC_CAPITALS)
     if (text.isascii() and text.isalnum()) or text in ("+", "-"):  # most are the first; the others mark a list's items
         return [text.lower()]
     found = _TOKEN.findall(_UNSEEN.sub("", normalised(_APOSTROPHE.sub("'", text))))
-    return [word for spaced, run in found for word in ([spaced] if spaced else cut_words(run))]
+    return [word for spaced, run in found for word in ([spaced] if spaced else cut(run))]
 
 
-def tokenize(reviews: Sequence[Sequence[str]], languages: Sequence[Language]) -> Tokens:
+def tokenize(reviews: Sequence[Sequence[str]], languages: Sequence[Language], cut: Cut = cut_words) -> Tokens:
     """Each review is given as its passages, and has its own language."""
     # Splitting at spaces is far quicker than the pattern, which then sees each distinct chunk once.
     number, flat = count(1).__next__, list[int]()
@@ -128,7 +130,7 @@ def tokenize(reviews: Sequence[Sequence[str]], languages: Sequence[Language]) ->
     for rules, own in chunks.items():
         index = defaultdict[str, int](count(len(words)).__next__)
         for chunk, at in islice(own.items(), 1, None):
-            spelled[at] = [*map(index.__getitem__, spellings(chunk, rules))]
+            spelled[at] = [*map(index.__getitem__, spellings(chunk, rules, cut))]
         words += (analyse(spelling, rules) for spelling in index)
     word, _ = expand(spelled, np.array(flat, dtype=np.int32))
     return Tokens.of(words, word.astype(np.int32), list(map(len, reviews)))

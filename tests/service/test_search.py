@@ -2,6 +2,7 @@
 
 import csv
 import io
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -33,6 +34,8 @@ TEXTS = {
     "chinese": "这个iPhone15的电池很好用",
     "shuffled": "池边有电，iPhone14",  # noqa: RUF001
     "korean": "배송이 빨라요",
+    "ending": "등록하려는데 안 들어가져요",
+    "paragraphs": "Hit play…  But nothing.\n\nSilence",
     "thai": "จัดส่งเร็วมาก",
     "emoji": "Five stars \u2764\ufe0f",
 }
@@ -61,6 +64,10 @@ SEARCHES = {
     "电": "chinese shuffled",
     "iphone15": "chinese",
     "배송": "korean",
+    "하려": "ending",
+    "들어": "ending",
+    "했을": "",
+    '"play but nothing silence"': "paragraphs",
     "เร็ว": "thai",
     "\u2764": "emoji",
     "cat &": "cat",
@@ -232,6 +239,15 @@ def test_a_large_write_is_indexed_by_the_step_whatever_happens_meanwhile(product
     product.run("parse", "parse")
     assert (len(market.items("/reviews", q="lid")), found(market, q="spout")) == (199, "r100")
     assert (entries(product), product.ready("parse")) == (200, [])
+
+
+def test_a_batch_may_be_gone_before_it_is_loaded_or_hold_no_word(product, monkeypatch):
+    monkeypatch.setattr(parsing, "_TEXTS_PER_BATCH", 1)
+    texts = {"first": "A lid", "gone": "A lid too", "link": "https://x.example", "signs": "...", "last": "Lids"}
+    (market := product.market()).post([review(id=name, text=text) for name, text in texts.items()])
+    product.worker = replace(product.worker, on_progress=lambda *_: market.call("DELETE", "/reviews/gone"))
+    product.run("parse")
+    assert (found(market, q="lid"), entries(product)) == ("first last", 4)
 
 
 def test_a_long_run_of_parsing_does_not_hold_up_scores(embedded):

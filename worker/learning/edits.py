@@ -22,7 +22,7 @@ from service.records.reviews import Review
 def reached_by(session: Session, market: Market, fit: Fit, edited: Collection[Topic]) -> ColumnElement[bool]:
     """Return the condition that a review has one of these topics, may hold one of their cues, or was corrected."""
     rules, is_behind = market.language_rules[0], session.scalar(select(exists().where(*unparsed(market))))
-    if is_behind or fit.sampling or len(market.languages) > 1:
+    if is_behind or fit.sampling or len(market.languages) > 1 or rules.code == "ko":  # whose stems are not indexed
         return true()
     signs = {sign for topic in edited for cue in cues_of(topic, fit) for sign in _signs(cue, rules)}
     return or_(
