@@ -88,14 +88,15 @@ class _Unused:
     def __init__(self, session: Session, market: Market, terms: set[str]) -> None:
         entries = session.execute(select(LexiconEntry.id, LexiconEntry.form).where(LexiconEntry.market_id == market.id))
         self._forms = dict(entries.all())
-        self._market, self._lexicon, self._terms = market, Lexicon(market.id), terms
+        self._market, self._lexicon, self._asked, self._terms = market, Lexicon(market.id), terms, terms
         self.words = np.array(list(self._forms), dtype=np.int64)
 
     @property
     def terms(self) -> set[str]:
+        """A term stays while any inflection of it does. Of other words, such as a name's, only the form counts."""
         unused = set(self.words.tolist())
         held = {form for number, form in self._forms.items() if number not in unused}
-        return self._terms | {self._forms[number] for number in unused} - held
+        return self._terms | {self._forms[number] for number in unused} - held - self._asked
 
     def look_through(self, session: Session, after: int, most: int | None = None) -> int | None:
         """Take the reviews after this one. Return the last that was taken, if any."""

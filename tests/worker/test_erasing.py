@@ -6,9 +6,11 @@ import pytest
 from sqlalchemy import select
 
 from service.admin.schema import TABLES
-from service.readings.fits import Fit
+from service.readings.fits import Fit, live_fit
+from service.records.markets import get_market
 from tests.harness import monthly, review, simulated
 from tests.internet import URL
+from worker.erasing import _topic_model
 
 NAME = "quillfeather"
 
@@ -70,6 +72,21 @@ def test_one_deletion_costs_no_rebuild_and_leaves_the_words_that_others_hold(pro
         product.work()
     assert (tables_with(product, NAME), fits(product)) == (set(), before)
     assert market.topic_with("lid")
+
+
+def test_a_term_stays_while_another_inflection_of_it_does(embedded):
+    texts = [f"Its gaskets split, {n} of them" for n in range(12)] + ["One gasket split"]
+    own = [review(id=n, brand="Aurelio", posted_at="2026-02-03", text=text) for n, text in enumerate(texts)]
+    market = embedded.market(warm_up=300).load(simulated(last="2026-02") + own)
+
+    def terms():
+        with embedded.db.read() as session:
+            return _topic_model(session, live_fit(session, get_market(session, "m"), "topics")).vocabulary.terms
+
+    assert "gasket" in terms()
+    market.ok("DELETE", "/reviews/12")
+    embedded.work()
+    assert "gasket" in terms()
 
 
 def test_a_deleted_brand_leaves_the_watch_list_and_its_alert_ends_without_its_name(product):
