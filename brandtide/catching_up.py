@@ -31,7 +31,8 @@ _LABELS = {
     "erase": "Erasing",
     "score": "Scoring",
 }
-_GRACE_SECONDS, _POLL_SECONDS = 5, 0.05
+_GRACE_SECONDS = 30  # for the batches in hand. A parser that had to be killed would count as a failure.
+_POLL_SECONDS = 0.05
 
 
 def score_from_stars(db: Database, settings: Settings, name: str) -> None:

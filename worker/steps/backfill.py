@@ -12,6 +12,7 @@ from model.text.boilerplate import passage_digests
 from model.text.parsing import parse
 from service.base import limits
 from service.base.bulk import in_chunks
+from service.base.work import supersede
 from service.readings.parses import load_written
 from service.records import mending
 from service.records.brands import Names
@@ -52,6 +53,7 @@ def _detect_languages(session: Session, market: Market) -> bool:
     if rows := session.execute(query).all():
         session.execute(update(Review), [{"id": at} | language_columns(title, text) for at, title, text in rows])
         market.surveyed = market.parsed_through = 0
+        supersede(session, "parse", market.id)  # it may hold a batch with the languages as they were
     return bool(rows)
 
 
