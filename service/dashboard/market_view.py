@@ -17,6 +17,7 @@ from service.dashboard.rendering import url
 from service.dashboard.visits import Visit
 from service.intake.feeds.listing import stops_in_words
 from service.outbound.webhooks.health import failures_in_words
+from service.readings.fits import live_fit
 from service.readings.topics import Noun, served_topics
 from service.readings.values import rests_on_pretrained, shown_scale
 from service.records.attributes import in_words, values_by_name
@@ -37,6 +38,7 @@ _FOLLOWING: dict[str, tuple[str, ...]] = {
 }
 _MANY_REVIEWS = 100_000
 _NARROWED = ("reviews", "heat-map", "priorities", "requests", "problems", "why", "drivers")  # these heed `where`
+_FEW_TEXTS = 0.05  # of all, so that a page is not redrawn under its reader for each review of a stream
 _VALUES_OFFERED = 30  # of each attribute
 _LONGEST_COOKIE, _YEAR = 2000, 365 * 86_400
 
@@ -68,6 +70,13 @@ class MarketView:
     def is_large(self) -> bool:
         """Say whether going through all its reviews would keep a page waiting."""
         return self.status.reviews > _MANY_REVIEWS
+
+    @property
+    def awaits_texts(self) -> bool:
+        """Say whether the work under way has yet to give the first results from many of the texts."""
+        if self.status.state != "working" or not (texts := self.status.texts).total:
+            return False
+        return texts.waiting > _FEW_TEXTS * texts.total or live_fit(self.session, self.market, "topics") is None
 
     @property
     def texts_note(self) -> str | None:

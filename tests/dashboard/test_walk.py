@@ -80,6 +80,23 @@ def test_start(page, served, audit):
     expect(page.locator("#status")).to_contain_text("need 200 reviews")
 
 
+def test_the_ranking_from_stars_comes_first_and_the_rest_fills_in(page, served, audit):
+    served.market("staged", warm_up=300).post(simulated())
+    page.goto("/markets/staged?brand=Cinderpot")
+    expect(page.get_by_role("heading", name="Reading")).to_be_visible()
+    page.evaluate("window.isTheSamePage = true")
+    served.run("score")
+    expect(page.locator("#ranking .ours")).to_contain_text("Cinderpot")
+    expect(page.locator("#to-come")).to_contain_text("topics")
+    expect(page.locator("#priorities a")).to_have_count(0)
+    audit()
+    served.work()
+    expect(page.locator("#priorities a").first).to_contain_text("complain of it")
+    expect(page.locator("#to-come, #status progress")).to_have_count(0)
+    assert page.evaluate("window.isTheSamePage")
+    assert data_of(page, "scores")["series"]
+
+
 def test_the_overview_shows_the_apis_ranking_with_gaps_and_the_open_slice(page, market):
     page.goto("/markets/coffee")
     page.get_by_label("Our brand").select_option("Cinderpot")

@@ -1,5 +1,6 @@
 """What the model learns, and when."""
 
+import csv
 import statistics
 from datetime import timedelta
 from unittest.mock import ANY
@@ -9,7 +10,7 @@ import torch
 
 from model.topics.evidence import Evidence
 from service.readings import texts
-from tests.harness import review, simulated, without_ratings, words
+from tests.harness import Market, review, simulated, without_ratings, words
 from worker.learning import publishing
 
 
@@ -155,6 +156,9 @@ def test_dbtm_scores_rank_the_brands_and_are_lost_with_its_fit(embedded, monkeyp
         return statistics.correlation(*([row[field] for row in scores] for field in ("dbtm_score", "mean_rating")))
 
     assert min(agreement(mode, mode) for mode in ("supervised", "unsupervised")) > 0.85
+    exported = csv.DictReader(Market(embedded, "supervised").call("GET", "/exports/scores.csv").text.splitlines())
+    assert all(-1 <= float(row["dbtm_score"]) <= 1 for row in exported)
+    assert "dbtm_score" in exported.fieldnames
 
     def noise(evidence, eta, _):
         return torch.randn(eta.shape, generator=torch.Generator().manual_seed(0))

@@ -51,8 +51,10 @@ def show_brief(market: str, asked: Asked, visit: Reader) -> Response:
 
 
 def _subject(view: MarketView, asked: Asked) -> Subject | None:
+    """Until their reviews are scored, the brands would seem to have none."""
     choice = BriefChoice(brand=asked.brand, rivals=asked.rival, since=asked.since, slice=asked.slice)
-    return subject_of(view.session, view.market, choice, view.coverage, view.now)
+    subject = subject_of(view.session, view.market, choice, view.coverage, view.now)
+    return subject if subject and (subject.places or view.status.state != "working") else None
 
 
 def _shared(view: MarketView, asked: Asked, subject: Subject, *, slices: int, brands: int) -> dict[str, Any]:
