@@ -6,7 +6,8 @@ import multiprocessing
 import os
 import re
 import signal
-from datetime import datetime
+from contextlib import contextmanager
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -19,12 +20,14 @@ import migrations
 from brandtide.runtime import open_database
 from service.admin.backup import restore
 from service.base.database import connect
-from tests.harness import Market, Product, review, simulated
+from tests.harness import NOW, Market, Product, review, simulated
+from tests.stand_ins import entries, poll, standing_in_for
 
 HERE = Path(__file__).parent
-RELEASES = {"c3cd9d9": "0002"}
+RELEASES = {"c3cd9d9": "0002", "5bd27b4": "0012"}
 FROM_PASSAGES = ("sentiment", "lead", "quote", "quoted_review", "drivers")  # none have been read at first
-FROM_TEXT = ("polarity", "text_score", "topics", *FROM_PASSAGES)  # the models are fitted afresh
+FROM_TEXT = ("polarity", "text_score", "topics", "topic_names", "passages", *FROM_PASSAGES)  # fitted afresh
+KINDS = pytest.mark.parametrize("kind", ["database", pytest.param("backup", marks=pytest.mark.slow)])
 
 
 @pytest.fixture(params=RELEASES)
@@ -54,28 +57,42 @@ def install(file, schema, settings):
         engine.dispose()
 
 
-def opened(db, answers):
-    product = Product(db)
-    product.now = datetime.fromisoformat(answers["now"])
-    return Market(product, "m")
-
-
-def assert_same_answers(market, answers, but_for=FROM_PASSAGES, without=()):
-    for tail in answers["lists"].keys() - set(without):
-        old = answers["lists"][tail]
-        new = market.items(tail)
-        kept = [name for name in old[0] if name not in but_for]
-        assert [[row[name] for name in kept] for row in new] == [[row[name] for name in kept] for row in old], tail
-
-
-@pytest.mark.parametrize("kind", ["database", "backup"])
-def test_all_is_served_at_once_and_work_goes_on_without_telling_old_news(release, settings, kind):
-    file, schema, answers = release
+@contextmanager
+def upgraded(file, schema, settings, kind):
     if kind == "database":
         install(file, schema, settings)
     with open_database(settings) as db:
         if kind == "backup":
             restore(db, file, lambda _: None)
+        yield db
+
+
+def opened(db, answers, name="m"):
+    product = Product(db)
+    product.now = datetime.fromisoformat(answers["now"])
+    return Market(product, name)
+
+
+def is_kept(old, new):
+    """A later release may add fields."""
+    if isinstance(old, dict):
+        return all(is_kept(value, new[name]) for name, value in old.items())
+    return len(old) == len(new) and all(map(is_kept, old, new)) if isinstance(old, list) else old == new
+
+
+def assert_same_answers(market, answers, but_for=FROM_PASSAGES, without=()):
+    changed = {}
+    for tail in answers["lists"].keys() - set(without):
+        for old, new in zip(answers["lists"][tail], market.items(tail), strict=True):
+            names = (name for name in old.keys() - but_for if not is_kept(old[name], new[name]))
+            changed |= {(tail, name): (old[name], new[name]) for name in names}
+    assert changed == {}
+
+
+@KINDS
+def test_all_is_served_at_once_and_work_goes_on_without_telling_old_news(release, settings, kind):
+    file, schema, answers = release
+    with upgraded(file, schema, settings, kind) as db:
         market = opened(db, answers)
         product = market.product
         assert_same_answers(market, answers)
@@ -85,15 +102,17 @@ def test_all_is_served_at_once_and_work_goes_on_without_telling_old_news(release
         settings = answers["market"] | {"alerts": answers["market"]["alerts"] | {"kinds": ["score", "surge", "topic"]}}
         assert {name: market.get()[name] for name in settings} == settings
         assert_same_answers(market, answers, but_for=FROM_TEXT, without=["/topics", "/heat-map"])
-        assert {topic["id"] for topic in answers["lists"]["/topics"]} <= {
-            topic["id"] for topic in market.items("/topics")
-        }
+        # Version 0.1's topics anchor the new ones. Later ones are found afresh, but for those that a user has edited.
+        lasting = {topic["id"] for topic in answers["lists"]["/topics"] if schema == "0002" or topic["name"] == "Lid"}
+        assert set() < lasting <= {topic["id"] for topic in market.items("/topics")}
         with_lids = [row for row in market.items("/reviews") if re.search(r"(?i)\blids?\b", row["text"] or "")]
         assert market.items("/reviews", q="lids") == with_lids != []
         assert None not in market.polarities(brand="Aurelio").values()
         assert [(row["reviews"], row["copies"]) for row in Market(product, "pasted").items("/scores")] == [(1, 39)]
 
-        assert [each["events"] for each in market.items("/webhooks")] == [["brand_score"]]
+        assert [each["events"] for each in market.items("/webhooks")] == [
+            each.get("events", ["brand_score"]) for each in answers["lists"]["/webhooks"]
+        ]
         [pending] = [each for each in answers["lists"]["/webhooks/1/deliveries"] if each["status"] == "pending"]
         product.wait(hours=2)
         [sent] = product.internet.requests
@@ -109,6 +128,41 @@ def test_all_is_served_at_once_and_work_goes_on_without_telling_old_news(release
         )
 
 
+@KINDS
+@pytest.mark.parametrize("release", ["5bd27b4"], indirect=True)
+def test_defined_topics_corrections_feeds_and_imports_go_on_as_they_were(release, settings, kind):
+    file, schema, answers = release
+    curated = answers["curated"]
+    with upgraded(file, schema, settings, kind) as db:
+        market = opened(db, answers, "curated")
+
+        def texts(**query):
+            return {row["id"]: row["text"] for row in market.items("/reviews", **query)}
+
+        assert sorted(texts(brand="Acme", topic=curated["topic"])) == curated["in_topic"]
+        market.product.work()
+        assert market.get()["state"] == "up_to_date"
+        assert_same_answers(market, curated, but_for=FROM_TEXT, without=["/imports"])
+        [filed] = curated["lists"]["/imports"]
+        assert filed in market.items("/imports")
+        assert market.get("/attributes") == curated["attributes"]
+        assert sorted(texts(brand="Acme", topic=curated["topic"])) == curated["in_topic"]
+        assert curated["in_topic"] == ["marked-up-twin", "plain-twin", "turning"]
+        assert "promotion" not in str([market.items("/topics", polarity=side) for side in (-1, 1)])
+        assert len(texts(q="promotion")) == sum("promotion" in text for text in texts().values()) > 100
+
+        with standing_in_for(market.product) as services:
+            services.add("app_store", entries(5, NOW - timedelta(days=30), text="The app crashes."))
+            services.add("app_store", entries(1, NOW, name="new", text="It works again."))
+            poll(market.product)
+        assert (market.get("/feeds/1")["last_poll"]["created"], len(texts(brand="Fed"))) == (1, 6)
+
+        market.ok("DELETE", f"/imports/{filed['id']}")
+        assert [(row["id"], row["rating"]) for row in market.items("/reviews", brand="Filed", q="words")] == [
+            ("edited", 2)
+        ]
+
+
 def migrate_until_killed(settings, statement):
     db = connect(settings.database)
 
@@ -120,11 +174,13 @@ def migrate_until_killed(settings, statement):
     db.migrate()
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_a_kill_during_the_migration_loses_nothing(release, settings):
     file, schema, answers = release
     install(file, schema, settings)
-    for statement in ("DROP COLUMN failures", "DROP TABLE mentions", "UPDATE alembic_version"):
+    early = ("DROP COLUMN failures", "DROP TABLE mentions") if schema == "0002" else ()
+    for statement in (*early, "DELETE FROM search_entries", "UPDATE alembic_version"):
         child = multiprocessing.get_context("fork").Process(target=migrate_until_killed, args=(settings, statement))
         child.start()
         child.join()
