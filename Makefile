@@ -8,7 +8,7 @@ ECHARTS := echarts@6.1.0
 ECHARTS_FILES := LICENSE NOTICE licenses/LICENSE-d3 dist/echarts.common.min.js
 SWAGGER_FILES := LICENSE NOTICE swagger-ui.css swagger-ui-bundle.js swagger-ui-bundle.js.LICENSE.txt
 
-.PHONY: demo install test lint wheels constraints swagger-ui echarts
+.PHONY: demo install test test-slow lint wheels constraints swagger-ui echarts
 
 demo: install
 	$(BIN)/brandtide demo
@@ -16,7 +16,11 @@ demo: install
 install: $(INSTALLED)
 
 test: install
-	$(BIN)/pytest --numprocesses 3 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadfile -m 'not slow'
+
+# Many of these wait for a server, so a third process keeps two cores busy.
+test-slow: install
+	$(BIN)/pytest --numprocesses 3 --dist loadfile -m slow
 
 lint: install
 	$(BIN)/ruff check

@@ -53,7 +53,16 @@ hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, 
 hypothesis_settings.load_profile("seeded")
 
 
+def is_slow(item):
+    """Whatever needs a database server or a browser is. Other tests say so themselves."""
+    return "postgres" in item.name.partition("[")[2] or not {"postgres_server", "browser"}.isdisjoint(item.fixturenames)
+
+
+@pytest.hookimpl(tryfirst=True)  # before -m selects
 def pytest_collection_modifyitems(items):
+    for item in filter(is_slow, items):
+        item.add_marker(pytest.mark.slow)
+
     def place(item):
         file = item.nodeid.partition("::")[0]
         return FIRST_FILES.index(file) if file in FIRST_FILES else len(FIRST_FILES) + file.startswith(LAST_FOLDER)

@@ -19,6 +19,8 @@ from tests.harness import simulated, stars
 from tests.receiver import accept, receiver
 from tests.servers import wait_for
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[2]
 PROGRAM = Path(sys.executable).with_name("brandtide")
 HOSTILE_MODULE = "raise SystemExit('imported from the working folder')"

@@ -22,6 +22,8 @@ from tests.stand_ins import entries
 from worker.runners.broker import Broker
 from worker.steps import STEPS
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def servers():

@@ -15,6 +15,8 @@ from service.base.settings import Settings
 from tests.harness import KEY, NOW, Product, needed_scope, simulated, unbound_app
 from tests.internet import URL
 
+pytestmark = pytest.mark.slow
+
 PATHS = unbound_app().openapi()["paths"]
 
 

@@ -14,6 +14,8 @@ from tests.servers import need
 from worker.learning.teachers import load_teachers
 from worker.models import MODELS
 
+pytestmark = pytest.mark.slow
+
 FOLDER = Settings.from_environment(os.environ).models
 
 
