@@ -56,7 +56,7 @@ def test_the_order_of_arrival_does_not_matter(embedded, order):
         messy.load(batch)
 
     def from_stars(market):
-        return {cell: row | {"text_score": None} for cell, row in market.scores().items()}
+        return {cell: row | {"text_score": None, "dbtm_score": None} for cell, row in market.scores().items()}
 
     assert from_stars(messy) == from_stars(clean)
     messy.ok("POST", "/rebuild")

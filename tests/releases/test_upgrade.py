@@ -25,8 +25,8 @@ from tests.stand_ins import entries, poll, standing_in_for
 
 HERE = Path(__file__).parent
 RELEASES = {"c3cd9d9": "0002", "5bd27b4": "0012"}
-FROM_PASSAGES = ("sentiment", "lead", "quote", "quoted_review", "drivers")  # none have been read at first
-FROM_TEXT = ("polarity", "text_score", "topics", "topic_names", "passages", *FROM_PASSAGES)  # fitted afresh
+FROM_PASSAGES = ("passages", "sentiment", "lead", "quote", "quoted_review", "drivers")  # none have been read at first
+FROM_TEXT = ("polarity", "text_score", "topics", "topic_names", *FROM_PASSAGES)  # fitted afresh
 KINDS = pytest.mark.parametrize("kind", ["database", pytest.param("backup", marks=pytest.mark.slow)])
 
 
