@@ -68,6 +68,7 @@ def with_a_row_of_every_kind(product):
     assert product.wait(minutes=1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("to", ["sqlite", "postgres"])
 def test_a_round_trip_loses_nothing_and_work_goes_on(
     brandtide, use, product, prepared, settings, to, request, tmp_path
@@ -165,6 +166,7 @@ sys.exit(main([{command!r}, "all.backup"]))
     return status, sorted({path.name for path in (*Path().iterdir(), *Path("tmp").iterdir())} - {"home", "new", "tmp"})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("after", "by", "status"),
     [("_copy", signal.SIGKILL, -9), ("_copy_pages", signal.SIGTERM, 143), ("_copy_pages", signal.SIGINT, 130)],
@@ -173,6 +175,7 @@ def test_an_interrupted_backup_leaves_nothing(stocked, after, by, status):
     assert interrupted("backup", after, by) == (status, [])
 
 
+@pytest.mark.slow
 def test_a_kill_in_the_last_step_leaves_a_plain_private_file_until_the_next_backup(stocked, brandtide):
     assert interrupted("backup", "_copy_pages", signal.SIGKILL) == (-9, ["all.backup.partial"])
     assert stat.S_IMODE(Path("all.backup.partial").stat().st_mode) == 0o600
@@ -180,6 +183,7 @@ def test_a_kill_in_the_last_step_leaves_a_plain_private_file_until_the_next_back
     assert [path.name for path in Path().glob("*backup*")] == ["all.backup"]
 
 
+@pytest.mark.slow
 def test_a_killed_restore_leaves_no_copy_and_can_be_run_again(stocked, brandtide, monkeypatch):
     brandtide("backup", "all.backup")
     monkeypatch.setenv("BRANDTIDE_HOME", "new")

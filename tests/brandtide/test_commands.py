@@ -13,6 +13,7 @@ from tests.harness import Product, analysable, monthly, review, simulated, stars
 from tests.multilingual import bank_reviews
 
 
+@pytest.mark.slow
 def test_import_then_rankings_topics_and_rebuild(brandtide, settings, monkeypatch):
     monkeypatch.setenv("BRANDTIDE_DATABASE_URL", settings.database_url or "")
     imported = brandtide("import", write_csv("reviews.csv", simulated()), "--market", "m")
@@ -78,6 +79,7 @@ def test_a_problem_is_previewed_made_listed_shown_and_marked_as_fixed(brandtide)
     assert [problems(*refused).status for refused in (["--fixed-on", name, "soon"], ["--hide", "Lid"])] == [1, 1]
 
 
+@pytest.mark.slow
 def test_topics_are_previewed_defined_and_edited(brandtide):
     def topics(*options):
         return brandtide("topics", "--market", "m", *options)
@@ -215,6 +217,7 @@ def test_a_ranking_imports_only_what_reads_it(brandtide):
     assert {"numpy", "alembic", "psycopg", "simplemma", "fastapi"}.isdisjoint(loaded)
 
 
+@pytest.mark.slow
 def test_the_analyses_are_turned_on_worked_out_and_printed(brandtide, tmp_path):
     (tmp_path / "reviews.json").write_text(json.dumps(analysable()))
     brandtide("import", "reviews.json", "--market", "m")

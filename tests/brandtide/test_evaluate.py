@@ -15,6 +15,7 @@ def evaluate(brandtide, reviews, *options):
     return report | {table: {row["method"]: row for row in report[table]} for table in ("readings", "forecasts")}
 
 
+@pytest.mark.slow
 def test_readings_and_forecasts_are_judged_apart_and_beside_the_published_models(brandtide):
     report = evaluate(brandtide, simulated(), "--published", 2)
     assert report["warm_up_reviews"] + report["hidden_reviews"] == len(simulated())
@@ -85,6 +86,7 @@ def test_a_market_that_cannot_be_evaluated_says_why(brandtide, reviews, cause):
     assert cause in outcome.err
 
 
+@pytest.mark.slow
 def test_a_warm_up_of_unusable_texts_grows_and_unread_reviews_are_counted(brandtide):
     report = evaluate(
         brandtide, [row | {"text": "n/a"} if at < 450 or at % 10 == 0 else row for at, row in enumerate(simulated())]

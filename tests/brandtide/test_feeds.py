@@ -48,6 +48,7 @@ def test_one_brand_is_never_given_to_a_link_that_names_another(brandtide, servic
         assert [each["brand"] for each in json.loads(brandtide(*words, *brands).out)["items"]] == read
 
 
+@pytest.mark.slow
 def test_a_feed_is_mended_paused_undone_polled_and_removed(brandtide, services, monkeypatch):
     def feeds(*words):
         outcome = brandtide("feeds", "--market", "m", "--json", *words)

@@ -63,6 +63,7 @@ def test_excel(run, encoding, day):
     assert got == [("2026-04-03T00:00:00", 4.5, "Schön, für 5 €")]
 
 
+@pytest.mark.slow
 def test_the_only_accent_may_come_late(run):
     content = "Brand,Date,Text\n" + "Acme,2026-04-03,Fine\n" * 20_000 + "Acme,Café,Fine\n"
     assert "'Café'" in reasons(run(content.encode("cp1252"), "--dry-run"))[20_002]

@@ -95,6 +95,7 @@ def test_a_reader_cannot_see_webhooks(embedded):
     assert browser(embedded, new_key(embedded, "read")).get("/markets/m/webhooks").status_code == 403
 
 
+@pytest.mark.slow
 def test_a_refused_topic_keeps_its_form_and_hidden_topics_can_be_reached(embedded):
     market, client = embedded.market().load(simulated(first="2026-05", per_month=40)), browser(embedded, KEY)
 

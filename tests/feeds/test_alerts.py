@@ -92,6 +92,7 @@ def test_a_files_history_is_not_sent_nor_that_of_a_brand_which_it_gains(embedded
     assert [event["data"]["brand"] for event in embedded.wait(minutes=1)] == ["Bolt"]
 
 
+@pytest.mark.slow
 def test_a_new_review_waits_until_the_topics_of_history_are_found(embedded, services):
     reviews = [row for row in simulated(last="2026-07", per_month=110) if row["brand"] == "Aurelio"]
     for row in [row for row in reviews if row["posted_at"] >= "2026-07"][::3]:
@@ -115,6 +116,7 @@ def test_a_new_review_waits_until_the_topics_of_history_are_found(embedded, serv
     assert ("topic" in kinds(market), told(embedded)) == (True, [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_known", [True, False])
 def test_the_days_of_a_gap_do_not_pass_for_quiet_ones(embedded, services, is_known):
     market = watched(embedded, services, days(NOW, 16, 6), "app_store")

@@ -59,6 +59,7 @@ def test_history_new_reviews_and_edits_are_each_stored_once(embedded, services, 
     assert "Zebulon" not in market.call("GET", "/reviews").text
 
 
+@pytest.mark.slow
 def test_a_poll_reads_an_overlap_and_once_a_day_further(embedded, services):
     market = fed(embedded, services, "trustpilot", history := entries(450, NOW, 3 * HOUR))
     poll(embedded), poll(embedded)
@@ -179,6 +180,7 @@ def test_trustpilots_deletions_are_honoured_however_long_the_feed_was_away(produ
     ]
 
 
+@pytest.mark.slow
 def test_each_country_has_its_own_cursor_and_one_that_fails_stops_no_other(embedded, services):
     market = fed(embedded, services, "app_store", entries(2, NOW))
     services.add("app_store", entries(1, NOW, name="de"), "1/de")

@@ -12,6 +12,7 @@ from tests.harness import NOW
 from tests.stand_ins import LINKS, entries, poll
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("withheld", [[1], [2], [10], [1, 2, 3, 4, 5, 6, 7, 8, 9], [2, 5]], ids=str)
 def test_a_withheld_page_is_stepped_past_and_asked_for_again(embedded, services, withheld):
     market = fed(embedded, services, "app_store", entries(500, NOW))

@@ -189,6 +189,7 @@ def test_a_deleted_brand_takes_its_alerts_and_leaves_the_watch_list(product):
     assert market.ok("PATCH", "", {"alerts": market.get()["alerts"]})["alerts"]["brands"] == []
 
 
+@pytest.mark.slow
 def test_an_early_alert_does_not_flicker_at_the_least_change(embedded):
     market = embedded.market().load(monthly([400] * 3, of=4000)[:5000]).load(monthly([400] * 3, of=4000)[5000:8000])
     shown = [len(brief(market.load(stars("2026-07", complaints, of=4000)))) for complaints in (610, 660, 610, 590)]

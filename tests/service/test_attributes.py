@@ -117,6 +117,7 @@ def figures(document):
     return [document] if inner is None else [figure for each in inner for figure in figures(each)]
 
 
+@pytest.mark.slow
 def test_narrowed_results_count_the_reviews_that_the_filter_lists(product, prepared):
     market, asked = prepared(product, with_a_bad_release), {"brand": "Cinderpot", "slice": "2026-04"}
     both, german = ["country:DE", "country:US"], {**asked, "where": "country:DE"}

@@ -29,6 +29,7 @@ def test_sources_match_whatever_their_case(product):
     market.ok("DELETE", "/reviews/1", source="TRUSTPILOT")
 
 
+@pytest.mark.slow
 def test_a_pasted_text_moves_no_score_topic_or_alert(embedded):
     first = review(id="first", brand="Aurelio", posted_at="2026-06-01", rating=1, text=LONG)
     pasted = [

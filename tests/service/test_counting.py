@@ -2,12 +2,15 @@
 
 from collections import Counter
 
+import pytest
+
 from service.records.markets import get_market
 from service.results.counting import count_reviews
 from service.results.filters import ReviewFilter
 from tests.harness import simulated
 
 
+@pytest.mark.slow
 def test_counts_are_those_of_the_lists_whether_or_not_the_workers_have_caught_up(product):
     reviews = simulated(first="2026-04")
     market = product.market().load(reviews)

@@ -35,6 +35,7 @@ def test_drivers_sum_to_the_change_in_stars_and_lead_with_the_planted_cause(prod
     )
 
 
+@pytest.mark.slow
 def test_an_alerts_periods_give_its_own_drivers_and_its_change(embedded):
     reviews = [row | {"rating": None} if number % 3 == 0 else row for number, row in enumerate(simulated(per_month=70))]
     market = embedded.market(warm_up=500).load(reviews)
@@ -45,6 +46,7 @@ def test_an_alerts_periods_give_its_own_drivers_and_its_change(embedded):
     assert sum(item["contribution"] for item in topics) == pytest.approx(alert["change"], abs=1e-4)
 
 
+@pytest.mark.slow
 def test_ratings_after_an_unsupervised_warm_up_explain_nothing(embedded):
     early, later = simulated(last="2026-03"), simulated(first="2026-04")
     hidden, flipped = (

@@ -95,6 +95,7 @@ def test_released_columns_keep_their_places_and_a_new_one_comes_last(embedded, m
     assert header.endswith(",later")
 
 
+@pytest.mark.slow
 def test_exports_hold_what_the_lists_do_across_pages(embedded, monkeypatch):
     market, whole = embedded.market(warm_up=300).load(simulated(per_month=100)), {"from": "2026-01"}
     slices = [row["slice"] for row in market.items("/slices")]

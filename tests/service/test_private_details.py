@@ -2,6 +2,7 @@ import json
 import re
 from datetime import timedelta
 
+import pytest
 from sqlalchemy import select
 
 from service.readings.topics import Topic
@@ -18,6 +19,7 @@ def signed(review):
     return review | {"text": re.sub(r"\blids?\b", rf"\g<0>{DETAILS}", review["text"])}
 
 
+@pytest.mark.slow
 def test_only_the_reviews_themselves_show_private_details(embedded):
     market = embedded.market()
     market.post(list(map(signed, simulated(last="2026-04", per_month=70))))

@@ -163,6 +163,7 @@ def after_undoing_one(market, standing, chance):
     return {number: held for number, held in standing.items() if number in left}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(12))
 def test_any_mix_of_files_posts_feeds_and_undos_stores_each_review_once(embedded, seed):
     chance, market = random.Random(seed), embedded.market()
@@ -216,6 +217,7 @@ def test_any_mix_of_files_posts_feeds_and_undos_stores_each_review_once(embedded
             assert {truth[n]["id"] for n in sent} <= {row["id"] for row in stored(market)}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(8))
 def test_any_imports_repeats_merges_and_undos_give_the_scores_of_the_distinct_reviews(embedded, seed):
     chance, markets = random.Random(seed), (embedded.market(f"m{number}") for number in count())

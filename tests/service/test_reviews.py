@@ -131,6 +131,7 @@ REVIEWS = st.fixed_dictionaries(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=20, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(st.lists(REVIEWS, min_size=1, max_size=8) | st.sampled_from("123"), max_size=6))
 def test_any_writes_leave_the_last_version_of_each_review_counted_once(product, writes):

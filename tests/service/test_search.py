@@ -171,6 +171,7 @@ def test_a_term_keeps_its_negation_and_its_phrase(product):
     assert {term: found(market, term=term) for term in expected} == expected
 
 
+@pytest.mark.slow
 def test_a_term_and_a_search_lead_to_all_their_reviews_in_the_count_the_list_and_the_csv(product):
     market = product.market()
     market.post([review(id=n, text=f"Cup {n} {'does not leak' if n % 10 else 'leaks'}") for n in range(2500)])
@@ -188,6 +189,7 @@ def test_a_term_and_a_search_lead_to_all_their_reviews_in_the_count_the_list_and
         assert count == len(market.items("/reviews", **query)) == len(exported) == expected
 
 
+@pytest.mark.slow
 def test_every_word_of_a_topic_leads_to_reviews(embedded):
     market = embedded.market(warm_up=300).load(simulated())
     terms = {word for topic in market.items("/topics") for word in words(topic)}
@@ -257,6 +259,7 @@ def test_a_long_run_of_parsing_does_not_hold_up_scores(embedded):
     assert len(market.scores()) == 1
 
 
+@pytest.mark.slow
 def test_texts_parsed_on_every_core_are_read_as_those_parsed_on_one(embedded, monkeypatch):
     alone = embedded.market("alone", warm_up=300).load(simulated(last="2026-03"))
     monkeypatch.setattr(parsing, "_MANY", 1)

@@ -104,6 +104,7 @@ TEXTS = st.lists(st.sampled_from(PIECES), max_size=6).map(lambda pieces: " ".joi
 REVIEWS = st.tuples(st.dates(date(2000, 1, 1), date(2026, 1, 1)), st.sampled_from([1, 2.5, 4, 5]), TEXTS)
 
 
+@pytest.mark.slow
 @settings(max_examples=300)
 @given(
     reviews=st.lists(REVIEWS, max_size=8),

@@ -75,6 +75,7 @@ def test_bare_verdicts_belong_to_no_topic_and_names_are_unique(market):
     assert market.call("POST", "/topics", {"name": taken, "phrases": ["x"]}).status_code == 409
 
 
+@pytest.mark.slow
 def test_noise_reaches_no_topic_quote_or_polarity(embedded):
     def spoiled(at, row):
         text = row["text"].replace(". ", ".<br />") + f" https://bit.ly/{at:x} @AcmeHelp"
@@ -96,6 +97,7 @@ def test_topics_form_without_any_rating(embedded):
     assert leaking  # English has verdicts before the market has a reader
 
 
+@pytest.mark.slow
 def test_a_defined_topic_has_its_passages_in_all_history_and_from_then_on(product):
     market = product.market(warm_up=500).load(simulated())
     before, app, polarities = market.items("/topics/settings"), market.topic_with("app"), market.polarities()
@@ -130,6 +132,7 @@ def test_a_topic_may_be_defined_before_there_are_reviews(embedded):
     assert listed(market.load(simulated()), topic=topic["id"]) >= listed(market, q="mould") != set()
 
 
+@pytest.mark.slow
 def test_merging_hiding_and_defining_outlive_a_rebuild_and_can_be_undone(market):
     lid, app, motor = (market.topic_with(word)["id"] for word in ("lid", "app", "motor"))
     apart = [listed(market, topic=topic) for topic in (lid, app, motor)]
@@ -191,6 +194,7 @@ def test_a_correction_outlives_an_edit_of_its_review(product):
     assert listed(market, brand="Acme", topic=topic) == set()
 
 
+@pytest.mark.slow
 def test_an_edit_reads_only_the_reviews_it_can_reach_and_ends_as_if_it_had_read_all(product, monkeypatch):
     odd = "A caf&eacute; taste.", "Re<b>fund</b>ed.", "Money <i>back</i>!", "My refund2 came.", "Odd toppings."
     market = product.market(warm_up=300).load(simulated("2026-04") + [review(id=n, text=t) for n, t in enumerate(odd)])

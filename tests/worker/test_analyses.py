@@ -17,6 +17,7 @@ def tagged(product):
     return product.market(analyses=["tags"], warm_up=300).load(analysable())
 
 
+@pytest.mark.slow
 def test_all_three_run_after_the_main_results_and_agree_with_the_reviews(product):
     market = product.market(analyses=ALL, warm_up=300)
     market.post(analysable())
@@ -47,6 +48,7 @@ def test_all_three_run_after_the_main_results_and_agree_with_the_reviews(product
     assert (len(rivals), "Aurelio" in rivals, rivals["Foamstone"] < -0.4) == (5, False, True)
 
 
+@pytest.mark.slow
 def test_marks_work_at_once_and_outlive_a_rebuild_and_deleted_reviews_leave_tags(product, prepared):
     def counts():
         return {tag["phrase"]: tag["reviews"] for tag in market.items("/tags", brand="Aurelio")}
@@ -66,6 +68,7 @@ def test_marks_work_at_once_and_outlive_a_rebuild_and_deleted_reviews_leave_tags
     assert first in counts()
 
 
+@pytest.mark.slow
 def test_one_that_fails_says_so_harms_nothing_and_is_tried_again(embedded, monkeypatch):
     market = embedded.market(warm_up=300).load(analysable())
     assert (market.get("/outcomes")["state"], market.ok("PATCH", "", {"analyses": ALL})["state"]) == (
