@@ -88,10 +88,10 @@ def test_the_ranking_from_stars_comes_first_and_the_rest_fills_in(page, served, 
     served.run("score")
     expect(page.locator("#ranking .ours")).to_contain_text("Cinderpot")
     expect(page.locator("#to-come")).to_contain_text("topics")
-    expect(page.locator("#priorities a")).to_have_count(0)
+    expect(page.locator("#news")).not_to_contain_text("cause")
     audit()
     served.work()
-    expect(page.locator("#priorities a").first).to_contain_text("complain of it")
+    expect(page.locator("#news")).to_contain_text("cause")
     expect(page.locator("#to-come, #status progress")).to_have_count(0)
     assert page.evaluate("window.isTheSamePage")
     assert data_of(page, "scores")["series"]
