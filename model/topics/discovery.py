@@ -46,7 +46,8 @@ class Drawn(NamedTuple):
         return cls(passages, meanings := space.meanings(passages), space.faults(passages, meanings))
 
     def plus(self, other: Self) -> Self:
-        return type(self)(*map(np.concatenate, zip(self, other, strict=True)))
+        passages, faults = np.append(self.passages, other.passages), np.append(self.faults, other.faults)
+        return type(self)(passages, np.vstack([self.meanings, other.meanings]), faults)
 
 
 def draw_trouble(space: Space, verdicts: Ints) -> Drawn:

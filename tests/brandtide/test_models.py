@@ -72,7 +72,7 @@ def test_a_broken_file_is_called_so_and_is_the_only_one_downloaded_again(hub, br
     lay_out(hub.folder, FAULTS[fault])
     listed = brandtide("models", "--list").out
     assert (listed.count(" broken"), listed.count(" here"), hub.starts) == (1, len(MODELS) - 1, [])
-    assert (brandtide("models").out.count(" here"), hub.starts) == (2, [0])
+    assert (brandtide("models").out.count(" here"), hub.starts) == (len(MODELS), [0])
     assert (STAR_MODEL.folder(hub.folder) / "model.safetensors").read_bytes() == CONTENT
 
 
