@@ -35,6 +35,7 @@ class VerdictSettings(NamedTuple):
     student_weight: float = 0.7  # below 1, since real passages are harder than those that it was trained on
     # For praise against complaint: of how a passage's words lean in its market, and of its review's rating or polarity.
     english_weights: tuple[float, float] = (1.0, 1.8)
+    encoder_weight: float = 4.0  # more for that lean, where the encoder has read the passage
     other_weights: tuple[float, float] = (4.0, 2.2)  # where the student has not read the passage
     other_neutral: float = 1.1  # what a side must outweigh there
     support: float = 0.4  # in English, the share of that which speaks for one side. The rest is against the other.

@@ -1,11 +1,10 @@
 """What a passage does: it complains, praises, asks for something, states a fact, or speaks of another firm."""
 
 from enum import IntEnum
-from typing import Literal, NamedTuple, cast
+from typing import TYPE_CHECKING, Literal, NamedTuple, cast
 
-import numpy as np
-
-from model.arrays import Bools, Floats, Ints
+if TYPE_CHECKING:  # a ranking is printed without NumPy
+    from model.arrays import Bools, Floats, Ints
 
 VERDICT_FROM = 0.25  # a complaint's or a praise's polarity is at least this far from zero, and no other's is
 
@@ -30,9 +29,9 @@ LABELS: dict[str, VerdictName] = {each.label[0]: each.label for each in Verdict}
 class Judged(NamedTuple):
     """An entry for each passage."""
 
-    verdicts: Ints
-    polarity: Floats  # NaN where nothing was read
+    verdicts: "Ints"
+    polarity: "Floats"  # NaN where nothing was read
 
     @property
-    def takes_a_side(self) -> Bools:
-        return np.asarray(self.verdicts <= Verdict.PRAISE)
+    def takes_a_side(self) -> "Bools":
+        return self.verdicts <= Verdict.PRAISE

@@ -7,7 +7,7 @@ heading then help to say which side. So a fact stays neutral in an angry review,
 from typing import Protocol
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import expit, softmax
 
 from model.arrays import Bools, Floats, Ints
 from model.reading.layout import Layout, latest, read_layout
@@ -38,11 +38,16 @@ def judge(corpus: Corpus, reader: MarketReader | None) -> Judged:
     is_read = (is_english | ~np.isnan(lean)) & ~corpus.is_boilerplate
 
     by_lean, by_value = np.where(is_english[:, None], VERDICTS.english_weights, VERDICTS.other_weights).T
-    shift = by_lean * np.nan_to_num(lean) + by_value * value + VERDICTS.heading_weight * layout.side
+    lean, firm_value = np.nan_to_num(lean), value * np.where(is_english, np.abs(value), 1)  # 2 or 4 stars are mixed
+    shift = by_lean * lean + by_value * firm_value + VERDICTS.heading_weight * layout.side
     support = np.where(is_english, VERDICTS.support, 1)
     logits[:, PRAISE] += np.where(shift > 0, support, 1 - VERDICTS.support) * shift
     logits[:, COMPLAINT] -= np.where(shift < 0, support, 1 - VERDICTS.support) * shift
     chances = softmax(logits, axis=1)
+    if corpus.teacher_outputs:  # with the encoder, the lean is surer of the side, though not of whether there is one
+        surer = VERDICTS.encoder_weight * lean * (corpus.teacher_outputs.is_encoded[review] & is_english)
+        sided, praise = chances[:, :REQUEST].sum(axis=1), expit(logits[:, PRAISE] - logits[:, COMPLAINT] + surer)
+        chances[:, PRAISE], chances[:, COMPLAINT] = sided * praise, sided * (1 - praise)
 
     verdicts = np.where(is_read, chances.argmax(axis=1), NEUTRAL)
     words = np.bincount(tokens.passage, (tokens.role < Role.BREAK) & ~layout.in_heading, tokens.passages)

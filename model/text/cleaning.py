@@ -25,6 +25,7 @@ _REPLY = re.compile(
     re.I,
 )
 _TRANSLATED = re.compile(r"[(\[](?:\w+[ -])?translated(?: (?:by|from|with) [\w ]{1,30})?[)\]]", re.I)
+_NOTICE = re.compile(r"[(\[][^][()]{1,200}[)\]]\s*")
 _ORIGINAL = re.compile(r"[(\[]original(?: text| review)?[)\]]", re.I)
 
 
@@ -46,10 +47,12 @@ def cleaned(text: str) -> str:
 
 
 def whole_text(title: str | None, text: str | None) -> str:
-    """A title that only repeats the text's opening would count it twice."""
-    if title and text and not text.startswith(title.rstrip(".\N{HORIZONTAL ELLIPSIS} ")):
-        return f"{title}\n\n{text}"
-    return text or title or ""
+    """A title that repeats the text's opening, which may follow a platform's notice, would count it twice."""
+    if not (title and text):
+        return text or title or ""
+    opening, notice = title.rstrip(".\N{HORIZONTAL ELLIPSIS} "), _NOTICE.match(text)
+    is_repeated = text.startswith(opening) or (notice and text.startswith(opening, notice.end()))
+    return text if is_repeated else f"{title}\n\n{text}"
 
 
 def _translation(before: str, after: str) -> str:

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from model.series.costs import estimate_costs
 from model.text.boilerplate import find_boilerplate
-from model.text.cleaning import cleaned
+from model.text.cleaning import cleaned, whole_text
 from model.text.corpus import Corpus
 from model.text.languages import language
 from model.text.passages import passage_spans
@@ -63,6 +63,11 @@ def test_passages_lose_no_word(text):
 )
 def test_cleaning_leaves_what_the_author_said(noisy, words):
     assert cleaned(noisy).split() == words.split()
+
+
+@pytest.mark.parametrize("text", ["It leaks all day.", "[Part of a promotion.] It leaks all day."])
+def test_a_title_that_repeats_the_opening_is_read_once(text):
+    assert (whole_text("It leaks…", text), whole_text("Wet", text)) == (text, f"Wet\n\n{text}")
 
 
 def test_boilerplate_is_found_by_its_repetition():

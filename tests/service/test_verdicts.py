@@ -5,7 +5,8 @@ import io
 
 import pytest
 
-from tests.harness import review, simulated
+from tests.dashboard.test_access import browser
+from tests.harness import KEY, review, simulated
 
 TEXTS = {
     "complaint": "The zipper is dreadful.",
@@ -38,6 +39,12 @@ def test_reviews_are_listed_and_exported_by_verdict(market):
         assert (found["id"], found["verdicts"], found["passages"][0]["verdict"]) == (verdict, [verdict], verdict)
         exported = market.call("GET", "/exports/reviews.csv", brand="Zed", verdict=verdict).text
         assert [row["verdicts"] for row in csv.DictReader(io.StringIO(exported))] == [verdict]
+
+
+def test_the_reviews_page_marks_and_filters_each_verdict(market):
+    page = browser(market.product, KEY).get("/markets/m/reviews", params={"brand": "Zed", "verdict": "request"}).text
+    assert [text in page for text in TEXTS.values()] == [verdict == "request" for verdict in TEXTS]
+    assert 'aria-label="Request"' in page
 
 
 def test_a_topic_counts_complaints_and_praise_and_nothing_of_another_brand(market):

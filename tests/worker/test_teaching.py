@@ -106,6 +106,13 @@ def test_a_large_market_is_sampled_and_the_rest_are_read_by_the_pupil(taught, st
     assert (market.get()["texts"]["read"], agreement(market) > 0.8) == (len(simulated()), True)
 
 
+def test_every_text_in_a_rare_language_is_read_though_the_market_is_sampled(taught, monkeypatch):
+    monkeypatch.setattr(teacher_outputs, "_MOST_ENCODED_CHARACTERS", sum(map(len, STARS)) // 5)
+    strays = [review(id=n, text=f"Der Deckel ist seit {n} Tagen nicht dicht, und das nervt") for n in range(8)]
+    found = taught.market().load(without_ratings(simulated() + strays)).items("/reviews", language="de")
+    assert [None in (row["polarity"], row["passages"][0]["polarity"]) for row in found] == [False] * 8
+
+
 def test_ratings_take_over_as_they_arrive_and_that_raises_no_alert(taught):
     steady = [row for row in simulated(per_month=30) if row["brand"] != "Cinderpot"]
     market = taught.market(warm_up=400).load(without_ratings([row for row in steady if row["posted_at"] < "2026-03"]))
