@@ -12,13 +12,13 @@ from service.base.work import want_again
 from service.readings.fits import Fit, Mention
 from service.readings.topics import all_topics
 from service.records.alert_settings import change_alert_settings
+from service.records.alerts import Alert
 from service.records.calendar import Calendar
 from service.records.markets import Market, parse_again, request_rebuild
 from service.records.reviews import Review, time_as_it_came, time_columns
 from service.records.scale import Scale, convert
 from service.records.slices import Slice, Stale, mark_all_stale
 from service.records.writing import ReviewWriter
-from service.results.alerts.tables import Alert
 from service.results.analyses.state import choose_analyses
 from service.results.scores.day_tallies import DayTally
 from service.results.scores.tables import Score, SeriesState, Tally

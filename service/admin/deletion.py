@@ -11,6 +11,7 @@ from service.base.errors import Conflict
 from service.outbound.webhooks.events import event_of
 from service.outbound.webhooks.outbox import queue_for_all
 from service.outbound.webhooks.store import webhooks_of
+from service.records.alerts import Alert
 from service.records.brands import Brand, brand_key, brands_by_key
 from service.records.feeds import Feed, delete_feeds, feeds_of, feeds_of_brand
 from service.records.imports import Import
@@ -19,7 +20,6 @@ from service.records.mentions import without_names
 from service.records.reviews import Review
 from service.records.slices import SliceChanges
 from service.results.alerts.listing import describe_alert
-from service.results.alerts.tables import Alert
 
 _DELETED = "A deleted brand"
 

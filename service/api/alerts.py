@@ -6,11 +6,11 @@ from service.api.dependencies import READ, Db, Now, Paged
 from service.base.fields import Name
 from service.base.paging import Page, cut_page
 from service.records.alert_settings import AlertSettings, LeastChange
+from service.records.alerts import Status
 from service.records.markets import AlertKind, Sensitivity, get_market
 from service.results.alerts import listing
 from service.results.alerts.mix import list_mix_changes
 from service.results.alerts.schemas import AlertOut, IncidentOut, MixChangeOut
-from service.results.alerts.tables import Status
 
 router = APIRouter(prefix="/markets/{market}", tags=["alerts"])
 

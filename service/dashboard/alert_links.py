@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from sqlalchemy import select
 
 from service.dashboard.market_view import MarketView
+from service.records.alerts import Alert
 from service.records.brands import find_name
 from service.results.alerts.schemas import IncidentOut
-from service.results.alerts.tables import Alert
 
 
 def alert_link(view: MarketView, alert: IncidentOut) -> str:

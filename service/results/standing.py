@@ -3,25 +3,29 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from datetime import date, datetime
-from math import sqrt
 from typing import NamedTuple
 
 from pydantic import BaseModel, Field
 from sqlalchemy import ColumnElement, and_, select
 from sqlalchemy.orm import Session
 
+from model.series.means import Change, Values
 from service.base.columns import sum_of
 from service.base.paging import EVERYTHING
 from service.readings.values import rests_on_pretrained, shown_scale
+from service.records.alerts import Alert
 from service.records.brands import Brand
 from service.records.calendar import Calendar, Period
 from service.records.markets import Market
+from service.records.reviews import Review
+from service.results.bursts import bursts_in
 from service.results.coverage import Coverage
+from service.results.drivers.outliers import find_outlier
+from service.results.drivers.schemas import Outlier
 from service.results.periods import BASELINE_SLICES, LEAST_REVIEWS, Timeframe, baseline_among
 from service.results.scores.listing import RankingOut, list_rankings
 from service.results.scores.tables import Score, Tally
 
-_Z, _USUAL_VARIANCE, _LEAST_CHANGE = 1.96, 0.4, 0.025  # in score
 _REVIEWS_OF_A_LONGER_BASELINE = 30
 
 
@@ -38,6 +42,7 @@ class OtherMean(Mean):
     change: float = Field(description="From the earlier of the two to the later, between their rounded means.")
     too_few: bool = Field(description="One of the two has under 10 reviews, so nothing can be told.")
     is_clear: bool = Field(description="They are not too few, and the change is beyond the noise at the 95% level.")
+    outlier: Outlier | None = None
 
 
 class Place(BaseModel):
@@ -46,30 +51,6 @@ class Place(BaseModel):
     before: OtherMean | None = Field(description="The slice before, or several where that has under 10 reviews.")
     year_before: OtherMean | None = Field(description="Null in a market by year, where it is `before`.")
     latest: OtherMean | None = Field(description="A later slice that is not whole yet, such as the open one.")
-
-
-class Values(NamedTuple):
-    """Sums over reviews' values."""
-
-    reviews: float = 0
-    total: float = 0
-    squares: float = 0
-
-    @property
-    def mean(self) -> float:
-        return self.total / self.reviews
-
-    @property
-    def variance(self) -> float:
-        """Of the mean. A few reviews may agree by chance, so their spread is drawn towards the usual one."""
-        return (self.squares - self.total * self.mean + 2 * _USUAL_VARIANCE) / (self.reviews + 1) / self.reviews
-
-
-def is_clear(change: float, first: Values, second: Values) -> bool:
-    """Judge a change in score between the two."""
-    if min(first.reviews, second.reviews) < LEAST_REVIEWS:
-        return False
-    return abs(change) > max(_LEAST_CHANGE, _Z * sqrt(first.variance + second.variance))
 
 
 class _Cell(NamedTuple):
@@ -110,7 +91,7 @@ def places(session: Session, market: Market, covered: Coverage, frame: Timeframe
             theirs, values = _pooled(calendar, chosen)
             change = round((plain.mean - theirs.mean) * (1 if max(chosen) < lead else -1), 2)
             too_few = min(plain.reviews, theirs.reviews) < LEAST_REVIEWS
-            clear = not too_few and is_clear(change / radius, ours.values, values)
+            clear = not too_few and Change(values, ours.values).is_clear(change / radius)
             return OtherMean(**dict(theirs), change=change, too_few=too_few, is_clear=clear)
 
         counts = {start: alike[start].reviews for start in earlier if start in alike and row.brand in longer}
@@ -126,12 +107,24 @@ def places(session: Session, market: Market, covered: Coverage, frame: Timeframe
     return list(map(place, list_rankings(session, market, Period(lead, lead), EVERYTHING, now).items))
 
 
+def add_outliers(session: Session, market: Market, brand_id: int, place: Place) -> None:
+    """It reads the brand's reviews, so it is not done for every place."""
+    for other in filter(None, (place.before, place.year_before, place.latest)):
+        earlier, later = sorted(
+            market.calendar.period(mean.since, mean.slice) for mean in (place.plain or other, other)
+        )
+        only = [] if other.from_text else [Review.rating.is_not(None)]
+        calibrated = other.change / shown_scale(session, market).radius if other.from_text else None
+        if other.is_clear or bursts_in(session, market, Period(earlier.first, later.last), Alert.brand_id == brand_id):
+            other.outlier = find_outlier(session, market, brand_id, (earlier, later), *only, calibrated=calibrated)
+
+
 def _count(cells: _Cells, start: date) -> int:
     return cells[start].reviews if start in cells else 0
 
 
 def _pooled(calendar: Calendar, cells: _Cells) -> tuple[Mean, Values]:
-    values, last = Values(*map(sum, zip(*(cell.values for cell in cells.values()), strict=True))), cells[max(cells)]
+    values, last = Values.summed(cell.values for cell in cells.values()), cells[max(cells)]
     mean = Mean(
         slice=calendar.label(max(cells)),
         since=calendar.label(min(cells)),

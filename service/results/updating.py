@@ -16,12 +16,12 @@ from model.series.scores import SliceScores
 from model.series.tallies import Tallies
 from service.base.bulk import Diff, Row, insert_rows
 from service.records.alert_settings import alert_settings
+from service.records.alerts import Alert
 from service.records.brands import Brand
 from service.records.markets import Market
 from service.records.slices import Stale
 from service.results.alerts.changes import AlertChanges, Replayed, plan_alerts, store_alerts
 from service.results.alerts.detection import Finding, watch_at
-from service.results.alerts.tables import Alert
 from service.results.scores.day_tallies import tally_days_again
 from service.results.scores.history import History, Values
 from service.results.scores.tables import Score, SeriesState

@@ -5,8 +5,8 @@ from datetime import datetime, timedelta
 import pytest
 from sqlalchemy import select
 
+from service.records.alerts import Alert
 from service.records.feeds import Gap
-from service.results.alerts.tables import Alert
 from tests.harness import NOW, as_csv, review, simulated
 from tests.internet import URL
 from tests.stand_ins import LINKS, entry, next_turn, poll, send

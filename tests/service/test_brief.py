@@ -72,7 +72,7 @@ def test_its_problems_and_alerts_are_those_of_their_own_pages(embedded, prepared
     assert f"“{cause['name']}” accounts for {-2 * cause['contribution']:.2f} stars of the fall" in text_of(brief, "why")
     negative = lines(brief, "why")[0]
     share = len(market.items("/reviews", **negative["reviews"])) / brief["place"]["plain"]["reviews"]
-    assert negative["text"].endswith(f"to {share:.0%} in Apr 2026.")
+    assert negative["text"].endswith(f"and {share:.0%} in Apr 2026.")
     assert lines(brief, "news")[0]["alert"] == market.items("/alerts", brand="Cinderpot", kind="score")[0]["id"]
     assert brief["sections"][-1]["title"].startswith("Against Aurelio")
     assert not {"Brewlark", "Dripwell"} & set(re.findall(r"\w+", str(brief["sections"])))

@@ -6,7 +6,7 @@ import pytest
 from sqlalchemy import select
 
 from service.readings.topics import Topic
-from service.results.alerts.tables import Alert
+from service.records.alerts import Alert
 from tests.harness import simulated
 from tests.internet import URL
 

@@ -93,10 +93,13 @@ def test_a_second_outage_is_told_while_the_first_is_open(embedded):
     assert [each["count"] for each in market.items("/alerts", status="open")] == [177]
 
 
-@pytest.mark.parametrize("reviews", [day(0, 40, 300), day(0, 80, source="new shop"), day(0, 80, brand="New brand")])
-def test_a_mailing_or_a_new_source_is_no_surge(embedded, reviews):
+@pytest.mark.parametrize(
+    "reviews",
+    [day(0, 40, 300), day(0, 80, brand="New brand"), [row for ago in range(9) for row in day(ago, 40, source="desk")]],
+)
+def test_a_mailing_a_new_brand_or_a_new_sources_history_is_no_surge_of_complaints(embedded, reviews):
     surges = watched(embedded, disliked()).load(reviews).items("/alerts", kind="surge")
-    assert surges == []
+    assert [each for each in surges if each["counted"] == "complaints"] == []
 
 
 def test_an_old_surge_is_listed_but_not_sent_and_goes_with_its_reviews(embedded):
@@ -112,11 +115,24 @@ def test_a_flood_of_copies_is_no_surge_of_complaints(embedded):
     assert told(embedded) == ["complaints.copy_flood"]
 
 
-def test_a_burst_of_praise_counts_only_if_it_moves_a_rank(embedded):
-    rival = [row for ago in range(1, 61) for row in day(ago, 2, 1, "Rival")]
-    for name, others, expected in (("alone", [], []), ("ranked", rival, ["praise"])):
-        market = embedded.market(name).load([*disliked(), *others, *day(0, 0, 80)])
-        assert [each["counted"] for each in market.items("/alerts", kind="surge")] == expected
+def test_a_crisis_on_a_new_source_is_told_and_named(embedded, prepared):
+    market = prepared(embedded, coffee)
+    crisis = day(0, 60, brand="Aurelio", source="help-desk")
+    market.load(july() + [row | {"text": f"{BREACH[at % 3]} Case {at}."} for at, row in enumerate(crisis)])
+    [surge] = [event["data"] for event in embedded.wait(minutes=2) if event["type"] == "complaints.surged"]
+    assert (surge["brand"], "hacker" in str(surge["drivers"])) == ("Aurelio", True)
+    brief = market.get("/brief", brand="Aurelio")
+    assert "Without the new source “help-desk” (60 reviews), there is no clear change" in brief["headline"]
+    assert ("No single cause" in str(brief), "Many of those reviews complain of" in str(brief)) == (False, True)
+    assert market.get("/drivers", brand="Aurelio")["items"][0]["name"] == "The new source “help-desk”"
+
+
+def test_a_new_subject_on_a_new_source_is_told_though_it_is_too_small_for_a_surge(embedded, prepared):
+    market = prepared(embedded, coffee)
+    few = [row for ago in range(12) for row in day(ago, 2, brand="Aurelio", source="help-desk")]
+    market.load(july() + [row | {"text": f"{BREACH[at % 3]} Case {at}."} for at, row in enumerate(few)])
+    [alert] = market.items("/alerts", brand="Aurelio")
+    assert (alert["kind"], alert["count"], "hacker" in str(alert["drivers"])) == ("topic", 24, True)
 
 
 def test_a_surge_says_when_rivals_have_it(embedded):

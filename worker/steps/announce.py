@@ -10,12 +10,12 @@ from service.base.work import Work, work_of
 from service.outbound.webhooks.events import event_of
 from service.outbound.webhooks.outbox import queue_for_all
 from service.outbound.webhooks.readiness import PAUSE_IN_LOADING
+from service.records.alerts import Alert
 from service.records.brands import brand_key, brands_by_key
 from service.records.calendar import Calendar
 from service.records.feeds import Feed, feeds_bringing
 from service.records.imports import is_importing
 from service.records.markets import MODEL_STEPS, Market
-from service.results.alerts.tables import Alert
 from worker.jobs import Job, Step
 
 LONGEST_HOLD = timedelta(hours=1)

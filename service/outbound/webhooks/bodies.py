@@ -14,11 +14,11 @@ from service.outbound.webhooks.mail import mail_message
 from service.outbound.webhooks.messages import Message, Paragraph
 from service.outbound.webhooks.tables import Delivery, Webhook
 from service.readings.values import shown_scale
+from service.records.alerts import Alert
 from service.records.markets import Market
 from service.results.alerts.listing import describe_alert
 from service.results.alerts.schemas import AlertOut
 from service.results.alerts.summary import summarise
-from service.results.alerts.tables import Alert
 from service.results.brief.schemas import BriefChoice, BriefOut
 from service.results.brief.writing import write_brief
 

@@ -3,7 +3,7 @@
 from typing import cast
 
 from service.outbound.webhooks.tables import Event
-from service.results.alerts.tables import Alert, Status
+from service.records.alerts import Alert, Status
 
 _FAMILIES = {"score": "brand_score", "surge": "complaints", "topic": "topic"}
 _BEGINNINGS: dict[tuple[str, str | None], Event] = {

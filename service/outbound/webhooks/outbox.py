@@ -12,7 +12,7 @@ from service.base.work import want
 from service.outbound.webhooks.events import news_in
 from service.outbound.webhooks.schemas import Attempt, DeliveryOut
 from service.outbound.webhooks.tables import Delivery, Event, Webhook
-from service.results.alerts.tables import Alert
+from service.records.alerts import Alert
 
 
 def queue_for_all(session: Session, alert: Alert, event: Event, now: datetime) -> list[Delivery]:

@@ -16,12 +16,12 @@ from service.readings.quotes import Sentence
 from service.readings.samples import Sample, sample_texts
 from service.readings.topics import Topic, served_topics
 from service.readings.values import PRAISE_FROM, review_value
+from service.records.alerts import Alert
 from service.records.calendar import Period
 from service.records.markets import Market
 from service.records.reviews import Review, in_days
 from service.results.alerts.detection import Finding
 from service.results.alerts.problems import find_problems
-from service.results.alerts.tables import Alert
 from service.results.drivers.concentration import Concentrations
 from service.results.drivers.schemas import Concentration, Driver
 from service.results.scores.day_tallies import DayTally

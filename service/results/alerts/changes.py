@@ -12,13 +12,13 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session, defer
 
 from service.base.work import want
+from service.records.alerts import Alert
 from service.records.calendar import Period
 from service.records.history import is_history
 from service.records.markets import Market
 from service.records.slices import Stale
 from service.results.alerts.detection import Finding
 from service.results.alerts.problems import find_problems
-from service.results.alerts.tables import Alert
 from service.results.drivers.explaining import Explanation
 from service.results.scores.history import History
 

@@ -30,6 +30,11 @@ def mean_values(
     }
 
 
+def count_of(session: Session, market: Market, brand_id: int, counted: str, first: date, last: date) -> int:
+    own = DayTally.market_id == market.id, DayTally.brand_id == brand_id, in_days(DayTally, market, first, last)
+    return int(session.scalar(select(sum_of(getattr(DayTally, counted))).where(*own)) or 0)
+
+
 def peak_of(session: Session, market: Market, brand_id: int, counted: str, first: date, last: date) -> dict[str, Any]:
     """Return an alert's fields that say on which of these days most were counted."""
     count = sum_of(getattr(DayTally, counted))

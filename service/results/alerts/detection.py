@@ -11,9 +11,9 @@ from model.series.courses import Shift
 from model.series.incidents import find_shifts
 from model.series.market import Watch
 from service.records.alert_settings import AlertSettings
+from service.records.alerts import Alert, Counted, Direction, Status
 from service.records.calendar import Calendar
 from service.records.markets import AlertKind
-from service.results.alerts.tables import Alert, Counted, Direction, Status
 from service.results.scores.history import History
 
 

@@ -11,6 +11,7 @@ from service.base.paging import Page, Paging, fetch_page
 from service.readings.topics import Topic
 from service.readings.values import rests_on_pretrained, shown_scale
 from service.records.alert_settings import AlertSettings, alert_settings
+from service.records.alerts import Alert, Status
 from service.records.brands import Brand, find_name, get_brand
 from service.records.calendar import Period
 from service.records.markets import AlertKind, Market
@@ -18,7 +19,6 @@ from service.results.alerts.days import peak_of
 from service.results.alerts.detection import Finding, detect
 from service.results.alerts.problems import describe_problems
 from service.results.alerts.schemas import AlertOut, IncidentOut
-from service.results.alerts.tables import Alert, Status
 from service.results.alerts.watching import Watcher
 from service.results.drivers.listing import describe_drivers
 from service.results.drivers.schemas import Driver

@@ -12,6 +12,7 @@ from service.records.brands import brand_key, get_brand
 from service.records.languages import split_origin
 from service.records.markets import Market
 from service.results.alerts.schemas import MixChangeOut, StratumOut
+from service.results.bursts import BURST
 from service.results.scores.history import History
 
 
@@ -21,10 +22,19 @@ def list_mix_changes(session: Session, market: Market, brands: Sequence[str]) ->
     chosen = {get_brand(session, market, name).id for name in brands} or history.brands
     for brand_id, track in history.tracks(chosen):
         for change in find_mix_changes(track, market.least_change):
+            columns = history.since(date.min).series.brands[brand_id].strata.columns
+            if _is_a_burst(columns, change):
+                continue
             found.append(_describe(history, brand_id, market.calendar.with_middle(track.days[change.step]), change))
     return sorted(
         sorted(found, key=lambda change: brand_key(change.brand)), key=lambda change: change.slice, reverse=True
     )
+
+
+def _is_a_burst(columns: Sequence[Stratum], change: MixChange) -> bool:
+    """That is told as a surge."""
+    moved, own = abs(change.shares - change.shares_before), [column.source == BURST for column in columns]
+    return bool(4 * moved[own].sum() >= moved.sum())
 
 
 def _describe(history: History, brand_id: int, start: date, change: MixChange) -> MixChangeOut:
@@ -52,7 +62,7 @@ def _describe(history: History, brand_id: int, start: date, change: MixChange) -
 
 
 def _stratum(market: Market, column: Stratum, before: float, share: float) -> StratumOut:
-    source, language = (None, None) if column.source is None else split_origin(column.source)
+    source, language = (None, None) if column.source is None or column.source == BURST else split_origin(column.source)
     if source is not None and len(market.languages) > 1:
         language = language or market.languages[0]
     return StratumOut(

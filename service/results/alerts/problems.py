@@ -8,10 +8,10 @@ from model.significance import share_z
 from service.readings.fits import Mention, live_fit
 from service.readings.quotes import read_quotes, telling_sentences
 from service.readings.topics import Topic, parent_ids, served_problems
+from service.records.alerts import Alert
 from service.records.calendar import Period
 from service.records.markets import Market
 from service.results.alerts.detection import Finding
-from service.results.alerts.tables import Alert
 from service.results.drivers.schemas import QuoteOut
 from service.results.scores.topic_tallies import ALL_READ, count_mentions
 

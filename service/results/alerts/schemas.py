@@ -2,9 +2,9 @@ from datetime import date
 
 from pydantic import BaseModel, Field
 
+from service.records.alerts import Counted, Direction, Status
 from service.records.markets import AlertKind
 from service.results.alerts.problems import AlertProblem
-from service.results.alerts.tables import Counted, Direction, Status
 from service.results.drivers.schemas import Concentration, DriverOut
 
 

@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from service.base.words import counted, day, days, during, figure, period
+from service.records.alerts import Status
 from service.records.scale import Scale
 from service.results.alerts.problems import AlertProblem
 from service.results.alerts.schemas import AlertOut, IncidentOut
-from service.results.alerts.tables import Status
 from service.results.drivers.ranking import leading_causes
 from service.results.drivers.schemas import Concentration, DriverOut, QuoteOut
 
@@ -15,7 +15,7 @@ _WORTH_TELLING = 0.1  # a change in score
 _FAR_MORE_TALK = 0.05  # of all the talk
 _SHARE_OF_A_NEW_ONE = 0.005  # of the reviews before
 _SURGES = {"complaints": "a surge of complaints", "praise": "a burst of praise", "copies": "a flood of copies"}
-_REMARKS = {"praise": " They have moved its rank.", "copies": " They count in no score."}
+_REMARKS = {"copies": " They count in no score."}
 _ENDINGS = {
     "recovered": ("Over", "It is back to what is usual."),
     "settled": ("Closed", "It has held at its new level, or a larger rise has taken its place."),
@@ -161,7 +161,7 @@ def how_of(driver: DriverOut) -> str:
     """Say in what way a driver has changed."""
     before, share = driver.share_before or 0, driver.share or 0
     if driver.kind == "mix":
-        return "a change in where reviews come from"
+        return "a change in which reviews came in"
     if driver.problem:
         return "reported less" if driver.contribution > 0 else "reported more" if share > before else "rated lower"
     discussed = "discussed less" if share < before else "discussed more"
@@ -208,8 +208,8 @@ def levels_of(alert: IncidentOut, scale: Scale) -> list[str]:
     return [_figure(alert.rating_before + change, scale) for change in (0, alert.rating_change)]
 
 
-def in_a_line(alert: AlertOut, scale: Scale) -> str:
-    """Tell of it with its size, and with its ending if it has one."""
+def in_a_line(alert: AlertOut, scale: Scale, aside: str = "") -> str:
+    """Tell of it with its size, and with its ending if it has one. `aside` goes before a move's causes."""
     ending = " That is over." * (alert.status == "recovered")
     sits = where_it_sits(alert)
     if alert.kind != "score":
@@ -219,7 +219,9 @@ def in_a_line(alert: AlertOut, scale: Scale) -> str:
     cause = f" {shares_of(alert)}" if alert.problems else cause
     when = during(alert.since, alert.slice) + " so far" * alert.provisional
     against = period(alert.baseline_from, alert.baseline_to)
-    return f"{move_of(alert, scale)} {when}, against {against}.{cause}{sits and f' {sits}'}{ending}"
+    return (
+        f"{move_of(alert, scale)} {when}, against {against}, like for like.{aside}{cause}{sits and f' {sits}'}{ending}"
+    )
 
 
 def move_of(alert: IncidentOut, scale: Scale) -> str:

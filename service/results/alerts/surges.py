@@ -10,14 +10,13 @@ from sqlalchemy.orm import Session
 
 from model.arrays import Bools, Floats
 from model.series.surges import LEAST_COUNT, LOOKBACK_DAYS, REACH_DAYS, SURGE_BARS, Days, Surge, find_surges
+from service.records.alerts import Counted
 from service.records.feeds import gaps_of_brand
 from service.records.markets import Market, Sensitivity
 from service.records.reviews import in_days
 from service.results.alerts.days import mean_values
 from service.results.alerts.detection import Finding
-from service.results.alerts.tables import Counted
 from service.results.scores.day_tallies import DayTally
-from service.results.scores.tables import Score
 
 _WATCHED: tuple[Counted, ...] = "complaints", "praise", "copies"
 
@@ -46,13 +45,10 @@ def surges_of(
     gaps = _gaps(session, market, brand_id, sources, origin, len(reviews))
     latest = min(today, _latest_day(session, market)).toordinal() - origin  # where the reviews end, silence is no calm
     for counted, counts in zip(_WATCHED, watched, strict=True):
-        days = Days(counts, reviews if counted == "copies" else reviews - counts, began, gaps)
-        bar, by_share = SURGE_BARS[sensitivity], counted == "praise"
-        for surge in find_surges(days, bar, start - origin, latest, by_share=by_share):
+        days = Days(counts, reviews if counted == "copies" else reviews - counts, began, gaps, counted)
+        for surge in find_surges(days, SURGE_BARS[sensitivity], start - origin, latest):
             if surge.ended is None or surge.ended + origin >= reach.toordinal():
-                found = _finding(session, market, brand_id, counted, surge, days, origin, latest)
-                if counted != "praise" or _moves_a_rank(session, market, found):
-                    yield found
+                yield _finding(session, market, brand_id, counted, surge, days, origin, latest)
 
 
 def _by_day(rows: Sequence[Any], origin: int, today: date) -> tuple[list[str], Floats]:
@@ -118,13 +114,3 @@ def _finding(
         reviews=count + others,
         **mean_values(session, market, brand_id, (baseline_from, baseline_to), (since, until)),
     )
-
-
-def _moves_a_rank(session: Session, market: Market, burst: Finding) -> bool:
-    """Say whether some rival would be ahead in that slice, but for the burst."""
-    ranked = select(Score).where(Score.market_id == market.id, Score.slice == burst.slice, Score.rank.is_not(None))
-    scores = {row.brand_id: row for row in session.scalars(ranked)}
-    if (own := scores.pop(burst.brand_id, None)) is None or own.score is None:
-        return False
-    without = own.score - burst.change * burst.reviews / max(own.reviews, burst.reviews)
-    return any(without < (rival.score or 0) < own.score for rival in scores.values())

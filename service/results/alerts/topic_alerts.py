@@ -23,11 +23,11 @@ from model.series.rises import (
 from service.base.bulk import Row
 from service.readings.fits import live_fit
 from service.readings.topics import parent_ids, served_topics
+from service.records.alerts import Alert, Counted
 from service.records.markets import Market, Sensitivity
 from service.records.reviews import Review, in_days
 from service.results.alerts.days import mean_values
 from service.results.alerts.detection import Finding
-from service.results.alerts.tables import Alert, Counted
 from service.results.scores.topic_tallies import ALL_READ, TopicTally, sum_mentions
 
 _Z_OF_A_NEW_ONE, _Z_OF_A_BIRTH = 1.0, -1.0  # against the usual bar. A topic is born only on strong evidence.
@@ -136,11 +136,13 @@ class TopicWatch:
         is_young = (born >= starts[0].toordinal()) & (age < max(self._steps.windows))
         start = 0 if starts[0] > self._calendar.after(first) else self._steps.lookback
         z_of_new = z + np.where(is_young, _Z_OF_A_BIRTH, _Z_OF_A_NEW_ONE)
-        new = [
-            rise
-            for rise in find_rises(Shares(mentions, texts), self._steps, z_of_new, TIMES_OF_A_NEW_ONE, start, closed)
-            if polarity[rise.since : rise.step + 1, rise.topic].sum() < _PRAISE * rise.hits
-        ]
+        rises = list(find_rises(Shares(mentions, texts), self._steps, z_of_new, TIMES_OF_A_NEW_ONE, start, closed))
+        # What is new to the market needs no baseline on the source that it arrives on.
+        is_unseen = is_young & ~np.isin(np.arange(len(ids)), [rise.topic for rise in rises])
+        if texts.shape[1] > 1 and is_unseen.any():
+            pooled = Shares(mentions.sum(axis=2, keepdims=True), texts.sum(axis=1, keepdims=True))
+            rises += find_rises(pooled, self._steps, np.where(is_unseen, z, np.inf), TIMES_OF_A_NEW_ONE, start, closed)
+        new = [rise for rise in rises if polarity[rise.since : rise.step + 1, rise.topic].sum() < _PRAISE * rise.hits]
         fixes = {at: bisect_right(starts, each.fixed_on) for at, each in enumerate(self._topics) if each.fixed_on}
         yield from (("mentions", rise) for rise in new if rise.step < fixes.get(rise.topic, len(starts)))
         for rise in find_rises(Shares(complaints, texts), self._steps, z, TIMES, start, closed):

@@ -10,6 +10,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session, defer
 
 from service.records.alert_settings import AlertSettings, alert_settings
+from service.records.alerts import Alert
 from service.records.brands import Names
 from service.records.markets import Market
 from service.records.slices import Stale
@@ -17,7 +18,6 @@ from service.results.alerts.causes import Causes, rivals_have_it
 from service.results.alerts.changes import WITHDRAWN, AlertChanges, differences, match_alerts, new_id
 from service.results.alerts.detection import Finding
 from service.results.alerts.surges import surges_of
-from service.results.alerts.tables import Alert
 from service.results.alerts.topic_alerts import TopicWatch
 
 

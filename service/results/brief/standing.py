@@ -2,23 +2,15 @@
 
 from collections.abc import Iterator
 
-from sqlalchemy import select
-
-from service.base.columns import sum_of
-from service.base.words import counted, figure, listed, ordinal, percent, upper_first
-from service.records.brands import get_brand
-from service.results.brief.quotes import best_quote
+from service.base.words import counted, figure, listed, ordinal, period, upper_first
+from service.results.brief.news import score_moves
 from service.results.brief.schemas import Line
 from service.results.brief.subject import Subject
-from service.results.drivers.listing import explain_by_problems
-from service.results.drivers.schemas import Comparison
 from service.results.periods import LEAST_REVIEWS
 from service.results.ranking import absent_from
-from service.results.scores.day_tallies import DayTally
 from service.results.standing import Mean, OtherMean, Place
 
-_MOST_RIVALS, _MOST_CAUSES = 4, 2
-_LEAST_SHIFT = 0.03  # in the share of negative reviews
+_MOST_RIVALS = 4
 
 
 def headline(subject: Subject) -> str:
@@ -28,13 +20,30 @@ def headline(subject: Subject) -> str:
         return f"The reviews of {subject.brand} {subject.when} have not been read yet."
     text = f"{subject.brand} averaged {subject.amount(plain.mean)} {subject.when}"
     if plain.reviews < LEAST_REVIEWS:
-        text += f", from only {counted(plain.reviews)}"
-    elif place.before:
-        text += f": {_against(subject, place.before)}"
+        text += f", from only {counted(plain.reviews)}."
+    elif before := place.before:
+        text += f": {_against(subject, before)}.{_aside(before)}{_longer_view(subject, subject.label, before)}"
+    else:
+        text += "."
     if (latest := place.latest) and latest.is_clear:
         when = upper_first(subject.covered.during(latest.slice))
-        text += f". {when} it is {_way(latest)} to {subject.amount(latest.mean)}"
-    return f"{text}."
+        text += f" {when} it is {_way(latest)} to {subject.amount(latest.mean)}.{_aside(latest)}"
+        text += _longer_view(subject, latest.slice, latest)
+    return text
+
+
+def _aside(other: OtherMean) -> str:
+    return f" {other.outlier.text}" if other.outlier else ""
+
+
+def _longer_view(subject: Subject, label: str, other: OtherMean) -> str:
+    """An alert has a longer baseline, so it may find a move that the headline's comparison does not."""
+    told = other.outlier.rating_change * other.outlier.is_clear if other.outlier else other.change * other.is_clear
+    for alert in score_moves(subject, label):
+        if alert.change * told <= 0:
+            against = period(*map(subject.market.calendar.label, (alert.baseline_from, alert.baseline_to)))
+            return f" But like for like, it is {'below' if alert.change < 0 else 'above'} its level of {against}."
+    return ""
 
 
 def standing_lines(subject: Subject) -> Iterator[Line]:
@@ -49,57 +58,11 @@ def standing_lines(subject: Subject) -> Iterator[Line]:
         yield Line(text=f"The comparison is uneven. {caveats}")
 
 
-def why_lines(subject: Subject) -> Iterator[Line]:
-    """Explain the change that the headline ends on, if it is clear."""
-    if not (place := subject.place):
-        return
-    if place.latest and place.latest.is_clear:
-        since, earlier, later, other = subject.label, subject.label, place.latest.slice, place.latest
-    elif place.before and place.before.is_clear:
-        since, earlier, later, other = place.before.since, place.before.slice, subject.label, place.before
-    else:
-        return
-    wanted = Comparison(brand=subject.brand, slice=later, baseline_from=since, baseline_to=earlier)
-    found = explain_by_problems(subject.session, subject.market, wanted, words=False)
-    causes = [each for each in found.items if each.subject and each.is_clear and each.contribution * other.change > 0]
-    move, causes = "fall" if other.change < 0 else "rise", causes[:_MOST_CAUSES]
-    yield from _complaints(subject, earlier, later)
-    if 2 * subject.scale.radius * abs(sum(cause.contribution for cause in causes)) < abs(other.change):
-        most = "most of " * bool(causes)
-        yield Line(text=f"No single cause accounts for {most}the {move} {subject.covered.during(later)}.")
-    for cause in causes:
-        size = subject.amount(abs(cause.contribution) * subject.scale.radius)
-        # A rise may come from complaints that have stopped, and then nothing can be quoted.
-        has_faded = (cause.share or 0) < (cause.share_before or 0) and abs(cause.discussed) > abs(cause.liked)
-        what = f"Less talk of “{cause.name}”" if has_faded else f"What reviews say of “{cause.name}”"
-        if cause.problem:
-            has_faded, what = other.change > 0, f"{'Less talk of ' * (other.change > 0)}“{cause.name}”"
-        yield Line(
-            text=f"{what} accounts for {size} of the {move}.",
-            quote=None if has_faded else best_quote(cause.quotes),
-            reviews={"brand": subject.brand, "slice": earlier if has_faded else later, found.by: cause.subject or 0},
-        )
-
-
-def _complaints(subject: Subject, *labels: str) -> Iterator[Line]:
-    """An average hides whether some reviewers were angry, or all were a little cooler."""
-    brand_id, parse = get_brand(subject.session, subject.market, subject.brand).id, subject.market.calendar.parse
-    sums = select(sum_of(DayTally.complaints), sum_of(DayTally.reviews))
-    sums = sums.where(DayTally.market_id == subject.market.id, DayTally.brand_id == brand_id)
-    counts = (subject.session.execute(sums.where(DayTally.slice == parse(label))).one() for label in labels)
-    before, after = ((complaints or 0) / (reviews or 1) for complaints, reviews in counts)
-    if abs(after - before) >= _LEAST_SHIFT:
-        earlier, later = map(subject.covered.during, labels)
-        yield Line(
-            text=f"Negative reviews went from {percent(before)} of all {earlier} to {percent(after)} {later}.",
-            reviews={"brand": subject.brand, "slice": labels[1], "counted": "complaints"},
-        )
-
-
 def _means(subject: Subject, place: Place) -> Iterator[Line]:
     def line(opening: str, mean: Mean, ending: str) -> Line:
         figures = f"{counted(mean.reviews)} averaged {subject.amount(mean.mean)}"
         text = upper_first(f"{opening}{subject.covered.during(mean.since, mean.slice)}, {figures}{ending}.")
+        text += _aside(mean) if isinstance(mean, OtherMean) and mean is place.year_before else ""
         return Line(text=text, reviews={"brand": subject.brand, "since": mean.since, "slice": mean.slice})
 
     if not (plain := place.plain):
@@ -114,7 +77,9 @@ def _means(subject: Subject, place: Place) -> Iterator[Line]:
             ending = f", so it is {change}" if other.is_clear else f": {change}" + " since" * (not other.too_few)
             yield line(opening, other, ending)
     if latest := place.latest:
-        yield line("most recently, ", latest, f": {_change(subject, latest)}")
+        yield line(
+            "most recently, ", latest, f": {_change(subject, latest)} from {subject.covered.name(subject.label)}"
+        )
 
 
 def _rank(subject: Subject, place: Place) -> Iterator[Line]:

@@ -8,13 +8,15 @@ from sqlalchemy.orm import Session
 
 from service.base.words import figure
 from service.readings.values import shown_scale
+from service.records.brands import Brand, get_brand
 from service.records.calendar import Period
 from service.records.markets import Market
 from service.records.scale import Scale
+from service.results.bursts import bursts_in
 from service.results.coverage import Coverage
 from service.results.fairness import Fairness, fairness
 from service.results.periods import Timeframe
-from service.results.standing import Place, places
+from service.results.standing import Place, add_outliers, places
 
 
 @dataclass
@@ -46,13 +48,24 @@ class Subject:
         return [self.brand, *self.rivals] if self.rivals else []
 
     @cached_property
+    def brand_id(self) -> int:
+        return get_brand(self.session, self.market, self.brand).id
+
+    @cached_property
     def scale(self) -> Scale:
         return shown_scale(self.session, self.market)
 
     @cached_property
     def places(self) -> list[Place]:
         """Return those of all the market's brands."""
-        return places(self.session, self.market, self.covered, self.frame, self.now)
+        session, market, lead = self.session, self.market, self.frame.lead
+        near = Period(market.calendar.before(lead), self.frame.latest or lead)
+        ids = {self.brand_id, *(burst.brand_id for burst in bursts_in(session, market, near))}
+        explained = {session.get_one(Brand, brand_id).name: brand_id for brand_id in ids}
+        for place in (found := places(session, market, self.covered, self.frame, self.now)):
+            if brand_id := explained.get(place.ranking.brand):
+                add_outliers(session, market, brand_id, place)
+        return found
 
     @property
     def place(self) -> Place | None:

@@ -12,9 +12,10 @@ from service.records.calendar import Period
 from service.records.markets import Market
 from service.results.brief.news import news_lines, outage
 from service.results.brief.schemas import BriefChoice, BriefOut, Line, Part, Section
-from service.results.brief.standing import headline, standing_lines, why_lines
+from service.results.brief.standing import headline, standing_lines
 from service.results.brief.strengths_and_weaknesses import priority_lines, request_lines, rival_lines
 from service.results.brief.subject import Subject
+from service.results.brief.why import why_lines
 from service.results.coverage import Coverage, coverage
 from service.results.heat_map import rival_ids
 from service.results.periods import timeframe
@@ -53,7 +54,10 @@ def brief_on(subject: Subject, parts: Collection[Part] = get_args(Part)) -> Brie
         "news": ("What is new", news_lines),
         "priorities": (f"What to fix first, by the reviews {during}", priority_lines),
         "requests": ("What is asked for", request_lines),
-        "rivals": (f"Against {rivals_in_words(subject.rivals)}, in the same period", rival_lines),
+        "rivals": (
+            f"Against {rivals_in_words(subject.rivals)}{' together' * (len(subject.rivals) != 1)}, in the same period",
+            rival_lines,
+        ),
     }
     sections = [Section(part=part, title=outline[part][0], lines=list(outline[part][1](subject))) for part in parts]
     return BriefOut(

@@ -6,6 +6,7 @@ import numpy as np
 from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
+from service.base.words import upper_first
 from service.readings.quotes import read_quotes
 from service.readings.samples import sample_texts
 from service.readings.topics import Topic
@@ -16,6 +17,7 @@ from service.records.markets import Market
 from service.records.reviews import Review
 from service.results.counting import count_reviews
 from service.results.drivers.explaining import Explanation
+from service.results.drivers.outliers import find_outlier
 from service.results.drivers.periods import baseline_of, period_of
 from service.results.drivers.schemas import Comparison, Driver, DriverOut, DriversOut, QuoteOut, TermOut
 from service.results.filters import ReviewFilter
@@ -24,7 +26,7 @@ from service.results.scores.history import History
 _NAMES = {
     "no_topic": "General verdicts, and ratings without text",
     "no_problem": "Reviews that report no problem",
-    "mix": "The mix of sources or languages, or of rated and unrated reviews",
+    "mix": "The mix of reviews, by source, language, rating or burst",
 }
 _LEAST_PART_OF_PROBLEMS = 0.2  # of a change
 _MOST_TERMS, _LEAST_Z_OF_A_TERM = 50, 3.0
@@ -40,6 +42,12 @@ def explain_change(session: Session, market: Market, wanted: Comparison, *, word
         History(session, market), brand.id, baseline, period, *only, words=words, by=wanted.by
     )
     change = explanation.change if explanation else 0
+    outlier = baseline and find_outlier(session, market, brand.id, (baseline, period), *only, calibrated=change)
+    items = describe_drivers(session, market, list(explanation.drivers(towards=change or 1)) if explanation else ())
+    if outlier and outlier.kind in ("burst", "source"):  # which are in no other part, having nothing like them
+        items = [
+            each.model_copy(update={"name": upper_first(outlier.name)} if each.kind == "mix" else {}) for each in items
+        ]
     return DriversOut(
         brand=brand.name,
         slice=label(period.last),
@@ -51,7 +59,8 @@ def explain_change(session: Session, market: Market, wanted: Comparison, *, word
         baseline_reviews=_count(session, brand.id, baseline, only) if baseline else 0,
         change=round(change, 6),
         concentration=explanation.concentration(towards=change) if explanation else None,
-        items=describe_drivers(session, market, list(explanation.drivers(towards=change or 1)) if explanation else ()),
+        outlier=outlier,
+        items=items,
     )
 
 

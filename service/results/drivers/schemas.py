@@ -11,6 +11,7 @@ from service.readings.topics import Noun
 from service.records.attributes import Where
 
 These = Literal["complaints", "praise", "mentions", "copies", "lower", "higher"]
+OutlierKind = Literal["burst", "surge", "source", "product"]
 
 _THESE = {
     "complaints": "these complaints",
@@ -49,6 +50,19 @@ class Concentration(BaseModel):
         if self.evidence == "timing":
             return f"{fact}, which first appeared as they began. There are too few others to compare with."
         return f"{fact}, against {percent(self.others_share or 0)} of the other reviews."
+
+
+class Outlier(BaseModel):
+    """The one group of reviews that makes much of a change, or hides it."""
+
+    kind: OutlierKind = Field(description="A `burst` is of praise, and a `surge` of complaints.")
+    name: str
+    reviews: int
+    filter: dict[str, str] = Field(description="Pass these to `/reviews`, with the brand, to list them.")
+    rating_change: float = Field(description="The change without them, on the market's own scale.")
+    is_clear: bool = Field(description="That change is beyond the noise.")
+    about: str | None = Field(description="A problem or topic that a quarter of them complain of.")
+    text: str
 
 
 class _Figures(BaseModel):
@@ -114,6 +128,7 @@ class DriversOut(BaseModel):
     reviews: int
     baseline_reviews: int
     change: float = Field(description="In the mean review value, on the score's scale. The contributions sum to it.")
+    outlier: Outlier | None
     concentration: Concentration | None = Field(description="Of the whole change.")
     items: list[DriverOut]
     next: None = None

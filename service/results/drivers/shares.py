@@ -13,8 +13,8 @@ from model.series.strata import Strata, Stratum
 from service.readings.fits import NO_TOPIC, Fit, Mention
 from service.readings.values import counts_by_its_rating, review_value
 from service.records.calendar import Period
-from service.records.languages import review_origin
 from service.records.reviews import Review
+from service.results.bursts import origin_or_burst
 from service.results.scores.history import History
 
 
@@ -29,7 +29,7 @@ class TopicShares:
                 Review.id,
                 Review.brand_id,
                 Review.slice,
-                review_origin(history.market).label("source"),
+                origin_or_burst(history.session, history.market).label("source"),
                 Review.rating.is_(None).label("unrated"),
                 counts_by_its_rating(history.reader).label("by_rating"),
                 review_value(history.market.rating_scale, history.reader).label("value"),

@@ -21,7 +21,7 @@ class Tally(_BrandSlice):
 
     __tablename__ = "tallies"
 
-    source: Mapped[str] = mapped_column(primary_key=True)  # as `review_origin` gives it
+    source: Mapped[str] = mapped_column(primary_key=True)  # as `origin_or_burst` gives it
     rated: Mapped[int]
     value: Mapped[float]  # of ratings mapped to [-1, 1]
     value_squares: Mapped[float]

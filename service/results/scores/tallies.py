@@ -10,10 +10,10 @@ from model.series.tallies import SUMS
 from service.base.bulk import Diff, Row
 from service.readings.fits import Fit, Reading, ReviewPassages, labelled_in, live_fit, read_by
 from service.readings.values import rating_value
-from service.records.languages import review_origin
 from service.records.markets import Market
 from service.records.reviews import Review
 from service.records.slices import Stale, stale_rows
+from service.results.bursts import origin_or_burst
 from service.results.scores.tables import Tally
 
 
@@ -40,8 +40,9 @@ def _sum_reviews(session: Session, market: Market, reader: Fit | None, chosen: C
         *(func.count().filter(~Review.is_copy), func.count().filter(Review.is_copy)),
         *(func.count(by_dbtm), total(by_dbtm), total(by_dbtm * by_dbtm)),
     ]
-    groups = Review.slice, Review.brand_id, review_origin(market)
+    groups = Review.slice, Review.brand_id, origin_or_burst(session, market).label("origin")
     query = select(*groups, *sums).outerjoin(Reading, read_by(reader)).outerjoin(ReviewPassages, labelled_in(topics))
-    for start, brand_id, source, *figures in session.connection().execute(query.where(chosen).group_by(*groups)):
+    query = query.where(chosen).group_by(Review.slice, Review.brand_id, "origin")
+    for start, brand_id, source, *figures in session.connection().execute(query):
         rounded = (round(figure, 9) for figure in figures)  # the database adds in any order
         yield dict(zip(SUMS, rounded, strict=True), market_id=market.id, slice=start, brand_id=brand_id, source=source)
