@@ -1,7 +1,8 @@
 """Passages quoted from reviews."""
 
+import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import date
 from textwrap import shorten
 from typing import NamedTuple
@@ -21,7 +22,8 @@ from service.records.markets import Market
 from service.records.reviews import Review
 
 _LONGEST_QUOTE = 400
-_CANDIDATES, _QUOTES = 30, 3
+_CANDIDATES, _QUOTES, _READ_IN_FULL = 30, 3, 10
+_STEM, _GIST = re.compile(r"\b\w{3,4}"), 120  # characters. A long passage holds any word by chance.
 
 Sentence = tuple[int, int]  # a review's row, and a place in it
 
@@ -65,9 +67,9 @@ def representative_sentences(
 
 
 def typical_quotes(
-    session: Session, market: Market, topic_ids: Sequence[int], period: Period, most: int, *among: ColumnElement[bool]
+    session: Session, market: Market, names: Mapping[int, str], period: Period, most: int, *among: ColumnElement[bool]
 ) -> dict[int, list[Quote]]:
-    """Choose three for each topic, from the `most` that the latest slices have. No words are quoted twice."""
+    """Choose three for each named topic, from the `most` that the latest slices have. No words are quoted twice."""
     fit, best = live_fit(session, market, "topics"), dict[int, list[Sentence]]()
     query = (
         select(Mention.quote_score, Review.text_digest, Mention.review_id, Mention.place)
@@ -75,18 +77,30 @@ def typical_quotes(
         .order_by(Mention.slice.desc(), Mention.quote_score.desc())
         .limit(most)
     )
-    for topic_id in topic_ids:
+    for topic_id in names:
         rows = sorted(session.connection().execute(query, {"topic": topic_id}), reverse=True)
-        best[topic_id] = list({row.text_digest: row[2:] for row in rows}.values())
-    chosen, used = {topic_id: list[Quote]() for topic_id in topic_ids}, set[str]()
-    for part in (slice(_QUOTES), slice(_QUOTES, _CANDIDATES)):  # the rest are read only where words were repeated
-        wanting = {topic_id: places[part] for topic_id, places in best.items() if len(chosen[topic_id]) < _QUOTES}
+        best[topic_id] = list({row.text_digest: row[2:] for row in rows}.values())[:_CANDIDATES]
+    chosen, used = {topic_id: list[Quote]() for topic_id in names}, set[str]()
+    # Reading is most of the work. So all candidates are read only for the first few, and where words were repeated.
+    for in_full in (list(names)[:_READ_IN_FULL], names):
+        wanting = {at: best[at][: None if at in in_full else _QUOTES] for at in names if len(chosen[at]) < _QUOTES}
         read = read_quotes(session, market, [at for places in wanting.values() for at in places])
-        for topic_id, quote in ((key, read[at]) for key, places in wanting.items() for at in places if at in read):
-            if len(chosen[topic_id]) < _QUOTES and quote.text.casefold() not in used:
-                used.add(quote.text.casefold())
-                chosen[topic_id].append(quote)
+        for topic_id, places in wanting.items():
+            for quote in _most_like(names[topic_id], [read[at] for at in places if at in read]):
+                if len(chosen[topic_id]) < _QUOTES and quote.text.casefold() not in used:
+                    used.add(quote.text.casefold())
+                    chosen[topic_id].append(quote)
     return chosen
+
+
+def _most_like(name: str, quotes: Sequence[Quote]) -> list[Quote]:
+    """Put first those that share most words with the name. One that begins in mid-sentence loses a word."""
+    own = set(_STEM.findall(name.casefold()))
+
+    def likeness(quote: Quote) -> int:
+        return len(own.intersection(_STEM.findall(quote.text[:_GIST].casefold()))) - quote.text[:1].islower()
+
+    return sorted(quotes, key=likeness, reverse=True)
 
 
 def telling_sentences(

@@ -124,7 +124,7 @@ class Complaints:
         if not topics:
             return []
         earlier = self._count(self.brand_ids, _before(self._market, self.period)) if self._asked else Counter[int]()
-        heard = [topic.id for topic in topics if self.ours[topic.id]]
+        heard = {topic.id: topic.name for topic in topics if self.ours[topic.id]}
         most = _CANDIDATES[self.ours[ALL_READ] + self.theirs[ALL_READ] > _FEW_TEXTS]
         among = *([Review.brand_id == self.brand.id] if self.brand else ()), *self.only, *self._as_complaints
         quotes, weighed = typical_quotes(self._session, self._market, heard, self.period, most, *among), []
@@ -146,6 +146,15 @@ class Complaints:
         """Return 0 where its interval reaches that."""
         cost, error = self.costs[topic.id]
         return cost if round(cost - _Z * error, 4) > 0 else 0
+
+    def likely_cost(self, topic: Topic) -> float:
+        """An unclear cost is taken to be the usual one for so many reviews, as far as its interval allows."""
+        cost, error = self.costs[topic.id]
+        return self.clear_cost(topic) or max(min(self._usual_cost * self.ours[topic.id], cost + _Z * error), 0)
+
+    @cached_property
+    def _usual_cost(self) -> float:
+        return sum(cost for cost, _ in self.costs.values()) / max(self.ours.total() - self.ours[ALL_READ], 1)
 
     @cached_property
     def costs(self) -> dict[int, tuple[float, float]]:

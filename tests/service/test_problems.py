@@ -88,6 +88,15 @@ def test_where_no_cost_is_clear_the_commonest_comes_first(market):
     assert [(each["reviews"], each["has_a_cost"]) for each in found] == [(4, False), (3, False), (2, False)]
 
 
+def test_a_common_problem_of_unclear_cost_goes_before_a_rare_one_and_its_likest_passage_is_quoted(market):
+    said = [("It grows mould", 1)] * 7 + [("It leaks", 1 + 4 * (n % 3 > 0)) for n in range(60)] + [("Fine", 5)] * 20
+    said += [("Nothing to add", 1)] * 8 + [("Awful, the lid leaks", 1)]
+    market.load([review(id=n, rating=stars, text=f"{text} badly on day {n}.") for n, (text, stars) in enumerate(said)])
+    common, rare = market.items("/problems", brand="Acme")
+    assert [(each["reviews"], each["has_a_cost"]) for each in (common, rare)] == [(61, False), (7, True)]
+    assert common["quotes"][0]["text"].startswith("Awful, the lid leaks")
+
+
 def test_an_empty_market_has_no_problems(product):
     assert product.market().get("/problems")["items"] == []
 

@@ -176,6 +176,13 @@ def test_a_link_to_a_merged_topic_leads_to_its_successor(market):
     assert (market.get(f"/topics/{app}")["id"], listed(market, topic=app)) == (lid, listed(market, topic=lid))
 
 
+def test_a_phrase_with_a_minus_leaves_its_passages_out(market):
+    market.load([review(id=1, text="The premium went up."), review(id=2, text="My premium rose after two claims.")])
+    preview = market.ok("POST", "/topics/preview", {"phrases": ["premium", "-claim"]})
+    topic = edited(market, "POST", "/topics", {"name": "Premiums", "phrases": ["premium", "-claim"]})["id"]
+    assert {each["id"] for each in preview["passages"]} == listed(market, topic=topic) == {"1"}
+
+
 def test_a_passage_of_the_preview_can_be_rejected(market):
     drawn = market.ok("POST", "/topics/preview", {"phrases": ["mould"]})["passages"][0]
     which = {"review": drawn["id"], "brand": drawn["brand"], "passage": drawn["passage"]}

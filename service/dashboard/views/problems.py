@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from fastapi import Form, Response
 
-from service.admin.topic_editing import ProblemChange, change_topic
+from service.admin.topic_editing import ProblemChange, change_topic, list_settings
 from service.base.paging import Paging
 from service.base.words import counted, rate
 from service.dashboard.charts import Chart
@@ -16,7 +16,7 @@ from service.dashboard.visits import Admin, Reader
 from service.readings.topics import get_topic
 from service.records.markets import lock_market
 from service.results.filters import ReviewFilter
-from service.results.problems.detail import InSlice, ProblemDetail, get_problem
+from service.results.problems.detail import LEAST_IN_A_SLICE, InSlice, ProblemDetail, get_problem
 from service.results.reviews import list_reviews
 
 router = page_router("/markets/{market}/problems")
@@ -32,12 +32,14 @@ def show_problem(market: str, id: int, asked: Asked, visit: Reader) -> Response:
         session, found = view.session, view.market
         choice = Choice.of(view, asked, brands=1)
         problem = get_problem(session, found, id, choice.scope)
+        settings = list_settings(session, found, "problem")
         its_own = ReviewFilter(problem=problem.id, **choice.scope.model_dump(exclude={"rivals"}))
         return view.render(
             "problem",
             choice=choice,
             problem=problem,
             stored=get_topic(session, found, id, "problem"),
+            cues=[cue for each in settings if problem.id in (each.id, each.merged_into) for cue in each.cues],
             course=_course(view, choice, problem),
             within=its_own.model_dump(exclude_defaults=True),
             reviews=list_reviews(session, found, its_own, Paging(_REVIEWS)).items,
@@ -65,7 +67,9 @@ def _course(view: MarketView, choice: Choice, problem: ProblemDetail) -> Chart:
     labels = view.every_label(first, view.slices[-1])
 
     def point(row: InSlice | None, *, is_ours: bool) -> dict[str, Any] | None:
-        if row is None or (share := row.rate if is_ours else row.rivals_rate) is None:
+        if row is None or (is_ours and row.texts < LEAST_IN_A_SLICE):
+            return None
+        if (share := row.rate if is_ours else row.rivals_rate) is None:
             return None
         tip = [brand if is_ours else "Rivals", view.period(row.slice), rate(share)]
         found = {"value": round(100 * share, 2), "provisional": not view.is_whole(row.slice), "tip": tip}

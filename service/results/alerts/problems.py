@@ -16,7 +16,7 @@ from service.results.drivers.schemas import QuoteOut
 from service.results.scores.topic_tallies import ALL_READ, count_mentions
 
 _MOST, _LEAST_REVIEWS = 3, 3
-_LEAST_Z = 2.5  # some of a market's many problems rise by chance
+_LEAST_Z, _TIMES = 1.645, 1.5  # the alert has shown that something changed, so the bar is low
 _LEAST_SHARE_OF_A_SURGE = 0.1
 
 
@@ -45,12 +45,14 @@ def find_problems(
         usual = {at: None for at in ids if now[at] >= _LEAST_SHARE_OF_A_SURGE * now[ALL_READ]}
     else:
         before = count_mentions(session, market, ids, [alert.brand_id], Period(alert.baseline_from, alert.baseline_to))
-        usual = {
-            at: round(before[at] / max(before[ALL_READ], 1) * now[ALL_READ], 2)
-            for at in now.keys() - {ALL_READ}
-            if at == alert.problem_id or share_z(before[at], before[ALL_READ], now[at], now[ALL_READ]) >= _LEAST_Z
-        }
-    largest = sorted((at for at in usual if now[at] >= _LEAST_REVIEWS), key=lambda at: (-now[at], at))[:_MOST]
+        expected = {at: before[at] / max(before[ALL_READ], 1) * now[ALL_READ] for at in ids}
+        z = {at: share_z(before[at], before[ALL_READ], now[at], now[ALL_READ]) for at in ids if now[at]}
+        rose = (at for at in z if at == alert.problem_id or (z[at] >= _LEAST_Z and now[at] >= _TIMES * expected[at]))
+        usual = {at: round(expected[at], 2) for at in rose}
+    furthest = sorted(
+        (at for at in usual if now[at] >= _LEAST_REVIEWS), key=lambda at: ((usual[at] or 0) - now[at], at)
+    )
+    largest = sorted(furthest[:_MOST], key=lambda at: -now[at])
     telling = telling_sentences(session, fit, alert.brand_id, period, -1, Mention.topic_id.in_(largest), *of_a_surge)
     return [{"id": at, "reviews": now[at], "usual": usual[at], "sentences": telling[at][:1]} for at in largest]
 

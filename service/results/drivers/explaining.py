@@ -1,5 +1,6 @@
 """Work out a change's drivers: their figures from all the reviews, and their words and quotes from the texts."""
 
+from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -9,6 +10,7 @@ from sqlalchemy import ColumnElement
 
 from model.arrays import Floats
 from model.series.drivers import Split, split_change
+from model.significance import share_z
 from model.text.rising import RisingTerm
 from service.readings.fits import NO_TOPIC, live_fit
 from service.readings.quotes import Sentence, agreeing, telling_sentences
@@ -20,12 +22,14 @@ from service.results.drivers.concentration import Concentrations
 from service.results.drivers.schemas import Concentration, Driver
 from service.results.drivers.shares import TopicShares
 from service.results.scores.history import History
+from service.results.scores.topic_tallies import ALL_READ, count_mentions
 
 _WORDS, _QUOTES, _CANDIDATES, _LEAST_Z = 8, 3, 30, 1.5
 _TEXTS = 1_000  # of each period
 _LEAST_SHARE_OF_A_WORD = 0.05  # of the reviews behind a driver
 # In standard errors. The test is one-sided, since a cause must push the change's way. Problems are many.
 _CLEAR = {"topic": 1.645, "problem": 2.0}
+_Z_OF_A_COUNT = 2.5
 _NEGLIGIBLE = 1e-6
 
 
@@ -79,6 +83,7 @@ class Explanation:
     def _driver(self, split: Split, at: int) -> Driver:
         contribution, topic_id = split.discussed[at] + split.liked[at], [*self._topic_ids, NO_TOPIC][at]
         side, is_clear = 1 if contribution > 0 else -1, abs(contribution) > _CLEAR[self._by] * split.errors[at]
+        is_clear |= self._by == "problem" and topic_id != NO_TOPIC and -side * self._rise(topic_id) >= _Z_OF_A_COUNT
         # Reading the texts is most of the work, and words would only explain noise where a part is not clear.
         if is_clear and self._words:
             terms, sentences = self._in_words(at, topic_id, side)
@@ -102,6 +107,18 @@ class Explanation:
             if is_clear and topic_id != NO_TOPIC
             else None,
         )
+
+    def _rise(self, problem_id: int) -> float:
+        """Return z for the change in its rate. That can be clear where a few reviews leave its worth in doubt."""
+        before, after = self._counts
+        return float(share_z(before[problem_id], before[ALL_READ], after[problem_id], after[ALL_READ]))
+
+    @cached_property
+    def _counts(self) -> list[Counter[int]]:
+        return [
+            count_mentions(self._session, self._market, self._topic_ids, [self._brand_id], each, self._only)
+            for each in (self._baseline, self._period)
+        ]
 
     def _in_words(self, at: int, topic_id: int, side: int) -> tuple[list[RisingTerm], list[Sentence]]:
         """Return the terms that rose, and passages to quote. Those that hold the terms come first."""

@@ -25,10 +25,10 @@ from service.results.scores.history import History
 
 _NAMES = {
     "no_topic": "General verdicts, and ratings without text",
-    "no_problem": "Reviews that report no problem",
+    "no_problem": "Praise, and reviews that report no problem",
     "mix": "The mix of reviews, by source, language, rating or burst",
 }
-_LEAST_PART_OF_PROBLEMS = 0.2  # of a change
+_LEAST_PART_OF_PROBLEMS = 0.1  # of a change
 _MOST_TERMS, _LEAST_Z_OF_A_TERM = 50, 3.0
 _TEXTS, _BASELINE_TEXTS = 10_000, 2_000
 

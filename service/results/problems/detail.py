@@ -20,6 +20,7 @@ from service.results.problems.listing import ProblemOut, describe_problems
 from service.results.scores.topic_tallies import ALL_READ, count_mentions
 
 _VALUES = 10  # of each kind
+LEAST_IN_A_SLICE = 5  # reviews. Of fewer, a single one makes a peak.
 _BEFORE_A_FIX = timedelta(days=90)
 
 
@@ -31,7 +32,7 @@ class Count(BaseModel):
 
 class InSlice(Count):
     slice: str
-    rivals_rate: float | None
+    rivals_rate: float | None = Field(description="Null under five reviews.")
 
 
 class InValue(Count):
@@ -97,7 +98,8 @@ def _by_slice(session: Session, market: Market, found: Complaints, problem_id: i
     )
     for start in sorted({start for _, start in ours}):
         own, rivals = (_count(side[problem_id, start], side[ALL_READ, start]) for side in (ours, theirs))
-        yield InSlice(slice=market.calendar.label(start), rivals_rate=rivals["rate"], **own)
+        rivals_rate = rivals["rate"] if rivals["texts"] >= LEAST_IN_A_SLICE else None
+        yield InSlice(slice=market.calendar.label(start), rivals_rate=rivals_rate, **own)
 
 
 def _by_value(

@@ -33,7 +33,7 @@ class ProblemOut(Weighed):
     rate: float = Field(description="Their share of the reviews with text.")
     first_seen: date | None = Field(description="The day of the brand's first such review, in any period.")
     last_seen: date | None
-    has_a_cost: bool = Field(description="Its cost is clear, and not negligible. Then it is ranked by that.")
+    has_a_cost: bool = Field(description="Its cost is clear, and not negligible.")
     fixed_on: date | None
     summary: str = Field(description="Its count, and whatever is clear of its rate and its cost, in words.")
 
@@ -46,11 +46,12 @@ class Problems(Page[ProblemOut]):
 
 
 def list_problems(session: Session, market: Market, wanted: ProblemQuery, paging: Paging) -> Problems:
-    """Those with a clear cost come first, by that. The others follow by their count."""
+    """The costliest come first. Where a cost is unclear, the count stands in for it."""
     found = Complaints(session, market, wanted, "problem")
     asked = (each for each in found.topics if wanted.kind in (None, each.kind))
     listed = [each for each in asked if found.ours[each.id] or not found.brand]
-    listed.sort(key=lambda each: (each.kind == "request", -_cost(found, each), -found.ours[each.id]))
+    weights = {each.id: found.likely_cost(each) if each.kind == "complaint" else -1 for each in listed}
+    listed.sort(key=lambda each: (-weights[each.id], -found.ours[each.id]))
     page = cut_page(listed, paging)
     return Problems(items=describe_problems(session, market, found, page.items), next=page.next, **found.heading)
 
