@@ -19,7 +19,7 @@ from model.reading.linear import Linear
 from model.reading.validation import Validation
 from model.settings import READER
 from model.text.corpus import Corpus
-from model.text.keys import KeyCounts
+from model.text.keys import KeyCounts, joined
 from model.text.legibility import legible, says_something
 from model.text.ngrams import find_ngrams
 from model.text.tokens import Tokens
@@ -141,10 +141,11 @@ def _features(tokens: Tokens, linear_outputs: Tensor) -> Tensor:
 def _assign_folds(fingerprints: Ints, seed: int) -> Ints:
     """Copies of a review share a fold, or each would give away the other's rating.
 
-    A text with very many copies ("Great!") is what many people write, and is spread over all folds.
+    The text alone decides, so a change to one review moves no other. A text with very many copies ("Great!") is
+    what many people write, and is spread over all folds.
     """
     _, text, copies = np.unique(fingerprints, return_inverse=True, return_counts=True)
-    folds = np.random.default_rng(seed).permutation(len(copies))[text]
+    folds = joined(joined(fingerprints, np.full_like(fingerprints, seed)), fingerprints) >> 32
     return np.where(copies[text] <= _MOST_COPIES, folds, np.arange(len(text))) % READER.folds
 
 

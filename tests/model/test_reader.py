@@ -135,3 +135,9 @@ def test_rankings_are_validated_against_stars_or_else_the_slice_before():
 def test_there_is_no_rho_without_a_ranking(by_text):
     validation = validate(Validation(rho=0.9), by_text, by_stars=np.arange(len(by_text)))
     assert validation.rho is None
+
+
+def test_a_change_to_one_text_hardly_moves_the_others():
+    edited = corpus_of(["Quite another text.", *EARLY_TEXTS[1:]], EARLY.values)
+    before, after = (Reader.fit(each, CPU)[1][1:] for each in (EARLY, edited))
+    assert np.nanmean(np.abs(before - after)) < 0.01
