@@ -174,7 +174,10 @@ def test_a_change_is_split_by_problems_on_request_and_still_adds_up(market):
     assert sum(each["contribution"] for each in found["items"]) == pytest.approx(found["change"], abs=1e-4)
 
 
-def test_a_fall_lists_its_problems_and_they_raise_no_alert_beside_it(market):
+def test_a_fall_lists_its_problems_at_once_and_they_raise_no_alert_beside_it(embedded):
+    market = embedded.market(warm_up=500).load(simulated(last="2026-03", per_month=50)).without_problems()
+    market.plant("The lid leaks", "leak", "drip", "dribble", "seal")
+    market.load(simulated("2026-04", "2026-04", per_month=50))
     [alert] = market.items("/alerts", brand="Cinderpot")
     first, during = alert["problems"][0], {name: alert[name] for name in ("brand", "since", "slice")}
     assert (alert["kind"], first["name"]) == ("score", "The lid leaks")

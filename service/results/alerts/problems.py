@@ -1,7 +1,7 @@
 """The problems behind an alert."""
 
 from pydantic import BaseModel, Field
-from sqlalchemy import ColumnElement
+from sqlalchemy import ColumnElement, true
 from sqlalchemy.orm import Session
 
 from model.significance import share_z
@@ -39,12 +39,14 @@ def find_problems(
         parents = parent_ids(session, market)
         ids = [at for at in ids if at == alert.problem_id or (alert.topic_id and parents[at] == alert.topic_id)]
     period = Period(*map(market.calendar.slice_on, (alert.since, alert.until or alert.slice)))
-    now = count_mentions(session, market, ids, [alert.brand_id], period, of_a_surge)
+    only = [true()] if alert.kind == "score" else of_a_surge  # a score's alert is worked out before the tallies
+    now = count_mentions(session, market, ids, [alert.brand_id], period, only)
     usual: dict[int, float | None]
     if of_a_surge:
         usual = {at: None for at in ids if now[at] >= _LEAST_SHARE_OF_A_SURGE * now[ALL_READ]}
     else:
-        before = count_mentions(session, market, ids, [alert.brand_id], Period(alert.baseline_from, alert.baseline_to))
+        baseline = Period(alert.baseline_from, alert.baseline_to)
+        before = count_mentions(session, market, ids, [alert.brand_id], baseline, only)
         expected = {at: before[at] / max(before[ALL_READ], 1) * now[ALL_READ] for at in ids}
         z = {at: share_z(before[at], before[ALL_READ], now[at], now[ALL_READ]) for at in ids if now[at]}
         rose = (at for at in z if at == alert.problem_id or (z[at] >= _LEAST_Z and now[at] >= _TIMES * expected[at]))

@@ -75,10 +75,10 @@ class TopicWatch:
         return (rise.hits - rise.usual) * (2 if self._is_problem[rise.topic] else 1)
 
     def _is_news_anyway(self, rise: Rise, finding: Finding) -> bool:
-        """Say whether it has just been born, or has come back after a fix."""
-        topic, calendar = self._topics[rise.topic], self._calendar
-        is_born = topic.born_on is not None and calendar.after(calendar.slice_on(topic.born_on)) >= finding.since
-        return is_born or (topic.fixed_on or date.max) < finding.since
+        """Say whether its topic has just been born, or it has come back after a fix."""
+        born = next((each.born_on for each in self._topics if each.id == finding.topic_id), None)
+        is_born = born is not None and self._calendar.after(self._calendar.slice_on(born)) >= finding.since
+        return is_born or (self._topics[rise.topic].fixed_on or date.max) < finding.since
 
     def _tallies(self, brand_id: int, first: date, others: Sequence[Alert | Finding]) -> list[Row]:
         """Return them, the latest first, and then what must be taken off: a surge tells of its own days."""

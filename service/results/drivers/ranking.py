@@ -12,7 +12,7 @@ def leading_causes(drivers: Iterable[DriverOut], change: float, most: int) -> li
     """
     way = -1 if change < 0 else 1
     clear = sorted((each for each in drivers if each.is_clear), key=lambda each: -way * each.contribution)
-    topic = next((each for each in clear if each.subject and way * each.contribution > 0), None)
+    topic = next((each for each in clear if each.kind in ("topic", "problem") and way * each.contribution > 0), None)
     largest = sorted(clear, key=lambda each: (each is not topic, -abs(each.contribution)))[:most]
     chosen = (each for each in clear if each in largest)
     return sorted(chosen, key=lambda each: (way * each.contribution <= 0, each.is_the_rest))
