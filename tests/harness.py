@@ -63,6 +63,16 @@ def bad_release():
     return reviews
 
 
+def one_bad_product():
+    """Return simulated reviews from two sources. A fifth are of a Mini, and so are most of those whose lids leak."""
+    reviews = simulated(per_month=50)
+    for at, row in enumerate(reviews):
+        is_hit = at % 4 and any(word in row["text"].lower() for word in ("leak", "drip"))
+        row["product"] = f"{row['brand']} {'Mini' if is_hit or at % 5 == 0 else 'Max'}"
+        row["source"] = ("Shop", "Forum", "Forum")[at % 3]
+    return reviews
+
+
 def stars(month, complaints, of=100, brand="Acme", **fields):
     """Return reviews without text, of which `complaints` have one star and the rest five."""
     day = month if len(month) > 7 else f"{month}-10"

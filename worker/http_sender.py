@@ -9,7 +9,7 @@ import httpx2
 
 from service.base.addresses import AddressGuard, Unresolved, parse_url
 from service.base.errors import Invalid
-from service.base.guarded_http import Transport, send_request
+from service.base.guarded_http import Transport, failure_in_words, send_request
 
 SECONDS_ALLOWED = 15
 _REPLY_BYTES = 300
@@ -43,7 +43,7 @@ class HttpSender:
         except (Invalid, Unresolved) as refusal:
             return Reply(None, str(refusal))
         except (httpx2.HTTPError, OSError) as error:
-            return Reply(None, printable(f"{type(error).__name__}: {error}"))
+            return Reply(None, failure_in_words(error))
 
     async def _send(self, outgoing: Outgoing) -> Reply:
         url, headers = parse_url(outgoing.url), {"Content-Type": "application/json"} | outgoing.headers

@@ -119,7 +119,7 @@ def _reply(code: int, text: bytes | str) -> Reply:
 def _reply_in(error: OSError) -> Reply:
     if isinstance(error, smtplib.SMTPResponseException) and error.smtp_code >= 400:
         return _reply(error.smtp_code, error.smtp_error)
-    return Reply(None, f"{type(error).__name__}: {error}")
+    return Reply(None, error.strerror or str(error))
 
 
 def _without_password(text: str, relay: Relay) -> str:

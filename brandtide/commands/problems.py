@@ -9,8 +9,9 @@ from service.admin.defining import ProblemToTry
 from service.base.paging import EVERYTHING
 from service.base.settings import Settings
 from service.records.markets import get_market
-from service.results.problems.detail import Count, ProblemDetail, get_problem
+from service.results.problems.detail import ProblemDetail, get_problem
 from service.results.problems.listing import ProblemQuery, list_problems
+from service.results.splits import Count
 
 _SLICES = 12
 
@@ -42,9 +43,10 @@ def _show_one(problem: ProblemDetail) -> None:
         show(f"Fixed on {problem.fixed_on}: its rate was {before} before, and is {since} since.\n")
     rows = [[each.slice, *_cells(each), figure(each.rivals_rate, ".1%")] for each in problem.slices[-_SLICES:]]
     show_table("Of late", ["Slice", "Reviews>", "Rate>", "Rivals>"], rows)
-    kinds = [("product", problem.products), ("source", problem.sources), *problem.attributes.items()]
-    if rows := [[name, each.value, *_cells(each)] for name, values in kinds for each in values]:
+    if rows := [[name, each.value, *_cells(each)] for name, values in problem.by_name for each in values]:
         show_table("Where it sits", ["", "", "Reviews>", "Rate>"], rows)
+    if problem.stands_out:
+        show(problem.stands_out.text)
 
 
 def _cells(count: Count) -> list[str]:

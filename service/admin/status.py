@@ -62,7 +62,8 @@ def _trouble(works: Sequence[Work], alive: set[Role], fetching: bool, now: datet
     if failed := next((work for work in works if work.failures >= FAILURES_SHOWN_FROM), None):
         return (
             "failed",
-            f"The {failed.step} step has failed {failed.failures} times, and will be tried again. {failed.error}",
+            f"Updating has failed {failed.failures} times, and will be tried again. "
+            f"For whoever runs brandtide: the {failed.step} step stopped with {failed.error}",
         )
     due = {work.step for work in works if work.is_due(now)}
     fitting, scoring = not due.isdisjoint((*MODEL_STEPS, "erase")), not due.isdisjoint(("score", "backfill"))
@@ -76,17 +77,17 @@ def _trouble(works: Sequence[Work], alive: set[Role], fetching: bool, now: datet
         return "working", "Feeds are fetching their first reviews."
     if fitting:
         doing = next((work.doing for work in works if work.running and work.doing), None)
-        return "working", doing or "The model has reviews to read, to learn from or to forget."
+        return "working", doing or "Reviews are being read."
     if scoring:
-        return "working", "Scores and alerts are being recomputed."
-    return ("working", "Reviews are being indexed for search.") if indexing else None
+        return "working", "Scores and alerts are being worked out again."
+    return ("working", "Reviews are being made ready for search.") if indexing else None
 
 
 def _outcome(session: Session, market: Market, works: Sequence[Work]) -> tuple[State, str | None]:
     notes = list(dict.fromkeys(filter(None, (work.shortfall for work in works))))
     if (fit := live_fit(session, market, "reader")) and fit.lacks_ratings:
         notes.insert(
-            0, "Scores rest on a pretrained model, for want of ratings. They serve to compare, and are not stars."
+            0, "There are too few ratings, so a pretrained model reads the scores from the texts. They are not stars."
         )
     elif fit and fit.provisional and not fit.sampling:
         notes.append(

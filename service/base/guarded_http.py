@@ -47,6 +47,15 @@ async def send_request(
         yield response
 
 
+def failure_in_words(error: Exception) -> str:
+    """Say what went wrong with a call, without the error's own text, which may repeat a secret."""
+    if "CERTIFICATE_VERIFY_FAILED" in str(error):
+        return "The server's certificate could not be trusted."
+    if isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout):
+        return "No connection could be made to the server."
+    return "The server's answer broke off, or could not be understood."
+
+
 def paused_until(retry_after: str | None, now: datetime) -> datetime | None:
     """Read a Retry-After header, which holds seconds or a date."""
     with suppress(ValueError, OverflowError):

@@ -51,7 +51,8 @@ def rivals_in_words(rivals: Sequence[str]) -> str:
 
 def attribute(name: str, value: str) -> str:
     """Say what reviews with this value are."""
-    return {"version": f"on version {value}", "country": f"from {value}"}.get(name, f"with {name} “{value}”")
+    opening = {"version": "on version", "country": "from", "source": "from", "product": "of"}.get(name)
+    return f"{opening} {value}" if opening else f"with {name} “{value}”"
 
 
 def ordinal(number: int) -> str:
@@ -68,7 +69,8 @@ def percent(share: float) -> str:
 
 
 def rate(share: float) -> str:
-    return "<0.1%" if 0 < share < 0.0005 else f"{share:.1%}"
+    """A decimal tells small rates apart, and is only noise in a large one."""
+    return "<0.1%" if 0 < share < 0.0005 else f"{share:.1%}" if 0 < share < 0.0995 else f"{share:.0%}"
 
 
 def figure(value: float, decimals: int = 2) -> str:
@@ -87,10 +89,10 @@ def times(ratio: float) -> str:
 
 
 def amount(size: float, unit: str) -> str:
-    """Say a part of a star as people do, where a plain fraction is near."""
+    """Say a size as people do: as a plain part of a star where one is near, and else to a tenth."""
     fraction = min(_FRACTIONS, key=lambda each: abs(each - size))
     is_near = unit == "stars" and abs(fraction - size) <= fraction / 10
-    return f"{_FRACTIONS[fraction]} a star" if is_near else f"{figure(size)} {unit}"
+    return f"{_FRACTIONS[fraction]} a star" if is_near else f"{figure(size, 2 if size < 0.095 else 1)} {unit}"
 
 
 def span(low: float, high: float) -> str:

@@ -1,33 +1,52 @@
 """What each chart shows, as plain data. static/charts.js draws it."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from service.base.words import counted, figure
+from service.base.words import counted, figure, slice_name, upper_first
 from service.dashboard.alert_links import alert_link
 from service.dashboard.choice import Choice
 from service.dashboard.market_view import MarketView
-from service.results.alerts.schemas import AlertOut
-from service.results.alerts.summary import move_of
+from service.results.alerts.schemas import IncidentOut
+from service.results.alerts.summary import move_of, news_of
 from service.results.scores.listing import RankingOut
 
 Chart = dict[str, Any]
 
+_KINDS = ("surge", "score", "topic")  # a point has one mark, for the first of these
 
-def score_chart(view: MarketView, choice: Choice, rows: Sequence[RankingOut], alerts: Sequence[AlertOut]) -> Chart:
-    marks = {(alert.brand, alert.slice): alert for alert in alerts}
+
+def score_chart(view: MarketView, choice: Choice, rows: Sequence[RankingOut], alerts: Sequence[IncidentOut]) -> Chart:
+    """Our brand's alerts are all marked, and of its rivals' the moves."""
+    events = defaultdict[tuple[str, str], list[IncidentOut]](list)
+    for alert in sorted(alerts, key=lambda alert: (_KINDS.index(alert.kind), -(alert.count or 0))):
+        if alert.kind == "score" or alert.brand == choice.ours:
+            events[alert.brand, alert.slice].append(alert)
 
     def point(row: RankingOut) -> dict[str, Any] | None:
         if row.score is None or row.low is None or row.high is None:
             return None
         value, low, high = map(view.stars, (row.score, row.low, row.high))
         found = _point(view, row, value, f"{figure(value)} {view.unit}, likely {figure(low)} to {figure(high)}")
-        if alert := marks.get((row.brand, row.slice)):
-            tip = [*found["tip"][:2], f"Alert: {move_of(alert, view.scale)}", "Click to see why"]
-            found["alert"] = {"direction": alert.direction, "tip": tip, "href": alert_link(view, alert)}
+        if own := events[row.brand, row.slice]:
+            found["alert"] = _event(view, own, found["tip"][:2])
         return found | {"low": low, "high": high}
 
     return _lines(view, choice, {(row.brand, row.slice): point(row) for row in rows}) | {"limits": view.scale}
+
+
+def _event(view: MarketView, alerts: Sequence[IncidentOut], where: Sequence[str]) -> dict[str, Any]:
+    told = [
+        upper_first(move_of(each, view.scale).removeprefix(f"{each.brand} ") if each.kind == "score" else news_of(each))
+        for each in alerts
+    ]
+    return {
+        **alerts[0].model_dump(include={"kind", "direction"}),
+        "name": told[0],
+        "tip": [*where, *(f"Alert: {each}" for each in told)],
+        "href": alert_link(view, alerts[0]),
+    }
 
 
 def rank_chart(view: MarketView, choice: Choice, rows: Sequence[RankingOut]) -> Chart:
@@ -57,4 +76,4 @@ def _lines(view: MarketView, choice: Choice, points: dict[tuple[str, str], dict[
         for brand in choice.shown
     ]
     period = view.period(choice.first, choice.last)
-    return {"kind": "lines", "period": period, "labels": list(map(view.period, labels)), "series": series}
+    return {"kind": "lines", "period": period, "labels": list(map(slice_name, labels)), "series": series}

@@ -23,7 +23,7 @@ from service.readings.values import rests_on_pretrained, shown_scale
 from service.records.attributes import in_words, values_by_name
 from service.records.brands import brands_by_key
 from service.records.markets import Market, get_market
-from service.results.attributes import AttributeQuery, list_attributes
+from service.results.attributes import AttributeQuery, list_attributes, products_and_sources
 from service.results.coverage import Coverage, coverage
 from service.results.periods import recent_period, timeframe
 from service.results.scores.text_tallies import texts_in_words
@@ -169,6 +169,8 @@ class MarketView:
         wanted = AttributeQuery(brand=brand, since=first, slice=last, values=_VALUES_OFFERED)
         found = list_attributes(self.session, self.market, wanted)[: limits.ATTRIBUTES]
         choices = {each.name: [value.value for value in each.values] for each in found}
+        if not self.is_large:
+            choices = products_and_sources(self.session, self.market, wanted) | choices
         for name, values in values_by_name(self.where).items():
             choices[name] = list(dict.fromkeys([*values, *choices.get(name, ())]))
         return choices

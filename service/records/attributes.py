@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Annotated
 
 from pydantic import Field
-from sqlalchemy import ColumnElement, Connection, Index, Select, delete, exists, func, select
+from sqlalchemy import ColumnElement, Connection, Index, Select, delete, exists, func, or_, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from service.base import limits
@@ -17,12 +17,14 @@ from service.records.markets import Market
 from service.records.reviews import Review
 
 _FEW = 30_000  # reviews, which are quicker to fetch and sort than to find by walking through all
+OWN_FIELDS = {"product": Review.product, "source": Review.source}  # which narrow results as an attribute does
 
 Where = Annotated[
     list[Annotated[str, Field(max_length=limits.TITLE_CHARACTERS)]],
     Field(
         max_length=limits.FILTER_VALUES,
-        description="NAME:VALUE of an attribute. Repeat it: a review needs every name, with any of that name's values.",
+        description="NAME:VALUE of an attribute, `product` or `source`. Repeat it: a review needs every name, with any "
+        "of that name's values.",
     ),
 ]
 
@@ -75,24 +77,24 @@ def in_words(where: Sequence[str]) -> str:
     return " and".join(f" {attribute(name, ' or '.join(values))}" for name, values in values_by_name(where).items())
 
 
-def ids_having(market: Market, where: Sequence[str]) -> list[Select[int]]:
-    """Return a query for each name."""
-    own = select(AttributeEntry.review_id).where(AttributeEntry.market_id == market.id)
-    queries = []
-    for name, values in values_by_name(where).items():
-        spellings = {*values, *(usual_spelling(name, value) for value in values)}
-        queries.append(own.where(AttributeEntry.name == name, AttributeEntry.value.in_(spellings)))
-    return queries
+def ids_having(market: Market, name: str, values: Sequence[str]) -> Select[int]:
+    spellings = {*values, *(usual_spelling(name, value) for value in values)}
+    return select(AttributeEntry.review_id).where(
+        AttributeEntry.market_id == market.id, AttributeEntry.name == name, AttributeEntry.value.in_(spellings)
+    )
 
 
 def having(session: Session, market: Market, where: Sequence[str]) -> list[ColumnElement[bool]]:
-    """Return the conditions that a review has these attributes.
+    return [_has(session, market, name, values) for name, values in values_by_name(where).items()]
 
-    SQLite does not weigh the two ways to join, so the rare values lead, and the common ones are looked up.
-    """
-    return [
-        Review.id.in_(ids)
-        if session.scalar(select(func.count()).select_from(ids.limit(_FEW).subquery())) != _FEW
-        else ids.where(AttributeEntry.review_id == Review.id).correlate(Review).exists()
-        for ids in ids_having(market, where)
-    ]
+
+def _has(session: Session, market: Market, name: str, values: Sequence[str]) -> ColumnElement[bool]:
+    """SQLite does not weigh the two ways to join, so the rare values lead, and the common ones are looked up."""
+    ids = ids_having(market, name, values)
+    is_rare = session.scalar(select(func.count()).select_from(ids.limit(_FEW).subquery())) != _FEW
+    found = (
+        Review.id.in_(ids) if is_rare else ids.where(AttributeEntry.review_id == Review.id).correlate(Review).exists()
+    )
+    if name == "source":  # an attribute may have either name too
+        return or_(func.lower(Review.source).in_(map(func.lower, values)), found)
+    return or_(Review.product.in_(values), found) if name == "product" else found

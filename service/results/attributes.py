@@ -1,5 +1,6 @@
 """The attributes that a market's reviews have, with their commonest values."""
 
+from collections import Counter
 from itertools import groupby
 
 from pydantic import BaseModel, Field
@@ -7,7 +8,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from service.base import limits
-from service.records.attributes import AttributeEntry, has_attributes
+from service.records.attributes import OWN_FIELDS, AttributeEntry, has_attributes
 from service.records.markets import Market
 from service.records.reviews import Review
 from service.results.filters import ReviewFilter, selection
@@ -61,3 +62,18 @@ def list_attributes(session: Session, market: Market, wanted: AttributeQuery) ->
         for (name, total, kinds), its_rows in groupby(rows, lambda row: (row.name, row.total, row.kinds))
     ]
     return sorted(found, key=lambda each: (-each.reviews, each.name))
+
+
+def products_and_sources(session: Session, market: Market, wanted: AttributeQuery) -> dict[str, list[str]]:
+    """Return the commonest of each, where there are several. No index has them, so this reads the reviews."""
+    chosen = selection(session, market, ReviewFilter(**wanted.model_dump(exclude={"values"})))
+    counts = {name: Counter[str]() for name in OWN_FIELDS}
+    query = select(func.count(), *OWN_FIELDS.values()).where(*chosen).group_by(*OWN_FIELDS.values())
+    for reviews, *values in session.execute(query):
+        for counter, value in zip(counts.values(), values, strict=True):
+            counter[value or ""] += reviews
+    return {
+        name: [value for value, _ in counter.most_common(wanted.values) if value]
+        for name, counter in counts.items()
+        if len(counter) > 1
+    }

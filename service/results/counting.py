@@ -9,7 +9,7 @@ from model.text.search import Query, parse_search
 from service.base.columns import sum_of
 from service.readings.search import count_found
 from service.readings.topics import get_topic
-from service.records.attributes import ids_having
+from service.records.attributes import OWN_FIELDS, ids_having, values_by_name
 from service.records.brands import get_brand
 from service.records.markets import Market
 from service.records.reviews import Review
@@ -24,8 +24,8 @@ _TALLIED = {"brand", "since", "slice"}
 def count_reviews(session: Session, market: Market, wanted: ReviewFilter, most: int | None = None) -> int:
     """Where they must be counted one by one, stop at `most`."""
     given = wanted.model_dump(exclude_defaults=True).keys()
-    if given == {"where"} and len(by_name := ids_having(market, wanted.where)) == 1:
-        return session.scalar(select(func.count()).select_from(by_name[0].subquery())) or 0
+    if given == {"where"} and len(by_name := values_by_name(wanted.where)) == 1 and by_name.keys() - OWN_FIELDS:
+        return session.scalar(select(func.count()).select_from(ids_having(market, *by_name.popitem()).subquery())) or 0
     if wanted.q and given == {"q"}:
         search = parse_search(wanted.q, market.language_rules)
         if search.needed:

@@ -24,9 +24,9 @@ def test_this_months_crash_is_on_the_first_page_and_in_the_brief(page, served, a
             strict=True,
         )
     )
-    assert (cells["Brand"], cells["Average"], cells["On a year before"]) == ("Acme", "4.80", "+1.00")
-    assert (cells["On the month before"], cells["Jul 2026 so far"].split()) == (
-        "unclear",
+    assert (cells["Brand"], cells["Average"], cells["Change on the year"]) == ("Acme", "4.80", "+1.00")
+    assert (cells["Change on the month"], cells["Jul 2026 so far"].split()) == (
+        "+0.00?",
         ["1.80", "\N{MINUS SIGN}3.00"],
     )
     assert cells["Rank"] == cells["Rank before"] == "1"

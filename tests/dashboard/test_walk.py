@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from service.base.words import signed
+from service.base.words import rate, signed
 from tests.dashboard.charts import click, data_of, hover
 from tests.harness import review, simulated
 from tests.internet import URL
@@ -232,7 +232,7 @@ def test_why_names_only_clear_drivers_and_sums_the_rest(page, market):
         *named, rest, whole = data_of(page, "waterfall")["bars"]
         assert {bar["name"] for bar in named} == {each["name"] for each in drivers if each["is_clear"]}
         assert page.locator("article").count() == len(named)
-        assert rest["name"] == f"{len(drivers) - len(named)} unclear parts"
+        assert rest["name"] == ("Everything else" if named else "No clear cause")
         assert sum(bar["size"] for bar in [*named, rest]) == pytest.approx(whole["size"], abs=1e-4)
 
 
@@ -242,7 +242,7 @@ def test_what_to_fix_leads_to_each_problem_and_to_exactly_its_reviews(page, mark
     page.goto("/markets/coffee/priorities?brand=Cinderpot&rival=Aurelio&since=2026-04&slice=2026-06")
     items = market.get("/problems", brand="Cinderpot", rivals="Aurelio", since="2026-04", slice="2026-06")["items"]
     assert page.locator(".priority h2 a, #others tbody th").all_inner_texts() == [item["name"] for item in items]
-    expect(first := page.locator(".priority").first).to_contain_text(f"{items[0]['rivals_rate']:.1%}")
+    expect(first := page.locator(".priority").first).to_contain_text(rate(items[0]["rivals_rate"]))
     expect(first.locator("blockquote")).to_have_count(3)
     with saved(page, page.get_by_role("link", name="Save CSV")).open(encoding="utf-8-sig") as file:
         assert [float(row["rivals_rate"]) for row in csv.DictReader(file)] == [item["rivals_rate"] for item in items]
@@ -379,7 +379,7 @@ def test_search_and_filters_and_their_csv(page, market):
 
 def test_pass_it_on(page, served, market, audit, deliver):
     open_tab(page, "Brief")
-    assert saved(page, page.get_by_role("button", name="Save image")).read_bytes().startswith(b"\x89PNG")
+    assert saved(page, page.get_by_role("button", name="Save as a slide")).read_bytes().startswith(b"\x89PNG")
     assert len(re.findall(rb"/Type /Page\b", page.pdf(format="Letter"))) == 1
 
     open_tab(page, "Set up", "Send alerts")

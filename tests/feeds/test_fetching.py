@@ -51,7 +51,7 @@ def answering(body=b"", status=200, **headers):
         (answering(gzip.compress(CSV[:20]) + gzip.compress(CSV[20:]), Content_Encoding="gzip"), 1),
         (answering(gzip.compress(CSV)[:-9], Content_Encoding="gzip"), "The answer broke off."),
         (answering(CSV, Content_Encoding="br"), "The answer is compressed in a way that was not asked for."),
-        (answering(CSV, **{"Content-Length": 99}), "The call failed, with RemoteProtocolError."),
+        (answering(CSV, **{"Content-Length": 99}), "The server's answer broke off, or could not be understood."),
         (answering(status=302, Location="/again"), "The address redirects more than 5 times."),
         (answering(status=302, Location="ftp://127.0.0.1/"), "The address redirects to one that cannot be fetched."),
     ],

@@ -1,4 +1,4 @@
-from service.base.words import amount, span, times
+from service.base.words import amount, rate, span, times
 
 
 def test_a_range_below_zero_has_no_dash():
@@ -8,5 +8,6 @@ def test_a_range_below_zero_has_no_dash():
 
 def test_ratios_and_costs_are_said_as_people_say_them():
     assert [times(ratio) for ratio in (1.54, 2.2, 7.8, 23.4)] == ["1.5 times", "twice", "eight times", "23 times"]
-    assert [amount(size, "stars") for size in (0.26, 0.04, 0.41)] == ["a quarter of a star", "0.04 stars", "0.41 stars"]
-    assert amount(0.25, "points") == "0.25 points"
+    assert [amount(size, "stars") for size in (0.26, 0.04, 0.41)] == ["a quarter of a star", "0.04 stars", "0.4 stars"]
+    assert amount(0.5, "points") == "0.5 points"
+    assert [rate(share) for share in (0, 0.0003, 0.0412, 0.0999, 0.3417)] == ["0%", "<0.1%", "4.1%", "10%", "34%"]

@@ -1,10 +1,12 @@
 // Draws the charts that charts.py and the views describe. Users' text reaches the page only as text nodes or on canvas.
 
-import { SCALE, colour, savePicture } from "./pictures.js";
+import { SCALE, colour, saveSlide } from "./pictures.js";
 
 const SYMBOLS = ["circle", "rect", "diamond", "roundRect"];
 const MOST_BANDS = 6;
-const [PICTURE_WIDTH, PAPER_WIDTH] = [1000, 860];
+const MARKS = { score: "triangle", surge: "diamond", topic: "circle" };
+const PAPER_WIDTH = 860;
+const ZOOM = 1.4; // on a slide, so that the smallest words are of 16 points
 
 function tooltip({ data }) {
   const [title, ...lines] = data?.tip ?? [];
@@ -33,6 +35,12 @@ function band(brand, at, color, opacity) {
   ];
 }
 
+/** Near an edge, its label turns inward. */
+function mark(alert, value, across) {
+  const label = { align: across < 0.15 ? "left" : across > 0.85 ? "right" : "center" };
+  return { ...alert, value, label, symbol: MARKS[alert.kind], symbolRotate: alert.direction === "down" ? 180 : 0 };
+}
+
 function brandLines(brand, at, chart) {
   const palette = colour("brands").split(", ");
   const isExtra = at >= palette.length; // more colours could not be told apart, and a tooltip names each line
@@ -46,8 +54,9 @@ function brandLines(brand, at, chart) {
   const width = ours ? 3.5 : faint || isExtra ? 1.25 : 2;
   const hollow = { itemStyle: { color: colour("card"), borderColor: color, borderWidth: 2 } };
   const alerts = points.flatMap((point, x) =>
-    point?.alert ? [{ ...point.alert, value: [x, point.value], symbolRotate: point.alert.direction === "down" ? 180 : 0 }] : [],
+    point?.alert ? [mark(point.alert, [x, point.value], x / (points.length - 1 || 1))] : [],
   );
+  const label = { show: ours, position: "top", formatter: ({ name }) => shortened(name), color: colour("ink"), backgroundColor: colour("card"), padding: [2, 4], borderRadius: 4 };
   const hasBand = chart.limits && (ours || chart.series.length <= MOST_BANDS);
   return [
     { ...line, data: points.map((point) => (point?.provisional ? null : point)), lineStyle: { width } },
@@ -58,7 +67,7 @@ function brandLines(brand, at, chart) {
         point?.provisional ? { ...point, ...hollow } : point && points[x + 1]?.provisional ? { value: point.value, symbol: "none" } : null,
       ),
     },
-    { type: "scatter", name, data: alerts, symbol: "triangle", symbolSize: 16, z: 5, itemStyle: { color, opacity: 1, borderColor: colour("ink"), borderWidth: 1.5 } },
+    { type: "scatter", name, data: alerts, symbolSize: ours ? 16 : 11, z: 5, label, labelLayout: { hideOverlap: true }, itemStyle: { color, opacity: 1, borderColor: colour("ink"), borderWidth: 1.5 } },
     ...(hasBand ? band(brand, at, color, faint ? 0.06 : 0.14) : []),
   ];
 }
@@ -78,7 +87,7 @@ const KINDS = {
   lines: (chart, width) => ({
     grid: { left: 4, right: 12, top: 20 + 24 * legendRows(named(chart), width), bottom: 4, containLabel: true },
     legend: { top: 0, left: 0, data: named(chart), textStyle: { color: colour("ink") }, formatter: shortened },
-    xAxis: axis({ type: "category", data: chart.labels }),
+    xAxis: axis({ type: "category", data: chart.labels }, { margin: 14 }),
     yAxis: chart.ranks
       ? axis({ type: "value", inverse: true, min: 1, minInterval: 1 })
       : chart.rates ? axis({ type: "value" }, { formatter: "{value}%" })
@@ -86,17 +95,18 @@ const KINDS = {
     series: chart.series.flatMap((brand, at) => brandLines(brand, at, chart)),
   }),
 
-  waterfall({ bars }, width) {
+  waterfall({ bars, isSlide }, width) {
     let reached = 0;
     const starts = bars.map((bar, at) => (at === bars.length - 1 ? 0 : (reached += bar.size) - bar.size));
     const fill = (bar, at) => colour(at === bars.length - 1 ? "muted" : bar.size < 0 ? "down-fill" : "up-fill");
-    const stacked = { type: "bar", stack: "all", stackStrategy: "all", barCategoryGap: "35%" };
+    const stacked = { type: "bar", stack: "all", stackStrategy: "all", barCategoryGap: "35%", barMaxWidth: 44 };
+    const names = Math.min(isSlide ? width / 2 : width / 3, 8 * Math.max(...bars.map((bar) => bar.name.length)));
     return {
       grid: { left: 4, right: 52, top: 4, bottom: 4, containLabel: true },
-      xAxis: axis({ type: "value", splitNumber: width < 500 ? 2 : 5 }),
+      xAxis: axis({ type: "value", splitNumber: isSlide || width < 500 ? 2 : 5 }),
       yAxis: axis(
         { type: "category", inverse: true, data: bars.map((bar) => bar.name), axisLine: { lineStyle: { color: colour("muted") } } },
-        { color: colour("ink"), fontSize: 13, lineHeight: 16, interval: 0, hideOverlap: false, width: Math.min(width / 3, 230), overflow: width < 500 ? "truncate" : "break" },
+        { color: colour("ink"), fontSize: 13, lineHeight: 16, interval: 0, hideOverlap: false, width: names, overflow: isSlide || width < 500 ? "truncate" : "break" },
       ),
       series: [
         { ...stacked, silent: true, color: "transparent", data: bars.map((bar, at) => Math.min(starts[at], starts[at] + bar.size)) },
@@ -130,11 +140,11 @@ function draw(instance, chart) {
   });
 }
 
-/** A picture has one width, so that one saved on a phone leaves nothing out. */
-function saveImage(figure, chart, height) {
-  const instance = echarts.init(document.createElement("div"), null, { width: PICTURE_WIDTH, height: Math.max(height, 280) });
-  draw(instance, { ...chart, current: null }); // a picture has no slider to explain the marked bar
-  savePicture(figure, instance.renderToCanvas({ pixelRatio: SCALE }), chart.period);
+function drawOnSlide(chart, pen, width, height) {
+  const size = { width: Math.round(width / ZOOM), height: Math.round(height / ZOOM), devicePixelRatio: SCALE * ZOOM };
+  const instance = echarts.init(document.createElement("div"), null, size);
+  draw(instance, { ...chart, isSlide: true, current: null }); // a slide has no slider to explain the marked bar
+  pen.drawImage(instance.renderToCanvas({ pixelRatio: SCALE * ZOOM }), 0, 0, width, height);
   instance.dispose();
 }
 
@@ -147,7 +157,7 @@ for (const figure of document.querySelectorAll(".chart")) {
   const fit = () => (instance.resize(paper ?? { width: "auto", height: "auto" }), redraw());
   redraw();
   instance.on("click", ({ data }) => data?.href && location.assign(data.href));
-  figure.querySelector("button").addEventListener("click", () => saveImage(figure, chart, instance.getHeight()));
+  figure.querySelector("button").addEventListener("click", () => saveSlide(figure, (...room) => drawOnSlide(chart, ...room)));
   figure.addEventListener("current", ({ detail }) => Object.assign(chart, { current: detail }) && redraw());
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", redraw);
   addEventListener("beforeprint", () => ((paper = { width: PAPER_WIDTH, height: instance.getHeight() }), fit()));

@@ -1,50 +1,35 @@
-// Draws the heat map's table as a picture, whole, however little of it the screen shows.
+// Draws the part of the heat map's table that is marked for a slide.
 
-import { colour, font, savePicture, sheet, wordsOf, wrapped } from "./pictures.js";
+import { colour, font, saveSlide, wordsOf, wrapped } from "./pictures.js";
 
-const [NAMES, NARROWEST, LEAST_WIDTH, LINE, PADDING] = [240, 104, 900, 17, 5];
+const [NAMES, HEADER, TALLEST, SIZE, PADDING] = [290, 46, 56, 18, 6];
 const MARKS = { behind: " ▼", ahead: " ▲" };
 
-/** Return a cell's lines of text, each with its font. */
-function linesOf(cell, width) {
-  const [figure, sizes] = [cell.querySelector("a strong"), cell.querySelector("a small")];
-  if (figure) {
-    const [shade] = cell.className.split("-");
-    return [[wordsOf(figure) + (MARKS[shade] ?? ""), font(14, shade === "thin" ? 400 : 700)], [wordsOf(sizes), font(11)]];
-  }
-  const inFont = font(13, cell.matches(".ours, .group th") ? 700 : 400);
-  return wrapped(wordsOf(cell), inFont, width - 2 * PADDING).map((line) => [line, inFont]);
-}
-
-function drawCell(pen, cell, lines, [left, top, width, height]) {
+function drawCell(pen, cell, [left, top, width, height]) {
   const { backgroundColor, color } = getComputedStyle(cell);
+  const [figure, [shade]] = [cell.querySelector("strong"), cell.className.split("-")];
   pen.beginPath();
-  pen.roundRect(left + 1, top + 1, width - 2, height - 2, 5);
+  pen.roundRect(left + 2, top + 2, width - 4, height - 4, 6);
   Object.assign(pen, { fillStyle: backgroundColor, strokeStyle: colour("line") }).fill();
-  if (cell.matches(".level")) pen.stroke();
-  Object.assign(pen, { fillStyle: color, textAlign: left ? "center" : "left" });
-  lines.forEach(([text, inFont], at) => {
-    pen.font = inFont;
-    pen.fillText(text, left && left + width / 2, top + height / 2 + LINE * (at - (lines.length - 1) / 2));
-  });
-}
-
-function draw(table) {
-  const brands = table.rows[0].cells.length - 1;
-  const column = Math.max(NARROWEST, Math.floor((LEAST_WIDTH - NAMES) / brands));
-  const widthOf = (at) => (at ? column : NAMES);
-  const rows = [...table.rows].map(({ cells }) => {
-    const lines = [...cells].map((cell, at) => linesOf(cell, widthOf(at)));
-    return { cells, lines, height: 2 * PADDING + LINE * Math.max(...lines.map((each) => each.length)) };
-  });
-  const pen = sheet(NAMES + brands * column, rows.reduce((sum, row) => sum + row.height, 0));
-  let top = 0;
-  for (const { cells, lines, height } of rows) {
-    lines.forEach((each, at) => drawCell(pen, cells[at], each, [at && NAMES + (at - 1) * column, top, widthOf(at), height]));
-    top += height;
-  }
-  return pen.canvas;
+  if (shade === "level") pen.stroke();
+  Object.assign(pen, { fillStyle: figure ? color : colour("ink"), textAlign: left ? "center" : "left" });
+  pen.font = font(SIZE, shade in MARKS || shade === "ours" ? 700 : 400);
+  const lines = wrapped(pen, wordsOf(figure ?? cell) + (MARKS[shade] ?? ""), width - 2 * PADDING, Math.floor(height / (SIZE + 2)));
+  lines.forEach((line, at) => pen.fillText(line, left && left + width / 2, top + height / 2 + (SIZE + 2) * (at - (lines.length - 1) / 2)));
 }
 
 const figure = document.querySelector("#heat-map");
-figure?.querySelector("button").addEventListener("click", () => savePicture(figure, draw(figure.querySelector("table"))));
+
+function draw(pen, width, height) {
+  const rows = figure.querySelector("table").querySelectorAll("tr[data-slide]");
+  const brands = Number(figure.dataset.brands);
+  const [column, tall] = [(width - NAMES) / brands, Math.min(TALLEST, (height - HEADER) / (rows.length - 1))];
+  rows.forEach(({ cells }, row) => {
+    const [top, rowHeight] = row ? [HEADER + (row - 1) * tall, tall] : [0, HEADER];
+    [...cells].slice(0, brands + 1).forEach((cell, at) => {
+      drawCell(pen, cell, at ? [NAMES + (at - 1) * column, top, column, rowHeight] : [0, top, NAMES, rowHeight]);
+    });
+  });
+}
+
+figure?.querySelector("button").addEventListener("click", () => saveSlide(figure, draw));

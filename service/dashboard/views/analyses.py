@@ -62,12 +62,14 @@ def mark_a_phrase(
 
 
 @router.post("/{name}/{switch}")
-def turn_on_or_off(market: str, name: AnalysisName, switch: Literal["on", "off"], visit: Admin) -> Response:
+def turn_on_or_off(
+    market: str, name: AnalysisName, switch: Literal["on", "off"], subject: About, visit: Admin
+) -> Response:
     with visit.db.write() as session:
         found = lock_market(session, market)
         others = analyses_of(session, found).keys() - {name}
         choose_analyses(session, found, {*others, name} if switch == "on" else others, visit.now)
-    return see_other(market_url(market, f"analyses/{name}"))
+    return see_other(market_url(market, f"analyses/{name}", **subject.model_dump()))
 
 
 def _chosen(view: MarketView, asked: Subject, name: AnalysisName) -> tuple[Subject, list[str | None]]:

@@ -1,3 +1,4 @@
+from itertools import chain, zip_longest
 from math import ceil
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from service.results.heat_map import HeatCell, heat_map
 router = page_router("/markets/{market}")
 
 _SHADE = 0.15  # in polarity, of each of the four on either side
-_SHADES = 4
+_SHADES, _ON_A_SLIDE = 4, 8
 _HEADINGS = {"behind": "Behind", "ahead": "Ahead", "level": "No clear difference", "thin": "Too few to compare"}
 
 
@@ -31,8 +32,35 @@ def show_heat_map(market: str, asked: Asked, visit: Reader) -> Response:
         choice = Choice.of(view, asked, brands=8)
         rows = _topic_rows(view, choice)
         groups = _groups(choice, rows)
-        can_compare = list(groups) != [_HEADINGS["thin"]]
-        return view.render("heat_map", choice=choice, rows=rows, groups=groups, can_compare=can_compare, shade=_shade)
+        return view.render(
+            "heat_map",
+            choice=choice,
+            rows=rows,
+            groups=groups,
+            shade=_shade,
+            conclusion=rows and _conclusion(choice, groups),
+            on_the_slide={row.topic for row in _for_a_slide(groups)},
+        )
+
+
+def _conclusion(choice: Choice, groups: dict[str, list[TopicRow]]) -> str:
+    ours, rivals = choice.ours, choice.rivals_in_words
+    if not ours:
+        return f"“{groups[''][0].name}” is the topic that most reviews raise"
+    behind, ahead, level = (groups.get(_HEADINGS[each]) for each in ("behind", "ahead", "level"))
+    if behind:
+        return f"{ours} trails {rivals} above all on “{behind[0].name}”"
+    if ahead:
+        return f"{ours} leads {rivals} above all on “{ahead[0].name}”, and clearly trails on no topic"
+    if level:
+        return f"There is no clear difference between {ours} and {rivals} on any topic"
+    return f"There are too few reviews to show a clear difference between {ours} and {rivals}"
+
+
+def _for_a_slide(groups: dict[str, list[TopicRow]]) -> list[TopicRow]:
+    """Take weaknesses and strengths by turns, so that neither crowds the other out, and then the rest."""
+    turns = chain(*zip_longest(*(groups.get(_HEADINGS[each], ()) for each in ("behind", "ahead"))))
+    return list({row.topic: row for row in chain(turns, *groups.values()) if row}.values())[:_ON_A_SLIDE]
 
 
 def _topic_rows(view: MarketView, choice: Choice) -> list[TopicRow]:

@@ -1,5 +1,6 @@
 """The first page and the Brief, which tell of one subject in the same sentences."""
 
+from datetime import date
 from functools import partial
 from math import ceil
 from typing import Any
@@ -7,20 +8,28 @@ from typing import Any
 from fastapi import Response
 
 from service.base.paging import EVERYTHING
+from service.dashboard import conclusions
 from service.dashboard.alert_links import alert_link
 from service.dashboard.charts import rank_chart, score_chart
 from service.dashboard.choice import Asked, Choice
 from service.dashboard.market_view import MarketView, viewing
 from service.dashboard.pages import page_router
 from service.dashboard.visits import Reader
-from service.results.alerts.listing import describe_alert, get_alert, list_alerts
+from service.records.alerts import Alert
+from service.records.brands import get_brand
+from service.results.alerts.listing import describe_alert, get_alert, list_incidents
 from service.results.brief.schemas import BriefChoice, BriefOut, Line
+from service.results.brief.strengths_and_weaknesses import first_problems
 from service.results.brief.subject import Subject
 from service.results.brief.writing import brief_on, subject_of
+from service.results.periods import LEAST_REVIEWS
+from service.results.problems.listing import ProblemOut
 from service.results.scores.listing import list_rankings
+from service.results.scores.topic_tallies import ALL_READ, count_mentions
 
 router = page_router("/markets/{market}")
 
+_TREND_SLICES = 24
 _ROW, _ROWS_ABOVE_A_CHART = 110, 28  # characters, and how many such rows leave room on one sheet
 
 
@@ -30,13 +39,17 @@ def show_overview(market: str, asked: Asked, visit: Reader) -> Response:
         if not (subject := _subject(view, asked)):
             return view.render_empty()
         shared, compared = _shared(view, asked, subject, slices=36, brands=5), subject.compared
+        ranks = rank_chart(view, shared["choice"], shared["history"])
+        ranks["conclusion"] = conclusions.of_ranks(view, subject.brand, subject.label, shared["history"])
         return view.render(
             "overview",
-            brief=brief_on(subject, ("news", "priorities")),
+            brief=brief_on(subject, ["news"]),
+            problems=_with_trends(view, subject),
+            counted=subject.topic_labels,
             places=[place for place in subject.places if not compared or place.ranking.brand in compared],
             ranked=subject.ranked,
             fairness=subject.fairness,
-            ranks=rank_chart(view, shared["choice"], shared["history"]),
+            ranks=ranks,
             **shared,
         )
 
@@ -58,14 +71,29 @@ def _subject(view: MarketView, asked: Asked) -> Subject | None:
 
 
 def _shared(view: MarketView, asked: Asked, subject: Subject, *, slices: int, brands: int) -> dict[str, Any]:
-    """Only score alerts are marked on the chart: the other kinds say nothing of its lines."""
     session, market = view.session, view.market
     choice = Choice.of(view, asked.model_copy(update={"brand": subject.brand}), slices=slices, brands=brands)
     period = market.calendar.period(choice.first, choice.last)
     history = list_rankings(session, market, period, EVERYTHING, view.now, brands=choice.shown).items
-    moves = list_alerts(session, market, choice.shown, None, EVERYTHING, view.now, "score", raised=period).items
-    scores = score_chart(view, choice, history, moves)
+    shown = Alert.brand_id.in_([get_brand(session, market, name).id for name in choice.shown])
+    events = list_incidents(session, market, view.now, shown, Alert.slice.between(*period))
+    scores = score_chart(view, choice, history, events)
+    scores["conclusion"] = conclusions.of_scores(view, subject.brand, subject.label, history)
     return {"choice": choice, "history": history, "scores": scores, "line_link": partial(_line_link, view, asked)}
+
+
+def _with_trends(view: MarketView, subject: Subject) -> list[tuple[ProblemOut, dict[str, float | None]]]:
+    """Return the first problems, each with its rate in those slices of the period that have enough reviews."""
+    session, market, problems = view.session, view.market, first_problems(subject)
+    ids, ours = [each.id for each in problems], [get_brand(session, market, subject.brand).id]
+    counts = count_mentions(session, market, ids, ours, subject.frame.counted, by_slice=True)
+    starts = {label: market.calendar.parse(label) for label in view.every_label(*subject.topic_labels)[-_TREND_SLICES:]}
+
+    def rate(problem: ProblemOut, start: date) -> float | None:
+        texts = counts[ALL_READ, start]
+        return counts[problem.id, start] / texts if texts >= LEAST_REVIEWS else None
+
+    return [(each, {label: rate(each, start) for label, start in starts.items()}) for each in problems]
 
 
 def _printed_rows(brief: BriefOut) -> int:

@@ -7,7 +7,8 @@ from fastapi import Form, Response
 
 from service.admin.topic_editing import ProblemChange, change_topic, list_settings
 from service.base.paging import Paging
-from service.base.words import counted, rate
+from service.base.words import counted, rate, slice_name
+from service.dashboard import conclusions
 from service.dashboard.charts import Chart
 from service.dashboard.choice import Asked, Choice
 from service.dashboard.market_view import MarketView, market_url, viewing
@@ -84,7 +85,8 @@ def _course(view: MarketView, choice: Choice, problem: ProblemDetail) -> Chart:
     return {
         "kind": "lines",
         "rates": True,
+        "conclusion": conclusions.of_a_problem(view, choice, problem),
         "period": period,
-        "labels": list(map(view.period, labels)),
+        "labels": list(map(slice_name, labels)),
         "series": series,
     }

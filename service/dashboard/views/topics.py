@@ -8,13 +8,17 @@ from model.topics.keywords import words_at
 from service.admin.topic_editing import TopicChange, change_topic, list_settings
 from service.base.errors import NotFound
 from service.base.words import counted, percent, slice_name
+from service.dashboard import conclusions
 from service.dashboard.charts import Chart
 from service.dashboard.market_view import MarketView, market_url, viewing
 from service.dashboard.pages import page_router, see_other
 from service.dashboard.visits import Admin, Reader
-from service.readings.topics import get_topic
+from service.readings.topics import Topic, get_topic
 from service.records.brands import get_brand
 from service.records.markets import lock_market
+from service.results.priorities import Complaints, Scope
+from service.results.scores.topic_tallies import ALL_READ
+from service.results.splits import split
 from service.results.topics import (
     TopicOut,
     TopicView,
@@ -27,7 +31,7 @@ from service.results.topics import (
 
 router = page_router("/markets/{market}/topics")
 
-_WORDS = 14
+_WORDS, _SPLIT_SLICES = 14, 12
 _STEPS = [step / 10 for step in range(-10, 11)]  # the slider's
 
 
@@ -58,7 +62,9 @@ def show_topics(
             frame=_frame(view, chosen, topics[0].slice, topics, language, brand),
             language=language,
             brand=brand,
-            volume=_volume(view, chosen, brand),
+            volume=_volume(view, found, brand),
+            later=(later := view.whole_page()),
+            sits=None if later else _where_it_sits(view, found, brand, topics[0].slice),
         )
 
 
@@ -122,14 +128,32 @@ def _frame(
     }
 
 
-def _volume(view: MarketView, topic_id: int, brand: str | None) -> Chart:
-    counts, bars = reviews_by_slice(view.session, view.market, topic_id, brand), []
+def _where_it_sits(view: MarketView, topic: Topic, brand: str | None, last: str) -> dict[str, Any]:
+    """One slice seldom has enough complaints to split, so take those that lead up to it."""
+    since = min([label for label in view.slices if label <= last][-_SPLIT_SLICES:], default=last)
+    found = Complaints(view.session, view.market, Scope(brand=brand, since=since, slice=last), "topic")
+    return {
+        "splits": split(view.session, view.market, topic, *found.chosen),
+        "texts": found.ours[ALL_READ],
+        "within": {"brand": brand, "since": since, "slice": last, "topic": topic.id, "verdict": "complaint"},
+    }
+
+
+def _volume(view: MarketView, topic: Topic, brand: str | None) -> Chart:
+    counts, bars = reviews_by_slice(view.session, view.market, topic.id, brand), []
     first = min((label for label, (_, of_all) in counts.items() if of_all), default=view.slices[0])
     for label in view.every_label(first, view.slices[-1]):
         raising, of_all = counts.get(label, (0, 0))
         tip = [view.period(label), f"{raising:,} of {counted(of_all)} raise it"]
-        href = view.link("reviews", brand=brand, topic=topic_id, slice=label)
+        href = view.link("reviews", brand=brand, topic=topic.id, slice=label)
         bars.append(
-            {"slice": label, "name": tip[0], "share": raising / of_all if of_all else None, "tip": tip, "href": href}
+            {
+                "slice": label,
+                "name": slice_name(label),
+                "share": raising / of_all if of_all else None,
+                "tip": tip,
+                "href": href,
+            }
         )
-    return {"kind": "volume", "bars": bars, "span": view.period(first, view.slices[-1])}
+    conclusion = conclusions.of_a_topic(view, topic.name, brand, counts)
+    return {"kind": "volume", "bars": bars, "period": view.period(first, view.slices[-1]), "conclusion": conclusion}

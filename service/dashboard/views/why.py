@@ -4,6 +4,7 @@ from fastapi import Query, Response
 
 from service.base.paging import EVERYTHING
 from service.base.words import counted, percent, signed
+from service.dashboard import conclusions
 from service.dashboard.charts import Chart
 from service.dashboard.market_view import MarketView, viewing
 from service.dashboard.pages import page_router
@@ -80,10 +81,11 @@ def causes(view: MarketView, change: DriversOut, most: int) -> list[Cause]:
 def rest_of(change: DriversOut, found: list[Cause]) -> Rest | None:
     """Sum the drivers that are not named as causes."""
     named = [cause.driver for cause in found]
-    if not (others := [driver for driver in change.items if driver not in named]):
+    if all(driver in named for driver in change.items):
         return None
-    kind = "small or unclear part" if any(driver.is_clear for driver in others) else "unclear part"
-    return Rest(counted(len(others), kind), change.change - sum(driver.contribution for driver in named))
+    return Rest(
+        "Everything else" if named else "No clear cause", change.change - sum(driver.contribution for driver in named)
+    )
 
 
 def _cause(view: MarketView, change: DriversOut, driver: DriverOut) -> Cause:
@@ -119,4 +121,5 @@ def _waterfall(view: MarketView, change: DriversOut, found: list[Cause]) -> Char
         figure = signed(view.change(size))
         tip = [name, f"{figure} {view.unit}", reviews]
         bars.append({"name": name, "size": view.change(size), "figure": figure, "tip": tip, "href": href})
-    return {"kind": "waterfall", "bars": bars}
+    conclusion = conclusions.of_a_change(view, change, [cause.driver for cause in found])
+    return {"kind": "waterfall", "bars": bars, "conclusion": conclusion}

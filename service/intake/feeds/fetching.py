@@ -14,7 +14,7 @@ import httpx2
 from service.base import limits
 from service.base.addresses import AddressGuard, Unresolved, parse_url
 from service.base.errors import Invalid
-from service.base.guarded_http import Transport, send_request
+from service.base.guarded_http import Transport, failure_in_words, send_request
 
 _REDIRECTS = 5
 _UNPACKED_AT_ONCE = 2**20
@@ -88,7 +88,7 @@ class Fetcher:
         except Unresolved as error:
             raise FeedError(str(error)) from None
         except (httpx2.HTTPError, OSError, zlib.error) as error:
-            raise FeedError(f"The call failed, with {type(error).__name__}.") from None
+            raise FeedError(failure_in_words(error)) from None
 
 
 def origin(url: httpx2.URL) -> object:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import date, datetime
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session, defer
 
 from service.base.errors import NotFound
@@ -80,9 +80,10 @@ def describe_alert(session: Session, market: Market, alert: Alert, now: datetime
     return AlertOut(id=alert.id, market=market.name, drivers=drivers, **facts)
 
 
-def list_incidents(session: Session, market: Market, now: datetime) -> list[IncidentOut]:
+def list_incidents(session: Session, market: Market, now: datetime, *chosen: ColumnElement[bool]) -> list[IncidentOut]:
     """Return the alerts that stand, as a replay would, without the work of one."""
-    query = select(Alert).where(Alert.market_id == market.id, Alert.status != "withdrawn").options(defer(Alert.drivers))
+    standing = Alert.market_id == market.id, Alert.status != "withdrawn"
+    query = select(Alert).where(*standing, *chosen).options(defer(Alert.drivers))
     alerts = session.scalars(query.order_by(Alert.slice.desc(), Alert.since.desc(), Alert.id.desc())).all()
     return [_describe(session, market, alert, now) for alert in alerts]
 

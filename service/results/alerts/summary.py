@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from service.base.words import counted, day, days, during, figure, period
+from service.base.words import amount, counted, day, days, during, figure, percent, period, rate
 from service.records.alerts import Status
 from service.records.scale import Scale
 from service.results.alerts.problems import AlertProblem
@@ -92,9 +92,9 @@ def counts_of(alert: IncidentOut, *, dated: bool = True) -> str:
     count, usual, so_far = alert.count or 0, alert.usual or 0, " so far" * alert.provisional
     if alert.kind == "topic":
         verb = "report it" if alert.problem else "speak of it" if alert.counted == "mentions" else "complain of it"
-        before = f"against {usual / alert.reviews:.1%} before" if usual else "where none did before"
+        before = f"against {rate(usual / alert.reviews)} before" if usual else "where none did before"
         when, share = f" {during(alert.since, alert.slice)}{so_far}" * dated, count / alert.reviews
-        return f"{count:,} of {alert.reviews:,} comparable reviews{when} {verb} ({share:.1%}), {before}."
+        return f"{count:,} of {alert.reviews:,} comparable reviews{when} {verb} ({rate(share)}), {before}."
     noun = {"praise": "reviews in praise", "copies": "copies of other reviews"}.get(alert.counted or "", "complaints")
     when = f" {days(alert.first_day, alert.last_day)}{so_far}" if dated and alert.first_day and alert.last_day else ""
     peak = f" The peak was {alert.peak_count:,}, on {day(alert.peak_day)}." if alert.peak_day else ""
@@ -106,7 +106,7 @@ def shares_of(alert: AlertOut) -> str:
     if problems := [each for each in alert.problems if each.id != alert.problem]:
         return f"{'With' if alert.problem else 'Behind'} it: {'; '.join(map(_counted_problem, problems))}."
     topics = sorted((each for each in alert.drivers if each.topic and each.share), key=lambda each: -(each.share or 0))
-    shares = [f"{driver.share:.0%} are about {driver.name}" for driver in topics]
+    shares = [f"{percent(driver.share or 0)} are about {driver.name}" for driver in topics]
     return f"{', '.join(shares)}." if shares and alert.kind == "surge" else ""
 
 
@@ -162,14 +162,22 @@ def how_of(driver: DriverOut) -> str:
     before, share = driver.share_before or 0, driver.share or 0
     if driver.kind == "mix":
         return "a change in which reviews came in"
+    count = "fewer" if share < before else "more"
     if driver.problem:
-        return "reported less" if driver.contribution > 0 else "reported more" if share > before else "rated lower"
-    discussed = "discussed less" if share < before else "discussed more"
-    liked = "liked less" if driver.liked < 0 else "liked more"
+        if driver.contribution > 0:
+            return "fewer reviews report it" if share < before else "it upsets people less"
+        return "more reviews report it" if share > before else "it upsets people more"
     if abs(driver.liked) < abs(driver.discussed):
-        return f"{'fewer' if share < before else 'more'} such reviews" if driver.is_the_rest else discussed
+        point = "strong" if (driver.discussed > 0) == (share > before) else "sore"
+        return (
+            f"there are {count} such reviews" if driver.is_the_rest else f"{count} reviews bring up this {point} point"
+        )
+    liked = "worse" if driver.liked < 0 else "better"
+    if driver.is_the_rest:
+        return f"such reviews have got {liked}"
     # Where a topic was rare, the sums lay nearly all of an outage to its liking.
-    return f"{discussed} and {liked}" if share >= max(2 * before, before + _FAR_MORE_TALK) else liked
+    is_louder = share >= max(2 * before, before + _FAR_MORE_TALK)
+    return f"{'more reviews bring it up, and they' if is_louder else 'reviews'} speak {liked} of it"
 
 
 def _cause(alert: AlertOut, scale: Scale) -> list[str]:
@@ -179,7 +187,7 @@ def _cause(alert: AlertOut, scale: Scale) -> list[str]:
     if not any(driver.topic or driver.words for driver in alert.drivers):
         return []
     top = next(iter(leading_causes(alert.drivers, alert.change, len(alert.drivers))), alert.drivers[0])
-    cause = f"Top driver: {top.name} ({how_of(top)}), worth {_size(top.contribution, scale)}."
+    cause = f"The top cause is “{top.name}”, worth {_size(top.contribution, scale)}: {how_of(top)}."
     if top.words:
         cause += f" Words that rose in it: {_listed(top.words)}."
     return [cause, *quoted]
@@ -192,7 +200,7 @@ def _standing(alert: AlertOut, scale: Scale) -> str:
 
 
 def _size(change: float, scale: Scale) -> str:
-    return f"{_figure(abs(change) * scale.radius, scale)} {scale.unit}"
+    return amount(abs(change) * scale.radius, scale.unit)
 
 
 def _figure(rating: float, scale: Scale) -> str:
@@ -215,7 +223,7 @@ def in_a_line(alert: AlertOut, scale: Scale, aside: str = "") -> str:
     if alert.kind != "score":
         return " ".join(filter(None, (f"{headline_of(alert)}.", counts_of(alert), shares_of(alert), sits))) + ending
     top = leading_causes(alert.drivers, alert.change, 1)
-    cause = next((f" The top cause is that “{each.name}” was {how_of(each)}." for each in top if each.topic), "")
+    cause = next((f" The top cause is “{each.name}”: {how_of(each)}." for each in top if each.topic), "")
     cause = f" {shares_of(alert)}" if alert.problems else cause
     when = during(alert.since, alert.slice) + " so far" * alert.provisional
     against = period(alert.baseline_from, alert.baseline_to)

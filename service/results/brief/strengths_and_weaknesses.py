@@ -11,7 +11,7 @@ from service.results.brief.subject import Subject
 from service.results.fairness import gaps_in, gaps_in_words
 from service.results.heat_map import HeatCell, heat_map
 from service.results.priorities import Complaints, Scope
-from service.results.problems.listing import ProblemQuery, list_problems
+from service.results.problems.listing import ProblemOut, ProblemQuery, list_problems
 from service.results.scores.topic_tallies import ALL_READ
 
 _MOST, _MOST_REQUESTS, _LEAST_REVIEWS = 3, 2, 3
@@ -25,17 +25,22 @@ def request_lines(subject: Subject) -> Iterator[Line]:
     yield from _problem_lines(subject, "request", _MOST_REQUESTS)
 
 
-def _problem_lines(subject: Subject, kind: ProblemKind, most: int) -> list[Line]:
+def first_problems(subject: Subject, kind: ProblemKind = "complaint", most: int = _MOST) -> list[ProblemOut]:
     since, last = subject.topic_labels
     wanted = ProblemQuery(brand=subject.brand, rivals=subject.rivals, since=since, slice=last, kind=kind)
+    found = list_problems(subject.session, subject.market, wanted, Paging(most))
+    return [each for each in found.items if each.reviews >= _LEAST_REVIEWS]
+
+
+def _problem_lines(subject: Subject, kind: ProblemKind, most: int) -> list[Line]:
+    since, last = subject.topic_labels
     return [
         Line(
             text=f"{each.name}: {each.summary}.",
             quote=best_quote([quote for quote in each.quotes if each.name.casefold() not in quote.text.casefold()]),
             reviews={"brand": subject.brand, "since": since, "slice": last, "problem": each.id},
         )
-        for each in list_problems(subject.session, subject.market, wanted, Paging(most)).items
-        if each.reviews >= _LEAST_REVIEWS
+        for each in first_problems(subject, kind, most)
     ]
 
 

@@ -64,7 +64,7 @@ def describe_problems(
     for problem, weighed in zip(problems, found.weigh(problems), strict=True):
         cost = _cost(found, problem)
         gap = "" if weighed["rivals_rate"] is None else _against_rivals(found, problem)
-        words = counted(found.ours[problem.id]), gap, f"costs {amount(cost, unit)}" * bool(cost)
+        words = counted(found.ours[problem.id]), gap, f"takes {amount(cost, unit)} off the average" * bool(cost)
         described.append(
             ProblemOut(
                 **{name: getattr(problem, name) for name in ("id", "name", "kind", "fixed_on")},
