@@ -23,6 +23,9 @@ def build_parser() -> ArgumentParser:
     serve.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: %(default)s)")
     _add_port(serve)
 
+    mcp = command("mcp", "answer a chat assistant on standard input and output, by the Model Context Protocol")
+    mcp.add_argument("--edits", action="store_true", help="let it rename, merge and hide problems and topics")
+
     _add_import_options(command("import", "store reviews from files, fit, and print the ranking", "import_files"))
 
     imports = _about_a_market(command("imports", "list a market's imports, or undo one"))

@@ -36,7 +36,7 @@ def serve(db: Database, settings: Settings, listener: socket.socket) -> None:
     configure_logging()
     exit_on_sigterm()  # uvicorn raises the signal again once it has stopped
     guard = AddressGuard(settings.webhook_allow, allows_mail=bool(settings.smtp_url))
-    app = create_app(db, settings.api_key, guard, feed_mirror=settings.feed_mirror)
+    app = create_app(db, settings.api_key, guard, feed_mirror=settings.feed_mirror, url=settings.url)
     # The access log is off because search queries hold review text.
     config = uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=20)
     gc.freeze()  # else each full collection walks all that was imported, and holds a request up for 0.1 s

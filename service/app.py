@@ -31,6 +31,7 @@ from service.api.docs.routes import serve_docs
 from service.api.errors import MEDIA_TYPE, ErrorBody, answer_errors_as_json
 from service.api.guard import RequestGuard
 from service.api.redirects import RelativeRedirects
+from service.assistant.route import serve_assistants
 from service.base.addresses import AddressGuard
 from service.base.database import Database
 from service.dashboard.routes import serve_dashboard
@@ -43,6 +44,7 @@ def create_app(
     guard: AddressGuard,
     clock: Callable[[], datetime] = lambda: datetime.now(UTC),
     feed_mirror: str | None = None,
+    url: str | None = None,
 ) -> FastAPI:
     app = FastAPI(
         title="brandtide",
@@ -58,6 +60,7 @@ def create_app(
     answer_errors_as_json(app)
     serve_docs(app)
     serve_dashboard(app)
+    serve_assistants(app, url)
 
     app.include_router(operations.router)
 

@@ -29,7 +29,7 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
-_FOR_PROGRAMS = ("v1", "healthz", "readyz", "metrics", "openapi.json")
+_FOR_PROGRAMS = ("v1", "mcp", "healthz", "readyz", "metrics", "openapi.json")
 
 _Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 

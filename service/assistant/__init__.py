@@ -1,0 +1,1 @@
+"""Tools for chat assistants, served by the Model Context Protocol."""
