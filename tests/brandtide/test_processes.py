@@ -131,9 +131,10 @@ def test_the_demo_shows_each_kind_of_alert_serves_it_and_leaves_nothing(home, tm
         scores = api.get("/markets/simulated-coffee-makers/scores", params={"brand": "Cinderpot"}).json()["items"]
         assert scores[10]["low"] > scores[-1]["high"]
         alerts = api.get("/markets/simulated-coffee-makers/alerts").json()["items"]
-        alert, surge, subject = sorted(alerts, key=lambda each: each["kind"])
-        assert (surge["kind"], surge["brand"], subject["kind"]) == ("surge", "Foamstone", "topic")
-        assert re.search(r"(?i)Brewlark: a new subject, .*subscription", printed)
+        alert, surge, *_ = sorted(alerts, key=lambda each: each["kind"])
+        assert (surge["kind"], surge["brand"]) == ("surge", "Foamstone")
+        assert re.search(r"(?i)Brewlark: a new problem, .*subscription", printed)
+        assert re.search(r"(lid|carafe).*: \d+ reviews, .* the rivals. rate, takes", printed)
         assert (alert["brand"], alert["direction"], "lid" in alert["drivers"][0]["name"]) == ("Cinderpot", "down", True)
         with httpx2.Client(follow_redirects=True, trust_env=False) as browser:
             assert "Where do we stand?" in browser.get(re.search(r"http\S+/sign-in\S+", printed)[0]).text

@@ -28,21 +28,21 @@ def press(page, name):
 def test_a_surge_tells_its_count_and_leads_to_exactly_its_complaints(page, market, audit):
     [surge] = market.items("/alerts", kind="surge")
     page.goto("/markets/demo/alerts")
-    expect(page.locator("article")).to_have_count(3)
+    expect(page.locator("article")).to_have_count(len(market.items("/alerts")))
     audit()
     page.get_by_label("Kind").select_option("surge")
     press(page, "Show")
     card = page.locator("article")
     expect(card.locator("h2")).to_contain_text("Foamstone: a surge of complaints")
     expect(card).to_contain_text(f"{surge['count']} complaints, where 1 is usual")
-    expect(card).to_contain_text(f"are about {market.topic_with('app')['name']}")
+    expect(card).to_contain_text((problem := surge["problems"][0])["name"])
     expect(card).not_to_contain_text("stars")
-    expect(card.locator("blockquote").first).to_contain_text("app")
+    expect(card.locator("blockquote").first).to_contain_text(problem["quote"]["text"])
     with saved(page, page.get_by_role("link", name="Save CSV")).open(encoding="utf-8-sig") as file:
         assert [row["id"] for row in csv.DictReader(file)] == [surge["id"]]
 
-    card.get_by_role("link", name="Those about").first.click()
-    assert listed(page) == round(surge["drivers"][0]["share"] * surge["count"])
+    card.get_by_role("link", name=f"{problem['reviews']} reviews").first.click()
+    assert listed(page) == problem["reviews"]
     page.go_back()
     card.get_by_role("link", name="Read the reviews").click()
     press(page, "Show")  # the form keeps all that the link chose
@@ -53,37 +53,37 @@ def test_a_surge_tells_its_count_and_leads_to_exactly_its_complaints(page, marke
     assert listed(page) > surge["count"]
 
 
-def test_a_new_subject_leads_to_its_reviews_and_to_its_first_date(page, market):
-    [alert] = market.items("/alerts", kind="topic")
+def test_a_new_problem_leads_to_its_reviews_and_to_its_first_date(page, market):
+    [alert] = market.items("/alerts", kind="topic", brand="Brewlark")
     page.goto("/")
-    page.get_by_role("link", name="Brewlark: a new subject").click()
+    page.get_by_role("link", name="Brewlark: a new problem").click()
     press(page, "Show")
     assert listed(page) == alert["count"]
     assert all("subscription" in text for text in page.locator("article .passages").all_inner_texts())
-    page.goto("/markets/demo/alerts?kind=topic")
-    page.get_by_role("link", name="See the topic").click()
-    expect(page.locator("#born")).to_contain_text("Jun 2026")
+    page.goto("/markets/demo/alerts?kind=topic&only=Brewlark")
+    page.get_by_role("link", name="See the problem").click()
+    expect(page.get_by_text("First reported on")).to_contain_text("Jun 2026, and")
 
 
 def test_the_brief_tells_of_a_surge_and_its_chart_marks_only_score_moves(page):
     page.goto("/markets/demo/brief?brand=Foamstone&rival=Cinderpot&rival=Brewlark")
-    expect(page.get_by_role("listitem").filter(has_text="a surge of complaints")).to_contain_text("18 Jun 2026")
+    expect(page.get_by_role("listitem").filter(has_text="Foamstone: a surge of")).to_contain_text("18 Jun 2026")
     lines = data_of(page, "scores")["series"]
     assert [line["name"] for line in lines for point in line["points"] if point and "alert" in point] == ["Cinderpot"]
 
 
-def test_a_topics_name_stays_text_in_its_alert(page, market):
-    [alert] = market.items("/alerts", kind="topic")
-    market.ok("PATCH", f"/topics/{alert['topic']}", {"name": MARKUP})
+def test_a_problems_name_stays_text_in_its_alert(page, market):
+    [alert] = market.items("/alerts", kind="topic", brand="Brewlark")
+    market.ok("PATCH", f"/problems/{alert['problem']}", {"name": MARKUP})
     for path in ("/", *(f"/markets/demo/{name}" for name in ("alerts", "alerts/settings", "brief?brand=Brewlark"))):
         page.goto(path)
-        expect(page.locator("main")).to_contain_text(f"a new subject, {MARKUP}")
+        expect(page.locator("main")).to_contain_text(f"a new problem, “{MARKUP}”")
         assert page.locator(".planted").count() == 0
 
 
 def test_kinds_are_tried_and_then_saved(page, served, market):
     page.goto("/markets/demo/alerts/settings")
-    expect(page.get_by_text("3 alerts with these settings")).to_be_visible()
+    expect(page.get_by_text(f"{len(market.items('/alerts'))} alerts with these settings")).to_be_visible()
     for left, kind in ((2, "Topic alerts"), (1, "Score moves"), (0, "Surges")):
         page.get_by_label(kind).uncheck()
         press(page, "Try on the past")
