@@ -57,7 +57,7 @@ def test_the_fault_comes_first_and_each_figure_is_that_of_its_reviews(product, p
     assert 0 < first["cost_low"] < first["cost"] < first["cost_high"]
     assert first["rate"] > first["trend"] > 2 * first["rivals_rate"]
     assert first["summary"].startswith(f"{first['reviews']} reviews, ")
-    assert ("the rivals\N{RIGHT SINGLE QUOTATION MARK} rate, costs" in first["summary"], len(first["quotes"])) == (
+    assert ("the rivals\N{RIGHT SINGLE QUOTATION MARK} rate, takes" in first["summary"], len(first["quotes"])) == (
         True,
         3,
     )
