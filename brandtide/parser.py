@@ -151,7 +151,7 @@ def _add_import_options(parser: ArgumentParser) -> None:
 
 def _add_feed_options(parser: ArgumentParser) -> None:
     action = _about_a_market(parser).add_mutually_exclusive_group()
-    link = "an App Store, Steam or Trustpilot page, or a file's URL"
+    link = "an App Store, Google Play, Steam or Trustpilot page, or a file's URL"
     action.add_argument("--add", nargs="+", type=_text, metavar="LINK", help=f"{link}; creates the market if need be")
     action.add_argument(
         "--preview", nargs="+", type=_text, metavar="LINK", help="show its first reviews, and store nothing"
@@ -165,9 +165,15 @@ def _add_feed_options(parser: ArgumentParser) -> None:
     feed = parser.add_argument_group("a feed's settings")
     brand = "once for each link, in their order (default: the name in the link, or a file's column)"
     feed.add_argument("--brand", action="append", type=_text, metavar="NAME", help=brand)
-    feed.add_argument("--kind", type=_text, help="app_store, steam or trustpilot, where LINK is only an id")
+    kinds = "app_store, app_store_connect, google_play, steam or trustpilot"
+    feed.add_argument("--kind", type=_text, help=f"{kinds} (default: what LINK shows)")
     feed.add_argument("--countries", nargs="+", metavar="CODE", help="of an app (default: the link's, or US)")
-    feed.add_argument("--key", help="Trustpilot's API key, or a file's bearer token; - reads it from standard input")
+    key = feed.add_mutually_exclusive_group()
+    key.add_argument("--key", help="Trustpilot's API key, or a file's bearer token; - reads it from standard input")
+    key.add_argument("--key-file", type=Path, metavar="FILE", help="Google's JSON key, or Apple's .p8 file")
+    feed.add_argument("--key-id", type=_text, metavar="ID", help="of Apple's key")
+    feed.add_argument("--issuer-id", type=_text, metavar="ID", help="of Apple's key, if it is a team's")
+    feed.add_argument("--bucket", type=_text, metavar="URI", help="of Google Play's reports, for the app's history")
     feed.add_argument("--every-minutes", type=_positive, metavar="N", help="default: 60")
     feed.add_argument("--url", type=_text, help="a file's new address")
     _add_file_options(parser.add_argument_group("how to read a file"))

@@ -18,6 +18,7 @@ from service.base.addresses import AddressGuard
 from service.base.work import Work
 from service.intake.feeds.fetching import Fetcher
 from service.records.feeds import Feed
+from tests.store_stand_ins import STORES, StoreStandIn
 
 TRUSTPILOT_KEY = "tp-s3cret-key"
 UNIT = "0123456789abcdef01234567"
@@ -57,21 +58,23 @@ def apple_page(found=(), number=1, last=0):
     return {"feed": feed | ({"entry": found[0] if len(found) == 1 else found} if found else {})}
 
 
-class StandIn:
+class StandIn(StoreStandIn):
     """`lists[kind][name]` holds entries. `trouble(handler, page)` may answer in its place, and then returns True."""
 
     def __init__(self):
+        super().__init__()
         self.lists, self.files, self.deletions, self.calls = defaultdict(dict), {}, [], []
         self.trouble, self.closing = lambda handler, page: False, threading.Event()
 
     def add(self, kind, new, name=None):
-        self.lists[kind].setdefault(name or LISTS[kind], []).extend(new)
+        self.lists[kind].setdefault(name or (LISTS | STORES)[kind], []).extend(new)
 
     def answer(self, handler):
         url = urlsplit(handler.path)
         query, (_, kind, *_) = dict(parse_qsl(url.query)), url.path.split("/")
         self.calls.append((handler.path, dict(handler.headers)))
-        if kind in LINKS:
+        if kind in LINKS | STORES:
+            query |= parse_qsl(handler.rfile.read(int(handler.headers.get("Content-Length", 0))).decode())
             page, body, status = getattr(self, f"_{kind}")(url.path, query, handler.headers)
         else:
             page, body, status = 1, self.files.get(url.path, b""), 200 if url.path in self.files else 404
@@ -110,7 +113,7 @@ class StandIn:
                     "updated": each["edited"].isoformat(),
                     "im:rating": each["rating"],
                     "im:version": each["version"],
-                    "title": "",
+                    "title": each.get("title", ""),
                     "content": each["text"] or "",
                 }.items()
             }
@@ -160,6 +163,9 @@ def stand_in(host="127.0.0.1"):
             with suppress(OSError):  # the caller may hang up
                 service.answer(self)
 
+        def do_POST(self):
+            self.do_GET()
+
         def log_message(self, *_):
             pass
 
@@ -177,6 +183,7 @@ def stand_in(host="127.0.0.1"):
 def standing_in_for(product):
     """Point the product's feeds at a stand-in. It may dial 127.0.0.1, and can resolve no name."""
     with stand_in() as service:
+        service.clock = lambda: product.now
         guard = AddressGuard([ip_network("127.0.0.1/32")], product.internet.resolve)
         state, fetcher = product.client.app.state, Fetcher(guard, service.url)
         state.guard, state.fetcher, product.worker = guard, fetcher, replace(product.worker, fetcher=fetcher)

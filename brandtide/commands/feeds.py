@@ -63,13 +63,15 @@ def run(arguments: Namespace, settings: Settings) -> None:
 
 def _given_settings(arguments: Namespace) -> dict[str, Any]:
     given = {name: value for name in FeedSettings.model_fields if (value := getattr(arguments, name, None))}
+    if arguments.key_file:
+        given["key"] = arguments.key_file.read_text("utf-8-sig", errors="replace")
     is_new = arguments.add or arguments.preview
     if not is_new and (arguments.kind or ((given or arguments.brand) and not arguments.change)):
         raise Invalid("A feed's settings go with --add or --preview, and all but --kind with --change.")
     if arguments.url and not arguments.change:
         raise Invalid("--url goes with --change.")
     if given.get("key") == "-":
-        given["key"] = getpass("Key: ") if sys.stdin.isatty() else sys.stdin.readline().strip()
+        given["key"] = getpass("Key: ") if sys.stdin.isatty() else sys.stdin.read()
     return given
 
 

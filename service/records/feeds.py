@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import JSON, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
-from service.base.columns import NEVER_REUSE_IDS, Table, owned_by
+from service.base.columns import CLUSTERED, NEVER_REUSE_IDS, Table, owned_by
 from service.base.work import FAILURES_SHOWN_FROM, drop_work
 from service.records.brands import Brand, is_a_name_of, loose_key
 from service.records.markets import Market
@@ -28,7 +28,7 @@ class Feed(Table):
     target: Mapped[str]  # an id at the service, or a file's URL, which may be a secret
     key: Mapped[str | None]
     countries: Mapped[list[str]] = mapped_column(JSON)
-    options: Mapped[dict[str, Any]] = mapped_column(JSON)  # the importer's
+    options: Mapped[dict[str, Any]] = mapped_column(JSON)  # the importer's, or a service's own
     every_minutes: Mapped[int]
     paused: Mapped[bool]
 
@@ -61,7 +61,7 @@ class Feed(Table):
     def restart(self, now: datetime) -> None:
         """Have its next poll fetch everything again, as history."""
         self.cursors, self.poll, self.polling_since = {}, None, None
-        self.memo = self.memo | {"settings": None, "names": [], "restarts": self.restarts + 1}
+        self.memo = self.memo | {"settings": None, "names": [], "reports": None, "restarts": self.restarts + 1}
         self.next_poll_at = None if self.paused else self.next_poll_at or now
 
     def leave_out(self, names: Iterable[str]) -> None:
@@ -70,6 +70,19 @@ class Feed(Table):
 
     def leaves_out(self, name: str) -> bool:
         return _digest(name) in self.memo.get("left_out", ())
+
+
+class FeedEntry(Table):
+    """Which stored review a store's entry is, since that may have come by another way, under another id."""
+
+    __tablename__ = "feed_entries"
+    __table_args__ = CLUSTERED
+
+    feed_id: Mapped[int] = owned_by("feeds", primary_key=True)
+    id: Mapped[str] = mapped_column(primary_key=True)  # at the store
+    source: Mapped[str]
+    external_id: Mapped[str]
+    edited_at: Mapped[datetime]  # of the latest version that the feed has seen
 
 
 class Gap(Table):

@@ -117,11 +117,13 @@ def _record_for_a_feed(
     session: Session, market: Market, record: Import, changes: Sequence[tuple[int, Change]], ids: Mapping[object, int]
 ) -> None:
     """Every poll reads some reviews again. Those need no further row where their last one already says enough."""
-    rows = session.scalars(select(ImportRow).where(ImportRow.review_id.in_(ids.values())).order_by(ImportRow.id))
+    rows = session.scalars(select(ImportRow).where(ImportRow.review_id.in_(ids.values())).order_by(ImportRow.id)).all()
     last = {row.review_id: row for row in rows}
+    # Another feed may read the same reviews at each of its polls too.
+    last_telling = {row.review_id: row for row in rows if row.import_id == record.id or row.created or row.before}
 
     def is_news(change: Change) -> bool:
-        row = last.get(ids[change.subject])
+        row = (last_telling if change.outcome == "unchanged" else last).get(ids[change.subject])
         return not (row and row.import_id == record.id and (row.created or row.before or change.outcome == "unchanged"))
 
     place = {"import_id": record.id, "table_digest": record.feed_id}

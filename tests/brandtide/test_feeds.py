@@ -9,6 +9,7 @@ import pytest
 from brandtide.commands import feeds as command
 from service.intake.feeds.services import SERVICES
 from tests.stand_ins import LINKS, TRUSTPILOT_KEY, entries, send, stand_in
+from tests.store_stand_ins import BUCKET, ISSUER, KEY_ID, google_key, own_app, pem, play_report
 
 
 @pytest.fixture
@@ -81,3 +82,18 @@ def test_a_poll_that_was_cut_off_does_not_pass_for_the_one_asked_for(brandtide, 
         assert brandtide("feeds", "--market", "m", "--add", LINKS["steam"]["url"]).status
     services.add("steam", entries(2, datetime.now(UTC), name="new"))
     assert "2 new." in brandtide("feeds", "--market", "m", "--poll").out
+
+
+def test_ones_own_apps_are_added_with_their_key_files(brandtide, services, tmp_path):
+    now, key = datetime.now(UTC), tmp_path / "key"
+    services.add("google_play", entries(3, now, text="Good"))
+    services.add("app_store_connect", entries(4, now, text="Fine"))
+    services.reports["202401"] = play_report(entries(2, now - timedelta(days=30), name="old", text="Bad"))
+    words = "feeds", "--market", "m", "--key-file", key, "--add"
+    play = *words, own_app("google_play")["url"], "--brand", "Acme", "--bucket", f"gs://{BUCKET}/reviews/"
+    assert "No such file" in brandtide(*play).err
+    key.write_text(google_key())
+    assert "5 new." in brandtide(*play).out
+    key.write_text(pem("apple"))
+    ids = "--key-id", KEY_ID, "--issuer-id", ISSUER
+    assert "4 new." in brandtide(*words, LINKS["app_store"]["url"], "--kind", "app_store_connect", *ids).out

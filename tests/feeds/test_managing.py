@@ -48,7 +48,7 @@ def test_a_link_or_an_id_is_enough(link, kind, read):
         ({"url": "42"}, "which kind"),
         ({"url": 42, "kind": "steam"}, "brand: is needed"),
         (APP | {"kind": "steam"}, "a page on Steam"),
-        (APP | {"kind": "play"}, "must be one of app_store, steam, trustpilot, url"),
+        (APP | {"kind": "play"}, "must be one of app_store, app_store_connect, google_play, steam, trustpilot, url"),
         ({"url": "https://apps.apple.com/us/developer/acme/id1"}, "not the link of"),
         (APP | {"countries": ["../"]}, "two letters"),
         (APP | {"scale": "1-10"}, "is for files"),

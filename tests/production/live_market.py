@@ -1,12 +1,14 @@
 """From three feeds, through a bad release, to a webhook that names its topic and its version. All is simulated."""
 
 import random
+from collections import Counter
 from datetime import UTC, datetime, time, timedelta
 
 from brandtide.simulation import QUALITY, simulate_review, simulate_reviews
 from tests.production.stack import TODAY
 from tests.servers import wait_for
 from tests.stand_ins import LINKS, entries, entry
+from tests.store_stand_ins import BUCKET, own_app, play_report
 
 BRANDS = {"app_store": "Aurelio", "steam": "Brewlark", "trustpilot": "Dripwell"}
 
@@ -40,3 +42,14 @@ def assert_a_bad_release_is_told(stack):
     assert (alert["brand"], alert["drivers"][0]["name"]) == ("Aurelio", lid["name"])
     assert (alert["concentration"]["attribute"], alert["concentration"]["value"]) == ("version", "5.2")
     assert {event["data"]["brand"] for _, event in market.calls()} == {"Aurelio"}
+
+
+def assert_ones_own_apps_are_read(stack):
+    market, now = stack.market("own"), datetime.now(UTC)
+    stack.services.reports["202401"] = play_report(entries(4, now - timedelta(days=30), name="old", text="Bad"))
+    for kind, settings in (("google_play", {"bucket": BUCKET}), ("app_store_connect", {})):
+        stack.services.add(kind, entries(3, now, text=f"Fine on {kind}"))
+        added = stack.api.post("/v1/markets/own/feeds", json=own_app(kind, **settings)).raise_for_status()
+        wait_for_a_poll(market, added.json()["id"])
+    sources = Counter(review["source"] for review in market.get("/reviews")["items"])
+    assert sources == {"Google Play": 7, "App Store US": 3}

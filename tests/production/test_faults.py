@@ -14,7 +14,7 @@ from service.base.work import Work
 from service.readings.fits import FitCheckpoint, live_fit
 from service.records.markets import Market, lock_market
 from tests.harness import KEY
-from tests.production.live_market import assert_a_bad_release_is_told, wait_for_a_poll
+from tests.production.live_market import assert_a_bad_release_is_told, assert_ones_own_apps_are_read, wait_for_a_poll
 from tests.production.stack import FALL, HISTORY, Stack
 from tests.receiver import accept
 from tests.servers import Redis, throwaway_postgres, wait_for
@@ -77,6 +77,10 @@ def test_a_worker_is_killed_in_a_fit_and_again_in_a_delivery(stack):
 
 def test_three_feeds_and_a_bad_release_end_in_a_webhook_that_names_the_topic_and_the_version(stack):
     assert_a_bad_release_is_told(stack)
+
+
+def test_ones_own_apps_are_read_from_both_stores(stack):
+    assert_ones_own_apps_are_read(stack)
 
 
 def test_a_feed_loses_and_doubles_nothing_when_its_worker_redis_and_postgres_die_during_a_page(stack, servers):

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 from service.intake.feeds.files import read_file
 from service.intake.feeds.links import FILE
 from service.intake.feeds.pages import read_page
+from service.intake.feeds.play_reports import is_at_the_reports, read_reports
 from service.intake.feeds.polls import next_turn, take_turn
 from service.records.feeds import Feed
 from service.records.markets import Market
@@ -41,6 +42,8 @@ def _run(job: Job) -> None:
             return
         if feed.kind == FILE:
             read_file(job.db, job.worker.fetcher, market, feed, writing, job.clock)
+        elif is_at_the_reports(feed):
+            read_reports(job.worker.fetcher, feed, writing, job.clock)
         else:
             read_page(job.worker.fetcher, market, feed, writing, job.clock)
 

@@ -25,6 +25,15 @@ async function showLinks(body) {
   add.disabled = !rows;
 }
 
+// A key's file is read here, into the field that is never sent back. Apple names the file after the key's id.
+document.addEventListener("change", async ({ target }) => {
+  const [file] = target.matches("[data-key-file]") ? target.files : [];
+  if (!file) return;
+  const { key, key_id: keyId } = target.form.elements;
+  key.value = await file.text();
+  if (keyId) keyId.value = file.name.match(/^(?:Auth|Api)Key_([A-Z0-9]+)/)?.[1] ?? keyId.value;
+});
+
 if (form) {
   const body = typed();
   const refused = JSON.parse(document.querySelector("#refused")?.dataset.form ?? "{}");
@@ -35,6 +44,8 @@ if (form) {
     if (!["url", "kind", "brand"].includes(target.name)) return;
     previews.replaceChildren();
     if (target.name !== "brand") showLinks(typed());
+    const { url, kind } = form.elements;
+    if (/play\.google|appstoreconnect|google_play|app_store_connect/.test(url.value + kind.value)) form.querySelector("#own-app").open = true;
   });
 
   preview.addEventListener("click", async () => {

@@ -17,8 +17,7 @@ from service.intake.feeds import store
 from service.intake.feeds.links import KINDS, Target, read_link, title_of
 from service.intake.feeds.listing import describe_feed, describe_feeds, poll_in_words
 from service.intake.feeds.preview import preview_feed
-from service.intake.feeds.schemas import FeedChange, FeedPreview, NewFeed
-from service.intake.imports.options import FileOptions
+from service.intake.feeds.schemas import OPTIONS, FeedChange, FeedPreview, NewFeed
 from service.records.markets import get_market, lock_market
 
 router = page_router("/markets/{market}/feeds")
@@ -30,6 +29,9 @@ _EVERY = {15: "15 minutes", 60: "hour", 360: "6 hours", 1440: "day"}
 class _Settings(BaseModel):
     url: str = ""
     key: str = ""
+    key_id: str = ""
+    issuer_id: str = ""
+    bucket: str = ""
     countries: str = ""
     every_minutes: int = 60
     source: str = ""
@@ -45,7 +47,7 @@ class _Settings(BaseModel):
         texts = {name: value.strip() or None for name, value in self if isinstance(value, str)}
         lists = {"countries": self.countries.replace(",", " ").split(), "column": _lines(self.column)}
         given = texts | lists | {"every_minutes": self.every_minutes}
-        return {name: value for name, value in given.items() if value or name in FileOptions.model_fields}
+        return {name: value for name, value in given.items() if value or name in OPTIONS}
 
 
 class _Change(_Settings):

@@ -2,11 +2,13 @@
 
 import json
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from http import HTTPStatus
 from io import BytesIO
 from typing import IO, Any
+from urllib.parse import urlencode
 
 import anyio
 import httpx2
@@ -34,10 +36,32 @@ class FeedError(Invalid):
         self.needs_mending = needs_mending
 
 
+class _Declined(FeedError):
+    def __init__(self, status: int) -> None:
+        super().__init__(
+            f"The server answered {status}. {_ADVICE.get(status, '')}".strip(), needs_mending=status in _ADVICE
+        )
+        self.answered = status
+
+
 class Throttled(FeedError):
     def __init__(self, status: int, retry_after: str | None) -> None:
         super().__init__(f"The server answered {status}, and asks for fewer calls.")
         self.retry_after = retry_after
+
+
+@contextmanager
+def advising(advice: Mapping[int, str], about: str = "") -> Iterator[None]:
+    """Say what these statuses mean at one service, and what a failure is `about`."""
+    lead = f"{about}: " * bool(about)
+    try:
+        yield
+    except Throttled:
+        raise
+    except FeedError as error:
+        if isinstance(error, _Declined) and (status := error.answered) in advice:
+            raise FeedError(f"{lead}The server answered {status}. {advice[status]}", needs_mending=True) from None
+        raise FeedError(f"{lead}{error}", needs_mending=error.needs_mending) from None
 
 
 @dataclass(frozen=True)
@@ -46,8 +70,15 @@ class Fetcher:
     mirror: str | None = None  # an address that stands in for all the services
     transport: Transport = httpx2.AsyncHTTPTransport
 
-    def json(self, url: httpx2.URL, headers: Mapping[str, str], throttles_with: int) -> Any:
-        self.fetch(url, headers, body := BytesIO(), limits.FEED_PAGE_BYTES, limits.FEED_PAGE_SECONDS, throttles_with)
+    def json(
+        self,
+        url: httpx2.URL,
+        headers: Mapping[str, str],
+        throttles_with: int = HTTPStatus.TOO_MANY_REQUESTS,
+        form: Mapping[str, str] | None = None,
+    ) -> Any:
+        body = BytesIO()
+        self.fetch(url, headers, body, limits.FEED_PAGE_BYTES, limits.FEED_PAGE_SECONDS, throttles_with, form)
         try:
             return json.loads(body.getvalue())
         except (ValueError, RecursionError):
@@ -61,16 +92,22 @@ class Fetcher:
         most_bytes: int,
         seconds: float,
         throttles_with: int = HTTPStatus.TOO_MANY_REQUESTS,
+        form: Mapping[str, str] | None = None,
     ) -> httpx2.Response:
-        """Write the body `into` a file. `headers` go to the URL's own origin alone, since they may hold a key."""
+        """Write the body `into` a file.
+
+        `headers` go to the URL's own origin alone, and a `form` is posted to the URL alone, since they may hold a key.
+        """
+        method, body = ("POST", urlencode(form).encode()) if form else ("GET", None)
+        headers = {**headers, "Content-Type": "application/x-www-form-urlencoded"} if form else headers
 
         async def follow() -> httpx2.Response:
             at = url
             with anyio.fail_after(seconds):  # for all of it, which a slow drip cannot stretch
                 for _ in range(_REDIRECTS + 1):
                     sent = {"Accept-Encoding": "gzip", **(headers if origin(at) == origin(url) else {})}
-                    async with send_request(self.guard, self.transport, "GET", at, sent) as response:
-                        if not response.has_redirect_location:
+                    async with send_request(self.guard, self.transport, method, at, sent, body) as response:
+                        if form or not response.has_redirect_location:
                             _check_status(response, throttles_with, is_conditional="If-None-Match" in sent)
                             await _copy_body(response, into, most_bytes)
                             return response
@@ -111,7 +148,7 @@ def _check_status(response: httpx2.Response, throttles_with: int, *, is_conditio
         return
     if retry_after or status in (HTTPStatus.TOO_MANY_REQUESTS, throttles_with):
         raise Throttled(status, retry_after)
-    raise FeedError(f"The server answered {status}. {_ADVICE.get(status, '')}".strip(), needs_mending=status in _ADVICE)
+    raise _Declined(status)
 
 
 async def _copy_body(response: httpx2.Response, into: IO[bytes], most_bytes: int) -> None:

@@ -34,7 +34,8 @@ def read_link(given: str, kind: str | None) -> Target:
         if match and kind in (None, name):
             parts = match.groupdict()
             country, slug = parts.get("country"), _owner(parts["domain"]) if parts.get("domain") else parts.get("name")
-            return Target(name, parts["id"].lower(), _as_a_name(slug), country and country.upper())
+            id = parts["id"].lower() if "domain" in parts else parts["id"]  # a package's name has a case
+            return Target(name, id, _as_a_name(slug), country and country.upper())
         if kind == name or (kind is None and re.match(rf"(?:https?://)?{service.site}(?:/|$)", given, re.IGNORECASE)):
             raise Invalid(f"is not the link of a page on {service.title} with reviews, nor an id there", field="url")
     if kind is None and "://" not in given:

@@ -11,6 +11,7 @@ from service.base import limits
 from service.intake.feeds.cursors import Cursor, Sweep
 from service.intake.feeds.fetching import FeedError, Fetcher, Throttled
 from service.intake.feeds.polls import DELETIONS, Poll, after_a_call, note_failure
+from service.intake.feeds.recognising import recognise
 from service.intake.feeds.service import Call, Reviews
 from service.intake.feeds.services import SERVICES
 from service.intake.feeds.storing import store_reviews
@@ -27,8 +28,9 @@ Writing = Callable[[], AbstractContextManager[tuple[Session, Market, Feed]]]
 Clock = Callable[[], datetime]
 
 
-def call_for(fetcher: Fetcher, feed: Feed, country: str, token: str | None) -> Call:
-    return Call(fetcher, feed.kind, SERVICES[feed.kind], feed.target, feed.key, country, token, dict(feed.memo))
+def call_for(fetcher: Fetcher, feed: Feed, country: str, token: str | None, now: datetime) -> Call:
+    service, memo = SERVICES[feed.kind], dict(feed.memo)
+    return Call(fetcher, feed.kind, service, feed.target, feed.key or "", country, token, memo, now)
 
 
 def read_page(fetcher: Fetcher, market: Market, feed: Feed, writing: Writing, clock: Clock) -> None:
@@ -39,7 +41,7 @@ def read_page(fetcher: Fetcher, market: Market, feed: Feed, writing: Writing, cl
         if name == DELETIONS:
             _read_deletions(fetcher, feed, writing, clock)
         else:
-            _read_reviews(call_for(fetcher, feed, name, cursor.token), cursor, market, writing, clock)
+            _read_reviews(call_for(fetcher, feed, name, cursor.token, clock()), cursor, market, writing, clock)
     except FeedError as error:
         with writing() as (_, _, feed), after_a_call(feed, clock()) as poll:
             note_failure(feed, poll, error, clock())
@@ -50,7 +52,8 @@ def read_page(fetcher: Fetcher, market: Market, feed: Feed, writing: Writing, cl
 
 def _read_reviews(call: Call, cursor: Cursor, market: Market, writing: Writing, clock: Clock) -> None:
     page, scale = call.reviews(market.rating_scale), market.rating_scale
-    if not (page.times or page.is_withheld) and cursor.seen and not cursor.sweep:
+    times = _covered(call, page)
+    if not (times or page.is_withheld) and cursor.seen and not cursor.sweep:
         raise FeedError(f"{call.service.title} gave no reviews, though it had some before.")
     with writing() as (session, market, feed), after_a_call(feed, now := clock()) as poll:
         if market.rating_scale != scale:  # the page is asked for again
@@ -58,13 +61,14 @@ def _read_reviews(call: Call, cursor: Cursor, market: Market, writing: Writing, 
         if page.times:
             # A country's very first review may come long after the feed began, and is no history.
             is_recent = feed.succeeded_at and min(page.times) > feed.succeeded_at - call.service.overlap
-            _store(session, market, feed, poll, page, now, is_history=cursor.is_in_history(now) and not is_recent)
-            _move_gaps(session, feed, call.source, cursor, page.times)
+            store_page(session, market, feed, poll, page, now, is_history=cursor.is_in_history(now) and not is_recent)
+        if times:
+            _move_gaps(session, feed, call.source, cursor, times)
         sweep = cursor.sweep
         if page.is_withheld:
             cursor.skip(page.next, now)
-        elif page.times or sweep:
-            cursor.advance(page.times, [each["id"] for each in page.fields], page.next, call.service.overlap, now)
+        elif times or sweep:
+            cursor.advance(times, [each["id"] for each in page.fields], page.next, call.service.overlap, now)
         _keep(feed, call.country, cursor)
         feed.memo = call.memo
         if cursor.sweep:
@@ -77,13 +81,22 @@ def _read_reviews(call: Call, cursor: Cursor, market: Market, writing: Writing, 
             poll.lists = poll.lists[1:]
 
 
-def _store(
+def _covered(call: Call, page: Reviews) -> list[datetime]:
+    """A list with a window speaks for all of it, also before its first review and after its last."""
+    if not (window := call.service.window):
+        return page.times
+    top, bottom = [call.now] * (call.token is None), [min([call.now - window, *page.times])] * (page.next is None)
+    return [*top, *page.times, *bottom]
+
+
+def store_page(
     session: Session, market: Market, feed: Feed, poll: Poll, page: Reviews, now: datetime, *, is_history: bool
 ) -> None:
-    name, receipt = session.get_one(Brand, feed.name_id), store_reviews(session, market, feed, page.fields, now)
+    reviews = recognise(session, market, feed, page, now) if SERVICES[feed.kind].is_a_store else page.fields
+    name, receipt = session.get_one(Brand, feed.name_id), store_reviews(session, market, feed, reviews, now)
     reasons = [*(each.reason for each in receipt.rejected), *["It is not laid out as expected."] * page.unreadable]
     poll.count(receipt.created, receipt.updated, receipt.unchanged, len(reasons), min(reasons, default=None))
-    if is_history:
+    if is_history and receipt.created:
         note_history(session, name, market.calendar.day_at(min(max(page.times), now)))
 
 
@@ -112,7 +125,7 @@ def _read_deletions(fetcher: Fetcher, feed: Feed, writing: Writing, clock: Clock
     began = Poll.model_validate(feed.poll)
     today, tokens = began.began_at.astimezone(UTC).date(), began.deletion_tokens
     since = date.fromisoformat(feed.memo.get("deletions_since", str(today - _FIRST_DELETIONS)))
-    call = call_for(fetcher, feed, "", tokens[-1] if tokens else None)
+    call = call_for(fetcher, feed, "", tokens[-1] if tokens else None, clock())
     page = call.deletions(since, today + timedelta(days=1))
     with writing() as (session, market, feed), after_a_call(feed, clock()) as poll:
         poll.deleted += delete_listed(session, market, call.source, page.entries, clock())

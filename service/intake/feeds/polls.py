@@ -21,6 +21,7 @@ from service.records.history import has_only_history
 from service.records.markets import MODEL_STEPS, Market
 
 DELETIONS = "deletions"  # a list beside those of reviews, which are named by their countries
+REPORTS = "reports"  # and another: of Google Play's files, each of which then has a turn
 
 _FIRST_RETRY, _LONGEST_RETRY = timedelta(seconds=5), timedelta(hours=1)
 _LEAST_THROTTLE = timedelta(minutes=1)
@@ -115,7 +116,8 @@ def _lists(feed: Feed) -> list[str]:
     """A sweep that was cut off is finished first, and then its list is read again from the top."""
     names, service = feed.countries or [""], SERVICES.get(feed.kind)
     resumed = [name for name in names if Cursor(**feed.cursors.get(name, {})).sweep]
-    return [*names, *resumed, *[DELETIONS] * bool(service and service.deletions)]
+    reports = [REPORTS] * ("bucket" in feed.options)  # first, since they know when an edited review was first posted
+    return [*reports, *names, *resumed, *[DELETIONS] * bool(service and service.deletions)]
 
 
 def _waits_for_models(session: Session, market: Market, feed: Feed, now: datetime) -> bool:

@@ -10,9 +10,10 @@ from service.intake.feeds.files import download
 from service.intake.feeds.links import FILE
 from service.intake.feeds.listing import name_of
 from service.intake.feeds.pages import Clock, call_for
+from service.intake.feeds.play_reports import list_reports
 from service.intake.feeds.polls import resting_until
 from service.intake.feeds.schemas import FeedPreview, NewFeed
-from service.intake.feeds.service import Reviews
+from service.intake.feeds.service import Call, Reviews
 from service.intake.feeds.store import draft_feed
 from service.intake.imports.importing import import_files
 from service.intake.imports.options import ImportOptions
@@ -46,19 +47,31 @@ def preview_feed(db: Database, fetcher: Fetcher, market: Market, new: NewFeed, c
         checker = ReviewChecker(market.calendar, market.rating_scale, clock(), Names(session, market), ())
         if until := resting_until(session, feed, clock()):
             raise FeedError(f"The service has asked for no calls until {until:%F %R} UTC.")
-    page, reviews = _first_page(fetcher, market, feed), []
+    call = call_for(fetcher, feed, (feed.countries or [""])[0], None, clock())
+    page, reviews = _first_page(call, market), []
     for fields in page.fields:
         with suppress(Invalid):
             reviews.append(checker.accept(fields | {"brand": brand}))
     rejected = len(page.fields) + page.unreadable - len(reviews)
-    return FeedPreview(**about, found=len(reviews), rejected=rejected, reviews=reviews[:_SHOWN])
+    return FeedPreview(
+        **about, found=len(reviews), rejected=rejected, notes=_on_history(call, feed), reviews=reviews[:_SHOWN]
+    )
 
 
-def _first_page(fetcher: Fetcher, market: Market, feed: Feed) -> Reviews:
+def _on_history(call: Call, feed: Feed) -> list[str]:
+    if "bucket" not in call.service.settings:
+        return []
+    if not (bucket := feed.options.get("bucket")):
+        return ["Google Play gives only the last week. For older reviews, add the bucket of its reports."]
+    if not (months := list_reports(call, bucket)):
+        return ["The bucket has no reports of this app's reviews."]
+    return [f"The bucket has this app's reviews since {min(months)[:4]}-{min(months)[4:]}."]
+
+
+def _first_page(call: Call, market: Market) -> Reviews:
     """Return the first that is not withheld."""
-    call = call_for(fetcher, feed, (feed.countries or [""])[0], None)
     while (page := call.reviews(market.rating_scale)).is_withheld:
         if page.next is None:
-            raise FeedError(call.service.gave_nothing(feed.countries[:1]))
+            raise FeedError(call.service.gave_nothing([call.country]))
         call = replace(call, token=page.next)
     return page

@@ -1,3 +1,4 @@
+import re
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
@@ -9,6 +10,8 @@ from service.base.words import counted
 from service.intake.feeds.links import FILE, KINDS
 from service.intake.imports.options import FileOptions
 from service.records.validation import NewReview
+
+OPTIONS = {*FileOptions.model_fields, "bucket"}  # the settings that a feed keeps in `options`
 
 FeedState = Literal["polling", "up_to_date", "failing", "paused"]
 
@@ -25,17 +28,31 @@ def _country_codes(given: list[str]) -> list[str]:
     return list(dict.fromkeys(code.upper() for code in given))
 
 
-def _fit_for_a_header(key: str) -> str:
-    if not (key.isascii() and key.isprintable() and key.strip()):
-        raise ValueError("must be printable ASCII")
+def _trimmed(key: str) -> str:
+    if not key.strip():
+        raise ValueError("is blank")
     return key.strip()
+
+
+def _bucket_name(given: str) -> str:
+    if not (named := re.fullmatch(r"(?:gs://)?(pubsite_prod_[a-z0-9_]{1,50})(?:/\S*)?", given)):
+        raise ValueError("must be the Cloud Storage URI that Play Console gives, as in gs://pubsite_prod_123/reviews/")
+    return named[1]
 
 
 class FeedSettings(FileOptions):
     """The importer's options are for the kind `url` alone."""
 
-    key: Annotated[str, Field(max_length=limits.TITLE_CHARACTERS), AfterValidator(_fit_for_a_header)] | None = Field(
-        default=None, repr=False, description="Trustpilot's API key, or a file's bearer token. It is never shown."
+    key: Annotated[str, Field(max_length=limits.FEED_KEY_CHARACTERS), AfterValidator(_trimmed)] | None = Field(
+        default=None,
+        repr=False,
+        description="The text of Google's JSON key or of Apple's .p8 file, Trustpilot's API key, or a file's bearer "
+        "token. It is never shown.",
+    )
+    key_id: Name | None = Field(default=None, repr=False, description="Of Apple's key, and sent with it.")
+    issuer_id: Name | None = Field(default=None, repr=False, description="Of Apple's key, if it is a team's.")
+    bucket: Annotated[Name, AfterValidator(_bucket_name)] | None = Field(
+        default=None, description="The Cloud Storage URI of Google Play's reports, which hold the app's history."
     )
     countries: Annotated[list[str], Field(max_length=limits.FEED_COUNTRIES), AfterValidator(_country_codes)] = Field(
         default=[], description="Of an app. By default the link's, or US."
@@ -87,7 +104,7 @@ class FeedOut(BaseModel):
     url: str | None = Field(description="The id at the service, or a file's URL, which only an admin key is shown.")
     has_key: bool
     countries: list[str]
-    options: dict[str, Any] = Field(description="The importer's.")
+    options: dict[str, Any] = Field(description="The importer's, or Google Play's `bucket`.")
     every_minutes: int
     paused: bool
     state: FeedState

@@ -13,7 +13,8 @@ from service.base.errors import Conflict, Invalid, NotFound
 from service.base.work import want
 from service.intake.feeds.fetching import origin
 from service.intake.feeds.links import FILE, read_link, title_of
-from service.intake.feeds.schemas import FeedChange, FeedSettings, NewFeed
+from service.intake.feeds.schemas import OPTIONS, FeedChange, FeedSettings, NewFeed
+from service.intake.feeds.service import GivenKey, Service, header_key
 from service.intake.feeds.services import SERVICES
 from service.intake.imports.options import FileOptions
 from service.records.brands import Names, plain_key
@@ -100,22 +101,34 @@ def _poll_soon(session: Session, feed: Feed, now: datetime) -> None:
 
 def _apply(feed: Feed, settings: FeedSettings, given: set[str]) -> None:
     service, title = SERVICES.get(feed.kind), title_of(feed.kind)
-    options: dict[str, Any] = feed.options | settings.model_dump(include=given & FileOptions.model_fields.keys())
+    options: dict[str, Any] = feed.options | settings.model_dump(include=given & OPTIONS)
     feed.options = {name: value for name, value in options.items() if value}
-    for name in given & {"key", "every_minutes", "paused"}:
+    for name in given & {"every_minutes", "paused"}:
         setattr(feed, name, getattr(settings, name))
     if settings.countries and not (service and service.usual_country):
         raise Invalid(f"must be left out, since a {title} feed has none", field="countries")
     feed.countries = settings.countries or feed.countries
-    if service and feed.options:
-        raise Invalid(f"is for files, and this is a link to {title}", field=min(feed.options))
-    if service and bool(feed.key) != bool(service.key_header):
-        raise Invalid(
-            f"is missing: {title} needs your API key"
-            if service.key_header
-            else f"must be left out, since {title} needs none",
-            field="key",
-        )
+    if service and (of_files := feed.options.keys() & FileOptions.model_fields.keys()):
+        raise Invalid(f"is for files, and this is a link to {title}", field=min(of_files))
+    for kind, other in SERVICES.items():
+        for name in other.settings:
+            if kind != feed.kind and getattr(settings, name):
+                raise Invalid(f"is for the kind {other.title}, and this feed's kind is {title}", field=name)
+    if "key" in given or settings.key_id or settings.issuer_id:
+        feed.key = _accept_key(service, settings)
+
+
+def _accept_key(service: Service | None, settings: FeedSettings) -> str | None:
+    given = GivenKey(settings.key or "", settings.key_id, settings.issuer_id)
+    if not service:
+        return header_key(given) or None
+    if not service.login:
+        if given.key:
+            raise Invalid(f"must be left out, since {service.title} needs none", field="key")
+        return None
+    if not given.key:
+        raise Invalid(f"is missing: {service.title} needs {service.login.needs}", field="key")
+    return service.login.accept(given)
 
 
 def _refuse_a_twin(session: Session, market: Market, feed: Feed) -> None:

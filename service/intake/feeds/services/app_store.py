@@ -52,4 +52,5 @@ SERVICE = Service(
     overlap=timedelta(days=3),
     usual_country="US",
     throttles_with=HTTPStatus.FORBIDDEN,
+    is_a_store=True,
 )

@@ -4,7 +4,7 @@ import re
 from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
-from service.intake.feeds.service import Call, Page, Service
+from service.intake.feeds.service import Call, Login, Page, Service
 
 _UNIT = r"[0-9a-f]{24}"
 _DOMAIN = r"(?P<domain>[a-z0-9-]{1,63}(?:\.[a-z0-9-]{1,63}){1,6})"
@@ -44,6 +44,6 @@ SERVICE = Service(
     page=_page,
     review=_review,
     overlap=timedelta(days=3),
-    key_header="apikey",
+    login=Login("your API key", lambda call: {"apikey": call.key}),
     deletions=_deletions,
 )
