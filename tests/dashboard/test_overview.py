@@ -47,6 +47,15 @@ def test_this_months_crash_is_on_the_first_page_and_in_the_brief(page, served, a
     expect(page.locator("#status")).to_be_hidden()
 
 
+def test_a_thin_baseline_is_too_few_to_tell_and_a_level_that_was_left_is_not_called_normal(page, served):
+    thin = stars("2026-05", 1, of=4, brand="Bolt") + stars("2026-06", 60, of=60, brand="Bolt")
+    served.market("thin").load(monthly([5] * 6 + [50] * 6 + [95] * 2) + thin)
+    page.goto("/markets/thin/why?brand=Bolt")
+    expect(page.locator(".lead")).to_contain_text("too few reviews to tell")
+    page.goto("/markets/thin/alerts?only=Acme&kind=score")
+    expect(page.locator("article").last).to_contain_text("It stood at 3.0 when this alert closed, in Mar 2026.")
+
+
 def test_a_look_at_a_rival_leaves_our_brand_as_it_was(page, served):
     served.market("look").load(monthly([5, 5]) + monthly([40, 40], brand="Bolt"))
     page.goto("/markets/look?brand=Acme")

@@ -34,6 +34,12 @@ def test_the_ranking_and_the_brief_take_the_same_slice_and_name_a_brand_that_has
     assert "Not ranked, with no reviews or too few in Apr 2026: Cog." in text_of(brief, "standing")
 
 
+def test_a_brand_whose_reviews_stop_before_the_others_is_said_to(embedded):
+    market = embedded.market().load(spread_out("2026-05-01", 40) + spread_out("2026-05-01", 50, brand="Bolt"))
+    news = text_of(market.get("/brief", brand="Acme"), "news")
+    assert news.startswith("Acme has no review after 9 Jun 2026, though others run to 19 Jun 2026.")
+
+
 def test_news_keeps_to_the_chosen_period(embedded):
     outages = [row for day in ("2026-03-10", "2026-07-02") for row in stars(day, 40, of=40)]
     market = embedded.market().load(spread_out("2026-01-01", 190) + outages)

@@ -16,6 +16,7 @@ from service.results.drivers.listing import explain_by_problems, explain_change,
 from service.results.drivers.ranking import leading_causes
 from service.results.drivers.schemas import Comparison, DriverOut, DriversOut
 from service.results.filters import ReviewFilter
+from service.results.periods import LEAST_REVIEWS
 from service.results.scores.listing import brands_by_reviews, list_scores
 
 router = page_router("/markets/{market}")
@@ -54,11 +55,14 @@ def show_why(market: str, asked: Annotated[_Asked, Query()], visit: Reader) -> R
         later = view.whole_page()
         explain = explain_change if visit.request.query_params.get("by") else explain_by_problems
         change = explain(view.session, view.market, asked, words=not later)
-        found, terms = causes(view, change, _BARS), [] if later else list_rising_terms(view.session, view.market, asked)
+        too_few = min(change.reviews, change.baseline_reviews) < LEAST_REVIEWS
+        found = [] if too_few else causes(view, change, _BARS)
+        terms = [] if later else list_rising_terms(view.session, view.market, asked)
         return view.render(
             "why",
             asked=asked,
             later=later,
+            too_few=too_few,
             change=change,
             labels=sorted({change.slice, *(row.slice for row in scores)}),
             causes=found,

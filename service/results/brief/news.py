@@ -1,7 +1,6 @@
 """The Brief's sentences on what is new: the alerts of its slice, and of any later one."""
 
 from collections.abc import Iterator, Sequence
-from datetime import date
 
 from sqlalchemy import ColumnElement, and_, case, func, or_, select
 
@@ -70,12 +69,15 @@ def _lasting(subject: Subject) -> Iterator[Line]:
 
 def _silence(subject: Subject) -> Iterator[Line]:
     """Without this, a digest would pass off the same old figures as news, week after week."""
-    calendar, covered = subject.market.calendar, subject.covered
-    if not subject.frame.has_an_end and covered.slices[-1] < calendar.before(covered.open):
-        found = extents(subject.session, subject.market, Period(covered.slices[-1], covered.slices[-1])).values()
-        last = max((each.last for each in found), default=date.max)
-        if (calendar.day_at(subject.now) - last).days > _LEAST_DAYS:
-            yield Line(text=f"No brand has a review after {day(last)}, so nothing later is known.")
+    calendar, start = subject.market.calendar, subject.covered.slices[-1]
+    if subject.frame.has_an_end or not (found := extents(subject.session, subject.market, Period(start, start))):
+        return
+    last, own = max(each.last for each in found.values()), found.get(subject.brand_id)
+    own_last = own.narrow(Period(start, last), start=False, end=True).last if own else last
+    if (last - own_last).days > _LEAST_DAYS:
+        yield Line(text=f"{subject.brand} has no review after {day(own_last)}, though others run to {day(last)}.")
+    elif start < calendar.before(subject.covered.open) and (calendar.day_at(subject.now) - last).days > _LEAST_DAYS:
+        yield Line(text=f"No brand has a review after {day(last)}, so nothing later is known.")
 
 
 def _is_new(subject: Subject) -> ColumnElement[bool]:

@@ -85,7 +85,8 @@ def _means(subject: Subject, place: Place) -> Iterator[Line]:
 def _rank(subject: Subject, place: Place) -> Iterator[Line]:
     if (row := place.ranking).score is None:
         return
-    text = f"Its score, which smooths the reviews over time, is {subject.amount(subject.scale.rating(row.score))}."
+    score = subject.amount(subject.scale.rating(row.score))
+    text = f"Its score {subject.when}, which smooths the reviews over time, is {score}."
     if not (row.rank and row.rank_low and row.rank_high):
         text += " It has too few recent reviews to be ranked."
     elif subject.ranked > 1:
