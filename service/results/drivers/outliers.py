@@ -72,7 +72,7 @@ def find_outlier(
     if group.rest.is_clear():
         left = f"it is {'down' if without < 0 else 'up'} {figure(abs(without))} {scale.unit}"
     elif group.rest.fewest < LEAST_REVIEWS:
-        left = "too few are left to tell a change"
+        left = f"too few are left to tell a change ({signed(without)} {scale.unit})"
     else:
         left = f"there is no clear change ({signed(without)} {scale.unit})"
     sides = [period for period, side in zip(periods, group.own, strict=True) if side.reviews]
