@@ -6,6 +6,7 @@ from service.api.dependencies import READ, Db, Now, Paged
 from service.base.errors import Invalid
 from service.base.paging import Page
 from service.records.markets import get_market
+from service.results.periods import last_closed
 from service.results.ranking import Ranking, ranking_in
 from service.results.scores import listing
 from service.results.scores.listing import ScoreOut
@@ -14,6 +15,7 @@ router = APIRouter(prefix="/markets/{market}", tags=["scores"])
 
 From = Annotated[str | None, Query(alias="from", description="The first slice, or a day in it.")]
 To = Annotated[str | None, Query(alias="to", description="The last slice, or a day in it.")]
+Whole = Annotated[bool, Query(description="Without `slice`, take the latest whole one, as the Brief does.")]
 
 
 @router.get("/scores", dependencies=READ)
@@ -28,13 +30,21 @@ def list_scores(
 
 @router.get("/rankings", dependencies=READ)
 def list_rankings(
-    market: str, paging: Paged, db: Db, now: Now, slice: str | None = None, first: From = None, last: To = None
+    market: str,
+    paging: Paged,
+    db: Db,
+    now: Now,
+    slice: str | None = None,
+    first: From = None,
+    last: To = None,
+    whole: Whole = False,
 ) -> Ranking:
-    """Rank brands, best first, in one slice (by default the latest whole one) or in each slice of a period."""
+    """Rank brands, best first, in one slice (by default the last closed one) or in each slice of a period."""
     if slice is not None and (first, last) != (None, None):
         raise Invalid("Give either `slice`, or `from` and `to`.")
     with db.read() as session:
         found = get_market(session, market)
         if (first, last) == (None, None):
-            return ranking_in(session, found, slice, now, paging)
+            label = last_closed(session, found, now) if slice is None and not whole else slice
+            return ranking_in(session, found, label, now, paging)
         return Ranking(**dict(listing.list_rankings(session, found, found.calendar.period(first, last), paging, now)))

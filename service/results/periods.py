@@ -5,7 +5,7 @@ A period that has a chosen end depends on no later review, so a bookmark of the 
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
@@ -56,6 +56,13 @@ def timeframe(
         news=Period(news_from, calendar.last_day(end) if last else date.max),
         has_an_end=bool(last),
     )
+
+
+def last_closed(session: Session, market: Market, now: datetime) -> str | None:
+    """Return the label of the latest slice with scores that has ended, whole or not."""
+    earlier = Score.market_id == market.id, Score.slice < market.calendar.slice_at(now)
+    start = session.scalar(select(func.max(Score.slice)).where(*earlier))
+    return start and market.calendar.label(start)
 
 
 def recent_period(session: Session, market: Market, since: str | None, last: str | None) -> Period | None:

@@ -28,8 +28,9 @@ def test_the_ranking_and_the_brief_take_the_same_slice_and_name_a_brand_that_has
         *spread_out("2026-02-01", 59, [5] * 7, brand="Cog"),
     ]
     market = product.market().load(reviews)
-    ranking, brief = market.get("/rankings"), market.get("/brief", brand="Acme")
+    ranking, brief = market.get("/rankings", whole=True), market.get("/brief", brand="Acme")
     assert (brief["slice"], brief["place"]["ranking"]) == ("2026-04", ranking["items"][0])
+    assert market.get("/rankings")["items"][0]["slice"] == "2026-05"
     assert ranking["absent"] == [{"brand": "Cog", "last_slice": "2026-03"}]
     assert "Not ranked, with no reviews or too few in Apr 2026: Cog." in text_of(brief, "standing")
 
