@@ -87,7 +87,7 @@ def _outcome(session: Session, market: Market, works: Sequence[Work]) -> tuple[S
     notes = list(dict.fromkeys(filter(None, (work.shortfall for work in works))))
     if (fit := live_fit(session, market, "reader")) and fit.lacks_ratings:
         notes.insert(
-            0, "There are too few ratings, so a pretrained model reads the scores from the texts. They are not stars."
+            0, "With too few ratings, a pretrained model scores the texts. Its points run from \N{MINUS SIGN}1 to 1."
         )
     elif fit and fit.provisional and not fit.sampling:
         notes.append(

@@ -89,10 +89,10 @@ def times(ratio: float) -> str:
 
 
 def amount(size: float, unit: str) -> str:
-    """Say a size as people do: as a plain part of a star where one is near, and else to a tenth."""
+    """Say a size as people do: as a plain part of a star where one is near, and else to a tenth unless it is small."""
     fraction = min(_FRACTIONS, key=lambda each: abs(each - size))
-    is_near = unit == "stars" and abs(fraction - size) <= fraction / 10
-    return f"{_FRACTIONS[fraction]} a star" if is_near else f"{figure(size, 2 if size < 0.095 else 1)} {unit}"
+    is_near = unit == "stars" and abs(fraction - size) <= fraction / 15
+    return f"{_FRACTIONS[fraction]} a star" if is_near else f"{figure(size, 2 if size < 0.295 else 1)} {unit}"
 
 
 def span(low: float, high: float) -> str:

@@ -14,6 +14,7 @@ from service.results.scores.listing import RankingOut
 
 Chart = dict[str, Any]
 
+_LEAST_SLICES = 12
 _KINDS = ("surge", "score", "topic")  # a point has one mark, for the first of these
 
 
@@ -70,10 +71,14 @@ def _point(view: MarketView, row: RankingOut, value: float, in_words: str) -> di
 
 
 def _lines(view: MarketView, choice: Choice, points: dict[tuple[str, str], dict[str, Any] | None]) -> Chart:
+    """Unless a start was chosen, years of rivals alone would squeeze our own line into a corner."""
     labels = view.every_label(choice.first, choice.last)
+    if not choice.asked.since:
+        ours = next((at for at, label in enumerate(labels) if points.get((choice.ours or "", label))), 0)
+        labels = labels[min(ours, max(len(labels) - _LEAST_SLICES, 0)) :]
     series = [
         {"name": brand, "ours": brand == choice.ours, "points": [points.get((brand, label)) for label in labels]}
         for brand in choice.shown
     ]
-    period = view.period(choice.first, choice.last)
+    period = view.period(labels[0], choice.last)
     return {"kind": "lines", "period": period, "labels": list(map(slice_name, labels)), "series": series}

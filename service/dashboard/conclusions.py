@@ -35,13 +35,14 @@ def of_scores(view: MarketView, brand: str, label: str, rows: Sequence[RankingOu
 
 
 def of_ranks(view: MarketView, brand: str, label: str, rows: Sequence[RankingOut]) -> str:
-    ranks = {row.slice: ordinal(row.rank) for row in rows if row.brand == brand and row.rank and row.slice <= label}
-    if label not in ranks:
+    own = {row.slice: row for row in rows if row.brand == brand and row.rank and row.slice <= label}
+    if not (row := own.get(label)):
         return f"{brand} has too few reviews {view.during(label)} to be ranked"
-    now, first = f"{brand} is {ranks[label]} {view.during(label)}", min(ranks)
-    if first == label:
-        return now
-    return f"{now}, {'as it was' if ranks[first] == ranks[label] else f'and was {ranks[first]}'} {view.during(first)}"
+    first = own[min(own)]
+    rank, best, worst, earlier = (ordinal(each or 0) for each in (row.rank, row.rank_low, row.rank_high, first.rank))
+    now = f"{brand} is {rank} {view.during(label)}" + f" (it could be {best} to {worst})" * (best != worst)
+    then = f", {'as it was' if earlier == rank else f'and was {earlier}'} {view.during(first.slice)}"
+    return now + then * (first is not row)
 
 
 def of_a_change(view: MarketView, change: DriversOut, causes: Sequence[DriverOut]) -> str:

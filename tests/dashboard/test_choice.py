@@ -90,7 +90,7 @@ def test_the_choice_holds_from_page_to_page(page, market):
 
     follow(page, "What to fix", "What people say")
     page.locator(f"[data-topic='{lid['id']}']").click()
-    expect(page.locator("#topic")).to_contain_text("about Cinderpot in Jul 2026 so far")
+    expect(page.locator("#topic")).to_contain_text("about Cinderpot, Jul 2026 so far")
     assert re.search(f"{lid['name']}.*Cinderpot.*Jan 2026 to Jul 2026 so far", saved_slide(page)["words"])
     page.get_by_label("Through time").press("ArrowLeft")
     expect(page.locator("#when")).to_have_text("Jun 2026")

@@ -3,7 +3,7 @@
 import { SCALE, colour, saveSlide } from "./pictures.js";
 
 const SYMBOLS = ["circle", "rect", "diamond", "roundRect"];
-const MOST_BANDS = 6;
+const MOST_BANDS = 3;
 const MARKS = { score: "triangle", surge: "diamond", topic: "circle" };
 const PAPER_WIDTH = 860;
 const ZOOM = 1.4; // on a slide, so that the smallest words are of 16 points
@@ -37,7 +37,7 @@ function band(brand, at, color, opacity) {
 
 /** Near an edge, its label turns inward. */
 function mark(alert, value, across) {
-  const label = { align: across < 0.15 ? "left" : across > 0.85 ? "right" : "center" };
+  const label = { position: alert.direction === "down" ? "bottom" : "top", align: across < 0.15 ? "left" : across > 0.85 ? "right" : "center" };
   return { ...alert, value, label, symbol: MARKS[alert.kind], symbolRotate: alert.direction === "down" ? 180 : 0 };
 }
 
@@ -56,7 +56,7 @@ function brandLines(brand, at, chart) {
   const alerts = points.flatMap((point, x) =>
     point?.alert ? [mark(point.alert, [x, point.value], x / (points.length - 1 || 1))] : [],
   );
-  const label = { show: ours, position: "top", formatter: ({ name }) => shortened(name), color: colour("ink"), backgroundColor: colour("card"), padding: [2, 4], borderRadius: 4 };
+  const label = { show: ours, formatter: ({ name }) => shortened(name), color: colour("ink"), backgroundColor: colour("card"), padding: [2, 4], borderRadius: 4 };
   const hasBand = chart.limits && (ours || chart.series.length <= MOST_BANDS);
   return [
     { ...line, data: points.map((point) => (point?.provisional ? null : point)), lineStyle: { width } },
@@ -83,15 +83,24 @@ function legendRows(names, width) {
   return rows;
 }
 
+/** Fit the axis to the lines. A thin slice's band can span the whole scale, and would flatten them. */
+function around({ series, limits: [lowest, highest] }) {
+  const values = series.flatMap(({ points }) => points.filter(Boolean).map(({ value }) => value));
+  const [low, high] = values.length ? [Math.min(...values), Math.max(...values)] : [lowest, highest];
+  const interval = [0.1, 0.2, 0.5, 1, 2, 5, 10, 20].find((step) => high - low <= 4 * step) ?? 50;
+  const tick = (steps) => Number((steps * interval).toFixed(1));
+  return { interval, min: Math.max(lowest, tick(Math.floor(low / interval - 0.5))), max: Math.min(highest, tick(Math.ceil(high / interval + 0.5))) };
+}
+
 const KINDS = {
   lines: (chart, width) => ({
-    grid: { left: 4, right: 12, top: 20 + 24 * legendRows(named(chart), width), bottom: 4, containLabel: true },
+    grid: { left: 4, right: 24, top: 20 + 24 * legendRows(named(chart), width), bottom: 4, containLabel: true },
     legend: { top: 0, left: 0, data: named(chart), textStyle: { color: colour("ink") }, formatter: shortened },
     xAxis: axis({ type: "category", data: chart.labels }, { margin: 14 }),
     yAxis: chart.ranks
       ? axis({ type: "value", inverse: true, min: 1, minInterval: 1 })
       : chart.rates ? axis({ type: "value" }, { formatter: "{value}%" })
-      : axis({ type: "value", scale: true, max: ({ max }) => (max > chart.limits[1] - 0.2 ? chart.limits[1] : null) }),
+      : axis({ type: "value", ...around(chart) }),
     series: chart.series.flatMap((brand, at) => brandLines(brand, at, chart)),
   }),
 
@@ -121,7 +130,7 @@ const KINDS = {
   },
 
   volume: ({ bars, current }) => ({
-    grid: { left: 4, right: 12, top: 8, bottom: 4, containLabel: true },
+    grid: { left: 4, right: 24, top: 8, bottom: 4, containLabel: true },
     xAxis: axis({ type: "category", data: bars.map((bar) => bar.name) }),
     yAxis: axis({ type: "value", splitNumber: 2 }, { formatter: (share) => `${Math.round(100 * share)}%` }),
     series: {

@@ -2,6 +2,7 @@
 
 from datetime import date
 from functools import partial
+from itertools import dropwhile
 from math import ceil
 from typing import Any
 
@@ -87,13 +88,14 @@ def _with_trends(view: MarketView, subject: Subject) -> list[tuple[ProblemOut, d
     session, market, problems = view.session, view.market, first_problems(subject)
     ids, ours = [each.id for each in problems], [get_brand(session, market, subject.brand).id]
     counts = count_mentions(session, market, ids, ours, subject.frame.counted, by_slice=True)
-    starts = {label: market.calendar.parse(label) for label in view.every_label(*subject.topic_labels)[-_TREND_SLICES:]}
+    starts = list(map(market.calendar.parse, view.every_label(*subject.topic_labels)[-_TREND_SLICES:]))
+    starts = list(dropwhile(lambda start: counts[ALL_READ, start] < LEAST_REVIEWS, starts))
 
     def rate(problem: ProblemOut, start: date) -> float | None:
         texts = counts[ALL_READ, start]
         return counts[problem.id, start] / texts if texts >= LEAST_REVIEWS else None
 
-    return [(each, {label: rate(each, start) for label, start in starts.items()}) for each in problems]
+    return [(each, {market.calendar.label(start): rate(each, start) for start in starts}) for each in problems]
 
 
 def _printed_rows(brief: BriefOut) -> int:

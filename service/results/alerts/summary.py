@@ -161,7 +161,7 @@ def how_of(driver: DriverOut) -> str:
     """Say in what way a driver has changed."""
     before, share = driver.share_before or 0, driver.share or 0
     if driver.kind == "mix":
-        return "a change in which reviews came in"
+        return "more or fewer came from one source, language or burst, or without a rating"
     count = "fewer" if share < before else "more"
     if driver.problem:
         if driver.contribution > 0:

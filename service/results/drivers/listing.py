@@ -26,7 +26,7 @@ from service.results.scores.history import History
 _NAMES = {
     "no_topic": "General verdicts, and ratings without text",
     "no_problem": "Praise, and reviews that report no problem",
-    "mix": "The mix of reviews, by source, language, rating or burst",
+    "mix": "A different mix of reviews",
 }
 _LEAST_PART_OF_PROBLEMS = 0.1  # of a change
 _MOST_TERMS, _LEAST_Z_OF_A_TERM = 50, 3.0
