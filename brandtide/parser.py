@@ -43,7 +43,7 @@ def build_parser() -> ArgumentParser:
     _add_export_options(command("export", "write reviews or results to standard output, as CSV or JSON"))
 
     rankings = _about_a_market(command("rankings", "print the brands, best first"))
-    rankings.add_argument("--slice", metavar="LABEL", help="such as 2026-04 (default: the latest whole one)")
+    rankings.add_argument("--slice", metavar="LABEL", help="such as 2026-04 (default: the last closed one)")
 
     topics = _about_a_market(command("topics", "print each topic's words, from complaint to praise, or edit topics"))
     topics.add_argument("--slice", metavar="LABEL", help="such as 2026-04 (default: the latest)")

@@ -6,7 +6,6 @@ from service.api.dependencies import READ, Db, Now, Paged
 from service.base.errors import Invalid
 from service.base.paging import Page
 from service.records.markets import get_market
-from service.results.periods import last_closed
 from service.results.ranking import Ranking, ranking_in
 from service.results.scores import listing
 from service.results.scores.listing import ScoreOut
@@ -15,7 +14,6 @@ router = APIRouter(prefix="/markets/{market}", tags=["scores"])
 
 From = Annotated[str | None, Query(alias="from", description="The first slice, or a day in it.")]
 To = Annotated[str | None, Query(alias="to", description="The last slice, or a day in it.")]
-Whole = Annotated[bool, Query(description="Without `slice`, take the latest whole one, as the Brief does.")]
 
 
 @router.get("/scores", dependencies=READ)
@@ -30,14 +28,7 @@ def list_scores(
 
 @router.get("/rankings", dependencies=READ)
 def list_rankings(
-    market: str,
-    paging: Paged,
-    db: Db,
-    now: Now,
-    slice: str | None = None,
-    first: From = None,
-    last: To = None,
-    whole: Whole = False,
+    market: str, paging: Paged, db: Db, now: Now, slice: str | None = None, first: From = None, last: To = None
 ) -> Ranking:
     """Rank brands, best first, in one slice (by default the last closed one) or in each slice of a period."""
     if slice is not None and (first, last) != (None, None):
@@ -45,6 +36,5 @@ def list_rankings(
     with db.read() as session:
         found = get_market(session, market)
         if (first, last) == (None, None):
-            label = last_closed(session, found, now) if slice is None and not whole else slice
-            return ranking_in(session, found, label, now, paging)
+            return ranking_in(session, found, slice, now, paging)
         return Ranking(**dict(listing.list_rankings(session, found, found.calendar.period(first, last), paging, now)))

@@ -73,11 +73,12 @@ def markets(at: Inquiry, asked: Arguments) -> Iterator[str]:
 
 
 def standing(at: Inquiry, asked: InAPeriod) -> Iterator[str]:
-    """Rank the brands in one slice, by default the latest whole one, with each one's change. To compare mean ratings
+    """Rank the brands in one slice, by default the last closed one, with each one's change. To compare mean ratings
     over a longer period, use count_reviews."""
     first, last = at.slices(asked.period)
     if (frame := timeframe(at.session, at.market, at.covered, last=last)) is None:
         return
+    frame = frame.of_the_ranking
     label = at.market.calendar.label(frame.lead)
     if first != last:
         yield f"A ranking is of one {at.market.slice}, so this is the period's last. count_reviews takes it whole."

@@ -4,8 +4,9 @@ A period that has a chosen end depends on no later review, so a bookmark of the 
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
+from typing import Self
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
@@ -25,44 +26,46 @@ _TRIED_AS_LEAD = 4  # of the latest slices
 
 @dataclass(frozen=True)
 class Timeframe:
-    lead: date  # the slice that is ranked, and that a headline tells of
+    lead: date  # the slice that a headline tells of
+    ranked: date  # the slice that ranks are of. Scores are smoothed, so it need not be whole.
     latest: date | None  # a later one that is not whole, unless an end was chosen
     counted: Period  # for problems and topics, of which one slice holds too few
     news: Period  # the days whose alerts are told
     has_an_end: bool  # that was chosen
 
+    @property
+    def of_the_ranking(self) -> Self:
+        return replace(
+            self, lead=self.ranked, latest=self.latest if self.latest and self.latest > self.ranked else None
+        )
+
 
 def timeframe(
     session: Session, market: Market, covered: Coverage, since: str | None = None, last: str | None = None
 ) -> Timeframe | None:
-    """Without an end, the latest whole slice leads. Return None for a market without reviews."""
+    """Without an end, the latest whole slice leads, and the last closed one is ranked. None means no reviews."""
     calendar, asked = market.calendar, market.calendar.period(since, last)
     if not covered.slices:
         return None
     if last:
-        lead, latest, end = asked.last, None, asked.last
+        lead, ranked, latest, end = asked.last, asked.last, None, asked.last
     else:
         scored = session.scalar(select(func.max(Score.slice)).where(Score.market_id == market.id)) or date.max
         solid = _without_strays(covered, [start for start in covered.slices if start <= scored] or covered.slices)
         whole = (start for start in solid[::-1][:_TRIED_AS_LEAD] if not covered.note(start))
         lead, end = max(asked.first, next(whole, solid[-1])), max(asked.first, covered.slices[-1])
+        ranked = max(asked.first, next((start for start in solid[::-1] if start < covered.open), solid[-1]))
         latest = next((start for start in (solid[-1], end) if start > lead), None)
     # A weekly reader of a market by day must not miss six days.
     news_from = asked.first if since else min(lead, calendar.last_day(lead) - timedelta(days=6))
     return Timeframe(
         lead=lead,
+        ranked=ranked,
         latest=latest,
         counted=Period(asked.first, end) if since else _year_to(calendar, covered.reviews, end),
         news=Period(news_from, calendar.last_day(end) if last else date.max),
         has_an_end=bool(last),
     )
-
-
-def last_closed(session: Session, market: Market, now: datetime) -> str | None:
-    """Return the label of the latest slice with scores that has ended, whole or not."""
-    earlier = Score.market_id == market.id, Score.slice < market.calendar.slice_at(now)
-    start = session.scalar(select(func.max(Score.slice)).where(*earlier))
-    return start and market.calendar.label(start)
 
 
 def recent_period(session: Session, market: Market, since: str | None, last: str | None) -> Period | None:

@@ -30,11 +30,11 @@ class Ranking(Page[RankingOut]):
 def ranking_in(
     session: Session, market: Market, label: str | None, now: datetime, paging: Paging = EVERYTHING
 ) -> Ranking:
-    """By default, rank the latest whole slice."""
+    """By default, rank the last closed slice."""
     if label is not None:
         start = market.calendar.parse(label)
     elif frame := timeframe(session, market, coverage(session, market, now)):
-        start = frame.lead
+        start = frame.ranked
     else:
         return Ranking(items=[])
     page = list_rankings(session, market, Period(start, start), paging, now)

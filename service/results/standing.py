@@ -47,6 +47,7 @@ class OtherMean(Mean):
 
 class Place(BaseModel):
     ranking: RankingOut
+    reviews: int = Field(description="In the slice of `plain`, with those that have no value.")
     plain: Mean | None = Field(description="Null until a review has a rating or has been read.")
     before: OtherMean | None = Field(description="The slice before, or several where that has under 10 reviews.")
     year_before: OtherMean | None = Field(description="Null in a market by year, where it is `before`.")
@@ -77,7 +78,7 @@ def places(session: Session, market: Market, covered: Coverage, frame: Timeframe
 
     def place(row: RankingOut) -> Place:
         if (ours := cells[row.brand].get(lead)) is None:
-            return Place(ranking=row, plain=None, before=None, year_before=None, latest=None)
+            return Place(ranking=row, reviews=row.reviews, plain=None, before=None, year_before=None, latest=None)
         plain = _pooled(calendar, {lead: ours})[0]
         alike = {
             start: cell
@@ -98,6 +99,7 @@ def places(session: Session, market: Market, covered: Coverage, frame: Timeframe
         baseline = baseline_among(counts, 1, _REVIEWS_OF_A_LONGER_BASELINE)
         return Place(
             ranking=row,
+            reviews=row.reviews,
             plain=plain,
             before=against([start for start in earlier if baseline.holds(start)] if baseline else [previous]),
             year_before=against([year_before]),

@@ -92,8 +92,9 @@ def test_it_agrees_with_itself_and_the_reviews_and_keeps_to_its_period(embedded,
     for choice in choices(chance, BRANDS, MONTHS, 25):
         check_sentences(brief := market.get("/brief", **choice))
         assert max(NAMES[name] for name in NAMES if name in str(brief)) <= choice.get("slice", MONTHS[-1])
-        ranked = {row["brand"]: row for row in market.items("/rankings", slice=brief["slice"]) if row["rank"]}
-        known = {row["brand"] for row in reviews if row["posted_at"][:7] <= brief["slice"]} - {brief["brand"]}
+        period = {"slice": choice["slice"]} if "slice" in choice else {}
+        ranked = {row["brand"]: row for row in market.items("/rankings", **period) if row["rank"]}
+        known = {row["brand"] for row in reviews if row["posted_at"][:7] <= choice.get("slice", "9")} - {brief["brand"]}
         for rival in choice["rivals"] or known:
             assert (rival in "".join(re.findall("Not ranked[^.]*", text_of(brief, "standing")))) == (
                 rival not in ranked

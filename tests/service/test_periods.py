@@ -20,7 +20,7 @@ def test_a_review_after_a_gap_makes_no_slice_whole_and_changes_no_bookmark(embed
     assert market.get("/heat-map")["since"] == "2024-Q4"
 
 
-def test_the_ranking_and_the_brief_take_the_same_slice_and_name_a_brand_that_has_left(product):
+def test_the_ranking_and_the_brief_rank_the_same_slice_and_name_a_brand_that_has_left(product):
     reviews = [
         *spread_out("2026-02-01", 89, [5, 5]),
         *spread_out("2026-05-01", 20, [1] * 9),
@@ -28,11 +28,13 @@ def test_the_ranking_and_the_brief_take_the_same_slice_and_name_a_brand_that_has
         *spread_out("2026-02-01", 59, [5] * 7, brand="Cog"),
     ]
     market = product.market().load(reviews)
-    ranking, brief = market.get("/rankings", whole=True), market.get("/brief", brand="Acme")
-    assert (brief["slice"], brief["place"]["ranking"]) == ("2026-04", ranking["items"][0])
-    assert market.get("/rankings")["items"][0]["slice"] == "2026-05"
+    ranking, brief = market.get("/rankings"), market.get("/brief", brand="Acme")
+    assert (brief["slice"], brief["place"]["ranking"]) == ("2026-04", ranking["items"][1])
+    assert "It ranks 2nd of 2" in text_of(brief, "standing")
     assert ranking["absent"] == [{"brand": "Cog", "last_slice": "2026-03"}]
-    assert "Not ranked, with no reviews or too few in Apr 2026: Cog." in text_of(brief, "standing")
+    assert "Not ranked, with no reviews or too few in May 2026 (only to 20 May 2026): Cog." in text_of(
+        brief, "standing"
+    )
 
 
 def test_a_brand_whose_reviews_stop_before_the_others_is_said_to(embedded):

@@ -1,4 +1,4 @@
-"""The Brief's sentences on where the brand stands, and on why that changed."""
+"""The Brief's sentences on where the brand stands."""
 
 from collections.abc import Iterator
 
@@ -49,7 +49,7 @@ def _longer_view(subject: Subject, label: str, other: OtherMean) -> str:
 def standing_lines(subject: Subject) -> Iterator[Line]:
     if place := subject.place:
         yield from _means(subject, place)
-        yield from _rank(subject, place)
+    yield from _rank(subject)
     yield from _rivals(subject)
     if caveats := " ".join(subject.fairness.caveats):
         fair, basis = subject.fairness.ranking, subject.fairness.basis
@@ -68,7 +68,7 @@ def _means(subject: Subject, place: Place) -> Iterator[Line]:
     if not (plain := place.plain):
         return
     basis = ", on a scale from \N{MINUS SIGN}1 to 1" * place.ranking.pretrained
-    others = place.ranking.reviews - plain.reviews
+    others = place.reviews - plain.reviews
     left_out = f" ({others:,} more {'could not be read' if plain.from_text else 'had no rating'})" * (others > 0)
     yield line("", plain, f", as read from their text{basis}" * plain.from_text + left_out)
     for opening, other in (("", place.before), ("a year before, ", place.year_before)):
@@ -82,11 +82,13 @@ def _means(subject: Subject, place: Place) -> Iterator[Line]:
         )
 
 
-def _rank(subject: Subject, place: Place) -> Iterator[Line]:
-    if (row := place.ranking).score is None:
+def _rank(subject: Subject) -> Iterator[Line]:
+    if not (row := subject.ranking) and subject.place:
+        yield Line(text=f"It has no reviews {subject.when_ranked}, and so no rank.")
+    if not row or row.score is None:
         return
     score = subject.amount(subject.scale.rating(row.score))
-    text = f"Its score {subject.when}, which smooths the reviews over time, is {score}."
+    text = f"Its score {subject.when_ranked}, which smooths the reviews over time, is {score}."
     if not (row.rank and row.rank_low and row.rank_high):
         text += " It has too few recent reviews to be ranked."
     elif subject.ranked > 1:
@@ -109,12 +111,12 @@ def _rivals(subject: Subject) -> Iterator[Line]:
         yield Line(text=f"{whose} scores: {listed(scores[:_MOST_RIVALS])}.")
     if absent := _absent(subject):
         names = [*absent[:_MOST_RIVALS], *[f"{len(absent) - _MOST_RIVALS} more"] * (len(absent) > _MOST_RIVALS)]
-        yield Line(text=f"Not ranked, with no reviews or too few {subject.when}: {listed(names)}.")
+        yield Line(text=f"Not ranked, with no reviews or too few {subject.when_ranked}: {listed(names)}.")
 
 
 def _absent(subject: Subject) -> list[str]:
     ranks = {each.ranking.brand: each.ranking.rank for each in subject.places}
-    left = (each.brand for each in absent_from(subject.session, subject.market, subject.frame.lead))
+    left = (each.brand for each in absent_from(subject.session, subject.market, subject.frame.ranked))
     return [name for name in subject.rivals or (*left, *ranks) if not ranks.get(name) and name != subject.brand]
 
 

@@ -16,6 +16,7 @@ from service.results.bursts import bursts_in
 from service.results.coverage import Coverage
 from service.results.fairness import Fairness, fairness
 from service.results.periods import Timeframe
+from service.results.scores.listing import RankingOut
 from service.results.standing import Place, add_outliers, places
 
 
@@ -55,21 +56,27 @@ class Subject:
     def scale(self) -> Scale:
         return shown_scale(self.session, self.market)
 
+    @property
+    def when_ranked(self) -> str:
+        return self.covered.during(self.market.calendar.label(self.frame.ranked))
+
     @cached_property
     def places(self) -> list[Place]:
-        """Return those of all the market's brands."""
-        session, market, lead = self.session, self.market, self.frame.lead
-        near = Period(market.calendar.before(lead), self.frame.latest or lead)
-        ids = {self.brand_id, *(burst.brand_id for burst in bursts_in(session, market, near))}
-        explained = {session.get_one(Brand, brand_id).name: brand_id for brand_id in ids}
-        for place in (found := places(session, market, self.covered, self.frame, self.now)):
-            if brand_id := explained.get(place.ranking.brand):
-                add_outliers(session, market, brand_id, place)
-        return found
+        """Return those of all the market's brands in the slice that is ranked."""
+        return self._places(self.frame.of_the_ranking)
 
     @property
+    def ranking(self) -> RankingOut | None:
+        return next((each.ranking for each in self.places if each.ranking.brand == self.brand), None)
+
+    @cached_property
     def place(self) -> Place | None:
-        return next((each for each in self.places if each.ranking.brand == self.brand), None)
+        """Return the brand's averages in the leading slice, with its rank in the ranked one."""
+        found = self.places if self.frame.ranked == self.frame.lead else self._places(self.frame)
+        if not (own := next((each for each in found if each.ranking.brand == self.brand), None)):
+            return None
+        unranked = own.ranking.model_copy(update=dict.fromkeys(("rank", "rank_low", "rank_high")))
+        return own.model_copy(update={"ranking": self.ranking or unranked})
 
     @property
     def ranked(self) -> int:
@@ -77,8 +84,18 @@ class Subject:
 
     @cached_property
     def fairness(self) -> Fairness:
-        lead = Period(self.frame.lead, self.frame.lead)
-        return fairness(self.session, self.market, self.covered, lead, self.compared)
+        ranked = Period(self.frame.ranked, self.frame.ranked)
+        return fairness(self.session, self.market, self.covered, ranked, self.compared)
+
+    def _places(self, frame: Timeframe) -> list[Place]:
+        session, market = self.session, self.market
+        near = Period(market.calendar.before(frame.lead), frame.latest or frame.lead)
+        ids = {self.brand_id, *(burst.brand_id for burst in bursts_in(session, market, near))}
+        explained = {session.get_one(Brand, brand_id).name: brand_id for brand_id in ids}
+        for place in (found := places(session, market, self.covered, frame, self.now)):
+            if brand_id := explained.get(place.ranking.brand):
+                add_outliers(session, market, brand_id, place)
+        return found
 
     def amount(self, value: float) -> str:
         return f"{figure(value)} {self.scale.unit}"
