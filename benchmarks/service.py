@@ -61,6 +61,11 @@ class Service:
     def get(self, path: str, **query: str) -> Any:
         return self.api.get(f"/v1/markets/{path}", params=query).raise_for_status().json()
 
+    def items(self, path: str) -> Iterator[Any]:
+        yield from (page := self.get(path, limit="1000"))["items"]
+        while page["next"]:
+            yield from (page := self.get(path, limit="1000", cursor=page["next"]))["items"]
+
     def settle(self, market: str) -> None:
         while (state := self.get(market)["state"]) == "working":
             time.sleep(0.2)

@@ -122,14 +122,14 @@ def new_subjects(service: Service, name: str, rows: Sequence[Row]) -> list[str]:
         raised = service.get(f"{name}/alerts", kind="topic")["items"]
         new = [each["topic_name"].lower() for each in raised if (each["slice"], each["counted"]) == (label, "mentions")]
         found, named = found + bool(new), named + any(word in each for each in new for word in words)
-    born = sum(bool(topic["born_on"]) for topic in _items(service, f"{name}/topics/settings"))
+    born = sum(bool(topic["born_on"]) for topic in service.items(f"{name}/topics/settings"))
     return [f"{found} of {slices}", str(named), str(max(0, born - named))]
 
 
 def brands_of(service: Service, name: str, rows: Sequence[Row]) -> Iterator[Brand]:
     service.load(name := f"{name}-plain", (rows[at] for at in sorted(_random.permutation(len(rows))[:_MOST_REVIEWS])))
-    reviews = sorted(_items(service, f"{name}/reviews"), key=lambda review: review["posted_at"])
-    topics = [topic["id"] for topic in _items(service, f"{name}/topics/settings")]
+    reviews = sorted(service.items(f"{name}/reviews"), key=lambda review: review["posted_at"])
+    topics = [topic["id"] for topic in service.items(f"{name}/topics/settings")]
     for brand in sorted({review["brand"] for review in reviews}):
         own = [review for review in reviews if review["brand"] == brand]
         dates = [date.fromisoformat(review["posted_at"][:10]) for review in own]
@@ -141,12 +141,6 @@ def brands_of(service: Service, name: str, rows: Sequence[Row]) -> Iterator[Bran
 def _complains(review: dict[str, Any], topic: int) -> bool:
     said = [passage["polarity"] or 0 for passage in review["passages"] or () if topic in passage["topics"]]
     return bool(said) and fmean(said) <= -VERDICT_FROM
-
-
-def _items(service: Service, path: str) -> Iterator[Any]:
-    yield from (page := service.get(path, limit="1000"))["items"]
-    while page["next"]:
-        yield from (page := service.get(path, limit="1000", cursor=page["next"]))["items"]
 
 
 def trials(brands: Sequence[Brand]) -> list[str]:

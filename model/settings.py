@@ -62,26 +62,41 @@ STUDENT, VERDICTS = StudentSettings(), VerdictSettings()
 
 
 class FinderSettings(NamedTuple):
-    longest_rule: int  # terms
-    most_rules: int  # of one group, before twins are joined
-    least_gain: float  # in F1, for one more rule or term
-    reach: float  # a group's passages are at least this close to a seed's, where those have 1 among themselves
-    least_merit: float  # a group's coherence, plus `fault_weight` times its fault, less its breadth
-    fault_weight: float
-    most_breadth: float  # the share of the sample beyond which a group loses no more for being broad
-    fair_fit: float  # a passage that is further than this cosine from its group's centre counts against the group
-    twin_distance: float  # between two groups' centres, squared, as a share of the spread within them
-    least_worth: float = 0.6  # the cosines that a group must gain for its passages, in all
-    least_lead: float = 0.03  # and for each of them, over what the other groups give it
-    least_passages: int = 4
-    neighbourhoods: int = 400
     most_seeds: int = 1000
+    neighbourhoods: int = 400  # further seeds
+    least_passages: int = 4  # of a group, in the sample
+    reach: float = 0.75  # a seed aims at passages that are this close to its own, where those have 1 among themselves
+    longest_rule: int = 3  # terms
+    most_rules: int = 12  # of a group, before twins are joined
+    least_gain: float = 0.015  # in F1, for one more rule or term
+    least_precision: float = 0.25  # of each rule after a group's first
+    least_merit: float = 0.29  # a group's coherence, plus `fault_weight` times its fault, less its breadth
+    fault_weight: float = 0.2
+    most_breadth: float = 0.08  # so that a large group that is coherent may stay
+    fair_fit: float = 0.42  # a passage that is further than this cosine from its group's centre counts against it
+    least_worth: float = 0.6  # the cosines that a group must gain for its passages, in all
+    least_lead: float = 0.01  # and for each of them, over what the other groups give it
+    twin_distance: float = 0.1  # between two groups' centres, squared, as a share of the spread within them
+
+
+class ProblemSettings(NamedTuple):
+    most: int = 130  # that a fit finds
+    most_shown: int = 150  # with those that come later
+    least_reviews: int = 5
+    verdict_weight: float = 0.4  # of fault, for a complaint or a request over a plain fact
+    least_blame: float = 0.3  # a term blames if it has this weight in a regression of the passages' verdicts,
+    most_plain: float = 0.8  # and stands in plain facts no more than this times as often as usual
+    stress: float = 0.6  # of any word in a passage's vector. Its blame is added.
+    rare: float = 0.02  # of the passages that may report a problem
+    coherence_to_lead: float = 0.26  # of a common term's passages, for it to be a rule with any other
+    coherence_alone: float = 0.28  # and by itself
+    same_name: float = 0.9  # a cosine
+    least_widening: float = 0.25  # of a known problem's passages, for it to gain rules
 
 
 class SampleSettings(NamedTuple):
     trouble: int = 1000  # passages that may report a problem, drawn at random
     likely_faults: int = 4000  # and more, of those whose words foretell a fault
-    others: int = 1000  # praise and facts, for the topics
     longest_passage: int = 20  # words. The encoder's cost grows with them, and its vectors blur.
     word_weight: float = 0.15  # of a passage's own words, beside its meaning
 
@@ -99,26 +114,4 @@ class SuddenSettings(NamedTuple):
     reach: float = 0.5  # a new subject's wordings stay together
 
 
-SAMPLE, SUDDEN = SampleSettings(), SuddenSettings()
-PROBLEMS = FinderSettings(
-    longest_rule=3,
-    most_rules=12,
-    least_gain=0.02,
-    reach=0.88,
-    least_merit=0.27,
-    fault_weight=0.2,
-    most_breadth=0.08,
-    fair_fit=0.37,
-    twin_distance=0.15,
-)
-TOPICS = FinderSettings(
-    longest_rule=1,
-    most_rules=20,
-    least_gain=0.005,
-    reach=0.75,
-    least_merit=0.15,
-    fault_weight=0.1,
-    most_breadth=0,
-    fair_fit=0.25,
-    twin_distance=0.15,
-)
+FINDER, PROBLEMS, SAMPLE, SUDDEN = FinderSettings(), ProblemSettings(), SampleSettings(), SuddenSettings()

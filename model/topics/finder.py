@@ -1,4 +1,4 @@
-"""Group passages by what they mean, and describe each group by its words. This finds topics and problems alike.
+"""Group passages by what they mean, and describe each group by its words.
 
 1. A seed is a term, or two, whose passages are alike.
 2. The passages near a seed's are its aim. Rules are chosen to match that aim, so that words alone can label the rest.
@@ -17,14 +17,16 @@ from model.arrays import Bools, Floats, Ints, starts_a_run
 from model.settings import FinderSettings
 from model.text.keys import count_matrix
 
-NB = 12
-_PAIR_LIFT, _PHRASE_LIFT = 2, 8  # times as often as by chance
+_SUBJECT = 0.9  # of a group's F1
+_NEIGHBOURS = 20
+_ALWAYS = 0.9  # of a term's passages: if another is in so many, the pair says no more than the term
+_PAIR_LIFT, _PHRASE_LIFT = 1.5, 8  # times as often as by chance
 _TERMS_TRIED = 24
 _SHARPNESS = 16  # of the edge of a seed's aim
 _MOST_FAULT = 0.6  # beyond it, a passage is no surer to name a fault
 _MISFIT_COST, _BREADTH_COST = 0.5, 2.5
-_LEAST_PRECISION = 0.5  # of each rule after a group's first
-_MOSTLY = 0.6  # of a twin's passages
+_ONE_WORDING = 0.9  # the coherence of a group that only repeats a sentence
+_MOSTLY = 0.7  # of a twin's passages
 
 Columns = tuple[int, ...]  # a rule, as columns of the sample's terms
 
@@ -34,8 +36,8 @@ class Sample(NamedTuple):
 
     vectors: Floats  # [N, W] of unit length, around the market's centre
     held: csc_array  # [N, T]
-    is_key: Bools  # [T] each rule needs such a term
-    is_strong: Bools  # [T] and one of several terms must be such, unless they make a set phrase
+    alone: Bools  # [T] a term that may be a rule by itself, or in a set phrase
+    leads: Bools  # [T] and one that may be a rule with any other
     faults: Floats  # [N] from about -1, for venting or narrative, to 1, for something that a team could fix
     weights: Floats  # [N] how much it matters that each is explained
 
@@ -74,18 +76,21 @@ def find_groups(sample: Sample, settings: FinderSettings, known: csr_array, most
 
     A new group must be among the `most` best of all, the known ones included.
     """
-    seeds = _Measures(sample, _seeds(sample, settings))
-    aims = expit(_SHARPNESS * (seeds.likeness() / seeds.coherence[:, None] - settings.reach))
-    dense = sample.held.T.astype(bool).toarray()
-    described = {frozenset(each.rules): each for each in (_describe(sample, dense, aim, settings) for aim in aims)}
+    if not sample.alone.any():
+        return []
+    heads, seeds = _seeds(sample, settings)
+    measures, dense = _Measures(sample, seeds), sample.held.T.astype(bool).toarray()
+    aims = expit(_SHARPNESS * (measures.likeness() / measures.coherence[:, None] - settings.reach))
+    tried = (_describe(sample, dense, head, aim, settings) for head, aim in zip(heads, aims, strict=True))
+    described = {frozenset(each.rules): each for each in tried}
     if not (found := [each for each in described.values() if each.members.sum() >= settings.least_passages]):
         return []
     merit = _Measures(sample, _members(found)).merit(settings)
     old = [Group([], members, at) for at, members in enumerate(known.toarray() > 0)]
     groups = old + [group for group, own in zip(found, merit, strict=True) if own >= 0]
-    groups = _join_twins(sample, [groups[at] for at in _cover(sample, groups, len(old), settings)], settings)
-    if not groups:
+    if not (groups := [groups[at] for at in _cover(sample, groups, len(old), settings)]):
         return []
+    groups = _join_twins(sample, groups, settings)
     members = _members(groups)
     worth = members @ sample.weights * _Measures(sample, members).coherence
     return [groups[at] for at in np.argsort(-worth, kind="stable")[:most] if groups[at].rules]
@@ -101,55 +106,70 @@ def _members(groups: Sequence[Group]) -> csr_array:
     return count_matrix(rows, np.concatenate(places), (len(groups), len(groups[0].members)))
 
 
-def _seeds(sample: Sample, settings: FinderSettings) -> csr_array:
+def _seeds(sample: Sample, settings: FinderSettings) -> tuple[list[Columns], csr_array]:
+    """Return the most promising rules and their passages. Then come neighbourhoods, which may share no word."""
     held, uses = sample.held, sample.held.sum(axis=0)
-    seeds = [held[:, sample.is_key & (uses >= settings.least_passages)].T]
-    if settings.longest_rule > 1:
-        pairs = triu(held.T @ held, 1).tocoo()
-        (first, second), together = pairs.coords, pairs.data
-        is_seed = (together >= settings.least_passages) & (sample.is_key[first] | sample.is_key[second])
-        is_seed &= together * held.shape[0] >= _PAIR_LIFT * uses[first] * uses[second]
-        seeds.append((held[:, first[is_seed]] * held[:, second[is_seed]]).T)
-    measures = _Measures(sample, members := csr_array(vstack(seeds)))
+    pairs = triu(held.T @ held).tocoo()
+    (first, second), together = pairs.coords, pairs.data
+    is_seed = (together >= settings.least_passages) & _may_be_rules(sample, first, second, together, settings)
+    is_seed &= (first == second) | (together < _ALWAYS * np.minimum(uses[first], uses[second]))
+    first, second = first[is_seed], second[is_seed]
+    measures = _Measures(sample, members := csr_array((held[:, first] * held[:, second]).T))
     promise = (measures.merit(settings) + measures.coherence / 10) * np.sqrt(measures.sizes)
     best = np.argsort(-promise, kind="stable")[: min(settings.most_seeds, np.count_nonzero(promise > 0))]
-    return csr_array(vstack([members[best], _neighbourhoods(sample, settings)]))
+    heads: list[Columns] = [
+        tuple(sorted({*rule})) for rule in zip(first[best].tolist(), second[best].tolist(), strict=True)
+    ]
+
+    size, centres = min(_NEIGHBOURS, held.shape[0]), np.flatnonzero(sample.faults > 0)[: settings.neighbourhoods]
+    nearest = np.argpartition(-sample.vectors[centres] @ sample.vectors.T, size - 1, axis=1)[:, :size]
+    near = count_matrix(np.arange(len(centres)).repeat(size), nearest.ravel(), (len(centres), held.shape[0]))
+    return heads + [()] * len(centres), csr_array(vstack([members[best], near]))
 
 
-def _neighbourhoods(sample: Sample, settings: FinderSettings) -> csr_array:
-    """Return some passages, each with those nearest to it. They may share no word."""
-    size, passages = min(NB, len(sample.vectors)), np.flatnonzero(sample.faults > 0)[: settings.neighbourhoods]
-    nearest = np.argpartition(-sample.vectors[passages] @ sample.vectors.T, size - 1, axis=1)[:, :size]
-    return count_matrix(np.arange(len(passages)).repeat(size), nearest.ravel(), (len(passages), len(sample.vectors)))
+def _may_be_rules(sample: Sample, first: Ints, second: Ints, together: Floats, settings: FinderSettings) -> Bools:
+    """Take pairs of terms, and the passages that hold both. A term that is paired with itself stands alone."""
+    uses = np.diff(sample.held.indptr)
+    lift = together * len(sample.faults) / (uses[first] * uses[second])
+    may_pair = (sample.leads[first] | sample.leads[second]) & (lift >= _PAIR_LIFT)
+    may_pair |= (sample.alone[first] | sample.alone[second]) & (lift >= _PHRASE_LIFT)
+    return np.where(first == second, sample.alone[first], may_pair & (settings.longest_rule > 1))
 
 
-def _describe(sample: Sample, dense: Bools, aim: Floats, settings: FinderSettings) -> Group:
-    """Choose rules greedily, by their F1 against the aim [N]. Each term costs as much as one wrong passage."""
+def _describe(sample: Sample, dense: Bools, head: Columns, aim: Floats, settings: FinderSettings) -> Group:
+    """Add rules to the head, by their F1 against the aim [N]. Each term costs as much as one wrong passage."""
+    seed = Group([head] * bool(head), np.asarray(dense[list(head)].all(axis=0) & bool(head)))
+    rules, members = list(seed.rules), seed.members.copy()
     hits = sample.held.T @ aim
-    promise = hits / (np.diff(sample.held.indptr) + aim.sum()) * (hits > 1)
-    terms = np.argsort(-promise, kind="stable")[:_TERMS_TRIED]
+    terms = np.argsort(-hits / (np.diff(sample.held.indptr) + aim.sum()) * (hits > 1), kind="stable")[:_TERMS_TRIED]
     rows = np.flatnonzero(dense[terms].any(axis=0))
-    held, is_key, own = dense[terms][:, rows].astype(np.float32), sample.is_key[terms], np.eye(len(terms))
-    uses, is_strong = held.sum(axis=1), sample.is_strong[terms]
-    may_pair = is_strong | is_strong[:, None] | (held @ held.T * len(aim) >= _PHRASE_LIFT * uses * uses[:, None])
-    is_allowed = (is_key | is_key[:, None]) & ((own > 0) | (may_pair & (settings.longest_rule > 1)))
-    rules, left, right, size, best = list[Columns](), np.ones(len(rows), np.float32), 0.0, aim.sum(), 0.0
+    held, wanted, own = dense[terms][:, rows].astype(np.float32), aim[rows], np.eye(len(terms))
+    is_allowed = _may_be_rules(sample, terms[:, None], terms, held @ held.T, settings)
+    right, size = aim[members].sum(), aim.sum() + members.sum() + len(head)
     while len(rules) < settings.most_rules:
-        more, more_right = (held * left) @ held.T, (held * (left * aim[rows])) @ held.T
-        scores = 2 * (right + more_right) / (size + more + 2 - own) * is_allowed * (more > 1)
-        scores *= more_right >= _LEAST_PRECISION * (more + 1) * bool(rules)
-        if scores.max() < best + settings.least_gain:
+        left = held * ~members[rows]
+        more, more_right = left @ held.T, (left * wanted) @ held.T
+        is_precise = more_right >= settings.least_precision * (more + 1) * bool(rules)
+        scores = 2 * (right + more_right) / (size + more + 2 - own) * (is_allowed & is_precise & (more > 1))
+        if scores.max() <= 2 * right / size + settings.least_gain:
             break
-        rule, best = set(np.unravel_index(scores.argmax(), scores.shape)), scores.max()
-        matched = left * held[list(rule)].prod(axis=0)
-        narrower = 2 * (right + held @ (matched * aim[rows])) / (size + held @ matched + len(rule) + 1)
-        if len(rule) < settings.longest_rule and narrower.max() >= best + settings.least_gain:
-            rule, best, matched = rule | {narrower.argmax()}, narrower.max(), matched * held[narrower.argmax()]
-        right, size, left = right + matched @ aim[rows], size + matched.sum() + len(rule), left - matched
-        rules.append(tuple(terms[sorted(rule)].tolist()))
-    members = np.zeros(len(aim), dtype=bool)
-    members[rows[left == 0]] = True
-    return Group(rules, members)
+        rule = set(np.unravel_index(scores.argmax(), scores.shape))
+        matched = left[list(rule)].prod(axis=0)
+        narrower = 2 * (right + held @ (matched * wanted)) / (size + held @ matched + len(rule) + 1)
+        if len(rule) < settings.longest_rule and narrower.max() > scores.max() + settings.least_gain:
+            rule, matched = rule | {narrower.argmax()}, matched * held[narrower.argmax()]
+        right, size, members[rows[matched > 0]] = right + matched @ wanted, size + matched.sum() + len(rule), True
+        rules.append(tuple(sorted(terms[list(rule)].tolist())))
+    # If the aim is just a subject, as "driver" is, more rules would only spell that word out.
+    subjects = 2 * hits / (np.diff(sample.held.indptr) + aim.sum()) * ~sample.alone
+    if subjects.max() > _SUBJECT * 2 * right / size:
+        return seed
+    return Group(_widest(rules), members)
+
+
+def _widest(rules: Sequence[Columns]) -> list[Columns]:
+    """Leave out each rule that a shorter one covers."""
+    return [rule for rule in dict.fromkeys(rules) if not any(set(other) < set(rule) for other in rules)]
 
 
 def _cover(sample: Sample, groups: Sequence[Group], known: int, settings: FinderSettings) -> Ints:
@@ -182,27 +202,21 @@ def _cover(sample: Sample, groups: Sequence[Group], known: int, settings: Finder
 
 
 def _join_twins(sample: Sample, groups: list[Group], settings: FinderSettings) -> list[Group]:
-    """Twins have close centres for their spread, or the same passages. Known groups stay apart."""
-    members = np.array([group.members for group in groups], dtype=np.float32).reshape(-1, len(sample.vectors))
-    sums, shared = members @ sample.vectors, members @ members.T
-    is_old, is_left = np.array([group.known is not None for group in groups]), np.ones(len(groups), dtype=bool)
-    while is_left.sum() > 1:
-        sizes = shared.diagonal().clip(min=1)
-        cosines = (sums @ sums.T - shared) / (sizes * sizes[:, None] - shared).clip(
-            min=1
-        )  # means, of distinct passages
-        within = (cosines.diagonal() + cosines.diagonal()[:, None]) / 2
-        distance = 2 * (within - cosines) / np.maximum(np.sqrt(within.clip(min=1e-3)) - within, 0.1)
-        distance[shared > _MOSTLY * (sizes + sizes[:, None]) / 2] = -np.inf
-        distance[np.tri(len(groups), dtype=bool) | ~(is_left & is_left[:, None]) | (is_old & is_old[:, None])] = np.inf
-        if distance.min() > settings.twin_distance:
-            break
-        first, second = map(int, np.unravel_index(distance.argmin(), distance.shape))
-        larger, smaller = sorted((groups[first], groups[second]), key=lambda group: -group.members.sum())
-        rules = dict.fromkeys(larger.rules + smaller.rules)
-        widest = [rule for rule in rules if not any(set(other) < set(rule) for other in rules)]
-        groups[first] = Group(widest, larger.members | smaller.members, groups[first].known)
-        members[first], is_left[second] = groups[first].members, False
-        sums[first] = members[first] @ sample.vectors
-        shared[first] = shared[:, first] = members @ members[first]
-    return [group for group, kept in zip(groups, is_left, strict=True) if kept]
+    """Twins have close centres, for their spread. A known group is never the one to go."""
+    members = _members(groups)
+    shared, sums = (members @ members.T).toarray(), members @ sample.vectors
+    sizes = shared.diagonal().clip(min=1)
+    cosines = (sums @ sums.T - shared) / (sizes * sizes[:, None] - shared).clip(min=1)  # means, of distinct passages
+    within = (cosines.diagonal() + cosines.diagonal()[:, None]) / 2
+    distance = 2 * (within - cosines) / np.maximum(np.sqrt(within.clip(min=1e-3)) - within, 0.1)
+    is_nested = shared >= _MOSTLY * np.minimum(sizes, sizes[:, None])
+    distance[is_nested & (np.maximum(cosines.diagonal(), cosines.diagonal()[:, None]) >= _ONE_WORDING)] = 0
+    are_twins = np.triu(distance <= settings.twin_distance, 1)
+    are_twins |= np.triu(shared >= _MOSTLY * (sizes + sizes[:, None]) / 2, 1)
+    left = dict(enumerate(groups))
+    for pair in np.argwhere(are_twins)[np.argsort(distance[are_twins], kind="stable")].tolist():
+        stays, goes = sorted(pair, key=lambda at: (groups[at].known is None, -sizes[at]))
+        if stays in left and goes in left and groups[goes].known is None:
+            twin, own = left.pop(goes), left[stays]
+            left[stays] = Group(_widest(own.rules + twin.rules), own.members | twin.members, own.known)
+    return list(left.values())

@@ -67,6 +67,12 @@ def reports(corpus: Corpus, verdicts: Ints, rules: Rules) -> csr_array:
     return found
 
 
+def are_requests(members: csr_array, verdicts: Ints) -> Bools:
+    """Mark the problems [problems, passages] that are often asked for. Half of those who want a thing just complain."""
+    requests, complaints = (members @ (verdicts == each).astype(float) for each in (Verdict.REQUEST, Verdict.COMPLAINT))
+    return np.asarray(2 * requests > complaints)
+
+
 def is_trouble(verdicts: Ints) -> Bools:
     return np.isin(verdicts, (Verdict.COMPLAINT, Verdict.REQUEST))
 

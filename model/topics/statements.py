@@ -10,15 +10,16 @@ from scipy.sparse import csr_array
 from model.arrays import Bools, Floats, Ints
 from model.reading.verdicts import judge
 from model.text.corpus import Corpus
-from model.text.keys import find
+from model.text.keys import find, joined
 from model.text.languages import Language, language
 from model.text.privacy import masked
 from model.text.tokens import tokenize
 from model.text.words import Role
-from model.topics.labeller import is_trouble, reports
+from model.topics.labeller import are_requests, reports
 from model.topics.rules import Rule, Rules
 from model.topics.space import Space, fault_scores
 from model.vectors import unit
+from model.verdicts import Verdict
 
 _PASSAGES_TRIED, _CLAUSES_ENCODED = 40, 8
 _FEWEST_WORDS, _BEST_WORDS, _MOST_WORDS, _MOST_LETTERS = 2, (4, 8), 12, 80
@@ -52,10 +53,13 @@ def name_problems(
     problem, passage = np.array([(each.problem, each.passage) for each in clauses]).T
     review = corpus.tokens.review_of_passage[passage]
     alone = _as_corpus([each.text for each in clauses], corpus, review)
-    is_fit = matcher.find(alone.candidates)[np.arange(len(clauses)), problem] > 0
+    matched = matcher.find(alone.candidates).sign()
+    is_fit = matched[np.arange(len(clauses)), problem] > 0
     is_fit &= _is_public(alone, space, np.array([_has_capitals(each.text) for each in clauses]))
     score = np.array([each.form for each in clauses]) + _wording(alone, space, shares, problem)
-    score += 0.1 * is_trouble(verdicts[passage]) + 0.3 * is_trouble(judge(alone, None).verdicts)
+    kinds, said = np.where(are_requests(members, verdicts), Verdict.REQUEST, Verdict.COMPLAINT), judge(alone, None)
+    score += 0.1 * (verdicts[passage] == kinds[problem]) + 0.35 * (said.verdicts == kinds[problem])
+    score -= 0.08 * matched.sum(axis=1)  # it should report no other problem
     ranked = np.flatnonzero(is_fit)[_leading(problem[is_fit], score[is_fit], _CLAUSES_ENCODED)]
     if space.encode and centres is not None and len(ranked):
         meanings = space.encode([clauses[at].text for at in ranked])
@@ -137,5 +141,10 @@ def _wording(alone: Corpus, space: Space, shares: csr_array, problem: Ints) -> F
     share = shares[problem[tokens.review], find(space.terms.keys, tokens.lemma_keys)[tokens.word].clip(min=0)]
     gain = np.where(tokens.role == Role.CONTENT, 0.35 * (np.sqrt(share.clip(max=0.5)) - _SHARED**0.5), 0)
     vents = tokens.spread([w.lemma in w.language.venting or w.lemma in w.language.verdicts for w in tokens.words])
+    repeats = np.ones(len(share), dtype=bool)
+    repeats[np.unique(joined(tokens.review.astype(np.int64), tokens.lemma_keys[tokens.word]), return_index=True)[1]] = (
+        False
+    )
+    gain[repeats & (tokens.role == Role.CONTENT)] = -0.3
     gain -= 0.5 * vents + 0.04 * (tokens.role == Role.FILLER)
     return np.asarray(np.bincount(tokens.review, gain, tokens.reviews), dtype=float)

@@ -102,8 +102,7 @@ def test_all_is_served_at_once_and_work_goes_on_without_telling_old_news(release
         settings = answers["market"] | {"alerts": answers["market"]["alerts"] | {"kinds": ["score", "surge", "topic"]}}
         assert {name: market.get()[name] for name in settings} == settings
         assert_same_answers(market, answers, but_for=FROM_TEXT, without=["/topics", "/heat-map"])
-        # Version 0.1's topics anchor the new ones. Later ones are found afresh, but for those that a user has edited.
-        lasting = {topic["id"] for topic in answers["lists"]["/topics"] if schema == "0002" or topic["name"] == "Lid"}
+        lasting = {topic["id"] for topic in answers["lists"]["/topics"]}
         assert set() < lasting <= {topic["id"] for topic in market.items("/topics")}
         with_lids = [row for row in market.items("/reviews") if re.search(r"(?i)\blids?\b", row["text"] or "")]
         assert market.items("/reviews", q="lids") == with_lids != []

@@ -51,13 +51,13 @@ def test_praise_reports_no_problem_and_no_name_holds_a_brand(market):
 def test_a_rebuild_after_a_few_more_reviews_keeps_every_id_name_and_review(market):
     before = shown(market)
     market.load(simulated("2026-07", "2026-07")[:10])
-    labels = [(row["topics"], row["problems"]) for row in market.items("/reviews")]
+    labels = [{*row["topics"], *row["problems"]} for row in market.items("/reviews")]
     market.ok("POST", "/rebuild")
     market.product.work()
     assert shown(market) >= before
     ids = {key for key, _ in before}
-    after = [(row["topics"], row["problems"]) for row in market.items("/reviews")]
-    assert [tuple([key for key in each if key in ids] for each in pair) for pair in after] == labels
+    after = [{*row["topics"], *row["problems"]} for row in market.items("/reviews")]
+    assert [each & ids for each in after] == labels
 
 
 def test_a_handful_of_reviews_in_the_open_slice_make_a_problem(market):

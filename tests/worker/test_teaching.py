@@ -31,6 +31,7 @@ class StandIns:
 
     def __init__(self):
         self.rated, self.encoded, self.downloads, self.is_offline = [], [], 0, False
+        self.asked_for = set()
 
     def rate(self, texts):
         self.rated += texts
@@ -44,7 +45,8 @@ class StandIns:
         return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
     def download(self, folder, on_progress, which):
-        self.downloads += 1
+        self.downloads += models.STAR_MODEL in which
+        self.asked_for.update(model.name for model in which)
         if self.is_offline:
             raise models.Unavailable("No way to the hub.")
         for model in which:
@@ -58,7 +60,7 @@ def stand_ins(monkeypatch):
     monkeypatch.setattr(teachers, "download", made.download)
     monkeypatch.setattr(models.Model, "is_in", lambda model, folder: model.folder(folder).exists())
     monkeypatch.setattr(teachers, "load_teachers", lambda *_: made)
-    monkeypatch.setattr(teachers, "load_encoder", lambda *_: made)
+    monkeypatch.setattr(teachers, "load_encoder", lambda *_: StandIns())  # the finder's, which is not counted
     return made
 
 
@@ -82,7 +84,7 @@ def test_an_unrated_market_gets_everything_and_says_what_it_rests_on(product, st
     assert [(row["rank"], row["pretrained"], row["mean_rating"]) for row in ranked] == [
         (n + 1, True, None) for n in range(6)
     ]
-    [alert] = market.items("/alerts", brand="Cinderpot")
+    [alert] = market.items("/alerts", brand="Cinderpot", kind="score")
     assert (alert["pretrained"], alert["rating_change"]) == (True, alert["change"])
     assert alert["drivers"][0]["topic"] == market.topic_with("lid")["id"]
     assert "stars" not in market.call("GET", "/exports/scores").text
@@ -151,15 +153,16 @@ def test_a_market_with_hardly_a_low_rating_is_not_refitted_for_each_review(taugh
 
 
 @pytest.mark.parametrize(("settings", "downloads"), [({}, 0), ({"pretrained": "always"}, 1), ({"warm_up": 5000}, 1)])
-def test_a_well_rated_market_in_one_language_downloads_nothing(taught, stand_ins, settings, downloads):
+def test_a_well_rated_market_in_english_needs_only_the_small_encoder(taught, stand_ins, settings, downloads):
     market = taught.market(**{"warm_up": 500} | settings).load(simulated())
     assert (stand_ins.downloads, bool(stand_ins.rated)) == (downloads, bool(downloads))
+    assert (stand_ins.asked_for == {models.ENGLISH_ENCODER.name}) == (not downloads)
     assert (market.items("/rankings")[0]["pretrained"], agreement(market) > 0.85) == (False, True)
 
 
 def test_never_means_never(taught, stand_ins):
     market = taught.market(pretrained="never").load(without_ratings(simulated()))
-    assert (stand_ins.downloads, market.get()["state"]) == (0, "waiting_for_data")
+    assert (stand_ins.asked_for, market.get()["state"]) == (set(), "waiting_for_data")
 
 
 def test_without_the_models_a_market_serves_what_its_ratings_allow_and_tries_again(taught, stand_ins):

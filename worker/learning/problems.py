@@ -5,21 +5,23 @@ from collections.abc import Collection, Sequence
 import numpy as np
 import torch
 from scipy.sparse import csr_array
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from model.arrays import Floats, Ints
-from model.topics.discovery import Problem, draw_trouble, find_problems
+from model.settings import PROBLEMS
+from model.topics.discovery import Problem, find_problems
 from model.topics.rules import Rules
 from model.topics.space import Encode, Space
 from model.topics.statements import Name
+from service.readings.fits import Mention, live_fit
 from service.readings.parses import cut_texts
 from service.readings.texts import Texts
 from service.readings.topics import Topic, add_topic, all_topics
 from service.records.markets import Market
 from worker.jobs import Job
 
-MOST_PROBLEMS = 150  # that are found, and not hidden or retired
-_UNDER_A_TOPIC = 0.4  # of a problem's passages
+_UNDER_A_TOPIC = 0.25  # of a problem's passages
 _FEWEST_PASSAGES = 3
 
 
@@ -35,27 +37,31 @@ def space_of(job: Job, texts: Texts, encode: Encode | None, device: torch.device
     return Space(texts, read, encode, device)
 
 
-def renew_problems(job: Job, space: Space, verdicts: Ints, about: csr_array, topic_ids: Sequence[int]) -> None:
+def renew_problems(
+    job: Job, space: Space, verdicts: Ints, about: csr_array, topic_ids: Sequence[int], *, has_grown: bool
+) -> None:
     """Add those that the known ones leave out, and drop those whose reviews have gone.
 
-    The space is of a sample of the whole market. `about` has a column for each of `topic_ids`.
+    The space is of a sample of the whole market. `about` has a column for each of `topic_ids`. Known problems gain
+    rules only if the market has grown, so a rebuild leaves their reviews alone.
     """
     with job.reading() as (session, market):
         known = {each.id: each.rules for each in all_topics(session, market) if each.rules}
-    found = find_problems(space, verdicts, draw_trouble(space, verdicts), list(known.values()))
+    found = find_problems(space, verdicts, list(known.values()))
     held, ids = csr_array(Rules(list(known.values())).find(space.corpus.candidates).T), list(known)
     with job.writing() as (session, market):
         topics = {topic.id: topic for topic in all_topics(session, market)}
         for at, topic in enumerate(topics[each] for each in ids):
             passages = held[[at]].indices
-            if len(passages) < _FEWEST_PASSAGES and _is_automatic(topic) and not topic.born_on:
+            is_rare = len(passages) < _FEWEST_PASSAGES and _is_automatic(topic) and not topic.born_on
+            if is_rare and not _has_reviews(session, market, topic):  # the sample of a large market may miss it
                 topic.rules, topic.automatic_name, topic.named_by = None, "", None
             elif topic.parent_id not in topic_ids and not topic.born_on:
                 topic.parent_id = parent_of(passages, about, topic_ids)
         for problem in found:
             if problem.known is None:
                 add_problem(session, market, space, problem, parent_of(problem.passages, about, topic_ids))
-            elif (topic := topics[ids[problem.known]]).rules and _is_automatic(topic):
+            elif has_grown and (topic := topics[ids[problem.known]]).rules and _is_automatic(topic):
                 topic.rules = topic.rules + [rule for rule in problem.rules if rule not in topic.rules]
 
 
@@ -63,7 +69,7 @@ def add_problem(session: Session, market: Market, space: Space, problem: Problem
     """There is none if the market has enough, or if all its names are taken."""
     others = [topic for topic in all_topics(session, market) if topic.rules]
     name = free_name(problem.names, others)
-    if not name or sum(each.is_shown and not each.retired_on for each in others) >= MOST_PROBLEMS:
+    if not name or sum(each.is_shown and not each.retired_on for each in others) >= PROBLEMS.most_shown:
         return None
     topic = add_topic(session, market)
     topic.kind, topic.rules, topic.parent_id = "request" if problem.is_request else "complaint", problem.rules, parent
@@ -87,6 +93,12 @@ def parent_of(passages: Ints, about: csr_array, topic_ids: Sequence[int]) -> int
         return None
     sizes = np.bincount(about.indices, minlength=len(shares)).clip(min=1)
     return topic_ids[int(np.argmax((shares >= _UNDER_A_TOPIC) * shares / sizes**0.2))]
+
+
+def _has_reviews(session: Session, market: Market, topic: Topic) -> bool:
+    fit = live_fit(session, market, "topics")
+    query = select(Mention.review_id).where(Mention.topic_id == topic.id, Mention.fit_id == (fit and fit.id))
+    return len(session.scalars(query.limit(_FEWEST_PASSAGES)).all()) == _FEWEST_PASSAGES
 
 
 def _is_automatic(topic: Topic) -> bool:

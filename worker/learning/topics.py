@@ -95,7 +95,8 @@ class TopicRound(Round[TopicModel]):
         cues = Cues(draft.cues, texts.languages)
         pipeline, passages = Pipeline.fit(texts, self._reader_model, cues, self.device)
         space = space_of(self.job, texts, encode, self.device)
-        renew_problems(self.job, space, passages.verdicts, passages.about, draft.topic_ids)
+        has_grown = bool(latest and self._changes >= 2 * latest.warm_up_reviews)
+        renew_problems(self.job, space, passages.verdicts, passages.about, draft.topic_ids, has_grown=has_grown)
         self.take(draft)
         draft.topic_edits, self.model = self._labelling.edits, pipeline.dbtm
         self._results.add_slice(self._keyword_rows(date.min))

@@ -1,0 +1,73 @@
+"""Rules, and the finder without an encoder, on simulated passages."""
+
+import random
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from model.text.corpus import Corpus, Masks
+from model.topics.discovery import find_problems
+from model.topics.rules import Rules
+from model.topics.space import Space
+from model.verdicts import Verdict
+from tests.harness import CPU
+
+WORDS = ["lid", "leak", "motor", "hum", "box"]
+FAULTS = {
+    "leak": ["The lid leaks", "My lid leaks badly", "Water leaks from the lid"],
+    "crash": ["The app crashes", "This app crashes on start", "My app crashes daily"],
+    "late": ["The parcel came late", "Our parcel was late", "The parcel arrived late"],
+}
+VENTING = ["What a joke", "Utter rubbish, avoid", "A disgrace and a waste"]
+
+
+def corpus_of(texts):
+    return Corpus.of_texts(texts, Masks(["en"], ["Acme"]), codes=["en"] * len(texts))
+
+
+def found_in(texts, known=()):
+    space = Space(corpus_of(texts), lambda passages: [texts[at] for at in passages], None, CPU)
+    return find_problems(space, np.full(len(texts), Verdict.COMPLAINT), known)
+
+
+def complaints(*more):
+    sentences = [*(each for own in FAULTS.values() for each in own), *VENTING, *more]
+    return [each.replace(",", "") for each in random.Random(0).choices(sentences, k=240)]
+
+
+@given(*[st.lists(st.lists(st.sampled_from(WORDS), min_size=1, max_size=3), min_size=1, max_size=4)] * 2)
+def test_a_passage_meets_a_rule_if_it_holds_all_its_terms(passages, rules):
+    found = Rules([rules, []]).find(corpus_of([" ".join(words) for words in passages]).candidates).toarray() > 0
+    assert found.tolist() == [[any(set(rule) <= set(words) for rule in rules), False] for words in passages]
+
+
+def test_a_negated_term_needs_its_negation_in_any_wording():
+    texts = ["It never arrived", "It didn't arrive", "It arrived", "Not cheap. It arrived"]
+    corpus = corpus_of(texts)
+    passages = Rules([[["not arrive"]]]).find(corpus.candidates).nonzero()[0]
+    assert corpus.tokens.review_of_passage[passages].tolist() == [0, 1]
+
+
+def test_each_fault_is_one_problem_whatever_its_wording_and_venting_is_none():
+    texts = complaints()
+    found = {frozenset(texts[at] for at in each.passages) for each in found_in(texts)}
+    assert found == set(map(frozenset, FAULTS.values()))
+
+
+def test_only_what_the_known_problems_leave_out_is_found():
+    [new] = found_in(complaints(), known=[[["leak"]], [["crash"]]])
+    assert (new.known, new.names[0].text in FAULTS["late"]) == (None, True)
+
+
+def test_a_name_has_no_brand_private_detail_or_rare_name():
+    unfit = ["The Acme lid leaks", "The lid leaks call 020 7946 0958"]
+    texts = [*complaints(*unfit), "Zorblatt says the lid leaks"]
+    names = {name.text for each in found_in(texts) for name in each.names if "leaks" in name.text}
+    assert set() < names <= set(FAULTS["leak"])
+
+
+@pytest.mark.parametrize("texts", [["Bad"] * 9, WORDS, ["The lid leaks"] * 4])
+def test_too_little_makes_no_problem(texts):
+    assert found_in(texts) == []
