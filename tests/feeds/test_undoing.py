@@ -157,7 +157,7 @@ def test_an_upgrade_finds_the_reviews_of_each_feed_that_can_be_told_from_the_oth
     poll(product)
     with product.db.write() as session, Operations.context(MigrationContext.configure(session.connection())):
         session.execute(delete(Import))  # as the last release left them
-        import_module("migrations.versions.0015_feed_imports").upgrade()
+        import_module("migrations.versions.0013_feed_imports").upgrade()
     assert [(each["files"], each["counts"]["created"]) for each in market.items("/imports")] == [(["App Store 1"], 3)]
     market.ok("PATCH", "/feeds/1", {"brand": "Apex"})
     assert brands(market) == {"Acme": 1, "Apex": 3, "Both": 6}

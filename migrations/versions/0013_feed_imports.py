@@ -5,8 +5,8 @@ from collections import Counter
 import sqlalchemy as sa
 from alembic import op
 
-revision = "0015"
-down_revision = "0014"
+revision = "0013"
+down_revision = "0012"
 
 _TITLES = {"app_store": "App Store", "steam": "Steam", "trustpilot": "Trustpilot"}
 

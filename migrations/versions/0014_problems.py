@@ -1,4 +1,4 @@
-"""Texts are parsed once, passages have verdicts, and dBTM has a brand score.
+"""Texts are parsed once, passages have verdicts, a topic may be a problem, and stores' entries are remembered.
 
 The old results are served until the models are refitted.
 """
@@ -6,18 +6,42 @@ The old results are served until the models are refitted.
 import sqlalchemy as sa
 from alembic import op
 
-revision = "0018"
-down_revision = "0015"
+revision = "0014"
+down_revision = "0013"
 
 INTEGER = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 _VECTOR_BYTES = 768
 
 
 def upgrade() -> None:
+    _extend_the_records()
     _add_the_corpus()
-    op.drop_table("erasures")
-    op.drop_column("markets", "unindexed_from")
-    op.add_column("markets", sa.Column("parsed_through", INTEGER, nullable=False, server_default="0"))
+    _add_verdicts()
+    _add_problems()
+    _call_for_the_work()
+
+
+def _extend_the_records() -> None:
+    op.create_table(
+        "compactions", sa.Column("id", INTEGER, nullable=False), sa.PrimaryKeyConstraint("id", name="compactions_pk")
+    )
+    lacks_id = sa.text("substr(external_id, 25, 1) = '-'")
+    op.create_index(
+        "reviews_brand_id_day_ix", "reviews", ["brand_id", "day"], sqlite_where=lacks_id, postgresql_where=lacks_id
+    )
+    op.execute("UPDATE imports SET detail = 'Undone.' WHERE state = 'undone'")
+    op.create_table(
+        "feed_entries",
+        sa.Column("feed_id", INTEGER, primary_key=True),
+        sa.Column("id", sa.Text(), primary_key=True),
+        *(sa.Column(name, sa.Text(), nullable=False) for name in ("source", "external_id")),
+        sa.Column("edited_at", sa.DateTime(timezone=True), nullable=False),
+        _reference("feed_entries", "feed"),
+        sqlite_with_rowid=False,
+    )
+
+
+def _add_verdicts() -> None:
     op.alter_column("fits", "stock", new_column_name="boilerplate")
     op.alter_column("mentions", "sentence", new_column_name="place")
     op.alter_column("lessons", "digest", new_column_name="passages")
@@ -33,10 +57,28 @@ def upgrade() -> None:
         for table in ("readings", "passages", "mentions"):
             with op.batch_alter_table(table, recreate="always", table_kwargs={"sqlite_with_rowid": False}):
                 pass
-    _call_for_the_work()
+
+
+def _add_problems() -> None:
+    op.add_column("topics", sa.Column("kind", sa.Text(), nullable=False, server_default="topic"))
+    op.add_column("topics", sa.Column("origin", sa.Text(), nullable=False, server_default="found"))
+    op.execute("UPDATE topics SET origin = 'defined' WHERE phrases IS NOT NULL")
+    op.add_column("topics", sa.Column("rules", sa.JSON()))
+    op.add_column("topics", sa.Column("fixed_on", sa.Date()))
+    for name in ("parent_id", "named_by"):
+        op.add_column("topics", sa.Column(name, INTEGER))
+    op.add_column("alerts", sa.Column("problem_id", INTEGER))
+    op.add_column("alerts", sa.Column("problems", sa.JSON(), nullable=False, server_default="[]"))
+    for name in ("first_day", "last_day"):
+        op.add_column("topic_tallies", sa.Column(name, sa.Date()))
+    columns = ["market_id", "topic_id", "slice", "brand_id", "reviews"]
+    op.create_index("topic_tallies_market_id_topic_id_slice_brand_id_reviews_ix", "topic_tallies", columns)
 
 
 def _add_the_corpus() -> None:
+    op.drop_table("erasures")
+    op.drop_column("markets", "unindexed_from")
+    op.add_column("markets", sa.Column("parsed_through", INTEGER, nullable=False, server_default="0"))
     op.create_table(
         "lexicon",
         *(sa.Column(name, INTEGER, nullable=False) for name in ("market_id", "id", "key")),
@@ -72,6 +114,8 @@ def _add_the_corpus() -> None:
 
 
 def _call_for_the_work() -> None:
+    # For what was deleted under earlier releases.
+    op.execute("INSERT INTO compactions (id) SELECT 0 WHERE EXISTS (SELECT 1 FROM markets)")
     op.execute("DELETE FROM work WHERE step IN ('copies', 'index')")
     for step in ("backfill", "parse"):
         op.execute(
