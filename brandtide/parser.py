@@ -139,7 +139,11 @@ def _add_import_options(parser: ArgumentParser) -> None:
     parser.add_argument("--dry-run", action="store_true", help="report what would be read, and store nothing")
     new = parser.add_argument_group("a new market")
     new.add_argument("--slice", choices=["year", "quarter", "month", "week", "day"], help="default: month")
-    new.add_argument("--mode", choices=["supervised", "unsupervised"], help="default: supervised")
+    new.add_argument(
+        "--mode",
+        choices=["supervised", "unsupervised"],
+        help="unsupervised ignores ratings after the warm-up (default: supervised)",
+    )
     new.add_argument("--language", metavar="CODE", help="default: en")
     new.add_argument("--pretrained", choices=["auto", "always", "never"], help="use those models (default: auto)")
     new.add_argument("--timezone", metavar="ZONE", help="default: UTC")
@@ -158,7 +162,7 @@ def _add_feed_options(parser: ArgumentParser) -> None:
     )
     action.add_argument("--poll", nargs="*", type=_positive, metavar="ID", help="poll now (default: all)")
     action.add_argument("--change", type=_positive, metavar="ID", help="give it the settings below")
-    action.add_argument("--pause", type=_positive, metavar="ID")
+    action.add_argument("--pause", type=_positive, metavar="ID", help="make no call until it is resumed")
     action.add_argument("--resume", type=_positive, metavar="ID")
     action.add_argument("--undo", type=_positive, metavar="ID", help="pause it, and take out the reviews that it added")
     action.add_argument("--remove", type=_positive, metavar="ID", help="its reviews stay")
@@ -174,7 +178,7 @@ def _add_feed_options(parser: ArgumentParser) -> None:
     feed.add_argument("--key-id", type=_text, metavar="ID", help="of Apple's key")
     feed.add_argument("--issuer-id", type=_text, metavar="ID", help="of Apple's key, if it is a team's")
     feed.add_argument("--bucket", type=_text, metavar="URI", help="of Google Play's reports, for the app's history")
-    feed.add_argument("--every-minutes", type=_positive, metavar="N", help="default: 60")
+    feed.add_argument("--every-minutes", type=_positive, metavar="N", help="from 5 minutes to a week (default: 60)")
     feed.add_argument("--url", type=_text, help="a file's new address")
     _add_file_options(parser.add_argument_group("how to read a file"))
 
@@ -198,7 +202,7 @@ def _add_file_options(files: _ArgumentGroup) -> None:
 
 def _add_brand_options(parser: ArgumentParser) -> None:
     change = _about_a_market(parser).add_mutually_exclusive_group()
-    change.add_argument("--rename", nargs=2, type=_text, metavar=("OLD", "NEW"))
+    change.add_argument("--rename", nargs=2, type=_text, metavar=("OLD", "NEW"), help="OLD becomes an alias")
     change.add_argument("--merge", nargs=2, type=_text, metavar=("NAME", "INTO"), help="make NAME an alias of INTO")
     change.add_argument("--split", type=_text, metavar="ALIAS", help="undo a merge")
 
@@ -220,7 +224,7 @@ def _add_where(parser: ArgumentParser) -> None:
         action="append",
         type=_text,
         metavar="NAME:VALUE",
-        help="only reviews with this attribute; repeat for several",
+        help="only reviews with this attribute, product or source; repeat for several",
     )
 
 
@@ -273,7 +277,7 @@ def _add_problem_options(parser: ArgumentParser) -> None:
 
 def _add_review_options(parser: ArgumentParser) -> None:
     _about_a_market(parser)
-    parser.add_argument("--q", type=_text, metavar="WORDS", help="what to search for")
+    parser.add_argument("--q", type=_text, metavar="WORDS", help='whole words, "a phrase", OR and -word')
     parser.add_argument("--brand", type=_text, metavar="NAME")
     parser.add_argument("--topic", type=_text, help="an id or a name; 0 for reviews that have none")
     parser.add_argument("--problem", type=_text, help="likewise")

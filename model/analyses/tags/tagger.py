@@ -1,4 +1,9 @@
-"""One category's phrases, and the topic that each belongs to."""
+"""One category's phrases, and the topic that each belongs to.
+
+This follows Sun and others (2020), with three changes. Word vectors factorise mutual information, where they train
+word2vec. The auto-encoder's input is one review's phrases, not one product's. And a tag is the phrase that sets a
+product apart (`choosing.py`), since each topic's commonest gives most products the same tags.
+"""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -1,4 +1,9 @@
-"""Algorithm 1 of the dBTM paper. Its four models differ in which slices' ratings they see, and in what they carry."""
+"""Algorithm 1 of the dBTM paper. Its four models differ in which slices' ratings they see, and in what they carry.
+
+What the papers leave open was chosen before any result was seen: the learning rate, the priors, the random walks'
+deviation and the number of checkpoints. Likewise, sampled counts are truncated to 0, 1 and more at temperature 1,
+batches draw the three classes equally often, and the correlations of Eq. 7-8 are clipped and put on Fisher's scale.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -1,4 +1,8 @@
-"""Apple's public feed: an app's latest 500 reviews in each country."""
+"""Apple's public feed: an app's latest 500 reviews in each country.
+
+Apple documents neither this feed nor its terms. Its empty pages are told apart by their links, as in recorded replies.
+It is assumed that a 403 means "slow down", and that an edit keeps a review's id.
+"""
 
 import re
 from datetime import datetime, timedelta

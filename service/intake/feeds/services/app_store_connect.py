@@ -1,4 +1,8 @@
-"""All the reviews of one's own app, from every country, by a key for the App Store Connect API."""
+"""All the reviews of one's own app, from every country, by a key for the App Store Connect API.
+
+It is assumed that `createdDate` is the time that the public feed shows, and that an edit keeps a review's id. A short
+review that was edited before either feed saw it may count twice.
+"""
 
 from datetime import datetime, timedelta
 from typing import Any

@@ -1,4 +1,8 @@
-"""The last week's reviews of one's own app, by a service account. Older ones are in `play_reports.py`."""
+"""The last week's reviews of one's own app, by a service account. Older ones are in `play_reports.py`.
+
+It is assumed that the id in a report's link is the API's id, and that a spent quota answers 429. Google does not say
+whether a missing permission gives 401 or 403.
+"""
 
 import json
 from datetime import UTC, datetime, timedelta

@@ -1,4 +1,7 @@
-"""Steam's reviews of a game, in all languages and from all owners, the last edited first."""
+"""Steam's reviews of a game, in all languages and from all owners, the last edited first.
+
+Steam publishes no rate limit. It is assumed that a review without `voted_up` is against.
+"""
 
 import json
 from datetime import UTC, datetime, timedelta

@@ -1,4 +1,8 @@
-"""Trustpilot's reviews of a business, by the user's own key, and its list of those that must be deleted."""
+"""Trustpilot's reviews of a business, by the user's own key, and its list of those that must be deleted.
+
+That list is assumed to be laid out as the list of deleted consumers is. If it is not, the feed fails and says so.
+Trustpilot's Data Solutions API, which sells other firms' reviews, is not supported.
+"""
 
 import re
 from datetime import UTC, date, datetime, timedelta
