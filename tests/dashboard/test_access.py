@@ -39,6 +39,13 @@ def new_key(product, *scopes):
         return create_key(session, "", scopes, NOW)[1]
 
 
+def refused_pages(client, market):
+    """Return those that do not open. A problem's page is tried for each that the market has."""
+    paths = [path for path in PAGES if not path.endswith(("/frame", "/problems/1"))]
+    paths += [f"/markets/m/problems/{each['id']}" for each in market.items("/problems")]
+    return [path for path in paths if client.get(path).status_code != 200]
+
+
 def test_signed_out_every_page_leads_to_the_sign_in_and_back(embedded):
     embedded.market()
     client = browser(embedded)
@@ -117,7 +124,7 @@ def test_a_refused_topic_keeps_its_form_and_hidden_topics_can_be_reached(embedde
     for topic in market.items("/topics/settings"):
         client.post(f"/markets/m/topics/{topic['id']}/hide", data={"csrf": client.csrf})
     for _ in ("before the worker has run", "after"):
-        assert {client.get(path).status_code for path in PAGES if "frame" not in path} == {200}
+        assert refused_pages(client, market) == []
         embedded.work()
     assert "/markets/m/topics/settings" in client.get("/markets/m/topics").text
 
@@ -136,12 +143,11 @@ def test_every_page_opens_at_every_stage_and_explains_a_bad_address(product, rev
     market, client = product.market(analyses=["tags", "outcomes", "neighbours"]), browser(product, KEY)
     market.post(reviews)
     for _ in ("before the worker has run", "after"):
-        assert {path: client.get(path).status_code for path in PAGES if "frame" not in path} == {
-            path: 200 for path in PAGES if "frame" not in path
-        }
+        assert refused_pages(client, market) == []
         product.work()
     queries = "brand=Nobody", "slice=1999-01", "since=2099-01", "slice=junk", "topic=99", "cursor=x", "slice=2026-12"
-    for reply in (client.get(f"{path}?{query}") for path in PAGES for query in queries):
+    paths = [*PAGES, *(f"/markets/m/problems/{each['id']}" for each in market.items("/problems")[:1])]
+    for reply in (client.get(f"{path}?{query}") for path in paths for query in queries):
         assert reply.status_code == 200 or "That did not work" in reply.text
 
 

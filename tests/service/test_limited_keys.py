@@ -16,6 +16,7 @@ WITHOUT_MARKETS = {"/healthz", "/readyz", "/docs", "/openapi.json", "/sign-in", 
 LISTS = {("GET", "/v1/markets"), ("GET", "/metrics"), ("GET", "/")}
 REFUSED = {("POST", "/v1/markets"), ("POST", "/markets")}
 REFUSED |= {("GET", "/keys"), ("POST", "/keys"), ("POST", "/keys/{id}/revoke")}
+NAMED_IN_THE_BODY = {("POST", "/mcp")}  # test_assistant.py tries each tool with a limited key
 
 
 def client_for(product, *markets, scopes=("admin",)):
@@ -62,7 +63,7 @@ def test_every_route_under_a_market_refuses_another_whether_or_not_it_exists(pro
 
 def test_every_other_route_is_accounted_for(embedded):
     outside = {route for route in routes(embedded) if "{market}" not in route[1] and route[1] not in WITHOUT_MARKETS}
-    assert outside == LISTS | REFUSED
+    assert outside == LISTS | REFUSED | NAMED_IN_THE_BODY
 
 
 def test_a_limited_key_creates_no_market(embedded):

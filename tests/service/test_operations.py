@@ -38,7 +38,7 @@ def test_metrics_follow_ingest_waiting_work_fits_and_deliveries(product):
         ((), "as scheduler or light or fit."),
         (("scheduler", "light"), "as fit."),
         (("fit", "light"), "as scheduler."),
-        (("scheduler", "fit", "light"), "has reviews to read"),
+        (("scheduler", "fit", "light"), "Reviews are being read"),
     ],
 )
 def test_a_market_says_when_work_is_due_and_nobody_is_there_to_do_it(product, alive, detail):

@@ -33,9 +33,8 @@ def test_a_review_comes_back_as_it_was_posted(product):
     }
     market = product.market(timezone="Asia/Jakarta")
     assert market.ok("POST", "/reviews", posted) == {"created": 1, "updated": 0, "unchanged": 0, "rejected": []}
-    assert market.items("/reviews") == [
-        posted | {"slice": "2026-05", "polarity": None, "topics": [], "problems": [], "copy_of": None, "passages": []}
-    ]
+    unread = {"polarity": None, "topics": [], "problems": [], "passages": [], "verdicts": []}
+    assert market.items("/reviews") == [posted | unread | {"slice": "2026-05", "copy_of": None}]
     market.ok("DELETE", "/reviews/a/1")
     assert ids(market) == []
 

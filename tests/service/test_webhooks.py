@@ -109,22 +109,27 @@ def strings(document):
     return [text for item in document for text in strings(item)] if isinstance(document, list) else []
 
 
-@pytest.mark.parametrize("form", ["slack", "teams"])
-def test_a_chat_message_tells_brand_size_count_driver_and_a_quote(embedded, form):
+@pytest.mark.parametrize(("form", "has_problems"), [("slack", True), ("teams", False)])
+def test_a_chat_message_tells_brand_size_count_cause_and_a_quote(embedded, form, has_problems):
     market = embedded.market(topics=7)
     market.ok("POST", "/webhooks", {"url": URL, "format": form})
     embedded.now = embedded.now.replace(month=5)
-    [alert] = market.load(simulated(last="2026-04", per_month=70)).items("/alerts")
+    market.load(simulated(last="2026-04", per_month=70))
+    [alert] = (market if has_problems else market.without_problems()).items("/alerts")
     [message] = embedded.wait(seconds=30)
-    driver = alert["drivers"][0]
     headline, facts, cause, quote = strings(message)[-4:]
     assert headline == f"Cinderpot fell by {-alert['rating_change']:.1f} stars"
     assert re.fullmatch(
         rf"m, Apr 2026: 3\.\d from {alert['reviews']} reviews, against 4\.\d in Jan 2026 to Mar 2026\.", facts
     )
-    assert driver["name"] in cause
-    assert driver["words"][0] in cause
-    assert quote == f"“{driver['quotes'][0]['text']}”"
+    if has_problems:
+        problem = alert["problems"][0]
+        assert f"“{problem['name']}” ({problem['reviews']} reviews" in cause
+        assert quote == f"“{problem['quote']['text']}”"
+    else:
+        driver = alert["drivers"][0]
+        assert (driver["name"] in cause, driver["words"][0] in cause) == (True, True)
+        assert quote == f"“{driver['quotes'][0]['text']}”"
 
 
 def test_a_chat_message_that_comes_late_says_what_has_happened_since(embedded):
