@@ -48,5 +48,6 @@ class Change(NamedTuple):
 
     def is_clear(self, size: float | None = None) -> bool:
         """`size` stands for its own where the values have been calibrated since."""
-        bar = max(LEAST_CHANGE, Z_95 * sqrt(self.variance))
-        return self.fewest >= LEAST_REVIEWS and abs(self.size if size is None else size) > bar
+        if self.fewest < LEAST_REVIEWS:
+            return False
+        return abs(self.size if size is None else size) > max(LEAST_CHANGE, Z_95 * sqrt(self.variance))

@@ -56,6 +56,8 @@ def of_a_change(view: MarketView, change: DriversOut, causes: Sequence[DriverOut
     moved = f"{change.brand} averaged {by} {when} than {during(change.baseline_from, change.baseline_to)}"
     if change.outlier:
         return f"{moved}. Without {change.outlier.name}, the change is {signed(change.outlier.rating_change, 1)}"
+    if not change.is_clear:
+        return f"{moved}, which is no clear change"
     top = next((each for each in causes if each.subject and each.contribution * size > 0), None)
     return f"{moved}. The top cause is “{top.name}”" if top else f"{moved}, and no {change.by} stands out as the cause"
 

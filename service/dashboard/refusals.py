@@ -36,7 +36,7 @@ async def refuse(request: Request, status: int, detail: str) -> Response:
         fields = [
             (name, value)
             for name, value in typed.multi_items()
-            if name not in ("csrf", "key") and isinstance(value, str)
+            if name not in ("csrf", "nonce", "key") and isinstance(value, str)
         ]
         refused = Refused(detail, {"method": request.method.lower(), "path": path, "fields": fields})
         for address in dict.fromkeys(_pages_with_the_form(request)):

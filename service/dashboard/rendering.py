@@ -1,20 +1,20 @@
 """Templates. Everything that they print is escaped, and they hold no script or style."""
 
 from datetime import datetime
-from functools import partial
+from inspect import getmembers, isfunction
 from operator import contains
 from typing import Any
 from urllib.parse import urlencode
+from zoneinfo import available_timezones
 
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from model.text.languages import name_of
+from model.text.languages import LANGUAGES, name_of
 from service.base import words
 from service.base.mail import recipients_of
 from service.dashboard.errors import label_of
 from service.results.alerts import summary
-from service.results.drivers.ranking import leading_causes
 
 
 def url(path: str, **query: Any) -> str:
@@ -33,36 +33,17 @@ _templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.filters |= {
-    "attribute": words.attribute,
-    "counted": words.counted,
-    "concentration": summary.concentration_of,
-    "counts": partial(summary.counts_of, dated=False),
-    "headline": summary.headline_of,
-    "how": summary.how_of,
-    "levels": summary.levels_of,
-    "move": summary.move_of,
-    "news": summary.news_of,
-    "shares": summary.shares_of,
+_templates.filters |= dict(getmembers(words, isfunction)) | {
     "label": label_of,
     "language": name_of,
-    "leading_causes": leading_causes,
     "number": "{:,}".format,
-    "ordinal": words.ordinal,
-    "figure": words.figure,
-    "percent": words.percent,
-    "period": words.period,
-    "quotes": summary.quotes_of,
-    "rate": words.rate,
     "recipients": recipients_of,
-    "signed": words.signed,
-    "slice_name": words.slice_name,
-    "sits": summary.where_it_sits,
-    "span": words.span,
-    "upper_first": words.upper_first,
-    "usual": summary.against_the_usual,
-    "day": words.day,
     "moment": lambda moment: datetime.strftime(moment, "%Y-%m-%d %H:%M:%S %Z"),
+}
+_templates.globals |= {
+    "summary": summary,
+    "zones": sorted(available_timezones()),
+    "languages": {code: name_of(code) for code in sorted(LANGUAGES, key=name_of)},
 }
 _templates.tests |= {"web_address": _is_web_address, "starting": str.startswith, "holding": contains}
 

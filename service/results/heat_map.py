@@ -3,22 +3,22 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from math import sqrt
-from operator import add, sub
-from typing import Any, NamedTuple
+from operator import sub
+from typing import Any
 
 from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
 
+from model.series.means import Change, Values
+from model.series.ranks import Z_95
 from service.base.paging import Page
 from service.readings.topics import served_topics
 from service.records.attributes import having
 from service.records.brands import Names, find_name
 from service.records.markets import Market
-from service.results.periods import recent_period
+from service.results.periods import LEAST_REVIEWS, recent_period
 from service.results.scores.topic_tallies import sums_by_brand
 
-LEAST_REVIEWS = 10
-_Z, _USUAL_VARIANCE = 1.96, 0.3
 _LEAST_LEAD = 0.05  # among very many reviews, even a lead that rounds to 0.0 is beyond the noise
 
 
@@ -39,21 +39,6 @@ class HeatCell(BaseModel):
     def weight(self) -> float:
         """A clear lead matters as much as its topic is talked about. The widest ones are on the rarest topics."""
         return (self.lead or 0) * self.share * self.lead_is_clear
-
-
-class _Mean(NamedTuple):
-    reviews: float = 0
-    total: float = 0
-    squares: float = 0
-
-    @property
-    def value(self) -> float:
-        return self.total / self.reviews
-
-    @property
-    def variance(self) -> float:
-        """A few reviews may agree by chance, so their spread is drawn towards the usual one."""
-        return (self.squares - self.total * self.value + 2 * _USUAL_VARIANCE) / (self.reviews + 1) / self.reviews
 
 
 class HeatMap(Page[HeatCell]):
@@ -81,12 +66,12 @@ def heat_map(
         return HeatMap(items=[])
     topics = {topic.id: topic for topic in served_topics(session, market)}
     brands, against = Names(session, market).by_id, rival_ids(session, market, rivals)
-    rows = [row for row in sums_by_brand(session, market, brands, period, only) if row.topic_id in topics]
-    talk, of_rivals = defaultdict[int, float](float), defaultdict[int, _Mean](_Mean)
-    for brand_id, topic_id, _, share, *own, _ in rows:
+    rows = sums_by_brand(session, market, topics, brands, period, only)
+    talk, of_rivals = defaultdict[int, float](float), defaultdict[int, Values](Values)
+    for brand_id, topic_id, _, share, *own in rows:
         talk[brand_id] += share
         if brand_id in against:
-            of_rivals[topic_id] = _Mean(*map(add, of_rivals[topic_id], own))
+            of_rivals[topic_id] = Values.summed((of_rivals[topic_id], Values(*own)))
     cells = [
         HeatCell(
             brand=brands[brand_id].name,
@@ -95,24 +80,22 @@ def heat_map(
             reviews=reviews,
             share=round(share / talk[brand_id], 4),
             thin=reviews < LEAST_REVIEWS,
-            **_figures(_Mean(*own), _Mean(*map(sub, of_rivals[topic_id], own if brand_id in against else _Mean()))),
+            **_figures(Values(*own), Values(*map(sub, of_rivals[topic_id], own if brand_id in against else Values()))),
         )
-        for brand_id, topic_id, reviews, share, *own, _ in rows
+        for brand_id, topic_id, reviews, share, *own in rows
     ]
     since, last = map(market.calendar.label, period)
     return HeatMap(items=sorted(cells, key=lambda each: (each.topic, each.brand)), since=since, slice=last)
 
 
-def _figures(ours: _Mean, theirs: _Mean) -> dict[str, Any]:
+def _figures(ours: Values, theirs: Values) -> dict[str, Any]:
     if not ours.reviews:
         return dict.fromkeys(("sentiment", "low", "high", "lead")) | {"lead_is_clear": False}
-    margin = _Z * sqrt(ours.variance)
-    bounds = {"sentiment": ours.value, "low": max(-1, ours.value - margin), "high": min(1, ours.value + margin)}
-    lead = ours.value - theirs.value if theirs.reviews >= LEAST_REVIEWS else None
-    is_clear = (
-        lead
-        and ours.reviews >= LEAST_REVIEWS
-        and abs(lead) > max(_LEAST_LEAD, _Z * sqrt(ours.variance + theirs.variance))
-    )
-    figures = {name: figure and round(figure, 4) for name, figure in (bounds | {"lead": lead}).items()}
-    return figures | {"lead_is_clear": bool(is_clear)}
+    margin, lead = Z_95 * sqrt(ours.variance), Change(theirs, ours)
+    return {
+        "sentiment": round(ours.mean, 4),
+        "low": round(max(-1, ours.mean - margin), 4),
+        "high": round(min(1, ours.mean + margin), 4),
+        "lead": round(lead.size, 4) if theirs.reviews >= LEAST_REVIEWS else None,
+        "lead_is_clear": lead.is_clear() and abs(lead.size) > _LEAST_LEAD,
+    }

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from pydantic import BaseModel, Field, computed_field
-from sqlalchemy import ColumnElement, Select, and_, func, select
+from sqlalchemy import ColumnElement, and_, func, select
 from sqlalchemy.orm import Session
 
 from model.significance import share_z
@@ -58,20 +58,15 @@ class Splits(BaseModel):
 _Counts = Mapping[str, list[int]]  # by value: the reviews that report it, and all
 
 
-def counting(session: Session, market: Market, topic: Topic) -> Select[*tuple[Any, ...]]:
-    """Return the query for the reviews that report a problem or complain of a topic, and for all that were read."""
-    fit = live_fit(session, market, "topics")
-    said = mentioned_in(fit), Mention.topic_id == topic.id, *([] if topic.is_problem else [says(-1)])
-    counts = select(func.count(Mention.topic_id), func.count()).select_from(Review)
-    return counts.join(ReviewPassages, labelled_in(fit)).outerjoin(Mention, and_(*said))
-
-
 def as_count(reviews: int, texts: int) -> dict[str, Any]:
     return {"reviews": reviews, "texts": texts, "rate": round(reviews / texts, 4) if texts else None}
 
 
 def split(session: Session, market: Market, topic: Topic, *chosen: ColumnElement[bool]) -> Splits:
-    query = counting(session, market, topic).where(*chosen)
+    fit = live_fit(session, market, "topics")
+    said = mentioned_in(fit), Mention.topic_id == topic.id, *([] if topic.is_problem else [says(-1)])
+    query = select(func.count(Mention.topic_id), func.count()).select_from(Review).where(*chosen)
+    query = query.join(ReviewPassages, labelled_in(fit)).outerjoin(Mention, and_(*said))
     products, sources = (defaultdict[str, list[int]](lambda: [0, 0]) for _ in range(2))
     own = Review.product, Review.source
     for reviews, texts, *values in session.execute(query.add_columns(*own).group_by(*own)):

@@ -18,8 +18,7 @@ from service.records.calendar import Period
 from service.records.languages import review_language
 from service.records.markets import Market
 from service.records.reviews import Review
-from service.records.slices import Slice, slices_with_reviews
-from service.results.scores.tables import Score
+from service.records.slices import slices_with_reviews
 from service.results.scores.topic_tallies import TopicTally, summed
 
 
@@ -91,18 +90,6 @@ def keywords_at(session: Session, market: Market, topic_id: int, label: str) -> 
     """Return what `words_at` turns into the topic's words at any polarity."""
     topic, fit = get_topic(session, market, topic_id), live_fit(session, market, "topics")
     return _keywords(session, fit, [topic], market.calendar.parse(label))[topic.id] if fit else []
-
-
-def reviews_by_slice(session: Session, market: Market, topic_id: int, brand: str | None) -> dict[str, tuple[int, int]]:
-    """Return, by label, how many reviews have a passage about the topic, and how many there are."""
-    raising = summed(market, [TopicTally.slice], [TopicTally.reviews])
-    sizes = select(Slice.start, Slice.reviews).where(Slice.market_id == market.id)
-    if brand is not None:
-        brand_id = find_name(session, market, brand).main_id
-        raising = raising.where(TopicTally.brand_id == brand_id)
-        sizes = select(Score.slice, Score.reviews).where(Score.brand_id == brand_id)
-    counts = dict(session.execute(raising.where(TopicTally.topic_id == get_topic(session, market, topic_id).id)).all())
-    return {market.calendar.label(start): (counts.get(start, 0), reviews) for start, reviews in session.execute(sizes)}
 
 
 def chosen_language(market: Market, code: str | None) -> str:

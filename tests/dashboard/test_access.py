@@ -16,7 +16,9 @@ from tests.harness import KEY, NOW, review, simulated
 ROUTES = [
     (
         method,
-        route.path.format(market="m", id=1, delivery=1, action="test", subject="reviews", name="tags", switch="on"),
+        route.path_format.format(
+            market="m", id=1, delivery=1, action="test", subject="reviews", name="tags", switch="on"
+        ),
     )
     for view in VIEWS
     for route in view.router.routes

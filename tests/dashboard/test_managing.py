@@ -136,6 +136,11 @@ def test_brands_are_merged_split_renamed_and_deleted(page, served, audit):
     assert counts(market) == {"Cinderpot": 2, "Cinderpott": 1, odd: 1}
 
     row = page.get_by_role("group", name="Cinderpott")
+    row.get_by_label("New name").fill("CINDERPOT")
+    press(row, "Rename")
+    expect(page.get_by_role("alert")).to_contain_text("merge them instead")
+    expect(row.get_by_label("New name")).to_have_value("CINDERPOT")
+    assert "409" in page.faults.pop()
     row.get_by_label("New name").fill("Bolt")
     press(row, "Rename")
     press(page.get_by_role("group", name=odd), "Delete", "link")
@@ -166,6 +171,10 @@ def test_a_key_is_shown_once_and_revoked(page, served, audit):
     press(page, "Keys", "link")
     page.get_by_label("Name", exact=True).fill("Agency")
     page.get_by_label("Only some markets").check()
+    press(page, "Make the key")
+    expect(page.get_by_role("alert")).to_contain_text("at least one market")
+    expect(page.get_by_label("Name", exact=True)).to_have_value("Agency")
+    assert "422" in page.faults.pop()
     page.get_by_role("checkbox", name="ours").check()
     press(page, "Make the key")
     secret = page.locator("#secret").inner_text()

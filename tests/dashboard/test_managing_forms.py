@@ -1,5 +1,7 @@
 """Refused and repeated forms, what is counted before an undo, and which choices are recalled. Without a browser."""
 
+import html
+import json
 import re
 from io import BytesIO
 
@@ -33,17 +35,20 @@ def test_only_an_admin_sees_these_pages(embedded):
 def test_a_refused_form_keeps_what_was_typed_and_uses_the_pages_words(embedded):
     embedded.market().post([review(), review(brand="Bolt")]), embedded.market("taken")
     client = signed_in(embedded)
-    for path, form, kept, said in (
-        ("/markets/m/settings", SETTINGS | {"name": "a/b"}, 'value="a/b"', "“Name” must be up to 64"),
-        ("/markets/m/settings", SETTINGS | {"name": "taken"}, 'value="taken"', "already a market named"),
-        ("/markets/m/settings", SETTINGS | {"name": "m", "warm_up": "x"}, 'value="x"', "“Ratings to learn from”"),
-        ("/markets/m/brands", {"do": "rename", "brand": "Acme", "name": "BOLT"}, 'value="BOLT"', "merge them instead"),
-        ("/markets/m/brands", {"brand": "Acme", "name": "Acme"}, '"Acme" selected', "two different brands"),
-        ("/keys", {"name": "Shop", "scope": "read", "limited": True}, 'value="Shop"', "at least one market"),
-        ("/keys", {"name": " ", "scope": "ingest"}, '"ingest" checked', "“Name” is blank"),
+    token = {"csrf": client.headers.pop("X-CSRF-Token")}  # as a form sends it, and not a script
+    for path, form, status, said in (
+        ("/markets/m/settings", SETTINGS | {"name": "a/b"}, 422, "“Name” must be up to 64"),
+        ("/markets/m/settings", SETTINGS | {"name": "taken"}, 409, "already a market named"),
+        ("/markets/m/settings", SETTINGS | {"name": "m", "warm_up": "x"}, 422, "“Ratings to learn from”"),
+        ("/markets/m/brands", {"do": "rename", "brand": "Acme", "name": "BOLT"}, 409, "merge them instead"),
+        ("/markets/m/brands", {"brand": "Acme", "name": "Acme"}, 422, "two different brands"),
+        ("/keys", {"name": "Shop", "scope": "read", "limited": "true"}, 422, "at least one market"),
+        ("/keys", {"name": " ", "scope": "ingest"}, 422, "“Name” is blank"),
     ):
-        reply = client.post(path, data=form)
-        assert (reply.status_code, kept in reply.text, said in reply.text) == (422, True, True), form
+        reply = client.post(path, data=form | token)
+        assert (reply.status_code, said in reply.text, f'action="{path}"' in reply.text) == (status, True, True), form
+        to_put_back = json.loads(html.unescape(re.search('data-form="(.*?)"', reply.text)[1]))
+        assert dict(to_put_back["fields"]) == {name: str(value) for name, value in form.items()}
 
 
 def test_a_form_that_is_sent_twice_does_nothing_twice(product):

@@ -56,6 +56,22 @@ def test_a_thin_baseline_is_too_few_to_tell_and_a_level_that_was_left_is_not_cal
     expect(page.locator("article").last).to_contain_text("It stood at 3.0 when this alert closed, in Mar 2026.")
 
 
+def test_why_says_when_chance_can_explain_a_change(page, served):
+    served.market("calm").load(monthly([20, 20, 20, 24]))
+    page.goto("/markets/calm/why")
+    expect(page.locator(".lead")).to_contain_text("That is no clear change.")
+    expect(page.locator("#waterfall h2")).to_contain_text("which is no clear change")
+
+
+def test_the_charts_titles_rank_the_slice_that_the_table_ranks(page, served):
+    acme = spread_out("2026-02-01", 89, [5, 5]) + spread_out("2026-05-01", 20, [1] * 9)
+    served.market("cut").load(acme + spread_out("2026-02-01", 109, [3, 5], brand="Bolt"))
+    page.goto("/markets/cut?brand=Acme")
+    assert page.locator("#ranking tbody th").all_inner_texts() == ["Bolt", "Acme"]
+    expect(page.locator("#ranks h2")).to_contain_text("Acme is 2nd in May 2026")
+    expect(page.locator("#scores h2")).to_contain_text("below Bolt")
+
+
 def test_a_look_at_a_rival_leaves_our_brand_as_it_was(page, served):
     served.market("look").load(monthly([5, 5]) + monthly([40, 40], brand="Bolt"))
     page.goto("/markets/look?brand=Acme")

@@ -66,6 +66,11 @@ def test_a_problem_and_a_topic_name_the_product_that_draws_them(page, market, au
         expect(page.locator("#narrow summary")).to_have_text("Only of Cinderpot Mini")
 
 
+def test_a_problems_chart_ends_with_the_chosen_period(page, market):
+    page.goto(f"/markets/coffee/problems/{market.leaks}?brand=Cinderpot&slice=2026-03")
+    assert data_of(page, "course")["labels"] == ["Jan 2026", "Feb 2026", "Mar 2026"]
+
+
 def test_the_analyses_keep_the_chosen_product(page, served):
     page.goto("/markets/coffee/analyses/tags?brand=Cinderpot&product=Cinderpot Mini")
     page.get_by_role("link", name="What goes with a number").click()

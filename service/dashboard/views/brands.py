@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Annotated, Literal
 
 from fastapi import Form, Response
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 from sqlalchemy.orm import Session
 
 from service.admin.brands import (
@@ -19,9 +19,8 @@ from service.admin.brands import (
     rename_brand,
 )
 from service.admin.deletion import count_brand, erase_brand
-from service.base.errors import Invalid, NotFound, Refusal
+from service.base.errors import Invalid, NotFound
 from service.base.paging import EVERYTHING
-from service.dashboard.errors import reason_of
 from service.dashboard.market_view import market_url, viewing
 from service.dashboard.pages import page_router, see_other
 from service.dashboard.visits import Admin, Visit
@@ -42,20 +41,18 @@ class _Form(BaseModel):
 
 @router.get("")
 def show_brands(market: str, visit: Admin, done: _Action | None = None, delete: str | None = None) -> Response:
-    if delete is None:
-        return _page(visit, market, _Form(), done=done)
     with viewing(visit, market) as view:
-        brand = get_brand(view.session, view.market, delete)
-        return view.render("brand_deletion", brand=brand, counts=count_brand(view.session, brand))
+        if delete is not None:
+            brand = get_brand(view.session, view.market, delete)
+            return view.render("brand_deletion", brand=brand, counts=count_brand(view.session, brand))
+        brands, bare = list_brands(view.session, view.market, EVERYTHING).items, bare_aliases(view.session, view.market)
+        return view.render("brands", brands=brands, suggestions=_suggestions(brands), done=done, bare_aliases=bare)
 
 
 @router.post("")
 def change_brand(market: str, form: Annotated[_Form, Form()], visit: Admin) -> Response:
-    try:
-        with visit.db.write() as session:
-            done = _change(session, lock_market(session, market), form, visit)
-    except (ValidationError, Refusal) as error:
-        return _page(visit, market, form, refusal=reason_of(error))
+    with visit.db.write() as session:
+        done = _change(session, lock_market(session, market), form, visit)
     return see_other(market_url(market, "brands", done=done))
 
 
@@ -83,10 +80,3 @@ def _suggestions(brands: Sequence[BrandOut]) -> list[tuple[BrandOut, BrandOut]]:
     by_name = {brand.name: brand for brand in brands}
     pairs = ((brand, by_name[name]) for brand in brands for name in brand.similar)
     return [(one, other) for one, other in pairs if (one.reviews, other.name) < (other.reviews, one.name)]
-
-
-def _page(visit: Visit, market: str, form: _Form, done: _Action | None = None, refusal: str | None = None) -> Response:
-    with viewing(visit, market) as view:
-        brands = list_brands(view.session, view.market, EVERYTHING).items
-        news = {"form": form, "done": done, "refusal": refusal, "bare_aliases": bare_aliases(view.session, view.market)}
-        return view.render("brands", 422 if refusal else 200, brands=brands, suggestions=_suggestions(brands), **news)

@@ -3,10 +3,10 @@
 import hashlib
 import secrets
 from contextlib import suppress
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import Form, Response
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
@@ -14,7 +14,6 @@ from service.base.errors import Conflict, Invalid
 from service.base.fields import Name
 from service.base.keys import ApiKey, Scope, create_key, find_key, get_key, list_keys, revoke_key
 from service.base.sign_ins import key_id_of, secret_for
-from service.dashboard.errors import reason_of
 from service.dashboard.pages import page_router, see_other
 from service.dashboard.visits import Admin, Visit
 from service.records.markets import all_markets
@@ -26,14 +25,10 @@ _JUST_MADE, _SECONDS_TO_COLLECT = "brandtide-new-key", 60
 
 class _Form(BaseModel):
     nonce: str = Field(default_factory=secrets.token_urlsafe)
-    name: str = ""
+    name: Name = Field(default="", validate_default=True)
     scope: list[Scope] = []
     limited: bool = False
     market: list[int] = []
-
-
-class _Named(BaseModel):
-    name: Name
 
 
 @router.get("")
@@ -45,8 +40,15 @@ def show_keys(visit: Admin, revoke: int | None = None) -> Response:
         return visit.render("key_revocation", key=key, is_own=is_own, is_last=is_last)
     secret = secret_for(visit.token, visit.request.cookies.get(_JUST_MADE, ""))
     with visit.db.read() as session:
-        made = find_key(session, secret)
-    response = _page(visit, _Form(scope=["read"]), made=made, secret=made and secret)
+        response = visit.render(
+            "keys",
+            keys=sorted(list_keys(session), key=lambda key: (key.revoked_at is not None, -key.id)),
+            own=key_id_of(session, visit.token),
+            markets=all_markets(session),
+            made=find_key(session, secret),
+            secret=secret,
+            nonce=secrets.token_urlsafe(),
+        )
     response.delete_cookie(_JUST_MADE, path="/keys")
     return response
 
@@ -55,14 +57,10 @@ def show_keys(visit: Admin, revoke: int | None = None) -> Response:
 def make_key(form: Annotated[_Form, Form()], visit: Admin) -> Response:
     """The secret follows from the form and the sign-in. So one form makes one key, and the next page can show it."""
     seed = hashlib.sha256(form.model_dump_json().encode()).hexdigest()
-    try:
-        name = _Named(name=form.name).name
-        if not form.scope:
-            raise Invalid("Choose at least one thing that the key may do.")
-        with suppress(IntegrityError), visit.db.write() as session:
-            create_key(session, name, form.scope, visit.now, _market_ids(session, form), secret_for(visit.token, seed))
-    except (ValidationError, Invalid) as error:
-        return _page(visit, form, 422, refusal=reason_of(error))
+    if not form.scope:
+        raise Invalid("Choose at least one thing that the key may do.")
+    with suppress(IntegrityError), visit.db.write() as session:
+        create_key(session, form.name, form.scope, visit.now, _market_ids(session, form), secret_for(visit.token, seed))
     response = see_other("/keys")
     response.set_cookie(_JUST_MADE, seed, _SECONDS_TO_COLLECT, path="/keys", httponly=True, samesite="strict")
     return response
@@ -89,11 +87,3 @@ def _is_last_way_in(session: Session, visit: Visit, key: ApiKey) -> bool:
     live = (each for each in list_keys(session) if not each.revoked_at)
     full = [each.id for each in live if each.access.may("admin") and not each.access.is_limited]
     return full == [key.id] and not visit.request.app.state.admin_key
-
-
-def _page(visit: Visit, form: _Form, status: int = 200, **news: Any) -> Response:
-    with visit.db.read() as session:
-        keys = sorted(list_keys(session), key=lambda key: (key.revoked_at is not None, -key.id))
-        listed = {"keys": keys, "markets": all_markets(session), "own": key_id_of(session, visit.token)}
-    usual = {"refusal": None, "made": None, "secret": None, "has_set_key": bool(visit.request.app.state.admin_key)}
-    return visit.render("keys", status, form=form, **listed | usual | news)

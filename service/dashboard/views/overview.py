@@ -18,7 +18,7 @@ from service.dashboard.pages import page_router
 from service.dashboard.visits import Reader
 from service.records.alerts import Alert
 from service.records.brands import get_brand
-from service.results.alerts.listing import describe_alert, get_alert, list_incidents
+from service.results.alerts.listing import list_incidents
 from service.results.brief.schemas import BriefChoice, BriefOut, Line
 from service.results.brief.strengths_and_weaknesses import first_problems
 from service.results.brief.subject import Subject
@@ -41,7 +41,7 @@ def show_overview(market: str, asked: Asked, visit: Reader) -> Response:
             return view.render_empty()
         shared, compared = _shared(view, asked, subject, slices=36, brands=5), subject.compared
         ranks = rank_chart(view, shared["choice"], shared["history"])
-        ranks["conclusion"] = conclusions.of_ranks(view, subject.brand, subject.label, shared["history"])
+        ranks["conclusion"] = conclusions.of_ranks(view, subject.brand, subject.ranked_label, shared["history"])
         return view.render(
             "overview",
             brief=brief_on(subject, ["news"]),
@@ -49,6 +49,7 @@ def show_overview(market: str, asked: Asked, visit: Reader) -> Response:
             counted=subject.topic_labels,
             places=[place for place in subject.places if not compared or place.ranking.brand in compared],
             ranked=subject.ranked,
+            unranked=subject.unranked,
             fairness=subject.fairness,
             ranks=ranks,
             **shared,
@@ -79,14 +80,14 @@ def _shared(view: MarketView, asked: Asked, subject: Subject, *, slices: int, br
     shown = Alert.brand_id.in_([get_brand(session, market, name).id for name in choice.shown])
     events = list_incidents(session, market, view.now, shown, Alert.slice.between(*period))
     scores = score_chart(view, choice, history, events)
-    scores["conclusion"] = conclusions.of_scores(view, subject.brand, subject.label, history)
+    scores["conclusion"] = conclusions.of_scores(view, subject.brand, subject.ranked_label, history)
     return {"choice": choice, "history": history, "scores": scores, "line_link": partial(_line_link, view, asked)}
 
 
 def _with_trends(view: MarketView, subject: Subject) -> list[tuple[ProblemOut, dict[str, float | None]]]:
     """Return the first problems, each with its rate in those slices of the period that have enough reviews."""
     session, market, problems = view.session, view.market, first_problems(subject)
-    ids, ours = [each.id for each in problems], [get_brand(session, market, subject.brand).id]
+    ids, ours = [each.id for each in problems], [subject.brand_id]
     counts = count_mentions(session, market, ids, ours, subject.frame.counted, by_slice=True)
     starts = list(map(market.calendar.parse, view.every_label(*subject.topic_labels)[-_TREND_SLICES:]))
     starts = list(dropwhile(lambda start: counts[ALL_READ, start] < LEAST_REVIEWS, starts))
@@ -105,8 +106,7 @@ def _printed_rows(brief: BriefOut) -> int:
 
 def _line_link(view: MarketView, asked: Asked, line: Line) -> str | None:
     if line.alert:
-        alert = get_alert(view.session, view.market, line.alert)
-        return alert_link(view, describe_alert(view.session, view.market, alert, view.now))
+        return alert_link(view, *list_incidents(view.session, view.market, view.now, Alert.id == line.alert))
     if line.reviews and "problem" in line.reviews:
         scope = {name: value for name, value in line.reviews.items() if name != "problem"}
         return view.link(f"problems/{line.reviews['problem']}", **scope, rival=asked.rival)

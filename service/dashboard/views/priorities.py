@@ -5,9 +5,8 @@ from service.dashboard.choice import Asked, Choice
 from service.dashboard.market_view import viewing
 from service.dashboard.pages import page_router
 from service.dashboard.visits import Reader
-from service.records.calendar import Period
 from service.results.problems.listing import ProblemQuery, list_problems
-from service.results.scores.listing import brands_by_reviews
+from service.results.scores.listing import largest_brand
 
 router = page_router("/markets/{market}")
 
@@ -16,9 +15,9 @@ router = page_router("/markets/{market}")
 @router.get("/requests")
 def show_priorities(market: str, asked: Asked, visit: Reader) -> Response:
     with viewing(visit, market) as view:
-        if not (largest := brands_by_reviews(view.session, view.market, Period())):
+        if not (largest := largest_brand(view.session, view.market, asked.slice)):
             return view.render_empty()
-        asked.brand = asked.brand or largest[0]
+        asked.brand = asked.brand or largest
         choice = Choice.of(view, asked, brands=1)
         wanted = ProblemQuery(**dict(choice.scope), kind="request" if view.page == "requests" else "complaint")
         found = list_problems(view.session, view.market, wanted, EVERYTHING)

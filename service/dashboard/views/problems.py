@@ -25,7 +25,7 @@ router = page_router("/markets/{market}/problems")
 _REVIEWS, _SLICES = 10, 36
 
 
-@router.get("/{id}")
+@router.get("/{id:int}")
 def show_problem(market: str, id: int, asked: Asked, visit: Reader) -> Response:
     with viewing(visit, market) as view:
         if not view.slices:
@@ -47,7 +47,7 @@ def show_problem(market: str, id: int, asked: Asked, visit: Reader) -> Response:
         )
 
 
-@router.post("/{id}")
+@router.post("/{id:int}")
 def change_problem(
     market: str,
     id: int,
@@ -64,8 +64,8 @@ def change_problem(
 
 def _course(view: MarketView, choice: Choice, problem: ProblemDetail) -> Chart:
     by_label, brand = {each.slice: each for each in problem.slices}, choice.ours or "All brands"
-    first = max(min(by_label, default=choice.first), min(choice.first, view.slices[-_SLICES:][0]))
-    labels = view.every_label(first, view.slices[-1])
+    earliest = min(choice.first, *[label for label in view.slices if label <= choice.last][-_SLICES:], choice.last)
+    labels = view.every_label(min(max(min(by_label, default=choice.first), earliest), choice.last), choice.last)
 
     def point(row: InSlice | None, *, is_ours: bool) -> dict[str, Any] | None:
         if row is None or (is_ours and row.texts < LEAST_IN_A_SLICE):

@@ -15,9 +15,10 @@ from service.dashboard.pages import page_router, see_other
 from service.dashboard.visits import Admin, Reader
 from service.readings.topics import Topic, get_topic
 from service.records.brands import get_brand
+from service.records.calendar import Period
 from service.records.markets import lock_market
 from service.results.priorities import Complaints, Scope
-from service.results.scores.topic_tallies import ALL_READ
+from service.results.scores.topic_tallies import ALL_READ, count_mentions
 from service.results.splits import split
 from service.results.topics import (
     TopicOut,
@@ -25,7 +26,6 @@ from service.results.topics import (
     chosen_language,
     keywords_at,
     list_topics,
-    reviews_by_slice,
     topic_at,
 )
 
@@ -68,7 +68,7 @@ def show_topics(
         )
 
 
-@router.get("/{id}/frame")
+@router.get("/{id:int}/frame")
 def get_frame(
     market: str, id: int, slice: str, visit: Reader, language: str | None = None, brand: str | None = None
 ) -> Response:
@@ -76,7 +76,7 @@ def get_frame(
         return JSONResponse(_frame(view, id, slice, _topics_in(view, slice, brand), language, brand))
 
 
-@router.post("/{id}")
+@router.post("/{id:int}")
 def rename_topic(market: str, id: int, visit: Admin, name: Annotated[str, Form()] = "") -> Response:
     with visit.db.write() as session:
         change_topic(session, lock_market(session, market), id, TopicChange(name=name.strip() or None), visit.now)
@@ -140,8 +140,11 @@ def _where_it_sits(view: MarketView, topic: Topic, brand: str | None, last: str)
 
 
 def _volume(view: MarketView, topic: Topic, brand: str | None) -> Chart:
-    counts, bars = reviews_by_slice(view.session, view.market, topic.id, brand), []
-    first = min((label for label, (_, of_all) in counts.items() if of_all), default=view.slices[0])
+    session, market, bars = view.session, view.market, []
+    whose = [get_brand(session, market, brand).id] if brand else None
+    found = count_mentions(session, market, [topic.id], whose, Period(), by_slice=True)
+    counts = {market.calendar.label(start): (found[topic.id, start], found[ALL_READ, start]) for _, start in found}
+    first = min(counts, default=view.slices[0])
     for label in view.every_label(first, view.slices[-1]):
         raising, of_all = counts.get(label, (0, 0))
         tip = [view.period(label), f"{raising:,} of {counted(of_all)} raise it"]

@@ -17,7 +17,7 @@ from service.results.drivers.ranking import leading_causes
 from service.results.drivers.schemas import Comparison, DriverOut, DriversOut
 from service.results.filters import ReviewFilter
 from service.results.periods import LEAST_REVIEWS
-from service.results.scores.listing import brands_by_reviews, list_scores
+from service.results.scores.listing import largest_brand, list_scores
 
 router = page_router("/markets/{market}")
 
@@ -45,9 +45,9 @@ class Rest(NamedTuple):
 @router.get("/why")
 def show_why(market: str, asked: Annotated[_Asked, Query()], visit: Reader) -> Response:
     with viewing(visit, market) as view:
-        if not (largest := brands_by_reviews(view.session, view.market, Period())):
+        if not (largest := largest_brand(view.session, view.market, asked.slice)):
             return view.render_empty()
-        asked.brand = asked.brand or largest[0]
+        asked.brand = asked.brand or largest
         scores = list_scores(view.session, view.market, asked.brand, Period(), EVERYTHING, view.now).items
         if asked.since:  # as on the other pages, a period without an end runs to the latest slice
             asked.slice = asked.slice or view.slices[-1]

@@ -58,14 +58,18 @@ def summarise(alert: AlertOut, news: Status, scale: Scale) -> Summary:
         facts.append("These figures are estimated from the reviews' text.")
     if alert.market_wide:
         facts.append(f"The whole market moved: other brands by {_size(alert.market_change or 0, scale)}.")
+    if alert.status == "open" and abs(alert.latest_change - alert.change) >= _WORTH_TELLING:
+        facts.append(_standing(alert, scale))
+    return Summary(move_of(alert, scale), _paragraphs(alert, " ".join(facts), scale))
+
+
+def _paragraphs(alert: AlertOut, facts: str, scale: Scale | None = None) -> list[str]:
     # A message that is retried, or sent again by hand, may be behind the events.
     if alert.status != "open":
-        facts.append(f"This alert has since {'been ' * (alert.status == 'withdrawn')}{alert.status}.")
-    elif abs(alert.latest_change - alert.change) >= _WORTH_TELLING:
-        facts.append(_standing(alert, scale))
-    return Summary(
-        move_of(alert, scale), [" ".join(facts), *filter(None, [where_it_sits(alert)]), *_cause(alert, scale)]
-    )
+        facts += f" This alert has since {'been ' * (alert.status == 'withdrawn')}{alert.status}."
+    cause = " ".join(filter(None, (cause_of(alert, scale), rising_in(alert))))
+    quotes = [f"“{quote.text}”" for quote in quotes_of(alert)[:1]]
+    return list(filter(None, (facts, where_it_sits(alert), cause, *quotes)))
 
 
 def headline_of(alert: IncidentOut) -> str:
@@ -110,6 +114,25 @@ def shares_of(alert: AlertOut) -> str:
     return f"{', '.join(shares)}." if shares and alert.kind == "surge" else ""
 
 
+def cause_of(alert: AlertOut, scale: Scale | None = None) -> str:
+    """Only a move that no problem is behind is put down to a topic. With a `scale`, its part is given."""
+    if alert.problems or alert.kind != "score":
+        return shares_of(alert)
+    if not ((top := _top_driver(alert)) and top.topic):
+        return ""
+    worth = f", worth {_size(top.contribution, scale)}" if scale else ""
+    return f"The top cause is “{top.name}”{worth}: {how_of(top)}."
+
+
+def rising_in(alert: AlertOut) -> str:
+    top = None if alert.problems and alert.kind == "score" else _top_driver(alert)
+    return f"Words that rose: {', '.join(top.words[:_WORDS_SHOWN])}." if top and top.words else ""
+
+
+def _top_driver(alert: AlertOut) -> DriverOut | None:
+    return next(iter(leading_causes(alert.drivers, alert.change, 1) if alert.kind == "score" else alert.drivers), None)
+
+
 def _counted_problem(problem: AlertProblem) -> str:
     return f"“{problem.name}” ({counted(problem.reviews)}{against_the_usual(problem)})"
 
@@ -124,7 +147,8 @@ def _usual(count: float) -> str:
 
 def quotes_of(alert: AlertOut) -> list[QuoteOut]:
     """Return the most telling first."""
-    quotes = [*(each.quote for each in alert.problems), *(quote for each in alert.drivers for quote in each.quotes)]
+    drivers = filter(None, (_top_driver(alert), *alert.drivers))
+    quotes = [*(each.quote for each in alert.problems), *(quote for each in drivers for quote in each.quotes)]
     return list({quote.text: quote for quote in quotes if quote}.values())
 
 
@@ -143,18 +167,7 @@ def _summarise_count(alert: AlertOut, news: Status) -> Summary:
     headline, facts = headline_of(alert), f"{alert.market}: {counts_of(alert)}"
     if news != "open":
         return Summary(f"{_ENDINGS[news][0]}: {headline}", [_ENDINGS[news][1], facts])
-    facts += " Most rivals have the same." * alert.market_wide
-    facts += f" This alert has since {'been ' * (alert.status == 'withdrawn')}{alert.status}." * (
-        alert.status != "open"
-    )
-    words = next((driver.words for driver in alert.drivers), [])
-    cause = f"{shares_of(alert)} {f'Words that rose: {_listed(words)}.' * bool(words)}".strip()
-    quote = next((f"“{quote.text}”" for quote in quotes_of(alert)), "")
-    return Summary(headline, list(filter(None, (facts, where_it_sits(alert), cause, quote))))
-
-
-def _listed(words: list[str]) -> str:
-    return ", ".join(words[:_WORDS_SHOWN])
+    return Summary(headline, _paragraphs(alert, facts + " Most rivals have the same." * alert.market_wide))
 
 
 def how_of(driver: DriverOut) -> str:
@@ -178,19 +191,6 @@ def how_of(driver: DriverOut) -> str:
     # Where a topic was rare, the sums lay nearly all of an outage to its liking.
     is_louder = share >= max(2 * before, before + _FAR_MORE_TALK)
     return f"{'more reviews bring it up, and they' if is_louder else 'reviews'} speak {liked} of it"
-
-
-def _cause(alert: AlertOut, scale: Scale) -> list[str]:
-    quoted = [f"“{quote.text}”" for quote in quotes_of(alert)[:1]]
-    if alert.problems:
-        return [shares_of(alert), *quoted]
-    if not any(driver.topic or driver.words for driver in alert.drivers):
-        return []
-    top = next(iter(leading_causes(alert.drivers, alert.change, len(alert.drivers))), alert.drivers[0])
-    cause = f"The top cause is “{top.name}”, worth {_size(top.contribution, scale)}: {how_of(top)}."
-    if top.words:
-        cause += f" Words that rose in it: {_listed(top.words)}."
-    return [cause, *quoted]
 
 
 def _standing(alert: AlertOut, scale: Scale) -> str:
@@ -218,18 +218,14 @@ def levels_of(alert: IncidentOut, scale: Scale) -> list[str]:
 
 def in_a_line(alert: AlertOut, scale: Scale, aside: str = "") -> str:
     """Tell of it with its size, and with its ending if it has one. `aside` goes before a move's causes."""
-    ending = " That is over." * (alert.status == "recovered")
-    sits = where_it_sits(alert)
-    if alert.kind != "score":
-        return " ".join(filter(None, (f"{headline_of(alert)}.", counts_of(alert), shares_of(alert), sits))) + ending
-    top = leading_causes(alert.drivers, alert.change, 1)
-    cause = next((f" The top cause is “{each.name}”: {how_of(each)}." for each in top if each.topic), "")
-    cause = f" {shares_of(alert)}" if alert.problems else cause
-    when = during(alert.since, alert.slice) + " so far" * alert.provisional
-    against = period(alert.baseline_from, alert.baseline_to)
-    return (
-        f"{move_of(alert, scale)} {when}, against {against}, like for like.{aside}{cause}{sits and f' {sits}'}{ending}"
-    )
+    if alert.kind == "score":
+        when = during(alert.since, alert.slice) + " so far" * alert.provisional
+        against = period(alert.baseline_from, alert.baseline_to)
+        facts = f"{move_of(alert, scale)} {when}, against {against}, like for like.{aside}"
+    else:
+        facts = f"{headline_of(alert)}. {counts_of(alert)}"
+    ending = "That is over." * (alert.status == "recovered")
+    return " ".join(filter(None, (facts, cause_of(alert), where_it_sits(alert), ending)))
 
 
 def move_of(alert: IncidentOut, scale: Scale) -> str:

@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator, Sequence
 from datetime import date
+from typing import Any
 
 import numpy as np
 from sqlalchemy import or_, select
@@ -20,7 +21,6 @@ from model.series.rises import (
     allowing_for,
     find_rises,
 )
-from service.base.bulk import Row
 from service.readings.fits import live_fit
 from service.readings.topics import parent_ids, served_topics
 from service.records.alerts import Alert, Counted
@@ -34,7 +34,7 @@ _Z_OF_A_NEW_ONE, _Z_OF_A_BIRTH = 1.0, -1.0  # against the usual bar. A topic is 
 _Z_OF_A_COMEBACK = -1.0  # a user has singled the problem out, so it is not one test among many
 _PRAISE = 0.45  # the mean polarity of a new subject that raises no alert
 _AT_ONCE = 2  # more alerts in one slice would tell one story several times
-_SUMS = ("reviews", "complaints", "polarity")
+_KEYS, _SUMS = ("slice", "source", "topic_id"), ("reviews", "complaints", "polarity")
 
 
 class TopicWatch:
@@ -57,8 +57,8 @@ class TopicWatch:
         first = self.first_slice(reach)
         if not (self._topics and (rows := self._tallies(brand_id, first, others))):
             return
-        starts = [min(row["slice"] for row in rows)]
-        while starts[-1] < max(self._open_slice, *(row["slice"] for row in rows[:1])):
+        starts = [min(row[0] for row in rows)]
+        while starts[-1] < max(self._open_slice, rows[0][0]):
             starts.append(self._calendar.after(starts[-1]))
         found, told = list(self._found(starts, self._table(rows, starts), first, others)), list[Finding]()
         falls = [each for each in others if (each.kind, each.direction) == ("score", "down")]
@@ -80,31 +80,30 @@ class TopicWatch:
         is_born = born is not None and self._calendar.after(self._calendar.slice_on(born)) >= finding.since
         return is_born or (self._topics[rise.topic].fixed_on or date.max) < finding.since
 
-    def _tallies(self, brand_id: int, first: date, others: Sequence[Alert | Finding]) -> list[Row]:
+    def _tallies(self, brand_id: int, first: date, others: Sequence[Alert | Finding]) -> list[Sequence[Any]]:
         """Return them, the latest first, and then what must be taken off: a surge tells of its own days."""
         own = TopicTally.market_id == self._market.id, TopicTally.brand_id == brand_id, TopicTally.slice >= first
-        query = select(*(TopicTally.__table__.c[name] for name in ("slice", "source", "topic_id", *_SUMS)))
-        found = self._session.connection().execute(query.where(*own).order_by(TopicTally.slice.desc()))
-        rows: list[Row] = list(map(dict, found.mappings()))
+        query = select(*(TopicTally.__table__.c[name] for name in (*_KEYS, *_SUMS))).where(*own)
+        rows: list[Sequence[Any]] = [*self._session.connection().execute(query.order_by(TopicTally.slice.desc()))]
         surges = [each for each in others if (each.kind, each.counted) == ("surge", "complaints")]
-        if surges and self._fit:
+        if rows and surges and self._fit:
             days = or_(*(in_days(Review, self._market, each.since, each.until or each.since) for each in surges))
             told = sum_mentions(
                 self._session, self._market, self._fit, (Review.brand_id == brand_id) & (Review.slice >= first) & days
             )
-            rows += ({**row, **{name: -row[name] for name in _SUMS}} for row in told) if rows else ()
+            rows += ((*map(row.get, _KEYS), *(-row[name] for name in _SUMS)) for row in told)
         return rows
 
-    def _table(self, rows: Sequence[Row], starts: Sequence[date]) -> Floats:
+    def _table(self, rows: Sequence[Sequence[Any]], starts: Sequence[date]) -> Floats:
         """Return the sums [3, slices, topics + 1, sources]. The last column counts all the texts."""
         step = {start: at for at, start in enumerate(starts)}
         column = {topic_id: at for at, topic_id in enumerate([*(topic.id for topic in self._topics), ALL_READ])}
-        rows = [row for row in rows if row["topic_id"] in column and row["slice"] in step]
-        sources, source = np.unique([row["source"].casefold() for row in rows], return_inverse=True)
+        slices, origins, ids, *sums = zip(*(row for row in rows if row[0] in step and row[2] in column), strict=True)
+        sources, source = np.unique(list(map(str.casefold, origins)), return_inverse=True)
         table = np.zeros((len(_SUMS), len(step), len(column), len(sources)))
-        steps, columns = np.array([(step[row["slice"]], column[row["topic_id"]]) for row in rows]).reshape(-1, 2).T
-        for sums, name in zip(table, _SUMS, strict=True):
-            np.add.at(sums, (steps, columns, source), [row[name] for row in rows])
+        cells = np.array([step[start] for start in slices]), np.array([column[at] for at in ids]), source
+        for part, values in zip(table, sums, strict=True):
+            np.add.at(part, cells, values)
         table[:2] = table[:2].clip(min=0)  # the reviews may be a moment ahead of their tallies
         problems = np.flatnonzero(self._is_problem)
         table[1][:, problems], table[2][:, problems] = table[0][:, problems], 0  # each report counts as a complaint

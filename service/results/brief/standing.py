@@ -7,7 +7,6 @@ from service.results.brief.news import score_moves
 from service.results.brief.schemas import Line
 from service.results.brief.subject import Subject
 from service.results.periods import LEAST_REVIEWS
-from service.results.ranking import absent_from
 from service.results.standing import Mean, OtherMean, Place
 
 _MOST_RIVALS = 4
@@ -109,15 +108,9 @@ def _rivals(subject: Subject) -> Iterator[Line]:
     if scores:
         whose = "The best rivals'" if len(scores) > _MOST_RIVALS else "Rivals'"
         yield Line(text=f"{whose} scores: {listed(scores[:_MOST_RIVALS])}.")
-    if absent := _absent(subject):
+    if absent := subject.unranked:
         names = [*absent[:_MOST_RIVALS], *[f"{len(absent) - _MOST_RIVALS} more"] * (len(absent) > _MOST_RIVALS)]
         yield Line(text=f"Not ranked, with no reviews or too few {subject.when_ranked}: {listed(names)}.")
-
-
-def _absent(subject: Subject) -> list[str]:
-    ranks = {each.ranking.brand: each.ranking.rank for each in subject.places}
-    left = (each.brand for each in absent_from(subject.session, subject.market, subject.frame.ranked))
-    return [name for name in subject.rivals or (*left, *ranks) if not ranks.get(name) and name != subject.brand]
 
 
 def _against(subject: Subject, before: OtherMean) -> str:

@@ -16,6 +16,7 @@ from service.results.bursts import bursts_in
 from service.results.coverage import Coverage
 from service.results.fairness import Fairness, fairness
 from service.results.periods import Timeframe
+from service.results.ranking import absent_from
 from service.results.scores.listing import RankingOut
 from service.results.standing import Place, add_outliers, places
 
@@ -57,8 +58,12 @@ class Subject:
         return shown_scale(self.session, self.market)
 
     @property
+    def ranked_label(self) -> str:
+        return self.market.calendar.label(self.frame.ranked)
+
+    @property
     def when_ranked(self) -> str:
-        return self.covered.during(self.market.calendar.label(self.frame.ranked))
+        return self.covered.during(self.ranked_label)
 
     @cached_property
     def places(self) -> list[Place]:
@@ -81,6 +86,13 @@ class Subject:
     @property
     def ranked(self) -> int:
         return sum(each.ranking.rank is not None for each in self.places)
+
+    @property
+    def unranked(self) -> list[str]:
+        """Return the rivals that have no reviews in the ranked slice, or too few."""
+        ranks = {each.ranking.brand: each.ranking.rank for each in self.places}
+        left = (each.brand for each in absent_from(self.session, self.market, self.frame.ranked))
+        return [name for name in self.rivals or (*left, *ranks) if not ranks.get(name) and name != self.brand]
 
     @cached_property
     def fairness(self) -> Fairness:

@@ -6,6 +6,7 @@ from sqlalchemy import select
 
 from service.base.columns import sum_of
 from service.base.words import percent, upper_first
+from service.results.alerts.summary import how_of
 from service.results.brief.news import score_moves
 from service.results.brief.quotes import best_quote
 from service.results.brief.schemas import Line
@@ -78,12 +79,10 @@ def _causes(subject: Subject, earlier: Mean, later: Mean, change: float, *, is_p
         told += (size := abs(cause.contribution) * subject.scale.radius)
         # A rise may come from complaints that have stopped, and then nothing can be quoted.
         has_faded = (cause.share or 0) < (cause.share_before or 0) and abs(cause.discussed) > abs(cause.liked)
-        what = f"Less talk of “{cause.name}”" if has_faded else f"What reviews say of “{cause.name}”"
-        if cause.problem:
-            has_faded, what = change > 0, f"{'Less talk of ' * (change > 0)}“{cause.name}”"
-        mean = earlier if has_faded else later
+        has_faded = change > 0 if cause.problem else has_faded
+        mean, part = earlier if has_faded else later, subject.amount(size) if size < abs(change) else "all"
         yield Line(
-            text=f"{what} accounts for {subject.amount(size) if size < abs(change) else 'all'} of the {move}.",
+            text=f"“{cause.name}” accounts for {part} of the {move}: {how_of(cause)}.",
             quote=None if has_faded else best_quote(cause.quotes),
             reviews={"brand": subject.brand, "since": mean.since, "slice": mean.slice, found.by: cause.subject or 0},
         )

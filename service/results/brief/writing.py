@@ -8,7 +8,6 @@ from sqlalchemy.orm import Session
 
 from service.base.words import rivals_in_words
 from service.records.brands import Names, get_brand
-from service.records.calendar import Period
 from service.records.markets import Market
 from service.results.brief.news import news_lines, outage
 from service.results.brief.schemas import BriefChoice, BriefOut, Line, Part, Section
@@ -19,7 +18,7 @@ from service.results.brief.why import why_lines
 from service.results.coverage import Coverage, coverage
 from service.results.heat_map import rival_ids
 from service.results.periods import timeframe
-from service.results.scores.listing import brands_by_reviews
+from service.results.scores.listing import largest_brand
 
 
 def write_brief(session: Session, market: Market, choice: BriefChoice, now: datetime) -> BriefOut:
@@ -35,11 +34,7 @@ def subject_of(
     session: Session, market: Market, choice: BriefChoice, covered: Coverage, now: datetime
 ) -> Subject | None:
     frame = timeframe(session, market, covered, choice.since, choice.slice)
-    if frame is None:
-        return None
-    so_far = Period(last=frame.counted.last)
-    largest = (name for period in (so_far, Period()) for name in brands_by_reviews(session, market, period))
-    if (name := choice.brand or next(largest, None)) is None:
+    if frame is None or not (name := choice.brand or largest_brand(session, market, choice.slice)):
         return None
     brand, names = get_brand(session, market, name), Names(session, market).by_id
     rivals = rival_ids(session, market, choice.rivals) - {brand.id} if choice.rivals else ()

@@ -6,10 +6,13 @@ import numpy as np
 from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
+from model.series.means import Change, Values
 from service.base.words import upper_first
+from service.readings.fits import live_fit
 from service.readings.quotes import read_quotes
 from service.readings.samples import sample_texts
 from service.readings.topics import Topic
+from service.readings.values import review_value
 from service.records.attributes import having
 from service.records.brands import get_brand
 from service.records.calendar import Period
@@ -48,6 +51,8 @@ def explain_change(session: Session, market: Market, wanted: Comparison, *, word
         items = [
             each.model_copy(update={"name": upper_first(outlier.name)} if each.kind == "mix" else {}) for each in items
         ]
+    earlier, before = _values(session, market, brand.id, baseline, only) if baseline else (0, Values())
+    reviews, after = _values(session, market, brand.id, period, only)
     return DriversOut(
         brand=brand.name,
         slice=label(period.last),
@@ -55,9 +60,10 @@ def explain_change(session: Session, market: Market, wanted: Comparison, *, word
         baseline_from=baseline and label(baseline.first),
         baseline_to=baseline and label(baseline.last),
         by=wanted.by,
-        reviews=_count(session, brand.id, period, only),
-        baseline_reviews=_count(session, brand.id, baseline, only) if baseline else 0,
+        reviews=reviews,
+        baseline_reviews=earlier,
         change=round(change, 6),
+        is_clear=Change(before, after).is_clear(change),
         concentration=explanation.concentration(towards=change) if explanation else None,
         outlier=outlier,
         items=items,
@@ -114,6 +120,14 @@ def list_rising_terms(session: Session, market: Market, wanted: Comparison) -> l
     ]
 
 
-def _count(session: Session, brand_id: int, period: Period, only: Sequence[ColumnElement[bool]]) -> int:
+def _values(
+    session: Session, market: Market, brand_id: int, period: Period, only: Sequence[ColumnElement[bool]]
+) -> tuple[int, Values]:
+    """Return the number of reviews, and the sums over those that have a value."""
     chosen = Review.brand_id == brand_id, Review.slice.between(*period), ~Review.is_copy, *only
-    return session.scalar(select(func.count()).where(*chosen)) or 0
+    values = select(review_value(market.rating_scale, live_fit(session, market, "reader"))).where(*chosen)
+    value = values.subquery().c[0]
+    reviews, *sums = session.execute(
+        select(func.count(), func.count(value), *map(func.sum, (value, value * value)))
+    ).one()
+    return reviews, Values(*(each or 0 for each in sums))

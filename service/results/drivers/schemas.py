@@ -128,6 +128,7 @@ class DriversOut(BaseModel):
     reviews: int
     baseline_reviews: int
     change: float = Field(description="In the mean review value, on the score's scale. The contributions sum to it.")
+    is_clear: bool = Field(description="Each period has 10 reviews, and the change is beyond the noise.")
     outlier: Outlier | None
     concentration: Concentration | None = Field(description="Of the whole change.")
     items: list[DriverOut]

@@ -13,7 +13,7 @@ from service.records.reviews import Review, in_days
 from service.results.priorities import Complaints, Scope
 from service.results.problems.listing import ProblemOut, describe_problems
 from service.results.scores.topic_tallies import ALL_READ, count_mentions
-from service.results.splits import Count, Splits, as_count, counting, split
+from service.results.splits import Count, Splits, as_count, split
 
 LEAST_IN_A_SLICE = 5  # reviews. Of fewer, a single one makes a peak.
 _BEFORE_A_FIX = timedelta(days=90)
@@ -42,11 +42,9 @@ def get_problem(session: Session, market: Market, problem_id: int, scope: Scope)
     problem, found = get_topic(session, market, problem_id, "problem"), Complaints(session, market, scope, "problem")
 
     def in_those_days(first: date, last: date | None) -> InDays:
-        days = in_days(Review, market, first, last or date.max)
-        reviews, texts = session.execute(
-            counting(session, market, problem).where(found.chosen[0], days, *found.only)
-        ).one()
-        return InDays(first_day=first, last_day=last, **as_count(reviews, texts))
+        only = in_days(Review, market, first, last or date.max), *found.only
+        counts = count_mentions(session, market, [problem.id], found.brand_ids, Period(), only)
+        return InDays(first_day=first, last_day=last, **as_count(counts[problem.id], counts[ALL_READ]))
 
     fixed_on = problem.fixed_on
     return ProblemDetail(

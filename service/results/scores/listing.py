@@ -76,6 +76,12 @@ def brands_by_reviews(session: Session, market: Market, period: Period) -> list[
     return list(session.scalars(query.order_by(func.sum(Score.reviews).desc(), Brand.name)))
 
 
+def largest_brand(session: Session, market: Market, last: str | None) -> str | None:
+    """Return the one to tell of where none is chosen. Reviews after the slice `last` do not change which that is."""
+    periods = market.calendar.period(None, last), Period()
+    return next((name for period in periods for name in brands_by_reviews(session, market, period)), None)
+
+
 def list_sources(session: Session, market: Market) -> list[str]:
     """Return one spelling of each."""
     query = select(Tally.source).where(Tally.market_id == market.id).distinct()

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from datetime import date
-from typing import Any, NamedTuple
+from typing import Any
 
 from sqlalchemy import ColumnElement, Index, Select, func, literal, select, true
 from sqlalchemy.orm import Mapped, Session, mapped_column
@@ -18,6 +18,7 @@ from service.records.reviews import Review
 from service.records.slices import Stale, stale_rows
 
 ALL_READ = 0  # in the place of a topic: the row that counts the texts that were read, which rates are shares of
+_SUMS = ("reviews", "share", "judged", "polarity", "polarity_squares")
 
 
 class TopicTally(Table):
@@ -49,30 +50,24 @@ def summed(
     return query.where(TopicTally.slice.between(*period)) if period else query
 
 
-class TopicSums(NamedTuple):
-    brand_id: int
-    topic_id: int
-    reviews: int
-    share: float
-    judged: int
-    polarity: float
-    polarity_squares: float
-    complaints: int
-
-
 def sums_by_brand(
-    session: Session, market: Market, brand_ids: Collection[int], period: Period, only: Sequence[ColumnElement[bool]]
-) -> list[TopicSums]:
-    """The tallies serve for all of a brand's reviews. Those that pass `only` have to be summed afresh."""
-    if not only:
-        columns = [getattr(TopicTally, name) for name in TopicSums._fields]
-        queries = [summed(market, columns[:2], columns[2:], period).where(TopicTally.brand_id.in_(brand_ids))]
-    elif fit := live_fit(session, market, "topics"):
-        chosen = Review.brand_id.in_(brand_ids), Review.slice.between(*period), *only
-        queries = [query.where(*chosen) for query in _from_reviews(fit, Review.brand_id)]
+    session: Session,
+    market: Market,
+    topic_ids: Collection[int],
+    brand_ids: Collection[int],
+    period: Period,
+    only: Sequence[ColumnElement[bool]],
+) -> Sequence[Sequence[Any]]:
+    """Return rows of a brand, a topic and the `_SUMS`. Reviews that pass `only` have no tallies, and are read."""
+    if only:
+        query = _from_mentions(live_fit(session, market, "topics"), Review.brand_id).where(*only)
+        query = query.where(Review.brand_id.in_(brand_ids), Review.slice.between(*period))
     else:
-        return []
-    return [TopicSums(*row) for query in queries for row in session.connection().execute(query)]
+        sums = [getattr(TopicTally, name) for name in _SUMS]
+        query = summed(market, [TopicTally.brand_id, TopicTally.topic_id], sums, period)
+        query = query.where(TopicTally.brand_id.in_(brand_ids))
+    # With "+ 0", the database leaves the problems' rows out as it goes, and does not look up each topic's.
+    return session.connection().execute(query.where((query.selected_columns.topic_id + 0).in_(topic_ids))).all()
 
 
 def count_mentions(
@@ -123,31 +118,19 @@ def tally_topics_again(session: Session, market: Market, stale: Stale) -> Diff:
 
 
 def sum_mentions(session: Session, market: Market, fit: Fit, chosen: ColumnElement[bool]) -> Iterator[Row]:
-    names = TopicTally.__table__.columns.keys()
-    for query in _from_reviews(fit, Review.slice, Review.brand_id, review_origin(market)):
+    names, groups = TopicTally.__table__.columns.keys(), (Review.slice, Review.brand_id, review_origin(market))
+    mentions = _from_mentions(fit, *groups).add_columns(func.count().filter(says(-1)))
+    texts = select(*groups, literal(ALL_READ), func.count(), *[literal(0)] * 5).join(ReviewPassages, labelled_in(fit))
+    for query in (mentions, texts.group_by(*groups)):
         dated = query.add_columns(func.min(Review.day), func.max(Review.day))
         for start, brand_id, source, *figures, first, last in session.connection().execute(dated.where(chosen)):
             rounded = (round(figure, 9) for figure in figures)  # the database adds in any order
             yield dict(zip(names, (fit.market_id, start, brand_id, source, *rounded, first, last), strict=True))
 
 
-def _from_reviews(fit: Fit, *groups: Any) -> list[Select[*tuple[Any, ...]]]:
-    """Return the queries for the topics' rows and for those of `ALL_READ`, each led by its group."""
+def _from_mentions(fit: Fit | None, *groups: Any) -> Select[*tuple[Any, ...]]:
+    """Return the query for the `_SUMS`, each row led by its group and its topic."""
     polarity = Mention.polarity
     moments = (func.coalesce(func.sum(term), 0.0) for term in (polarity, polarity * polarity))
-    sums: tuple[Any, ...] = (
-        func.count(),
-        func.sum(Mention.share),
-        func.count(polarity),
-        *moments,
-        func.count().filter(says(-1)),
-    )
-    mentions = (
-        select(*groups, Mention.topic_id, *sums).join(Mention, mentioned_in(fit)).group_by(*groups, Mention.topic_id)
-    )
-    texts = (
-        select(*groups, literal(ALL_READ), func.count(), *[literal(0)] * 5)
-        .join(ReviewPassages, labelled_in(fit))
-        .group_by(*groups)
-    )
-    return [mentions, texts]
+    query = select(*groups, Mention.topic_id, func.count(), func.sum(Mention.share), func.count(polarity), *moments)
+    return query.join(Mention, mentioned_in(fit)).group_by(*groups, Mention.topic_id)
