@@ -21,7 +21,7 @@ from service.records.reviews import Review
 from service.records.slices import SliceChanges
 from service.results.alerts.listing import describe_alert
 
-_DELETED = "A deleted brand"
+_DELETED, _ERASED = "A deleted brand", "(deleted)"
 
 
 class MarketContents(NamedTuple):
@@ -103,7 +103,7 @@ def erase_brand(session: Session, market: Market, brand: Brand, now: datetime) -
             return {name: without(each) for name, each in value.items()}
         if isinstance(value, list):
             return list(map(without, value))
-        return without_names(value, names, "(deleted)") if isinstance(value, str) else value
+        return without_names(value, names, _ERASED) if isinstance(value, str) else value
 
     for record in session.scalars(select(Import).where(Import.market_id == market.id)):
         record.files, record.options = without(record.files), without(record.options)
@@ -111,10 +111,11 @@ def erase_brand(session: Session, market: Market, brand: Brand, now: datetime) -
 
 
 def _end_alerts(session: Session, market: Market, brand: Brand, now: datetime) -> None:
-    """Those who were told of an alert hear of its end, though not whose it was."""
+    """Those who were told of an alert hear of its end, though not whose it was, nor any word from its reviews."""
     for alert in session.scalars(select(Alert).where(Alert.brand_id == brand.id, Alert.told == "open")).all():
         last_seen = describe_alert(session, market, alert, now).model_dump(mode="json")
-        last_seen.update(brand=_DELETED, status="withdrawn", ended=None, drivers=[], concentration=None)
+        last_seen.update(brand=_DELETED, status="withdrawn", ended=None, drivers=[], problems=[], concentration=None)
+        last_seen |= {name: _ERASED for name in ("topic_name", "problem_name") if last_seen[name]}
         for delivery in queue_for_all(session, alert, event_of(alert, "withdrawn"), now):
             delivery.alert_id, delivery.deleted_alert = None, last_seen
     session.flush()

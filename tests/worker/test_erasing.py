@@ -103,6 +103,19 @@ def test_a_deleted_brand_leaves_the_watch_list_and_its_alert_ends_without_its_na
     assert (market.get()["alerts"]["brands"], tables_with(product, NAME)) == (["Rival"], set())
 
 
+def test_a_deleted_brands_alert_ends_without_its_problems_names_and_quotes(embedded):
+    market = embedded.market(warm_up=500).load(simulated(last="2026-05"))
+    market.ok("POST", "/webhooks", {"url": URL})
+    market.plant("Rude staff", "rude")
+    market.load([row | {"source": "simulated"} for row in complaints("Aurelio")])
+    told = [each["data"] for each in embedded.wait(minutes=1) if each["data"]["brand"] == "Aurelio"]
+    assert NAME in json.dumps([each["problems"] for each in told]).lower()
+    market.ok("DELETE", "/brands/Aurelio")
+    endings = [each for each in embedded.wait(minutes=1) if each["data"]["brand"] == "A deleted brand"]
+    assert (len(endings), NAME in json.dumps(endings).lower()) == (len(told), False)
+    assert "deliveries" not in tables_with(embedded, NAME)
+
+
 @pytest.mark.parametrize(
     ("name", "spelling", "file", "left"),
     [
