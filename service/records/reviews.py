@@ -46,7 +46,7 @@ class Review(Table):
     rating: Mapped[float | None]
     text_length: Mapped[int]  # of title and text together
     text_digest: Mapped[bytes]
-    copy_key: Mapped[bytes | None]  # equal for a review and its copies; null until the `copies` step has been there
+    copy_key: Mapped[bytes | None]  # equal for a review and its copies; null until `backfill` has been there
     is_copy: Mapped[bool]
     language: Mapped[str | None]  # as posted, or the detector's best guess
     language_is_sure: Mapped[bool | None]  # null until the detector has seen it

@@ -113,6 +113,16 @@ def test_it_waits_for_imports_late_reviews_and_scores_and_holds_up_nothing_else(
     assert len(embedded.wait(seconds=10)) == 1
 
 
+def test_it_waits_for_an_upgrade(embedded):
+    market = subscribed(embedded)
+    market.ok("POST", "/webhooks/1/digest")
+    with embedded.db.write() as session:
+        want(session, "backfill", 1, embedded.now)
+    embedded.deliver(timedelta(minutes=1))
+    assert embedded.internet.requests == []
+    assert len(embedded.wait(minutes=1) + embedded.wait(minutes=1)) == 1
+
+
 def test_its_brands_follow_renaming_and_merging_and_a_deleted_one_leaves_no_name(product):
     market = subscribed(product, brands=("Acme", "Bolt", "Crux", "Dune"), brand="bolt", rivals=["Crux", "Dune"])
 

@@ -25,4 +25,4 @@ def holds_digest(session: Session, market: Market, queued_at: datetime, now: dat
     is_unread = any(
         work.step in MODEL_STEPS and work.waiting_since and work.waiting_since <= written_at for work in works
     )
-    return is_unread or any(work.step in ("copies", "score") and work.is_due(now) for work in works)
+    return is_unread or any(work.step in ("backfill", "score") and work.is_due(now) for work in works)
