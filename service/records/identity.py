@@ -6,20 +6,24 @@ too (`pairing.py`). Each stored review answers for one that arrives. It takes th
 then on only that id changes it.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from datetime import date
+from urllib.parse import unquote
 
 from sqlalchemy import ColumnElement, bindparam, select
 from sqlalchemy.orm import Session
 
-from service.base.bulk import Row, as_dicts
+from service.base.bulk import Row, as_dicts, in_chunks
 from service.records.brands import Names
 from service.records.copies import is_made_up
 from service.records.markets import Market
 from service.records.pairing import Identity, Sketch, pair_up
 from service.records.reviews import MAY_LACK_AN_ID, Review, in_days
 
+_UNIQUE_FROM = 10  # characters of an id, which then names one review under any source
+_ID_IN_LINK = re.compile(r"(?:reviewid|#ReviewPlace:id)=([^&#]+)", re.IGNORECASE)
 _SKETCHED = ("brand_id", "name_id", "source", "external_id", "posted_at", "rating", "title", "text", "product", "url")
 _WITH_IDS = select(Review.__table__).where(  # built once: every write runs it
     Review.name_id.in_(bindparam("names")), Review.external_id.in_(bindparam("ids"))
@@ -66,6 +70,24 @@ def find_posted(session: Session, market: Market, names: Names, rows: Sequence[R
     if not known:
         return stored
     return find_by_id(session, [under(known.get(identity_of(row, names)), row, names) for row in rows], names)
+
+
+def is_unique(external_id: str) -> bool:
+    return len(external_id) >= _UNIQUE_FROM
+
+
+def id_in_link(url: str | None) -> str | None:
+    """Play Console's files have a review's id only in its link."""
+    return unquote(found[1]) if (found := _ID_IN_LINK.search(url or "")) else None
+
+
+def find_under_any_source(session: Session, names: Names, brand_id: int, ids: Iterable[str]) -> dict[str, Identity]:
+    """Find the brand's reviews that have these ids. A short id finds none, since two sources may both give it out."""
+    found = (
+        as_dicts(session.connection().execute(_WITH_IDS, {"names": names.of_brand(brand_id), "ids": some}))
+        for some in in_chunks(list(filter(is_unique, ids)))
+    )
+    return {old["external_id"]: identity_of(old, names) for rows in found for old in rows}
 
 
 def identity_of(row: Row, names: Names) -> Identity:

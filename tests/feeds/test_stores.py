@@ -343,3 +343,18 @@ def test_a_review_that_also_came_by_a_file_counts_once(embedded, services, kind,
     history[20] |= {"text": "Worse", "edited": embedded.now}
     poll(embedded)
     assert (market.get()["reviews"], texts(market).count("Worse")) == (120, 1)
+
+
+@pytest.mark.parametrize("is_first", [True, False])
+def test_a_play_review_that_was_edited_long_after_counts_once_without_the_reports(embedded, services, is_first):
+    market, history = embedded.market(), short_reviews(4, NOW - 40 * DAY)
+    file = play_report(history)
+    services.add(PLAY, [history[0] | {"text": "Worse", "edited": NOW - HOUR}, history[1] | {"edited": NOW - DAY}])
+    if is_first:
+        market.imported(file, brand="Acme")
+    market.ok("POST", "/feeds", own_app(PLAY))
+    poll(embedded)
+    for again in (file, play_report(history[::-1])):
+        market.imported(again, brand="Acme")
+        poll(embedded)
+        assert texts(market) == ["Bad", "Good", "Nice app", "Worse"]

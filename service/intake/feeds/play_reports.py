@@ -11,7 +11,7 @@ from io import TextIOWrapper
 from itertools import islice
 from tempfile import TemporaryFile
 from typing import IO, Any
-from urllib.parse import quote, unquote
+from urllib.parse import quote
 
 from pydantic import BaseModel
 from sqlalchemy import delete
@@ -23,6 +23,7 @@ from service.intake.feeds.polls import REPORTS, Poll, after_a_call, note_failure
 from service.intake.feeds.service import Call, Page
 from service.intake.feeds.services.google_play import authorization
 from service.records.feeds import Feed, Gap
+from service.records.identity import id_in_link
 
 _STORAGE, _SCOPE = "https://storage.googleapis.com", "devstorage.read_only"
 _ADVICE = {
@@ -116,14 +117,12 @@ def _batches(call: Call, stream: IO[bytes]) -> Iterator[list[dict[str, str]]]:
 def _review(row: dict[str, str]) -> tuple[datetime, dict[str, Any]]:
     first, last = (row[f"Review {event} Millis Since Epoch"] for event in ("Submit", "Last Update"))
     posted, edited = (datetime.fromtimestamp(int(millis) // 1000, UTC) for millis in (first, last or first))
-    link = row["Review Link"]
-    ids = re.findall(r"reviewid=([^&#]+)", link, re.IGNORECASE) or re.findall(r"#ReviewPlace:id=([^&]+)", link)
     return edited, {
-        "id": unquote(ids[0]),
+        "id": id_in_link(row["Review Link"]),
         "posted_at": posted,
         "rating": float(row["Star Rating"]),
         "title": row["Review Title"].strip(),
         "text": row["Review Text"].strip(),
-        "url": link,
+        "url": row["Review Link"],
         "attributes": {"version": row.get("App Version Name")},
     }

@@ -10,7 +10,7 @@ from datetime import date, datetime
 from typing import Any
 from urllib.parse import unquote
 
-from sqlalchemy import exists, select
+from sqlalchemy import ColumnElement, exists, select
 from sqlalchemy.orm import Session
 
 from service.base.bulk import Row
@@ -19,15 +19,23 @@ from service.intake.feeds.service import Reviews
 from service.intake.feeds.services import SERVICES
 from service.records.brands import Names
 from service.records.feeds import Feed, FeedEntry
-from service.records.identity import find_by_id, identity_of, sketch, sketches, under, without
+from service.records.identity import (
+    find_by_id,
+    find_under_any_source,
+    identity_of,
+    is_unique,
+    sketch,
+    sketches,
+    under,
+    without,
+)
 from service.records.imports import Import, ImportRow
 from service.records.ingest import as_row, name_rows
 from service.records.markets import Market
 from service.records.pairing import Identity, pair_up
-from service.records.reviews import Review, in_days, stored_rows
+from service.records.reviews import MAY_LACK_AN_ID, Review, in_days
 from service.records.validation import ReviewChecker
 
-_UNIQUE_FROM = 10  # characters of an id, which then names one review under any source
 _CONTENT = ("rating", "title", "text")
 
 
@@ -83,22 +91,28 @@ def _pair(
     is_held = exists().where(ImportRow.review_id == Review.id, (ImportRow.import_id + 0).in_(own))
     days = {date.fromordinal(rows[id]["day"].toordinal() + step) for id in unknown for step in (-1, 0, 1)}
     near = Review.brand_id == brand_id, in_days(Review, market, min(days), max(days)), Review.day.in_(days)
-    telling = {id for id in unknown if len(id) >= _UNIQUE_FROM}
-    alike = stored_rows(session, Review.name_id.in_(names.of_brand(brand_id)), Review.external_id.in_(telling))
-    pairs = {old["external_id"]: identity_of(old, names) for old in alike}
+    unlinked = {id for id in unknown if is_unique(id) and not rows[id].get("url")}
+    pairs = _find_by_link(session, names, unlinked, *near, ~is_held)
+    if SERVICES[feed.kind].keeps_dates:  # its API dates a review by its last edit, which may be years after a file does
+        pairs |= _find_by_link(session, names, unlinked, Review.brand_id == brand_id, MAY_LACK_AN_ID)
+    pairs |= find_under_any_source(session, names, brand_id, unknown)
     claimed = {identity.claim for identity in (*pairs.values(), *(identity_of(row, names) for row in rows.values()))}
     others = without(sketches(session, market, names, *near, ~is_held), claimed)
-    for old in others:  # a file from Play Console has the id in a link, and another time than the API gives
-        for id in telling.intersection(map(unquote, re.split("[=&]", old.url or ""))):
-            if not rows[id].get("url"):
-                pairs.setdefault(id, old.identity)
     # The known ones take part, last, since they show which sources repeat this store and which agree only by chance.
     order = sorted(rows.keys() - pairs.keys(), key=lambda id: (id not in unknown, id))
     arriving = [sketch(rows[id] | {"external_id": id}, market, names)._replace(has_id=False) for id in order]
-    taken = set(pairs.values())
-    left = [old for old in others if old.has_id and old.identity not in taken]
-    found = pair_up(arriving, left, only_certain=True)
+    found = pair_up(arriving, [old for old in others if old.has_id], only_certain=True)
     return pairs | {new.identity.id: old.identity for new, old in found if new.identity.id in unknown}
+
+
+def _find_by_link(session: Session, names: Names, ids: set[str], *chosen: ColumnElement[bool]) -> dict[str, Identity]:
+    """A file from Play Console has the id in a link, and another time than the API gives."""
+    query = select(Review.url, Review.brand_id, Review.name_id, Review.source, Review.external_id)
+    return {
+        id: identity_of(old._asdict(), names)
+        for old in (session.execute(query.where(*chosen, Review.url.is_not(None))) if ids else ())
+        for id in ids.intersection(map(unquote, re.split("[=&]", old.url or "")))
+    }
 
 
 def _update(old: Row, new: Row, feed: Feed, *, is_stale: bool) -> dict[str, Any]:

@@ -17,7 +17,17 @@ from service.base.errors import Conflict
 from service.intake.imports.tables import Table
 from service.records.brands import Names, plain_key
 from service.records.copies import is_long, is_made_up, made_up_id
-from service.records.identity import around, find_by_id, identity_of, sketch, sketches, under, without
+from service.records.identity import (
+    around,
+    find_by_id,
+    find_under_any_source,
+    id_in_link,
+    identity_of,
+    sketch,
+    sketches,
+    under,
+    without,
+)
 from service.records.imports import Import, ImportRow
 from service.records.markets import Market
 from service.records.pairing import Identity, Sketch, pair_up
@@ -79,6 +89,10 @@ class RowMatcher:
                 f"them to the API: another source or no ids would count them twice. {_NOT_IDS}"
             )
         for brand, unknown in self._unknown.items():
+            if isinstance(brand, int):
+                self._follow_links(session, names, brand)
+            if not unknown:
+                continue
             chosen = Review.brand_id == brand, around(self._market, {each.day for each in unknown.values()})
             stored = sketches(session, self._market, names, *chosen) if isinstance(brand, int) else []
             own_names = {identity.brand for identity in unknown}
@@ -114,6 +128,16 @@ class RowMatcher:
                 given = row if has_its_id or (has_id and is_own) else {"source": old["source"]}
             matches.append((given, old))
         return matches
+
+    def _follow_links(self, session: Session, names: Names, brand_id: int) -> None:
+        """A row whose link holds a stored review's id is that review, whatever has become of its date and text."""
+        unknown, claimed = self._unknown[brand_id], self._claimed[brand_id]
+        linked = {id: identity for identity, each in unknown.items() if (id := id_in_link(each.url))}
+        for id, old in find_under_any_source(session, names, brand_id, linked).items():
+            if old.claim not in claimed:
+                claimed.add(old.claim)
+                self._stored_as[_mark(linked[id])] = old
+                del unknown[linked[id]]
 
     def _find(self, session: Session, names: Names, numbers: Sequence[int], rows: Sequence[Row]) -> list[_Found]:
         placed = self._by_place(session, numbers)
