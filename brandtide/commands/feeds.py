@@ -20,7 +20,7 @@ from service.intake.feeds.links import read_link
 from service.intake.feeds.listing import describe_feeds, poll_in_words
 from service.intake.feeds.polls import resting_until
 from service.intake.feeds.preview import preview_feed
-from service.intake.feeds.schemas import FeedChange, FeedOut, FeedPreview, FeedSettings, NewFeed
+from service.intake.feeds.schemas import OPTIONS, FeedChange, FeedOut, FeedPreview, FeedSettings, NewFeed
 from service.records.brands import plain_key
 from service.records.feeds import Feed, feeds_of
 from service.records.markets import find_market, get_market, lock_market
@@ -112,6 +112,8 @@ def _change(worker: Worker, arguments: Namespace, given: dict[str, Any]) -> list
         if changed:
             paused = None if arguments.change else bool(arguments.pause)
             change = from_options(FeedChange, url=arguments.url, paused=paused, **given)
+            for name in (name for name in OPTIONS if getattr(arguments, name) == ""):  # as in --bucket ''
+                setattr(change, name, None)
             if arguments.brand:
                 change.brand = from_options(FeedChange, brand=arguments.brand[-1] or None).brand
             change_feed(session, market, feed := store.get_feed(session, market, changed), change, now())
