@@ -1,16 +1,21 @@
 """A market's ranking and state in the terminal, from the same functions that the API calls."""
 
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from sqlalchemy.orm import Session
 
-from brandtide.runtime import now
+from brandtide.runtime import now, open_database
 from brandtide.terminal import figure, show, show_table, tell
 from service.admin.status import describe_market
 from service.base.database import Database
 from service.base.paging import EVERYTHING
+from service.base.settings import Settings
 from service.base.words import listed
 from service.readings.topics import served_topics
 from service.records.calendar import Period
-from service.records.markets import Market
+from service.records.markets import Market, get_market
 from service.results.coverage import coverage
 from service.results.ranking import ranking_in
 from service.results.scores.listing import RankingOut, list_scores
@@ -47,6 +52,14 @@ class StagedRanking:
                 show("With the texts read, the scores have changed.")
             show_ranking(session, market)
         self._scores = scores
+
+
+@contextmanager
+def viewing(arguments: Namespace, settings: Settings) -> Iterator[tuple[Session, Market]]:
+    """Open the command's market for reading, and afterwards say if its results are behind."""
+    with open_database(settings) as db, db.read() as session:
+        yield session, (market := get_market(session, arguments.market))
+        tell_state(session, market)
 
 
 def tell_state(session: Session, market: Market) -> None:

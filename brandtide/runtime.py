@@ -1,5 +1,6 @@
 """What several commands need: the time, an open database, and their options checked."""
 
+from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -31,8 +32,9 @@ def open_database(settings: Settings) -> Iterator[Database]:
         db.engine.dispose()
 
 
-def from_options(shape: type[_Shape], **options: Any) -> _Shape:
-    """Validate options as the API would. Those that were not given take their defaults."""
+def from_options(shape: type[_Shape], arguments: Namespace | None = None, /, **options: Any) -> _Shape:
+    """Validate options, and the arguments named as its fields, as the API would. Those not given take defaults."""
+    options = {name: getattr(arguments, name, None) for name in shape.model_fields} | options
     try:
         return shape(**{name: value for name, value in options.items() if value is not None})
     except ValidationError as error:

@@ -10,7 +10,7 @@ from service.results.attributes import AttributeQuery, list_attributes
 
 
 def run(arguments: Namespace, settings: Settings) -> None:
-    wanted = from_options(AttributeQuery, **{name: getattr(arguments, name) for name in AttributeQuery.model_fields})
+    wanted = from_options(AttributeQuery, arguments)
     with open_database(settings) as db, db.read() as session:
         found = list_attributes(session, get_market(session, arguments.market), wanted)
     if arguments.json:

@@ -10,8 +10,7 @@ from service.records.markets import get_market
 
 
 def run(arguments: Namespace, settings: Settings) -> None:
-    given = {name: getattr(arguments, name) for name in ("brand", "product", "slice", "polarity", "verdict", "where")}
-    wanted = from_options(ExportFilter, rival=arguments.rivals, **given)
+    wanted = from_options(ExportFilter, arguments, rival=arguments.rivals)
     form: Format = "json" if arguments.json else "csv"
     with open_database(settings) as db:
         sys.stdout.buffer.writelines(

@@ -1,6 +1,7 @@
 from argparse import Namespace
 
 from brandtide.analysing import analysed, show_findings
+from brandtide.runtime import from_options
 from brandtide.terminal import figure
 from service.base.paging import EVERYTHING
 from service.base.settings import Settings
@@ -10,7 +11,7 @@ from service.results.analyses.state import Subject
 
 def run(arguments: Namespace, settings: Settings) -> None:
     with analysed("neighbours", arguments, settings) as (session, market):
-        found = list_neighbours(session, market, Subject(product=arguments.product, brand=arguments.brand), EVERYTHING)
+        found = list_neighbours(session, market, from_options(Subject, arguments), EVERYTHING)
     rows = [
         [
             f"{each.product} ({each.brand})" if each.product else each.brand,

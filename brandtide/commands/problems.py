@@ -1,14 +1,13 @@
 from argparse import Namespace
 
 from brandtide.editing import chosen_edit, edit_and_list, show_preview
-from brandtide.ranking_view import tell_state
-from brandtide.runtime import from_options, open_database, topic_id
+from brandtide.ranking_view import viewing
+from brandtide.runtime import from_options, topic_id
 from brandtide.terminal import figure, show, show_json, show_table
 from brandtide.views import show_problems
 from service.admin.defining import ProblemToTry
 from service.base.paging import EVERYTHING
 from service.base.settings import Settings
-from service.records.markets import get_market
 from service.results.problems.detail import ProblemDetail, get_problem
 from service.results.problems.listing import ProblemQuery, list_problems
 from service.results.splits import Count
@@ -23,9 +22,8 @@ def run(arguments: Namespace, settings: Settings) -> None:
     if chosen_edit(arguments) or arguments.settings:
         edit_and_list("problem", arguments, settings)
         return
-    wanted = from_options(ProblemQuery, **{name: getattr(arguments, name) for name in ProblemQuery.model_fields})
-    with open_database(settings) as db, db.read() as session:
-        market = get_market(session, arguments.market)
+    wanted = from_options(ProblemQuery, arguments)
+    with viewing(arguments, settings) as (session, market):
         if arguments.problem:
             one = get_problem(session, market, topic_id(session, market, arguments.problem, "problem"), wanted)
             (show_json if arguments.json else _show_one)(one)
@@ -33,7 +31,6 @@ def run(arguments: Namespace, settings: Settings) -> None:
             show_json(list_problems(session, market, wanted, EVERYTHING))
         else:
             show_problems(session, market, wanted)
-        tell_state(session, market)
 
 
 def _show_one(problem: ProblemDetail) -> None:

@@ -1,29 +1,24 @@
 from argparse import Namespace
 
-from brandtide.ranking_view import tell_state
-from brandtide.runtime import from_options, open_database, topic_id
+from brandtide.ranking_view import viewing
+from brandtide.runtime import from_options, topic_id
 from brandtide.terminal import show, show_json, show_table, tell
 from service.base import limits
 from service.base.errors import Invalid
 from service.base.paging import Paging
 from service.base.settings import Settings
 from service.readings.topics import served_topics
-from service.records.markets import get_market
 from service.results.filters import ReviewFilter
 from service.results.reviews import ReviewOut, list_reviews
-
-_FILTERS = ("q", "brand", "verdict", "language", "where", "since", "slice", "first_day", "last_day", "skip_days")
 
 
 def run(arguments: Namespace, settings: Settings) -> None:
     if arguments.limit > limits.PAGE_ITEMS:
         raise Invalid(f"--limit is at most {limits.PAGE_ITEMS:,}. `brandtide export reviews` writes them all.")
-    given = {name: getattr(arguments, name) for name in _FILTERS}
-    with open_database(settings) as db, db.read() as session:
-        market = get_market(session, arguments.market)
+    with viewing(arguments, settings) as (session, market):
         topic = None if arguments.topic is None else topic_id(session, market, arguments.topic)
         problem = None if arguments.problem is None else topic_id(session, market, arguments.problem, "problem")
-        wanted = from_options(ReviewFilter, topic=topic, problem=problem, **given)
+        wanted = from_options(ReviewFilter, arguments, topic=topic, problem=problem)
         page = list_reviews(session, market, wanted, Paging(arguments.limit, arguments.cursor))
         if arguments.json:
             show_json(page)
@@ -35,7 +30,6 @@ def run(arguments: Namespace, settings: Settings) -> None:
                 _show(review, names)
             if page.next:
                 tell(f"For older ones, add --cursor {page.next}")
-        tell_state(session, market)
 
 
 def _show(review: ReviewOut, topics: dict[int, str]) -> None:

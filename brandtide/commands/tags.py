@@ -18,7 +18,7 @@ def run(arguments: Namespace, settings: Settings) -> None:
                 marked = from_options(MarkedPhrase, phrase=phrase, mark=mark)
                 mark_phrase(session, lock_market(session, arguments.market), marked)
     with analysed("tags", arguments, settings) as (session, market):
-        found = list_tags(session, market, Subject(product=arguments.product, brand=arguments.brand), EVERYTHING)
+        found = list_tags(session, market, from_options(Subject, arguments), EVERYTHING)
     rows = [[tag.phrase, f"{tag.reviews:,}", figure(tag.sentiment)] for tag in found.items]
     title = f"Tags of {arguments.product or arguments.brand or market.name}, with sentiment from -1 to 1"
     show_findings(found, arguments, [(title, ["Tag", "Reviews>", "Sentiment>"], rows)])

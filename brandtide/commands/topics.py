@@ -1,15 +1,14 @@
 from argparse import Namespace
 
 from brandtide.editing import CORRECTIONS, chosen_edit, edit_and_list, show_preview
-from brandtide.ranking_view import tell_state
-from brandtide.runtime import from_options, now, open_database
+from brandtide.ranking_view import viewing
+from brandtide.runtime import from_options, now
 from brandtide.terminal import show, show_json, show_table
 from brandtide.views import words_of
 from service.admin.defining import PhrasesToTry
 from service.base.errors import Invalid
 from service.base.paging import Page
 from service.base.settings import Settings
-from service.records.markets import get_market
 from service.results.topics import TopicOut, TopicView, list_topics
 
 
@@ -26,11 +25,10 @@ def run(arguments: Namespace, settings: Settings) -> None:
 
 
 def _list_words(arguments: Namespace, settings: Settings) -> None:
-    with open_database(settings) as db, db.read() as session:
-        market = get_market(session, arguments.market)
+    with viewing(arguments, settings) as (session, market):
 
         def topics_at(polarity: float | None) -> list[TopicOut]:
-            view = from_options(TopicView, polarity=polarity, words=arguments.words, language=arguments.language)
+            view = from_options(TopicView, arguments, polarity=polarity)
             return list_topics(session, market, arguments.slice, view, now())
 
         topics = topics_at(arguments.polarity)
@@ -46,7 +44,6 @@ def _list_words(arguments: Namespace, settings: Settings) -> None:
         else:
             headers = [f"Words at {arguments.polarity:g}", "Quote"]
             _show(market.name, topics, headers, [[words_of(topic), topic.quote or ""] for topic in topics])
-        tell_state(session, market)
 
 
 def _show(market: str, topics: list[TopicOut], headers: list[str], cells: list[list[str]]) -> None:

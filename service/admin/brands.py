@@ -3,16 +3,16 @@
 from collections.abc import Collection, Sequence
 from datetime import datetime
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from service.admin.deletion import delete_brand, is_unused
 from service.base.errors import Conflict, Invalid, NotFound
-from service.base.fields import Name
+from service.base.fields import Input, Name
 from service.base.paging import Page, Paging, fetch_page
 from service.base.work import want, want_again
-from service.records.brands import Brand, Names, brand_key, brands_by_key, find_name, loose_key
+from service.records.brands import Brand, Names, brand_key, brands_by_key, find_name, loose_key, names_of
 from service.records.deleting import carry_tombstones_over
 from service.records.markets import Market
 from service.records.reviews import Review
@@ -30,15 +30,11 @@ class BrandOut(BaseModel):
     )
 
 
-class NewAlias(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class NewAlias(Input):
     alias: Name = Field(description="Another name of this brand. If it has reviews, they become this brand's.")
 
 
-class BrandChange(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class BrandChange(Input):
     name: Name = Field(description="The old name becomes an alias, so reviews may still come under it.")
 
 
@@ -128,7 +124,7 @@ def _family(alias: Brand, names: Collection[Brand]) -> list[Brand]:
 
 
 def _merge(session: Session, market: Market, brand: Brand, other: Brand, now: datetime) -> None:
-    family = [name for name in brands_by_key(session, market).values() if name.main_id == other.id]
+    family = names_of(session, other.id)
     other.merged_into = brand.id
     for name in family:
         name.alias_of = brand.id

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import NamedTuple
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 from sqlalchemy import delete
 from sqlalchemy.orm import Session
 
@@ -11,7 +11,7 @@ from model.topics.cues import Cues
 from model.topics.rules import AND, Rules
 from service.admin.topic_editing import label_again
 from service.base.errors import NotFound
-from service.base.fields import Name
+from service.base.fields import Input, Name
 from service.readings.fits import live_fit
 from service.readings.labels import cues_of, label_of, try_label
 from service.readings.texts import Loader, Texts
@@ -22,9 +22,7 @@ from service.records.markets import Market
 from service.results.reviews import PassageOut, read_passages
 
 
-class WhichPassage(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class WhichPassage(Input):
     review: Name = Field(description="Its id.")
     brand: str | None = Field(default=None, description="With `source`, says which review, if several have that id.")
     source: str | None = None

@@ -4,14 +4,14 @@ from collections import Counter
 from datetime import datetime
 from textwrap import shorten
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
 
 from service.admin.corrections import NewCorrection, WhichPassage, correct, find_passage
 from service.admin.topic_editing import Phrases, checked_phrases, label_again, rename
 from service.base import limits
 from service.base.errors import Invalid
-from service.base.fields import Name
+from service.base.fields import Input, Name
 from service.readings.labels import label_of, rules_like, try_label
 from service.readings.topics import ProblemKind, Topic, add_topic, current_topics, get_topic
 from service.records.markets import Market
@@ -20,15 +20,11 @@ from service.results.reviews import read_passages
 _VOTERS = 200  # passages, which say what topic a new problem falls under
 
 
-class PhrasesToTry(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class PhrasesToTry(Input):
     phrases: Phrases = Field(description="Words or short phrases, in any inflection. `-word` leaves a passage out.")
 
 
-class ProblemToTry(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class ProblemToTry(Input):
     sentence: Name | None = Field(default=None, description="What is wrong or wanted, as a customer might say it.")
     like: WhichPassage | None = Field(default=None, description="A passage to take in the place of a sentence.")
     kind: ProblemKind = "complaint"

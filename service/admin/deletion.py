@@ -12,7 +12,7 @@ from service.outbound.webhooks.events import event_of
 from service.outbound.webhooks.outbox import queue_for_all
 from service.outbound.webhooks.store import webhooks_of
 from service.records.alerts import Alert
-from service.records.brands import Brand, brand_key, brands_by_key
+from service.records.brands import Brand, brand_key, names_of
 from service.records.feeds import Feed, delete_feeds, feeds_of, feeds_of_brand
 from service.records.imports import Import
 from service.records.markets import Market, want_erasure
@@ -83,7 +83,7 @@ def delete_brand(session: Session, market: Market, brand: Brand, now: datetime) 
     changes.commit_to(session, market, now)
     _end_alerts(session, market, brand, now)
     if market.watched_brands:
-        keys = {name.key for name in brands_by_key(session, market).values() if name.main_id == brand.id}
+        keys = {name.key for name in names_of(session, brand.id)}
         market.watched_brands = [name for name in market.watched_brands if brand_key(name) not in keys]
     delete_feeds(session, feeds_of_brand(session, brand.id))
     session.execute(delete(Review).where(Review.brand_id == brand.id))
@@ -92,7 +92,7 @@ def delete_brand(session: Session, market: Market, brand: Brand, now: datetime) 
 
 def erase_brand(session: Session, market: Market, brand: Brand, now: datetime) -> None:
     """Delete a brand on purpose, which also takes its names out of the record of imports, and of what feeds bring."""
-    names = [name.name for name in brands_by_key(session, market).values() if name.main_id == brand.id]
+    names = [name.name for name in names_of(session, brand.id)]
     delete_brand(session, market, brand, now)
     for feed in feeds_of(session, market):
         if feed.name_id is None:  # its file names the brands

@@ -5,13 +5,14 @@ from functools import cache
 from typing import Annotated
 from zoneinfo import available_timezones
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, Field
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
 from model.text.languages import LANGUAGES
 from service.base import limits
 from service.base.errors import Conflict
+from service.base.fields import Input
 from service.records.alert_settings import AlertSettings, change_alert_settings
 from service.records.calendar import SliceLength
 from service.records.markets import AnalysisName, Market, Mode, Pretrained
@@ -52,9 +53,7 @@ _Rating = Annotated[float, Field(ge=-1000, le=1000, allow_inf_nan=False)]
 _MarketName = Annotated[str, AfterValidator(_usable_in_a_url)]
 
 
-class MarketSettings(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class MarketSettings(Input):
     slice: SliceLength = "month"
     mode: Mode = Field(default="supervised", description="`unsupervised` uses ratings in the warm-up alone.")
     language: Annotated[str, AfterValidator(_known_language)] = Field(

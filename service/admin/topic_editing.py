@@ -3,14 +3,14 @@
 from datetime import date, datetime
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
 
 from model.text.tokens import spellings
 from model.topics.cues import LONGEST_CUE, words_of
 from service.base import limits
 from service.base.errors import Conflict, Invalid
-from service.base.fields import Name
+from service.base.fields import Input, Name
 from service.base.work import want
 from service.readings.fits import live_fit
 from service.readings.labels import cues_of
@@ -33,9 +33,7 @@ Phrases = Annotated[list[Name], Field(min_length=1, max_length=limits.PHRASES)]
 _AS_STORED = ("id", "name", "kind", "origin", "phrases", "taught", "merged_into", "born_on", "retired_on", "fixed_on")
 
 
-class _Change(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class _Change(Input):
     name: Name | None = Field(default=None, description="Null brings back the automatic name.")
     shown: bool | None = Field(default=None, description="True brings back one that was hidden or merged.")
     taught: dict[Name, bool | None] = Field(
@@ -55,9 +53,7 @@ class ProblemChange(_Change):
     )
 
 
-class Merge(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class Merge(Input):
     into: int = Field(description="The one that takes over this one's passages.")
 
 

@@ -2,6 +2,7 @@
 
 import socket
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
 
@@ -53,6 +54,11 @@ class AddressGuard:
                     field="url",
                 )
         return list(dict.fromkeys(found))
+
+    def check(self, url: str) -> None:
+        """A name that does not resolve yet is accepted, since every call checks it again."""
+        with suppress(Unresolved):
+            self.addresses(parse_url(url))
 
 
 def parse_url(text: str) -> httpx2.URL:

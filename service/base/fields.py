@@ -1,16 +1,21 @@
-"""Kinds of user text that both databases can store."""
+"""What users send: its fields, and the kinds of text that both databases can store."""
 
 import re
 from typing import Annotated
 
 import regex
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 from service.base import limits
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _MARK = r"[\p{M}\uff9e\uff9f]"  # the last two become marks when normalised
 _STACK_OF_MARKS = regex.compile(rf"{_MARK}(?<!{_MARK}{{2}}){_MARK}{{{limits.STACKED_MARKS}}}")
+
+
+class Input(BaseModel):
+    # A misspelt field, such as `dry_run`, must not pass for one that was left out.
+    model_config = ConfigDict(extra="forbid")
 
 
 def _storable(value: object) -> object:

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Annotated, get_args
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 from sqlalchemy.orm import Session
 
 from service.base import limits
 from service.base.errors import Invalid, NotFound
-from service.base.fields import Name
+from service.base.fields import Input, Name
 from service.base.work import want
 from service.records.brands import Brand, brand_key, find_name
 from service.records.markets import AlertKind, Market, Sensitivity
@@ -18,9 +18,7 @@ from service.records.slices import mark_all_stale
 LeastChange = Annotated[float, Field(ge=0, le=2, allow_inf_nan=False)]
 
 
-class AlertSettings(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class AlertSettings(Input):
     sensitivity: Sensitivity = "normal"
     least_change: LeastChange = Field(default=0.1, description="In score. 0.1 is a fifth of a star in five.")
     brands: list[Name] | None = Field(default=None, max_length=limits.BRANDS, description="To watch. Null: all.")

@@ -2,6 +2,7 @@
 
 import html
 import unicodedata
+from collections.abc import Sequence
 from datetime import date
 from functools import lru_cache
 
@@ -76,6 +77,10 @@ def loose_key(name: str) -> str:
 
 def is_a_name_of(brand_id: int) -> ColumnElement[bool]:
     return (Brand.id == brand_id) | (Brand.alias_of == brand_id)
+
+
+def names_of(session: Session, brand_id: int) -> Sequence[Brand]:
+    return session.scalars(select(Brand).where(is_a_name_of(brand_id))).all()
 
 
 def brands_by_key(session: Session, market: Market) -> dict[str, Brand]:

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from service.base.columns import CLUSTERED, NEVER_REUSE_IDS, Table, owned_by
 from service.base.work import FAILURES_SHOWN_FROM, drop_work
-from service.records.brands import Brand, is_a_name_of, loose_key
+from service.records.brands import Brand, is_a_name_of, loose_key, names_of
 from service.records.markets import Market
 
 
@@ -109,7 +109,7 @@ def feeds_of_brand(session: Session, brand_id: int) -> Sequence[Feed]:
 
 def feeds_bringing(session: Session, market: Market, brand_id: int) -> list[Feed]:
     """Return the brand's own feeds, and those of files that hold it among others."""
-    names = set(session.scalars(select(Brand.id).where(is_a_name_of(brand_id))))
+    names = {name.id for name in names_of(session, brand_id)}
     return [feed for feed in feeds_of(session, market) if not names.isdisjoint(feed.name_ids)]
 
 

@@ -1,12 +1,11 @@
 """What a feed finds at its first poll is history. An alert that rests on history alone is no news."""
 
-from collections.abc import Sequence
 from datetime import date
 
 from sqlalchemy import exists, func, select
 from sqlalchemy.orm import Session
 
-from service.records.brands import Brand, is_a_name_of
+from service.records.brands import Brand, names_of
 from service.records.reviews import Review
 
 
@@ -18,15 +17,11 @@ def note_history(session: Session, name: Brand, last_day: date) -> None:
 
 def has_only_history(session: Session, brand_id: int) -> bool:
     """Say whether no review has come for the brand since a feed last stored history."""
-    last = max((name.history_up_to_id or 0 for name in _names(session, brand_id)), default=0)
+    last = max((name.history_up_to_id or 0 for name in names_of(session, brand_id)), default=0)
     return bool(last) and not session.scalar(select(exists().where(Review.brand_id == brand_id, Review.id > last)))
 
 
 def is_history(session: Session, brand_id: int, day: date) -> bool:
     """Say whether what the brand's reviews show by that day was there to be seen in a feed's history."""
-    is_past = any(name.history_until and day < name.history_until for name in _names(session, brand_id))
+    is_past = any(name.history_until and day < name.history_until for name in names_of(session, brand_id))
     return is_past or has_only_history(session, brand_id)
-
-
-def _names(session: Session, brand_id: int) -> Sequence[Brand]:
-    return session.scalars(select(Brand).where(is_a_name_of(brand_id))).all()

@@ -6,9 +6,10 @@ from datetime import timedelta
 
 from sqlalchemy.orm import Session
 
-from service.intake.feeds.files import read_file
+from service.intake.feeds.fetching import FeedError
+from service.intake.feeds.files import read_file, thin_out_imports
 from service.intake.feeds.links import FILE
-from service.intake.feeds.pages import read_page
+from service.intake.feeds.pages import note_failed_call, read_page
 from service.intake.feeds.play_reports import is_at_the_reports, read_reports
 from service.intake.feeds.polls import next_turn, take_turn
 from service.records.feeds import Feed
@@ -40,12 +41,17 @@ def _run(job: Job) -> None:
             job.due_at = take_turn(session, market, feed, job.clock())
         if job.due_at:
             return
-        if feed.kind == FILE:
-            read_file(job.db, job.worker.fetcher, market, feed, writing, job.clock)
-        elif is_at_the_reports(feed):
-            read_reports(job.worker.fetcher, feed, writing, job.clock)
-        else:
-            read_page(job.worker.fetcher, market, feed, writing, job.clock)
+        try:
+            if feed.kind == FILE:
+                read_file(job.db, job.worker.fetcher, market, feed, writing, job.clock)
+            elif is_at_the_reports(feed):
+                read_reports(job.worker.fetcher, feed, writing, job.clock)
+            else:
+                read_page(job.worker.fetcher, market, feed, writing, job.clock)
+        except FeedError as error:
+            with writing() as (session, _, current):
+                thin_out_imports(session, current)
+                note_failed_call(current, error, job.clock())
 
 
 STEP = Step("poll", "light", _run, subject="feed", lease=LEASE)

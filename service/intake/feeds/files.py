@@ -26,7 +26,7 @@ from service.base.errors import Conflict, Refusal
 from service.intake.feeds.fetching import FeedError, Fetcher
 from service.intake.feeds.listing import name_of
 from service.intake.feeds.pages import Clock, Writing
-from service.intake.feeds.polls import after_a_call, note_failure
+from service.intake.feeds.polls import after_a_call
 from service.intake.imports.dates import DateOrder
 from service.intake.imports.files import File, zip_members
 from service.intake.imports.importing import import_files
@@ -82,22 +82,16 @@ def download(fetcher: Fetcher, feed: Feed, etag: str | None = None) -> Iterator[
 def read_file(db: Database, fetcher: Fetcher, market: Market, feed: Feed, writing: Writing, clock: Clock) -> None:
     settings = _digest_of_settings(feed.target, feed.options)
     known = feed.memo if feed.memo.get("settings") == settings else {}
-    report, memo, failure = None, dict[str, Any](), None
-    try:
-        with download(fetcher, feed, known.get("etag")) as found:
-            if found and found.digest != known.get("digest"):
-                report, memo["names"] = _import(db, market, feed, found.file, clock)
-                orders = {file.date_order for file in report.files} - {None}
-                memo["date_order"] = orders.pop() if len(orders) == 1 else None
-            if found:
-                memo |= {"digest": found.digest, "etag": found.etag, "settings": settings}
-    except FeedError as error:
-        failure = error
+    report, memo = None, dict[str, Any]()
+    with download(fetcher, feed, known.get("etag")) as found:
+        if found and found.digest != known.get("digest"):
+            report, memo["names"] = _import(db, market, feed, found.file, clock)
+            orders = {file.date_order for file in report.files} - {None}
+            memo["date_order"] = orders.pop() if len(orders) == 1 else None
+        if found:
+            memo |= {"digest": found.digest, "etag": found.etag, "settings": settings}
     with writing() as (session, _, current), after_a_call(current, clock()) as poll:
-        _thin_out_imports(session, current, report)
-        if failure:
-            note_failure(current, poll, failure, clock())
-            return
+        thin_out_imports(session, current, report)
         current.memo, poll.lists = current.memo | memo, []
         if report:
             because = _without_secrets(report.rejected[0].reason, feed) if report.rejected else None
@@ -126,7 +120,7 @@ def _import(db: Database, market: Market, feed: Feed, file: File, clock: Clock) 
     return report, sorted(earlier | brought)
 
 
-def _thin_out_imports(session: Session, feed: Feed, report: ImportReport | None) -> None:
+def thin_out_imports(session: Session, feed: Feed, report: ImportReport | None = None) -> None:
     """Of earlier imports, keep only what undoing needs. Or each poll would add a record of every row in the file."""
     earlier = [Import.feed_id == feed.id, Import.id != report.id if report else Import.state == "failed"]
     if report:

@@ -37,17 +37,20 @@ def read_page(fetcher: Fetcher, market: Market, feed: Feed, writing: Writing, cl
     """`feed` is as it was when its turn began. No transaction stays open while the service takes its time."""
     name = Poll.model_validate(feed.poll).lists[0]
     cursor = Cursor(**feed.cursors.get(name, {}))
-    try:
-        if name == DELETIONS:
-            _read_deletions(fetcher, feed, writing, clock)
-        else:
-            _read_reviews(call_for(fetcher, feed, name, cursor.token, clock()), cursor, market, writing, clock)
-    except FeedError as error:
-        with writing() as (_, _, feed), after_a_call(feed, clock()) as poll:
-            note_failure(feed, poll, error, clock())
-            if cursor.sweep and feed.failures >= _FAILURES_AT_ONE_PAGE and not isinstance(error, Throttled):
-                cursor.cut_short(clock())
-                _keep(feed, name, cursor)
+    if name == DELETIONS:
+        _read_deletions(fetcher, feed, writing, clock)
+    else:
+        _read_reviews(call_for(fetcher, feed, name, cursor.token, clock()), cursor, market, writing, clock)
+
+
+def note_failed_call(feed: Feed, error: FeedError, now: datetime) -> None:
+    with after_a_call(feed, now) as poll:
+        name = poll.lists[0] if poll.lists else ""
+        note_failure(feed, poll, error, now)
+        cursor = Cursor(**feed.cursors.get(name, {}))
+        if cursor.sweep and feed.failures >= _FAILURES_AT_ONE_PAGE and not isinstance(error, Throttled):
+            cursor.cut_short(now)
+            _keep(feed, name, cursor)
 
 
 def _read_reviews(call: Call, cursor: Cursor, market: Market, writing: Writing, clock: Clock) -> None:

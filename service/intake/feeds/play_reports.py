@@ -17,9 +17,9 @@ from pydantic import BaseModel
 from sqlalchemy import delete
 
 from service.base import limits
-from service.intake.feeds.fetching import FeedError, Fetcher, advising
+from service.intake.feeds.fetching import Fetcher, advising
 from service.intake.feeds.pages import Clock, Writing, call_for, store_page
-from service.intake.feeds.polls import REPORTS, Poll, after_a_call, note_failure
+from service.intake.feeds.polls import REPORTS, Poll, after_a_call
 from service.intake.feeds.service import Call, Page
 from service.intake.feeds.services.google_play import authorization
 from service.records.feeds import Feed, Gap
@@ -60,32 +60,22 @@ def list_reports(call: Call, bucket: str) -> dict[str, str]:
 
 def read_reports(fetcher: Fetcher, feed: Feed, writing: Writing, clock: Clock) -> None:
     call, bucket = call_for(fetcher, feed, "", None, clock()), feed.options.get("bucket")
-    name, memo = (
-        Poll.model_validate(feed.poll).lists[0],
-        _Memo(**feed.memo.get(REPORTS) or {"began": f"{call.now:%Y%m}"}),
-    )
-    tally, changed, failure = Poll(began_at=call.now, lists=[]), list[str](), None
-    try:
-        if bucket and name == REPORTS:  # the bucket may have been taken away since the poll began
-            listed = sorted(list_reports(call, bucket).items() - memo.read.items(), reverse=True)
-            changed = [f"{REPORTS} {month} {generation}" for month, generation in listed]
-        elif bucket:
-            _, month, generation = name.split()
-            _read_report(call, bucket, month, memo, tally, writing, clock)
-            memo.read[month] = generation
-    except FeedError as error:
-        failure = error
+    name, changed = Poll.model_validate(feed.poll).lists[0], list[str]()
+    memo = _Memo(**feed.memo.get(REPORTS) or {"began": f"{call.now:%Y%m}"})
+    if bucket and name == REPORTS:  # the bucket may have been taken away since the poll began
+        listed = sorted(list_reports(call, bucket).items() - memo.read.items(), reverse=True)
+        changed = [f"{REPORTS} {month} {generation}" for month, generation in listed]
+    elif bucket:
+        _, month, generation = name.split()
+        _read_report(call, bucket, month, memo, writing, clock)
+        memo.read[month] = generation
     with writing() as (session, _, feed), after_a_call(feed, clock()) as poll:
-        poll.count(tally.created, tally.updated, tally.unchanged, tally.rejected, tally.rejected_because)
-        if failure:
-            note_failure(feed, poll, failure, clock())
-            return
         feed.memo, poll.lists = feed.memo | {REPORTS: memo.model_dump(mode="json")}, [*changed, *poll.lists[1:]]
-        if not poll.error and not any(each.startswith(REPORTS) for each in poll.lists):
+        if feed.poll and not poll.error and not any(each.startswith(REPORTS) for each in poll.lists):
             session.execute(delete(Gap).where(Gap.feed_id == feed.id, Gap.until <= memo.until))
 
 
-def _read_report(call: Call, bucket: str, month: str, memo: _Memo, tally: Poll, writing: Writing, clock: Clock) -> None:
+def _read_report(call: Call, bucket: str, month: str, memo: _Memo, writing: Writing, clock: Clock) -> None:
     """A batch to a transaction. A report that is cut off is read again."""
     path = f"/storage/v1/b/{bucket}/o/{quote(f'reviews/reviews_{call.id}_{month}.csv', safe='')}"
     is_history = month <= memo.began and month not in memo.read
@@ -94,9 +84,9 @@ def _read_report(call: Call, bucket: str, month: str, memo: _Memo, tally: Poll, 
             url, headers = call.url(path, {"alt": "media"}, _STORAGE), authorization(call, _SCOPE)
         call.fetcher.fetch(url, headers, stream, limits.FEED_FILE_BYTES, limits.FEED_FILE_SECONDS)
         for rows in _batches(call, stream):
-            with writing() as (session, market, feed):
+            with writing() as (session, market, feed), after_a_call(feed, clock(), calls=0) as poll:
                 page = call.read(Page(rows, None), _review, market.rating_scale)
-                store_page(session, market, feed, tally, page, clock(), is_history=is_history)
+                store_page(session, market, feed, poll, page, clock(), is_history=is_history)
             memo.until = max(memo.until, min(max(page.times), call.now))
 
 

@@ -70,10 +70,10 @@ def resting_until(session: Session, feed: Feed, now: datetime) -> datetime | Non
 
 
 @contextmanager
-def after_a_call(feed: Feed, now: datetime) -> Iterator[Poll]:
+def after_a_call(feed: Feed, now: datetime, calls: int = 1) -> Iterator[Poll]:
     """Yield the poll under way, to be changed. It ends once it has no lists left."""
     poll = Poll.model_validate(feed.poll) if feed.poll else Poll(began_at=now, lists=[])  # it may just have been paused
-    poll.calls += 1
+    poll.calls += calls
     yield poll
     if feed.poll and poll.lists:
         feed.poll = poll.model_dump(mode="json")

@@ -1,14 +1,13 @@
 """Add, change and find feeds."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
 from sqlalchemy.orm import Session
 
 from service.base import limits
-from service.base.addresses import AddressGuard, Unresolved, parse_url
+from service.base.addresses import AddressGuard, parse_url
 from service.base.errors import Conflict, Invalid, NotFound
 from service.base.work import want
 from service.intake.feeds.fetching import origin
@@ -23,10 +22,8 @@ from service.records.markets import Market
 
 
 def check_address(url: str, kind: str | None, guard: AddressGuard) -> None:
-    """A name that does not resolve yet is accepted, since every call checks it again."""
     if (target := read_link(url, kind)).kind == FILE:
-        with suppress(Unresolved):
-            guard.addresses(parse_url(target.id))
+        guard.check(target.id)
 
 
 def refuse_a_shared_key(feeds: Sequence[NewFeed]) -> None:

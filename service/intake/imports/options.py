@@ -4,11 +4,11 @@ import io
 import re
 from functools import cached_property
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, field_validator
+from pydantic import Field, TypeAdapter, ValidationError, field_validator
 
 from service.base import limits
 from service.base.errors import explain
-from service.base.fields import Name, Title
+from service.base.fields import Input, Name, Title
 from service.intake.imports import attributes, metrics, zones
 from service.intake.imports.dates import DateOrder
 from service.records.scale import Scale
@@ -20,10 +20,8 @@ _SCALE = re.compile(r"(-?\d{1,6}(?:\.\d+)?)-(-?\d{1,6}(?:\.\d+)?)", re.ASCII)
 _ATTRIBUTE_NAME = TypeAdapter(AttributeName)
 
 
-class FileOptions(BaseModel):
+class FileOptions(Input):
     """How to read a file."""
-
-    model_config = ConfigDict(extra="forbid")  # a misspelt dry_run must not store anything
 
     source: Name | None = Field(default=None, description="Of every row.")
     scale: str | None = Field(default=None, description="The files' own, as in 1-10. By default the market's.")

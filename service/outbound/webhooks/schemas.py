@@ -1,10 +1,10 @@
 from datetime import datetime
 from typing import Annotated, get_args
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, Field
 
 from service.base import limits
-from service.base.fields import Name, Title
+from service.base.fields import Input, Name, Title
 from service.outbound.webhooks.tables import DeliveryStatus, Event, EventGroup, Every, Format
 
 USUAL_EVENTS: list[EventGroup] = ["brand_score", "complaints", "topic"]
@@ -14,19 +14,15 @@ def _each_once(events: list[EventGroup]) -> list[EventGroup]:
     return [group for group in get_args(EventGroup) if group in events]
 
 
-class DigestSettings(BaseModel):
+class DigestSettings(Input):
     """What a webhook gets if its `events` has `digest`."""
-
-    model_config = ConfigDict(extra="forbid")
 
     every: Every = "week"
     brand: Name | None = Field(default=None, description="Whose Brief it is. Without one, the Brief chooses.")
     rivals: list[Name] = Field(default=[], max_length=limits.BRANDS, description="Without any, the Brief chooses.")
 
 
-class NewWebhook(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class NewWebhook(Input):
     url: Title = Field(description="An http or https URL, or for `email` a `mailto:` one.")
     format: Format = "json"
     name: Name | None = Field(default=None, description="Shown to every key while it fails, unlike its URL.")

@@ -1,11 +1,10 @@
 from collections.abc import Sequence
-from contextlib import suppress
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from service.base import limits
-from service.base.addresses import AddressGuard, Unresolved, parse_url
+from service.base.addresses import AddressGuard
 from service.base.errors import Invalid, NotFound
 from service.base.mail import is_mailto, recipients_of
 from service.base.work import drop_work, lock_work
@@ -19,10 +18,8 @@ from service.records.markets import Market
 
 
 def check_url(url: str, guard: AddressGuard) -> None:
-    """A name that does not resolve yet is accepted, since every attempt checks it again."""
     if not is_mailto(url):
-        with suppress(Unresolved):
-            guard.addresses(parse_url(url))
+        guard.check(url)
     elif guard.allows_mail:
         recipients_of(url)
     else:
