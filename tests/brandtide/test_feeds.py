@@ -94,9 +94,8 @@ def test_ones_own_apps_are_added_with_their_key_files(brandtide, services, tmp_p
     assert "No such file" in brandtide(*play).err
     key.write_text(google_key())
     assert "5 new." in brandtide(*play).out
-    assert (
-        brandtide("feeds", "--market", "m", "--json", "--change", 1, "--bucket", "").json["items"][0]["options"] == {}
-    )
+    changed = brandtide("feeds", "--market", "m", "--json", "--change", 1, "--bucket", "")
+    assert json.loads(changed.out)["items"][0]["options"] == {}
     key.write_text(pem("apple"))
     ids = "--key-id", KEY_ID, "--issuer-id", ISSUER
     assert "4 new." in brandtide(*words, LINKS["app_store"]["url"], "--kind", "app_store_connect", *ids).out

@@ -358,3 +358,10 @@ def test_a_play_review_that_was_edited_long_after_counts_once_without_the_report
         market.imported(again, brand="Acme")
         poll(embedded)
         assert texts(market) == ["Bad", "Good", "Nice app", "Worse"]
+
+
+def test_a_link_that_many_rows_have_joins_none_of_them(embedded):
+    market, link = embedded.market(), "https://example.com/reviews?reviewId=0123456789"
+    for texts_of_a_file in (["Good", "Bad"], ["Fine", "Awful"]):
+        market.imported([{"date": "2026-05-01", "text": each, "url": link} for each in texts_of_a_file], brand="Acme")
+    assert texts(market) == ["Awful", "Bad", "Fine", "Good"]

@@ -6,7 +6,7 @@ file that was imported before is the review that it was then.
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from sqlalchemy import select
@@ -23,6 +23,7 @@ from service.records.identity import (
     find_under_any_source,
     id_in_link,
     identity_of,
+    is_unique,
     sketch,
     sketches,
     under,
@@ -89,12 +90,10 @@ class RowMatcher:
                 f"them to the API: another source or no ids would count them twice. {_NOT_IDS}"
             )
         for brand, unknown in self._unknown.items():
-            if isinstance(brand, int):
-                self._follow_links(session, names, brand)
-            if not unknown:
-                continue
             chosen = Review.brand_id == brand, around(self._market, {each.day for each in unknown.values()})
             stored = sketches(session, self._market, names, *chosen) if isinstance(brand, int) else []
+            if isinstance(brand, int):
+                self._follow_links(session, names, brand, stored)
             own_names = {identity.brand for identity in unknown}
             candidates = without([*stored, *self._earlier[brand].values()], self._claimed[brand], own_names)
             for new, old in pair_up(list(unknown.values()), candidates):
@@ -129,11 +128,13 @@ class RowMatcher:
             matches.append((given, old))
         return matches
 
-    def _follow_links(self, session: Session, names: Names, brand_id: int) -> None:
-        """A row whose link holds a stored review's id is that review, whatever has become of its date and text."""
+    def _follow_links(self, session: Session, names: Names, brand_id: int, stored: Sequence[Sketch]) -> None:
+        """A row whose link names a stored review is that review, whatever has become of its date and text."""
         unknown, claimed = self._unknown[brand_id], self._claimed[brand_id]
-        linked = {id: identity for identity, each in unknown.items() if (id := id_in_link(each.url))}
-        for id, old in find_under_any_source(session, names, brand_id, linked).items():
+        if not (linked := _by_link(unknown.values())):
+            return
+        alike = {id: old for id, old in _by_link(stored).items() if id in linked}
+        for id, old in (alike | find_under_any_source(session, names, brand_id, linked)).items():
             if old.claim not in claimed:
                 claimed.add(old.claim)
                 self._stored_as[_mark(linked[id])] = old
@@ -176,6 +177,13 @@ class RowMatcher:
             self._numbers[is_borne_out] += 1
             if not (is_borne_out or self._stranger):
                 self._stranger = f"{new.identity.id!r} of {new.identity.brand!r}"
+
+
+def _by_link(reviews: Iterable[Sketch]) -> dict[str, Identity]:
+    """A link that several have is a page's, and names none of them."""
+    named = [(id, each.identity) for each in reviews if is_unique(id := id_in_link(each.url) or "")]
+    counts = Counter(id for id, _ in named)
+    return {id: identity for id, identity in named if counts[id] == 1}
 
 
 def _bear_out_an_id(new: Sketch, old: Sketch) -> bool:
