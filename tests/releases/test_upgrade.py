@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 from alembic import command
 from alembic.migration import MigrationContext
-from sqlalchemy import MetaData, create_engine, event, func, select, text
+from sqlalchemy import JSON, MetaData, create_engine, event, func, select, text
 from standardwebhooks import Webhook as Verifier
 
 import migrations
@@ -49,6 +49,8 @@ def install(file, schema, settings):
         tables.reflect(new, only=lambda name, _: name != "alembic_version")
         new.execute(text("SET LOCAL timezone = 'UTC'; SET LOCAL session_replication_role = replica"))
         for table in tables.sorted_tables:
+            for column in (each for each in table.c if isinstance(each.type, JSON) and each.nullable):
+                column.type = JSON(none_as_null=True)  # or SQL's null would be copied as JSON's
             if rows := [row._asdict() for row in old.execute(select(table))]:
                 new.execute(table.insert(), rows)
             if rows and table.autoincrement_column is not None:
