@@ -11,7 +11,7 @@ from service.readings.values import shown_scale
 from service.records.attributes import in_words
 from service.records.markets import Market
 from service.results.alerts.schemas import AlertOut, IncidentOut
-from service.results.alerts.summary import counts_of, headline_of, shares_of, where_it_sits
+from service.results.alerts.summary import cause_of, counts_of, headline_of, rising_in, where_it_sits
 from service.results.problems.listing import ProblemOut, ProblemQuery, list_problems
 from service.results.topics import TopicOut
 
@@ -29,11 +29,7 @@ def show_alerts(title: str, alerts: Sequence[IncidentOut]) -> None:
 
 
 def _story(alert: IncidentOut) -> str:
-    lines = [headline_of(alert), counts_of(alert) + " Most rivals have the same." * alert.market_wide]
-    if isinstance(alert, AlertOut):
-        words = next((driver.words[:4] for driver in alert.drivers), [])
-        lines += [shares_of(alert), where_it_sits(alert), f"Rising: {', '.join(words)}." * bool(words)]
-    return "\n".join(filter(None, lines))
+    return "\n".join(filter(None, (headline_of(alert), counts_of(alert), _cause(alert))))
 
 
 def _show_moves(alerts: Sequence[IncidentOut]) -> None:
@@ -54,14 +50,8 @@ def _show_moves(alerts: Sequence[IncidentOut]) -> None:
 
 
 def _cause(alert: IncidentOut) -> str:
-    top = next((each for each in alert.drivers if each.is_clear), None) if isinstance(alert, AlertOut) else None
-    parts = ["the whole market moved" * alert.market_wide, top.name if top else ""]
-    if isinstance(alert, AlertOut) and alert.problems:
-        parts[1] = shares_of(alert)
-    elif top and top.words:
-        parts.append(f"rising: {', '.join(top.words[:4])}")
-    sits = where_it_sits(alert) if isinstance(alert, AlertOut) else ""
-    return "\n".join(filter(None, ("; ".join(filter(None, parts)), sits)))
+    causes = [cause_of(alert), where_it_sits(alert), rising_in(alert)] if isinstance(alert, AlertOut) else []
+    return "\n".join(filter(None, ("Most rivals have the same." * alert.market_wide, *causes)))
 
 
 def show_problems(session: Session, market: Market, wanted: ProblemQuery, most: int = EVERYTHING.limit) -> None:
