@@ -11,14 +11,13 @@ from typing import Self
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from model.series import track
 from service.records.calendar import Calendar, Period
 from service.records.markets import Market
 from service.records.slices import reviews_by_slice
 from service.results.coverage import Coverage
 from service.results.scores.tables import Score
 
-LEAST_REVIEWS = track.LEAST_REVIEWS  # for an average to be compared with another
+LEAST_REVIEWS = 10  # for an average to be compared with another
 BASELINE_SLICES = 12  # at most
 _RECENT_DAYS, _RECENT_REVIEWS = 365, 20_000
 _LONGEST_GAP = timedelta(days=31)  # that counts towards those days
