@@ -51,12 +51,12 @@ def test_feeds_are_previewed_added_mended_paused_and_removed(page, served, audit
         assert market.items("/reviews", brand="Apex") == []
         third.get_by_role("button", name="Pause").click()
         third.get_by_role("button", name="Resume").click()
-        bolt.get_by_role("button", name="Poll now").click()
+        bolt.get_by_role("button", name="Check now").click()
         expect(bolt).not_to_contain_text("Failing")
         page.once("dialog", lambda dialog: dialog.accept())
         bolt.get_by_role("button", name="Remove").click()
         expect(bolt).to_have_count(0)
-        third.get_by_role("button", name="Poll now").click()
+        third.get_by_role("button", name="Check now").click()
         expect(third).to_contain_text("Fetching")
     assert [(feed["id"], feed["paused"]) for feed in market.items("/feeds")] == [(1, True), (3, False)]
 
