@@ -61,44 +61,71 @@ READER, DBTM = ReaderSettings(), DbtmSettings()
 STUDENT, VERDICTS = StudentSettings(), VerdictSettings()
 
 
-class FinderSettings(NamedTuple):
-    most_seeds: int = 1000
-    neighbourhoods: int = 400  # further seeds
-    least_passages: int = 4  # of a group, in the sample
-    reach: float = 0.75  # a seed aims at passages that are this close to its own, where those have 1 among themselves
-    longest_rule: int = 3  # terms
-    most_rules: int = 12  # of a group, before twins are joined
-    least_gain: float = 0.015  # in F1, for one more rule or term
-    least_precision: float = 0.25  # of each rule after a group's first
-    least_merit: float = 0.29  # a group's coherence, plus `fault_weight` times its fault, less its breadth
-    fault_weight: float = 0.2
-    most_breadth: float = 0.08  # so that a large group that is coherent may stay
-    fair_fit: float = 0.42  # a passage that is further than this cosine from its group's centre counts against it
-    least_worth: float = 0.6  # the cosines that a group must gain for its passages, in all
-    least_lead: float = 0.01  # and for each of them, over what the other groups give it
-    twin_distance: float = 0.1  # between two groups' centres, squared, as a share of the spread within them
+class ConceptSettings(NamedTuple):
+    most_terms: int = 2500
+    penalty: float = 0.05  # of the kernel ridge that tells a word's kind
+    sure_share: float = 0.6  # of its squared outputs, for a kind to be told
+    doubt: float = 0.01  # is added to those
+    least_cosine: float = 0.45  # of two terms' vectors, for them to be one concept
+    context_weight: float = 0.5  # of their passages' cosine, which is added to that
+    synonymous: float = 0.83  # the sum that they need
+
+
+class PatternSettings(NamedTuple):
+    """Shares are of the passages that may report a problem. Odds are the log odds of trouble, against the market's."""
+
+    least_passages: int = 4
+    least_share: float = 0.0002
+    broad_fault: float = 0.08  # beyond this share, a fault needs a subject too
+    fault_odds: float = -0.2
+    negated_share: float = 0.1  # of a thing's uses, for its lack to be a fault
+    flaw_lift: float = 1.2  # times as often as by chance, for a flaw and a thing
+    telling_lift: float = 5  # below it, a pair weighs less
+    phrase_lift: float = 10  # a set phrase, such as "waiting period", may be of plain words
+    phrase_share: float = 0.25  # of its rarer word's uses
+    phrase_odds: float = 1.2
+    wish_share: float = 0.4  # of a pattern's passages that are requests
+    broad_thing: float = 0.05  # beyond this share, a thing is a topic and no problem
+    near_cosine: float = 0.5  # a thing is as broad as any that is this close: "rider" as "driver"
+    odds_weight: float = 0.12  # in a thing's evidence, beside the share of its passages with its usual flaws
+    breadth_weight: float = 0.08
+    sore: float = 0.2  # the evidence that makes it a problem
+    minor: float = 0.02  # or a minor one,
+    minor_share: float = 0.018  # up to this share
+    # Of a fault, a flaw in a thing, a set phrase, a wish, a sore thing and a minor one.
+    weights: tuple[float, ...] = (1, 1, 0.8, 0.5, 0.22, 0.15)
+    room: float = 0.4  # the share of its passages that must be left for a pattern
+    thing_room: float = 0.62
+
+
+class ClusterSettings(NamedTuple):
+    small_market: int = 5000  # passages that may report a problem. In larger ones, clusters measured no gain.
+    sample: int = 2200
+    longest_passage: int = 30  # words. The encoder's cost grows with them, and its vectors blur.
+    context_weight: float = 0.9  # of its review's other passage, in a passage's vector. Several count for less.
+    per_root: float = 1.7  # clusters, times the square root of the sample's size
+    least_passages: int = 5
+    least_coherence: float = 0.3
+    least_precision: float = 0.5  # of each pattern, against its cluster
+    least_f1: float = 0.4  # of them all
+    weight: float = 3  # times its F1,
+    f1_power: float = 3  # to this power
+    room: float = 0.2
 
 
 class ProblemSettings(NamedTuple):
+    most_tried: int = 300
     most: int = 130  # that a fit finds
     most_shown: int = 150  # with those that come later
     least_reviews: int = 5
-    verdict_weight: float = 0.4  # of fault, for a complaint or a request over a plain fact
-    least_blame: float = 0.3  # a term blames if it has this weight in a regression of the passages' verdicts,
-    most_plain: float = 0.8  # and stands in plain facts no more than this times as often as usual
-    stress: float = 0.6  # of any word in a passage's vector. Its blame is added.
-    rare: float = 0.02  # of the passages that may report a problem
-    coherence_to_lead: float = 0.26  # of a common term's passages, for it to be a rule with any other
-    coherence_alone: float = 0.28  # and by itself
-    same_name: float = 0.9  # a cosine
-    least_widening: float = 0.25  # of a known problem's passages, for it to gain rules
-
-
-class SampleSettings(NamedTuple):
-    trouble: int = 1000  # passages that may report a problem, drawn at random
-    likely_faults: int = 4000  # and more, of those whose words foretell a fault
-    longest_passage: int = 20  # words. The encoder's cost grows with them, and its vectors blur.
-    word_weight: float = 0.15  # of a passage's own words, beside its meaning
+    size_power: float = 0.7  # of its passages, in the order that decides which are kept
+    uncentred: int = 30  # with few statements, less of their mean is taken off
+    twins: float = 0.66  # the cosine of two groups' statements
+    cluster_twins: float = 0.8  # the encoder has told clusters apart already
+    typical_weight: float = 0.6  # of a statement's cosine with the others, in choosing the name
+    flaw_share: float = 0.7  # of a flaw's passages, for one problem to take them all,
+    others_share: float = 0.15  # if others hold no more than this
+    nested: float = 0.6
 
 
 class SuddenSettings(NamedTuple):
@@ -110,8 +137,9 @@ class SuddenSettings(NamedTuple):
     leader_z: float = 5.0
     follower_reviews: int = 3  # and of one that may join it
     follower_z: float = 3.0
-    passages: int = 150  # that are encoded with those terms, and as many without
-    reach: float = 0.5  # a new subject's wordings stay together
+    related: float = 0.5  # a follower's cosine with the leader,
+    overlap: float = 0.5  # or else the share of its reviews that hold the subject's other terms
 
 
-FINDER, PROBLEMS, SAMPLE, SUDDEN = FinderSettings(), ProblemSettings(), SampleSettings(), SuddenSettings()
+CONCEPTS, PATTERNS, CLUSTERS = ConceptSettings(), PatternSettings(), ClusterSettings()
+PROBLEMS, SUDDEN = ProblemSettings(), SuddenSettings()

@@ -15,6 +15,7 @@ from model.settings import STUDENT
 from model.text.clauses import windows
 from model.text.embeddings import SPECIAL_WORDS, UNKNOWN, WordIndex
 from training import examples, teachers
+from training.meanings import save_meanings
 
 FOLDER = Path(__file__).parents[1] / "model" / "text" / "weights"
 EPOCHS, EXAMPLES = 12, 16_000  # each epoch has new ones
@@ -93,6 +94,7 @@ def main() -> None:
     arrays |= {"vectors": (vectors / scale).round().to(torch.int8), "scale": scale}
     arrays["sides"] = (features[:, -2] - features[:, -1]).sign().to(torch.int8)
     save_file(arrays, FOLDER / "english.safetensors")
+    save_meanings(teachers.outputs(teachers.ENCODER, words), FOLDER)
     (FOLDER / "words.txt").write_text("\n".join(words) + "\n", encoding="utf-8")
 
 

@@ -1,16 +1,21 @@
-"""English word vectors that ship with the package, and the weights of the two small models that read them.
+"""English word vectors that ship with the package, and the weights of the two small models that read some of them.
 
 `python -m training` rebuilds the files.
 """
 
 import re
+from collections.abc import Sequence
 from functools import cache, cached_property
 from importlib.resources import files
 
+import numpy as np
 from safetensors.numpy import load
 
 from model.arrays import Floats
-from model.text.words import Role, Word
+from model.text.keys import count_matrix
+from model.text.languages import language
+from model.text.tokens import spellings
+from model.text.words import Role, Word, key_of
 
 SPECIAL_WORDS = ("<unknown>", "<number>", "<own>", "<rival>", "<edge>")
 UNKNOWN, NUMBER, OWN_BRAND, RIVAL_BRAND, EDGE = range(len(SPECIAL_WORDS))
@@ -60,3 +65,23 @@ def weights() -> dict[str, Floats]:
     """`vectors` has a row for each word. It is stored in bytes, with a scale for each column."""
     stored = load((files("model.text") / "weights" / "english.safetensors").read_bytes())
     return stored | {"vectors": stored["vectors"] * stored["scale"]}
+
+
+def look_up(texts: Sequence[str]) -> Floats:
+    """Return unit vectors: the mean of what the English encoder makes of each word. An unknown word is like no other."""
+    table, grammar = _meanings(), language("en").function_words
+    split = [[word for word in spellings(text) if word[0].isalpha()] for text in texts]
+    split = [[word for word in own if word not in grammar] or own or ["?"] for own in split]
+    words, word = np.unique([word for own in split for word in own], return_inverse=True)
+    rows = np.array([word_index().row_as_spelled(word) for word in words.tolist()])
+    vectors = table[rows].astype(np.float32)
+    for at in np.flatnonzero(rows == UNKNOWN):
+        vectors[at] = np.random.default_rng(abs(key_of(words[at]))).standard_normal(table.shape[1])
+    text = np.repeat(np.arange(len(texts)), list(map(len, split)))
+    sums = count_matrix(text, word, (len(texts), len(words))) @ (vectors / np.linalg.norm(vectors, axis=1)[:, None])
+    return np.asarray(sums / np.linalg.norm(sums, axis=1)[:, None])
+
+
+@cache
+def _meanings() -> Floats:
+    return load((files("model.text") / "weights" / "meanings.safetensors").read_bytes())["vectors"]

@@ -1,23 +1,28 @@
-"""Find a market's problems in a sample of its passages, and new ones where its words have changed."""
+"""Find a market's problems.
+
+1. Patterns of words are proposed, and in a small market clusters too. The weightiest take their passages first.
+2. Each gets a few short statements from its passages.
+3. Those whose statements mean the same are joined, and the most typical statement is the name.
+"""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, Self
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csc_array, csr_array
-from scipy.sparse.linalg import lsqr
-from scipy.special import expit
+from scipy.sparse import csr_array
 
 from model.arrays import Bools, Floats, Ints
-from model.settings import FINDER, PROBLEMS, SAMPLE, SUDDEN
-from model.text.words import Role
-from model.topics.finder import Group, Sample, coherence, find_groups
-from model.topics.labeller import are_requests, is_trouble, may_report, reports
+from model.settings import PROBLEMS
+from model.topics.clusters import propose_clusters
+from model.topics.concepts import Concepts
+from model.topics.kinds import Kind
+from model.topics.labeller import are_requests, may_report, reports
+from model.topics.patterns import Proposal, propose_patterns
 from model.topics.rules import Rule, Rules
 from model.topics.space import Space
-from model.topics.statements import Name, name_problems
-from model.topics.sudden import Sudden
-from model.verdicts import Verdict
+from model.topics.statements import Name, find_statements
+from model.vectors import unit
 
 
 class Problem(NamedTuple):
@@ -28,110 +33,122 @@ class Problem(NamedTuple):
     known: int | None = None  # the known problem that these rules widen
 
 
-class _Drawn(NamedTuple):
+@dataclass
+class _Group:
+    patterns: list[int]
     passages: Ints
-    meanings: Floats
-    faults: Floats
-
-    @classmethod
-    def of(cls, space: Space, passages: Ints) -> Self:
-        return cls(passages, meanings := space.meanings(passages), space.faults(passages, meanings))
-
-    def plus(self, other: Self) -> Self:
-        passages, faults = np.append(self.passages, other.passages), np.append(self.faults, other.faults)
-        return type(self)(passages, np.vstack([self.meanings, other.meanings]), faults)
-
-
-def _draw_trouble(space: Space, verdicts: Ints) -> _Drawn:
-    """Most complaints vent or tell a story. So a first sample shows which words foretell a fault, for a second."""
-    left = may_report(space.corpus, verdicts)
-    first = _Drawn.of(space, space.draw(left, SAMPLE.trouble))
-    left[first.passages] = False
-    if left.sum() > SAMPLE.likely_faults:
-        words = space.weighed_terms
-        foretold = words @ lsqr(words[first.passages], first.faults - first.faults.mean(), damp=0.7)[0]
-        is_short = space.lengths <= SAMPLE.longest_passage
-        enough = np.sort((foretold - 9 * ~is_short)[left])[-SAMPLE.likely_faults]
-        left &= foretold >= min(enough, 0.1 - first.faults.mean())
-    return first.plus(_Drawn.of(space, space.draw(left, SAMPLE.likely_faults)))
+    weight: float
+    is_cluster: bool = False
+    known: int | None = None
+    names: Sequence[Name] = ()
 
 
 def find_problems(space: Space, verdicts: Ints, known: Sequence[Sequence[Rule]] = ()) -> list[Problem]:
-    """Return new problems, and wider rules for known ones that miss much of their kind."""
-    if len((drawn := _draw_trouble(space, verdicts)).passages) < PROBLEMS.least_reviews:
+    """Return new problems, the weightiest first, and wider rules for known ones that miss much of their kind."""
+    among = may_report(space.corpus, verdicts)
+    if (space.terms.held.T @ among.astype(float)).max(initial=0) < PROBLEMS.least_reviews:
         return []
-    side = (verdicts == Verdict.COMPLAINT) - 1.0 * (verdicts == Verdict.PRAISE)
-    blame = lsqr(space.weighed_terms, side - side.mean(), damp=1, iter_lim=30)[0].clip(0, 1)
-    sample, columns = _sample(space, verdicts, drawn, np.ones(len(drawn.passages), dtype=bool), PROBLEMS.stress + blame)
-
-    # "Driver" and "food" stand in every kind of complaint. A rule needs a term that blames, or that tells more.
-    among, held = may_report(space.corpus, verdicts), space.terms.held[:, columns]
-    is_plain = among & (verdicts == Verdict.NEUTRAL)
-    uses, plain = held.T @ among / among.sum(), held.T @ is_plain / max(is_plain.sum(), 1)
-    blames = (blame[columns] >= PROBLEMS.least_blame) & (plain <= PROBLEMS.most_plain * uses)
-    is_rare, alike = uses < PROBLEMS.rare, coherence(sample, csr_array(sample.held.T))
-    alone = sample.alone & (blames | is_rare | (alike >= PROBLEMS.coherence_alone))
-    leads = sample.leads & (blames | (~is_rare & (alike >= PROBLEMS.coherence_to_lead)))
-
-    old = csr_array(Rules(known).find(space.corpus.candidates)[drawn.passages].T.sign())
-    groups = find_groups(sample._replace(alone=alone, leads=leads), FINDER, old, PROBLEMS.most)
-    enough = (1 + PROBLEMS.least_widening) * old.sum(axis=1)
-    groups = [each for each in groups if each.known is None or each.members.sum() > enough[each.known]]
-    return _described(space, verdicts, drawn, groups, columns)
-
-
-def find_new_problems(space: Space, verdicts: Ints, sudden: Sudden) -> Iterator[Problem]:
-    """Look among the passages that hold the sudden terms, against some of the others. Each rule needs such a term."""
-    among, held = may_report(space.corpus, verdicts), space.terms.held
-    is_new = among & sudden.reviews[space.corpus.tokens.review_of_passage] & (held[:, sudden.terms].sum(axis=1) > 0)
-    if (held[:, sudden.leaders].T @ is_new).max() < PROBLEMS.least_reviews:
-        return
-    new, usual = space.draw(is_new, SUDDEN.passages), space.draw(among & ~is_new, SUDDEN.passages)
-    drawn = _Drawn.of(space, np.append(new, usual))
-    sample, columns = _sample(space, verdicts, drawn, np.arange(len(drawn.passages)) >= len(new), np.ones(1))
-    settings = FINDER._replace(longest_rule=1, most_breadth=0, reach=SUDDEN.reach, least_gain=0, neighbourhoods=0)
-    sample = sample._replace(alone=np.isin(columns, sudden.terms))
-    groups = find_groups(sample, settings, csr_array((0, len(drawn.passages))), PROBLEMS.most)
-    led = [each for each in groups if np.isin(columns[np.concatenate(each.rules)], sudden.leaders).any()]
-    yield from _described(space, verdicts, drawn, led, columns)
-
-
-def _sample(space: Space, verdicts: Ints, drawn: _Drawn, is_usual: Bools, stress: Floats) -> tuple[Sample, Ints]:
-    """Return also the columns of its terms, among the space's."""
-    held = space.terms.held[drawn.passages]
-    columns = np.flatnonzero((held.sum(axis=0) > 1) & (space.roles != Role.FUNCTION) & ~space.is_venting)
-    faults = drawn.faults + PROBLEMS.verdict_weight * (is_trouble(verdicts[drawn.passages]) - 0.8)
-    vectors = space.centred(drawn.passages, drawn.meanings, is_usual, stress)
-    is_key = space.is_key[columns]
-    return Sample(vectors, csc_array(held[:, columns]), is_key, is_key, faults, expit(5 * faults)), columns
-
-
-def _described(space: Space, verdicts: Ints, drawn: _Drawn, groups: Sequence[Group], columns: Ints) -> list[Problem]:
-    """Leave out a new one that has too few reviews, or no passage that states a fault."""
-    if not groups:
+    concepts = Concepts(space, among)
+    old = [_Group([], own, 1, known=at) for at, own in enumerate(_rows(reports(space.corpus, verdicts, Rules(known))))]
+    new = list(_take_turns(concepts, [*propose_patterns(concepts, verdicts), *propose_clusters(concepts, among)], old))
+    if not new:
         return []
-    rules = [[[space.terms.name(columns[at]) for at in rule] for rule in group.rules] for group in groups]
-    centres = np.array([drawn.meanings[group.members].mean(axis=0) for group in groups])
-    names = name_problems(space, verdicts, rules, centres)
-    new = [at for at, group in enumerate(groups) if group.known is None and names[at]]
-    for head, twin in _named_alike(space, [names[at][0].text for at in new]):
-        rules[new[head]] += [rule for rule in rules[new[twin]] if rule not in rules[new[head]]]
-        names[new[twin]] = []
-    members, found = reports(space.corpus, verdicts, Rules(rules)).T.tocsr().sign(), []
-    requests = are_requests(members, verdicts).tolist()
-    for at, passages in enumerate(np.split(members.indices, members.indptr[1:-1])):
+    sizes, rules = [len(each.passages) for each in old], [*known, *concepts.rules([each.patterns for each in new])]
+    for group, names in zip(old + new, find_statements(concepts, verdicts, rules), strict=True):
+        group.names = names
+    groups = _join_twins(space, [each for each in old + new if each.names])
+    _widen(concepts, groups)
+    groups = _outermost([*(each for each in old if not each.names), *groups], len(among))
+    groups.sort(key=lambda each: -each.weight * len(each.passages) ** PROBLEMS.size_power)
+    groups = [
+        each
+        for each in groups[: PROBLEMS.most]
+        if each.known is None or len(each.passages) > (1 + PROBLEMS.least_widening) * sizes[each.known]
+    ]
+    found = zip(concepts.rules([each.patterns for each in groups]), groups, strict=True)
+    return described(
+        space, verdicts, [Problem(rules, each.passages, each.names, known=each.known) for rules, each in found]
+    )
+
+
+def described(space: Space, verdicts: Ints, problems: Sequence[Problem]) -> list[Problem]:
+    """Fill in what their rules find. Leave out a new one that has too few reviews, or no statement."""
+    members, found = reports(space.corpus, verdicts, Rules([each.rules for each in problems])), []
+    requests = are_requests(csr_array(members.T.sign()), verdicts).tolist()
+    for problem, passages, is_request in zip(problems, _rows(members), requests, strict=True):
         is_common = len(np.unique(space.corpus.tokens.review_of_passage[passages])) >= PROBLEMS.least_reviews
-        if groups[at].known is not None or (is_common and names[at]):
-            found.append(Problem(rules[at], passages, names[at], requests[at], groups[at].known))
+        if problem.known is not None or (is_common and problem.names):
+            found.append(problem._replace(passages=passages, is_request=is_request))
     return found
 
 
-def _named_alike(space: Space, names: Sequence[str]) -> Iterator[tuple[int, int]]:
-    """Names show twins that their blurred passages do not. Yield pairs of a first and a later one, with no chains."""
-    heads = list[int]()
-    cosines = (meanings := space.encode(names)) @ meanings.T if space.encode and names else np.eye(len(names))
-    for at, own in enumerate(cosines):
-        if heads and own[heads].max() >= PROBLEMS.same_name:
-            yield heads[own[heads].argmax()], at
+def _rows(members: csr_array) -> list[Ints]:
+    """Return the passages of each column."""
+    by_column = members.tocsc()
+    return np.split(by_column.indices, by_column.indptr[1:])[:-1]
+
+
+def _take_turns(concepts: Concepts, proposals: Sequence[Proposal], old: Sequence[_Group]) -> Iterator[_Group]:
+    """Pass over those whose passages are mostly taken."""
+    is_taken: Bools = np.zeros(concepts.members.shape[1], dtype=bool)
+    for group in old:
+        is_taken[group.passages] = True
+    passages, left = [concepts.passages_of(each.patterns) for each in proposals], PROBLEMS.most_tried
+    for at in sorted(range(len(proposals)), key=lambda at: -proposals[at].weight * len(passages[at])):
+        if left and is_taken[passages[at]].mean() < 1 - proposals[at].room:
+            is_taken[passages[at]], left = True, left - 1
+            yield _Group(list(proposals[at].patterns), passages[at], proposals[at].weight, proposals[at].is_cluster)
+
+
+def _join_twins(space: Space, groups: Sequence[_Group]) -> list[_Group]:
+    """Each joins the closest of those before it, if that is close enough. A known one never does."""
+    if not groups:
+        return []
+    meanings = space.encode([name.text for group in groups for name in group.names])
+    meanings = unit(meanings - meanings.sum(axis=0) / (len(meanings) + PROBLEMS.uncentred))
+    by_group = np.split(meanings, np.cumsum([len(group.names) for group in groups])[:-1])
+    own = unit(np.array([each.sum(axis=0) for each in by_group]))
+    is_cluster = np.array([group.is_cluster for group in groups])
+    least = np.where(is_cluster & is_cluster[:, None], PROBLEMS.cluster_twins, PROBLEMS.twins)
+    heads, centres = list[int](), own * [[len(group.passages)] for group in groups]
+    for at, group in enumerate(groups):
+        margins = unit(centres[heads]) @ own[at] - least[at, heads]
+        if group.known is None and margins.max(initial=-1) >= 0:
+            head = groups[place := heads[margins.argmax()]]
+            head.patterns, head.passages = head.patterns + group.patterns, np.union1d(head.passages, group.passages)
+            centres[place] += centres[at]
         else:
+            group.names = _typical_first(group.names, by_group[at] @ own[at])
             heads.append(at)
+    return [groups[at] for at in heads]
+
+
+def _typical_first(names: Sequence[Name], cosines: Floats) -> list[Name]:
+    scores = np.array([name.score for name in names]) + PROBLEMS.typical_weight * cosines
+    return [names[at] for at in np.argsort(-scores, kind="stable")]
+
+
+def _widen(concepts: Concepts, groups: Sequence[_Group]) -> None:
+    """Where a flaw is nearly always that of one problem, as "denied" is of claims, its subject goes without saying."""
+    holders = dict[int, list[_Group]]()
+    for group in groups:
+        for concept in {*concepts.first[group.patterns].tolist(), *concepts.second[group.patterns].tolist()}:
+            holders.setdefault(concept, []).append(group)
+    for concept in (each for each in sorted(holders) if concepts.kinds[each] == Kind.FLAW):
+        passages = concepts.passages_of([single := concepts.single(concept)])
+        held = np.array([np.isin(passages, each.passages) for each in holders[concept]])
+        own, group = held[best := held.sum(axis=1).argmax()], holders[concept][best]
+        if own.mean() >= PROBLEMS.flaw_share and (held.any(axis=0) & ~own).mean() <= PROBLEMS.others_share:
+            others = [at for at in group.patterns if concept not in (concepts.first[at], concepts.second[at])]
+            group.patterns, group.passages = [single, *others], np.union1d(group.passages, passages)
+
+
+def _outermost(groups: Sequence[_Group], passages: int) -> list[_Group]:
+    """Leave out each new one that lies mostly within a larger or a known one."""
+    kept, held = list[_Group](), np.zeros((len(groups), passages), dtype=bool)
+    for group in sorted(groups, key=lambda each: (each.known is None, -len(each.passages))):
+        within = held[: len(kept), group.passages].sum(axis=1).max(initial=0)
+        if group.known is not None or within < PROBLEMS.nested * len(group.passages):
+            held[len(kept), group.passages] = True
+            kept.append(group)
+    return kept

@@ -62,7 +62,7 @@ class Labeller:
 
 def reports(corpus: Corpus, verdicts: Ints, rules: Rules) -> csr_array:
     """Return [passages, problems]."""
-    found = csr_array(rules.find(corpus.candidates) * may_report(corpus, verdicts)[:, None])
+    found = csr_array(rules.find(corpus.tokens) * may_report(corpus, verdicts)[:, None])
     found.eliminate_zeros()
     return found
 

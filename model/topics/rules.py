@@ -1,98 +1,137 @@
-"""A passage reports a problem if it holds all the terms of one of the problem's rules.
+"""A passage reports a problem if it meets one of the problem's rules: it holds a term, or two close together.
 
 A term is a lemma, or a lemma that is negated. In any language, that is written as in "not arrive".
 """
 
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import combinations, count
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from model.arrays import Bools, Ints
+from model.arrays import Bools, Ints, starts_a_run
 from model.text.keys import KeyCounts, count_matrix, find, joined
-from model.text.terms import Candidates
+from model.text.terms import NEGATION_REACH
+from model.text.tokens import Tokens
 from model.text.words import Role, Word, key_of
 
 Rule = Sequence[str]
 
 AND, _NOT = " + ", "not "
-_MOST_TERMS, _LONGEST_RULE, _ENOUGH = 4, 3, 0.5  # of a sentence: a rule needs this share of what its terms tell
+REACH = 8  # tokens, between the terms of a rule
+_MOST_TERMS, _ENOUGH = 4, 0.5  # of a sentence: a rule needs this share of what its terms tell
 
 
 def lemma_of(term: str) -> str:
     return term.removeprefix(_NOT)
 
 
+class Uses(NamedTuple):
+    """Each use of a term, in the text's order."""
+
+    term: Ints
+    position: Ints  # in the tokens
+    passage: Ints
+
+    def where(self, chosen: Bools) -> Self:
+        return type(self)(*(each[chosen] for each in self))
+
+    def renamed(self, terms: Ints) -> Self:
+        """Give each use another term. Those with -1 are left out."""
+        return self._replace(term=terms).where(terms >= 0)
+
+    def meetings(self, terms: int) -> tuple[Ints, Ints]:
+        """Return each rule that is met, as `lower * terms + higher`, and where. A single term is paired with itself."""
+        rules, passages = [self.term * (terms + 1)], [self.passage]
+        for step in count(1):
+            gap = self.position[step:] - self.position[:-step]
+            if not (is_near := (gap <= REACH) & (self.passage[step:] == self.passage[:-step])).any():
+                break
+            at = np.flatnonzero(is_near & (gap > 0))
+            first, second = self.term[at], self.term[at + step]
+            rules.append(np.minimum(first, second) * terms + np.maximum(first, second))
+            passages.append(self.passage[at])
+        return np.concatenate(rules), np.concatenate(passages)
+
+
 class Terms:
     """Every term of some passages, and which passages hold it."""
 
-    def __init__(self, candidates: Candidates) -> None:
-        word, negated, passage = _uses(candidates)
-        self._words = candidates.tokens.words
-        self.keys, first, column = np.unique(_keys(candidates, word, negated), return_index=True, return_inverse=True)
-        self._word, self._is_negated = word[first], negated[first]
-        self.held = csr_array(count_matrix(passage, column, (candidates.tokens.passages, len(self.keys))).sign())
-
-    def word(self, column: int) -> Word:
-        return self._words[int(self._word[column])]
+    def __init__(self, tokens: Tokens) -> None:
+        uses, is_negated = _uses(tokens)
+        self.keys, first, column = np.unique(uses.term, return_index=True, return_inverse=True)
+        self.uses, self.is_negated = uses._replace(term=column), is_negated[first]
+        self.held = csr_array(count_matrix(uses.passage, column, (tokens.passages, len(self.keys))).sign())
+        spellings = count_matrix(column, tokens.word[uses.position], (len(self.keys), len(tokens.words)))
+        self.words: list[Word] = [tokens.words[at] for at in _commonest(spellings)]
 
     def name(self, column: int) -> str:
-        return _NOT * bool(self._is_negated[column]) + self.word(column).lemma
+        return _NOT * bool(self.is_negated[column]) + _spelled(self.words[column])
 
 
 class Rules:
     def __init__(self, by_problem: Sequence[Sequence[Rule]]) -> None:
-        rules = [set(rule) for own in by_problem for rule in own]
-        terms = [term for rule in rules for term in rule]
-        keys = np.array([key_of(lemma_of(term)) for term in terms], dtype=np.int64)
+        terms = [term for own in by_problem for rule in own for term in (rule[0], rule[-1])]
+        lemmas = {term: key_of(lemma_of(term)) for term in set(terms)}
+        keys = np.array([lemmas[term] for term in terms], dtype=np.int64)
         keys = np.where([term.startswith(_NOT) for term in terms], _negated(keys), keys)
-        self._keys, column = np.unique(keys, return_inverse=True)
-        self._sizes = np.array(list(map(len, rules)), dtype=np.int64)
-        places, owners = np.arange(len(rules)), np.repeat(np.arange(len(by_problem)), list(map(len, by_problem)))
-        self._needs = count_matrix(column, np.repeat(places, self._sizes), (len(self._keys), len(rules)))
-        self._owners = count_matrix(places, owners, (len(rules), len(by_problem)))
+        self._terms, column = np.unique(keys, return_inverse=True)
+        lower, higher = np.sort(column.reshape(-1, 2)).T
+        self._rules, rule = np.unique(lower * len(self._terms) + higher, return_inverse=True)
+        owners = np.repeat(np.arange(len(by_problem)), list(map(len, by_problem)))
+        self._by_rule = count_matrix(rule, owners, (len(self._rules), len(by_problem)))
+        self._by_term = count_matrix(column, owners.repeat(2), (len(self._terms), len(by_problem))).sign()
 
-    def find(self, candidates: Candidates) -> csr_array:
+    def find(self, tokens: Tokens) -> csr_array:
         """Return [passages, problems]. Strength grows with the share of a passage's words that are the problem's."""
-        word, negated, passage = _uses(candidates)
-        column, passages = find(self._keys, _keys(candidates, word, negated)), candidates.tokens.passages
-        held = count_matrix(passage[column >= 0], column[column >= 0], (passages, len(self._keys))).sign()
-        met = csr_array(held @ self._needs)
-        met.data = (met.data == self._sizes[met.indices]).astype(np.float32)
-        met.eliminate_zeros()
-        found = csr_array((met @ self._owners).sign() * (held @ (self._needs @ self._owners).sign()))
-        lengths = np.bincount(candidates.passage, minlength=passages)
+        uses, passages = _uses(tokens)[0], tokens.passages
+        uses = uses.renamed(find(self._terms, uses.term))
+        rule, passage = uses.meetings(len(self._terms))
+        rule = find(self._rules, rule)
+        met = count_matrix(passage[rule >= 0], rule[rule >= 0], (passages, len(self._rules)))
+        held = count_matrix(uses.passage, uses.term, (passages, len(self._terms))).sign()
+        found = csr_array((met @ self._by_rule).sign() * (held @ self._by_term))
+        lengths = np.bincount(tokens.passage[tokens.role == Role.CONTENT], minlength=passages)
         found.data = 0.5 + found.data / np.maximum(np.repeat(lengths, np.diff(found.indptr)), found.data)
         return found
 
 
-def rules_of_a_sentence(sentence: Candidates, market: Candidates) -> list[list[str]]:
-    """Return the smallest sets of its telling terms that hold most of what it says. Rare terms tell most."""
+def rules_of_a_sentence(sentence: Tokens, market: Tokens) -> list[list[str]]:
+    """Return the pairs of its telling terms that hold most of what it says. Rare terms tell most."""
     own, usual = Terms(sentence), Terms(market)
     uses = KeyCounts(usual.keys, usual.held.sum(axis=0).astype(float)).of(own.keys)
-    names = {at: own.name(at) for at in range(len(own.keys)) if own.word(at).role == Role.CONTENT}
-    terms = [at for at, name in names.items() if _NOT + name not in names.values()]
+    names = list(map(own.name, range(len(own.keys))))
+    terms = [at for at, name in enumerate(names) if _NOT + name not in names and own.words[at].role == Role.CONTENT]
     terms = sorted([at for at in terms if uses[at] > 1] or terms, key=uses.__getitem__)[:_MOST_TERMS]
-    tells, rules = np.log((usual.held.shape[0] + 2) / (uses + 1)), list[set[int]]()
-    for length in range(min(2, len(terms)), _LONGEST_RULE + 1) if terms else ():
-        for rule in map(set, combinations(terms, length)):
-            if tells[list(rule)].sum() >= _ENOUGH * tells[terms].sum() and not any(each < rule for each in rules):
-                rules.append(rule)
-    return [sorted(names[at] for at in rule) for rule in rules]
+    tells = np.log((usual.held.shape[0] + 2) / (uses + 1))
+    rules = [list(rule) for rule in combinations(terms, min(2, len(terms))) if rule]
+    return [sorted(names[at] for at in rule) for rule in rules if tells[rule].sum() >= _ENOUGH * tells[terms].sum()]
 
 
-def _uses(candidates: Candidates) -> tuple[Ints, Bools, Ints]:
-    """Return each use's word, whether it is negated, and its passage. A negated word counts as itself too."""
-    tokens, negated = candidates.tokens, candidates.position[candidates.opening != candidates.position]
-    places = np.append(np.flatnonzero(tokens.role < Role.EMOJI), negated)
-    return tokens.word[places], np.arange(len(places)) >= len(places) - len(negated), tokens.passage[places]
+def _uses(tokens: Tokens) -> tuple[Uses, Bools]:
+    """Give terms by their keys, and mark the negated ones. A negated word counts as itself too."""
+    words = np.flatnonzero(tokens.having(Role.CONTENT, Role.FILLER))
+    # A negation passes over fillers: "did not get a refund" has "not get" and "not refund".
+    stops = np.flatnonzero(~tokens.having(Role.FUNCTION, Role.FILLER))
+    before = stops[stops.searchsorted(words) - 1]
+    position = words.repeat(1 + ((tokens.role[before] == Role.NEGATOR) & (words - before <= NEGATION_REACH)))
+    is_negated, word = ~starts_a_run(position), tokens.word[position]
+    keys = np.where(tokens.role[position] == Role.FILLER, tokens.form_keys[word], tokens.lemma_keys[word])
+    keys[is_negated] = _negated(keys[is_negated])
+    return Uses(keys, position, tokens.passage[position]), is_negated
 
 
-def _keys(candidates: Candidates, word: Ints, negated: Bools) -> Ints:
-    keys = candidates.tokens.lemma_keys
-    return np.asarray(np.stack([keys, _negated(keys)])[negated.astype(np.int8), word])
+def _spelled(word: Word) -> str:
+    """A filler keeps its form: "later" is not "late"."""
+    return word.form if word.role == Role.FILLER else word.lemma
 
 
 def _negated(keys: Ints) -> Ints:
     return joined(keys, np.ones_like(keys))
+
+
+def _commonest(counts: csr_array) -> list[int]:
+    """Return each row's largest column. None is empty."""
+    order = np.lexsort((-counts.data, np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr))))
+    return list(counts.indices[order[counts.indptr[:-1]]].tolist())

@@ -10,21 +10,22 @@ from scipy.sparse import csr_array
 from model.arrays import Bools, Floats, Ints
 from model.reading.verdicts import judge
 from model.text.corpus import Corpus
-from model.text.keys import find, joined
+from model.text.keys import count_matrix, find
 from model.text.languages import Language, language
 from model.text.privacy import masked
 from model.text.tokens import tokenize
 from model.text.words import Role
+from model.topics.concepts import Concepts
+from model.topics.kinds import Kind
 from model.topics.labeller import are_requests, reports
-from model.topics.rules import Rule, Rules
-from model.topics.space import Space, fault_scores
-from model.vectors import unit
+from model.topics.rules import Rule, Rules, Terms
+from model.topics.space import Space
 from model.verdicts import Verdict
 
-_PASSAGES_TRIED, _CLAUSES_ENCODED = 40, 8
+_PASSAGES_TRIED, _STATEMENTS = 24, 4
 _FEWEST_WORDS, _BEST_WORDS, _MOST_WORDS, _MOST_LETTERS = 2, (4, 8), 12, 80
 _LEAST_REVIEWS = 3  # that hold a word. A rarer one may be a person's name.
-_SHARED = 0.2  # of a problem's passages: a word that fewer hold is one review's own detail
+_SHARED = 0.16  # of a problem's passages: a word that fewer hold is one review's own detail
 _CLAUSE_END = re.compile(r"[,;:.!?]+(?:\s+|$)|\s[-\u2013\u2014]+\s|[()\n\u2014\u3001\u3002\uff0c]|\.{2,}")
 _UNFIT = re.compile(r"[@#\[\]<>*\u2026\"\u201c\u201d]|https?:|^\W")
 
@@ -32,6 +33,7 @@ _UNFIT = re.compile(r"[@#\[\]<>*\u2026\"\u201c\u201d]|https?:|^\W")
 class Name(NamedTuple):
     text: str
     review: int  # its place in the corpus
+    score: float
 
 
 class _Clause(NamedTuple):
@@ -41,33 +43,31 @@ class _Clause(NamedTuple):
     form: float  # how well it reads by itself
 
 
-def name_problems(
-    space: Space, verdicts: Ints, rules: Sequence[Sequence[Rule]], centres: Floats | None = None
-) -> list[list[Name]]:
-    """Return each problem's names, the best first. With `centres` [problems, W], the encoder has a say."""
-    corpus, names, matcher = space.corpus, [list[Name]() for _ in rules], Rules(rules)
-    members = reports(corpus, verdicts, matcher).T.tocsr().sign()
-    shares = csr_array(members @ space.terms.held / members.sum(axis=1).clip(min=1)[:, None])  # [problems, terms]
-    if not (clauses := _clauses(space, members, shares)):
+def find_statements(concepts: Concepts, verdicts: Ints, rules: Sequence[Sequence[Rule]]) -> list[list[Name]]:
+    """Return a few for each problem, the best first."""
+    space, corpus, matcher = concepts.space, concepts.space.corpus, Rules(rules)
+    members, names = csr_array(reports(corpus, verdicts, matcher).T.sign()), [list[Name]() for _ in rules]
+    sizes, is_negated = members.sum(axis=1).clip(min=1), _has_negator(corpus)
+    shares = (members @ concepts.held).toarray() / sizes[:, None]  # [problems, concepts]
+    wanted = np.where(are_requests(members, verdicts), Verdict.REQUEST, Verdict.COMPLAINT)
+    problem, passage = members.nonzero()
+    promise = _wording(concepts, csr_array(concepts.held[passage]), shares, problem) - 0.02 * space.lengths[passage]
+    tried = _leading(problem, promise + 0.2 * (verdicts[passage] == wanted[problem]), _PASSAGES_TRIED)
+    if not (clauses := _clauses(space, problem[tried], passage[tried])):
         return names
+
     problem, passage = np.array([(each.problem, each.passage) for each in clauses]).T
     review = corpus.tokens.review_of_passage[passage]
     alone = _as_corpus([each.text for each in clauses], corpus, review)
-    matched = matcher.find(alone.candidates).sign()
+    matched, said = matcher.find(alone.tokens).sign(), judge(alone, None)
+    score = np.array([each.form for each in clauses]) + _clause_wording(concepts, alone, shares, problem)
+    score += 0.1 * (verdicts[passage] == wanted[problem]) + 0.3 * (said.verdicts == wanted[problem])
+    score -= 0.3 * np.nan_to_num(said.polarity) + 0.08 * matched.sum(axis=1)  # it should report no other problem
+    score -= _has_negator(alone) * (0.5 - members @ is_negated / sizes).clip(min=0)[problem]  # "Not much noise"
     is_fit = matched[np.arange(len(clauses)), problem] > 0
     is_fit &= _is_public(alone, space, np.array([_has_capitals(each.text) for each in clauses]))
-    score = np.array([each.form for each in clauses]) + _wording(alone, space, shares, problem)
-    kinds, said = np.where(are_requests(members, verdicts), Verdict.REQUEST, Verdict.COMPLAINT), judge(alone, None)
-    score += 0.1 * (verdicts[passage] == kinds[problem]) + 0.35 * (said.verdicts == kinds[problem])
-    score -= 0.08 * matched.sum(axis=1)  # it should report no other problem
-    ranked = np.flatnonzero(is_fit)[_leading(problem[is_fit], score[is_fit], _CLAUSES_ENCODED)]
-    if space.encode and centres is not None and len(ranked):
-        meanings = space.encode([clauses[at].text for at in ranked])
-        faults = fault_scores(meanings, space.encode)
-        score[ranked] += 1.2 * (meanings * unit(centres)[problem[ranked]]).sum(axis=1) + 0.3 * faults.clip(max=0.8)
-        ranked = ranked[faults > 0]
-    for at in ranked[np.argsort(-score[ranked], kind="stable")].tolist():
-        names[problem[at]].append(Name(clauses[at].text, int(review[at])))
+    for at in np.flatnonzero(is_fit)[_leading(problem[is_fit], score[is_fit], _STATEMENTS)].tolist():
+        names[problem[at]].append(Name(clauses[at].text, int(review[at]), score[at]))
     return names
 
 
@@ -77,15 +77,11 @@ def _leading(groups: Ints, scores: Floats, most: int) -> Ints:
     return np.asarray(order[np.arange(len(order)) - groups[order].searchsorted(groups[order]) < most])
 
 
-def _clauses(space: Space, members: csr_array, shares: csr_array) -> list[_Clause]:
-    """Cut up the passages of each problem that are most typical of it, for their length."""
-    (problem, passage), corpus, found = members.nonzero(), space.corpus, dict[tuple[int, str], _Clause]()
-    held = csr_array(space.terms.held[passage] * (space.roles == Role.CONTENT))
-    held.data *= np.sqrt(shares.toarray()[problem.repeat(np.diff(held.indptr)), held.indices])
-    chosen = _leading(problem, held.sum(axis=1) / (space.lengths[passage] + 4), _PASSAGES_TRIED)
-    for at, text in zip(chosen.tolist(), space.read(passage[chosen]), strict=True):
-        for clause, form in _cut(text, language(corpus.codes[corpus.tokens.review_of_passage[passage[at]]])):
-            found.setdefault((problem[at], clause.casefold()), _Clause(clause, problem[at], passage[at], form))
+def _clauses(space: Space, problems: Ints, passages: Ints) -> list[_Clause]:
+    codes, found = space.corpus.codes[space.corpus.tokens.review_of_passage[passages]], dict[tuple[int, str], _Clause]()
+    for problem, passage, code, text in zip(problems, passages, codes, space.read(passages), strict=True):
+        for clause, form in _cut(text, language(code)):
+            found.setdefault((problem, clause.casefold()), _Clause(clause, problem, passage, form))
     return list(found.values())
 
 
@@ -135,16 +131,28 @@ def _has_capitals(clause: str) -> bool:
     return any(word[0].isupper() and word[:2] not in ("I", "I'", "I\u2019") for word in clause.split()[1:])
 
 
-def _wording(alone: Corpus, space: Space, shares: csr_array, problem: Ints) -> Floats:
-    """A word counts for a clause if many of the problem's passages hold it, and against it if few do or if it vents."""
-    tokens = alone.unmasked
-    share = shares[problem[tokens.review], find(space.terms.keys, tokens.lemma_keys)[tokens.word].clip(min=0)]
-    gain = np.where(tokens.role == Role.CONTENT, 0.35 * (np.sqrt(share.clip(max=0.5)) - _SHARED**0.5), 0)
-    vents = tokens.spread([w.lemma in w.language.venting or w.lemma in w.language.verdicts for w in tokens.words])
-    repeats = np.ones(len(share), dtype=bool)
-    repeats[np.unique(joined(tokens.review.astype(np.int64), tokens.lemma_keys[tokens.word]), return_index=True)[1]] = (
-        False
-    )
-    gain[repeats & (tokens.role == Role.CONTENT)] = -0.3
-    gain -= 0.5 * vents + 0.04 * (tokens.role == Role.FILLER)
-    return np.asarray(np.bincount(tokens.review, gain, tokens.reviews), dtype=float)
+def _has_negator(corpus: Corpus) -> Bools:
+    tokens = corpus.unmasked
+    return np.bincount(tokens.passage[tokens.role == Role.NEGATOR], minlength=tokens.passages) > 0
+
+
+def _wording(concepts: Concepts, held: csr_array, shares: Floats, problem: Ints) -> Floats:
+    """Score texts [N, concepts]: for what many of their problem's passages say, above all if it is what is wrong."""
+    text = np.repeat(np.arange(len(problem)), np.diff(held.indptr))
+    share, kind = np.sqrt(shares[problem[text], held.indices].clip(max=0.5)), concepts.kinds[held.indices]
+    wrong = np.zeros(len(problem))
+    np.maximum.at(wrong, text, (0.2 + share) * (kind <= Kind.FLAW))
+    gain = 0.35 * (share - _SHARED**0.5) - 0.4 * (kind == Kind.VENTING)
+    return np.asarray(np.bincount(text, gain, len(problem)) + 0.8 * wrong)
+
+
+def _clause_wording(concepts: Concepts, alone: Corpus, shares: Floats, problem: Ints) -> Floats:
+    """Rare, repeated and idle words count against it too."""
+    terms, tokens = Terms(alone.tokens), alone.unmasked
+    column = find(concepts.space.terms.keys, terms.keys)
+    uses = terms.uses.renamed(np.where(column >= 0, concepts.of_term[column], -1)[terms.uses.term])
+    held = csr_array(count_matrix(uses.passage, uses.term, (len(alone), len(concepts.kinds))).sign())
+    others = np.bincount(terms.uses.passage, minlength=len(alone)) - held.sum(axis=1)
+    judges = tokens.spread([word.lemma in word.language.verdicts for word in tokens.words]) > 0
+    idle = 0.2 * others + 0.5 * tokens.count(judges) + 0.04 * tokens.count(tokens.role == Role.FILLER)
+    return np.asarray(_wording(concepts, held, shares, problem) - idle)

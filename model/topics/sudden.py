@@ -1,4 +1,4 @@
-"""Find the terms that a brand's reviews have suddenly begun to use. They show the finder where to look."""
+"""Find the terms that a brand's reviews have suddenly begun to use."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field

@@ -77,7 +77,7 @@ def wider_change(session: Session, market: Market, topic: Topic, new: NewCorrect
     fit, (texts, place, _) = live_fit(session, market, "topics"), find_passage(session, market, new)
     cues = cues_of(topic, fit)
     if topic.is_problem:
-        held = Rules([[cue.split(AND)] for cue in cues]).find(texts.candidates)[[place]].indices.tolist()
+        held = Rules([[cue.split(AND)] for cue in cues]).find(texts.tokens)[[place]].indices.tolist()
     else:
         held = Cues([[cue] for cue in cues], market.language_rules).find(texts.tokens)[[place]].indices.tolist()
     if not (taught := {cues[at]: False for at in sorted(held) if cues[at] not in (topic.phrases or cues[:1])}):

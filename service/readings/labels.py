@@ -114,7 +114,7 @@ def try_label(session: Session, market: Market, label: Label) -> tuple[int, bool
 def rules_like(session: Session, market: Market, sentence: str) -> list[list[str]]:
     """Return rules for the passages that say much the same."""
     texts = _sample(session, market)
-    return rules_of_a_sentence(Corpus.of_texts([sentence], texts.masks).candidates, texts.candidates)
+    return rules_of_a_sentence(Corpus.of_texts([sentence], texts.masks).tokens, texts.tokens)
 
 
 def _sample(session: Session, market: Market) -> Texts:

@@ -46,7 +46,7 @@ def test_a_passage_meets_a_rule_if_it_holds_all_its_terms(passages, rules):
 def test_a_negated_term_needs_its_negation_in_any_wording():
     texts = ["It never arrived", "It didn't arrive", "It arrived", "Not cheap. It arrived"]
     corpus = corpus_of(texts)
-    passages = Rules([[["not arrive"]]]).find(corpus.candidates).nonzero()[0]
+    passages = Rules([[["not arrive"]]]).find(corpus.tokens).nonzero()[0]
     assert corpus.tokens.review_of_passage[passages].tolist() == [0, 1]
 
 

@@ -42,7 +42,7 @@ def give_birth(session: Session, market: Market, fit: Fit, space: Space, sudden:
     # A fit that saw the subject may have put its words among an older topic's.
     cues = [each.cues if set(each.cues[:1]) <= set(words) else list(set(each.cues) - set(words)) for each in labels]
     about = Cues(cues, corpus.languages).find(corpus.tokens)
-    shares = shares_held(passages, csr_array(about + Rules([each.rules for each in labels]).find(corpus.candidates)))
+    shares = shares_held(passages, csr_array(about + Rules([each.rules for each in labels]).find(corpus.tokens)))
     holders = [known[at] for at in np.argsort(shares, kind="stable") if shares[at] >= _EXPLAINED]
     topic, problem = ({each.noun: each for each in holders}.get(noun) for noun in ("topic", "problem"))
     terms, added = [term for [term] in new.rules], list[Topic]()

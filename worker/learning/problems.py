@@ -3,7 +3,6 @@
 from collections.abc import Collection, Sequence
 
 import numpy as np
-import torch
 from scipy.sparse import csr_array
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -25,7 +24,7 @@ _UNDER_A_TOPIC = 0.25  # of a problem's passages
 _FEWEST_PASSAGES = 3
 
 
-def space_of(job: Job, texts: Texts, encode: Encode | None, device: torch.device) -> Space:
+def space_of(job: Job, texts: Texts, encode: Encode | None) -> Space:
     def read(passages: Ints) -> list[str]:
         review = texts.tokens.review_of_passage[passages]
         ids, places = texts.ids[review].tolist(), (passages - texts.tokens.first_passage[review]).tolist()
@@ -34,7 +33,7 @@ def space_of(job: Job, texts: Texts, encode: Encode | None, device: torch.device
         # A review may have been deleted, or cut anew, since it was loaded.
         return ["".join(cut.get(key, [])[place : place + 1]) for key, place in zip(ids, places, strict=True)]
 
-    return Space(texts, read, encode, device)
+    return Space(texts, read, encode)
 
 
 def renew_problems(
@@ -48,7 +47,7 @@ def renew_problems(
     with job.reading() as (session, market):
         known = {each.id: each.rules for each in all_topics(session, market) if each.rules}
     found = find_problems(space, verdicts, list(known.values()))
-    held, ids = csr_array(Rules(list(known.values())).find(space.corpus.candidates).T), list(known)
+    held, ids = csr_array(Rules(list(known.values())).find(space.corpus.tokens).T), list(known)
     with job.writing() as (session, market):
         topics = {topic.id: topic for topic in all_topics(session, market)}
         for at, topic in enumerate(topics[each] for each in ids):

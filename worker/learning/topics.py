@@ -17,8 +17,8 @@ from model.pipeline import Annotated, AnyReader, Pipeline
 from model.text.languages import language
 from model.topics.cues import Cues
 from model.topics.dbtm import Passages, TopicModel
-from model.topics.discovery import find_new_problems
 from model.topics.keywords import Keywords
+from model.topics.new_problems import find_new_problems
 from model.topics.space import Encode, Space
 from model.topics.subjects import find_subjects
 from model.topics.sudden import find_sudden
@@ -94,7 +94,7 @@ class TopicRound(Round[TopicModel]):
         draft.names, draft.related = dict(zip(map(str, added), subjects.names, strict=True)), subjects.related
         cues = Cues(draft.cues, texts.languages)
         pipeline, passages = Pipeline.fit(texts, self._reader_model, cues, self.device)
-        space = space_of(self.job, texts, encode, self.device)
+        space = space_of(self.job, texts, encode)
         has_grown = bool(latest and self._changes >= 2 * latest.warm_up_reviews)
         renew_problems(self.job, space, passages.verdicts, passages.about, draft.topic_ids, has_grown=has_grown)
         self.take(draft)
@@ -127,7 +127,7 @@ class TopicRound(Round[TopicModel]):
 
     def learn(self, texts: Texts, days: int) -> Results:
         pipeline, read = self._pipeline.update(texts, days)
-        self._look_for_new_subjects(texts, space := space_of(self.job, texts, None, self.device), read.passages)
+        self._look_for_new_subjects(texts, space := space_of(self.job, texts, None), read.passages)
         self.model = replace(pipeline.dbtm, past=self.model.past.plus(space, np.ones(len(texts), dtype=bool), days))
         about = self._labeller.predict(texts, read.passages.verdicts)
         labels = self._labels(texts, about, read)
@@ -148,12 +148,12 @@ class TopicRound(Round[TopicModel]):
             latest_first = [Review.slice.desc(), *(column.desc() for column in BY_TIME)]
             ids, _ = find_texts(session, chosen, latest_first, most=round(_SCANNED_TEXTS * self._share))
         if texts := self._load(ids[::-1].tolist()):
-            self._look_for_new_subjects(texts, space_of(self.job, texts, None, self.device))
+            self._look_for_new_subjects(texts, space_of(self.job, texts, None))
         self.fit.scanned = self._changes
 
     def _look_for_new_subjects(self, texts: Texts, space: Space, passages: Passages | None = None) -> None:
         for sudden in find_sudden(self.model.past, space, periods_of(texts)):
-            space.encode, passages = self._encoder(), passages or self._pipeline.passages(texts)
+            space.encoder, passages = self._encoder(), passages or self._pipeline.passages(texts)
             for problem in find_new_problems(space, passages.verdicts, sudden):
                 with self.job.writing(self._progress) as (session, market):
                     fit = session.get_one(Fit, self.fit.id) if self.fit.id else self.fit
@@ -241,7 +241,7 @@ class TopicRound(Round[TopicModel]):
         return label_rows(texts, self._labeller, about, read.passages.judged, read.dbtm_polarity)
 
     def _encoder(self) -> Encode | None:
-        """Without it, the finder goes by how the market uses its words."""
+        """Without it, the finder goes by the built-in word vectors."""
         if self.job.worker.models is None or self.job.market.pretrained == "never":
             return None
         try:

@@ -1,0 +1,77 @@
+"""A small market repeats few wordings. So the encoder reads its complaints, and patterns are chosen to fit their clusters."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.cluster.hierarchy import fcluster, ward
+from scipy.sparse import csr_array
+from scipy.spatial.distance import squareform
+
+from model.arrays import Bools, Floats, Ints
+from model.settings import CLUSTERS
+from model.text.keys import count_matrix
+from model.topics.concepts import Concepts
+from model.topics.kinds import Kind
+from model.topics.patterns import Proposal
+from model.vectors import unit
+
+_LLOYD_ROUNDS = 3
+_PAIR_COST = 0.3  # in wrong passages, beyond the one that any pattern costs
+
+
+def propose_clusters(concepts: Concepts, among: Bools) -> Iterator[Proposal]:
+    space, kinds = concepts.space, concepts.kinds[[concepts.first, concepts.second]]
+    if not space.encoder or concepts.passages > CLUSTERS.small_market:
+        return
+    is_telling = (concepts.held @ (concepts.kinds < Kind.PLAIN) > 0) & (space.lengths <= CLUSTERS.longest_passage)
+    if len(passages := space.draw(among & is_telling, CLUSTERS.sample)) < 2 * CLUSTERS.least_passages:
+        return
+    vectors = space.meanings(passages)
+    labels = _cluster(
+        vectors := _in_context(unit(vectors - vectors.mean(axis=0)), space.corpus.tokens.review_of_passage[passages])
+    )
+    is_bare = (concepts.first == concepts.second) & np.isin(kinds[0], (Kind.FLAW, Kind.ACTION))
+    usable = np.flatnonzero((kinds.min(axis=0) < Kind.PLAIN) & (kinds.max(axis=0) < Kind.VENTING) & ~is_bare)
+    met, costs = concepts.members[usable][:, passages], 1 + _PAIR_COST * (concepts.first != concepts.second)[usable]
+    for aim in (labels == label for label in np.unique(labels)):
+        size = aim.sum()
+        if size >= CLUSTERS.least_passages:
+            coherence = (np.square(vectors[aim].sum(axis=0)).sum() - size) / (size * size - size)  # a mean cosine
+            chosen, f1 = _cover(met, costs, aim)
+            if coherence >= CLUSTERS.least_coherence and f1 >= CLUSTERS.least_f1:
+                yield Proposal(
+                    usable[chosen].tolist(), CLUSTERS.weight * f1**CLUSTERS.f1_power, CLUSTERS.room, is_cluster=True
+                )
+
+
+def _in_context(vectors: Floats, reviews: Ints) -> Floats:
+    """A short review has one subject, which "Why did that happen?" leaves to the passage before."""
+    owners = count_matrix(reviews, np.arange(len(reviews)), (reviews.max() + 1, len(reviews)))
+    others, counts = (owners @ vectors)[reviews] - vectors, owners.sum(axis=1)[reviews] - 1
+    return unit(vectors + CLUSTERS.context_weight * others / counts.clip(min=1)[:, None] ** 2)
+
+
+def _cluster(vectors: Floats) -> Ints:
+    """Ward's method needs no seed, and k-means then mends its early joins."""
+    distances = squareform(np.sqrt((2 - 2 * vectors @ vectors.T).clip(min=0)), checks=False)
+    labels = fcluster(ward(distances), int(CLUSTERS.per_root * len(vectors) ** 0.5), "maxclust")
+    for _ in range(_LLOYD_ROUNDS):
+        centres = count_matrix(labels, np.arange(len(labels)), (labels.max() + 1, len(labels))) @ vectors
+        labels = (vectors @ unit(centres).T).argmax(axis=1)
+    return np.asarray(labels)
+
+
+def _cover(met: csr_array, costs: Floats, aim: Bools) -> tuple[list[int], float]:
+    """Choose rows of `met` [patterns, passages] one by one, by F1 against the aim. Return that too."""
+    tried = np.flatnonzero(met @ aim > 1)
+    dense, covered, chosen = met[tried].toarray(), np.zeros_like(aim), list[int]()
+    while len(tried):
+        right, size = (covered & aim).sum(), covered.sum() + aim.sum() + len(chosen)
+        more_right, more = dense @ (aim & ~covered), dense @ ~covered
+        scores = (right + more_right) / (size + more + costs[tried])
+        scores *= (more_right > 1) & (more_right >= CLUSTERS.least_precision * more)
+        if scores.max() <= right / size:
+            break
+        chosen.append(int(tried[scores.argmax()]))
+        covered |= dense[scores.argmax()] > 0
+    return chosen, 2 * (covered & aim).sum() / (covered.sum() + aim.sum())

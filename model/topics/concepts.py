@@ -1,0 +1,91 @@
+"""Pool the terms of a market's complaints that mean the same, and find which of those concepts stand together."""
+
+from itertools import compress
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from model.arrays import Bools, Floats, Ints, starts_a_run
+from model.settings import CONCEPTS
+from model.text.keys import count_matrix
+from model.topics.kinds import Kind, kinds_of
+from model.topics.space import Space
+from model.vectors import unit
+
+_RULES_KEPT = 80  # of a problem
+
+
+class Concepts:
+    """K concepts, the commonest first, and the P patterns that the chosen passages meet: one concept, or two."""
+
+    def __init__(self, space: Space, among: Bools) -> None:
+        self.space, self.passages, terms = space, int(among.sum()), space.terms
+        uses = terms.held.T @ among.astype(np.float32)
+        columns = np.argsort(-uses, kind="stable")[: min(CONCEPTS.most_terms, np.count_nonzero(uses > 1))]
+        kinds, vectors = kinds_of([terms.words[at] for at in columns], terms.is_negated[columns], space.encode_words)
+        is_light_verb = terms.is_negated[columns] & (kinds == Kind.FLAW)  # "get" names nothing, but "not get" does
+        kinds[~space.is_key[columns] & (kinds < Kind.PLAIN) & ~is_light_verb] = Kind.PLAIN
+        contexts = _contexts(csr_array(terms.held[among][:, columns]), vectors)
+        heads, concept = np.unique(_heads(kinds, terms.is_negated[columns], vectors, contexts), return_inverse=True)
+        self.heads, self.kinds, self.vectors = columns[heads], kinds[heads], vectors[heads]
+        self.of_term = np.full(len(uses), -1)
+        self.of_term[columns] = concept
+        self.held = csr_array((terms.held @ count_matrix(columns, concept, (len(uses), len(heads)))).sign())
+        self.uses = self.held.T @ among.astype(np.float32)
+
+        self._uses = terms.uses.where(among[terms.uses.passage] & (self.of_term[terms.uses.term] >= 0))
+        pattern, passage = self._uses.renamed(self.of_term[self._uses.term]).meetings(len(heads))
+        pattern, passage = np.divmod(np.sort(pattern * len(among) + passage), len(among))
+        is_first = starts_a_run(pattern)
+        members = csr_array(count_matrix(is_first.cumsum() - 1, passage, (is_first.sum(), len(among))).sign())
+        is_repeated = np.diff(members.indptr) > 1
+        self._patterns, self.members = pattern[is_first][is_repeated], members[is_repeated]  # [P], and [P, passages]
+        self.first, self.second = np.divmod(self._patterns, max(len(heads), 1))
+
+    def passages_of(self, patterns: Ints | list[int]) -> Ints:
+        ends = self.members.indptr
+        return np.unique(np.concatenate([self.members.indices[ends[at] : ends[at + 1]] for at in patterns]))
+
+    def single(self, concept: int) -> int:
+        """Return the pattern of this concept alone."""
+        return int(self._patterns.searchsorted(concept * (len(self.kinds) + 1)))
+
+    def rules(self, groups: list[list[int]]) -> list[list[list[str]]]:
+        """Spell out each group of patterns as the terms that the market uses for them, the commonest first."""
+        terms, groups = self.space.terms, list(map(self._widest, groups))
+        rules, uses = np.unique(self._uses.meetings(len(terms.keys))[0], return_counts=True)
+        pairs = np.stack(np.divmod(rules[np.argsort(-uses, kind="stable")], len(terms.keys)), axis=1)
+        lower, higher = np.sort(self.of_term[pairs]).T
+        is_plain = (lower != higher) | (pairs[:, 0] == pairs[:, 1])  # else they are two terms of one concept
+        patterns = lower * len(self.kinds) + higher
+        is_wanted = is_plain & np.isin(patterns, self._patterns[[at for own in groups for at in own]])
+        pairs, patterns = pairs[is_wanted], patterns[is_wanted]
+        spelled = (pairs[np.isin(patterns, self._patterns[own])][:_RULES_KEPT].tolist() for own in groups)
+        return [[sorted(set(map(terms.name, pair))) for pair in own] for own in spelled]
+
+    def _widest(self, patterns: list[int]) -> list[int]:
+        """Leave out each pair that one of the single concepts covers."""
+        first, second = self.first[patterns], self.second[patterns]
+        is_covered = np.isin([first, second], first[first == second]).any(axis=0) & (first != second)
+        return list(compress(patterns, ~is_covered))
+
+
+def _contexts(held: csr_array, vectors: Floats) -> Floats:
+    """Return what each term's passages say, apart from the term."""
+    uses = held.sum(axis=0)
+    passages = unit(csr_array(held * np.log(held.shape[0] / uses)) @ vectors)
+    contexts = held.T @ passages / uses[:, None] - passages.mean(axis=0)
+    return unit(contexts - (contexts * vectors).sum(axis=1, keepdims=True) * vectors)
+
+
+def _heads(kinds: Ints, is_negated: Bools, vectors: Floats, contexts: Floats) -> Ints:
+    """Return for each term the commoner one that it joins, or itself. Joining only heads makes no chains."""
+    heads, sort = np.arange(len(kinds)), 2 * kinds.clip(min=Kind.FLAW) + is_negated
+    for own in (np.flatnonzero(sort == each) for each in np.unique(sort[kinds < Kind.PLAIN])):
+        cosines = vectors[own] @ vectors[own].T
+        likeness = cosines + CONCEPTS.context_weight * (contexts[own] @ contexts[own].T).clip(min=0)
+        likeness = np.tril(likeness * (cosines >= CONCEPTS.least_cosine) * (likeness >= CONCEPTS.synonymous), -1)
+        for term in np.flatnonzero(likeness.any(axis=1)):
+            if likeness[term].any():
+                heads[own[term]], likeness[:, term] = own[likeness[term].argmax()], 0
+    return heads

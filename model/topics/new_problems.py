@@ -1,0 +1,37 @@
+"""Make problems of the terms that have suddenly come into use."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from model.arrays import Ints
+from model.settings import PROBLEMS, SUDDEN
+from model.topics.concepts import Concepts
+from model.topics.discovery import Problem, described
+from model.topics.kinds import Kind
+from model.topics.labeller import may_report
+from model.topics.space import Space
+from model.topics.statements import find_statements
+from model.topics.sudden import Sudden
+
+
+def find_new_problems(space: Space, verdicts: Ints, sudden: Sudden) -> list[Problem]:
+    """A leader is joined by the terms that mean much the same, or that mostly stand in its reviews."""
+    review, among = space.corpus.tokens.review_of_passage, may_report(space.corpus, verdicts)
+    held = csr_array(space.terms.held[:, sudden.terms] * (among & sudden.reviews[review])[:, None])
+    reviews = np.zeros((len(sudden.terms), len(space.corpus)), dtype=bool)
+    reviews[held.nonzero()[1], review[held.nonzero()[0]]] = True
+    counts = reviews.sum(axis=1)
+    leads = np.isin(sudden.terms, sudden.leaders) & (counts >= PROBLEMS.least_reviews)
+    if not leads.any():
+        return []
+    concepts, rules = Concepts(space, among), list[list[list[str]]]()
+    concept = concepts.of_term[sudden.terms]
+    is_free = (concept >= 0) & (concepts.kinds[concept] <= Kind.THING) & (counts > 0)
+    order, cosines = np.argsort(-counts, kind="stable"), concepts.vectors[concept] @ concepts.vectors[concept].T
+    for leader in (at for at in order if leads[at] and is_free[at]):
+        own = is_free & (cosines[leader] >= SUDDEN.related)
+        own |= is_free & (reviews[:, reviews[own].any(axis=0)].sum(axis=1) >= SUDDEN.overlap * counts)
+        is_free &= ~own
+        rules.append([[space.terms.name(sudden.terms[at])] for at in order if own[at]])
+    named = zip(rules, find_statements(concepts, verdicts, rules), strict=True) if rules else ()
+    return described(space, verdicts, [Problem(own, review[:0], names) for own, names in named])
