@@ -68,7 +68,7 @@ class ConceptSettings(NamedTuple):
     doubt: float = 0.01  # is added to those
     least_cosine: float = 0.45  # of two terms' vectors, for them to be one concept
     context_weight: float = 0.5  # of their passages' cosine, which is added to that
-    synonymous: float = 0.83  # the sum that they need
+    synonymous: tuple[float, float] = (0.83, 1.0)  # the sum that they need: in English, and where cosines run higher
 
 
 class PatternSettings(NamedTuple):
@@ -77,6 +77,7 @@ class PatternSettings(NamedTuple):
     least_passages: int = 4
     least_share: float = 0.0002
     broad_fault: float = 0.08  # beyond this share, a fault needs a subject too
+    broad_odds: float = 0.5  # and these odds
     fault_odds: float = -0.2
     negated_share: float = 0.1  # of a thing's uses, for its lack to be a fault
     flaw_lift: float = 1.2  # times as often as by chance, for a flaw and a thing
@@ -106,6 +107,8 @@ class ClusterSettings(NamedTuple):
     per_root: float = 1.7  # clusters, times the square root of the sample's size
     least_passages: int = 5
     least_coherence: float = 0.3
+    fault_share: float = 0.35  # of its passages, that have a fault or a flaw, or that ask for something
+    plain_lift: float = 2  # of a pair that has a plain word
     least_precision: float = 0.5  # of each pattern, against its cluster
     least_f1: float = 0.4  # of them all
     weight: float = 3  # times its F1,
@@ -120,12 +123,13 @@ class ProblemSettings(NamedTuple):
     least_reviews: int = 5
     size_power: float = 0.7  # of its passages, in the order that decides which are kept
     uncentred: int = 30  # with few statements, less of their mean is taken off
-    twins: float = 0.66  # the cosine of two groups' statements
+    twins: tuple[float, float] = (0.66, 0.76)  # the cosine of two groups' statements: in English, and otherwise
     cluster_twins: float = 0.8  # the encoder has told clusters apart already
     typical_weight: float = 0.6  # of a statement's cosine with the others, in choosing the name
     flaw_share: float = 0.7  # of a flaw's passages, for one problem to take them all,
     others_share: float = 0.15  # if others hold no more than this
-    nested: float = 0.6
+    nested: float = 0.6  # of a problem's passages: one that lies so far within a larger one is left out
+    least_widening: float = 0.25  # of a known problem's passages, for it to gain rules
 
 
 class SuddenSettings(NamedTuple):

@@ -13,11 +13,9 @@ from model.checkpoint import Checkpoint, OtherFormat
 from model.packing import unpack_rows
 from model.text.tokens import spellings
 from model.text.traces import not_held
-from model.topics.concepts import Concepts
 from model.topics.dbtm import TopicModel
-from model.topics.labeller import may_report
 from model.topics.rules import AND, lemma_of
-from model.topics.statements import find_statements
+from model.topics.statements import name_again
 from service.base.bulk import in_chunks
 from service.base.full_text import drop_unused_keys
 from service.base.work import supersede
@@ -126,7 +124,7 @@ def _other_names(job: Job, gone: Set[str]) -> dict[int, list[tuple[str, int]]]:
         texts = Loader(session, market).load(session, sorted({key for ids, _ in found for key in ids.tolist()}))
         verdicts = StoredPassages(session, fit, texts).judged.verdicts
     rules = [[rule for rule in each.rules or () if gone.isdisjoint(map(lemma_of, rule))] for each in orphans]
-    names = find_statements(Concepts(space_of(job, texts, None), may_report(texts, verdicts)), verdicts, rules)
+    names = name_again(space_of(job, texts, None), verdicts, rules)
     return {
         topic.id: [(name.text, int(texts.ids[name.review])) for name in own]
         for topic, own in zip(orphans, names, strict=True)

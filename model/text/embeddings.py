@@ -68,7 +68,7 @@ def weights() -> dict[str, Floats]:
 
 
 def look_up(texts: Sequence[str]) -> Floats:
-    """Return unit vectors: the mean of what the English encoder makes of each word. An unknown word is like no other."""
+    """Return unit vectors: the mean of what the English encoder makes of each word. Unknown words are all unlike."""
     table, grammar = _meanings(), language("en").function_words
     split = [[word for word in spellings(text) if word[0].isalpha()] for text in texts]
     split = [[word for word in own if word not in grammar] or own or ["?"] for own in split]

@@ -1,4 +1,4 @@
-"""A small market repeats few wordings. So the encoder reads its complaints, and patterns are chosen to fit their clusters."""
+"""A small market repeats few wordings. So its complaints are clustered, and patterns are chosen to fit each cluster."""
 
 from collections.abc import Iterator
 
@@ -14,12 +14,13 @@ from model.topics.concepts import Concepts
 from model.topics.kinds import Kind
 from model.topics.patterns import Proposal
 from model.vectors import unit
+from model.verdicts import Verdict
 
 _LLOYD_ROUNDS = 3
 _PAIR_COST = 0.3  # in wrong passages, beyond the one that any pattern costs
 
 
-def propose_clusters(concepts: Concepts, among: Bools) -> Iterator[Proposal]:
+def propose_clusters(concepts: Concepts, among: Bools, verdicts: Ints) -> Iterator[Proposal]:
     space, kinds = concepts.space, concepts.kinds[[concepts.first, concepts.second]]
     if not space.encoder or concepts.passages > CLUSTERS.small_market:
         return
@@ -31,17 +32,22 @@ def propose_clusters(concepts: Concepts, among: Bools) -> Iterator[Proposal]:
         vectors := _in_context(unit(vectors - vectors.mean(axis=0)), space.corpus.tokens.review_of_passage[passages])
     )
     is_bare = (concepts.first == concepts.second) & np.isin(kinds[0], (Kind.FLAW, Kind.ACTION))
-    usable = np.flatnonzero((kinds.min(axis=0) < Kind.PLAIN) & (kinds.max(axis=0) < Kind.VENTING) & ~is_bare)
+    is_chance = (concepts.first != concepts.second) & (kinds.max(axis=0) == Kind.PLAIN)
+    is_chance &= concepts.lift < CLUSTERS.plain_lift
+    usable = np.flatnonzero(
+        (kinds.min(axis=0) < Kind.PLAIN) & (kinds.max(axis=0) < Kind.VENTING) & ~is_bare & ~is_chance
+    )
     met, costs = concepts.members[usable][:, passages], 1 + _PAIR_COST * (concepts.first != concepts.second)[usable]
+    says_fault = concepts.held[passages] @ (concepts.kinds <= Kind.FLAW) > 0
     for aim in (labels == label for label in np.unique(labels)):
-        size = aim.sum()
-        if size >= CLUSTERS.least_passages:
-            coherence = (np.square(vectors[aim].sum(axis=0)).sum() - size) / (size * size - size)  # a mean cosine
-            chosen, f1 = _cover(met, costs, aim)
-            if coherence >= CLUSTERS.least_coherence and f1 >= CLUSTERS.least_f1:
-                yield Proposal(
-                    usable[chosen].tolist(), CLUSTERS.weight * f1**CLUSTERS.f1_power, CLUSTERS.room, is_cluster=True
-                )
+        if (size := aim.sum()) < CLUSTERS.least_passages:
+            continue
+        coherence = (np.square(vectors[aim].sum(axis=0)).sum() - size) / (size * size - size)  # a mean cosine
+        is_specific = (says_fault | (verdicts[passages] == Verdict.REQUEST))[aim].mean() >= CLUSTERS.fault_share
+        chosen, f1 = _cover(met, costs, aim)
+        if coherence >= CLUSTERS.least_coherence and is_specific and f1 >= CLUSTERS.least_f1:
+            weight = CLUSTERS.weight * f1**CLUSTERS.f1_power
+            yield Proposal(usable[chosen].tolist(), weight, CLUSTERS.room, is_cluster=True)
 
 
 def _in_context(vectors: Floats, reviews: Ints) -> Floats:

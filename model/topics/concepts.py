@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 from model.arrays import Bools, Floats, Ints, starts_a_run
 from model.settings import CONCEPTS
 from model.text.keys import count_matrix
+from model.text.words import Role
 from model.topics.kinds import Kind, kinds_of
 from model.topics.space import Space
 from model.vectors import unit
@@ -20,13 +21,14 @@ class Concepts:
 
     def __init__(self, space: Space, among: Bools) -> None:
         self.space, self.passages, terms = space, int(among.sum()), space.terms
-        uses = terms.held.T @ among.astype(np.float32)
+        uses = _counts(space, among)
         columns = np.argsort(-uses, kind="stable")[: min(CONCEPTS.most_terms, np.count_nonzero(uses > 1))]
         kinds, vectors = kinds_of([terms.words[at] for at in columns], terms.is_negated[columns], space.encode_words)
         is_light_verb = terms.is_negated[columns] & (kinds == Kind.FLAW)  # "get" names nothing, but "not get" does
         kinds[~space.is_key[columns] & (kinds < Kind.PLAIN) & ~is_light_verb] = Kind.PLAIN
         contexts = _contexts(csr_array(terms.held[among][:, columns]), vectors)
-        heads, concept = np.unique(_heads(kinds, terms.is_negated[columns], vectors, contexts), return_inverse=True)
+        joined = _heads(kinds, terms.is_negated[columns], vectors, contexts, CONCEPTS.synonymous[not space.is_english])
+        heads, concept = np.unique(joined, return_inverse=True)
         self.heads, self.kinds, self.vectors = columns[heads], kinds[heads], vectors[heads]
         self.of_term = np.full(len(uses), -1)
         self.of_term[columns] = concept
@@ -41,6 +43,7 @@ class Concepts:
         is_repeated = np.diff(members.indptr) > 1
         self._patterns, self.members = pattern[is_first][is_repeated], members[is_repeated]  # [P], and [P, passages]
         self.first, self.second = np.divmod(self._patterns, max(len(heads), 1))
+        self.lift = np.diff(self.members.indptr) * self.passages / (self.uses[self.first] * self.uses[self.second])
 
     def passages_of(self, patterns: Ints | list[int]) -> Ints:
         ends = self.members.indptr
@@ -70,6 +73,18 @@ class Concepts:
         return list(compress(patterns, ~is_covered))
 
 
+def repeats(space: Space, among: Bools) -> bool:
+    """Say whether there is any concept: a term that two of these passages hold."""
+    return bool((_counts(space, among) > 1).any())
+
+
+def _counts(space: Space, among: Bools) -> Floats:
+    """Outside English, fillers are a stop list's words. Most of those are grammar, and count only when negated."""
+    terms = space.terms
+    is_grammar = np.array([word.role == Role.FILLER and word.language.code != "en" for word in terms.words], dtype=bool)
+    return np.asarray(terms.held.T @ among.astype(np.float32) * (~is_grammar | terms.is_negated))
+
+
 def _contexts(held: csr_array, vectors: Floats) -> Floats:
     """Return what each term's passages say, apart from the term."""
     uses = held.sum(axis=0)
@@ -78,13 +93,13 @@ def _contexts(held: csr_array, vectors: Floats) -> Floats:
     return unit(contexts - (contexts * vectors).sum(axis=1, keepdims=True) * vectors)
 
 
-def _heads(kinds: Ints, is_negated: Bools, vectors: Floats, contexts: Floats) -> Ints:
+def _heads(kinds: Ints, is_negated: Bools, vectors: Floats, contexts: Floats, least: float) -> Ints:
     """Return for each term the commoner one that it joins, or itself. Joining only heads makes no chains."""
     heads, sort = np.arange(len(kinds)), 2 * kinds.clip(min=Kind.FLAW) + is_negated
     for own in (np.flatnonzero(sort == each) for each in np.unique(sort[kinds < Kind.PLAIN])):
         cosines = vectors[own] @ vectors[own].T
         likeness = cosines + CONCEPTS.context_weight * (contexts[own] @ contexts[own].T).clip(min=0)
-        likeness = np.tril(likeness * (cosines >= CONCEPTS.least_cosine) * (likeness >= CONCEPTS.synonymous), -1)
+        likeness = np.tril(likeness * (cosines >= CONCEPTS.least_cosine) * (likeness >= least), -1)
         for term in np.flatnonzero(likeness.any(axis=1)):
             if likeness[term].any():
                 heads[own[term]], likeness[:, term] = own[likeness[term].argmax()], 0

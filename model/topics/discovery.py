@@ -15,7 +15,7 @@ from scipy.sparse import csr_array
 from model.arrays import Bools, Floats, Ints
 from model.settings import PROBLEMS
 from model.topics.clusters import propose_clusters
-from model.topics.concepts import Concepts
+from model.topics.concepts import Concepts, repeats
 from model.topics.kinds import Kind
 from model.topics.labeller import are_requests, may_report, reports
 from model.topics.patterns import Proposal, propose_patterns
@@ -46,11 +46,15 @@ class _Group:
 def find_problems(space: Space, verdicts: Ints, known: Sequence[Sequence[Rule]] = ()) -> list[Problem]:
     """Return new problems, the weightiest first, and wider rules for known ones that miss much of their kind."""
     among = may_report(space.corpus, verdicts)
-    if (space.terms.held.T @ among.astype(float)).max(initial=0) < PROBLEMS.least_reviews:
+    if not repeats(space, among):
         return []
     concepts = Concepts(space, among)
     old = [_Group([], own, 1, known=at) for at, own in enumerate(_rows(reports(space.corpus, verdicts, Rules(known))))]
-    new = list(_take_turns(concepts, [*propose_patterns(concepts, verdicts), *propose_clusters(concepts, among)], old))
+    new = list(
+        _take_turns(
+            concepts, [*propose_patterns(concepts, verdicts), *propose_clusters(concepts, among, verdicts)], old
+        )
+    )
     if not new:
         return []
     sizes, rules = [len(each.passages) for each in old], [*known, *concepts.rules([each.patterns for each in new])]
@@ -109,7 +113,7 @@ def _join_twins(space: Space, groups: Sequence[_Group]) -> list[_Group]:
     by_group = np.split(meanings, np.cumsum([len(group.names) for group in groups])[:-1])
     own = unit(np.array([each.sum(axis=0) for each in by_group]))
     is_cluster = np.array([group.is_cluster for group in groups])
-    least = np.where(is_cluster & is_cluster[:, None], PROBLEMS.cluster_twins, PROBLEMS.twins)
+    least = np.where(is_cluster & is_cluster[:, None], PROBLEMS.cluster_twins, PROBLEMS.twins[not space.is_english])
     heads, centres = list[int](), own * [[len(group.passages)] for group in groups]
     for at, group in enumerate(groups):
         margins = unit(centres[heads]) @ own[at] - least[at, heads]

@@ -1,4 +1,4 @@
-"""What kind of word a term is, in a complaint. Example words teach that, and their meanings carry it to any language."""
+"""What kind of word a term is, in a complaint. Example words teach that, for any language."""
 
 import tomllib
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Which patterns could state a problem: a fault, a flaw in a thing, or a thing that keeps drawing the same complaint."""
+"""Which patterns could state a problem: a fault, a flaw in a thing, or a thing that draws the same complaint."""
 
 from typing import NamedTuple
 
@@ -30,12 +30,13 @@ class Proposal(NamedTuple):
 def propose_patterns(concepts: Concepts, verdicts: Ints) -> list[Proposal]:
     first, second, kinds = concepts.first, concepts.second, concepts.kinds
     counts, shares = np.diff(concepts.members.indptr), concepts.uses / concepts.passages
-    lift = counts / (shares[first] * concepts.uses[second])
+    lift = concepts.lift
     odds, is_single = _log_odds(concepts, is_trouble(verdicts)), first == second
-    is_flaw = (kinds == Kind.FLAW) | ((kinds == Kind.FAULT) & (shares > PATTERNS.broad_fault))
+    is_broad, blames = shares > PATTERNS.broad_fault, odds[is_single] >= PATTERNS.broad_odds
+    is_flaw = np.where(is_broad, (kinds <= Kind.FLAW) & blames, kinds == Kind.FLAW)  # "ice" is none in "ice cream"
     is_subject = np.isin(kinds, (Kind.THING, Kind.ACTION))
 
-    is_fault = is_single & ((kinds == Kind.FAULT) & ~is_flaw & ~_is_stray_negation(concepts))[first]
+    is_fault = is_single & ((kinds == Kind.FAULT) & ~is_broad & ~_is_stray_negation(concepts))[first]
     is_fault &= odds >= PATTERNS.fault_odds
     has_flaw = (is_flaw[first] & is_subject[second]) | (is_flaw[second] & is_subject[first])
     has_flaw &= lift >= PATTERNS.flaw_lift
@@ -80,7 +81,7 @@ def _is_stray_negation(concepts: Concepts) -> Bools:
 
 
 def _evidence(concepts: Concepts) -> Floats:
-    """Say how far a few flaws account for each concept's passages. More is asked of a broad one, and of its synonyms."""
+    """Say how far a few flaws account for each concept's passages. More is asked of a broad one, or one like it."""
     size, shares = len(concepts.kinds), concepts.uses / concepts.passages
     together = np.zeros((size, size + _FLAWS_COUNTED), dtype=np.float32)
     counts = np.diff(concepts.members.indptr)

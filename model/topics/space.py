@@ -1,4 +1,4 @@
-"""A corpus's terms and passages, and what they mean: by the pretrained encoder, or else by the built-in word vectors."""
+"""A corpus's terms and passages, and what they mean: by the pretrained encoder, or by the built-in word vectors."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -25,6 +25,7 @@ class Space:
         lists = ((word.lemma, word.language.vague, word.language.venting, parts) for word in self.terms.words)
         self.is_key = np.array([all(lemma not in each for each in own) for lemma, *own in lists], dtype=bool)
         self.is_key &= np.array([word.role == Role.CONTENT for word in self.terms.words], dtype=bool)
+        self.is_english = list(corpus.masks.languages) == ["en"]
         self.lengths = np.bincount(tokens.passage[tokens.role < Role.EMOJI], minlength=tokens.passages)
 
     @property
@@ -34,7 +35,7 @@ class Space:
     @property
     def encode_words(self) -> Encode:
         """What the encoder makes of English words is built in."""
-        return look_up if list(self.corpus.masks.languages) == ["en"] else self.encode
+        return look_up if self.is_english else self.encode
 
     @cached_property
     def by_review(self) -> csr_array:

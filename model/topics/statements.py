@@ -15,9 +15,9 @@ from model.text.languages import Language, language
 from model.text.privacy import masked
 from model.text.tokens import tokenize
 from model.text.words import Role
-from model.topics.concepts import Concepts
+from model.topics.concepts import Concepts, repeats
 from model.topics.kinds import Kind
-from model.topics.labeller import are_requests, reports
+from model.topics.labeller import are_requests, is_trouble, may_report, reports
 from model.topics.rules import Rule, Rules, Terms
 from model.topics.space import Space
 from model.verdicts import Verdict
@@ -50,7 +50,7 @@ def find_statements(concepts: Concepts, verdicts: Ints, rules: Sequence[Sequence
     sizes, is_negated = members.sum(axis=1).clip(min=1), _has_negator(corpus)
     shares = (members @ concepts.held).toarray() / sizes[:, None]  # [problems, concepts]
     wanted = np.where(are_requests(members, verdicts), Verdict.REQUEST, Verdict.COMPLAINT)
-    problem, passage = members.nonzero()
+    problem, passage = (members * is_trouble(verdicts)).nonzero()
     promise = _wording(concepts, csr_array(concepts.held[passage]), shares, problem) - 0.02 * space.lengths[passage]
     tried = _leading(problem, promise + 0.2 * (verdicts[passage] == wanted[problem]), _PASSAGES_TRIED)
     if not (clauses := _clauses(space, problem[tried], passage[tried])):
@@ -71,6 +71,11 @@ def find_statements(concepts: Concepts, verdicts: Ints, rules: Sequence[Sequence
     return names
 
 
+def name_again(space: Space, verdicts: Ints, rules: Sequence[Sequence[Rule]]) -> list[list[Name]]:
+    among = may_report(space.corpus, verdicts)
+    return find_statements(Concepts(space, among), verdicts, rules) if repeats(space, among) else [[] for _ in rules]
+
+
 def _leading(groups: Ints, scores: Floats, most: int) -> Ints:
     """Return the places of each group's highest scores."""
     order = np.lexsort((-scores, groups))
@@ -89,7 +94,7 @@ def _cut(passage: str, rules: Language) -> Iterator[tuple[str, float]]:
     """Yield the clauses that could be names, each with a score for its form."""
     parts, ties = [part for part in _CLAUSE_END.split(passage) if part.strip()], rules.openers | rules.contrast
     for part in parts:
-        words = part.split()
+        words = part.rstrip(" :;-").split()
         while words and words[0].lower() in ties:
             del words[0]
         text = " ".join(words)

@@ -4,15 +4,14 @@ import random
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from model.text.corpus import Corpus, Masks
 from model.topics.discovery import find_problems
-from model.topics.rules import Rules
+from model.topics.rules import REACH, Rules
 from model.topics.space import Space
 from model.verdicts import Verdict
-from tests.harness import CPU
 
 WORDS = ["lid", "leak", "motor", "hum", "box"]
 FAULTS = {
@@ -28,7 +27,7 @@ def corpus_of(texts):
 
 
 def found_in(texts, known=()):
-    space = Space(corpus_of(texts), lambda passages: [texts[at] for at in passages], None, CPU)
+    space = Space(corpus_of(texts), lambda passages: [texts[at] for at in passages], None)
     return find_problems(space, np.full(len(texts), Verdict.COMPLAINT), known)
 
 
@@ -37,10 +36,17 @@ def complaints(*more):
     return [each.replace(",", "") for each in random.Random(0).choices(sentences, k=240)]
 
 
-@given(*[st.lists(st.lists(st.sampled_from(WORDS), min_size=1, max_size=3), min_size=1, max_size=4)] * 2)
-def test_a_passage_meets_a_rule_if_it_holds_all_its_terms(passages, rules):
-    found = Rules([rules, []]).find(corpus_of([" ".join(words) for words in passages]).candidates).toarray() > 0
-    assert found.tolist() == [[any(set(rule) <= set(words) for rule in rules), False] for words in passages]
+@given(
+    *[st.lists(st.lists(st.sampled_from(WORDS), min_size=1, max_size=most), min_size=1, max_size=4) for most in (14, 2)]
+)
+def test_a_passage_meets_a_rule_if_it_holds_its_terms_close_together(passages, rules):
+    def meets(words, rule):
+        return any(set(rule) <= set(words[at : at + REACH + 1]) for at in range(len(words)))
+
+    corpus = corpus_of([" ".join(words) for words in passages])
+    assume(corpus.tokens.passages == len(passages))
+    found = Rules([rules, []]).find(corpus.tokens).toarray() > 0
+    assert found.tolist() == [[any(meets(words, rule) for rule in rules), False] for words in passages]
 
 
 def test_a_negated_term_needs_its_negation_in_any_wording():
@@ -71,3 +77,39 @@ def test_a_name_has_no_brand_private_detail_or_rare_name():
 @pytest.mark.parametrize("texts", [["Bad"] * 9, WORDS, ["The lid leaks"] * 4])
 def test_too_little_makes_no_problem(texts):
     assert found_in(texts) == []
+
+
+def test_a_flaw_is_a_problem_for_each_thing_that_it_is_said_of():
+    texts = complaints(
+        "The address was wrong", "They had the wrong address", "The size is wrong", "I got the wrong size"
+    )
+    found = [{texts[at] for at in each.passages} for each in found_in(texts)]
+    assert {"The address was wrong", "They had the wrong address"} in found
+    assert {"The size is wrong", "I got the wrong size"} in found
+
+
+def test_words_for_one_thing_make_one_problem():
+    same = ["The refund was denied", "My reimbursement was rejected", "Our refund was rejected"]
+    texts = complaints(*same)
+    assert set(same) in [{texts[at] for at in each.passages} for each in found_in(texts)]
+
+
+def test_a_subject_that_stands_in_every_kind_of_complaint_is_none():
+    texts = complaints(*(f"The driver was {what}" for what in ("rude", "late", "smelly")))
+    assert [each for each in found_in(texts) if ["driver"] in each.rules] == []
+
+
+@given(
+    st.lists(
+        st.lists(st.sampled_from([*WORDS, "not", "wrong", "get", "the", "42"]), min_size=1, max_size=4),
+        min_size=1,
+        max_size=12,
+    ),
+    st.integers(1, 6),
+)
+def test_any_market_gives_problems_that_hold_what_their_rules_find(sentences, times):
+    texts = [" ".join(words) for words in sentences] * times
+    assume((corpus := corpus_of(texts)).tokens.passages == len(texts))
+    for problem in found_in(texts):
+        assert Rules([problem.rules]).find(corpus.tokens).nonzero()[0].tolist() == problem.passages.tolist()
+        assert problem.names[0].text.lower() in [texts[at] for at in problem.passages]
