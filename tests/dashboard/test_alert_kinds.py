@@ -65,11 +65,12 @@ def test_a_new_problem_leads_to_its_reviews_and_to_its_first_date(page, market):
     expect(page.get_by_text("First reported on")).to_contain_text("Jun 2026, and")
 
 
-def test_the_brief_tells_of_a_surge_and_its_chart_marks_only_score_moves(page):
+def test_the_brief_tells_of_a_surge_and_its_chart_marks_that_and_the_rivals_moves(page):
     page.goto("/markets/demo/brief?brand=Foamstone&rival=Cinderpot&rival=Brewlark")
     expect(page.get_by_role("listitem").filter(has_text="Foamstone: a surge of")).to_contain_text("18 Jun 2026")
     lines = data_of(page, "scores")["series"]
-    assert [line["name"] for line in lines for point in line["points"] if point and "alert" in point] == ["Cinderpot"]
+    marks = [(line["name"], at["alert"]["kind"]) for line in lines for at in line["points"] if at and "alert" in at]
+    assert marks == [("Foamstone", "surge"), ("Cinderpot", "score")]
 
 
 def test_a_problems_name_stays_text_in_its_alert(page, market):

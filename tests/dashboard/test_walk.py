@@ -88,10 +88,10 @@ def test_the_ranking_from_stars_comes_first_and_the_rest_fills_in(page, served, 
     served.run("score")
     expect(page.locator("#ranking .ours")).to_contain_text("Cinderpot")
     expect(page.locator("#to-come")).to_contain_text("topics")
-    expect(page.locator("#news")).not_to_contain_text("cause")
+    expect(page.locator("#news")).not_to_contain_text("lid")
     audit()
     served.work()
-    expect(page.locator("#news")).to_contain_text("cause")
+    expect(page.locator("#news")).to_contain_text("lid")
     expect(page.locator("#to-come, #status progress")).to_have_count(0)
     assert page.evaluate("window.isTheSamePage")
     assert data_of(page, "scores")["series"]
@@ -135,7 +135,7 @@ def test_a_point_on_a_chart_leads_to_its_reviews_and_their_number_agrees(page, m
 
 
 def test_what_changed_leads_to_why_and_each_bar_and_word_to_its_reviews(page, market):
-    page.get_by_role("link", name="What changed").click()
+    page.locator("section", has_text="coffee").get_by_role("link", name="What changed").click()
     with page.expect_navigation():
         page.get_by_role("link", name="Cinderpot fell by").click()
     bars = data_of(page, "waterfall")["bars"]
