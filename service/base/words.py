@@ -33,12 +33,13 @@ def upper_first(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def day(when: date) -> str:
-    return f"{when.day} {month_abbr[when.month]} {when.year}"
+def day(when: date, *, year: bool = True) -> str:
+    return f"{when.day} {month_abbr[when.month]}" + f" {when.year}" * year
 
 
 def days(first: date, last: date) -> str:
-    return f"on {day(last)}" if first == last else f"from {day(first)} to {day(last)}"
+    start = first.day if first.replace(day=1) == last.replace(day=1) else day(first, year=first.year != last.year)
+    return f"on {day(last)}" if first == last else f"from {start} to {day(last)}"
 
 
 def listed(names: Sequence[str]) -> str:

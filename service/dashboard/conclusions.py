@@ -12,26 +12,22 @@ from service.results.problems.detail import ProblemDetail
 from service.results.scores.listing import RankingOut
 
 _Z_OF_A_PEAK = 3.0  # high, since the best of many slices is picked
+_SMALL_PART = 0.2  # of a change
 
 
 def of_scores(view: MarketView, brand: str, label: str, rows: Sequence[RankingOut]) -> str:
     """Hold the brand against the best of the others that are drawn, in the slice that the page is about."""
     when = view.during(label)
-    ranges = {
-        row.brand: (row.score or 0, row.low or 0, row.high or 0) for row in rows if row.slice == label and row.rank
-    }
-    if brand not in ranges:
+    ranked = {row.brand: row for row in rows if row.slice == label and row.rank}
+    if not (ours := ranked.pop(brand, None)):
         return f"{brand} has too few reviews {when} to compare with its rivals"
-    score, low, high = ranges.pop(brand)
-    if not ranges:
-        return f"{brand} scores {figure(view.stars(score), 1)} {view.unit} {when}"
-    rival = max(ranges, key=lambda name: ranges[name])
-    theirs, their_low, their_high = ranges[rival]
-    named = rival + ", the best of these rivals" * (len(ranges) > 1)
-    if low <= their_high and their_low <= high:
-        return f"{upper_first(when)}, {brand} is too close to call against {named}"
-    gap = amount(abs(view.change(score - theirs)), view.unit)
-    return f"{upper_first(when)}, {brand} scores {gap} {'below' if score < theirs else 'above'} {named}"
+    if not (best := min(ranked.values(), key=lambda row: row.rank or 0, default=None)):
+        return f"{brand} scores {figure(view.stars(ours.score or 0), 1)} {view.unit} {when}"
+    named, lead = best.brand + ", the best of these rivals" * (len(ranked) > 1), (ours.score or 0) - (best.score or 0)
+    if (ours.rank_low or 0) <= (best.rank or 0) <= (ours.rank_high or 0):
+        return f"{upper_first(when)}, {brand} is about level with {named}"
+    gap = amount(abs(view.change(lead)), view.unit)
+    return f"{upper_first(when)}, {brand} scores {gap} {'below' if lead < 0 else 'above'} {named}"
 
 
 def of_ranks(view: MarketView, brand: str, label: str, rows: Sequence[RankingOut]) -> str:
@@ -39,10 +35,9 @@ def of_ranks(view: MarketView, brand: str, label: str, rows: Sequence[RankingOut
     if not (row := own.get(label)):
         return f"{brand} has too few reviews {view.during(label)} to be ranked"
     first = own[min(own)]
-    rank, best, worst, earlier = (ordinal(each or 0) for each in (row.rank, row.rank_low, row.rank_high, first.rank))
-    now = f"{brand} is {rank} {view.during(label)}" + f" (it could be {best} to {worst})" * (best != worst)
-    then = f", {'as it was' if earlier == rank else f'and was {earlier}'} {view.during(first.slice)}"
-    return now + then * (first is not row)
+    rank, earlier = (ordinal(each.rank or 0) for each in (row, first))
+    now = f"{brand} is {rank} {view.during(label)}" + f", but could be {row.could_be}" * bool(row.could_be)
+    return now + f". It was {earlier} {view.during(first.slice)}" * (first is not row)
 
 
 def of_a_change(view: MarketView, change: DriversOut, causes: Sequence[DriverOut]) -> str:
@@ -55,11 +50,13 @@ def of_a_change(view: MarketView, change: DriversOut, causes: Sequence[DriverOut
     by = f"{amount(abs(size), view.unit)} {'less' if size < 0 else 'more'}" if size else "no more"
     moved = f"{change.brand} averaged {by} {when} than {during(change.baseline_from, change.baseline_to)}"
     if change.outlier:
-        return f"{moved}. Without {change.outlier.name}, the change is {signed(change.outlier.rating_change, 1)}"
+        return f"{moved}. Without {change.outlier.name}, the change is {signed(change.outlier.rating_change)}"
     if not change.is_clear:
         return f"{moved}, which is no clear change"
-    top = next((each for each in causes if each.subject and each.contribution * size > 0), None)
-    return f"{moved}. The top cause is “{top.name}”" if top else f"{moved}, and no {change.by} stands out as the cause"
+    if not (top := next((each for each in causes if each.subject and each.contribution * size > 0), None)):
+        return f"{moved}, and no {change.by} stands out as the cause"
+    is_small = top.contribution / change.change < _SMALL_PART
+    return f"{moved}. " + (f"“{top.name}” explains a small part" if is_small else f"The top cause is “{top.name}”")
 
 
 def of_a_problem(view: MarketView, choice: Choice, problem: ProblemDetail) -> str:

@@ -63,8 +63,8 @@ class Coverage:
             return " so far"
         if start == last and start in self.hours:
             return f" (only {self.hours[start]})"
-        begins = f"from {day(part.first)}" if (part := self.parts.get(start)) and part.first > start else ""
-        ends = f"to {day(self.parts[last].last)}" if self.ends_early(last) else ""
+        begins = f"from {day(part.first, year=False)}" if (part := self.parts.get(start)) and part.first > start else ""
+        ends = f"to {day(self.parts[last].last, year=False)}" if self.ends_early(last) else ""
         return f" (only {' '.join(filter(None, (begins, ends)))})" if begins or ends else ""
 
     def name(self, first: str, last: str | None = None) -> str:

@@ -70,6 +70,9 @@ def test_the_charts_titles_rank_the_slice_that_the_table_ranks(page, served):
     assert page.locator("#ranking tbody th").all_inner_texts() == ["Bolt", "Acme"]
     expect(page.locator("#ranks h2")).to_contain_text("Acme is 2nd in May 2026")
     expect(page.locator("#scores h2")).to_contain_text("below Bolt")
+    expect(page.locator(".lead")).to_contain_text("In May 2026 (only to 20 May) it is down to 1.00 stars")
+    page.goto("/markets/cut/why?brand=Acme")
+    expect(page.locator(".lead")).to_contain_text("averaged 4.0 stars less than its 60 reviews of Apr 2026")
 
 
 def test_a_look_at_a_rival_leaves_our_brand_as_it_was(page, served):
@@ -91,9 +94,7 @@ def test_a_lead_that_rests_on_one_liners_or_on_other_days_is_marked_and_seen_wit
     served.market("uneven").load(reviews)
     page.goto("/markets/uneven")
     expect(page.locator("#uneven")).to_contain_text("75% of the reviews of Acme are one line or less, against 0%")
-    expect(page.locator("#uneven")).to_contain_text(
-        "Cog cover only part of the period: from 16 Jun 2026 to 30 Jun 2026"
-    )
+    expect(page.locator("#uneven")).to_contain_text("Cog cover only part of the period: from 16 to 30 Jun 2026")
     assert page.locator("#ranking tbody th").all_inner_texts() == ["Acme", "Bolt", "Cog"]
     assert page.locator("#ranking .fair").all_inner_texts() == ["3 3.00", "1 4.00", "2 3.50"]
 

@@ -38,7 +38,7 @@ def test_every_chart_saves_as_a_slide_under_its_conclusion_in_large_type(page, m
     page.set_viewport_size({"width": 375, "height": 700})
     for path, figure, conclusion in [
         (f"?{CHOICE}", "scores", "In Jun 2026, Cinderpot scores .* below"),
-        (f"?{CHOICE}", "ranks", r"Cinderpot is \d.. in Jun 2026.*, and was \d.. in Jan 2026"),
+        (f"?{CHOICE}", "ranks", r"Cinderpot is \d.. in Jun 2026.*\. It was \d.. in Jan 2026"),
         (f"/heat-map?{CHOICE}", "heat-map", f"Cinderpot trails the other brands above all on “{lid['name']}”"),
         (
             "/why?brand=Cinderpot&slice=2026-04",

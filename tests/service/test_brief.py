@@ -64,7 +64,7 @@ def test_its_problems_and_alerts_are_those_of_their_own_pages(embedded, prepared
     ):
         [line] = lines(brief, part)
         assert problem["reviews"] == len(market.items("/reviews", **line["reviews"]))
-        assert line["text"] == f"{problem['name']}: {problem['summary']}."
+        assert line["text"] == f"“{problem['name']}”: {problem['summary']}."
 
     compared = {"slice": "2026-04", "baseline_from": "2026-03", "baseline_to": "2026-03"}
     cause = market.items("/drivers", brand="Cinderpot", by="problem", **compared)[0]
@@ -106,7 +106,7 @@ def test_three_reviews_show_no_change_and_are_not_taken_for_the_score(embedded):
 def test_a_slice_that_the_reviews_hardly_cover_does_not_lead(embedded):
     market = embedded.market(slice="quarter").load(spread_out("2025-10-01", 182 + 5))
     assert market.get("/brief")["title"] == "Acme in Q1 2026"
-    assert market.get("/brief", slice="2026-Q2")["title"] == "Acme in Q2 2026 (only to 5 Apr 2026)"
+    assert market.get("/brief", slice="2026-Q2")["title"] == "Acme in Q2 2026 (only to 5 Apr)"
 
 
 @pytest.mark.parametrize(("hours", "title"), [(10, "Acme on 12 Jul 2026"), (20, "Acme on 13 Jul 2026")])

@@ -41,7 +41,7 @@ def choices(chance, brands, months, count):
 
 def check_sentences(brief):
     headline, why, news, place = brief["headline"], text_of(brief, "why"), lines(brief, "news"), brief["place"]
-    others = [place[name] for name in ("before", "year_before", "latest") if place[name]] if place else []
+    others = [place[name] for name in ("before", "latest") if place[name]] if place else []
     thin = [other for other in others if min(other["reviews"], place["plain"]["reviews"]) < 10]
     assert text_of(brief, "standing").count("too few to tell") == len(thin)
 

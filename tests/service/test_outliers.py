@@ -14,8 +14,8 @@ def test_a_burst_of_praise_is_no_rise_and_no_baseline(product):
     assert (alert["counted"], alert["day"], alert["status"]) == ("praise", "2026-05-12", "recovered")
     for label, move in (("2026-05", "rise"), ("2026-06", "fall")):
         brief = market.get("/brief", slice=label)
-        without = "Without a burst of praise on 12 May 2026 (88 reviews), there is no clear change (+0.00 stars)."
-        assert brief["headline"].endswith(without)
+        without = "Without a burst of praise on 12 May 2026 (all 88 reviews of that day), "
+        assert brief["headline"].endswith(f"{without}there is no clear change (+0.00 stars).")
         assert text_of(brief, "why") == f"A burst of praise on 12 May 2026 accounts for all of the {move}."
         assert len(market.items("/reviews", **lines(brief, "why")[0]["reviews"])) == 88
     drivers = market.get("/drivers", brand="Acme", slice="2026-06")
@@ -32,7 +32,7 @@ def test_a_burst_leaves_the_scores_alone_and_a_real_fall_is_measured_without_it(
     assert [(each["slice"], each["rating_change"]) for each in market.items("/alerts", kind="score")] == [
         ("2026-06", -1)
     ]
-    assert market.get("/brief")["headline"].endswith("(208 reviews), it is down 1.00 stars.")
+    assert market.get("/brief")["headline"].endswith("(all 208 reviews of that day), it is down 1.00 stars.")
 
 
 def test_praise_that_goes_on_is_a_rise(embedded):

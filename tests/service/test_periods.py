@@ -16,7 +16,7 @@ def test_a_review_after_a_gap_makes_no_slice_whole_and_changes_no_bookmark(embed
     assert [market.get("/brief", slice=label) for label in ("2025-Q1", "2025-Q2")] == bookmarks
     brief = market.get("/brief", brand="Acme")
     assert (brief["title"], brief["place"]["latest"]["slice"]) == ("Acme in Q1 2025", "2025-Q2")
-    assert bookmarks[1]["title"] == "Acme in Q2 2025 (only to 5 Apr 2025)"
+    assert bookmarks[1]["title"] == "Acme in Q2 2025 (only to 5 Apr)"
     assert market.get("/heat-map")["since"] == "2024-Q4"
 
 
@@ -32,9 +32,7 @@ def test_the_ranking_and_the_brief_rank_the_same_slice_and_name_a_brand_that_has
     assert (brief["slice"], brief["place"]["ranking"]) == ("2026-04", ranking["items"][1])
     assert "It ranks 2nd of 2" in text_of(brief, "standing")
     assert ranking["absent"] == [{"brand": "Cog", "last_slice": "2026-03"}]
-    assert "Not ranked, with no reviews or too few in May 2026 (only to 20 May 2026): Cog." in text_of(
-        brief, "standing"
-    )
+    assert "Not ranked, with no reviews or too few in May 2026 (only to 20 May): Cog." in text_of(brief, "standing")
 
 
 def test_a_brand_whose_reviews_stop_before_the_others_is_said_to(embedded):

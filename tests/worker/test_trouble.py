@@ -161,7 +161,7 @@ def test_a_surge_names_its_topic_in_a_chat_and_raises_no_topic_alert(embedded, p
     [alert] = [each for each in market.items("/alerts", brand="Aurelio") if each["kind"] != "score"]
     assert (alert["kind"], alert["from_text"]) == ("surge", not rated)
     assert alert["drivers"][0]["topic"] == market.topic_with("lid")["id"]
-    cause = alert["problems"][0]["name"] if alert["problems"] else f"are about {alert['drivers'][0]['name']}"
+    cause = alert["problems"][0]["name"] if alert["problems"] else alert["drivers"][0]["name"]
     assert all(part in messages for part in ("Aurelio: a surge of complaints", "on 15 Jul 2026 so far", cause))
 
 

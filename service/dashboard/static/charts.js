@@ -115,14 +115,14 @@ const KINDS = {
       xAxis: axis({ type: "value", splitNumber: isSlide || width < 500 ? 2 : 5 }),
       yAxis: axis(
         { type: "category", inverse: true, data: bars.map((bar) => bar.name), axisLine: { lineStyle: { color: colour("muted") } } },
-        { color: colour("ink"), fontSize: 13, lineHeight: 16, interval: 0, hideOverlap: false, width: names, overflow: isSlide || width < 500 ? "truncate" : "break" },
+        { color: colour("ink"), fontSize: 13, lineHeight: 16, interval: 0, hideOverlap: false, width: names, overflow: isSlide || (width < 500 && bars.length > 5) ? "truncate" : "break" },
       ),
       series: [
         { ...stacked, silent: true, color: "transparent", data: bars.map((bar, at) => Math.min(starts[at], starts[at] + bar.size)) },
         {
           ...stacked,
           barMinHeight: 2,
-          label: { show: true, position: "right", color: colour("ink"), formatter: ({ data }) => data.figure },
+          label: { show: true, position: "right", color: colour("ink"), backgroundColor: colour("card"), formatter: ({ data }) => data.figure },
           data: bars.map((bar, at) => ({ ...bar, value: Math.abs(bar.size), itemStyle: { color: fill(bar, at), borderRadius: 3 } })),
         },
       ],

@@ -16,6 +16,7 @@ from service.dashboard.pages import page_router, see_other
 from service.dashboard.visits import Admin, Reader
 from service.readings.topics import get_topic
 from service.records.markets import lock_market
+from service.results.fairness import gaps_in, gaps_in_words
 from service.results.filters import ReviewFilter
 from service.results.problems.detail import LEAST_IN_A_SLICE, InSlice, ProblemDetail, get_problem
 from service.results.reviews import list_reviews
@@ -35,8 +36,11 @@ def show_problem(market: str, id: int, asked: Asked, visit: Reader) -> Response:
         problem = get_problem(session, found, id, choice.scope)
         settings = list_settings(session, found, "problem")
         its_own = ReviewFilter(problem=problem.id, **choice.scope.model_dump(exclude={"rivals"}))
+        period = found.calendar.period(choice.first, choice.last)
+        gaps = dict(gaps_in(session, found, view.coverage, period, choice.compared)) if choice.ours else {}
         return view.render(
             "problem",
+            gaps=gaps_in_words(gaps),
             choice=choice,
             problem=problem,
             stored=get_topic(session, found, id, "problem"),

@@ -3,7 +3,7 @@ from typing import Annotated, NamedTuple
 from fastapi import Query, Response
 
 from service.base.paging import EVERYTHING
-from service.base.words import counted, percent, signed
+from service.base.words import counted, percent, signed, upper_first
 from service.dashboard import conclusions
 from service.dashboard.charts import Chart
 from service.dashboard.market_view import MarketView, viewing
@@ -11,6 +11,9 @@ from service.dashboard.pages import page_router
 from service.dashboard.visits import Reader
 from service.readings.fits import NO_TOPIC
 from service.records.calendar import Period
+from service.results.brief.schemas import BriefChoice
+from service.results.brief.why import told_change
+from service.results.brief.writing import subject_of
 from service.results.counting import count_reviews
 from service.results.drivers.listing import explain_by_problems, explain_change, list_rising_terms
 from service.results.drivers.ranking import leading_causes
@@ -48,6 +51,8 @@ def show_why(market: str, asked: Annotated[_Asked, Query()], visit: Reader) -> R
         if not (largest := largest_brand(view.session, view.market, asked.slice)):
             return view.render_empty()
         asked.brand = asked.brand or largest
+        if not (asked.slice or asked.since or asked.baseline_from or asked.baseline_to or asked.where):
+            _open_on_the_headline(view, asked)
         scores = list_scores(view.session, view.market, asked.brand, Period(), EVERYTHING, view.now).items
         if asked.since:  # as on the other pages, a period without an end runs to the latest slice
             asked.slice = asked.slice or view.slices[-1]
@@ -72,6 +77,13 @@ def show_why(market: str, asked: Annotated[_Asked, Query()], visit: Reader) -> R
         )
 
 
+def _open_on_the_headline(view: MarketView, asked: _Asked) -> None:
+    """Where the Overview tells of a clear change, explain that one."""
+    subject = subject_of(view.session, view.market, BriefChoice(brand=asked.brand), view.coverage, view.now)
+    if told := subject and told_change(subject):
+        asked.baseline_from, asked.baseline_to, asked.slice = told[0].since, told[0].slice, told[1].slice
+
+
 def causes(view: MarketView, change: DriversOut, most: int) -> list[Cause]:
     visible = (each for each in change.items if abs(view.change(each.contribution)) >= _LEAST_SHOWN)
     found, quoted = [], set[str]()
@@ -93,6 +105,8 @@ def rest_of(change: DriversOut, found: list[Cause]) -> Rest | None:
 
 
 def _cause(view: MarketView, change: DriversOut, driver: DriverOut) -> Cause:
+    if (outlier := change.outlier) and driver.name == upper_first(outlier.name):
+        return Cause(driver, counted(outlier.reviews), view.link("reviews", brand=change.brand, **outlier.filter), [])
     wanted = ReviewFilter(brand=change.brand, since=change.since, slice=change.slice, where=view.where)
     setattr(wanted, change.by, NO_TOPIC if driver.is_the_rest else driver.subject)
     if has_gone := driver.share == 0:

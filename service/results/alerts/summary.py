@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from service.base.words import amount, counted, day, days, during, figure, percent, period, rate
+from service.base.words import amount, counted, day, days, during, figure, listed, percent, period, rate
 from service.records.alerts import Status
 from service.records.scale import Scale
 from service.results.alerts.problems import AlertProblem
@@ -86,8 +86,8 @@ def news_of(alert: IncidentOut) -> str:
         if alert.problem:
             return f"{'a new problem,' if is_new else 'more reviews say'} “{alert.problem_name}”"
         if alert.counted == "complaints":
-            return f"more complaints about {alert.topic_name}"
-        return f"{'a new subject,' if is_new else 'far more talk of'} {alert.topic_name}"
+            return f"more complaints about “{alert.topic_name}”"
+        return f"{'a new subject,' if is_new else 'far more talk of'} “{alert.topic_name}”"
     return _SURGES[alert.counted or "complaints"]
 
 
@@ -108,10 +108,12 @@ def counts_of(alert: IncidentOut, *, dated: bool = True) -> str:
 def shares_of(alert: AlertOut) -> str:
     """Say which problems are behind it, or else what a surge is about."""
     if problems := [each for each in alert.problems if each.id != alert.problem]:
-        return f"{'With' if alert.problem else 'Behind'} it: {'; '.join(map(_counted_problem, problems))}."
+        return (
+            f"{'Rising with' if alert.kind == 'topic' else 'Behind'} it: {'; '.join(map(_counted_problem, problems))}."
+        )
     topics = sorted((each for each in alert.drivers if each.topic and each.share), key=lambda each: -(each.share or 0))
-    shares = [f"{percent(driver.share or 0)} are about {driver.name}" for driver in topics]
-    return f"{', '.join(shares)}." if shares and alert.kind == "surge" else ""
+    shares = [f"{percent(each.share or 0)} {'are ' * (not at)}about “{each.name}”" for at, each in enumerate(topics)]
+    return f"{listed(shares)}." if shares and alert.kind == "surge" else ""
 
 
 def cause_of(alert: AlertOut, scale: Scale | None = None) -> str:
@@ -174,7 +176,9 @@ def how_of(driver: DriverOut) -> str:
     """Say in what way a driver has changed."""
     before, share = driver.share_before or 0, driver.share or 0
     if driver.kind == "mix":
-        return "more or fewer came from one source, language or burst, or without a rating"
+        return (
+            "the two periods hold different kinds of reviews, by source, language or day, or with and without a rating"
+        )
     count = "fewer" if share < before else "more"
     if driver.problem:
         if driver.contribution > 0:

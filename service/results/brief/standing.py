@@ -71,10 +71,8 @@ def _means(subject: Subject, place: Place) -> Iterator[Line]:
     left_out = f" ({others:,} more {'could not be read' if plain.from_text else 'had no rating'})" * (others > 0)
     yield line("", plain, f", as read from their text{basis}" * plain.from_text + left_out)
     for opening, other in (("", place.before), ("a year before, ", place.year_before)):
-        if other:
-            change = _change(subject, other)
-            ending = f", so it is {change}" if other.is_clear else f": {change}" + " since" * (not other.too_few)
-            yield line(opening, other, ending)
+        if other and not (opening and other.too_few):
+            yield line(opening, other, f": {_change(subject, other)}" + " since" * (not other.too_few))
     if latest := place.latest:
         yield line(
             "most recently, ", latest, f": {_change(subject, latest)} from {subject.covered.name(subject.label)}"
@@ -88,12 +86,10 @@ def _rank(subject: Subject) -> Iterator[Line]:
         return
     score = subject.amount(subject.scale.rating(row.score))
     text = f"Its score {subject.when_ranked}, which smooths the reviews over time, is {score}."
-    if not (row.rank and row.rank_low and row.rank_high):
+    if not row.rank:
         text += " It has too few recent reviews to be ranked."
     elif subject.ranked > 1:
-        best, worst = ordinal(row.rank_low), ordinal(row.rank_high)
-        between = f"anywhere from {best} to {worst}" if row.rank_high > row.rank_low + 1 else f"{best} or {worst}"
-        doubt = f", and could be {between}" * (best != worst)
+        doubt = f", but could be {row.could_be}" * bool(row.could_be)
         text += f" It ranks {ordinal(row.rank)} of {subject.ranked} brands{doubt}."
     yield Line(text=text)
 
@@ -106,8 +102,8 @@ def _rivals(subject: Subject) -> Iterator[Line]:
         if row.score is not None and (row.brand in subject.rivals if subject.rivals else row.rank)
     ]
     if scores:
-        whose = "The best rivals'" if len(scores) > _MOST_RIVALS else "Rivals'"
-        yield Line(text=f"{whose} scores: {listed(scores[:_MOST_RIVALS])}.")
+        whose = "the best rivals" if len(scores) > _MOST_RIVALS else "its rivals"
+        yield Line(text=f"Scores of {whose}: {listed(scores[:_MOST_RIVALS])}.")
     if absent := subject.unranked:
         names = [*absent[:_MOST_RIVALS], *[f"{len(absent) - _MOST_RIVALS} more"] * (len(absent) > _MOST_RIVALS)]
         yield Line(text=f"Not ranked, with no reviews or too few {subject.when_ranked}: {listed(names)}.")

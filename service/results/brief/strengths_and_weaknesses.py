@@ -36,7 +36,7 @@ def _problem_lines(subject: Subject, kind: ProblemKind, most: int) -> list[Line]
     since, last = subject.topic_labels
     return [
         Line(
-            text=f"{each.name}: {each.summary}.",
+            text=f"“{each.name}”: {each.summary}.",
             quote=best_quote([quote for quote in each.quotes if each.name.casefold() not in quote.text.casefold()]),
             reviews={"brand": subject.brand, "since": since, "slice": last, "problem": each.id},
         )
@@ -50,16 +50,15 @@ def rival_lines(subject: Subject) -> Iterator[Line]:
     own = [cell for cell in cells if cell.brand == subject.brand and cell.lead is not None and not cell.thin]
     leads = sorted((cell for cell in own if cell.weight), key=lambda cell: -abs(cell.weight))
     gaps_in_complaints = _gaps_in_complaints(subject) if leads else {}
-    for side, word, fewer, less in ((-1, "worse", "fewer", "less"), (1, "better", "more", "more")):
+    for side, word, fewer in ((-1, "worse", "fewer"), (1, "better", "more")):
         if not (found := [cell for cell in leads if side * cell.weight > 0]):
             continue
         names = listed([f"“{cell.name}”{_exceptions(subject, cell, cells)}" for cell in found[:_MOST]])
         more = f", and on {counted(len(found) - _MOST, 'lesser topic')}" * (len(found) > _MOST)
         text = f"{subject.brand} is spoken of {word} than its rivals on {names}{more}."
         if odd := [f"“{cell.name}”" for cell in found[:_MOST] if side * gaps_in_complaints[cell.topic] > 0]:
-            text += (
-                f" It draws {fewer} complaints of {listed(odd)} for its size, but what is said is {less} favourable."
-            )
+            text += f" It draws {fewer} complaints about {listed(odd)} per review,"
+            text += f" but the balance of praise and blame is {word}."
         yield Line(text=text)
     if own and not leads:
         yield Line(text="No topic shows a clear difference.")

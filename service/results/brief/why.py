@@ -14,22 +14,25 @@ from service.results.brief.subject import Subject
 from service.results.drivers.listing import explain_by_problems
 from service.results.drivers.schemas import Comparison, Outlier
 from service.results.scores.day_tallies import DayTally
-from service.results.standing import Mean
+from service.results.standing import Mean, OtherMean
 
 _MOST_CAUSES = 2
 _LEAST_SHIFT = 0.03  # in the share of negative reviews
 
 
-def why_lines(subject: Subject) -> Iterator[Line]:
-    """Explain the change that the headline ends on, if it is clear."""
+def told_change(subject: Subject) -> tuple[Mean, Mean, OtherMean] | None:
+    """Return the earlier and the later mean of the change that the headline ends on, if it is clear, and the change."""
     if not ((place := subject.place) and place.plain):
+        return None
+    if place.latest and place.latest.is_clear:
+        return place.plain, place.latest, place.latest
+    return (place.before, place.plain, place.before) if place.before and place.before.is_clear else None
+
+
+def why_lines(subject: Subject) -> Iterator[Line]:
+    if not (told := told_change(subject)):
         return
-    if (other := place.latest) and other.is_clear:
-        earlier, later = place.plain, Mean(**dict(other))
-    elif (other := place.before) and other.is_clear:
-        earlier, later = other, place.plain
-    else:
-        return
+    earlier, later, other = told
     if outlier := other.outlier:
         yield _outlier(subject, outlier, other.change)
         if not (outlier.is_clear and outlier.rating_change * other.change > 0):
@@ -90,5 +93,6 @@ def _causes(subject: Subject, earlier: Mean, later: Mean, change: float, *, is_p
             return
     # With its longer baseline, an alert can find a cause that these reviews alone do not show.
     is_told_by_an_alert = any(alert.drivers or alert.problems for alert in score_moves(subject, later.slice))
-    if 2 * told < abs(change) and not (is_partly_told or is_told_by_an_alert):
-        yield Line(text=f"No single cause stands out for the {'rest of the ' * bool(causes)}{move}.")
+    if 2 * told < abs(change) and not is_partly_told and (causes or not is_told_by_an_alert):
+        rest = f"Most of the {move} has no single clear cause."
+        yield Line(text=rest if causes else f"No single cause stands out for the {move}.")

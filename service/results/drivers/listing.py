@@ -31,7 +31,7 @@ _NAMES = {
     "no_problem": "Praise, and reviews that report no problem",
     "mix": "A different mix of reviews",
 }
-_LEAST_PART_OF_PROBLEMS = 0.1  # of a change
+_LEAST_PART_OF_PROBLEMS = 0.25  # of a change, for all of them together
 _MOST_TERMS, _LEAST_Z_OF_A_TERM = 50, 3.0
 _TEXTS, _BASELINE_TEXTS = 10_000, 2_000
 
@@ -73,10 +73,11 @@ def explain_change(session: Session, market: Market, wanted: Comparison, *, word
 def explain_by_problems(session: Session, market: Market, wanted: Comparison, *, words: bool = True) -> DriversOut:
     """Topics take over where problems explain little, as when praise has moved the mean."""
     found = explain_change(session, market, wanted.model_copy(update={"by": "problem"}), words=words)
-    parts = [
-        each.contribution / found.change for each in found.items if each.problem and each.is_clear and found.change
-    ]
-    if sum(part for part in parts if part > 0) >= _LEAST_PART_OF_PROBLEMS:
+    parts = [(each.contribution / found.change, each.is_clear) for each in found.items if each.problem and found.change]
+    if (
+        any(part > 0 and is_clear for part, is_clear in parts)
+        and sum(part for part, _ in parts) >= _LEAST_PART_OF_PROBLEMS
+    ):
         return found
     return explain_change(session, market, wanted.model_copy(update={"by": "topic"}), words=words)
 

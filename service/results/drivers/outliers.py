@@ -77,6 +77,8 @@ def find_outlier(
         left = f"there is no clear change ({signed(without)} {scale.unit})"
     sides = [period for period, side in zip(periods, group.own, strict=True) if side.reviews]
     since, last = map(market.calendar.label, (sides[0].first, sides[-1].last))
+    size = counted(int(own.reviews))
+    size = f"all {size} of {'that day' if key.first == key.last else 'those days'}" if isinstance(key, Burst) else size
     is_a_grievance = group.own.after.reviews and group.rest.size > whole.size
     return Outlier(
         kind=group.kind,
@@ -86,7 +88,7 @@ def find_outlier(
         rating_change=without,
         is_clear=group.rest.is_clear(),
         about=_about(session, market, brand_id, periods[1], group, are, *only) if is_a_grievance else None,
-        text=f"Without {name} ({counted(int(own.reviews))}), {left}.",
+        text=f"Without {name} ({size}), {left}.",
     )
 
 

@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from service.base.paging import Page, Paging, fetch_page
+from service.base.words import ordinal
 from service.readings.fits import live_fit
 from service.records.brands import Brand, find_name
 from service.records.calendar import Period
@@ -45,6 +46,13 @@ class RankingOut(ScoreOut):
     rank: int | None = Field(description="1 is best. Null under 10 reviews in this slice and the year before it.")
     rank_low: int | None = Field(description="The best rank that the scores' uncertainty allows.")
     rank_high: int | None = Field(description="The worst.")
+
+    @property
+    def could_be(self) -> str:
+        """Return the other ranks that chance leaves open, in words."""
+        others = [ordinal(at) for at in range(self.rank_low or 1, (self.rank_high or 0) + 1) if at != self.rank]
+        ends = ordinal(self.rank_low or 0), ordinal(self.rank_high or 0)
+        return " or ".join(others) if len(others) <= 2 else f"anywhere from {ends[0]} to {ends[1]}"
 
 
 _Out = TypeVar("_Out", bound=ScoreOut)
