@@ -25,7 +25,7 @@ def of_scores(view: MarketView, brand: str, label: str, rows: Sequence[RankingOu
         return f"{brand} scores {figure(view.stars(ours.score or 0), 1)} {view.unit} {when}"
     named, lead = best.brand + ", the best of these rivals" * (len(ranked) > 1), (ours.score or 0) - (best.score or 0)
     if (ours.rank_low or 0) <= (best.rank or 0) <= (ours.rank_high or 0):
-        return f"{upper_first(when)}, {brand} is about level with {named}"
+        return f"{upper_first(when)}, {brand} cannot be told apart from {named}"
     gap = amount(abs(view.change(lead)), view.unit)
     return f"{upper_first(when)}, {brand} scores {gap} {'below' if lead < 0 else 'above'} {named}"
 
