@@ -95,7 +95,10 @@ def _test(days: Days, first: int, day: int, bar: SurgeBar, today: int) -> Surge 
         return None
     if days.counted == "praise" and np.count_nonzero(earlier[known]) < _LEAST_DAYS_WITH_REVIEWS:
         return None
-    (usual, shape), (usual_rest, _) = (_usual(each[known]) for each in (counts, others))
+    usual, shape = _usual(counts[known])
+    if days.counts[first : day + 1].sum() < bar.times * usual * window:  # as on nearly every day
+        return None
+    usual_rest, _ = _usual(others[known])
 
     def test(these: Ints, usual: float, usual_rest: float, silence: int) -> Surge | None:
         """A source that catches up after a `silence` brings the reviews of those days too."""
@@ -126,7 +129,8 @@ def _habit(counts: Floats, began: int, today: int) -> float:
 
 def _usual(counts: Floats) -> tuple[float, float]:
     """Return the mean and the shape. An earlier surge is capped, or it would hide the next."""
-    capped = np.minimum(counts, 2 * np.quantile(counts, 0.8) + 2)
+    high = np.interp(0.8 * (len(counts) - 1), np.arange(len(counts)), np.sort(counts))  # np.quantile is far slower
+    capped = np.minimum(counts, 2 * high + 2)
     mean = max(capped.mean(), 0.5 / len(counts))
     return mean, float(np.clip(mean**2 / max(capped.var() - mean, 1e-9), *_SHAPES))
 

@@ -32,8 +32,9 @@ def surges_of(
     rows = session.connection().execute(select(*columns).where(*own, recent)).all()
     if not rows:
         return
-    origin = max(start - LOOKBACK_DAYS, min(row.day for row in rows).toordinal() - LOOKBACK_DAYS)
-    sources, (reviews, *watched) = _by_day(rows, origin, today)
+    dates, names, *sums = zip(*rows, strict=True)
+    origin = max(start, min(dates).toordinal()) - LOOKBACK_DAYS
+    sources, (reviews, *watched) = _by_day(dates, names, sums, origin, today)
     # Reviews that come under several sources are copies too, but no flood.
     in_use = (reviews + watched[-1] > 0).sum(axis=1, keepdims=True)
     watched[-1] *= watched[-1].sum(axis=1, keepdims=True) > (in_use - 1) * reviews.sum(axis=1, keepdims=True)
@@ -41,7 +42,7 @@ def surges_of(
     recent_days = (np.convolve(each.sum(axis=1)[max(0, start - origin - 2) :], np.ones(3)) for each in watched)
     if max(each.max() for each in recent_days) < LEAST_COUNT:
         return
-    began = np.array([_first_day(session, market, brand_id, rows, source).toordinal() - origin for source in sources])
+    began = np.array([_first_day(session, market, brand_id, names, source).toordinal() - origin for source in sources])
     gaps = _gaps(session, market, brand_id, sources, origin, len(reviews))
     latest = min(today, _latest_day(session, market)).toordinal() - origin  # where the reviews end, silence is no calm
     for counted, counts in zip(_WATCHED, watched, strict=True):
@@ -51,9 +52,10 @@ def surges_of(
                 yield _finding(session, market, brand_id, counted, surge, days, origin, latest)
 
 
-def _by_day(rows: Sequence[Any], origin: int, today: date) -> tuple[list[str], Floats]:
+def _by_day(
+    days: Sequence[date], names: Sequence[str], sums: Sequence[Any], origin: int, today: date
+) -> tuple[list[str], Floats]:
     """Return the sources, and the sums [4, days, sources]. A review may be dated a little ahead."""
-    days, names, *sums = zip(*rows, strict=True)
     sources, column = np.unique([name.casefold() for name in names], return_inverse=True)
     table = np.zeros((len(sums), max(today, *days).toordinal() + 1 - origin, len(sources)))
     row = np.array([day.toordinal() - origin for day in days])
@@ -76,8 +78,8 @@ def _latest_day(session: Session, market: Market) -> date:
     return session.scalars(days.order_by(DayTally.slice.desc(), DayTally.day.desc()).limit(1)).one()
 
 
-def _first_day(session: Session, market: Market, brand_id: int, rows: Sequence[Any], source: str) -> date:
-    spellings = {row.source for row in rows if row.source.casefold() == source}
+def _first_day(session: Session, market: Market, brand_id: int, names: Sequence[str], source: str) -> date:
+    spellings = [name for name in set(names) if name.casefold() == source]
     own = DayTally.market_id == market.id, DayTally.brand_id == brand_id, DayTally.source.in_(spellings)
     return session.scalars(select(DayTally.day).where(*own).order_by(DayTally.slice, DayTally.day).limit(1)).one()
 
