@@ -17,6 +17,8 @@ def main(words: Sequence[str] | None = None) -> int:
     if sys.platform == "win32":
         sys.exit("brandtide runs on Linux and macOS. On Windows, install it in WSL: https://aka.ms/wsl")
     collect_seldom()
+    # torch's threads would spin while they wait, which on a busy machine takes the cores from those at work.
+    os.environ.setdefault("OMP_WAIT_POLICY", "passive")
     try:
         return _run(build_parser().parse_args(words))
     except KeyboardInterrupt:

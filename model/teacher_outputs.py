@@ -10,17 +10,21 @@ from scipy.sparse import csr_array
 from model.arrays import Bools, Floats, Ints
 
 _MOST_RATED_TEXTS, _MOST_ENCODED_CHARACTERS = 1_200, 1_300_000
+_SMALL_MARKET = 500_000  # characters. With more, the built-in word vectors teach as well as the encoder.
+_FEW_STRAYS = 0.005  # of an English market's texts, in other languages. Only the multilingual models could read those.
 
 
 class Sampling(NamedTuple):
     """The share of a market's texts that each model reads. A text's digest decides, so new ones fare like old."""
 
-    rated: float
-    encoded: float
+    rated: float  # 0 in English, where the student reads them all instead
+    encoded: float  # there it is 1, or 0 for the built-in word vectors
     changes: int  # that the market's texts had seen by then
 
     @classmethod
-    def of(cls, texts: int, characters: int, changes: int = 0) -> Self:
+    def of(cls, texts: int, characters: int, english: int, changes: int = 0) -> Self:
+        if texts - english <= _FEW_STRAYS * texts:
+            return cls(0, int(characters <= _SMALL_MARKET), changes)
         encoded = min(1, _MOST_ENCODED_CHARACTERS / max(characters, 1))
         return cls(min(encoded, _MOST_RATED_TEXTS / max(texts, 1)), encoded, changes)
 
@@ -32,6 +36,8 @@ class TeacherOutputs:
     stars: Floats  # [D] from -1 to 1; NaN where not read
     review: Ints  # [P] of each passage that was encoded, rising
     vectors: Floats  # [P, W]
+    by_student: bool = False  # whether the stars are its, and not the star model's
+    by_words: bool = False  # whether the vectors are means of words', which know nothing of grammar
 
     @cached_property
     def is_encoded(self) -> Bools:

@@ -6,7 +6,7 @@ from scipy.sparse import csr_array
 from torch import Tensor
 from torch.nn.functional import normalize, one_hot
 
-from model.arrays import Floats, Ints
+from model.arrays import Ints
 from model.levels import LEVELS
 
 _MOST_ENTRIES = 400_000  # a sample of this size shows which common terms occur together
@@ -14,10 +14,6 @@ _SUBSPACE_ROUNDS = 3
 _SMOOTHING = 0.3
 _RESTARTS = 8
 _LLOYD_ROUNDS = 15
-
-
-def unit(vectors: Floats) -> Floats:
-    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(min=1e-9))
 
 
 def word_vectors(

@@ -5,8 +5,7 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import save_file
 
-from model.arrays import Floats
-from model.vectors import unit
+from model.arrays import Floats, unit
 
 _COMPONENTS = 192
 

@@ -12,7 +12,7 @@ from brandtide.terminal import figure, progress_bar, show, show_json, show_table
 from model.evaluation.estimates import LEAST_BRANDS, LEAST_REVIEWS
 from model.evaluation.report import Accuracy, Report
 from model.evaluation.verdicts import LanguageFigures
-from model.reading.pretrained import Teachers
+from model.reading.pretrained import Encoder, Teachers
 from model.text.languages import name_of
 from service.base.database import Database
 from service.base.errors import Invalid
@@ -21,9 +21,9 @@ from service.readings.fits import live_fit
 from service.records.markets import get_market
 from worker.devices import on_best_device
 from worker.learning.evaluation import Evaluation
-from worker.learning.teachers import load_teachers
+from worker.learning.teachers import load_encoder, load_teachers
 from worker.learning.trial import Figures, try_the_start
-from worker.models import download
+from worker.models import ENGLISH_ENCODER, download
 
 _ACCURACY = ["Ranking ρ>", "Score error>", "95% interval>", "It holds>"]
 _BY_LANGUAGE = ["Language", "Texts>", "Review r>", "Level is off by>", "Passages with a verdict>", "Right>"]
@@ -81,8 +81,13 @@ def _try_the_start(db: Database, arguments: Namespace, settings: Settings) -> li
             download(settings.models, show_progress)
             return load_teachers(settings.models, device)
 
+        def english_encoder(device: torch.device) -> Encoder:
+            download(settings.models, show_progress, which=[ENGLISH_ENCODER])
+            return load_encoder(ENGLISH_ENCODER.folder(settings.models), device)
+
         def try_on(device: torch.device) -> list[Figures]:
-            return try_the_start(db, arguments.market, cache(partial(teachers, device)), device, show_progress)
+            models = cache(partial(teachers, device)), partial(english_encoder, device)
+            return try_the_start(db, arguments.market, *models, device, show_progress)
 
         return on_best_device(settings.device, 0, try_on)
 

@@ -1,7 +1,8 @@
 """The pretrained start: a reader for markets whose own ratings are too few.
 
 Each teaches the next, which is faster and reads more: the star model, a ridge on the encoder's vectors, and the
-market's own reader. Ratings take the place of what is taught wherever there are any, and weigh the three opinions.
+market's own reader. In English, the student stands for the star model. Ratings take the place of what is taught
+wherever there are any, and weigh the three opinions.
 """
 
 import json
@@ -29,6 +30,7 @@ _VECTOR_PRECISION, _LEVEL_PRECISION, _WEIGHT_PRECISION = 1.2, 10, 3  # of priors
 _RIDGES = ("levels", "probe", "link", "blend")
 _BENDS, _BEND_WIDTH, _LINK_PRECISION = np.linspace(-0.8, 0.8, 5), 0.35, 0.5
 _SHARPNESS = 2
+_SELF_TAUGHT_ROUNDS, _ENOUGH_TO_REFINE = 2, 2000  # unrated texts
 _POOR_AND_GOOD, _MOST_DOUBT = (0.6, 0.85), 0.3
 _LONG_PASSAGE = 40  # tokens
 _BY_OWN, _BY_VECTOR = 0.5, 1.2
@@ -50,14 +52,15 @@ class TaughtReader:
         levels = DenseRidge.around(np.array([0, 1]), np.array([_LEVEL_PRECISION, _WEIGHT_PRECISION]))
         levels = levels.update(outputs.stars[:, None], values)
         stars = levels.left_out(outputs.stars[:, None], values)
-        taught = _targets(corpus, stars)
+        refined = _self_taught(corpus, stars, device) if outputs.by_student else stars
+        taught = _targets(corpus, refined)
         precision = np.append(1e-3, np.full(vectors.shape[1], _VECTOR_PRECISION))
         probe = DenseRidge.around(np.zeros_like(precision), precision).update(vectors, *taught)
         bent = _bends(probe.left_out(vectors, *taught))
         link = DenseRidge.around(np.eye(bent.shape[1] + 1)[1], np.full(bent.shape[1] + 1, _LINK_PRECISION))
         link = link.update(bent, *taught)
         by_vector, own, by_own = link.predict(bent), None, np.full(len(values), np.nan)
-        for_the_pupil = _for_the_pupil(corpus, stars, by_vector)
+        for_the_pupil = _for_the_pupil(corpus, refined, by_vector)
         if np.count_nonzero(~np.isnan(for_the_pupil) & says_something(corpus.tokens)) >= LEAST_RATED_TEXTS:
             own, by_own = Reader.fit_to_any(corpus.using(values=for_the_pupil), device)
         opinions = _opinions(corpus, stars, by_vector, by_own, probe)
@@ -80,6 +83,8 @@ class TaughtReader:
         """As `Reader.passage_odds`, with the encoder's opinion of the passages that it has read."""
         outputs, review = self._outputs(corpus)[0], corpus.tokens.review_of_passage
         odds = self.own.passage_odds(corpus) if self.own else np.full(len(review), np.nan)
+        if outputs.by_words and self.own:
+            return odds
         encoded = outputs.is_encoded[review]
         odds[encoded] = _BY_OWN * np.nan_to_num(odds[encoded]) + _BY_VECTOR * self.probe.predict(outputs.vectors)
         return odds
@@ -88,7 +93,11 @@ class TaughtReader:
         """Predict a batch, and only then learn from it. The level stays, lest it shift between two slices."""
         (stars, by_vector), own, by_own = self._teachers(corpus), None, np.full(len(corpus), np.nan)
         if self.own:
-            own, by_own = self.own.update(corpus.using(values=_for_the_pupil(corpus, stars, by_vector)), days)
+            is_ahead = (
+                corpus.teacher_outputs and corpus.teacher_outputs.by_words
+            )  # the pupil has outgrown those teachers
+            values = corpus.values if is_ahead else _for_the_pupil(corpus, stars, by_vector)
+            own, by_own = self.own.update(corpus.using(values=values), days)
         polarity = self.blend.predict(_opinions(corpus, stars, by_vector, by_own, self.probe)).clip(-1, 1)
         return replace(self, own=own, validation=self.validation.next(corpus, polarity)), polarity
 
@@ -146,6 +155,17 @@ def _targets(corpus: Corpus, stars: Floats) -> tuple[Floats, Floats]:
     return _or_else(corpus.values, stars), np.where(np.isnan(corpus.values), np.sqrt(_TRUST * _trust(corpus)), 1)
 
 
+def _self_taught(corpus: Corpus, stars: Floats, device: torch.device) -> Floats:
+    """The student knows words but not this market. A reader that is taught by it, and then by itself, knows both."""
+    if np.count_nonzero(np.isnan(corpus.values) & ~np.isnan(stars)) < _ENOUGH_TO_REFINE:
+        return stars
+    opinion = stars
+    for _ in range(_SELF_TAUGHT_ROUNDS):
+        values = _or_else(corpus.values, np.tanh(_SHARPNESS * opinion))
+        opinion = np.nan_to_num(Reader.fit_to_any(corpus.using(values=values), device)[1]) + stars / 2
+    return np.asarray((opinion / 1.2).clip(-1, 1))
+
+
 def _for_the_pupil(corpus: Corpus, stars: Floats, by_vector: Floats) -> Floats:
     """An opinion is an expectation, and so is milder than a rating. Taught such, the pupil would learn less."""
     return _or_else(
@@ -170,7 +190,8 @@ def _opinions(corpus: Corpus, stars: Floats, by_vector: Floats, by_own: Floats, 
     by_vector = _or_else(by_vector, by_own)
     stars, by_own = _or_else(stars, by_vector), _or_else(by_own, by_vector)
     taught = probe.precision[0, 0] / _TRUST
-    trust = 1 - (1 - _trust(corpus)) * min(1, taught / _FEW_TAUGHT)
+    usual = _TRUST_ELSEWHERE if corpus.teacher_outputs and corpus.teacher_outputs.by_student else _trust(corpus)
+    trust = 1 - (1 - usual) * min(1, taught / _FEW_TAUGHT)
     pupils = (by_vector + by_own) / 2
     return np.column_stack([pupils + trust * (stars - pupils), stars - pupils, by_own - by_vector])
 

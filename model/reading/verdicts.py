@@ -22,6 +22,8 @@ from model.verdicts import VERDICT_FROM, Judged, Verdict
 COMPLAINT, PRAISE, REQUEST, NEUTRAL, OTHER_BRAND = Verdict
 _CLEAR = 0.5  # a rating this far from the middle: 1, 2, 4 or 5 stars
 _RULED_OUT = -30  # as a logit
+_IN_STARS = np.array([[-1, 1, -0.2, 0, 0], [1, 1, 0.4, 0.2, 0]])  # each verdict's side, and its weight
+_PRIOR_PASSAGES = 0.3
 
 
 class MarketReader(Protocol):
@@ -44,7 +46,8 @@ def judge(corpus: Corpus, reader: MarketReader | None) -> Judged:
     logits[:, PRAISE] += np.where(shift > 0, support, 1 - VERDICTS.support) * shift
     logits[:, COMPLAINT] -= np.where(shift < 0, support, 1 - VERDICTS.support) * shift
     chances = softmax(logits, axis=1)
-    if corpus.teacher_outputs:  # with the encoder, the lean is surer of the side, though not of whether there is one
+    # With the encoder, the lean is surer of the side, though not of whether there is one.
+    if corpus.teacher_outputs and not corpus.teacher_outputs.by_words:
         surer = VERDICTS.encoder_weight * lean * (corpus.teacher_outputs.is_encoded[review] & is_english)
         sided, praise = chances[:, :REQUEST].sum(axis=1), expit(logits[:, PRAISE] - logits[:, COMPLAINT] + surer)
         chances[:, PRAISE], chances[:, COMPLAINT] = sided * praise, sided * (1 - praise)
@@ -58,6 +61,13 @@ def judge(corpus: Corpus, reader: MarketReader | None) -> Judged:
     verdicts[_withdrawn(corpus, verdicts, layout)] = NEUTRAL
     polarity = _polarity(verdicts, chances[:, PRAISE] - chances[:, COMPLAINT])
     return Judged(verdicts.astype(np.int8), np.where(is_read, polarity, np.nan))
+
+
+def stars_by_student(corpus: Corpus) -> Floats:
+    """Return each review's polarity: its praise against its complaints. Facts and wishes dilute those."""
+    chances = softmax(_by_student(corpus, read_layout(corpus.unmasked))[0], axis=1) * ~corpus.is_boilerplate[:, None]
+    sides, weights = (np.bincount(corpus.tokens.review_of_passage, chances @ each, len(corpus)) for each in _IN_STARS)
+    return np.asarray(sides / (weights + _PRIOR_PASSAGES))
 
 
 def _by_student(corpus: Corpus, layout: Layout) -> tuple[Floats, Bools]:

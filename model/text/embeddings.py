@@ -11,10 +11,10 @@ from importlib.resources import files
 import numpy as np
 from safetensors.numpy import load
 
-from model.arrays import Floats
+from model.arrays import Floats, unit
 from model.text.keys import count_matrix
 from model.text.languages import language
-from model.text.tokens import spellings
+from model.text.tokens import Tokens, spellings
 from model.text.words import Role, Word, key_of
 
 SPECIAL_WORDS = ("<unknown>", "<number>", "<own>", "<rival>", "<edge>")
@@ -78,8 +78,15 @@ def look_up(texts: Sequence[str]) -> Floats:
     for at in np.flatnonzero(rows == UNKNOWN):
         vectors[at] = np.random.default_rng(abs(key_of(words[at]))).standard_normal(table.shape[1])
     text = np.repeat(np.arange(len(texts)), list(map(len, split)))
-    sums = count_matrix(text, word, (len(texts), len(words))) @ (vectors / np.linalg.norm(vectors, axis=1)[:, None])
-    return np.asarray(sums / np.linalg.norm(sums, axis=1)[:, None])
+    return unit(count_matrix(text, word, (len(texts), len(words))) @ unit(vectors))
+
+
+def mean_vectors(tokens: Tokens) -> Floats:
+    """As `look_up`, for each passage. It counts every word that is known, and no other."""
+    used = np.flatnonzero(np.bincount(tokens.word[tokens.role < Role.BREAK]))
+    rows = np.array([word_index().row(tokens.words[at]) for at in used], dtype=np.int64)
+    vectors = unit(_meanings()[rows].astype(np.float32)) * (rows >= len(SPECIAL_WORDS))[:, None]
+    return unit(count_matrix(tokens.passage, tokens.word, (tokens.passages, len(tokens.words)))[:, used] @ vectors)
 
 
 @cache

@@ -7,13 +7,12 @@ from scipy.cluster.hierarchy import fcluster, ward
 from scipy.sparse import csr_array
 from scipy.spatial.distance import squareform
 
-from model.arrays import Bools, Floats, Ints
+from model.arrays import Bools, Floats, Ints, unit
 from model.settings import CLUSTERS
 from model.text.keys import count_matrix
 from model.topics.concepts import Concepts
 from model.topics.kinds import Kind
 from model.topics.patterns import Proposal
-from model.vectors import unit
 from model.verdicts import Verdict
 
 _LLOYD_ROUNDS = 3

@@ -5,13 +5,12 @@ from itertools import compress
 import numpy as np
 from scipy.sparse import csr_array
 
-from model.arrays import Bools, Floats, Ints, starts_a_run
+from model.arrays import Bools, Floats, Ints, starts_a_run, unit
 from model.settings import CONCEPTS
 from model.text.keys import count_matrix
 from model.text.words import Role
 from model.topics.kinds import Kind, kinds_of
 from model.topics.space import Space
-from model.vectors import unit
 
 _RULES_KEPT = 80  # of a problem
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from model.arrays import Bools, Floats, Ints
+from model.arrays import Bools, Floats, Ints, unit
 from model.settings import PROBLEMS
 from model.topics.clusters import propose_clusters
 from model.topics.concepts import Concepts, repeats
@@ -22,7 +22,6 @@ from model.topics.patterns import Proposal, propose_patterns
 from model.topics.rules import Rule, Rules
 from model.topics.space import Space
 from model.topics.statements import Name, find_statements
-from model.vectors import unit
 
 
 class Problem(NamedTuple):

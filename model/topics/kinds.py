@@ -9,11 +9,10 @@ from importlib.resources import files
 import numpy as np
 from scipy.linalg import solve
 
-from model.arrays import Bools, Floats, Ints
+from model.arrays import Bools, Floats, Ints, unit
 from model.settings import CONCEPTS
 from model.text.words import Word
 from model.topics.space import Encode
-from model.vectors import unit
 
 
 class Kind(IntEnum):

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from model.arrays import Bools, Floats, Ints
+from model.arrays import Bools, Floats, Ints, unit
 from model.text.corpus import Corpus
 from model.text.keys import count_matrix
 from model.text.languages import language
@@ -47,13 +47,13 @@ class Lexicon:
         self._words, self._held = names[common].tolist(), held[:, common]
         vectors = encode(self._words or ["-"])[: len(common)]
         self._centre = vectors.sum(axis=0) / max(len(vectors), 1)
-        self._vectors = _unit(vectors - self._centre)
+        self._vectors = unit(vectors - self._centre)
         self._passages = without_language(corpus.teacher_outputs.vectors, corpus.codes[corpus.teacher_outputs.review])
 
     def wordings(self, phrases: Sequence[str]) -> list[str]:
         """Return words for the topic that these phrases name, the commonest first."""
         given = self._encode(phrases) - self._centre
-        nearest = (self._vectors @ _unit(given).T).max(axis=1)
+        nearest = (self._vectors @ unit(given).T).max(axis=1)
         is_cue = nearest >= _TRANSLATION
         found = Cues([phrases], self._corpus.languages).find(self._corpus.tokens)
         matches = (found.sum(axis=1) > 0)[self._encoded] | (self._held @ is_cue > 0)
@@ -63,7 +63,7 @@ class Lexicon:
             likeness = passages @ np.linalg.solve(gram, passages.T @ matches)
             uses = self._held.sum(axis=0)
             of_words = self._held.T @ likeness / likeness[matches].mean() / (uses + _DOUBTFUL_USES)
-            closeness = np.maximum(nearest, self._vectors @ _unit(given.mean(axis=0)))
+            closeness = np.maximum(nearest, self._vectors @ unit(given.mean(axis=0)))
             is_close = closeness >= np.interp(matches.mean(), _SHARES, _LEAST_COSINES)
             # By itself, the German "Personal" passes for an English word. Enough uses show what it means.
             is_cue |= (of_words >= _LIKE_THE_TOPIC) & (is_close | (uses >= _TELLING_USES))
@@ -75,15 +75,15 @@ def in_context(vectors: Floats, spoken: Ints, corpus: Corpus, by_passage: csr_ar
     assert corpus.teacher_outputs
     outputs, own = corpus.teacher_outputs, without_language(vectors, spoken)
     held = by_passage[outputs.is_encoded[corpus.tokens.review_of_passage]].sign()
-    contexts = _unit(csr_array(held.T) @ without_language(outputs.vectors, corpus.codes[outputs.review]))
-    return _unit(own + contexts)
+    contexts = unit(csr_array(held.T) @ without_language(outputs.vectors, corpus.codes[outputs.review]))
+    return unit(own + contexts)
 
 
 def fit_any_subject(vectors: Floats, encode: Encode) -> Bools:
     """Mark the words that translate English filler and vague nouns, which few other languages have lists of."""
     english, centre = language("en"), vectors.mean(axis=0)
     listed = encode(sorted(english.filler | english.vague | english.function_words))
-    return np.asarray((_unit(vectors - centre) @ _unit(listed - centre).T).max(axis=1) >= _TRANSLATION)
+    return np.asarray((unit(vectors - centre) @ unit(listed - centre).T).max(axis=1) >= _TRANSLATION)
 
 
 def without_language(vectors: Floats, languages: NDArray[Any]) -> Floats:
@@ -91,8 +91,4 @@ def without_language(vectors: Floats, languages: NDArray[Any]) -> Floats:
     centred = vectors.copy()
     for each in np.unique(languages):
         centred[languages == each] -= vectors[languages == each].mean(axis=0)
-    return _unit(centred)
-
-
-def _unit(vectors: Floats) -> Floats:
-    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(min=1e-9))
+    return unit(centred)

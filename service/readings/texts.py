@@ -20,7 +20,7 @@ from service.base.bulk import in_chunks
 from service.base.database import Database
 from service.readings.fits import Fit, Reading, live_fit, read_by
 from service.readings.lexicon import Lexicon
-from service.readings.parses import Parse
+from service.readings.parses import Parse, cut_texts
 from service.readings.values import rating_value
 from service.records.brands import brand_names
 from service.records.languages import review_language
@@ -109,6 +109,15 @@ class Loader:
             np.array(polarity, dtype=np.float64),
             rows=rows,
         )
+
+
+def read_texts(db: Database, market: Market, texts: Texts, passages: Ints) -> list[str]:
+    """Return these passages as they are written. One whose review has gone, or been cut anew, is empty."""
+    review = texts.tokens.review_of_passage[passages]
+    ids, places = texts.ids[review].tolist(), (passages - texts.tokens.first_passage[review]).tolist()
+    with db.read() as session:
+        cut = {key: each.passages for key, each in cut_texts(session, market, sorted(set(ids))).items()}
+    return ["".join(cut.get(key, [])[place : place + 1]) for key, place in zip(ids, places, strict=True)]
 
 
 def boilerplate_of(session: Session, market: Market) -> list[int]:

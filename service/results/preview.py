@@ -3,6 +3,7 @@
 from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
 
+from model.teacher_outputs import Sampling
 from model.topics.widening import wordings
 from service.readings.fits import live_fit
 from service.readings.labels import label_of, try_label
@@ -39,5 +40,8 @@ def preview(session: Session, market: Market, draft: Topic) -> Preview:
     found = Preview(reviews=reviews, is_estimate=is_estimate, passages=passages)
     if wanted := [phrase for phrase in draft.phrases or () if not phrase.startswith("-")]:
         found.also_matched, others = wordings(wanted, (fit and fit.related) or {}, market.language_rules[0])
-        found.suggested, found.may_grow = others[:_SUGGESTED], bool(fit and fit.sampling)
+        found.suggested, found.may_grow = (
+            others[:_SUGGESTED],
+            bool(fit and fit.sampling and Sampling(*fit.sampling).encoded),
+        )
     return found

@@ -57,6 +57,7 @@ class StandIns:
 @pytest.fixture
 def stand_ins(monkeypatch):
     made = StandIns()
+    monkeypatch.setattr(teacher_outputs, "_FEW_STRAYS", -1)  # so they teach the simulated market, though it is English
     monkeypatch.setattr(teachers, "download", made.download)
     monkeypatch.setattr(models.Model, "is_in", lambda model, folder: model.folder(folder).exists())
     monkeypatch.setattr(teachers, "load_teachers", lambda *_: made)
@@ -196,6 +197,17 @@ def test_scores_from_stars_do_not_wait(taught, stand_ins):
 def test_trying_the_start_rereads_nothing_that_the_fit_has_read(taught, stand_ins):
     taught.market().load(simulated(last="2026-02"))
     rated, encoded = len(stand_ins.rated), len(stand_ins.encoded)
-    [figures] = try_the_start(taught.db, "m", lambda: stand_ins, CPU, lambda _: None)
+    [figures] = try_the_start(taught.db, "m", lambda: stand_ins, None, CPU, lambda _: None)
     assert (len(stand_ins.rated), len(stand_ins.encoded)) == (rated, encoded)
     assert figures.star_model_correlation > figures.correlation > 0.8
+
+
+@pytest.mark.parametrize(("small", "is_offline"), [(10**9, False), (0, False), (10**9, True)])
+def test_an_unrated_english_market_needs_no_large_model(taught, stand_ins, monkeypatch, small, is_offline):
+    monkeypatch.setattr(teacher_outputs, "_FEW_STRAYS", 0)
+    monkeypatch.setattr(teacher_outputs, "_SMALL_MARKET", small)
+    stand_ins.is_offline = is_offline
+    market = taught.market().load(without_ratings(simulated()))
+    assert (stand_ins.asked_for, stand_ins.rated) == ({models.ENGLISH_ENCODER.name}, [])
+    assert agreement(market) > 0.85
+    assert market.items("/problems", brand="Cinderpot")[0]["topic"] == market.topic_with("lid")["id"]

@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 
 from model.minimums import shortfall
 from service.readings.fits import Fit, FitSlice
+from service.records.languages import review_language
 from service.records.markets import Market
 from service.records.reviews import Review
 from service.records.slices import Slice
@@ -120,10 +121,11 @@ def _doublings(pools: Sequence[RatedTexts]) -> Iterator[RatedTexts]:
             least = 2 * pool.total
 
 
-def measure_texts(session: Session, market: Market) -> tuple[int, int]:
-    """Return how many there are, and their characters."""
-    query = select(func.count(), func.coalesce(func.sum(Review.text_length), 0))
-    texts, characters = session.execute(
+def measure_texts(session: Session, market: Market) -> tuple[int, int, int]:
+    """Return how many there are, their characters, and how many are in English."""
+    in_english = func.count().filter(review_language(market) == "en")
+    query = select(func.count(), func.coalesce(func.sum(Review.text_length), 0), in_english)
+    texts, characters, english = session.execute(
         query.where(Review.market_id == market.id, Review.text_length > 0, ~Review.is_copy)
     ).one()
-    return texts, int(characters)
+    return texts, int(characters), english

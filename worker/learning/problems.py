@@ -1,6 +1,7 @@
 """Store the problems that the finder has found. One that has been shown keeps its id, its name and its rules."""
 
 from collections.abc import Collection, Sequence
+from functools import partial
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -14,8 +15,7 @@ from model.topics.rules import Rules
 from model.topics.space import Encode, Space
 from model.topics.statements import Name
 from service.readings.fits import Mention, live_fit
-from service.readings.parses import cut_texts
-from service.readings.texts import Texts
+from service.readings.texts import Texts, read_texts
 from service.readings.topics import Topic, add_topic, all_topics
 from service.records.markets import Market
 from worker.jobs import Job
@@ -25,15 +25,7 @@ _FEWEST_PASSAGES = 3
 
 
 def space_of(job: Job, texts: Texts, encode: Encode | None) -> Space:
-    def read(passages: Ints) -> list[str]:
-        review = texts.tokens.review_of_passage[passages]
-        ids, places = texts.ids[review].tolist(), (passages - texts.tokens.first_passage[review]).tolist()
-        with job.reading() as (session, market):
-            cut = {key: each.passages for key, each in cut_texts(session, market, sorted(set(ids))).items()}
-        # A review may have been deleted, or cut anew, since it was loaded.
-        return ["".join(cut.get(key, [])[place : place + 1]) for key, place in zip(ids, places, strict=True)]
-
-    return Space(texts, read, encode)
+    return Space(texts, partial(read_texts, job.db, job.market, texts), encode)
 
 
 def renew_problems(

@@ -37,7 +37,7 @@ from worker.learning.planning import (
 )
 from worker.learning.publishing import Results
 from worker.learning.rounds import Round
-from worker.learning.teachers import teachers_for
+from worker.learning.teachers import encoder_for, teachers_for
 from worker.models import Unavailable
 
 _PERIOD, _PERIOD_TEXTS = timedelta(days=28), 200
@@ -56,7 +56,7 @@ class ReaderRound(Round[AnyReader]):
         """Settle whether the pretrained models teach this market."""
         with self.job.reading() as (session, market):
             self._is_taught = self.job.worker.models is not None and self._needs_teaching(session, market)
-        if self._is_taught:
+        if self._is_taught and market.languages != ["en"]:  # English has teachers built in
             try:
                 teachers_for(self.job, self.device)
             except Unavailable as reason:
@@ -76,9 +76,11 @@ class ReaderRound(Round[AnyReader]):
             totals = count_rated_texts(session, market, self.open_slice)
             plan = plan_warm_up(totals, market.warm_up)
             boilerplate = boilerplate_of(session, market) if plan or self._is_taught else []
-            texts, characters = measure_texts(session, market) if self._is_taught else (0, 0)
-            sampling = Sampling.of(texts, characters, count_text_changes(session, market))
+            texts, characters, english = measure_texts(session, market) if self._is_taught else (0, 0, 0)
+            sampling = Sampling.of(texts, characters, english, count_text_changes(session, market))
             reviews = count_reviews(session, market)
+        if self._is_taught and market.languages == ["en"]:
+            sampling = self._within_reach(sampling)
         rated = totals[-1] if totals else RatedTexts(date.min, False, 0, 0, 0)
         if self._is_taught and (plan is None or rated.total < market.warm_up):
             plan = WarmUp([rated._replace(through=self.slices[-1].start)], complete=False)
@@ -98,6 +100,18 @@ class ReaderRound(Round[AnyReader]):
             with nullcontext() if pool is plan.pools[-1] else suppress(TooLittleText):
                 self._warm_up(draft)
                 return
+
+    def _within_reach(self, sampling: Sampling) -> Sampling:
+        """Where the models cannot be had, an English market makes do with what is built in."""
+        try:
+            if sampling.rated:
+                teachers_for(self.job, self.device)
+            elif sampling.encoded:
+                encoder_for(self.job, self.device, ["en"])
+        except Unavailable as reason:
+            self.job.shortfall = str(reason)
+            return sampling._replace(rated=0, encoded=0)
+        return sampling
 
     def periods(self) -> list[list[SliceState]]:
         """Return those of the warm-up together, and then those that have closed."""

@@ -9,16 +9,19 @@ import torch
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
+from model.reading.english import english_outputs
 from model.reading.pretrained import Teachers
 from model.teacher_outputs import Sampling, TeacherOutputs
+from model.topics.space import Encode
 from service.base.bulk import Row, in_chunks, insert_rows
+from service.base.database import Database
 from service.readings.fits import TeacherOutput
 from service.readings.parses import CutText, cut_texts
-from service.readings.texts import Texts
+from service.readings.texts import Texts, read_texts
 from service.records.markets import Market
 from service.records.reviews import Review
 from worker.jobs import Job, TurnOver
-from worker.learning.teachers import teachers_for
+from worker.learning.teachers import encoder_for, teachers_for
 
 _CHARACTERS_AT_ONCE = 60_000
 _TURN_SECONDS = 30
@@ -103,6 +106,9 @@ class Sample:
 
 def teacher_outputs_of(job: Job, device: torch.device, texts: Texts, sampling: Sampling) -> TeacherOutputs:
     """Have the models read those of the sample that they have not read yet."""
+    if not sampling.rated:
+        encode = encoder_for(job, device, ["en"]).encode if sampling.encoded else None
+        return taught_in_english(job.db, job.market, texts, encode)
     with job.reading() as (session, market):
         sample, turn_ends = Sample(session, market, texts, sampling), job.seconds + _TURN_SECONDS
     for done, rows in sample.read_missing(partial(teachers_for, job, device)):
@@ -110,6 +116,12 @@ def teacher_outputs_of(job: Job, device: torch.device, texts: Texts, sampling: S
         if job.seconds > turn_ends and job.worker.others_are_waiting(job):
             raise TurnOver
     return sample.outputs()
+
+
+def taught_in_english(db: Database, market: Market, texts: Texts, encode: Encode | None) -> TeacherOutputs:
+    """Nothing is stored: the encoder reads only a small market, and keeps its latest vectors."""
+    everything = np.arange(texts.tokens.passages)
+    return english_outputs(texts, encode(read_texts(db, market, texts, everything)) if encode and texts else None)
 
 
 def _store(job: Job, rows: Sequence[Row], done: float) -> None:

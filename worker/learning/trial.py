@@ -8,7 +8,7 @@ import torch
 
 from model.evaluation.verdicts import LanguageFigures, Readings, correlation
 from model.minimums import LEAST_TO_TEACH
-from model.reading.pretrained import Teachers
+from model.reading.pretrained import Encoder, Teachers
 from model.reading.taught import TaughtReader
 from model.teacher_outputs import Sampling
 from service.base.database import Database
@@ -16,18 +16,19 @@ from service.base.errors import Invalid
 from service.readings.texts import Loader
 from service.records.markets import get_market
 from service.records.reviews import Review
-from worker.learning.teaching import Sample
+from worker.learning.teaching import Sample, taught_in_english
 
 
 @dataclass(frozen=True)
 class Figures(LanguageFigures):
-    star_model_correlation: float | None  # on those of the texts that it read
+    star_model_correlation: float | None  # on those of the texts that it read. In English it reads none.
 
 
 def try_the_start(
     db: Database,
     name: str,
     teachers: Callable[[], Teachers],
+    english_encoder: Callable[[], Encoder],
     device: torch.device,
     on_progress: Callable[[float], None],
 ) -> list[Figures]:
@@ -39,18 +40,21 @@ def try_the_start(
         raise Invalid(
             f"To be measured, the pretrained start needs {LEAST_TO_TEACH} rated texts. There are {len(texts)}."
         )
-    rated, encoded, _ = Sampling.of(len(texts), sum(row.text_length for row in texts.rows))
-    reach = (
-        int.from_bytes(max(row.text_digest for row in texts.rows)[:4]) / 2**32
-    )  # of a large market, these are the lowest digests
-    rated, encoded = (share * reach if share < 1 else 1 for share in (rated, encoded))
-    with db.read() as session:
-        sample = Sample(session, market, texts, Sampling(rated, encoded, 0))
-    for done, _ in sample.read_missing(teachers):
-        on_progress(done)
-    texts = texts.using(teacher_outputs=(outputs := sample.outputs()))
+    sampling = Sampling.of(len(texts), sum(row.text_length for row in texts.rows), int((texts.codes == "en").sum()))
+    if sampling.rated:
+        # Of a large market, these texts have the lowest digests.
+        reach = int.from_bytes(max(row.text_digest for row in texts.rows)[:4]) / 2**32
+        rated, encoded = (share * reach if share < 1 else 1 for share in sampling[:2])
+        with db.read() as session:
+            sample = Sample(session, market, texts, Sampling(rated, encoded, 0))
+        for done, _ in sample.read_missing(teachers):
+            on_progress(done)
+        outputs = sample.outputs()
+    else:
+        outputs = taught_in_english(db, market, texts, english_encoder().encode if sampling.encoded else None)
+    texts, stars = texts.using(teacher_outputs=outputs), outputs.stars * (1 if sampling.rated else np.nan)
     readings = Readings.of(texts, *TaughtReader.fit(texts.using(values=np.full(len(texts), np.nan)), device))
     return [
-        Figures(**asdict(figures), star_model_correlation=correlation(outputs.stars[chosen], texts.values[chosen]))
+        Figures(**asdict(figures), star_model_correlation=correlation(stars[chosen], texts.values[chosen]))
         for figures, chosen in readings.by_language(market.languages)
     ]

@@ -11,7 +11,7 @@ from service.readings.texts import AT_RANDOM, MOST_REVIEWS, Texts, find_texts
 from service.readings.topics import all_topics
 from service.records.reviews import Review
 from worker.jobs import Job
-from worker.learning.teachers import teachers_for
+from worker.learning.teachers import encoder_for, teachers_for
 from worker.learning.teaching import cutoff
 
 
@@ -20,13 +20,13 @@ def find_wordings(job: Job, device: torch.device, fit: Fit, load: Callable[[list
         wanted = {
             each.id: each.phrases for each in all_topics(session, market) if each.phrases and each.wordings is None
         }
-        if not wanted or not fit.sampling:
+        if not wanted or not fit.sampling or not (sampling := Sampling(*fit.sampling)).encoded:
             return
-        sample = Review.market_id == market.id, Review.text_digest < cutoff(Sampling(*fit.sampling).encoded)
+        sample = Review.market_id == market.id, Review.text_digest < cutoff(sampling.encoded)
         ids, _ = find_texts(session, sample, AT_RANDOM, most=MOST_REVIEWS)
     if not (texts := load(ids.tolist())):
         return
-    lexicon = Lexicon(texts, teachers_for(job, device).encode)
+    lexicon = Lexicon(texts, (teachers_for(job, device) if sampling.rated else encoder_for(job, device, ["en"])).encode)
     found = {
         topic_id: lexicon.wordings([each for each in phrases if each[0] != "-"] or phrases)
         for topic_id, phrases in wanted.items()
