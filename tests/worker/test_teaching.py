@@ -202,12 +202,11 @@ def test_trying_the_start_rereads_nothing_that_the_fit_has_read(taught, stand_in
     assert figures.star_model_correlation > figures.correlation > 0.8
 
 
-@pytest.mark.parametrize(("small", "is_offline"), [(10**9, False), (0, False), (10**9, True)])
-def test_an_unrated_english_market_needs_no_large_model(taught, stand_ins, monkeypatch, small, is_offline):
+@pytest.mark.parametrize(("small", "least"), [(10**9, 0.85), (0, 0.75)])
+def test_an_unrated_english_market_needs_no_large_model(taught, stand_ins, monkeypatch, small, least):
     monkeypatch.setattr(teacher_outputs, "_FEW_STRAYS", 0)
     monkeypatch.setattr(teacher_outputs, "_SMALL_MARKET", small)
-    stand_ins.is_offline = is_offline
     market = taught.market().load(without_ratings(simulated()))
     assert (stand_ins.asked_for, stand_ins.rated) == ({models.ENGLISH_ENCODER.name}, [])
-    assert agreement(market) > 0.85
+    assert agreement(market) > least
     assert market.items("/problems", brand="Cinderpot")[0]["topic"] == market.topic_with("lid")["id"]

@@ -56,11 +56,18 @@ class ReaderRound(Round[AnyReader]):
         """Settle whether the pretrained models teach this market."""
         with self.job.reading() as (session, market):
             self._is_taught = self.job.worker.models is not None and self._needs_teaching(session, market)
-        if self._is_taught and market.languages != ["en"]:  # English has teachers built in
-            try:
+            if not self._is_taught:
+                return
+            fit = self.latest(session)
+            is_current = fit and (fit.generation, fit.languages) == (market.generation, market.languages)
+            sampling = Sampling(*fit.sampling) if fit and fit.sampling and is_current else _sampling(session, market)
+        try:
+            if sampling.rated:
                 teachers_for(self.job, self.device)
-            except Unavailable as reason:
-                self._is_taught, self.job.shortfall = False, str(reason)
+            elif sampling.encoded:
+                encoder_for(self.job, self.device, ["en"])
+        except Unavailable as reason:
+            self._is_taught, self.job.shortfall = False, str(reason)
 
     def plan(self, session: Session, market: Market, latest: Fit | None) -> Fit | None:
         pending = pending_slices(session, market, latest, self.open_slice)
@@ -76,11 +83,10 @@ class ReaderRound(Round[AnyReader]):
             totals = count_rated_texts(session, market, self.open_slice)
             plan = plan_warm_up(totals, market.warm_up)
             boilerplate = boilerplate_of(session, market) if plan or self._is_taught else []
-            texts, characters, english = measure_texts(session, market) if self._is_taught else (0, 0, 0)
-            sampling = Sampling.of(texts, characters, english, count_text_changes(session, market))
+            texts, sampling = (
+                (measure_texts(session, market)[0], _sampling(session, market)) if self._is_taught else (0, None)
+            )
             reviews = count_reviews(session, market)
-        if self._is_taught and market.languages == ["en"]:
-            sampling = self._within_reach(sampling)
         rated = totals[-1] if totals else RatedTexts(date.min, False, 0, 0, 0)
         if self._is_taught and (plan is None or rated.total < market.warm_up):
             plan = WarmUp([rated._replace(through=self.slices[-1].start)], complete=False)
@@ -95,23 +101,11 @@ class ReaderRound(Round[AnyReader]):
             )
             draft.warm_up_end, draft.warm_up_reviews = pool.through, pool.total
             draft.last_rated_slice = pool.through if plan.complete and ends_ratings else None
-            draft.sampling = list(sampling) if self._is_taught else None
+            draft.sampling = list(sampling) if sampling else None
             draft.lacks_ratings = bool(rated.shortfall) and texts - rated.total > _FEW_UNRATED * reviews
             with nullcontext() if pool is plan.pools[-1] else suppress(TooLittleText):
                 self._warm_up(draft)
                 return
-
-    def _within_reach(self, sampling: Sampling) -> Sampling:
-        """Where the models cannot be had, an English market makes do with what is built in."""
-        try:
-            if sampling.rated:
-                teachers_for(self.job, self.device)
-            elif sampling.encoded:
-                encoder_for(self.job, self.device, ["en"])
-        except Unavailable as reason:
-            self.job.shortfall = str(reason)
-            return sampling._replace(rated=0, encoded=0)
-        return sampling
 
     def periods(self) -> list[list[SliceState]]:
         """Return those of the warm-up together, and then those that have closed."""
@@ -184,6 +178,10 @@ class ReaderRound(Round[AnyReader]):
                 return True
         may_be_late = fit.provisional or any(state.closed and state.start <= fit.learned_through for state in pending)
         return may_be_late and is_outdated(session, fit, self.open_slice)
+
+
+def _sampling(session: Session, market: Market) -> Sampling:
+    return Sampling.of(*measure_texts(session, market), count_text_changes(session, market))
 
 
 def _enough_ratings(market: Market) -> int:
