@@ -124,6 +124,8 @@ class ProblemSettings(NamedTuple):
     size_power: float = 0.7  # of its passages, in the order that decides which are kept
     uncentred: int = 30  # with few statements, less of their mean is taken off
     twins: tuple[float, float] = (0.66, 0.76)  # the cosine of two groups' statements: in English, and otherwise
+    like_faults: tuple[float, float] = (0.45, 0.7)  # the cosine of two faults' words,
+    like_twins: float = 0.4  # and what is then asked of their statements
     cluster_twins: float = 0.8  # the encoder has told clusters apart already
     typical_weight: float = 0.6  # of a statement's cosine with the others, in choosing the name
     flaw_share: float = 0.7  # of a flaw's passages, for one problem to take them all,

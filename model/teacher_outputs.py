@@ -11,7 +11,7 @@ from model.arrays import Bools, Floats, Ints
 
 _MOST_RATED_TEXTS, _MOST_ENCODED_CHARACTERS = 1_200, 1_300_000
 _SMALL_MARKET = 500_000  # characters. With more, the built-in word vectors teach as well as the encoder.
-_FEW_STRAYS = 0.005  # of an English market's texts, in other languages. Only the multilingual models could read those.
+_FEW_STRAYS = 0.005  # of an English market's texts, in other languages: they are not worth the large models' download
 
 
 class Sampling(NamedTuple):
@@ -20,11 +20,16 @@ class Sampling(NamedTuple):
     rated: float  # 0 in English, where the student reads them all instead
     encoded: float  # there it is 1, or 0 for the built-in word vectors
     changes: int  # that the market's texts had seen by then
+    strays: float = 0  # of an English market's texts in other languages, that the star model reads
 
     @classmethod
-    def of(cls, texts: int, characters: int, english: int, changes: int = 0) -> Self:
-        if texts - english <= _FEW_STRAYS * texts:
-            return cls(0, int(characters <= _SMALL_MARKET), changes)
+    def in_english(cls, texts: int, characters: int, english: int, changes: int = 0) -> Self:
+        strays = texts - english
+        rated = min(1, _MOST_RATED_TEXTS / strays) if strays > _FEW_STRAYS * texts else 0
+        return cls(0, int(characters <= _SMALL_MARKET), changes, rated)
+
+    @classmethod
+    def of(cls, texts: int, characters: int, changes: int = 0) -> Self:
         encoded = min(1, _MOST_ENCODED_CHARACTERS / max(characters, 1))
         return cls(min(encoded, _MOST_RATED_TEXTS / max(texts, 1)), encoded, changes)
 

@@ -83,6 +83,7 @@ class TaughtReader:
         """As `Reader.passage_odds`, with the encoder's opinion of the passages that it has read."""
         outputs, review = self._outputs(corpus)[0], corpus.tokens.review_of_passage
         odds = self.own.passage_odds(corpus) if self.own else np.full(len(review), np.nan)
+        odds = np.where(np.isnan(odds) & ~outputs.is_encoded[review], _BY_VECTOR * outputs.stars[review], odds)
         if outputs.by_words and self.own:
             return odds
         encoded = outputs.is_encoded[review]
@@ -139,11 +140,10 @@ def _outputs(corpus: Corpus, width: int = 0) -> tuple[TeacherOutputs, Floats]:
     if not len(outputs.vectors):
         outputs = replace(outputs, vectors=np.empty((0, width)))
     vectors = outputs.by_review(np.sqrt(lengths[outputs.is_encoded[tokens.review_of_passage]]))
-    # A text in a stray language has no tokens, and yet the encoder can read it.
-    is_read = outputs.is_encoded & (
-        says_something(tokens) | (np.bincount(tokens.review, minlength=tokens.reviews) == 0)
-    )
-    return replace(outputs, stars=np.where(is_read, outputs.stars, np.nan)), np.where(is_read[:, None], vectors, np.nan)
+    # A text in a stray language has no tokens, and yet the pretrained models can read it.
+    is_legible = says_something(tokens) | (np.bincount(tokens.review, minlength=tokens.reviews) == 0)
+    vectors = np.where((is_legible & outputs.is_encoded)[:, None], vectors, np.nan)
+    return replace(outputs, stars=np.where(is_legible, outputs.stars, np.nan)), vectors
 
 
 def _trust(corpus: Corpus) -> Floats:
@@ -187,7 +187,7 @@ def _bends(values: Floats) -> Floats:
 
 def _opinions(corpus: Corpus, stars: Floats, by_vector: Floats, by_own: Floats, probe: DenseRidge) -> Floats:
     """Return [D, 3]: the usual blend, and two ways to depart from it. A pupil stands in for a missing teacher."""
-    by_vector = _or_else(by_vector, by_own)
+    by_vector = _or_else(_or_else(by_vector, by_own), stars)
     stars, by_own = _or_else(stars, by_vector), _or_else(by_own, by_vector)
     taught = probe.precision[0, 0] / _TRUST
     usual = _TRUST_ELSEWHERE if corpus.teacher_outputs and corpus.teacher_outputs.by_student else _trust(corpus)

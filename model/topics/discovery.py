@@ -59,7 +59,7 @@ def find_problems(space: Space, verdicts: Ints, known: Sequence[Sequence[Rule]] 
     sizes, rules = [len(each.passages) for each in old], [*known, *concepts.rules([each.patterns for each in new])]
     for group, names in zip(old + new, find_statements(concepts, verdicts, rules), strict=True):
         group.names = names
-    groups = _join_twins(space, [each for each in old + new if each.names])
+    groups = _join_twins(concepts, [each for each in old + new if each.names])
     _widen(concepts, groups)
     groups = _outermost([*(each for each in old if not each.names), *groups], len(among))
     groups.sort(key=lambda each: -each.weight * len(each.passages) ** PROBLEMS.size_power)
@@ -103,16 +103,18 @@ def _take_turns(concepts: Concepts, proposals: Sequence[Proposal], old: Sequence
             yield _Group(list(proposals[at].patterns), passages[at], proposals[at].weight, proposals[at].is_cluster)
 
 
-def _join_twins(space: Space, groups: Sequence[_Group]) -> list[_Group]:
+def _join_twins(concepts: Concepts, groups: Sequence[_Group]) -> list[_Group]:
     """Each joins the closest of those before it, if that is close enough. A known one never does."""
     if not groups:
         return []
+    space = concepts.space
     meanings = space.encode([name.text for group in groups for name in group.names])
     meanings = unit(meanings - meanings.sum(axis=0) / (len(meanings) + PROBLEMS.uncentred))
     by_group = np.split(meanings, np.cumsum([len(group.names) for group in groups])[:-1])
     own = unit(np.array([each.sum(axis=0) for each in by_group]))
     is_cluster = np.array([group.is_cluster for group in groups])
     least = np.where(is_cluster & is_cluster[:, None], PROBLEMS.cluster_twins, PROBLEMS.twins[not space.is_english])
+    least[_name_like_faults(concepts, groups)] = PROBLEMS.like_twins
     heads, centres = list[int](), own * [[len(group.passages)] for group in groups]
     for at, group in enumerate(groups):
         margins = unit(centres[heads]) @ own[at] - least[at, heads]
@@ -124,6 +126,16 @@ def _join_twins(space: Space, groups: Sequence[_Group]) -> list[_Group]:
             group.names = _typical_first(group.names, by_group[at] @ own[at])
             heads.append(at)
     return [groups[at] for at in heads]
+
+
+def _name_like_faults(concepts: Concepts, groups: Sequence[_Group]) -> Bools:
+    """Mark the pairs that are each led by one word, such as "buggy" and "glitch", whose sentences may differ more."""
+    leading = [group.patterns[0] if group.patterns else -1 for group in groups]
+    first, second = concepts.first[leading], concepts.second[leading]
+    is_fault = (np.array(leading) >= 0) & (first == second) & (concepts.kinds[first] == Kind.FAULT)
+    is_fault &= ~concepts.space.terms.is_negated[concepts.heads[first]]
+    vectors = concepts.vectors[first] * is_fault[:, None]
+    return np.asarray(vectors @ vectors.T >= PROBLEMS.like_faults[not concepts.space.is_english])
 
 
 def _typical_first(names: Sequence[Name], cosines: Floats) -> list[Name]:

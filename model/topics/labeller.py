@@ -16,6 +16,7 @@ from model.verdicts import Verdict
 
 Corrections = Mapping[int, Sequence[tuple[int, int, bool]]]  # by review: a passage's digest, a topic, and if it belongs
 
+_ASKED = 0.8
 _CONTENT_FROM = 0.4  # a review's value: four stars of five have 0.5
 
 
@@ -68,9 +69,9 @@ def reports(corpus: Corpus, verdicts: Ints, rules: Rules) -> csr_array:
 
 
 def are_requests(members: csr_array, verdicts: Ints) -> Bools:
-    """Mark the problems [problems, passages] that are often asked for. Half of those who want a thing just complain."""
+    """Mark the problems [problems, passages] that are asked for about as often as they are complained of."""
     requests, complaints = (members @ (verdicts == each).astype(float) for each in (Verdict.REQUEST, Verdict.COMPLAINT))
-    return np.asarray(2 * requests > complaints)
+    return np.asarray(requests > _ASKED * complaints)
 
 
 def is_trouble(verdicts: Ints) -> Bools:

@@ -17,7 +17,7 @@ from model.text.tokens import tokenize
 from model.text.words import Role
 from model.topics.concepts import Concepts, repeats
 from model.topics.kinds import Kind
-from model.topics.labeller import are_requests, is_trouble, may_report, reports
+from model.topics.labeller import are_requests, may_report, reports
 from model.topics.rules import Rule, Rules, Terms
 from model.topics.space import Space
 from model.verdicts import Verdict
@@ -50,9 +50,11 @@ def find_statements(concepts: Concepts, verdicts: Ints, rules: Sequence[Sequence
     sizes, is_negated = members.sum(axis=1).clip(min=1), _has_negator(corpus)
     shares = (members @ concepts.held).toarray() / sizes[:, None]  # [problems, concepts]
     wanted = np.where(are_requests(members, verdicts), Verdict.REQUEST, Verdict.COMPLAINT)
-    problem, passage = (members * is_trouble(verdicts)).nonzero()
+    problem, passage = members.nonzero()
+    is_wanted = verdicts[passage] == wanted[problem]
+    problem, passage = problem[is_wanted], passage[is_wanted]
     promise = _wording(concepts, csr_array(concepts.held[passage]), shares, problem) - 0.02 * space.lengths[passage]
-    tried = _leading(problem, promise + 0.2 * (verdicts[passage] == wanted[problem]), _PASSAGES_TRIED)
+    tried = _leading(problem, promise, _PASSAGES_TRIED)
     if not (clauses := _clauses(space, problem[tried], passage[tried])):
         return names
 
@@ -61,7 +63,7 @@ def find_statements(concepts: Concepts, verdicts: Ints, rules: Sequence[Sequence
     alone = _as_corpus([each.text for each in clauses], corpus, review)
     matched, said = matcher.find(alone.tokens).sign(), judge(alone, None)
     score = np.array([each.form for each in clauses]) + _clause_wording(concepts, alone, shares, problem)
-    score += 0.1 * (verdicts[passage] == wanted[problem]) + 0.3 * (said.verdicts == wanted[problem])
+    score += 0.3 * (said.verdicts == wanted[problem])
     score -= 0.3 * np.nan_to_num(said.polarity) + 0.08 * matched.sum(axis=1)  # it should report no other problem
     score -= _has_negator(alone) * (0.5 - members @ is_negated / sizes).clip(min=0)[problem]  # "Not much noise"
     is_fit = matched[np.arange(len(clauses)), problem] > 0
@@ -146,8 +148,9 @@ def _wording(concepts: Concepts, held: csr_array, shares: Floats, problem: Ints)
     text = np.repeat(np.arange(len(problem)), np.diff(held.indptr))
     share, kind = np.sqrt(shares[problem[text], held.indices].clip(max=0.5)), concepts.kinds[held.indices]
     wrong = np.zeros(len(problem))
-    np.maximum.at(wrong, text, (0.2 + share) * (kind <= Kind.FLAW))
+    np.maximum.at(wrong, text, (0.1 + share) * (kind <= Kind.FLAW))
     gain = 0.35 * (share - _SHARED**0.5) - 0.4 * (kind == Kind.VENTING)
+    gain[(gain < 0) & (kind <= Kind.THING)] *= 2.5  # such a detail makes the name narrower than the problem
     return np.asarray(np.bincount(text, gain, len(problem)) + 0.8 * wrong)
 
 

@@ -13,7 +13,7 @@ from model import teacher_outputs
 from service.readings.fits import Fit
 from tests.harness import CPU, review, simulated, stars, without_ratings
 from worker import models
-from worker.learning import teachers
+from worker.learning import reader, teachers, teaching, trial
 from worker.learning.trial import try_the_start
 
 STARS = {row["text"]: (row["rating"] - 3) / 2 for row in simulated()}
@@ -57,7 +57,8 @@ class StandIns:
 @pytest.fixture
 def stand_ins(monkeypatch):
     made = StandIns()
-    monkeypatch.setattr(teacher_outputs, "_FEW_STRAYS", -1)  # so they teach the simulated market, though it is English
+    for module in (reader, trial):  # so that they teach the simulated market, though it is English
+        monkeypatch.setattr(module, "has_built_in_teachers", lambda _: False)
     monkeypatch.setattr(teachers, "download", made.download)
     monkeypatch.setattr(models.Model, "is_in", lambda model, folder: model.folder(folder).exists())
     monkeypatch.setattr(teachers, "load_teachers", lambda *_: made)
@@ -79,7 +80,7 @@ def agreement(market):
 def test_an_unrated_market_gets_everything_and_says_what_it_rests_on(product, stand_ins, tmp_path):
     product.worker = replace(product.worker, models=tmp_path / "models")
     market = product.market().load(without_ratings(simulated()))
-    assert (market.get()["state"], "not stars" in market.get()["detail"]) == ("up_to_date", True)
+    assert (market.get()["state"], "pretrained model scores" in market.get()["detail"]) == ("up_to_date", True)
     assert agreement(market) > 0.85
     ranked = market.items("/rankings")
     assert [(row["rank"], row["pretrained"], row["mean_rating"]) for row in ranked] == [
@@ -204,9 +205,17 @@ def test_trying_the_start_rereads_nothing_that_the_fit_has_read(taught, stand_in
 
 @pytest.mark.parametrize(("small", "least"), [(10**9, 0.85), (0, 0.75)])
 def test_an_unrated_english_market_needs_no_large_model(taught, stand_ins, monkeypatch, small, least):
-    monkeypatch.setattr(teacher_outputs, "_FEW_STRAYS", 0)
+    monkeypatch.setattr(reader, "has_built_in_teachers", teaching.has_built_in_teachers)
     monkeypatch.setattr(teacher_outputs, "_SMALL_MARKET", small)
     market = taught.market().load(without_ratings(simulated()))
     assert (stand_ins.asked_for, stand_ins.rated) == ({models.ENGLISH_ENCODER.name}, [])
     assert agreement(market) > least
     assert market.items("/problems", brand="Cinderpot")[0]["topic"] == market.topic_with("lid")["id"]
+
+
+def test_in_an_english_market_the_star_model_reads_only_other_languages(taught, stand_ins, monkeypatch):
+    monkeypatch.setattr(reader, "has_built_in_teachers", teaching.has_built_in_teachers)
+    strays = [review(id=n, text=f"Der Deckel ist seit {n} Tagen nicht dicht, und das nervt") for n in range(8)]
+    found = taught.market().load(without_ratings(simulated() + strays)).items("/reviews", language="de")
+    assert sorted(stand_ins.rated) == [row["text"] for row in strays]
+    assert [None in (row["polarity"], row["passages"][0]["polarity"]) for row in found] == [False] * 8

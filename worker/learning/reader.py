@@ -38,6 +38,7 @@ from worker.learning.planning import (
 from worker.learning.publishing import Results
 from worker.learning.rounds import Round
 from worker.learning.teachers import encoder_for, teachers_for
+from worker.learning.teaching import has_built_in_teachers
 from worker.models import Unavailable
 
 _PERIOD, _PERIOD_TEXTS = timedelta(days=28), 200
@@ -62,9 +63,9 @@ class ReaderRound(Round[AnyReader]):
             is_current = fit and (fit.generation, fit.languages) == (market.generation, market.languages)
             sampling = Sampling(*fit.sampling) if fit and fit.sampling and is_current else _sampling(session, market)
         try:
-            if sampling.rated:
+            if sampling.rated or sampling.strays:
                 teachers_for(self.job, self.device)
-            elif sampling.encoded:
+            if sampling.encoded and not sampling.rated:
                 encoder_for(self.job, self.device, ["en"])
         except Unavailable as reason:
             self._is_taught, self.job.shortfall = False, str(reason)
@@ -181,7 +182,10 @@ class ReaderRound(Round[AnyReader]):
 
 
 def _sampling(session: Session, market: Market) -> Sampling:
-    return Sampling.of(*measure_texts(session, market), count_text_changes(session, market))
+    (texts, characters, english), changes = measure_texts(session, market), count_text_changes(session, market)
+    if has_built_in_teachers(market):
+        return Sampling.in_english(texts, characters, english, changes)
+    return Sampling.of(texts, characters, changes)
 
 
 def _enough_ratings(market: Market) -> int:

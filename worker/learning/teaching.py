@@ -9,6 +9,7 @@ import torch
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
+from model.arrays import Floats
 from model.reading.english import english_outputs
 from model.reading.pretrained import Teachers
 from model.teacher_outputs import Sampling, TeacherOutputs
@@ -104,11 +105,32 @@ class Sample:
         ]
 
 
+def has_built_in_teachers(market: Market) -> bool:
+    """`always` asks for the large models, in English too."""
+    return market.languages == ["en"] and market.pretrained != "always"
+
+
 def teacher_outputs_of(job: Job, device: torch.device, texts: Texts, sampling: Sampling) -> TeacherOutputs:
-    """Have the models read those of the sample that they have not read yet."""
-    if not sampling.rated:
-        encode = encoder_for(job, device, ["en"]).encode if sampling.encoded else None
-        return taught_in_english(job.db, job.market, texts, encode)
+    if sampling.rated:
+        return _by_large_models(job, device, texts, sampling)
+    of_strays = (
+        _by_large_models(job, device, texts, Sampling(sampling.strays, 0, 0)).stars if sampling.strays else np.nan
+    )
+    encode = encoder_for(job, device, ["en"]).encode if sampling.encoded else None
+    return taught_in_english(job.db, job.market, texts, encode, of_strays)
+
+
+def taught_in_english(
+    db: Database, market: Market, texts: Texts, encode: Encode | None, of_strays: Floats | float = np.nan
+) -> TeacherOutputs:
+    """Nothing is stored: the encoder reads only a small market, and keeps its latest vectors."""
+    everything = np.arange(texts.tokens.passages)
+    encoded = encode(read_texts(db, market, texts, everything)) if encode and texts else None
+    return english_outputs(texts, encoded, of_strays)
+
+
+def _by_large_models(job: Job, device: torch.device, texts: Texts, sampling: Sampling) -> TeacherOutputs:
+    """Have them read those of the sample that they have not read yet."""
     with job.reading() as (session, market):
         sample, turn_ends = Sample(session, market, texts, sampling), job.seconds + _TURN_SECONDS
     for done, rows in sample.read_missing(partial(teachers_for, job, device)):
@@ -116,12 +138,6 @@ def teacher_outputs_of(job: Job, device: torch.device, texts: Texts, sampling: S
         if job.seconds > turn_ends and job.worker.others_are_waiting(job):
             raise TurnOver
     return sample.outputs()
-
-
-def taught_in_english(db: Database, market: Market, texts: Texts, encode: Encode | None) -> TeacherOutputs:
-    """Nothing is stored: the encoder reads only a small market, and keeps its latest vectors."""
-    everything = np.arange(texts.tokens.passages)
-    return english_outputs(texts, encode(read_texts(db, market, texts, everything)) if encode and texts else None)
 
 
 def _store(job: Job, rows: Sequence[Row], done: float) -> None:

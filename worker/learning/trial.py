@@ -16,7 +16,7 @@ from service.base.errors import Invalid
 from service.readings.texts import Loader
 from service.records.markets import get_market
 from service.records.reviews import Review
-from worker.learning.teaching import Sample, taught_in_english
+from worker.learning.teaching import Sample, has_built_in_teachers, taught_in_english
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,8 @@ def try_the_start(
         raise Invalid(
             f"To be measured, the pretrained start needs {LEAST_TO_TEACH} rated texts. There are {len(texts)}."
         )
-    sampling = Sampling.of(len(texts), sum(row.text_length for row in texts.rows), int((texts.codes == "en").sum()))
+    size = len(texts), sum(row.text_length for row in texts.rows)
+    sampling = Sampling.in_english(*size, len(texts)) if has_built_in_teachers(market) else Sampling.of(*size)
     if sampling.rated:
         # Of a large market, these texts have the lowest digests.
         reach = int.from_bytes(max(row.text_digest for row in texts.rows)[:4]) / 2**32
