@@ -101,7 +101,8 @@ class Inquiry:
             if name.casefold() in (topic.name.casefold(), f"#{topic.id}", str(topic.id), named(topic).casefold()):
                 return topic
         offer = f"Send the name or the number of one, such as {_nearest(name, map(named, topics))}."
-        raise Invalid(f"No {noun} is named {name!r}. {offer if topics else 'There are none yet.'}")
+        offer = offer if topics else "There are none yet."
+        raise Invalid(f"No {noun} is named {name!r}. {offer} For any other subject, give count_reviews its `words`.")
 
     def link(self, page: str = "", **query: Any) -> str:
         """With `look`, the dashboard does not take the brand that was asked about for the reader's own."""

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date
+from math import sqrt
 from operator import add
 from typing import Any, Literal, NamedTuple, get_args
 
@@ -17,16 +18,18 @@ from service.assistant.inquiry import Inquiry, named, quoted
 from service.assistant.scores import InAPeriod
 from service.base.fields import Name
 from service.base.paging import Paging
-from service.base.words import counted, days, figure, rate
+from service.base.words import counted, days, figure
 from service.records.attributes import Where
 from service.records.brands import Brand
 from service.records.calendar import Calendar, SliceLength
 from service.records.reviews import Review
 from service.results.filters import ReviewFilter, selection
+from service.results.periods import LEAST_REVIEWS
 from service.results.reviews import ReviewOut, list_reviews
 
 _GROUPS = {"brand": Brand.name, "product": Review.product, "source": Review.source, "rating": Review.rating}
 _AMONG = {"brand", "first_day", "last_day", "product", "source", "where"}  # these say what a share is of
+_Z, _FEW_ROWS = 1.96, 12
 _ROWS, _CHARACTERS = 60, 600  # the most that are told
 
 Group = Literal["brand", "product", "source", "rating", SliceLength]
@@ -73,6 +76,16 @@ class _Sums(NamedTuple):
     reviews: int = 0
     rated: int = 0
     ratings: float = 0
+    squares: float = 0
+
+    @property
+    def mean_in_words(self) -> str:
+        if not self.rated:
+            return ""
+        mean = self.ratings / self.rated
+        error = sqrt(max(self.squares / self.rated - mean**2, 0) / self.rated)
+        margin = f" ±{_Z * error:.2f}" * bool(error) if self.rated >= LEAST_REVIEWS else ", too few to compare"
+        return f", mean rating {figure(mean)}{margin}" + f" of the {self.rated:,} rated" * (self.rated < self.reviews)
 
 
 def count_reviews(at: Inquiry, asked: Counted) -> Iterator[str]:
@@ -82,46 +95,58 @@ def count_reviews(at: Inquiry, asked: Counted) -> Iterator[str]:
     among = ReviewFilter(**wanted.model_dump(include=_AMONG))
     found = _sums(at, wanted, asked.by)
     of_all = found if wanted == among else _sums(at, among, asked.by)
-    ends = select(func.min(Review.day), func.max(Review.day)).where(*selection(at.session, at.market, among))
-    first, last = at.session.execute(ends).one()
+    extent = select(func.min(Review.day), func.max(Review.day), func.count().filter(Review.is_copy))
+    first, last, copies = at.session.execute(extent.where(*selection(at.session, at.market, among))).one()
     if not of_all:
         yield "No review has that brand, period, product, source and `where`. Widen them: `markets` lists the values."
         return
 
     def figures(key: tuple[Any, ...]) -> str:
-        (reviews, rated, ratings), total = found[key], of_all[key].reviews
-        share = counted(total) if wanted == among else f"{reviews:,} of {counted(total)} ({rate(reviews / total)})"
-        mean = f", mean rating {figure(ratings / rated)}" if rated else ""
-        return share + mean + f" of the {rated:,} rated" * (0 < rated < reviews)
+        count = counted(of_all[key].reviews) if wanted == among else _share(found[key].reviews, of_all[key].reviews)
+        return count + found[key].mean_in_words
 
-    yield f"{wanted.brand or 'All brands'}, with reviews {days(first, last)}, without copies: {figures(())}."
+    yield f"{wanted.brand or 'All brands'}, with reviews {days(first, last)}: {figures(())}."
+    yield f"Left out, as copies of other reviews: {copies:,}." * bool(copies)
+    yield "Counts are exact. ± is the 95% margin, for comparing one group or period with another."
     yield from _how_matched(at, asked)
     rows = sorted(filter(None, of_all), key=lambda key: -found[key].reviews)
-    yield f"These are the {_ROWS} of {len(rows):,} groups with the most matches." * (len(rows) > _ROWS)
+    if len(rows) > _FEW_ROWS:
+        largest = "; ".join(f"{_group_name(key)} ({found[key].reviews:,})" for key in rows[:3])
+        yield f"The most are in {largest}." + f" Only the {_ROWS} largest of {len(rows):,} follow." * (
+            len(rows) > _ROWS
+        )
     for key in sorted(rows[:_ROWS], key=lambda key: [(each is None, each) for each in key]):
-        yield f"- {', '.join(map(_group_name, key))}: {figures(key)}"
+        yield f"- {_group_name(key)}: {figures(key)}"
     yield at.link("reviews", **wanted.model_dump())
+
+
+def _share(reviews: int, total: int) -> str:
+    """The margin is Agresti and Coull's, which holds for small counts too."""
+    drawn = (reviews + 2) / (total + 4)
+    margin = _Z * sqrt(drawn * (1 - drawn) / (total + 4))
+    return f"{reviews:,} of {counted(total)} ({reviews / total:.1%} ±{100 * margin:.1f})"
 
 
 def _sums(at: Inquiry, wanted: ReviewFilter, by: list[Group]) -> dict[tuple[Any, ...], _Sums]:
     """Return each group's, and the total under the empty key."""
     calendars = {length: Calendar(length, at.market.calendar.zone) for length in get_args(SliceLength)}
     groups: list[Any] = [_GROUPS.get(name, Review.day) for name in by]
-    query = select(func.count(), func.count(Review.rating), func.coalesce(func.sum(Review.rating), 0), *groups)
+    moments = (func.coalesce(func.sum(each), 0) for each in (Review.rating, Review.rating * Review.rating))
+    query = select(func.count(), func.count(Review.rating), *moments, *groups)
     query = query.join_from(Review, Brand, Brand.id == Review.brand_id).group_by(*groups)
     found = defaultdict[tuple[Any, ...], _Sums](_Sums)
     for row in at.session.execute(query.where(*selection(at.session, at.market, wanted), ~Review.is_copy)):
         values = (
             calendar.label(calendar.slice_on(value)) if (calendar := calendars.get(name)) else value
-            for name, value in zip(by, row[3:], strict=True)
+            for name, value in zip(by, row[4:], strict=True)
         )
         for key in {(), tuple(values)} if row[0] else ():
-            found[key] = _Sums(*map(add, found[key], row[:3]))
+            found[key] = _Sums(*map(add, found[key], row[:4]))
     return found
 
 
-def _group_name(value: str | float | None) -> str:
-    return f"rated {value:g}" if isinstance(value, float) else value or "none"
+def _group_name(key: tuple[Any, ...]) -> str:
+    return ", ".join(f"rated {value:g}" if isinstance(value, float) else value or "none" for value in key)
 
 
 def _how_matched(at: Inquiry, asked: _Matching) -> Iterator[str]:

@@ -10,6 +10,7 @@ from service.base.errors import Invalid, NotFound
 from service.base.fields import Name
 from service.base.paging import Paging
 from service.base.words import counted, figure, period, signed
+from service.readings.topics import Noun
 from service.records.brands import Names
 from service.records.calendar import Period
 from service.records.markets import AlertKind
@@ -19,7 +20,7 @@ from service.results.attributes import AttributeQuery, list_attributes
 from service.results.brief.schemas import BriefChoice
 from service.results.brief.writing import write_brief
 from service.results.counting import reviews_by_brand
-from service.results.drivers.listing import explain_by_problems
+from service.results.drivers.listing import explain_by_problems, explain_change
 from service.results.drivers.ranking import leading_causes
 from service.results.drivers.schemas import Comparison
 from service.results.fairness import fairness
@@ -43,6 +44,7 @@ class OfABrand(InAPeriod):
 class Change(InAPeriod):
     brand: Name
     against: When = Field(default=None, description="An earlier period. By default, the 3 to 12 slices before.")
+    by: Noun | None = Field(default=None, description="By default problems, unless they explain little.")
 
 
 class AlertChoice(InAPeriod):
@@ -133,10 +135,16 @@ def why_changed(at: Inquiry, asked: Change) -> Iterator[str]:
     (first, last), (baseline_from, baseline_to) = at.slices(asked.period), at.slices(asked.against)
     if last is None and (frame := timeframe(at.session, at.market, at.covered)):
         last = at.market.calendar.label(frame.lead)
+    if baseline_to and baseline_to >= (first or last or ""):
+        raise Invalid(
+            f"`against` must end in an earlier {at.market.slice} than `period`, since this market is sliced by "
+            f"{at.market.slice}. To compare any other days, use count_reviews."
+        )
     wanted = Comparison(
         brand=at.brand(asked.brand), since=first, slice=last, baseline_from=baseline_from, baseline_to=baseline_to
     )
-    found = explain_by_problems(at.session, at.market, wanted)
+    wanted.by = asked.by or wanted.by
+    found = (explain_change if asked.by else explain_by_problems)(at.session, at.market, wanted)
     when, radius = at.covered.during(found.since, found.slice), at.scale.radius
     if not found.reviews:
         raise NotFound(f"{found.brand} has no reviews {when}. count_reviews says when it has some.")
@@ -152,13 +160,13 @@ def why_changed(at: Inquiry, asked: Change) -> Iterator[str]:
     yield "The parts of that which are beyond the noise:" if causes else "No part of that is beyond the noise."
     for cause in causes:
         name = f"{cause.kind} #{cause.subject} “{cause.name}”" if cause.subject else cause.name
-        yield f"- {signed(cause.contribution * radius)} from {name}: {how_of(cause)}."
+        yield f"- {name}: {signed(cause.contribution * radius)} ({how_of(cause)})."
         yield from (quoted(quote.text) for quote in cause.quotes[:1])
     rest = found.change - sum(cause.contribution for cause in causes)
-    yield f"- {signed(rest * radius)} from small or unclear parts." * bool(causes)
+    yield f"- Small or unclear parts: {signed(rest * radius)}." * bool(causes)
     if not asked.against and found.baseline_from != found.baseline_to:
         yield f"`standing` compares with one {at.market.slice}. For the same, send {found.baseline_to} as `against`."
-    yield at.link("why", **wanted.model_dump(exclude={"by"}))
+    yield at.link("why", **wanted.model_dump(exclude={"by"}), by=asked.by)
 
 
 def alerts(at: Inquiry, asked: AlertChoice) -> Iterator[str]:

@@ -6,7 +6,7 @@ import sys
 from collections import Counter
 from datetime import date
 from pathlib import Path
-from statistics import mean
+from statistics import mean, pstdev
 
 import anyio
 import httpx2
@@ -104,10 +104,19 @@ def test_counts_are_those_of_the_reviews_themselves(product, prepared):
         low = [row["rating"] for row in own if row["rating"] <= 2]
         [line] = (line for line in reply.splitlines() if line.startswith(f"- {brand}, {quarter}: "))
         assert f": {len(low)} of {total} reviews" in line
-        assert line.endswith(f"mean rating {mean(low):.2f}" if low else "%)")
+        assert f"mean rating {mean(low):.2f}" in line if low else "mean" not in line
+    ratings = [row["rating"] for row in simulated()]
+    margin = 1.96 * pstdev(ratings) / len(ratings) ** 0.5
+    reply = ask(market, "count_reviews", by=["day"])
+    assert f"{len(ratings):,} reviews, mean rating {mean(ratings):.2f} ±{margin:.2f}." in reply
+    [(day, most)] = Counter(sorted(row["posted_at"][:10] for row in simulated())).most_common(1)
+    assert (f"- {day}: {most} reviews" in reply, f"({most}); " in reply, reply.count("\n- ")) == (True, True, 60)
     leaks = len(market.items("/reviews", brand="Cinderpot", q="leak"))
-    assert f"without copies: {leaks} of " in ask(market, "count_reviews", brand="cinderpot", words="leaking")
-    assert "- rated 5: " in ask(market, "count_reviews", by=["rating"])
+    assert f"2026: {leaks} of " in ask(market, "count_reviews", brand="cinderpot", words="leaking")
+    text = "The parcel was left in the rain for a whole week, and nobody at the firm would answer my letters about it."
+    market.load([review(id=at, brand="Newcomer", rating=2, text=text) for at in range(3)])
+    _, copies, _, row = ask(market, "count_reviews", brand="Newcomer", by=["rating"]).splitlines()
+    assert (copies[-4:], row) == (": 2.", "- rated 2: 1 review, mean rating 2.00, too few to compare")
 
 
 def test_replies_agree_with_the_api_and_say_their_period(product, prepared):
@@ -123,6 +132,7 @@ def test_replies_agree_with_the_api_and_say_their_period(product, prepared):
     why = ask(market, "why_changed", period="2026-04", **brand)
     assert f"\N{MINUS SIGN}{-2 * change:.2f} stars in Apr 2026" in why
     assert "“The lid leaks”" in next(line for line in why.splitlines() if line.startswith("- "))
+    assert "\n- topic #" in ask(market, "why_changed", period="2026-04", by="topic", **brand)
     assert ask(market, "alerts", **brand).count("\n- ") == len(market.items("/alerts", **brand)) > 0
     assert market.get("/brief", **brand)["headline"] in ask(market, "brief", **brand)
     lid = market.topic_with("lid")
@@ -164,6 +174,7 @@ def test_a_review_stays_quoted_and_its_private_details_are_masked(market):
         ("count_reviews", {"query": "lid"}, "count_reviews takes market, period, brand, words"),
         ("count_reviews", {"brand": "a\0"}, "NUL"),
         ("why_changed", {"brand": "Cinderpot", "period": "2026-01"}, "Choose a later"),
+        ("why_changed", {"brand": "Cinderpot", "period": "2026-W20", "against": "2026-W19"}, "an earlier month"),
         ("tidy", {"what": "problem", "name": "The lid leaks", "action": "rename"}, "to: is needed"),
         ("rankings", {}, "Call one of markets, standing"),
     ],
@@ -208,7 +219,7 @@ def test_the_command_answers_over_stdio_and_edits_only_if_told_to(product, prepa
         program = str(Path(sys.executable).with_name("brandtide"))
         async with Client(StdioServerParameters(command=program, args=["mcp", *options], env=environment)) as client:
             merged, count = await client.call_tool("tidy", merge), await client.call_tool("count_reviews", LEAK)
-        return merged.is_error, int(count.content[0].text.partition("copies: ")[2].split()[0])
+        return merged.is_error, int(count.content[0].text.partition("2026: ")[2].split()[0])
 
     ids = {each["name"]: each["id"] for each in market.items("/problems")}
     leaks, crashes = ({row["id"] for row in market.items("/reviews", problem=ids[merge[at]])} for at in ("to", "name"))
