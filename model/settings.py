@@ -126,7 +126,7 @@ class ProblemSettings(NamedTuple):
     twins: tuple[float, float] = (0.66, 0.76)  # the cosine of two groups' statements: in English, and otherwise
     like_faults: tuple[float, float] = (0.45, 0.7)  # the cosine of two faults' words,
     like_twins: float = 0.4  # and what is then asked of their statements
-    cluster_twins: float = 0.8  # the encoder has told clusters apart already
+    restating_weight: float = 0.5  # less is asked of two that share their fault and their reviews
     typical_weight: float = 0.6  # of a statement's cosine with the others, in choosing the name
     flaw_share: float = 0.7  # of a flaw's passages, for one problem to take them all,
     others_share: float = 0.15  # if others hold no more than this

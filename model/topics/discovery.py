@@ -14,6 +14,7 @@ from scipy.sparse import csr_array
 
 from model.arrays import Bools, Floats, Ints, unit
 from model.settings import PROBLEMS
+from model.text.keys import count_matrix
 from model.topics.clusters import propose_clusters
 from model.topics.concepts import Concepts, repeats
 from model.topics.kinds import Kind
@@ -113,7 +114,10 @@ def _join_twins(concepts: Concepts, groups: Sequence[_Group]) -> list[_Group]:
     by_group = np.split(meanings, np.cumsum([len(group.names) for group in groups])[:-1])
     own = unit(np.array([each.sum(axis=0) for each in by_group]))
     is_cluster = np.array([group.is_cluster for group in groups])
-    least = np.where(is_cluster & is_cluster[:, None], PROBLEMS.cluster_twins, PROBLEMS.twins[not space.is_english])
+    are_clusters = is_cluster & is_cluster[:, None]  # the encoder has told those apart already
+    least = (
+        PROBLEMS.twins[not space.is_english] - PROBLEMS.restating_weight * _restating(concepts, groups) * ~are_clusters
+    )
     least[_name_like_faults(concepts, groups)] = PROBLEMS.like_twins
     heads, centres = list[int](), own * [[len(group.passages)] for group in groups]
     for at, group in enumerate(groups):
@@ -126,6 +130,17 @@ def _join_twins(concepts: Concepts, groups: Sequence[_Group]) -> list[_Group]:
             group.names = _typical_first(group.names, by_group[at] @ own[at])
             heads.append(at)
     return [groups[at] for at in heads]
+
+
+def _restating(concepts: Concepts, groups: Sequence[_Group]) -> Floats:
+    """Say how far each two share their fault and their reviews, as when a text repeats its title in other words."""
+    tokens, sizes = concepts.space.corpus.tokens, [len(group.passages) for group in groups]
+    rows, passages = np.arange(len(groups)).repeat(sizes), np.concatenate([group.passages for group in groups])
+    held = count_matrix(rows, passages, (len(groups), tokens.passages)) @ concepts.held
+    faults = unit(held[:, concepts.kinds <= Kind.FLAW].toarray())
+    reviews = count_matrix(rows, tokens.review_of_passage[passages], (len(groups), tokens.reviews)).sign()
+    shared = (reviews @ reviews.T).toarray()
+    return np.asarray(faults @ faults.T * shared / (np.minimum(shared.diagonal(), shared.diagonal()[:, None]) + 2))
 
 
 def _name_like_faults(concepts: Concepts, groups: Sequence[_Group]) -> Bools:

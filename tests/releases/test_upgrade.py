@@ -8,6 +8,7 @@ import re
 import signal
 from contextlib import contextmanager
 from datetime import datetime, timedelta
+from operator import gt, lt
 from pathlib import Path
 
 import pytest
@@ -88,7 +89,8 @@ def assert_same_answers(market, answers, but_for=FROM_PASSAGES, without=()):
         for old, new in zip(answers["lists"][tail], market.items(tail), strict=True):
             names = (name for name in old.keys() - but_for if not is_kept(old[name], new[name]))
             changed |= {(tail, name): (old[name], new[name]) for name in names}
-    assert changed == {}
+    is_wider = {("/heat-map", "low"): gt, ("/heat-map", "high"): lt}  # among few reviews, as the changelog says
+    assert {key: pair for key, pair in changed.items() if not (key in is_wider and is_wider[key](*pair))} == {}
 
 
 @KINDS

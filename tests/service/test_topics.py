@@ -283,7 +283,7 @@ def test_two_reviews_show_no_clear_cause_in_the_topics_that_they_leave_out(marke
 
 
 def test_a_fall_is_put_down_to_a_topic_whose_words_many_of_its_reviews_hold(market):
-    [alert] = market.items("/alerts", brand="Cinderpot")
+    [alert] = market.items("/alerts", brand="Cinderpot", kind="score")
     top, during = alert["drivers"][0], {"brand": "Cinderpot", "since": alert["since"], "slice": alert["slice"]}
     behind = listed(market, **during, topic=top["topic"], verdict="complaint")
     assert top["topic"] == market.topic_with("lid")["id"]
