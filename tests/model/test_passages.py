@@ -80,12 +80,12 @@ def test_boilerplate_is_found_by_its_repetition():
     assert (masked.ngrams.features != LATER.ngrams.features).nnz == 0
 
 
-def test_a_cue_matches_any_inflection_and_a_longer_one_comes_first():
+def test_a_cue_matches_any_inflection_and_takes_nothing_from_another():
     cues = Cues([["card"], ["credit card", "on hold"], ["charge"]], [ENGLISH])
     texts = ["Two cards.", "They charged my credit cards.", "I was ON HOLD.", "Hold the cardboard on"]
     assert [np.flatnonzero(row).tolist() for row in cues.find(corpus_of(texts).tokens).toarray()] == [
         [0],
-        [1, 2],
+        [0, 1, 2],
         [1],
         [],
     ]
