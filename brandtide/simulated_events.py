@@ -26,8 +26,8 @@ _REMARKS = "is awful", "is awful value", "has me disappointed", "is a thing that
 
 
 def demo_reviews(today: date) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
-    """Return the past, and the reviews since the last closed month began. That month has both events."""
-    chance, reviews = random.Random(2), simulate_reviews(today)
+    """Return the past, and the reviews since the last closed month began. That month has the fault and both events."""
+    chance, reviews = random.Random(2), simulate_reviews(today, per_month=80, faulty_months=1)
     month = (today.replace(day=1) - timedelta(days=1)).replace(day=1)
     added = [*_outage(chance, month.replace(day=18)), *_sale(chance, month, {each["text"] for each in reviews})]
     reviews += ({"id": f"simulated-event-{at}", "source": "simulated"} | each for at, each in enumerate(added))

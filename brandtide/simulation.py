@@ -15,7 +15,9 @@ _PHRASES = tomllib.loads((files("brandtide") / "simulation.toml").read_text(enco
 SUBJECTS = tuple(_PHRASES["subjects"])
 
 
-def simulate_reviews(today: date, *, months: int = 18, per_month: int = 70) -> list[dict[str, Any]]:
+def simulate_reviews(
+    today: date, *, months: int = 18, per_month: int = 70, faulty_months: int = FAULTY_MONTHS
+) -> list[dict[str, Any]]:
     """Return about `per_month` reviews a brand for each of the last `months` closed months, and for this one so far."""
     chance, reviews = random.Random(0), list[dict[str, Any]]()
     another_try, written = random.Random(1), set[str]()
@@ -24,7 +26,7 @@ def simulate_reviews(today: date, *, months: int = 18, per_month: int = 70) -> l
         for brand, quality in QUALITY.items():
             for _ in range(round(per_month * chance.uniform(0.8, 1.2))):
                 day = date(year, month + 1, 1) + timedelta(days=chance.randrange(28))
-                faulty = brand == FALLING_BRAND and age <= FAULTY_MONTHS and chance.random() < _FAULT_RATE
+                faulty = brand == FALLING_BRAND and age <= faulty_months and chance.random() < _FAULT_RATE
                 rating, text = simulate_review(chance, brand, quality, faulty=faulty)
                 while text in written:  # it would be taken for a copy
                     rating, text = simulate_review(another_try, brand, quality, faulty=faulty)

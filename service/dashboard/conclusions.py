@@ -23,7 +23,7 @@ def of_scores(view: MarketView, brand: str, label: str, rows: Sequence[RankingOu
         return f"{brand} has too few reviews {when} to compare with its rivals"
     if not (best := min(ranked.values(), key=lambda row: row.rank or 0, default=None)):
         return f"{brand} scores {figure(view.stars(ours.score or 0), 1)} {view.unit} {when}"
-    named, lead = best.brand + ", the best of these rivals" * (len(ranked) > 1), (ours.score or 0) - (best.score or 0)
+    named, lead = best.brand + ", the best rival shown" * (len(ranked) > 1), (ours.score or 0) - (best.score or 0)
     if (ours.rank_low or 0) <= (best.rank or 0) <= (ours.rank_high or 0):
         return f"{upper_first(when)}, {brand} cannot be told apart from {named}"
     gap = amount(abs(view.change(lead)), view.unit)

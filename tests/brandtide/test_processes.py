@@ -134,7 +134,7 @@ def test_the_demo_shows_each_kind_of_alert_serves_it_and_leaves_nothing(home, tm
         alert, surge, *_ = sorted(alerts, key=lambda each: each["kind"])
         assert (surge["kind"], surge["brand"]) == ("surge", "Foamstone")
         assert re.search(r"(?i)Brewlark: a new problem, .*subscription", printed)
-        assert re.search(r"(lid|carafe).*: \d+ reviews, .* the rivals. rate, takes", printed)
+        assert re.search(r"(lid|carafe).*: \d+ reviews, .*takes .* off the average", printed)
         assert (alert["brand"], alert["direction"], "lid" in alert["drivers"][0]["name"]) == ("Cinderpot", "down", True)
         with httpx2.Client(follow_redirects=True, trust_env=False) as browser:
             assert "Where do we stand?" in browser.get(re.search(r"http\S+/sign-in\S+", printed)[0]).text

@@ -139,7 +139,7 @@ def test_what_changed_leads_to_why_and_each_bar_and_word_to_its_reviews(page, ma
     with page.expect_navigation():
         page.get_by_role("link", name="Cinderpot fell by").click()
     bars = data_of(page, "waterfall")["bars"]
-    assert bars[0]["name"] == market.topic_with("lid")["name"]
+    assert bars[0]["name"] == "The lid leaks"
     assert sum(bar["size"] for bar in bars[:-1]) == pytest.approx(bars[-1]["size"], abs=1e-4)
     expect(page.locator("blockquote").first).to_be_visible()
     with page.expect_navigation():
