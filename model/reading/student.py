@@ -1,5 +1,6 @@
 """A small network that gives an English passage its verdict from its words alone, in any market."""
 
+import threading
 from collections.abc import Iterator
 from functools import cache
 
@@ -7,12 +8,16 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from model.arrays import Floats, Ints
+from model.arrays import Floats, Ints, ranges
 from model.settings import STUDENT
 from model.text.embeddings import weights
+from model.text.keys import digests
 from model.verdicts import Verdict
 
 _BATCH_WORDS = 8192
+_SPREAD = np.int64(0x2545F4914F6CDD1D)  # makes keys of small numbers
+_KEPT = np.zeros(1_000_003, dtype=[("key", np.int64), ("logits", np.float32, len(Verdict))])  # 28 MB, once used
+_LOCK = threading.Lock()
 
 
 class Student(nn.Module):
@@ -30,7 +35,22 @@ class Student(nn.Module):
 
 
 def read_english(rows: Ints, lengths: Ints) -> Floats:
-    """Return each passage's logits. `rows` holds their words end to end, as rows of the word vectors."""
+    """Return each passage's logits. `rows` holds their words end to end, as rows of the word vectors.
+
+    A fit reads its sample again as it goes through the slices, so the latest logits are kept, by their words' digests.
+    """
+    passage = np.arange(len(lengths)).repeat(lengths)
+    places = ranges(np.ones_like(lengths), lengths)
+    keys = digests((rows + (places << 32)) * _SPREAD, passage, len(lengths))
+    with _LOCK:
+        logits, is_new = _KEPT["logits"][keys % len(_KEPT)], _KEPT["key"][keys % len(_KEPT)] != keys
+    logits[is_new] = _read(rows[is_new[passage]], lengths[is_new])
+    with _LOCK:
+        _KEPT["key"][keys % len(_KEPT)], _KEPT["logits"][keys % len(_KEPT)] = keys, logits
+    return np.asarray(logits)
+
+
+def _read(rows: Ints, lengths: Ints) -> Floats:
     student, vectors = _trained(), torch.from_numpy(weights()["vectors"])
     logits = np.zeros((len(lengths), len(Verdict)), dtype=np.float32)
     with torch.inference_mode():

@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
+from model.reading import student
 from model.reading.verdicts import judge
 from model.text.corpus import Corpus, Masks
 from model.text.parsing import Written, parse
@@ -137,3 +138,10 @@ def test_a_verdict_agrees_with_its_polarity_and_owes_nothing_to_other_reviews(te
     np.testing.assert_array_equal(together.verdicts, np.concatenate([each.verdicts for each in alone]))
     np.testing.assert_array_equal(together.polarity <= -VERDICT_FROM, together.verdicts == Verdict.COMPLAINT)
     np.testing.assert_array_equal(together.polarity >= VERDICT_FROM, together.verdicts == Verdict.PRAISE)
+
+
+def test_a_passage_that_was_read_before_is_told_from_its_words_in_another_order():
+    random = np.random.default_rng(0)
+    rows = random.integers(0, 12, (lengths := random.integers(0, 4, 5000)).sum())
+    student.read_english(rows, lengths)
+    assert student.read_english(rows, lengths) == pytest.approx(student._read(rows, lengths), abs=1e-4)
