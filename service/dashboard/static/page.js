@@ -26,7 +26,12 @@ export async function refresh(element, url) {
   if (fragment) merge(element, fragment.body);
 }
 
-async function updateInPlace(address = location.href) {
+let updating = Promise.resolve();
+
+/** One at a time, or a second would start the charts while the first still loads their library. */
+const updateInPlace = (address) => (updating = updating.catch(() => {}).then(() => update(address)));
+
+async function update(address = location.href) {
   const page = await poll(address);
   const [shown, fresh] = [document, page].map((each) => each?.querySelector("main"));
   if (!fresh) return false;
