@@ -10,6 +10,7 @@ from datetime import UTC, datetime, timedelta
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import ANY
 
 import httpx2
 import pytest
@@ -141,7 +142,9 @@ class Scenario:
         self.release_alerts()
         assert self.get()["reviews"] == len(HISTORY + FALL)
         for ours, theirs in zip(self.get("/scores", limit=1000)["items"], undisturbed(), strict=True):
-            assert ours == theirs | {"text_score": pytest.approx(theirs["text_score"], abs=text_tolerance)}
+            # dBTM's topics are found among the texts that there are at the time.
+            loose = {"text_score": pytest.approx(theirs["text_score"], abs=text_tolerance), "dbtm_score": ANY}
+            assert ours == theirs | loose, (ours, theirs)
         wait_for(
             lambda: (
                 [
