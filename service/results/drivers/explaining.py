@@ -30,6 +30,7 @@ _LEAST_SHARE_OF_A_WORD = 0.05  # of the reviews behind a driver
 # In standard errors. The test is one-sided, since a cause must push the change's way. Problems are many.
 _CLEAR = {"topic": 1.645, "problem": 2.0}
 _Z_OF_A_COUNT = 2.5
+_LEAST_PART = 0.04  # of a change. Among a hundred problems, a few tiny parts always pass for clear.
 _NEGLIGIBLE = 1e-6
 
 
@@ -84,6 +85,7 @@ class Explanation:
         contribution, topic_id = split.discussed[at] + split.liked[at], [*self._topic_ids, NO_TOPIC][at]
         side, is_clear = 1 if contribution > 0 else -1, abs(contribution) > _CLEAR[self._by] * split.errors[at]
         is_clear |= self._by == "problem" and topic_id != NO_TOPIC and -side * self._rise(topic_id) >= _Z_OF_A_COUNT
+        is_clear &= self._by != "problem" or abs(contribution) >= _LEAST_PART * abs(split.change)
         # Reading the texts is most of the work, and words would only explain noise where a part is not clear.
         if is_clear and self._words:
             terms, sentences = self._in_words(at, topic_id, side)
