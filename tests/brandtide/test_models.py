@@ -14,7 +14,7 @@ from huggingface_hub import constants
 from brandtide.commands import models as command
 from worker.downloading import Pin
 from worker.learning import teachers
-from worker.models import MODELS, STAR_MODEL, download
+from worker.models import ENGLISH_ENCODER, MODELS, STAR_MODEL, download
 
 CONTENT = random.Random(0).randbytes(200_000)
 FILES = sum(len(model.files) for model in MODELS)
@@ -59,11 +59,11 @@ def hub(home, monkeypatch):
         server.shutdown()
 
 
-def lay_out(folder, weights):
+def lay_out(folder, weights, broken=STAR_MODEL):
     for model in MODELS:
         model.folder(folder).mkdir(parents=True)
         for file in model.files:
-            is_weights = (model, file) == (STAR_MODEL, "model.safetensors")
+            is_weights = (model, file) == (broken, "model.safetensors")
             (model.folder(folder) / file).write_bytes(weights if is_weights else CONTENT)
 
 
@@ -113,7 +113,7 @@ def test_workers_that_share_a_folder_download_each_file_once(hub):
 def test_an_import_ranks_by_stars_while_the_hub_is_silent_and_asks_it_once(hub, brandtide, monkeypatch, fault):
     monkeypatch.setattr(teachers, "download", partial(download, patience=1))
     if fault:
-        lay_out(hub.folder, FAULTS[fault])
+        lay_out(hub.folder, FAULTS[fault], ENGLISH_ENCODER)
     hub.mood = "silent"
     rows = [
         f"{brand},2026-05-{day:02},{stars},The lid of pot {brand} {day} came on time"
@@ -127,5 +127,5 @@ def test_an_import_ranks_by_stars_while_the_hub_is_silent_and_asks_it_once(hub, 
         ["2", "Bolt"],
     ]
     said = " ".join(err.split())
-    assert (status, len(hub.starts), "`brandtide models`" in said, STAR_MODEL.name in said) == (0, 1, True, True)
+    assert (status, len(hub.starts), "`brandtide models`" in said, ENGLISH_ENCODER.name in said) == (0, 1, True, True)
     assert ("has a broken model.safetensors" in said) == bool(fault)

@@ -16,7 +16,8 @@ PRIVATE = re.compile(r"555-0132|1111 1111|a7010198|12 Elm", re.IGNORECASE)
 
 def signed(review):
     """Put the details into every sentence about a lid, so that they are as likely a topic as the lids."""
-    return review | {"text": re.sub(r"\blids?\b", rf"\g<0>{DETAILS}", review["text"])}
+    text = re.sub(r"\b(lid|carafe)\b[^.]*", r"\g<0>, ring 415-555-0132", review["text"])  # beside the fault itself
+    return review | {"text": re.sub(r"\blids?\b", rf"\g<0>{DETAILS}", text)}
 
 
 @pytest.mark.slow
@@ -38,7 +39,7 @@ def test_only_the_reviews_themselves_show_private_details(embedded):
     quoting += [request.content.decode() for request in embedded.internet.requests]
     quoting.append(json.dumps(market.ok("POST", "/topics/preview", {"phrases": ["lid"]})))
     assert len(quoting) >= 9
-    assert all("[number" in text for text in quoting)
+    assert [text for text in quoting if "[number" not in text] == []
     others = map(shown, ("/topics", "/topics/settings", "/terms", "/heat-map", "/exports/topics.csv"))
     assert not PRIVATE.findall(" ".join([*quoting, *others]))
     assert DETAILS in shown("/reviews")
