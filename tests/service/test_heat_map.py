@@ -13,7 +13,8 @@ def test_cells_agree_with_the_reviews_and_topics_behind_them(product):
     ours = {cell["topic"]: cell for cell in cells if cell["brand"] == "Cinderpot"}
 
     for topic in market.items("/topics", brand="Cinderpot", slice="2026-05"):
-        assert (ours[topic["id"]]["reviews"], ours[topic["id"]]["share"]) == (topic["reviews"], topic["share"])
+        cell = ours.get(topic["id"], {"reviews": 0, "share": 0})
+        assert (cell["reviews"], cell["share"]) == (topic["reviews"], topic["share"])
     behind = market.items("/reviews", brand="Cinderpot", slice="2026-05", topic=lid)
     said = [[each["polarity"] for each in row["passages"] if lid in each["topics"]] for row in behind]
     assert ours[lid]["sentiment"] == pytest.approx(fmean(map(fmean, said)), abs=0.001)
