@@ -1,4 +1,4 @@
-"""Each part's settings. They are stored with its fit, and a fit that was made under other settings is made again."""
+"""Each part's settings. A fit that was made under other settings of the reader, verdicts or dBTM is made again."""
 
 from typing import NamedTuple
 
@@ -86,7 +86,7 @@ class PatternSettings(NamedTuple):
     phrase_share: float = 0.25  # of its rarer word's uses
     phrase_odds: float = 1.2
     wish_share: float = 0.4  # of a pattern's passages that are requests
-    broad_thing: float = 0.05  # beyond this share, a thing is a topic and no problem
+    broad_thing: float = 0.035  # beyond this share, a thing is a topic and no problem
     near_cosine: float = 0.5  # a thing is as broad as any that is this close: "rider" as "driver"
     odds_weight: float = 0.12  # in a thing's evidence, beside the share of its passages with its usual flaws
     breadth_weight: float = 0.08
@@ -127,6 +127,7 @@ class ProblemSettings(NamedTuple):
     like_faults: tuple[float, float] = (0.45, 0.7)  # the cosine of two faults' words,
     like_twins: float = 0.4  # and what is then asked of their statements
     restating_weight: float = 0.5  # less is asked of two that share their fault and their reviews
+    cluster_margin: float = 0.06  # and more of two clusters, which the encoder has told apart already
     typical_weight: float = 0.6  # of a statement's cosine with the others, in choosing the name
     flaw_share: float = 0.7  # of a flaw's passages, for one problem to take them all,
     others_share: float = 0.15  # if others hold no more than this

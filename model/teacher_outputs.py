@@ -36,7 +36,7 @@ class Sampling(NamedTuple):
 
 @dataclass(frozen=True)
 class TeacherOutputs:
-    """For a corpus of D reviews. The star model has read only reviews that the encoder has read too."""
+    """For a corpus of D reviews."""
 
     stars: Floats  # [D] from -1 to 1; NaN where not read
     review: Ints  # [P] of each passage that was encoded, rising

@@ -196,7 +196,9 @@ def _erase_from_topics(session: Session, market: Market, gone: Set[str]) -> None
         topic.keywords, topic.cues = _without(topic.keywords, gone), topic.cues and left(topic.cues)
         topic.wordings = topic.wordings and left(topic.wordings)
         topic.taught = {cue: topic.taught[cue] for cue in topic.taught if gone.isdisjoint(_terms_in(cue))}
-        topic.rules = topic.rules and [rule for rule in topic.rules if gone.isdisjoint(map(lemma_of, rule))]
+        is_typed = topic.origin == "defined" and topic.named_by is None and topic.automatic_name  # by a user
+        if topic.rules and not is_typed:
+            topic.rules = [rule for rule in topic.rules if gone.isdisjoint(map(lemma_of, rule))]
         if not topic.is_problem and not gone.isdisjoint(_name_words(topic.automatic_name)):
             topic.automatic_name = (topic.cues or [""])[0].capitalize()
     make_names_unique(session, market)

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 from scipy.spatial.distance import squareform
 
 from model.arrays import Bools, Floats, Ints, unit
-from model.settings import CLUSTERS
+from model.settings import CLUSTERS, PATTERNS
 from model.text.keys import count_matrix
 from model.topics.concepts import Concepts
 from model.topics.kinds import Kind
@@ -30,7 +30,8 @@ def propose_clusters(concepts: Concepts, among: Bools, verdicts: Ints) -> Iterat
     labels = _cluster(
         vectors := _in_context(unit(vectors - vectors.mean(axis=0)), space.corpus.tokens.review_of_passage[passages])
     )
-    is_bare = (concepts.first == concepts.second) & np.isin(kinds[0], (Kind.FLAW, Kind.ACTION))
+    is_broad = (concepts.uses > PATTERNS.broad_thing * concepts.passages)[concepts.first] & (kinds[0] == Kind.THING)
+    is_bare = (concepts.first == concepts.second) & (np.isin(kinds[0], (Kind.FLAW, Kind.ACTION)) | is_broad)
     is_chance = (concepts.first != concepts.second) & (kinds.max(axis=0) == Kind.PLAIN)
     is_chance &= concepts.lift < CLUSTERS.plain_lift
     usable = np.flatnonzero(

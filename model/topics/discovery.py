@@ -114,9 +114,9 @@ def _join_twins(concepts: Concepts, groups: Sequence[_Group]) -> list[_Group]:
     by_group = np.split(meanings, np.cumsum([len(group.names) for group in groups])[:-1])
     own = unit(np.array([each.sum(axis=0) for each in by_group]))
     is_cluster = np.array([group.is_cluster for group in groups])
-    are_clusters = is_cluster & is_cluster[:, None]  # the encoder has told those apart already
-    least = (
-        PROBLEMS.twins[not space.is_english] - PROBLEMS.restating_weight * _restating(concepts, groups) * ~are_clusters
+    margin = -PROBLEMS.restating_weight * _restating(concepts, groups)
+    least = PROBLEMS.twins[not space.is_english] + np.where(
+        is_cluster & is_cluster[:, None], PROBLEMS.cluster_margin, margin
     )
     least[_name_like_faults(concepts, groups)] = PROBLEMS.like_twins
     heads, centres = list[int](), own * [[len(group.passages)] for group in groups]

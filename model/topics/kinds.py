@@ -12,7 +12,7 @@ from scipy.linalg import solve
 from model.arrays import Bools, Floats, Ints, unit
 from model.settings import CONCEPTS
 from model.text.words import Word
-from model.topics.space import Encode
+from model.topics.meaning import Encode
 
 
 class Kind(IntEnum):
@@ -31,7 +31,7 @@ _NEGATED = np.array([Kind.PLAIN, Kind.FAULT, Kind.FAULT, Kind.FLAW, Kind.PLAIN, 
 def kinds_of(words: Sequence[Word], is_negated: Bools, encode: Encode) -> tuple[Ints, Floats]:
     """Return also the words' unit vectors. A word that is like no example is a thing: most rare words are."""
     centre, examples, weights = _kernel_ridge(encode)
-    vectors = unit(encode([word.lemma if word.lemma in _examples() else word.form for word in words]) - centre)
+    vectors = unit(encode([word.lemma if word.lemma in example_words() else word.form for word in words]) - centre)
     scores = np.square((_kernel(vectors, examples) @ weights).clip(min=0))
     is_sure = scores.max(axis=1) >= CONCEPTS.sure_share * (scores.sum(axis=1) + CONCEPTS.doubt)
     kinds = np.where(is_sure, scores.argmax(axis=1), Kind.THING)
@@ -40,10 +40,10 @@ def kinds_of(words: Sequence[Word], is_negated: Bools, encode: Encode) -> tuple[
 
 @cache
 def _kernel_ridge(encode: Encode) -> tuple[Floats, Floats, Floats]:
-    vectors = encode(list(_examples()))
+    vectors = encode(list(example_words()))
     examples, labels = unit(vectors - vectors.mean(axis=0)), np.eye(len(Kind), dtype=np.float32)
     gram = _kernel(examples, examples) + CONCEPTS.penalty * np.eye(len(examples), dtype=np.float32)
-    return vectors.mean(axis=0), examples, solve(gram, labels[list(_examples().values())], assume_a="pos")
+    return vectors.mean(axis=0), examples, solve(gram, labels[list(example_words().values())], assume_a="pos")
 
 
 def _kernel(first: Floats, second: Floats) -> Floats:
@@ -52,6 +52,6 @@ def _kernel(first: Floats, second: Floats) -> Floats:
 
 
 @cache
-def _examples() -> dict[str, Kind]:
+def example_words() -> dict[str, Kind]:
     lists = tomllib.loads((files("model.text") / "lists" / "kinds.toml").read_text(encoding="utf-8"))
     return {word: kind for kind in Kind for word in lists[kind.name.lower()].split()}

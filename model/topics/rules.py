@@ -103,7 +103,8 @@ def rules_of_a_sentence(sentence: Tokens, market: Tokens) -> list[list[str]]:
     uses = KeyCounts(usual.keys, usual.held.sum(axis=0).astype(float)).of(own.keys)
     names = list(map(own.name, range(len(own.keys))))
     terms = [at for at, name in enumerate(names) if _NOT + name not in names and own.words[at].role == Role.CONTENT]
-    terms = sorted([at for at in terms if uses[at] > 1] or terms, key=uses.__getitem__)[:_MOST_TERMS]
+    used = [at for at in terms if uses[at] > 1]  # a single one would be the bare subject of a new fault
+    terms = sorted(used if len(used) > 1 else terms, key=uses.__getitem__)[:_MOST_TERMS]
     tells = np.log((usual.held.shape[0] + 2) / (uses + 1))
     rules = [list(rule) for rule in combinations(terms, min(2, len(terms))) if rule]
     return [sorted(names[at] for at in rule) for rule in rules if tells[rule].sum() >= _ENOUGH * tells[terms].sum()]

@@ -12,17 +12,18 @@ from model.text.corpus import Corpus
 from model.text.embeddings import look_up
 from model.text.keys import count_matrix, joined
 from model.text.words import Role
+from model.topics.kinds import example_words
+from model.topics.meaning import Encode
 from model.topics.rules import Terms
 
-Encode = Callable[[Sequence[str]], Floats]
 Read = Callable[[Ints], list[str]]  # the texts of some of a corpus's passages
 
 
 class Space:
     def __init__(self, corpus: Corpus, read: Read, encoder: Encode | None) -> None:
         self.corpus, self.read, self.encoder, self.terms = corpus, read, encoder, Terms(corpus.tokens)
-        parts, tokens = _parts_of_names(corpus.masks.brand_names), corpus.tokens
-        lists = ((word.lemma, word.language.vague, word.language.venting, parts) for word in self.terms.words)
+        self.name_parts, tokens = _parts_of_names(corpus.masks.brand_names), corpus.tokens
+        lists = ((word.lemma, word.language.vague, word.language.venting, self.name_parts) for word in self.terms.words)
         self.is_key = np.array([all(lemma not in each for each in own) for lemma, *own in lists], dtype=bool)
         self.is_key &= np.array([word.role == Role.CONTENT for word in self.terms.words], dtype=bool)
         self.is_english = list(corpus.masks.languages) == ["en"]
@@ -60,6 +61,7 @@ class Space:
 
 
 def _parts_of_names(names: Sequence[str]) -> set[str]:
-    """Return the words of the longer names: "Uber" stands for "UberEats", though it is not masked."""
+    """Return the longer names' own words: "Uber" of "UberEats", but not "Cash" of "Cash App"."""
     split = (re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower().split() for name in names)
-    return {each for words in split if len(words) > 1 for word in words for each in (word, word.removesuffix("s"))}
+    forms = ({word, word.removesuffix("s")} for words in split if len(words) > 1 for word in words)
+    return set[str]().union(*(each for each in forms if each.isdisjoint(example_words())))

@@ -14,9 +14,9 @@ from model.text.keys import count_matrix, find
 from model.text.languages import Language, language
 from model.text.privacy import masked
 from model.text.tokens import tokenize
-from model.text.words import Role
+from model.text.words import Role, Word
 from model.topics.concepts import Concepts, repeats
-from model.topics.kinds import Kind
+from model.topics.kinds import Kind, example_words
 from model.topics.labeller import are_requests, may_report, reports
 from model.topics.rules import Rule, Rules, Terms
 from model.topics.space import Space
@@ -54,6 +54,7 @@ def find_statements(concepts: Concepts, verdicts: Ints, rules: Sequence[Sequence
     is_wanted = verdicts[passage] == wanted[problem]
     problem, passage = problem[is_wanted], passage[is_wanted]
     promise = _wording(concepts, csr_array(concepts.held[passage]), shares, problem) - 0.02 * space.lengths[passage]
+    promise -= 0.3 * _has(corpus, _names_a_brand(corpus, space))[passage]
     tried = _leading(problem, promise, _PASSAGES_TRIED)
     if not (clauses := _clauses(space, problem[tried], passage[tried])):
         return names
@@ -128,19 +129,33 @@ def _is_public(alone: Corpus, space: Space, has_capitals: Bools) -> Bools:
     tokens = alone.unmasked
     column = find(space.terms.keys, tokens.lemma_keys)
     is_rare = ((column < 0) | (space.by_review.sum(axis=0)[column] < _LEAST_REVIEWS))[tokens.word]
-    is_listed = np.array([word.known and bool(word.language.dictionary) for word in tokens.words])[tokens.word]
-    unfit = is_rare & (tokens.role == Role.CONTENT) & (has_capitals[tokens.review] | ~is_listed)
+    is_ordinary = np.array(list(map(_is_ordinary, tokens.words)))[tokens.word]
+    unfit = is_rare & (tokens.role == Role.CONTENT) & (has_capitals[tokens.review] | ~is_ordinary)
     words = tokens.count(tokens.role < Role.EMOJI)
-    return np.asarray((tokens.count(unfit | alone.names.is_name) == 0) & (words >= _FEWEST_WORDS))
+    return np.asarray((tokens.count(unfit | _names_a_brand(alone, space)) == 0) & (words >= _FEWEST_WORDS))
+
+
+def _is_ordinary(word: Word) -> bool:
+    """A dictionary holds "sarah" and "smith" too, but a name is not inflected."""
+    return word.lemma in example_words() or (word.known and word.lemma != word.form.removesuffix("'s"))
 
 
 def _has_capitals(clause: str) -> bool:
     return any(word[0].isupper() and word[:2] not in ("I", "I'", "I\u2019") for word in clause.split()[1:])
 
 
-def _has_negator(corpus: Corpus) -> Bools:
+def _names_a_brand(corpus: Corpus, space: Space) -> Bools:
     tokens = corpus.unmasked
-    return np.bincount(tokens.passage[tokens.role == Role.NEGATOR], minlength=tokens.passages) > 0
+    return corpus.names.is_name | (tokens.spread([word.lemma in space.name_parts for word in tokens.words]) > 0)
+
+
+def _has_negator(corpus: Corpus) -> Bools:
+    return _has(corpus, corpus.unmasked.role == Role.NEGATOR)
+
+
+def _has(corpus: Corpus, chosen: Bools) -> Bools:
+    """Mark the passages that have one of the chosen tokens."""
+    return np.bincount(corpus.unmasked.passage[chosen], minlength=corpus.unmasked.passages) > 0
 
 
 def _wording(concepts: Concepts, held: csr_array, shares: Floats, problem: Ints) -> Floats:

@@ -101,6 +101,7 @@ def test_a_round_trip_loses_nothing_and_work_goes_on(
         assert contents(db)["reviews"] == contents(product.db)["reviews"]
 
 
+@pytest.mark.slow
 def test_a_feed_goes_on_after_a_restore_from_the_page_that_it_had_reached(brandtide, use, product, settings, tmp_path):
     with standing_in_for(product) as services:
         services.add("trustpilot", history := entries(250, NOW))

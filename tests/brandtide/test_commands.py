@@ -36,12 +36,14 @@ def test_import_then_rankings_topics_and_rebuild(brandtide, settings, monkeypatc
     assert json.loads(brandtide("topics", "--market", "m", "--polarity", "-1", "--json").out)["items"] == topics
 
 
+@pytest.mark.slow
 def test_an_import_ends_by_telling_of_the_languages_that_it_found(brandtide):
     rows = bank_reviews("fr", 130) + bank_reviews("nl", 110)
     told = brandtide("import", write_csv("reviews.csv", [*rows, rows[0] | {"id": 1, "text": "..."}]), "--market", "m")
     assert "130 in French, 110 in Dutch. 1 had no readable word." in told.err
 
 
+@pytest.mark.slow
 def test_priorities_lead_to_their_reviews(brandtide):
     brandtide("import", write_csv("reviews.csv", simulated()), "--market", "m")
     chosen = "--market", "m", "--brand", "Cinderpot", "--since", "2026-04"
@@ -60,6 +62,7 @@ def test_priorities_lead_to_their_reviews(brandtide):
     assert brandtide("reviews", "--market", "m", "--q", "zebra").out == "No review matches.\n"
 
 
+@pytest.mark.slow
 def test_a_problem_is_previewed_made_listed_shown_and_marked_as_fixed(brandtide):
     def problems(*options):
         return brandtide("problems", "--market", "m", *options)
@@ -210,6 +213,7 @@ def test_help_imports_nothing_heavy():
     assert {"torch", "numpy", "sqlalchemy", "fastapi"}.isdisjoint(loaded)
 
 
+@pytest.mark.slow
 def test_a_ranking_imports_only_what_reads_it(brandtide):
     brandtide("import", write_csv("reviews.csv", [review()]), "--market", "m")
     loaded = printed_and_loaded("rankings", "--market", "m")

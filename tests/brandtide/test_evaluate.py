@@ -38,6 +38,7 @@ def test_readings_and_forecasts_are_judged_apart_and_beside_the_published_models
     assert f"{report['readings']['Reader, unsupervised: score']['score_error']:.3f}" in shown
 
 
+@pytest.mark.slow
 def test_text_that_says_nothing_of_the_stars_is_shown_up(brandtide):
     reviews = simulated()
     texts = random.Random(0).sample([row["text"] for row in reviews], len(reviews))
@@ -46,6 +47,7 @@ def test_text_that_says_nothing_of_the_stars_is_shown_up(brandtide):
     assert report["mixed_reviews"]["verdicts_right"] < 0.6
 
 
+@pytest.mark.slow
 def test_a_language_that_is_read_badly_is_shown_apart(brandtide):
     rows = [row for month in ("04", "05") for code in ("fr", "nl") for row in bank_reviews(code, 150, f"2026-{month}")]
     reversed_in_dutch = [
@@ -57,6 +59,7 @@ def test_a_language_that_is_read_badly_is_shown_apart(brandtide):
     assert found["nl"]["verdicts_right"] < 0.35 < 0.65 < found["fr"]["verdicts_right"]
 
 
+@pytest.mark.slow
 def test_the_replay_gives_the_scores_that_an_unsupervised_market_serves(brandtide, embedded, monkeypatch):
     monkeypatch.setenv("BRANDTIDE_HOME", embedded.db.engine.url.database.rpartition("/")[0])
     market = embedded.market(mode="unsupervised", warm_up=300).load(simulated())

@@ -23,6 +23,7 @@ def services(home, migrated_home, monkeypatch):
         yield services
 
 
+@pytest.mark.slow
 def test_pasted_links_make_a_market(brandtide, services):
     links = [f"https://apps.apple.com/us/app/{name}/id{app}" for app, name in (("1", "acme"), ("2", "bolt-notes"))]
     for app in "12":

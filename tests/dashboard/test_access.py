@@ -141,6 +141,7 @@ def test_a_refused_topic_keeps_its_form_and_hidden_topics_can_be_reached(embedde
     ],
     ids=["empty", "one rating", "one open text", "topics"],
 )
+@pytest.mark.slow
 def test_every_page_opens_at_every_stage_and_explains_a_bad_address(product, reviews):
     market, client = product.market(analyses=["tags", "outcomes", "neighbours"]), browser(product, KEY)
     market.post(reviews)

@@ -44,6 +44,7 @@ def kinds(market):
     return {alert["kind"] for alert in market.items("/alerts", status="open")}
 
 
+@pytest.mark.slow
 def test_trouble_in_history_is_listed_but_never_sent_and_new_trouble_is(embedded, services):
     market = watched(embedded, services, [*days(NOW - DAY, 75, 1, 3), *day(NOW, 60)])
     assert (kinds(market), told(embedded)) == ({"score", "surge"}, [])
@@ -66,6 +67,7 @@ def test_a_countrys_first_review_does_not_turn_an_outage_into_history(embedded, 
     assert told(embedded) == ["complaints.surged"]
 
 
+@pytest.mark.slow
 def test_a_surge_in_one_of_an_apps_countries_names_it(embedded, services):
     market = watched(embedded, services, days(NOW - DAY, 30, 1, 5), "app_store", alerts={"kinds": ["surge"]})
     services.add("app_store", [each | {"id": f"de-{each['id']}"} for each in days(NOW, 31, 1, 5)], "1/de")

@@ -96,6 +96,7 @@ def test_empty_repeated_and_moving_pages_lose_nothing(embedded, services, kind):
 
 
 @EACH_KIND
+@pytest.mark.slow
 def test_an_empty_list_is_never_taken_for_being_caught_up(embedded, services, kind):
     market = fed(embedded, services, kind, entries(20, NOW))
     for first_empty_page, state, gaps in (

@@ -28,6 +28,7 @@ def test_a_withheld_page_is_stepped_past_and_asked_for_again(embedded, services,
     assert embedded.now - NOW < MINUTE
 
 
+@pytest.mark.slow
 def test_a_feed_catches_up_though_no_poll_gets_every_page(product, services):
     market = fed(product, services, "app_store", entries(5, NOW - 100 * HOUR))
     poll(product)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from model.text.corpus import Corpus, Masks
 from model.topics.discovery import find_problems
-from model.topics.rules import REACH, Rules
+from model.topics.rules import REACH, Rules, rules_of_a_sentence
 from model.topics.space import Space
 from model.verdicts import Verdict
 
@@ -23,7 +23,7 @@ VENTING = ["What a joke", "Utter rubbish, avoid", "A disgrace and a waste"]
 
 
 def corpus_of(texts):
-    return Corpus.of_texts(texts, Masks(["en"], ["Acme"]), codes=["en"] * len(texts))
+    return Corpus.of_texts(texts, Masks(["en"], ["Acme", "Late Shift", "ZoomEats"]), codes=["en"] * len(texts))
 
 
 def found_in(texts, known=()):
@@ -68,8 +68,8 @@ def test_only_what_the_known_problems_leave_out_is_found():
 
 
 def test_a_name_has_no_brand_private_detail_or_rare_name():
-    unfit = ["The Acme lid leaks", "The lid leaks call 020 7946 0958"]
-    texts = [*complaints(*unfit), "Zorblatt says the lid leaks"]
+    unfit = ["The Acme lid leaks", "Zoom lid leaks", "The lid leaks call 020 7946 0958"]
+    texts = [*complaints(*unfit), "Zorblatt says the lid leaks", "Sarah says the lid leaks"]
     names = {name.text for each in found_in(texts) for name in each.names if "leaks" in name.text}
     assert set() < names <= set(FAULTS["leak"])
 
@@ -113,3 +113,8 @@ def test_any_market_gives_problems_that_hold_what_their_rules_find(sentences, ti
     for problem in found_in(texts):
         assert Rules([problem.rules]).find(corpus.tokens).nonzero()[0].tolist() == problem.passages.tolist()
         assert problem.names[0].text.lower() in [texts[at] for at in problem.passages]
+
+
+def test_a_sentence_about_a_new_fault_does_not_become_its_bare_subject():
+    rules = rules_of_a_sentence(corpus_of(["The app overheats"]).tokens, corpus_of(complaints()).tokens)
+    assert rules == [["app", "overheat"]]

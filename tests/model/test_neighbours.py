@@ -17,6 +17,7 @@ FAMILIES = get_args(Family)
 
 
 @pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.slow
 def test_products_planted_alike_are_nearest_and_share_their_theme(family, monkeypatch):
     monkeypatch.setattr(biterms, "_MOST_TOPICS", len(THEMES))
     random, products = np.random.default_rng(0), np.arange(500) % 10

@@ -28,6 +28,7 @@ def test_planted_themes_and_their_effects_are_recovered(monkeypatch):
     assert outcome.held_out_error < 35 < 100 < outcome.error_of_the_mean
 
 
+@pytest.mark.slow
 def test_a_number_that_the_text_says_nothing_of_shows_no_effects():
     corpus, _ = planted(1500)
     outcome = explain(corpus, np.random.default_rng(1).normal(size=1500), CPU)
@@ -40,6 +41,7 @@ def test_a_number_that_the_text_says_nothing_of_shows_no_effects():
     [lambda random, size: random.normal(size=size), lambda random, size: 100.0 * (random.random(size) < 0.01)],
     ids=["even", "rare"],
 )
+@pytest.mark.slow
 def test_intervals_hold_for_noise_in_a_small_market(noise):
     outcomes = [explain(planted(900)[0], noise(np.random.default_rng(seed), 900), CPU) for seed in range(1, 11)]
     assert min(outcome.held_out_error / outcome.error_of_the_mean for outcome in outcomes) > 0.95

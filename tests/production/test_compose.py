@@ -6,6 +6,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import pytest
 import yaml
 
 from tests.harness import KEY
@@ -25,6 +26,7 @@ def config(variables):
     )
 
 
+@pytest.mark.slow
 def test_the_file_is_valid_publishes_the_api_alone_and_has_no_default_secret():
     checked = config(SECRETS)
     assert checked.returncode == 0, checked.stderr

@@ -94,6 +94,7 @@ def assert_same_answers(market, answers, but_for=FROM_PASSAGES, without=()):
 
 
 @KINDS
+@pytest.mark.slow
 def test_all_is_served_at_once_and_work_goes_on_without_telling_old_news(release, settings, kind):
     file, schema, answers = release
     with upgraded(file, schema, settings, kind) as db:
@@ -133,6 +134,7 @@ def test_all_is_served_at_once_and_work_goes_on_without_telling_old_news(release
 
 @KINDS
 @pytest.mark.parametrize("release", ["5bd27b4"], indirect=True)
+@pytest.mark.slow
 def test_defined_topics_corrections_feeds_and_imports_go_on_as_they_were(release, settings, kind):
     file, schema, answers = release
     curated = answers["curated"]

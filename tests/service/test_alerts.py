@@ -107,6 +107,7 @@ def test_a_source_per_review_hides_no_fall(embedded):
 
 
 @pytest.mark.parametrize("mode", ["supervised", "unsupervised"])
+@pytest.mark.slow
 def test_unrated_complaints_beside_unchanged_stars_are_a_change_of_mix(embedded, mode):
     steady = [row for row in simulated(per_month=60) if row["brand"] != "Cinderpot"]
     complaints = [row | {"brand": "Aurelio", "posted_at": "2026-06-10"} for row in simulated() if row["rating"] == 1]
@@ -127,6 +128,7 @@ def test_an_alert_says_when_the_whole_market_moved(embedded, rivals, market_wide
 
 
 @pytest.mark.parametrize("mode", ["supervised", "unsupervised"])
+@pytest.mark.slow
 def test_a_fall_is_found_from_text_alone_and_explained(embedded, mode):
     reviews = simulated(per_month=70)
     rated = [row for row in reviews if row["posted_at"] < ("2026-04" if mode == "unsupervised" else "2026-03")]
@@ -139,6 +141,7 @@ def test_a_fall_is_found_from_text_alone_and_explained(embedded, mode):
     assert alert["drivers"][0]["topic"] == market.topic_with("lid")["id"]
 
 
+@pytest.mark.slow
 def test_a_deleted_review_leaves_an_alerts_quotes_at_once_and_a_new_name_shows(product):
     market = product.market(topics=7).load(simulated(per_month=70))
     driver = market.items("/alerts")[0]["drivers"][0]

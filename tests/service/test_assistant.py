@@ -139,6 +139,7 @@ def test_replies_agree_with_the_api_and_say_their_period(product, prepared):
     assert ask(market, "topics", topic=lid["name"], period="Q2 2026").splitlines()[-1].startswith("- Cinderpot, ")
 
 
+@pytest.mark.slow
 def test_every_link_opens_a_page(market):
     app = create_app(market.product.db, KEY, market.product.internet.guard, lambda: NOW, url=ADDRESS)
     client, brand = market.product.client, {"brand": "Cinderpot", "period": "since April 2026"}

@@ -139,6 +139,7 @@ def test_narrowed_results_count_the_reviews_that_the_filter_lists(product, prepa
     assert market.get("/exports/priorities.json", **german) == priorities["items"]
 
 
+@pytest.mark.slow
 def test_a_bad_release_is_named_until_its_reviews_are_edited(embedded, prepared):
     market = prepared(embedded, with_a_bad_release)
     events = embedded.wait(minutes=1)

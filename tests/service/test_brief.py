@@ -56,6 +56,7 @@ def test_its_figures_are_the_apis_and_the_reviews_own(product, seed):
         assert f"averaged {means['2026-06']:.2f} stars in Jun 2026: {said} from May 2026" in brief["headline"]
 
 
+@pytest.mark.slow
 def test_its_problems_and_alerts_are_those_of_their_own_pages(embedded, prepared):
     market, chosen = prepared(embedded, coffee), {"brand": "Cinderpot", "rivals": "Aurelio", "slice": "2026-04"}
     brief = market.get("/brief", **chosen)

@@ -80,6 +80,7 @@ def check_figures(brief, reviews):
 
 
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.slow
 def test_it_agrees_with_itself_and_the_reviews_and_keeps_to_its_period(embedded, seed):
     reviews = list(rough_market(chance := random.Random(seed)))
     market, bookmarks = embedded.market().load([row for row in reviews if row["posted_at"] < "2026-06"]), []
@@ -104,6 +105,7 @@ def test_it_agrees_with_itself_and_the_reviews_and_keeps_to_its_period(embedded,
             assert ranked.get(brief["brand"]) in (None, brief["place"]["ranking"])
 
 
+@pytest.mark.slow
 def test_it_agrees_with_the_heat_map_and_the_rates_of_complaints(embedded, prepared):
     market, compared = prepared(embedded, coffee), 0
     brands = [row["brand"] for row in market.items("/rankings")]

@@ -24,6 +24,7 @@ def test_cells_agree_with_the_reviews_and_topics_behind_them(product):
     assert (market.get("/heat-map")["since"], market.get("/heat-map")["slice"]) == ("2026-01", "2026-06")
 
 
+@pytest.mark.slow
 def test_cells_follow_deleted_reviews_merged_brands_and_new_slices(product):
     market = product.market(warm_up=300).load(simulated("2026-04"))
 

@@ -101,6 +101,7 @@ def test_an_empty_market_has_no_problems(product):
     assert product.market().get("/problems")["items"] == []
 
 
+@pytest.mark.slow
 def test_a_problem_shows_its_course_and_where_it_sits(product):
     reviews = [row | {"product": ("Mini", "Max")[at % 2]} for at, row in enumerate(bad_release())]
     market, scope = product.market(warm_up=500).load(reviews), {"brand": "Cinderpot", "slice": "2026-04"}

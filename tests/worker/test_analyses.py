@@ -90,6 +90,7 @@ def test_one_that_fails_says_so_harms_nothing_and_is_tried_again(embedded, monke
     assert market.get("/outcomes")["state"] == "up_to_date"
 
 
+@pytest.mark.slow
 def test_only_the_served_tags_stay_stored_even_after_a_run_that_died(product, prepared, monkeypatch):
     def stored():
         with product.db.read() as session:
@@ -130,6 +131,7 @@ def test_deleted_and_merged_brands_and_their_products_leave_neighbours_at_once(p
     ] * 2
 
 
+@pytest.mark.slow
 def test_a_stray_metric_holds_up_no_other_and_a_misspelt_one_is_named_as_such(embedded):
     market = embedded.market(analyses=["outcomes"], warm_up=300).load(analysable())
     assert "nor one of" in market.get("/outcomes", response="refnd")["detail"]

@@ -161,6 +161,7 @@ def test_a_message_waits_a_minute_at_most_for_the_model(product):
         assert len(product.internet.requests) == sent
 
 
+@pytest.mark.slow
 def test_an_alert_from_text_is_not_taken_back_while_its_model_is_rebuilt(embedded):
     embedded.now = embedded.now.replace(month=5)
     early, later = simulated(last="2026-02", per_month=70), simulated("2026-03", "2026-04", per_month=70)

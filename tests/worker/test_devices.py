@@ -77,6 +77,7 @@ def test_a_tensor_left_on_the_cpu_in_the_model_is_caught(gpu, monkeypatch):
         Reader.fit(EARLY, CUDA)
 
 
+@pytest.mark.slow
 def test_fitting_resuming_and_editing_place_every_tensor_rightly(embedded, prepared, gpu):
     def go_on(market):
         memory._MEMORIES.clear()  # so that the checkpoints are loaded

@@ -41,6 +41,7 @@ def fits(product):
     [("sqlite", "reviews"), ("sqlite", "edits"), ("postgres", "brand"), ("postgres", "undo")],
     indirect=["settings"],
 )
+@pytest.mark.slow
 def test_a_name_goes_with_its_reviews(product, how):
     market = product.market(warm_up=500, analyses=["neighbours", "tags"])
     market.ok("POST", "/webhooks", {"url": URL})
@@ -62,6 +63,7 @@ def test_a_name_goes_with_its_reviews(product, how):
     assert (tables_with(product, NAME), NAME in json.dumps(events).lower()) == (set(), False)
 
 
+@pytest.mark.slow
 def test_one_deletion_costs_no_rebuild_and_leaves_the_words_that_others_hold(product):
     pair = [review(id=n, brand="Aurelio", posted_at="2026-02-03", text=f"{NAME} fixed lid {n}") for n in range(6)]
     market = product.market(warm_up=500).load(simulated() + pair)

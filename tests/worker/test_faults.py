@@ -49,6 +49,7 @@ def results(market):
     return {cell: row | {"dbtm_score": None} for cell, row in market.scores().items()}, market.polarities()
 
 
+@pytest.mark.slow
 def test_reviews_that_arrive_during_a_fit_do_not_discard_it(product, market):
     fit_with(product, lambda: market.post(simulated(first="2026-05")))
     product.run("score")

@@ -109,3 +109,11 @@ def test_a_sentence_makes_a_problem_of_the_passages_that_say_much_the_same(marke
     made = market.ok("POST", "/problems", {"sentence": "The lid rusts"})
     market.product.work()
     assert listed(market, problem=made["id"]) == {"0", "1"}
+
+
+def test_a_problem_that_waits_for_its_first_review_outlasts_a_deletion(market):
+    made = market.ok("POST", "/problems", {"sentence": "Battery overheats"})
+    market.ok("DELETE", f"/reviews/{simulated(per_month=60)[0]['id']}")
+    market.product.work()
+    market.load([review(id="hot", rating=1, text="The battery overheats.")])
+    assert listed(market, problem=made["id"]) == {"hot"}

@@ -34,6 +34,7 @@ def test_the_open_slice_is_read_at_once_and_learned_when_it_ends(product):
     assert market.polarities(slice="2026-07") == pytest.approx(polarities, abs=2e-4)
 
 
+@pytest.mark.slow
 def test_a_few_late_reviews_are_only_read_and_a_tenth_brings_a_refit(product):
     reviews = simulated()
     late = reviews[:300:2]
@@ -67,6 +68,7 @@ def test_text_results_are_provisional_until_the_warm_up_is_complete(embedded):
     assert [row["warm_up"] for row in market.items("/slices")] == [True] * 5 + [False]
 
 
+@pytest.mark.slow
 def test_ratings_after_an_unsupervised_warm_up_affect_no_score_or_topic(embedded):
     early, later = simulated(last="2026-03"), simulated(first="2026-04", last="2026-07")
     variants = {"hidden": without_ratings(later), "flipped": [row | {"rating": 6 - row["rating"]} for row in later]}
@@ -81,6 +83,7 @@ def test_ratings_after_an_unsupervised_warm_up_affect_no_score_or_topic(embedded
     assert falling[2] - falling[5] > 0.3
 
 
+@pytest.mark.slow
 def test_a_supervised_market_scores_unrated_reviews_from_their_text(embedded):
     rated = embedded.market("rated", warm_up=500).load(simulated()).scores()
     mixed = embedded.market("mixed", warm_up=500).load(
@@ -150,6 +153,7 @@ def test_texts_that_cannot_be_cut_into_words_stop_nothing_and_are_not_read(embed
     assert [name for name, polarity in market.polarities(brand="Acme").items() if polarity is not None] == ["odd"]
 
 
+@pytest.mark.slow
 def test_dbtm_scores_rank_the_brands_and_are_lost_with_its_fit(embedded, monkeypatch):
     def agreement(name, mode):
         scores = embedded.market(name, warm_up=300, mode=mode).load(simulated(per_month=60)).scores().values()

@@ -49,6 +49,7 @@ class Stream:
 
 
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.slow
 def test_resuming_equals_a_full_replay_through_late_edited_and_deleted_reviews(embedded, seed):
     stream, market, today = Stream(seed), embedded.market(slice="week"), NOW.date()
     chance, compared = stream.chance, 0
@@ -79,6 +80,7 @@ def test_resuming_equals_a_full_replay_through_late_edited_and_deleted_reviews(e
 
 
 @pytest.mark.parametrize("mode", ["supervised", "unsupervised"])
+@pytest.mark.slow
 def test_scores_from_text_resume_alike_through_a_merge_and_a_deleted_brand(product, mode):
     reviews = [
         row | {"rating": None} if at % 3 and at > 400 else row for at, row in enumerate(simulated(last="2026-07"))
@@ -119,6 +121,7 @@ def counting_rows(db):
         event.remove(db.engine, name, listener)
 
 
+@pytest.mark.slow
 def test_surges_and_topic_alerts_read_no_more_after_a_longer_history(embedded):
     """Both histories are longer than these alerts look back."""
     fetched = []
@@ -133,6 +136,7 @@ def test_surges_and_topic_alerts_read_no_more_after_a_longer_history(embedded):
     assert fetched[1] <= 1.25 * fetched[0]
 
 
+@pytest.mark.slow
 def test_one_more_review_reads_and_writes_as_many_rows_after_a_long_history_as_after_a_short_one(embedded):
     costs, texts = [], simulated(per_month=60)
     for days in (40, 300):

@@ -11,8 +11,9 @@ from sqlalchemy.orm import Session
 from model.arrays import Floats, Ints
 from model.settings import PROBLEMS
 from model.topics.discovery import Problem, find_problems
+from model.topics.meaning import Encode
 from model.topics.rules import Rules
-from model.topics.space import Encode, Space
+from model.topics.space import Space
 from model.topics.statements import Name
 from service.readings.fits import Mention, live_fit
 from service.readings.texts import Texts, read_texts

@@ -62,6 +62,9 @@ class ReaderRound(Round[AnyReader]):
             fit = self.latest(session)
             is_current = fit and (fit.generation, fit.languages) == (market.generation, market.languages)
             sampling = Sampling(*fit.sampling) if fit and fit.sampling and is_current else _sampling(session, market)
+        self._fetch_models(sampling)
+
+    def _fetch_models(self, sampling: Sampling) -> None:
         try:
             if sampling.rated or sampling.strays:
                 teachers_for(self.job, self.device)
@@ -88,6 +91,8 @@ class ReaderRound(Round[AnyReader]):
                 (measure_texts(session, market)[0], _sampling(session, market)) if self._is_taught else (0, None)
             )
             reviews = count_reviews(session, market)
+        if sampling:  # it may need others than the last fit did
+            self._fetch_models(sampling)
         rated = totals[-1] if totals else RatedTexts(date.min, False, 0, 0, 0)
         if self._is_taught and (plan is None or rated.total < market.warm_up):
             plan = WarmUp([rated._replace(through=self.slices[-1].start)], complete=False)
@@ -102,7 +107,7 @@ class ReaderRound(Round[AnyReader]):
             )
             draft.warm_up_end, draft.warm_up_reviews = pool.through, pool.total
             draft.last_rated_slice = pool.through if plan.complete and ends_ratings else None
-            draft.sampling = list(sampling) if sampling else None
+            draft.sampling = list(sampling) if sampling and self._is_taught else None
             draft.lacks_ratings = bool(rated.shortfall) and texts - rated.total > _FEW_UNRATED * reviews
             with nullcontext() if pool is plan.pools[-1] else suppress(TooLittleText):
                 self._warm_up(draft)

@@ -13,7 +13,7 @@ from model.arrays import Floats
 from model.reading.english import english_outputs
 from model.reading.pretrained import Teachers
 from model.teacher_outputs import Sampling, TeacherOutputs
-from model.topics.space import Encode
+from model.topics.meaning import Encode
 from service.base.bulk import Row, in_chunks, insert_rows
 from service.base.database import Database
 from service.readings.fits import TeacherOutput
@@ -42,6 +42,7 @@ class Sample:
         self._texts, self._digests, self.rows = texts, [row.text_digest for row in texts.rows], dict[int, Row]()
         self._is_rated, is_encoded = ([each < cutoff(share) for each in self._digests] for share in sampling[:2])
         is_stray = ~np.isin(texts.codes, texts.masks.languages)  # nothing else can read those
+        is_stray &= sampling.encoded > 0 or np.array(self._is_rated, dtype=bool)  # where only stars are wanted
         self._cut = cut_texts(session, market, texts.ids[is_stray | np.array(is_encoded, dtype=bool)].tolist())
         for some in in_chunks(list(self._cut)):
             stored = session.execute(select(TeacherOutput.__table__).where(TeacherOutput.review_id.in_(some)))

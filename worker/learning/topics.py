@@ -18,8 +18,9 @@ from model.text.languages import language
 from model.topics.cues import Cues
 from model.topics.dbtm import Passages, TopicModel
 from model.topics.keywords import Keywords
+from model.topics.meaning import Encode
 from model.topics.new_problems import find_new_problems
-from model.topics.space import Encode, Space
+from model.topics.space import Space
 from model.topics.subjects import find_subjects
 from model.topics.sudden import find_sudden
 from model.topics.terms import Terms
