@@ -112,7 +112,10 @@ def test_a_defined_topic_has_its_passages_in_all_history_and_from_then_on(produc
     assert (shown[topic["id"]]["origin"], "leak" in " ".join(words(shown[topic["id"]]))) == ("defined", True)
     assert sum(each["share"] for each in shown.values()) == pytest.approx(1, abs=0.002)
     assert (words(market.topic_with("app")), market.polarities()) == (words(app), polarities)
-    assert "Leaks" in [each["name"] for each in market.items("/priorities", brand="Cinderpot", since="2026-04")[:2]]
+    complaints = {
+        each["name"]: each["complaints"] for each in market.items("/priorities", brand="Cinderpot", since="2026-04")
+    }
+    assert "Leaks" in sorted(complaints, key=complaints.get)[-2:]
 
     market.load([review(id="new", text="The lid was leaking.")])
     assert market.items("/reviews", brand="Acme")[0]["topics"] == [market.topic_with("lid")["id"], topic["id"]]

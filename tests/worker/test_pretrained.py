@@ -11,7 +11,7 @@ from service.base.settings import Settings
 from tests.harness import review, without_ratings
 from tests.multilingual import bank_reviews
 from tests.servers import need
-from worker.learning.teachers import load_teachers
+from worker.learning.teachers import load_encoder, load_teachers
 from worker.models import MODELS
 
 pytestmark = pytest.mark.slow
@@ -24,6 +24,11 @@ def taught(embedded):
     need(all(model.is_in(FOLDER) for model in MODELS), "A pretrained model")
     embedded.worker = replace(embedded.worker, models=FOLDER)
     return embedded
+
+
+def forget_models():
+    load_teachers.cache_clear()
+    load_encoder.cache_clear()
 
 
 def test_negations_and_bare_verdicts_in_any_language_are_read_rightly(taught):
@@ -54,10 +59,11 @@ def test_they_run_on_a_gpu_and_auto_goes_on_without_it_when_it_fails(taught, gpu
     done, rows = [], without_ratings(bank_reviews("fr", 30))
     taught.worker = replace(taught.worker, device="cuda")
     on_the_gpu = taught.market().load(rows).polarities()
+    forget_models()  # or the encoder would remember its vectors
     taught.worker, gpu.fault = replace(taught.worker, device="auto"), fill_up_after_the_encoder
     assert taught.market("other").load(rows).polarities() == pytest.approx(on_the_gpu, abs=0.05)
     assert (done[-1], caplog.text.count("Going on with the CPU")) == ("softmax", 1)
-    load_teachers.cache_clear()  # the GPU's copy takes over a gigabyte
+    forget_models()  # the GPU's copy takes over a gigabyte
 
 
 def test_evaluate_hides_the_ratings(taught, monkeypatch, capsys):
