@@ -19,6 +19,7 @@ def main(words: Sequence[str] | None = None) -> int:
     collect_seldom()
     # torch's threads would spin while they wait, which on a busy machine takes the cores from those at work.
     os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy's spin too, and its products here are small
     try:
         return _run(build_parser().parse_args(words))
     except KeyboardInterrupt:
