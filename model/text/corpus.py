@@ -137,10 +137,14 @@ class Corpus:
         """Sum counts [D, V] into [V, languages]."""
         return np.asarray(counts.T @ (self.codes[:, None] == np.array(self.masks.languages)))
 
+    def by_review(self, counts: csr_array) -> csr_array:
+        """Sum counts [S, V] into [D, V]."""
+        reviews = self.tokens.review_of_passage
+        return csr_array(count_matrix(reviews, np.arange(len(reviews)), (len(self), len(reviews))) @ counts)
+
     def count(self, vocabulary: Vocabulary) -> TermCounts:
         """The counts are kept while the vocabulary lives."""
         if vocabulary not in self._counts:
-            by_passage, reviews = vocabulary.count_by_passage(self.candidates), self.tokens.review_of_passage
-            ownership = count_matrix(reviews, np.arange(len(reviews)), (len(self), len(reviews)))
-            self._counts[vocabulary] = TermCounts((ownership @ by_passage).sorted_indices(), by_passage)
+            by_passage = vocabulary.count_by_passage(self.candidates)
+            self._counts[vocabulary] = TermCounts(self.by_review(by_passage).sorted_indices(), by_passage)
         return self._counts[vocabulary]

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from model.arrays import Bools, Floats, Ints
 from model.text.corpus import Corpus
 from model.text.embeddings import look_up
-from model.text.keys import count_matrix, joined
+from model.text.keys import joined
 from model.text.words import Role
 from model.topics.kinds import example_words
 from model.topics.meaning import Encode
@@ -41,9 +41,7 @@ class Space:
     @cached_property
     def by_review(self) -> csr_array:
         """Return [reviews, terms]."""
-        review = self.corpus.tokens.review_of_passage
-        owners = count_matrix(review, np.arange(len(review)), (len(self.corpus), len(review)))
-        return csr_array((owners @ self.terms.held).sign())
+        return csr_array(self.corpus.by_review(self.terms.held).sign())
 
     def draw(self, among: Bools, most: int) -> Ints:
         """Digests decide, so the machine and the order of arrival do not."""

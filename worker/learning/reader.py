@@ -61,7 +61,7 @@ class ReaderRound(Round[AnyReader]):
                 return
             fit = self.latest(session)
             is_current = fit and (fit.generation, fit.languages) == (market.generation, market.languages)
-            sampling = Sampling(*fit.sampling) if fit and fit.sampling and is_current else _sampling(session, market)
+            sampling = Sampling(*fit.sampling) if fit and fit.sampling and is_current else _sampling(session, market)[1]
         self._fetch_models(sampling)
 
     def _fetch_models(self, sampling: Sampling) -> None:
@@ -87,9 +87,7 @@ class ReaderRound(Round[AnyReader]):
             totals = count_rated_texts(session, market, self.open_slice)
             plan = plan_warm_up(totals, market.warm_up)
             boilerplate = boilerplate_of(session, market) if plan or self._is_taught else []
-            texts, sampling = (
-                (measure_texts(session, market)[0], _sampling(session, market)) if self._is_taught else (0, None)
-            )
+            texts, sampling = _sampling(session, market) if self._is_taught else (0, None)
             reviews = count_reviews(session, market)
         if sampling:  # it may need others than the last fit did
             self._fetch_models(sampling)
@@ -186,11 +184,12 @@ class ReaderRound(Round[AnyReader]):
         return may_be_late and is_outdated(session, fit, self.open_slice)
 
 
-def _sampling(session: Session, market: Market) -> Sampling:
+def _sampling(session: Session, market: Market) -> tuple[int, Sampling]:
+    """Return also the number of texts."""
     (texts, characters, english), changes = measure_texts(session, market), count_text_changes(session, market)
     if has_built_in_teachers(market):
-        return Sampling.in_english(texts, characters, english, changes)
-    return Sampling.of(texts, characters, changes)
+        return texts, Sampling.in_english(texts, characters, english, changes)
+    return texts, Sampling.of(texts, characters, changes)
 
 
 def _enough_ratings(market: Market) -> int:
