@@ -1,5 +1,6 @@
 """Train the word vectors with the student, and then the model that finds where clauses end."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from random import Random
 
@@ -10,10 +11,11 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, dropout
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
-from model.reading.student import Student, batches_by_length
+from model.arrays import Ints
 from model.settings import STUDENT
 from model.text.clauses import windows
-from model.text.embeddings import SPECIAL_WORDS, UNKNOWN, WordIndex
+from model.text.embeddings import EDGE, SPECIAL_WORDS, UNKNOWN, WordIndex
+from model.verdicts import Verdict
 from training import examples, teachers
 from training.meanings import save_meanings
 
@@ -41,6 +43,26 @@ class Embedder(nn.Module):
         return dropout(self.project(features) + self.own(rows.clamp(max=_OWN_VECTORS)), 0.1, self.training)
 
 
+class Student(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.lstm = nn.LSTM(STUDENT.word_width, STUDENT.state_width, bidirectional=True)
+        self.dropout, self.head = nn.Dropout(0.2), nn.Linear(2 * STUDENT.state_width, len(Verdict))
+
+    def forward(self, vectors: Tensor) -> Tensor:
+        """From [words, passages, width] to logits [passages, verdicts]."""
+        return self.head(self.dropout(self.lstm(vectors)[0].amax(dim=0)))
+
+
+def batches_by_length(lengths: Ints, words: int) -> Iterator[tuple[Ints, Ints]]:
+    """Yield passages of one length, which need no padding, and the places [length, passages] of their words."""
+    starts, read = lengths.cumsum() - lengths, lengths.clip(max=STUDENT.most_words)
+    for length in np.unique(read[read > 0]):
+        alike = np.flatnonzero(read == length)
+        for some in np.array_split(alike, -(-len(alike) * length // words)):
+            yield some, starts[some] + np.arange(length)[:, None]
+
+
 def train_student(index: WordIndex, features: Tensor, chance: Random) -> tuple[Tensor, nn.Module]:
     network = nn.Sequential(Embedder(features), Student())
     optimiser = torch.optim.AdamW(network.parameters(), lr=4e-3, weight_decay=0.05, fused=True)
@@ -62,13 +84,14 @@ def train_student(index: WordIndex, features: Tensor, chance: Random) -> tuple[T
 
 
 def train_clause_model(index: WordIndex, vectors: Tensor, chance: Random) -> nn.Module:
-    inputs = 2 * STUDENT.clause_window * STUDENT.word_width
+    inputs, edge = 2 * STUDENT.clause_window * STUDENT.word_width, [EDGE] * STUDENT.clause_window
     network = nn.Sequential(nn.Linear(inputs, STUDENT.clause_width), nn.ReLU(), nn.Linear(STUDENT.clause_width, 1))
     optimiser = torch.optim.AdamW(network.parameters(), lr=3e-3, weight_decay=0.05, fused=True)
     average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(0.998))
     for _ in range(EPOCHS):
         texts = [examples.run_on(chance) for _ in range(EXAMPLES)]
-        rows = np.vstack([windows(list(map(index.row_as_spelled, words))) for words, _ in texts])
+        flat = np.array(edge + [row for words, _ in texts for row in (*map(index.row_as_spelled, words), *edge)])
+        rows = windows(flat, np.flatnonzero(flat != EDGE))
         labels = torch.tensor([float(each) for _, begins in texts for each in begins])
         for some in torch.randperm(len(labels)).split(512):
             optimiser.zero_grad()

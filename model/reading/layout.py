@@ -1,5 +1,6 @@
 """What a review's layout says of its passages: which heading each stands under, and how a list marks it."""
 
+from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
@@ -23,14 +24,13 @@ def read_layout(tokens: Tokens) -> Layout:
     spelled = np.array([word.spelling for word in tokens.words], dtype=object)
     starts = np.searchsorted(tokens.passage, np.arange(tokens.passages))
 
-    def among(*words: str) -> Bools:
-        chosen = frozenset(words)
-        return np.fromiter(map(chosen.__contains__, spelled), bool)[tokens.word]
+    def among(words: Iterable[str], places: Ints | slice = starts) -> Bools:
+        return np.fromiter(map(frozenset(words).__contains__, spelled), bool)[tokens.word[places]]
 
     # Each passage ends in word 0, so each has a first token, and a token at which a heading would end.
-    stops = np.flatnonzero(among(":", "-", spelled[0]))
+    stops = np.flatnonzero(among((":", "-", spelled[0]), slice(None)))
     lengths = stops[np.searchsorted(stops, starts)] - starts
-    may_head = (lengths <= _LONGEST_HEADING) & among(*(words[0] for words in _headings()))[starts]
+    may_head = (lengths <= _LONGEST_HEADING) & among(words[0] for words in _headings())
     heading, taken = np.zeros((2, tokens.passages), dtype=np.int64)
     for at in np.flatnonzero(may_head):
         *words, stop = spelled[tokens.word[starts[at] : starts[at] + lengths[at] + 1]]
@@ -42,10 +42,10 @@ def read_layout(tokens: Tokens) -> Layout:
     review = tokens.review_of_passage
     section = heading[latest(heading > 0, tokens)]
     side = (section == Section.PROS).astype(np.int64) - (section == Section.CONS)
-    is_pro, is_con = among(*PRO_MARKS)[starts], among(*CON_MARKS)[starts]
-    has_pluses = np.bincount(review, among("+")[starts], tokens.reviews)[review] > 0
-    is_con |= among("-")[starts] & has_pluses  # else a dash is only a bullet
-    side = np.where(side, side, is_pro.astype(np.int64) - is_con) * ~among(*_NOTHINGS)[starts + taken]
+    is_pro, is_con = among(PRO_MARKS), among(CON_MARKS)
+    has_pluses = np.bincount(review, among("+"), tokens.reviews)[review] > 0
+    is_con |= among("-") & has_pluses  # else a dash is only a bullet
+    side = np.where(side, side, is_pro.astype(np.int64) - is_con) * ~among(_NOTHINGS, starts + taken)
     return Layout(section, side, in_heading)
 
 

@@ -1,12 +1,15 @@
 import numpy as np
 import pytest
+import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
 from model.reading import student
 from model.reading.verdicts import judge
+from model.settings import STUDENT
 from model.text.corpus import Corpus, Masks
+from model.text.embeddings import weights
 from model.text.parsing import Written, parse
 from model.topics.mentions import find_mentions
 from model.verdicts import VERDICT_FROM, Verdict
@@ -145,3 +148,13 @@ def test_a_passage_that_was_read_before_is_told_from_its_words_in_another_order(
     rows = random.integers(0, 12, (lengths := random.integers(0, 4, 5000)).sum())
     student.read_english(rows, lengths)
     assert student.read_english(rows, lengths) == pytest.approx(student._read(rows, lengths), abs=1e-4)
+
+
+def test_the_student_is_run_as_torch_runs_its_lstm():
+    stored, random = {name: torch.tensor(each) for name, each in weights().items()}, np.random.default_rng(0)
+    lstm = torch.nn.LSTM(STUDENT.word_width, STUDENT.state_width, bidirectional=True).requires_grad_(False)
+    lstm.load_state_dict({name: stored[f"lstm.{name}"] for name in lstm.state_dict()})
+    passages = [random.integers(0, 3000, length) for length in random.integers(1, 80, 40)]
+    pooled = torch.stack([lstm(stored["vectors"][rows[: STUDENT.most_words]])[0].amax(dim=0) for rows in passages])
+    logits = student.read_english(np.concatenate(passages), np.array(list(map(len, passages))))
+    assert logits == pytest.approx((pooled @ stored["head.weight"].T + stored["head.bias"]).numpy(), abs=1e-3)
