@@ -1,15 +1,18 @@
 """Cut an English sentence where one clause ends and the next begins, though no full stop says so."""
 
+from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
-from itertools import pairwise
+from itertools import islice, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from model.arrays import Floats, Ints
+from model.arrays import Ints
 from model.settings import STUDENT
 from model.text.embeddings import EDGE, weights, word_index
 from model.text.tokens import spellings
 
+_BATCH_WORDS = 1024
 _LEAST_WORDS = 2  # of a clause
 _TERSE = 3  # words, as in "slow delivery, friendly staff"
 _RUN_ON = 6  # words, at least
@@ -17,40 +20,62 @@ _SUBORDINATORS = frozenset(("if", "when", "whenever", "unless", "because", "sinc
 _NEGATIONS = frozenset(("no", "not", "never", "didn't", "doesn't", "don't", "wasn't", "isn't", "won't", "can't"))
 
 
-def cut_clauses(sentence: str, *, is_punctuated: bool) -> list[str]:
-    """A sentence stays whole unless it runs on without a stop, is a list, or both praises and faults."""
-    words = sentence.rstrip(".!?").lower().replace(",", "").replace("\u2019", "'").split(" ")
-    runs_on = len(words) >= _RUN_ON and not is_punctuated
-    if not (runs_on or _turns(words, words) or (", " in sentence and _is_list(sentence))):
-        return [sentence]
+class Sentence(NamedTuple):
+    text: str
+    is_punctuated: bool
 
-    spelled, cuts = list(map(_rows, chunks := sentence.split(" "))), [0]
-    firsts, rows = np.cumsum([0, *map(len, spelled)]), [row for own in spelled for row in own]
-    odds = np.append(clause_odds(rows), -np.inf)[firsts[:-1]] if rows else np.zeros(0)
-    at_a_turn = STUDENT.turn_odds if is_punctuated else STUDENT.run_on_turn_odds
-    for at in np.flatnonzero(odds > at_a_turn).tolist():
+
+def cut_clauses(sentences: Iterable[Sentence]) -> dict[Sentence, list[str]]:
+    """Return the clauses of those that run on without a stop, are a list, or both praise and fault."""
+    doubtful = list(filter(_may_be_cut, dict.fromkeys(sentences)))
+    edge, firsts = [EDGE] * STUDENT.clause_window, list[int]()
+    rows = edge.copy()
+    for sentence in doubtful:
+        for chunk in sentence.text.split(" "):
+            firsts.append(len(rows))
+            rows += _rows(chunk)
+        rows += edge
+    odds = iter(_clause_odds(np.array(rows), np.array(firsts, dtype=np.int64)))
+    return {each: _clauses(each, list(islice(odds, each.text.count(" ") + 1))) for each in doubtful}
+
+
+def windows(rows: Ints, places: Ints) -> Ints:
+    """Return the words on both sides of the gap before each place. Sentences have a window of `EDGE` around them."""
+    return np.asarray(rows[places[:, None] + np.arange(-STUDENT.clause_window, STUDENT.clause_window)])
+
+
+def _may_be_cut(sentence: Sentence) -> bool:
+    words = _words(sentence.text)
+    runs_on = len(words) >= _RUN_ON and not sentence.is_punctuated
+    return runs_on or _turns(words, words) or (", " in sentence.text and _is_list(sentence.text))
+
+
+def _words(sentence: str) -> list[str]:
+    return sentence.rstrip(".!?").lower().replace(",", "").replace("\u2019", "'").split(" ")
+
+
+def _clause_odds(rows: Ints, places: Ints) -> Iterator[float]:
+    """Yield the log odds that a clause begins at each place. The model is a perceptron with one hidden layer."""
+    model = weights()
+    for some in (places[start : start + _BATCH_WORDS] for start in range(0, len(places), _BATCH_WORDS)):
+        inputs = model["vectors"].take(windows(rows, some), axis=0).reshape(len(some), -1)
+        hidden = np.maximum(inputs @ model["clauses.0.weight"].T + model["clauses.0.bias"], 0)
+        odds = hidden @ model["clauses.2.weight"][0] + model["clauses.2.bias"]
+        yield from np.where(rows[some] == EDGE, -np.inf, odds).tolist()
+
+
+def _clauses(sentence: Sentence, odds: list[float]) -> list[str]:
+    at_a_turn = STUDENT.turn_odds if sentence.is_punctuated else STUDENT.run_on_turn_odds
+    words, chunks, cuts = _words(sentence.text), sentence.text.split(" "), [0]
+    for at in [at for at, each in enumerate(odds) if each > at_a_turn]:
         before, after = words[cuts[-1] : at], words[at:]
-        if min(len(before), len(after)) < _LEAST_WORDS or odds[at] < odds[at - 1 : at + _LEAST_WORDS].max():
+        if min(len(before), len(after)) < _LEAST_WORDS or odds[at] < max(odds[at - 1 : at + _LEAST_WORDS]):
             continue
         is_plain = odds[at] > STUDENT.clause_odds and after[0] not in ("and", "or")
         if before[0] not in _SUBORDINATORS and (is_plain or _turns(before, after) or _turns(after, before)):
             cuts.append(at)
     clauses = (" ".join(chunks[start:end]).strip() for start, end in pairwise([*cuts, len(chunks)]))
     return list(filter(None, clauses))
-
-
-def clause_odds(rows: list[int]) -> Floats:
-    """Return the log odds that each word begins a clause. The model is a perceptron with one hidden layer."""
-    model = weights()
-    inputs = model["vectors"][windows(rows)].reshape(len(rows), -1)
-    hidden = np.maximum(inputs @ model["clauses.0.weight"].T + model["clauses.0.bias"], 0)
-    return np.asarray(hidden @ model["clauses.2.weight"][0] + model["clauses.2.bias"])
-
-
-def windows(rows: list[int]) -> Ints:
-    """Return, for the gap before each word, the words on both sides of it."""
-    edge = [EDGE] * STUDENT.clause_window
-    return np.asarray(np.array(edge + rows + edge)[np.arange(len(rows))[:, None] + np.arange(2 * len(edge))])
 
 
 @lru_cache(maxsize=50_000)

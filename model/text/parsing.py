@@ -29,7 +29,7 @@ class Parsed(NamedTuple):
 def parse(reviews: Sequence[Written]) -> Parsed:
     texts = [whole_text(title and cleaned(title), text and cleaned(text)) for title, text, _ in reviews]
     languages = [language(each.language) for each in reviews]
-    spans = list(map(passage_spans, texts, languages))
+    spans = passage_spans(texts, languages)
     passages = [[text[start:end] for start, end in own] for text, own in zip(texts, spans, strict=True)]
     flat = np.array([span for own in spans for span in own], dtype=np.int32).reshape(-1, 2)
     return Parsed(texts, flat, tokenize(passages, languages))

@@ -1,14 +1,14 @@
 """Cut a text into passages: sentences, cut again where their verdict may turn."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import pairwise
 
 import regex
 import sentencex
 
-from model.text.clauses import cut_clauses
+from model.text.clauses import Sentence, cut_clauses
 from model.text.headings import CON_MARKS, PRO_MARKS, heading_starts
 from model.text.languages import Language
 
@@ -28,11 +28,22 @@ _ITEM_NUMBER = re.compile(r"\d\d?[.)]")
 _NUMBERING = re.compile(r"\s(?=\d[.)] [^\W\d])")
 
 
-def passage_spans(text: str, language: Language) -> list[tuple[int, int]]:
-    """Return where each starts and ends. There is at least one."""
+def passage_spans(texts: Sequence[str], languages: Sequence[Language]) -> list[list[tuple[int, int]]]:
+    """Return where each of a text's passages starts and ends. Each text has at least one."""
     # sentencex panics on a space of several bytes between a capital and a full stop.
-    text, spans, end = text if text.isascii() else _WIDE_SPACE.sub(" ", text), list[tuple[int, int]](), 0
-    for passage in _passages(text, language):
+    texts = [text if text.isascii() else _WIDE_SPACE.sub(" ", text) for text in texts]
+    parsed = [(text, list(_sentences(text, rules)), rules) for text, rules in zip(texts, languages, strict=True)]
+    clauses = cut_clauses(each for _, sentences, rules in parsed if rules.code == "en" for each in sentences)
+
+    def cut(sentence: Sentence, rules: Language) -> list[str]:
+        return clauses.get(sentence, [sentence.text]) if rules.code == "en" else _at_commas(sentence.text, rules)
+
+    return [_spans(text, [part for each in own for part in cut(each, rules)]) for text, own, rules in parsed]
+
+
+def _spans(text: str, passages: list[str]) -> list[tuple[int, int]]:
+    spans, end = list[tuple[int, int]](), 0
+    for passage in passages:
         start = text.index(passage, end)
         end = start + len(passage)
         if spans and _ITEM_NUMBER.fullmatch(text, *spans[-1]):  # the splitter takes it for a sentence
@@ -41,22 +52,16 @@ def passage_spans(text: str, language: Language) -> list[tuple[int, int]]:
     return spans or [(0, 0)]
 
 
-def _passages(text: str, language: Language) -> list[str]:
-    blocks = filter(str.strip, _blocks(text))
+def _sentences(text: str, language: Language) -> Iterator[Sentence]:
+    """They are cut already at words such as "but"."""
+    blocks, turn = filter(str.strip, _blocks(text)), _turn(language)
     sentences = [sentence.strip() for block in blocks for sentence in sentencex.segment(language.code, block)]
-    turn, found = _turn(language), list[str]()
     for sentence in filter(None, sentences):
-        parts = [sentence]
-        if turn.search(sentence):
-            parts = _joined(turn.split(sentence), " ")
+        parts = _joined(parts, " ") if len(parts := turn.split(sentence)) > 1 else parts
         if language.turn_pattern:
             parts = [piece for part in parts for piece in re.split(language.turn_pattern, part) if piece]
         for part in parts:
-            if language.code == "en":
-                found += cut_clauses(part, is_punctuated=not _STOPS.isdisjoint(sentence[-3:]))
-            else:
-                found += _at_commas(part, language) if ", " in part else [part]
-    return found
+            yield Sentence(part, not _STOPS.isdisjoint(sentence[-3:]))
 
 
 def _blocks(text: str) -> list[str]:
@@ -84,7 +89,7 @@ def _line_starts(text: str) -> Iterator[int]:
 
 @cache
 def _turn(language: Language) -> re.Pattern[str]:
-    return re.compile(rf" (?=(?:{'|'.join(sorted(language.turns)) or '(?!)'})\b)|(?<=;) ", re.IGNORECASE)
+    return re.compile(rf" (?:(?=(?i:{'|'.join(sorted(language.turns)) or '(?!)'})\b)|(?<=; ))")
 
 
 def _joined(parts: list[str], glue: str) -> list[str]:

@@ -4,6 +4,7 @@ A text gives its words, for searches, and then its terms, as topics and rising t
 """
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import groupby, pairwise, product
 from typing import NamedTuple
 
@@ -166,6 +167,7 @@ def _terms(tokens: Tokens) -> tuple[Ints, Ints]:
     return np.insert(words.keys[words.kind] ^ _TERM, ends + 1, GAP), np.insert(owners, ends + 1, owners[ends])
 
 
+@lru_cache(maxsize=200_000)
 def _base_keys(word: Word) -> list[int]:
     if not _SEARCHABLE.search(word.spelling):
         return []

@@ -41,6 +41,7 @@ class Word(NamedTuple):
     name_key: int  # the same for "Häagen's", "haagens" and "Haagen"
 
     @classmethod
+    @lru_cache(maxsize=200_000)  # each step loads the market's words anew
     def of(cls, spelling: str, form: str, lemma: str, language: Language, role: Role, *, known: bool) -> Self:
         plain = without_accents(spelling).replace("'", "")
         name = plain.removesuffix("s") if len(plain) > 3 else plain

@@ -16,7 +16,7 @@ ENGLISH = language("en")
 
 
 def passages(text, rules):
-    return [text[start:end] for start, end in passage_spans(text, rules)]
+    return [text[start:end] for start, end in passage_spans([text], [rules])[0]]
 
 
 @pytest.mark.parametrize(

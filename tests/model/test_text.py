@@ -115,7 +115,7 @@ def test_any_text_gives_one_row_for_each_review_and_each_sentence(texts):
     corpus = Corpus.of_texts(texts * 4, Masks(["en"], texts[:1]), codes=["en"] * len(texts) * 4)
     counts = corpus.count(Vocabulary().grown(corpus.candidates, keep=1))
     assert np.diff(corpus.tokens.first_passage).tolist() == [
-        len(passage_spans(text, language("en"))) for text in texts * 4
+        len(passage_spans([text], [language("en")])[0]) for text in texts * 4
     ]
     assert counts.by_review.shape[0] == corpus.ngrams.features.shape[1] == len(texts) * 4
     assert counts.by_review.sum() == counts.by_passage.sum()
@@ -124,7 +124,7 @@ def test_any_text_gives_one_row_for_each_review_and_each_sentence(texts):
 
 @given(st.lists(st.text(st.sampled_from("aé1 .!'\n\t\xa0\u2028\u0301Σ😀")), max_size=4))
 def test_tokens_found_chunk_by_chunk_are_those_of_the_whole_sentences(texts):
-    cut = [[text[start:end] for start, end in passage_spans(text, language("en"))] for text in texts]
+    cut = [[text[start:end] for start, end in passage_spans([text], [language("en")])[0]] for text in texts]
     tokens = tokenize(cut, [language("en")] * len(texts))
     whole = [[*spellings(sentence), "\0"] for passages in cut for sentence in passages]
     assert [tokens.words[word] for word in tokens.word] == [analyse(s, language("en")) for row in whole for s in row]
