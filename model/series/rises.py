@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from model.arrays import Floats, Ints
+from model.arrays import Bools, Floats, Ints
 from model.series.courses import Course
 from model.significance import share_z
 
@@ -78,6 +78,9 @@ class Shares:
         self._counts = np.concatenate([np.zeros_like(counts[:1]), counts.cumsum(axis=0)])
         self._texts = np.concatenate([np.zeros_like(texts[:1]), texts.cumsum(axis=0)])[:, None]
 
+    def has_texts(self, starts: Ints, stops: Ints) -> Bools:
+        return np.asarray((self._texts[stops] > self._texts[starts]).any(axis=(1, 2)))
+
     def compare(self, before: tuple[Ints | int, Ints | int], after: tuple[Ints | int, Ints | int]) -> Found:
         """Each period is from a step up to another. The results end in an axis of topics."""
         (old, of_old), (new, of_new) = (
@@ -105,13 +108,17 @@ def find_rises(shares: Shares, steps: Steps, z: Floats, times: float, start: int
     first = (last + 1 - np.array(steps.windows)).clip(min=0)  # [P, W]
     bar = z[:, None] + _Z_FOR_MANY_WINDOWS * (np.array(steps.windows) > 1)[:, None]
 
-    def test(at: int | slice, oldest: int) -> tuple[Ints, Found, Floats]:
+    def test(at: int | Ints, oldest: int) -> tuple[Ints, Found, Floats]:
         begin = (first[at] - steps.baseline).clip(min=oldest)
         found = shares.compare((begin, first[at]), (first[at], np.broadcast_to(last[at] + 1, begin.shape)))
         is_large = (found.hits >= np.maximum(_LEAST_COUNT, times * found.usual)) & (found.baseline >= _LEAST_BASELINE)
-        return begin, found, np.where(is_large, found.z - bar[at], -1)
+        margins = np.full(is_large.shape, -1.0)
+        margins[is_large] = Found(*(each[is_large] for each in found)).z - bar[at][is_large]
+        return begin, found, margins
 
-    is_clear = (test(slice(None), 0)[2] >= 0).any(axis=1) & (last >= start)
+    busy = start + np.flatnonzero(shares.has_texts(first.min(axis=1), last[:, 0] + 1)[start:])
+    is_clear = np.zeros((shares.steps, shares.topics), dtype=bool)
+    is_clear[busy] = (test(busy, 0)[2] >= 0).any(axis=1)
     for topic in np.flatnonzero(is_clear.any(axis=0)).tolist():
         free_from = level_from = 0  # a rise that has settled is the baseline from then on
         for step in np.flatnonzero(is_clear[:, topic]).tolist():
