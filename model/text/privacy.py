@@ -98,9 +98,9 @@ def masked(text: str, within: str = "") -> str:
 
 
 def _details(text: str) -> Iterator[tuple[int, int, str]]:
-    if "@" in text or "at" in text.lower():
+    if any(map(text.lower().__contains__, ("@", " at ", "at)", "at]"))):
         yield from ((*found.span(), "e-mail") for found in _compiled(_EMAIL).finditer(text))
-    if any(map(str.isdigit, text)):
+    if _compiled(r"\d").search(text):
         yield from ((*found.span(), "address") for found in _compiled(_ADDRESS).finditer(text))
         undated = _compiled(_DATE).sub(lambda date: "_" * len(date[0]), text)
         yield from ((*found.span(), "number") for found in _compiled(_DIGITS).finditer(undated) if _is_private(found))

@@ -1,6 +1,7 @@
 """Each text's passages and tokens, as the `parse` step stores them. A passage is known by its review and its place."""
 
 from collections.abc import Collection, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -64,12 +65,16 @@ def store_parses(session: Session, market: Market, written: dict[int, Written], 
 
 def cut_texts(session: Session, market: Market, ids: Sequence[int]) -> dict[int, CutText]:
     """Leave out those that are gone. Just after an upgrade, results may point to texts that are not parsed yet."""
-    query, found = select(Review.id, Review.title, Review.text, Parse.cleaned, Parse.spans).outerjoin(Parse), {}
-    for some in in_chunks(ids):
-        for review_id, title, own, cleaned, packed in session.connection().execute(query.where(Review.id.in_(some))):
-            if packed is None:
-                (text,), spans, _ = parse(list(load_written(session, market, [review_id]).values()))
-            else:
-                text, spans = whole_text(title, own) if cleaned is None else cleaned, unpack_rows([packed])
-            found[review_id] = CutText(text, [text[start:end] for start, end in spans.reshape(-1, 2).tolist()])
+    query = select(Review.id, Review.title, Review.text, Parse.cleaned, Parse.passages, Parse.spans).outerjoin(Parse)
+    rows = [
+        row for some in in_chunks(ids) for row in session.connection().execute(query.where(Review.id.in_(some))).all()
+    ]
+    stored, found = iter(unpack_rows([row.spans or b"" for row in rows]).reshape(-1, 2).tolist()), {}
+    for review_id, title, own, cleaned, passages, _ in rows:
+        if passages is None:
+            (text,), parsed, _ = parse(list(load_written(session, market, [review_id]).values()))
+            spans = parsed.tolist()
+        else:
+            text, spans = whole_text(title, own) if cleaned is None else cleaned, islice(stored, passages)
+        found[review_id] = CutText(text, [text[start:end] for start, end in spans])
     return found

@@ -78,7 +78,7 @@ def typical_quotes(
         .limit(most)
     )
     for topic_id in names:
-        rows = sorted(session.connection().execute(query, {"topic": topic_id}), reverse=True)
+        rows = sorted(session.connection().execute(query, {"topic": topic_id}).all(), reverse=True)
         best[topic_id] = list({row.text_digest: row[2:] for row in rows}.values())[:_CANDIDATES]
     chosen, used = {topic_id: list[Quote]() for topic_id in names}, set[str]()
     # Reading is most of the work. So all candidates are read only for the first few, and where words were repeated.

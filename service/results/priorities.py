@@ -164,7 +164,7 @@ class Complaints:
         # An index alone can draw ids, so the rows of the other reviews are never read.
         is_drawn = Review.id * _STRIDE % _PRIME < _PRIME * _SAMPLED_REVIEWS // max(self.ours[ALL_READ], 1)
         query = select(Review.id, value, Review.text_length).where(*self.chosen, is_drawn, ~Review.is_copy)
-        rated = [row for row in session.connection().execute(query) if row[1] is not None]
+        rated = [row for row in session.connection().execute(query).all() if row[1] is not None]
         texts = dict(sorted((at, figure) for at, figure, length in rated if length))
         if not (texts and (ids := [topic.id for topic in self.topics if self.ours[topic.id]])):
             return costs
@@ -172,7 +172,8 @@ class Complaints:
         said = Mention.fit_id == (self._fit and self._fit.id), (Mention.topic_id + 0).in_(ids), *self._as_complaints
         mentions = select(Mention.review_id, Mention.topic_id).where(*said)
         found = (
-            session.connection().execute(mentions.where(Mention.review_id.in_(some))) for some in in_chunks([*texts])
+            session.connection().execute(mentions.where(Mention.review_id.in_(some))).all()
+            for some in in_chunks([*texts])
         )
         pairs = np.fromiter(chain.from_iterable(chain.from_iterable(found)), np.int64).reshape(-1, 2)
         complains, values = np.zeros((len(texts), len(ids)), dtype=bool), np.array(list(texts.values()))
