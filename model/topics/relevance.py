@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import compress
+from itertools import compress, islice
 from typing import Self
 
 import numpy as np
@@ -49,34 +49,30 @@ class Relevance:
     def without_last(self) -> Self:
         return replace(self, base=self.base[:, :-1], slope=self.slope[:, :-1])
 
-    def leading(self, polarity: float, count: int, among: Ints | None = None) -> Ints:
+    def leading(self, polarity: float, count: int) -> Ints:
         """Return [K, count]: each topic's leading terms at a polarity, best first."""
-        among = np.arange(len(self.base)) if among is None else among
-        by_topic = self._at(polarity)[among].T.contiguous()
-        return np.asarray(among[by_topic.topk(min(count, len(among))).indices.cpu().numpy()])
+        by_topic = relevance_at(polarity, self.base.T, self.slope.T, *self.pole_penalties)
+        return by_topic.topk(min(count, len(self.base))).indices.cpu().numpy()
 
     def keywords(self, terms: Sequence[str], by_language: Mapping[str, Bools]) -> list[Keywords]:
         """Return, for each topic, the terms that lead it at some polarity, among those of each language."""
-        spoken, polarities = [np.flatnonzero(each) for each in by_language.values()], np.linspace(-1, 1, 9).tolist()
-        groups = spoken or [np.arange(len(terms))]
-        leading = np.hstack([self.leading(at, MOST_WORDS, among) for at in polarities for among in groups])
-        languages = [" ".join(compress(by_language, uses)) for uses in zip(*by_language.values(), strict=True)]
-        base, slope, penalties = (
-            part.cpu().double().numpy().round(2) for part in (self.base, self.slope, self.pole_penalties)
-        )
-        keywords: list[Keywords] = []
-        for topic, chosen in enumerate(map(np.unique, leading)):
-            figures = np.column_stack([base[chosen, topic], slope[chosen, topic], *penalties[:, chosen]]).tolist()
-            keywords.append(
-                [
-                    Keyword._make((terms[term], *row, languages[term] if languages else ""))
-                    for term, row in zip(chosen.tolist(), figures, strict=True)
-                ]
-            )
-        return keywords
+        is_leading = np.zeros(self.base.T.shape, dtype=bool)
+        for among in [np.flatnonzero(each) for each in by_language.values()] or [slice(None)]:
+            own = self._of_terms(among)
+            leading = np.hstack([own.leading(at, MOST_WORDS) for at in np.linspace(-1, 1, 9).tolist()])
+            np.put_along_axis(is_leading, np.arange(len(terms))[among][leading], True, axis=1)
+        topic, term = is_leading.nonzero()
+        parts = self.base[term, topic], self.slope[term, topic], *self.pole_penalties[:, term]
+        figures = torch.stack(parts).cpu().double().numpy().round(2).tolist()
+        spoken = [" ".join(compress(by_language, uses)) for uses in zip(*by_language.values(), strict=True)]
+        names, languages = (np.array(each, dtype=object)[term] for each in (terms, spoken or [""] * len(terms)))
+        keywords = map(Keyword._make, zip(names, *figures, languages, strict=True))
+        return [list(islice(keywords, count)) for count in is_leading.sum(axis=1).tolist()]
 
-    def _at(self, polarity: float) -> Tensor:
-        return relevance_at(polarity, self.base, self.slope, *self.pole_penalties[:, :, None])
+    def _of_terms(self, among: Ints | slice) -> Self:
+        """Lay it out by topic, as `topk` reads it."""
+        base, slope = (each[among].T.contiguous().T for each in (self.base, self.slope))
+        return type(self)(base, slope, self.pole_penalties[:, among])
 
 
 def distinctive_terms(probabilities: Tensor, common: Tensor, count: int) -> Ints:

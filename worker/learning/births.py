@@ -19,7 +19,7 @@ from service.readings.labels import label_of
 from service.readings.texts import Texts
 from service.readings.topics import Topic, add_topic, all_topics, make_names_unique, topics_of
 from service.records.markets import Market
-from worker.learning.problems import add_problem, shares_held
+from worker.learning.problems import add_problems, shares_held
 
 _MOST_ALIVE = 20  # born topics, and as many problems
 _EXPLAINED = 0.7  # of a new subject's passages, that one topic or problem holds
@@ -52,9 +52,10 @@ def give_birth(session: Session, market: Market, fit: Fit, space: Space, sudden:
         goes_with = csr_array(held)[passages].sum(axis=0) >= _EXPLAINED * held.sum(axis=0)
         topic.cues = list(dict.fromkeys([*map(lemma_of, terms), *compress(words, goes_with)]))
         topic.automatic_name = topic.cues[0].capitalize()
-    if problem is None and (problem := add_problem(session, market, space, new, topic.id)):
-        added.append(problem)
-    elif problem and topic in added:
+    if problem is None:
+        added += (made := add_problems(session, market, space, [(new, topic.id)]))
+        problem = next(iter(made), None)
+    elif topic in added:
         problem.parent_id = topic.id
     is_own = np.isin(list(map(space.terms.name, sudden.terms)), terms)
     for each in added:

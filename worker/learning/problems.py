@@ -1,6 +1,6 @@
 """Store the problems that the finder has found. One that has been shown keeps its id, its name and its rules."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 
 import numpy as np
@@ -14,7 +14,6 @@ from model.topics.discovery import Problem, find_problems
 from model.topics.meaning import Encode
 from model.topics.rules import Rules
 from model.topics.space import Space
-from model.topics.statements import Name
 from service.readings.fits import Mention, live_fit
 from service.readings.texts import Texts, read_texts
 from service.readings.topics import Topic, add_topic, all_topics
@@ -50,28 +49,29 @@ def renew_problems(
                 topic.rules, topic.automatic_name, topic.named_by = None, "", None
             elif topic.parent_id not in topic_ids and not topic.born_on:
                 topic.parent_id = parent_of(passages, about, topic_ids)
-        for problem in found:
-            if problem.known is None:
-                add_problem(session, market, space, problem, parent_of(problem.passages, about, topic_ids))
-            elif has_grown and (topic := topics[ids[problem.known]]).rules and _is_automatic(topic):
+        new = [(each, parent_of(each.passages, about, topic_ids)) for each in found if each.known is None]
+        add_problems(session, market, space, new)
+        for problem in found if has_grown else ():
+            if problem.known is not None and (topic := topics[ids[problem.known]]).rules and _is_automatic(topic):
                 topic.rules = topic.rules + [rule for rule in problem.rules if rule not in topic.rules]
 
 
-def add_problem(session: Session, market: Market, space: Space, problem: Problem, parent: int | None) -> Topic | None:
-    """There is none if the market has enough, or if all its names are taken."""
-    others = [topic for topic in all_topics(session, market) if topic.rules]
-    name = free_name(problem.names, others)
-    if not name or sum(each.is_shown and not each.retired_on for each in others) >= PROBLEMS.most_shown:
-        return None
-    topic = add_topic(session, market)
-    topic.kind, topic.rules, topic.parent_id = "request" if problem.is_request else "complaint", problem.rules, parent
-    topic.automatic_name, topic.named_by = name.text, int(space.corpus.ids[name.review])
-    return topic
-
-
-def free_name(names: Sequence[Name], others: Collection[Topic]) -> Name | None:
+def add_problems(
+    session: Session, market: Market, space: Space, new: Iterable[tuple[Problem, int | None]]
+) -> list[Topic]:
+    """Each comes with its topic. It is left out if the market has enough, or if all its names are taken."""
+    others, added = [topic for topic in all_topics(session, market) if topic.rules], list[Topic]()
     taken = {each.name.casefold() for each in others}
-    return next((name for name in names if name.text.casefold() not in taken), None)
+    room = PROBLEMS.most_shown - sum(each.is_shown and not each.retired_on for each in others)
+    for problem, parent in new:
+        name = next((name for name in problem.names if name.text.casefold() not in taken), None)
+        if name and len(added) < room:
+            added.append(topic := add_topic(session, market))
+            topic.kind = "request" if problem.is_request else "complaint"
+            topic.rules, topic.parent_id = problem.rules, parent
+            topic.automatic_name, topic.named_by = name.text, int(space.corpus.ids[name.review])
+            taken.add(topic.name.casefold())
+    return added
 
 
 def shares_held(passages: Ints, about: csr_array) -> Floats:
