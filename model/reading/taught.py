@@ -25,6 +25,8 @@ from model.text.legibility import says_something
 FORMAT = "2"
 _STAR_MODELS_LANGUAGES = ("de", "en", "es", "fr", "it", "nl")  # that it was trained on
 _TRUST, _TRUST_ELSEWHERE = 0.33, 0.1  # in the star model, against a rating or the other two opinions
+# Means of words' vectors know no grammar. Beside them, the student's trust, and the own reader's share of the rest.
+_BLEND_BY_WORDS = 0.4, 0.8
 _FEW_TAUGHT = 200  # with fewer, the pupils know little
 _VECTOR_PRECISION, _LEVEL_PRECISION, _WEIGHT_PRECISION = 1.2, 10, 3  # of priors, in reviews
 _RIDGES = ("levels", "probe", "link", "blend")
@@ -94,10 +96,8 @@ class TaughtReader:
         """Predict a batch, and only then learn from it. The level stays, lest it shift between two slices."""
         (stars, by_vector), own, by_own = self._teachers(corpus), None, np.full(len(corpus), np.nan)
         if self.own:
-            is_ahead = (
-                corpus.teacher_outputs and corpus.teacher_outputs.by_words
-            )  # the pupil has outgrown those teachers
-            values = corpus.values if is_ahead else _for_the_pupil(corpus, stars, by_vector)
+            # The pupil has outgrown teachers that go by words.
+            values = corpus.values if _outputs_of(corpus).by_words else _for_the_pupil(corpus, stars, by_vector)
             own, by_own = self.own.update(corpus.using(values=values), days)
         polarity = self.blend.predict(_opinions(corpus, stars, by_vector, by_own, self.probe)).clip(-1, 1)
         return replace(self, own=own, validation=self.validation.next(corpus, polarity)), polarity
@@ -131,10 +131,14 @@ class TaughtReader:
         return self.levels.predict(outputs.stars[:, None]), self.link.predict(_bends(self.probe.predict(vectors)))
 
 
+def _outputs_of(corpus: Corpus) -> TeacherOutputs:
+    assert corpus.teacher_outputs
+    return corpus.teacher_outputs
+
+
 def _outputs(corpus: Corpus, width: int = 0) -> tuple[TeacherOutputs, Floats]:
     """Return also each review's vector, or NaN. A longer passage weighs more."""
-    assert corpus.teacher_outputs
-    tokens, outputs = corpus.tokens, corpus.teacher_outputs
+    tokens, outputs = corpus.tokens, _outputs_of(corpus)
     lengths = np.bincount(tokens.passage, minlength=tokens.passages).clip(1, _LONG_PASSAGE)
     lengths = np.where(corpus.is_boilerplate, 1e-9, lengths)
     if not len(outputs.vectors):
@@ -190,9 +194,11 @@ def _opinions(corpus: Corpus, stars: Floats, by_vector: Floats, by_own: Floats, 
     by_vector = _or_else(_or_else(by_vector, by_own), stars)
     stars, by_own = _or_else(stars, by_vector), _or_else(by_own, by_vector)
     taught = probe.precision[0, 0] / _TRUST
-    usual = _TRUST_ELSEWHERE if corpus.teacher_outputs and corpus.teacher_outputs.by_student else _trust(corpus)
+    usual, own_share = _TRUST_ELSEWHERE if _outputs_of(corpus).by_student else _trust(corpus), 0.5
+    if _outputs_of(corpus).by_words:
+        usual, own_share = _BLEND_BY_WORDS
     trust = 1 - (1 - usual) * min(1, taught / _FEW_TAUGHT)
-    pupils = (by_vector + by_own) / 2
+    pupils = by_vector + own_share * (by_own - by_vector)
     return np.column_stack([pupils + trust * (stars - pupils), stars - pupils, by_own - by_vector])
 
 
