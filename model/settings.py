@@ -107,11 +107,11 @@ class ClusterSettings(NamedTuple):
     per_root: float = 1.7  # clusters, times the square root of the sample's size
     least_passages: int = 5
     least_coherence: float = 0.3
-    fault_share: float = 0.35  # of its passages, that have a fault or a flaw, or that ask for something
+    fault_share: float = 0.2  # of its passages, that have a fault or a flaw, or that ask for something
     plain_lift: float = 2  # of a pair that has a plain word
     least_precision: float = 0.5  # of each pattern, against its cluster
-    least_f1: float = 0.4  # of them all
-    weight: float = 3  # times its F1,
+    least_f1: float = 0.3  # of them all
+    weight: float = 5  # times its F1,
     f1_power: float = 3  # to this power
     room: float = 0.2
 
@@ -127,7 +127,7 @@ class ProblemSettings(NamedTuple):
     like_faults: tuple[float, float] = (0.45, 0.7)  # the cosine of two faults' words,
     like_twins: float = 0.4  # and what is then asked of their statements
     restating_weight: float = 0.5  # less is asked of two that share their fault and their reviews
-    cluster_margin: float = 0.06  # and more of two clusters, which the encoder has told apart already
+    cluster_margin: float = 0.15  # and more of two clusters, which the encoder has told apart already
     typical_weight: float = 0.6  # of a statement's cosine with the others, in choosing the name
     flaw_share: float = 0.7  # of a flaw's passages, for one problem to take them all,
     others_share: float = 0.15  # if others hold no more than this
