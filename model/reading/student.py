@@ -32,11 +32,11 @@ class _Direction(NamedTuple):
 
     def pooled(self, rows: Ints, firsts: Ints, lengths: Ints, step: int) -> Tensor:
         """The longest passage comes first, so those that go on are always the leading ones."""
-        state, cell = torch.zeros(2, len(lengths), width := len(self.by_state))
-        most = state - 1
+        state, cell = torch.zeros(2, len(lengths), len(self.by_state))
+        most = torch.full_like(state, -1)
         for at, going in enumerate(np.searchsorted(-lengths, -np.arange(lengths[0])).tolist()):
             gates = self.by_word.index_select(0, torch.from_numpy(rows[firsts[:going] + step * at]))
-            enter, forget, candidate, output = gates.addmm_(state[:going], self.by_state).sigmoid_().split(width, dim=1)
+            enter, forget, candidate, output = gates.addmm_(state[:going], self.by_state).sigmoid_().chunk(4, dim=1)
             cell = (cell[:going] * forget).sub_(enter).addcmul_(enter, candidate, value=2)
             state = (2 * cell).sigmoid_().mul_(2).sub_(1).mul_(output)
             most[:going].clamp_(min=state)

@@ -57,10 +57,10 @@ class Relevance:
     def keywords(self, terms: Sequence[str], by_language: Mapping[str, Bools]) -> list[Keywords]:
         """Return, for each topic, the terms that lead it at some polarity, among those of each language."""
         is_leading = np.zeros(self.base.T.shape, dtype=bool)
-        for among in [np.flatnonzero(each) for each in by_language.values()] or [slice(None)]:
+        for among in [np.flatnonzero(each) for each in by_language.values()] or [np.arange(len(terms))]:
             own = self._of_terms(among)
             leading = np.hstack([own.leading(at, MOST_WORDS) for at in np.linspace(-1, 1, 9).tolist()])
-            np.put_along_axis(is_leading, np.arange(len(terms))[among][leading], True, axis=1)
+            np.put_along_axis(is_leading, among[leading], True, axis=1)
         topic, term = is_leading.nonzero()
         parts = self.base[term, topic], self.slope[term, topic], *self.pole_penalties[:, term]
         figures = torch.stack(parts).cpu().double().numpy().round(2).tolist()
@@ -69,7 +69,7 @@ class Relevance:
         keywords = map(Keyword._make, zip(names, *figures, languages, strict=True))
         return [list(islice(keywords, count)) for count in is_leading.sum(axis=1).tolist()]
 
-    def _of_terms(self, among: Ints | slice) -> Self:
+    def _of_terms(self, among: Ints) -> Self:
         """Lay it out by topic, as `topk` reads it."""
         base, slope = (each[among].T.contiguous().T for each in (self.base, self.slope))
         return type(self)(base, slope, self.pole_penalties[:, among])
