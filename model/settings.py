@@ -63,12 +63,9 @@ STUDENT, VERDICTS = StudentSettings(), VerdictSettings()
 
 class ConceptSettings(NamedTuple):
     most_terms: int = 2500
-    penalty: float = 0.05  # of the kernel ridge that tells a word's kind
-    sure_share: float = 0.6  # of its squared outputs, for a kind to be told
-    doubt: float = 0.01  # is added to those
-    least_cosine: float = 0.45  # of two terms' vectors, for them to be one concept
-    context_weight: float = 0.5  # of their passages' cosine, which is added to that
-    synonymous: tuple[float, float] = (0.83, 1.0)  # the sum that they need: in English, and where cosines run higher
+    common_words: int = 600  # of English, that a word of another language may stand for, beside the thesaurus's
+    least_cosine: float = 0.85  # of the two
+    nonsense_cosine: float = 0.2  # with made-up words: from here on, the encoder does not know a word
 
 
 class PatternSettings(NamedTuple):
@@ -76,27 +73,43 @@ class PatternSettings(NamedTuple):
 
     least_passages: int = 4
     least_share: float = 0.0002
-    broad_fault: float = 0.08  # beyond this share, a fault needs a subject too
+    least_chance: float = 0.3  # of being a problem
+    broad_fault: float = 0.08  # beyond this share, a fault needs a thing too
     broad_odds: float = 0.5  # and these odds
-    fault_odds: float = -0.2
     negated_share: float = 0.1  # of a thing's uses, for its lack to be a fault
     flaw_lift: float = 1.2  # times as often as by chance, for a flaw and a thing
-    telling_lift: float = 5  # below it, a pair weighs less
+    telling_lift: float = 5  # below it, a pair is less likely
     phrase_lift: float = 10  # a set phrase, such as "waiting period", may be of plain words
     phrase_share: float = 0.25  # of its rarer word's uses
     phrase_odds: float = 1.2
     wish_share: float = 0.4  # of a pattern's passages that are requests
-    broad_thing: float = 0.035  # beyond this share, a thing is a topic and no problem
-    near_cosine: float = 0.5  # a thing is as broad as any that is this close: "rider" as "driver"
-    odds_weight: float = 0.12  # in a thing's evidence, beside the share of its passages with its usual flaws
-    breadth_weight: float = 0.08
-    sore: float = 0.2  # the evidence that makes it a problem
-    minor: float = 0.02  # or a minor one,
-    minor_share: float = 0.018  # up to this share
-    # Of a fault, a flaw in a thing, a set phrase, a wish, a sore thing and a minor one.
-    weights: tuple[float, ...] = (1, 1, 0.8, 0.5, 0.22, 0.15)
-    room: float = 0.4  # the share of its passages that must be left for a pattern
-    thing_room: float = 0.62
+    usual_flaw: float = 0.2  # of a subject's passages: if one flaw is in so many, the pair is the problem
+    broad_subject: float = 0.02  # beyond this share, a subject is a topic and no problem,
+    sore_odds: float = 1.5  # unless it has these odds
+
+
+class ChanceSettings(NamedTuple):
+    """The terms of the log odds that a pattern states a problem."""
+
+    # By its form:
+    fault: float = -1.0  # "cold"
+    negation: float = -1.2  # is added for "no refund"
+    flawed_thing: float = -1.1  # "wrong address"
+    flawed_action: float = -1.8  # "slow to load"
+    phrase: float = -0.7  # "waiting period"
+    wish: float = -1.5
+    subject: float = -1.6  # "wifi"
+    unknown: float = -2.0  # a word that the thesaurus cannot place
+    unknown_pair: float = -1.5
+    # Times:
+    trouble: float = 0.45  # its passages' log odds of being complaints or requests, against all others
+    blame: float = 0.4  # and against neutral ones
+    telling: float = 1.6  # how far they share other faults and things
+    venting: float = -2.0  # and words that only vent
+    lift: float = 1.2  # the log of a pair's lift, where that is low
+    size: float = 0.28  # the log of its share, against the usual one
+    breadth: float = -0.3  # and again for a subject, where that is high
+    usual_share: float = 0.003
 
 
 class ClusterSettings(NamedTuple):
@@ -104,35 +117,35 @@ class ClusterSettings(NamedTuple):
     sample: int = 2200
     longest_passage: int = 30  # words. The encoder's cost grows with them, and its vectors blur.
     context_weight: float = 0.9  # of its review's other passage, in a passage's vector. Several count for less.
-    per_root: float = 1.7  # clusters, times the square root of the sample's size
+    per_root: float = 2.2  # clusters, times the square root of the sample's size
     least_passages: int = 5
     least_coherence: float = 0.3
-    fault_share: float = 0.2  # of its passages, that have a fault or a flaw, or that ask for something
+    broad_thing: float = 0.035  # beyond this share of the passages, a thing alone stands for no cluster
     plain_lift: float = 2  # of a pair that has a plain word
     least_precision: float = 0.5  # of each pattern, against its cluster
     least_f1: float = 0.3  # of them all
-    weight: float = 5  # times its F1,
+    weight: float = 3  # times its F1,
     f1_power: float = 3  # to this power
-    room: float = 0.2
 
 
 class ProblemSettings(NamedTuple):
-    most_tried: int = 300
+    most_tried: int = 350
     most: int = 130  # that a fit finds
     most_shown: int = 150  # with those that come later
     least_reviews: int = 5
-    size_power: float = 0.7  # of its passages, in the order that decides which are kept
     uncentred: int = 30  # with few statements, less of their mean is taken off
-    twins: tuple[float, float] = (0.66, 0.76)  # the cosine of two groups' statements: in English, and otherwise
-    like_faults: tuple[float, float] = (0.45, 0.7)  # the cosine of two faults' words,
-    like_twins: float = 0.4  # and what is then asked of their statements
-    restating_weight: float = 0.5  # less is asked of two that share their fault and their reviews
+    twins: tuple[float, float] = (0.70, 0.76)  # the cosine of two groups' statements: in English, and otherwise
+    words_weight: float = 0.3  # less is asked where their patterns' words have a cosine
+    words_from: float = 0.4  # of more than this
+    subject_cosine: float = 0.6  # of their words, for a bare subject to have a twin at all
     cluster_margin: float = 0.15  # and more of two clusters, which the encoder has told apart already
     typical_weight: float = 0.6  # of a statement's cosine with the others, in choosing the name
-    flaw_share: float = 0.7  # of a flaw's passages, for one problem to take them all,
-    others_share: float = 0.15  # if others hold no more than this
-    nested: float = 0.6  # of a problem's passages: one that lies so far within a larger one is left out
-    least_widening: float = 0.25  # of a known problem's passages, for it to gain rules
+    venting: float = 0.68  # the cosine of its statements with one that only vents, from which it is none
+    taken: tuple[float, float] = (0.6, 0.8)  # of a pattern's passages, or a cluster's, that earlier ones may hold
+    overlap: float = 0.45  # Dice's, with any one of those
+    narrower: float = 0.3  # one that is so much smaller than an earlier one may lie within it,
+    likelier: float = 0.7  # if the other's weight is below this share of its own
+    widening: float = 1.25  # times its passages: what a known problem must reach with more rules, to gain them
 
 
 class SuddenSettings(NamedTuple):
@@ -149,4 +162,4 @@ class SuddenSettings(NamedTuple):
 
 
 CONCEPTS, PATTERNS, CLUSTERS = ConceptSettings(), PatternSettings(), ClusterSettings()
-PROBLEMS, SUDDEN = ProblemSettings(), SuddenSettings()
+CHANCE, PROBLEMS, SUDDEN = ChanceSettings(), ProblemSettings(), SuddenSettings()

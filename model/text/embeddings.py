@@ -27,7 +27,7 @@ class WordIndex:
     """Finds a word's row. `words` begins with the special ones, and goes from common to rare."""
 
     def __init__(self, words: list[str]) -> None:
-        self.rows = {word: row for row, word in enumerate(words)}
+        self.words, self.rows = words, {word: row for row, word in enumerate(words)}
 
     def row_as_spelled(self, spelling: str) -> int:
         return self.rows.get(spelling.replace("'", ""), NUMBER if spelling[0].isdigit() else UNKNOWN)

@@ -21,6 +21,7 @@ LANGUAGES = tuple(sorted(NAMES))
 ISO_CODES = {"iw": "he", "jw": "jv", "no": "nb", "sh": "hbs", "arz": "ar", "wuu": "zh", "yue": "zh"}
 
 _CURATED = ("en", "id")
+_WORD_LISTS = "verdicts", "negators", "obstacles", "turns", "contrast", "vague", "venting", "openers"
 _DICTIONARY_CODES = dict.fromkeys(("bs", "hr", "sr"), "hbs")
 _STOP_LIST_CODES = {"hbs": "hr", "nb": "no", "nn": "no"}
 
@@ -53,6 +54,7 @@ class Language:
     filler: frozenset[str]
     verdicts: frozenset[str]  # among the filler
     negators: frozenset[str]
+    obstacles: frozenset[str]
     turns: frozenset[str]
     turn_pattern: str | None
     contrast: frozenset[str]
@@ -88,7 +90,7 @@ def language(code: str) -> Language:
         conjunction=lists.get("conjunction", "&"),
         spellings={variant: standard for standard, variants in spellings.items() for variant in variants.split()},
         phrasing=Phrasing(**lists["nouns"], **cues),
-        **{name: words(name) for name in ("verdicts", "negators", "turns", "contrast", "vague", "venting", "openers")},
+        **{name: words(name) for name in _WORD_LISTS},
     )
 
 

@@ -8,18 +8,17 @@ from scipy.sparse import csr_array
 from scipy.spatial.distance import squareform
 
 from model.arrays import Bools, Floats, Ints, unit
-from model.settings import CLUSTERS, PATTERNS
+from model.settings import CLUSTERS
 from model.text.keys import count_matrix
 from model.topics.concepts import Concepts
-from model.topics.kinds import Kind
-from model.topics.patterns import Proposal
-from model.verdicts import Verdict
+from model.topics.kinds import NOUNS, Kind
+from model.topics.twins import Group
 
 _LLOYD_ROUNDS = 3
 _PAIR_COST = 0.3  # in wrong passages, beyond the one that any pattern costs
 
 
-def propose_clusters(concepts: Concepts, among: Bools, verdicts: Ints) -> Iterator[Proposal]:
+def propose_clusters(concepts: Concepts, among: Bools) -> Iterator[Group]:
     space, kinds = concepts.space, concepts.kinds[[concepts.first, concepts.second]]
     if not space.encoder or concepts.passages > CLUSTERS.small_market:
         return
@@ -30,7 +29,7 @@ def propose_clusters(concepts: Concepts, among: Bools, verdicts: Ints) -> Iterat
     labels = _cluster(
         vectors := _in_context(unit(vectors - vectors.mean(axis=0)), space.corpus.tokens.review_of_passage[passages])
     )
-    is_broad = (concepts.uses > PATTERNS.broad_thing * concepts.passages)[concepts.first] & (kinds[0] == Kind.THING)
+    is_broad = (concepts.uses > CLUSTERS.broad_thing * concepts.passages)[concepts.first] & np.isin(kinds[0], NOUNS)
     is_bare = (concepts.first == concepts.second) & (np.isin(kinds[0], (Kind.FLAW, Kind.ACTION)) | is_broad)
     is_chance = (concepts.first != concepts.second) & (kinds.max(axis=0) == Kind.PLAIN)
     is_chance &= concepts.lift < CLUSTERS.plain_lift
@@ -38,16 +37,14 @@ def propose_clusters(concepts: Concepts, among: Bools, verdicts: Ints) -> Iterat
         (kinds.min(axis=0) < Kind.PLAIN) & (kinds.max(axis=0) < Kind.VENTING) & ~is_bare & ~is_chance
     )
     met, costs = concepts.members[usable][:, passages], 1 + _PAIR_COST * (concepts.first != concepts.second)[usable]
-    says_fault = concepts.held[passages] @ (concepts.kinds <= Kind.FLAW) > 0
     for aim in (labels == label for label in np.unique(labels)):
         if (size := aim.sum()) < CLUSTERS.least_passages:
             continue
         coherence = (np.square(vectors[aim].sum(axis=0)).sum() - size) / (size * size - size)  # a mean cosine
-        is_specific = (says_fault | (verdicts[passages] == Verdict.REQUEST))[aim].mean() >= CLUSTERS.fault_share
         chosen, f1 = _cover(met, costs, aim)
-        if coherence >= CLUSTERS.least_coherence and is_specific and f1 >= CLUSTERS.least_f1:
-            weight = CLUSTERS.weight * f1**CLUSTERS.f1_power
-            yield Proposal(usable[chosen].tolist(), weight, CLUSTERS.room, is_cluster=True)
+        if coherence >= CLUSTERS.least_coherence and f1 >= CLUSTERS.least_f1:
+            patterns, weight = usable[chosen].tolist(), CLUSTERS.weight * f1**CLUSTERS.f1_power
+            yield Group(patterns, concepts.passages_of(patterns), weight, is_cluster=True)
 
 
 def _in_context(vectors: Floats, reviews: Ints) -> Floats:

@@ -9,7 +9,7 @@ from model.arrays import Bools, Floats, Ints, starts_a_run, unit
 from model.settings import CONCEPTS
 from model.text.keys import count_matrix
 from model.text.words import Role
-from model.topics.kinds import Kind, kinds_of
+from model.topics.kinds import Kind, senses_of
 from model.topics.space import Space
 
 _RULES_KEPT = 80  # of a problem
@@ -22,13 +22,18 @@ class Concepts:
         self.space, self.passages, terms = space, int(among.sum()), space.terms
         uses = _counts(space, among)
         columns = np.argsort(-uses, kind="stable")[: min(CONCEPTS.most_terms, np.count_nonzero(uses > 1))]
-        kinds, vectors = kinds_of([terms.words[at] for at in columns], terms.is_negated[columns], space.encode_words)
-        is_light_verb = terms.is_negated[columns] & (kinds == Kind.FLAW)  # "get" names nothing, but "not get" does
-        kinds[~space.is_key[columns] & (kinds < Kind.PLAIN) & ~is_light_verb] = Kind.PLAIN
-        contexts = _contexts(csr_array(terms.held[among][:, columns]), vectors)
-        joined = _heads(kinds, terms.is_negated[columns], vectors, contexts, CONCEPTS.synonymous[not space.is_english])
+        words, is_negated = [terms.words[at] for at in columns], terms.is_negated[columns]
+        senses = senses_of(words, is_negated, None if space.is_english else space.encode)
+        kinds = np.array([each.kind for each in senses])
+        # "Get" names nothing, but "not get" does, and "keeps" is a flaw.
+        kinds[~space.is_key[columns] & (kinds < Kind.PLAIN) & (kinds != Kind.FLAW)] = Kind.PLAIN
+        firsts = dict[tuple[int, str], int]()
+        joined = [
+            firsts.setdefault((kind, each.name), at) for at, (kind, each) in enumerate(zip(kinds, senses, strict=True))
+        ]
         heads, concept = np.unique(joined, return_inverse=True)
-        self.heads, self.kinds, self.vectors = columns[heads], kinds[heads], vectors[heads]
+        vectors = space.encode_words([words[at].form for at in heads])
+        self.heads, self.kinds, self.vectors = columns[heads], kinds[heads], unit(vectors - vectors.mean(axis=0))
         self.of_term = np.full(len(uses), -1)
         self.of_term[columns] = concept
         self.held = csr_array((terms.held @ count_matrix(columns, concept, (len(uses), len(heads)))).sign())
@@ -82,24 +87,3 @@ def _counts(space: Space, among: Bools) -> Floats:
     terms = space.terms
     is_grammar = np.array([word.role == Role.FILLER and word.language.code != "en" for word in terms.words], dtype=bool)
     return np.asarray(terms.held.T @ among.astype(np.float32) * (~is_grammar | terms.is_negated))
-
-
-def _contexts(held: csr_array, vectors: Floats) -> Floats:
-    """Return what each term's passages say, apart from the term."""
-    uses = held.sum(axis=0)
-    passages = unit(csr_array(held * np.log(held.shape[0] / uses)) @ vectors)
-    contexts = held.T @ passages / uses[:, None] - passages.mean(axis=0)
-    return unit(contexts - (contexts * vectors).sum(axis=1, keepdims=True) * vectors)
-
-
-def _heads(kinds: Ints, is_negated: Bools, vectors: Floats, contexts: Floats, least: float) -> Ints:
-    """Return for each term the commoner one that it joins, or itself. Joining only heads makes no chains."""
-    heads, sort = np.arange(len(kinds)), 2 * kinds.clip(min=Kind.FLAW) + is_negated
-    for own in (np.flatnonzero(sort == each) for each in np.unique(sort[kinds < Kind.PLAIN])):
-        cosines = vectors[own] @ vectors[own].T
-        likeness = cosines + CONCEPTS.context_weight * (contexts[own] @ contexts[own].T).clip(min=0)
-        likeness = np.tril(likeness * (cosines >= CONCEPTS.least_cosine) * (likeness >= least), -1)
-        for term in np.flatnonzero(likeness.any(axis=1)):
-            if likeness[term].any():
-                heads[own[term]], likeness[:, term] = own[likeness[term].argmax()], 0
-    return heads

@@ -5,24 +5,28 @@
 3. Those whose statements mean the same are joined, and the most typical statement is the name.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from model.arrays import Bools, Floats, Ints, unit
+from model.arrays import Ints
 from model.settings import PROBLEMS
-from model.text.keys import count_matrix
 from model.topics.clusters import propose_clusters
 from model.topics.concepts import Concepts, repeats
-from model.topics.kinds import Kind
 from model.topics.labeller import are_requests, may_report, reports
-from model.topics.patterns import Proposal, propose_patterns
+from model.topics.patterns import propose_patterns
 from model.topics.rules import Rule, Rules
 from model.topics.space import Space
 from model.topics.statements import Name, find_statements
+from model.topics.twins import Group, join_twins
+
+_VENTING = [
+    *("Do not use this company", "Do not buy this", "Save your money", "It is a scam", "Terrible customer service"),
+    *("They are thieves who steal your money", "They do not care about their customers", "I will take them to court"),
+    *("I deleted the app", "I closed my account", "I will never come back", "I am switching to another company"),
+]
 
 
 class Problem(NamedTuple):
@@ -33,42 +37,23 @@ class Problem(NamedTuple):
     known: int | None = None  # the known problem that these rules widen
 
 
-@dataclass
-class _Group:
-    patterns: list[int]
-    passages: Ints
-    weight: float
-    is_cluster: bool = False
-    known: int | None = None
-    names: Sequence[Name] = ()
-
-
 def find_problems(space: Space, verdicts: Ints, known: Sequence[Sequence[Rule]] = ()) -> list[Problem]:
     """Return new problems, the weightiest first, and wider rules for known ones that miss much of their kind."""
     among = may_report(space.corpus, verdicts)
     if not repeats(space, among):
         return []
     concepts = Concepts(space, among)
-    old = [_Group([], own, 1, known=at) for at, own in enumerate(_rows(reports(space.corpus, verdicts, Rules(known))))]
-    new = list(
-        _take_turns(
-            concepts, [*propose_patterns(concepts, verdicts), *propose_clusters(concepts, among, verdicts)], old
-        )
-    )
-    if not new:
+    old = [Group([], own, 1, known=at) for at, own in enumerate(_rows(reports(space.corpus, verdicts, Rules(known))))]
+    proposed = [*propose_patterns(concepts, among, verdicts), *propose_clusters(concepts, among)]
+    if not (new := _take_turns(old, proposed, len(among), PROBLEMS.most_tried)):
         return []
     sizes, rules = [len(each.passages) for each in old], [*known, *concepts.rules([each.patterns for each in new])]
     for group, names in zip(old + new, find_statements(concepts, verdicts, rules), strict=True):
         group.names = names
-    groups = _join_twins(concepts, [each for each in old + new if each.names])
-    _widen(concepts, groups)
-    groups = _outermost([*(each for each in old if not each.names), *groups], len(among))
-    groups.sort(key=lambda each: -each.weight * len(each.passages) ** PROBLEMS.size_power)
-    groups = [
-        each
-        for each in groups[: PROBLEMS.most]
-        if each.known is None or len(each.passages) > (1 + PROBLEMS.least_widening) * sizes[each.known]
-    ]
+    named = [each for each in old if each.names] + _not_venting(space, [each for each in new if each.names])
+    new = [each for each in join_twins(concepts, named) if each.known is None]
+    groups = [each for each, size in zip(old, sizes, strict=True) if len(each.passages) > PROBLEMS.widening * size]
+    groups += _take_turns(old, new, len(among), PROBLEMS.most - len(old))
     found = zip(concepts.rules([each.patterns for each in groups]), groups, strict=True)
     return described(
         space, verdicts, [Problem(rules, each.passages, each.names, known=each.known) for rules, each in found]
@@ -92,93 +77,27 @@ def _rows(members: csr_array) -> list[Ints]:
     return np.split(by_column.indices, by_column.indptr[1:])[:-1]
 
 
-def _take_turns(concepts: Concepts, proposals: Sequence[Proposal], old: Sequence[_Group]) -> Iterator[_Group]:
-    """Pass over those whose passages are mostly taken."""
-    is_taken: Bools = np.zeros(concepts.members.shape[1], dtype=bool)
-    for group in old:
-        is_taken[group.passages] = True
-    passages, left = [concepts.passages_of(each.patterns) for each in proposals], PROBLEMS.most_tried
-    for at in sorted(range(len(proposals)), key=lambda at: -proposals[at].weight * len(passages[at])):
-        if left and is_taken[passages[at]].mean() < 1 - proposals[at].room:
-            is_taken[passages[at]], left = True, left - 1
-            yield _Group(list(proposals[at].patterns), passages[at], proposals[at].weight, proposals[at].is_cluster)
-
-
-def _join_twins(concepts: Concepts, groups: Sequence[_Group]) -> list[_Group]:
-    """Each joins the closest of those before it, if that is close enough. A known one never does."""
-    if not groups:
-        return []
-    space = concepts.space
-    meanings = space.encode([name.text for group in groups for name in group.names])
-    meanings = unit(meanings - meanings.sum(axis=0) / (len(meanings) + PROBLEMS.uncentred))
-    by_group = np.split(meanings, np.cumsum([len(group.names) for group in groups])[:-1])
-    own = unit(np.array([each.sum(axis=0) for each in by_group]))
-    is_cluster = np.array([group.is_cluster for group in groups])
-    margin = -PROBLEMS.restating_weight * _restating(concepts, groups)
-    least = PROBLEMS.twins[not space.is_english] + np.where(
-        is_cluster & is_cluster[:, None], PROBLEMS.cluster_margin, margin
-    )
-    least[_name_like_faults(concepts, groups)] = PROBLEMS.like_twins
-    heads, centres = list[int](), own * [[len(group.passages)] for group in groups]
-    for at, group in enumerate(groups):
-        margins = unit(centres[heads]) @ own[at] - least[at, heads]
-        if group.known is None and margins.max(initial=-1) >= 0:
-            head = groups[place := heads[margins.argmax()]]
-            head.patterns, head.passages = head.patterns + group.patterns, np.union1d(head.passages, group.passages)
-            centres[place] += centres[at]
-        else:
-            group.names = _typical_first(group.names, by_group[at] @ own[at])
-            heads.append(at)
-    return [groups[at] for at in heads]
-
-
-def _restating(concepts: Concepts, groups: Sequence[_Group]) -> Floats:
-    """Say how far each two share their fault and their reviews, as when a text repeats its title in other words."""
-    tokens, sizes = concepts.space.corpus.tokens, [len(group.passages) for group in groups]
-    rows, passages = np.arange(len(groups)).repeat(sizes), np.concatenate([group.passages for group in groups])
-    held = count_matrix(rows, passages, (len(groups), tokens.passages)) @ concepts.held
-    faults = unit(held[:, concepts.kinds <= Kind.FLAW].toarray())
-    reviews = count_matrix(rows, tokens.review_of_passage[passages], (len(groups), tokens.reviews)).sign()
-    shared = (reviews @ reviews.T).toarray()
-    return np.asarray(faults @ faults.T * shared / (np.minimum(shared.diagonal(), shared.diagonal()[:, None]) + 2))
-
-
-def _name_like_faults(concepts: Concepts, groups: Sequence[_Group]) -> Bools:
-    """Mark the pairs that are each led by one word, such as "buggy" and "glitch", whose sentences may differ more."""
-    leading = [group.patterns[0] if group.patterns else -1 for group in groups]
-    first, second = concepts.first[leading], concepts.second[leading]
-    is_fault = (np.array(leading) >= 0) & (first == second) & (concepts.kinds[first] == Kind.FAULT)
-    is_fault &= ~concepts.space.terms.is_negated[concepts.heads[first]]
-    vectors = concepts.vectors[first] * is_fault[:, None]
-    return np.asarray(vectors @ vectors.T >= PROBLEMS.like_faults[not concepts.space.is_english])
-
-
-def _typical_first(names: Sequence[Name], cosines: Floats) -> list[Name]:
-    scores = np.array([name.score for name in names]) + PROBLEMS.typical_weight * cosines
-    return [names[at] for at in np.argsort(-scores, kind="stable")]
-
-
-def _widen(concepts: Concepts, groups: Sequence[_Group]) -> None:
-    """Where a flaw is nearly always that of one problem, as "denied" is of claims, its subject goes without saying."""
-    holders = dict[int, list[_Group]]()
-    for group in groups:
-        for concept in {*concepts.first[group.patterns].tolist(), *concepts.second[group.patterns].tolist()}:
-            holders.setdefault(concept, []).append(group)
-    for concept in (each for each in sorted(holders) if concepts.kinds[each] == Kind.FLAW):
-        passages = concepts.passages_of([single := concepts.single(concept)])
-        held = np.array([np.isin(passages, each.passages) for each in holders[concept]])
-        own, group = held[best := held.sum(axis=1).argmax()], holders[concept][best]
-        if own.mean() >= PROBLEMS.flaw_share and (held.any(axis=0) & ~own).mean() <= PROBLEMS.others_share:
-            others = [at for at in group.patterns if concept not in (concepts.first[at], concepts.second[at])]
-            group.patterns, group.passages = [single, *others], np.union1d(group.passages, passages)
-
-
-def _outermost(groups: Sequence[_Group], passages: int) -> list[_Group]:
-    """Leave out each new one that lies mostly within a larger or a known one."""
-    kept, held = list[_Group](), np.zeros((len(groups), passages), dtype=bool)
-    for group in sorted(groups, key=lambda each: (each.known is None, -len(each.passages))):
-        within = held[: len(kept), group.passages].sum(axis=1).max(initial=0)
-        if group.known is not None or within < PROBLEMS.nested * len(group.passages):
-            held[len(kept), group.passages] = True
+def _take_turns(old: Sequence[Group], new: Sequence[Group], passages: int, most: int) -> list[Group]:
+    """Return the weightiest new groups. Pass over one that adds little to those before it."""
+    kept, held = list[Group](), np.zeros((passages, len(old) + max(most, 0)), dtype=bool)
+    sizes, weights = np.zeros((2, held.shape[1]))
+    for group in (*old, *sorted(new, key=lambda each: -each.weight * len(each.passages))):
+        if len(kept) == len(sizes):
+            break
+        own, size = held[group.passages], len(group.passages)
+        is_twin = not group.is_cluster and (2 * own.sum(axis=0) >= PROBLEMS.overlap * (size + sizes)).any()
+        # "Exam fee" says more than "fee", and may stand beside it.
+        own[:, (size < PROBLEMS.narrower * sizes) & (weights < PROBLEMS.likelier * group.weight)] = False
+        if group.known is not None or not (is_twin or own.any(axis=1).mean() >= PROBLEMS.taken[group.is_cluster]):
+            held[group.passages, len(kept)], sizes[len(kept)], weights[len(kept)] = True, size, group.weight
             kept.append(group)
-    return kept
+    return kept[len(old) :]
+
+
+def _not_venting(space: Space, groups: list[Group]) -> list[Group]:
+    """Some words are of a fault's kind, and yet only vent or threaten. It takes the encoder to tell."""
+    if not (space.encoder and groups):
+        return groups
+    cosines = space.encoder([name.text for each in groups for name in each.names]) @ space.encoder(_VENTING).T
+    by_group = np.split(cosines.max(axis=1), np.cumsum([len(each.names) for each in groups])[:-1])
+    return [group for group, own in zip(groups, by_group, strict=True) if own.mean() < PROBLEMS.venting]

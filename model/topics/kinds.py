@@ -1,16 +1,15 @@
-"""What kind of word a term is, in a complaint. Example words teach that, for any language."""
+"""What kind of word a term is in a complaint, and which terms mean the same. An English thesaurus teaches both."""
 
 import tomllib
 from collections.abc import Sequence
 from enum import IntEnum
 from functools import cache
 from importlib.resources import files
+from typing import NamedTuple
 
-import numpy as np
-from scipy.linalg import solve
-
-from model.arrays import Bools, Floats, Ints, unit
+from model.arrays import Bools, Floats, unit
 from model.settings import CONCEPTS
+from model.text.embeddings import SPECIAL_WORDS, UNKNOWN, word_index
 from model.text.words import Word
 from model.topics.meaning import Encode
 
@@ -18,40 +17,72 @@ from model.topics.meaning import Encode
 class Kind(IntEnum):
     FAULT = 0  # "cold", "crash"
     FLAW = 1  # "wrong", "slow"
-    THING = 2  # "address", "refund"
-    ACTION = 3  # "work", "receive"
-    PLAIN = 4  # "tell", "yesterday"
-    VENTING = 5  # "awful", "scam"
+    SUBJECT = 2  # "refund", "battery"
+    UNKNOWN = 3  # most such words are names of features, or slang
+    THING = 4  # "order", "account"
+    ACTION = 5  # "work", "receive"
+    PLAIN = 6  # "tell", "yesterday"
+    VENTING = 7  # "awful", "scam"
 
 
-# By the word's own kind: "no refund" and "cannot cancel" are faults, "not work" is a flaw, and "not cold" is nothing.
-_NEGATED = np.array([Kind.PLAIN, Kind.FAULT, Kind.FAULT, Kind.FLAW, Kind.PLAIN, Kind.PLAIN])
+class Sense(NamedTuple):
+    kind: Kind
+    name: str  # the same for words that mean the same
 
 
-def kinds_of(words: Sequence[Word], is_negated: Bools, encode: Encode) -> tuple[Ints, Floats]:
-    """Return also the words' unit vectors. A word that is like no example is a thing: most rare words are."""
-    centre, examples, weights = _kernel_ridge(encode)
-    vectors = unit(encode([word.lemma if word.lemma in example_words() else word.form for word in words]) - centre)
-    scores = np.square((_kernel(vectors, examples) @ weights).clip(min=0))
-    is_sure = scores.max(axis=1) >= CONCEPTS.sure_share * (scores.sum(axis=1) + CONCEPTS.doubt)
-    kinds = np.where(is_sure, scores.argmax(axis=1), Kind.THING)
-    return np.where(is_negated, _NEGATED[kinds], kinds), vectors
+NOUNS = Kind.SUBJECT, Kind.UNKNOWN, Kind.THING
 
-
-@cache
-def _kernel_ridge(encode: Encode) -> tuple[Floats, Floats, Floats]:
-    vectors = encode(list(example_words()))
-    examples, labels = unit(vectors - vectors.mean(axis=0)), np.eye(len(Kind), dtype=np.float32)
-    gram = _kernel(examples, examples) + CONCEPTS.penalty * np.eye(len(examples), dtype=np.float32)
-    return vectors.mean(axis=0), examples, solve(gram, labels[list(example_words().values())], assume_a="pos")
-
-
-def _kernel(first: Floats, second: Floats) -> Floats:
-    cosines = first @ second.T
-    return np.asarray(cosines * cosines * (1 + cosines) / 2)
+# "No refund" is a fault, "not work" is a flaw, and "not cold" is nothing.
+_NEGATED = dict.fromkeys((Kind.SUBJECT, Kind.UNKNOWN), Kind.FAULT)
+_NEGATED |= dict.fromkeys((Kind.FLAW, Kind.THING, Kind.ACTION), Kind.FLAW)
+_NOT = "not-"
+_NONSENSE = ["blorf", "zukti", "wamble", "ngeru", "klopet", "vimra", "strud", "pahlo"]
 
 
 @cache
-def example_words() -> dict[str, Kind]:
+def thesaurus() -> dict[str, Sense]:
     lists = tomllib.loads((files("model.text") / "lists" / "kinds.toml").read_text(encoding="utf-8"))
-    return {word: kind for kind in Kind for word in lists[kind.name.lower()].split()}
+    entries = ((Kind[kind.upper()], entry.split("/")) for kind, own in lists.items() for entry in own.split())
+    return {word: Sense(kind, words[0]) for kind, words in entries for word in words}
+
+
+def senses_of(words: Sequence[Word], is_negated: Bools, encode: Encode | None) -> list[Sense]:
+    """Give the encoder for words that may not be English."""
+    english = _translated(words, encode) if encode else map(_in_english, words)
+    return [_sense(*each) for each in zip(words, english, is_negated.tolist(), strict=True)]
+
+
+def _sense(word: Word, english: str | None, is_negated: bool) -> Sense:
+    sense = thesaurus().get(english, Sense(Kind.PLAIN, english)) if english else Sense(Kind.UNKNOWN, word.lemma)
+    if not is_negated:
+        return sense
+    return thesaurus().get(f"{_NOT}{english}", Sense(_NEGATED.get(sense.kind, Kind.PLAIN), _NOT + sense.name))
+
+
+def _in_english(word: Word) -> str | None:
+    """Return the spelling to look up, or None if the word is unknown."""
+    index, spellings = word_index(), [word.form, word.lemma]
+    if word.lemma not in index.rows:  # the lemmatiser gives "playe", and people type "recieve"
+        spellings += [word.lemma[:-1], index.words[index.row(word)]]
+    return next(filter(thesaurus().__contains__, spellings), None if index.row(word) == UNKNOWN else word.lemma)
+
+
+def _translated(words: Sequence[Word], encode: Encode) -> list[str | None]:
+    """Return the English word that is closest to each, if that is close."""
+    english, examples, centre, nonsense = _examples(encode)
+    vectors = unit(encode([word.form for word in words]) - centre)
+    cosines = vectors @ examples.T
+    is_sure = (cosines.max(axis=1) >= CONCEPTS.least_cosine) & (vectors @ nonsense < CONCEPTS.nonsense_cosine)
+    closest = (english[at] if sure else None for at, sure in zip(cosines.argmax(axis=1), is_sure, strict=True))
+    return [word.form if word.form in thesaurus() else own for word, own in zip(words, closest, strict=True)]
+
+
+def _examples(encode: Encode) -> tuple[list[str], Floats, Floats, Floats]:
+    """The encoder puts the words that it does not know in one corner, where they would all be each other's synonyms."""
+    common = word_index().words[len(SPECIAL_WORDS) :][: CONCEPTS.common_words]
+    words = [word for word, sense in thesaurus().items() if word == sense.name and not word.startswith(_NOT)]
+    words += [word for word in common if word.isalpha() and word not in thesaurus()]
+    vectors = encode([*words, *_NONSENSE])
+    centre = vectors.mean(axis=0)
+    examples, nonsense = unit(vectors[: len(words)] - centre), unit(vectors[len(words) :].mean(axis=0) - centre)
+    return words, examples * (examples @ nonsense < CONCEPTS.nonsense_cosine)[:, None], centre, nonsense

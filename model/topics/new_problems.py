@@ -7,7 +7,7 @@ from model.arrays import Ints
 from model.settings import PROBLEMS, SUDDEN
 from model.topics.concepts import Concepts
 from model.topics.discovery import Problem, described
-from model.topics.kinds import Kind
+from model.topics.kinds import Kind, thesaurus
 from model.topics.labeller import may_report
 from model.topics.space import Space
 from model.topics.statements import find_statements
@@ -26,7 +26,10 @@ def find_new_problems(space: Space, verdicts: Ints, sudden: Sudden) -> list[Prob
         return []
     concepts, rules = Concepts(space, among), list[list[list[str]]]()
     concept = concepts.of_term[sudden.terms]
-    is_free = (concept >= 0) & (concepts.kinds[concept] <= Kind.THING) & (counts > 0)
+    is_unlisted = np.array([space.terms.words[at].lemma not in thesaurus() for at in sudden.terms])
+    # What is new may be what no list foresaw.
+    is_free = (concepts.kinds[concept] <= Kind.THING) | (is_unlisted & ~space.terms.is_negated[sudden.terms])
+    is_free &= (concept >= 0) & (counts > 0)
     order, cosines = np.argsort(-counts, kind="stable"), concepts.vectors[concept] @ concepts.vectors[concept].T
     for leader in (at for at in order if leads[at] and is_free[at]):
         own = is_free & (cosines[leader] >= SUDDEN.related)

@@ -1,95 +1,112 @@
-"""Which patterns could state a problem: a fault, a flaw in a thing, or a thing that draws the same complaint."""
+"""Which patterns could state a problem, and how likely each is to be one."""
 
-from typing import NamedTuple
+from collections.abc import Iterator
 
 import numpy as np
-from scipy.special import logit
+from scipy.special import expit, logit
 
 from model.arrays import Bools, Floats, Ints
-from model.settings import PATTERNS
+from model.settings import CHANCE, PATTERNS
 from model.text.keys import find
 from model.text.words import key_of
 from model.topics.concepts import Concepts
-from model.topics.kinds import Kind
+from model.topics.kinds import NOUNS, Kind
 from model.topics.labeller import is_trouble
 from model.topics.rules import lemma_of
+from model.topics.twins import Group
 from model.verdicts import Verdict
 
 _PRIOR_PASSAGES = 3
-_FLAWS_COUNTED = 3  # that go with a thing
-_COMMON_CONCEPTS = 300
 
 
-class Proposal(NamedTuple):
-    patterns: list[int]
-    weight: float  # of each of its passages, in its priority
-    room: float  # the share of its passages that no earlier one may hold
-    is_cluster: bool = False
+def propose_patterns(concepts: Concepts, among: Bools, verdicts: Ints) -> Iterator[Group]:
+    """A pattern's form gives its first odds. Its passages' verdicts, and the other words in them, move those."""
+    counts, is_bad = np.diff(concepts.members.indptr), is_trouble(verdicts)
+    odds = _odds_of_trouble(concepts, is_bad)
+    score = _by_form(concepts, verdicts, odds)
+    is_common = counts >= max(PATTERNS.least_passages, PATTERNS.least_share * concepts.passages)
+    tried = np.flatnonzero(is_common & np.isfinite(score))
+    blame = _log_odds(concepts.members[tried] @ is_bad, counts[tried], is_bad[among])
+    telling, venting = _company(concepts, tried)
+    chances = expit(
+        score[tried]
+        + CHANCE.trouble * odds[tried].clip(-1, 3.5)
+        + CHANCE.blame * blame.clip(-2, 2.5)
+        + CHANCE.size * np.log(counts[tried] / concepts.passages / CHANCE.usual_share)
+        + CHANCE.telling * telling
+        + CHANCE.venting * venting
+    )
+    for at, chance in zip(tried.tolist(), chances.tolist(), strict=True):
+        if chance >= PATTERNS.least_chance:
+            yield Group([at], concepts.passages_of([at]), chance**2)
 
 
-def propose_patterns(concepts: Concepts, verdicts: Ints) -> list[Proposal]:
-    first, second, kinds = concepts.first, concepts.second, concepts.kinds
-    counts, shares = np.diff(concepts.members.indptr), concepts.uses / concepts.passages
-    lift = concepts.lift
-    odds, is_single = _log_odds(concepts, is_trouble(verdicts)), first == second
+def _by_form(concepts: Concepts, verdicts: Ints, odds: Floats) -> Floats:
+    """Return the log odds of each pattern's best form, or minus infinity."""
+    first, second, kinds, lift = concepts.first, concepts.second, concepts.kinds, concepts.lift
+    counts, shares, is_single = np.diff(concepts.members.indptr), concepts.uses / concepts.passages, first == second
     is_broad, blames = shares > PATTERNS.broad_fault, odds[is_single] >= PATTERNS.broad_odds
     is_flaw = np.where(is_broad, (kinds <= Kind.FLAW) & blames, kinds == Kind.FLAW)  # "ice" is none in "ice cream"
-    is_subject = np.isin(kinds, (Kind.THING, Kind.ACTION))
-
-    is_fault = is_single & ((kinds == Kind.FAULT) & ~is_broad & ~_is_stray_negation(concepts))[first]
-    is_fault &= odds >= PATTERNS.fault_odds
-    has_flaw = (is_flaw[first] & is_subject[second]) | (is_flaw[second] & is_subject[first])
-    has_flaw &= lift >= PATTERNS.flaw_lift
+    is_noun = np.isin(kinds, NOUNS)
+    flaws_thing, flaws_action = (
+        ((is_flaw[first] & is_object[second]) | (is_flaw[second] & is_object[first])) & (lift >= PATTERNS.flaw_lift)
+        for is_object in (is_noun, kinds == Kind.ACTION)
+    )
+    has_unknown = ~is_single & (kinds[[first, second]] == Kind.UNKNOWN).any(axis=0)
+    has_unknown &= kinds[[first, second]].max(axis=0) < Kind.PLAIN
     is_phrase = ~is_single & (lift >= PATTERNS.phrase_lift) & (odds >= PATTERNS.phrase_odds)
     is_phrase &= counts >= PATTERNS.phrase_share * np.minimum(concepts.uses[first], concepts.uses[second])
     is_phrase &= (concepts.space.is_key[concepts.heads] & (kinds != Kind.VENTING))[[first, second]].all(axis=0)
     is_wish = concepts.members @ (verdicts == Verdict.REQUEST) >= PATTERNS.wish_share * (counts + _PRIOR_PASSAGES)
-    is_wish &= (kinds == Kind.THING)[[first, second]].any(axis=0) & (is_single | (lift >= PATTERNS.telling_lift))
+    is_wish &= is_noun[[first, second]].any(axis=0) & (is_single | (lift >= PATTERNS.telling_lift))
 
-    is_thing = is_single & (kinds == Kind.THING)[first] & (shares <= PATTERNS.broad_thing)[first]
-    evidence = _evidence(concepts)[first] + PATTERNS.odds_weight * odds.clip(-1, 2.5)
-    is_sore = is_thing & (evidence >= PATTERNS.sore)
-    is_minor = is_thing & (evidence >= PATTERNS.minor) & (shares <= PATTERNS.minor_share)[first]
+    with_a_flaw = np.zeros(len(kinds))
+    np.maximum.at(with_a_flaw, np.r_[first, second], np.tile(counts * flaws_thing, 2))
+    is_fault = (kinds == Kind.FAULT) & ~is_broad & ~_is_stray_negation(concepts)
+    is_subject = ~is_broad & (with_a_flaw < PATTERNS.usual_flaw * concepts.uses)
+    is_subject &= (shares <= PATTERNS.broad_subject) | (odds[is_single] >= PATTERNS.sore_odds)
+    is_negated = concepts.space.terms.is_negated[concepts.heads]
+    breadth = CHANCE.breadth * np.log(shares / CHANCE.usual_share).clip(min=0)
+    weak = CHANCE.lift * np.log(lift / PATTERNS.telling_lift).clip(max=0)
+    forms = [
+        (is_single & is_fault[first], CHANCE.fault + CHANCE.negation * is_negated[first]),
+        (is_single & (is_subject & (kinds == Kind.SUBJECT))[first], CHANCE.subject + breadth[first]),
+        (is_single & (is_subject & (kinds == Kind.UNKNOWN))[first], CHANCE.unknown + breadth[first]),
+        (flaws_thing, CHANCE.flawed_thing + weak),
+        (flaws_action, CHANCE.flawed_action + weak),
+        (has_unknown & (lift >= PATTERNS.flaw_lift), CHANCE.unknown_pair + weak),
+        (is_phrase, CHANCE.phrase),
+        (is_wish, CHANCE.wish),
+    ]
+    return np.asarray(np.max([np.where(has_it, own, -np.inf) for has_it, own in forms], axis=0))
 
-    weights = np.select([is_fault, has_flaw, is_phrase, is_wish, is_sore, is_minor], PATTERNS.weights)
-    weights *= np.where(is_single, 1, (np.log(lift) / np.log(PATTERNS.telling_lift)).clip(0.2, 1))
-    weights[counts < max(PATTERNS.least_passages, PATTERNS.least_share * concepts.passages)] = 0
-    rooms = np.where(is_thing, PATTERNS.thing_room, PATTERNS.room)
-    return [Proposal([at], weights[at], rooms[at]) for at in np.flatnonzero(weights).tolist()]
+
+def _odds_of_trouble(concepts: Concepts, is_bad: Bools) -> Floats:
+    """Of all the passages that have a pattern's concepts, praise included."""
+    parts = (concepts.held[is_bad], concepts.held[~is_bad])
+    bad, others = ((part.T @ part).toarray()[concepts.first, concepts.second] for part in parts)
+    return _log_odds(bad, bad + others, is_bad)
 
 
-def _log_odds(concepts: Concepts, chosen: Bools) -> Floats:
-    """Say how much likelier than usual a passage with each pattern's concepts is among the chosen."""
-    usual = (chosen.sum() + 1) / (len(chosen) + 2)
-    parts = (concepts.held[chosen], concepts.held[~chosen])
-    within, without = ((part.T @ part).toarray()[concepts.first, concepts.second] for part in parts)
-    return np.asarray(logit((within + _PRIOR_PASSAGES * usual) / (within + without + _PRIOR_PASSAGES)) - logit(usual))
+def _log_odds(hits: Floats, counts: Floats | Ints, in_market: Bools) -> Floats:
+    """Say how much likelier a hit is than in the market."""
+    usual = (in_market.sum() + 1) / (len(in_market) + 2)
+    return np.asarray(logit((hits + _PRIOR_PASSAGES * usual) / (counts + _PRIOR_PASSAGES)) - logit(usual))
 
 
-def _affirmed(concepts: Concepts) -> Ints:
-    """Return each concept without its negation, or -1."""
-    terms = concepts.space.terms
-    keys = np.array([key_of(lemma_of(terms.name(at))) for at in concepts.heads], dtype=np.int64)
-    return np.asarray(concepts.of_term[find(terms.keys, keys)])
+def _company(concepts: Concepts, patterns: Ints) -> tuple[Floats, Floats]:
+    """Say how far beyond chance each one's passages hold other faults or things, and words that only vent."""
+    members, rows = concepts.members[patterns], np.arange(len(patterns))
+    together, counts = (members @ concepts.held).toarray(), np.diff(members.indptr)[:, None]
+    together[rows, concepts.first[patterns]] = together[rows, concepts.second[patterns]] = 0
+    excess = ((together - np.sqrt(together)) / counts - concepts.uses / concepts.passages).clip(min=0)
+    return np.sqrt(excess @ (concepts.kinds <= Kind.THING)), np.sqrt(excess @ (concepts.kinds == Kind.VENTING))
 
 
 def _is_stray_negation(concepts: Concepts) -> Bools:
     """Any common noun is negated now and then, as in "not in the room"."""
-    affirmed = _affirmed(concepts)
+    terms = concepts.space.terms
+    keys = np.array([key_of(lemma_of(terms.name(at))) for at in concepts.heads], dtype=np.int64)
+    affirmed = concepts.of_term[find(terms.keys, keys)]
     is_seldom = concepts.uses < PATTERNS.negated_share * concepts.uses[affirmed]
-    return np.asarray(is_seldom & (concepts.kinds[affirmed] == Kind.THING))
-
-
-def _evidence(concepts: Concepts) -> Floats:
-    """Say how far a few flaws account for each concept's passages. More is asked of a broad one, or one like it."""
-    size, shares = len(concepts.kinds), concepts.uses / concepts.passages
-    together = np.zeros((size, size + _FLAWS_COUNTED), dtype=np.float32)
-    counts = np.diff(concepts.members.indptr)
-    excess = (counts - np.sqrt(counts) - shares[concepts.first] * concepts.uses[concepts.second]).clip(min=0)
-    for own, other in ((concepts.first, concepts.second), (concepts.second, concepts.first)):
-        together[own, other] = excess * (concepts.kinds[other] == Kind.FLAW)
-    flawed = np.partition(together, size, axis=1)[:, size:].sum(axis=1) / concepts.uses
-    common = np.flatnonzero(concepts.kinds[:_COMMON_CONCEPTS] == Kind.THING)
-    is_near = concepts.vectors @ concepts.vectors[common].T >= PATTERNS.near_cosine
-    breadth = np.maximum(shares, (is_near * shares[common]).max(axis=1, initial=0))
-    return np.asarray(flawed - PATTERNS.breadth_weight * np.log(breadth.clip(min=0.002) / 0.01))
+    return np.asarray(is_seldom & np.isin(concepts.kinds[affirmed], NOUNS))

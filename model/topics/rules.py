@@ -116,7 +116,11 @@ def _uses(tokens: Tokens) -> tuple[Uses, Bools]:
     # A negation passes over fillers: "did not get a refund" has "not get" and "not refund".
     stops = np.flatnonzero(~tokens.having(Role.FUNCTION, Role.FILLER))
     before = stops[stops.searchsorted(words) - 1]
-    position = words.repeat(1 + ((tokens.role[before] == Role.NEGATOR) & (words - before <= NEGATION_REACH)))
+    is_denied = (tokens.role[before] == Role.NEGATOR) & (words - before <= NEGATION_REACH)
+    is_obstacle = np.array([word.lemma in word.language.obstacles for word in tokens.words], dtype=bool)
+    is_to = np.array([word.form == "to" for word in tokens.words], dtype=bool)
+    is_denied |= is_to[tokens.word[words - 1]] & is_obstacle[tokens.word[np.maximum(words - 2, 0)]]
+    position = words.repeat(1 + is_denied)
     is_negated, word = ~starts_a_run(position), tokens.word[position]
     keys = np.where(tokens.role[position] == Role.FILLER, tokens.form_keys[word], tokens.lemma_keys[word])
     keys[is_negated] = _negated(keys[is_negated])

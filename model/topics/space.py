@@ -9,14 +9,16 @@ from scipy.sparse import csr_array
 
 from model.arrays import Bools, Floats, Ints
 from model.text.corpus import Corpus
-from model.text.embeddings import look_up
+from model.text.embeddings import look_up, word_index
 from model.text.keys import joined
 from model.text.words import Role
-from model.topics.kinds import example_words
+from model.topics.kinds import thesaurus
 from model.topics.meaning import Encode
 from model.topics.rules import Terms
 
 Read = Callable[[Ints], list[str]]  # the texts of some of a corpus's passages
+
+_ORDINARY_WORDS = 6000  # the commonest
 
 
 class Space:
@@ -62,4 +64,5 @@ def _parts_of_names(names: Sequence[str]) -> set[str]:
     """Return the longer names' own words: "Uber" of "UberEats", but not "Cash" of "Cash App"."""
     split = (re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower().split() for name in names)
     forms = ({word, word.removesuffix("s")} for words in split if len(words) > 1 for word in words)
-    return set[str]().union(*(each for each in forms if each.isdisjoint(example_words())))
+    ordinary = thesaurus().keys() & word_index().words[:_ORDINARY_WORDS]
+    return set[str]().union(*(each for each in forms if each.isdisjoint(ordinary)))

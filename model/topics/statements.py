@@ -16,7 +16,7 @@ from model.text.privacy import masked
 from model.text.tokens import tokenize
 from model.text.words import Role, Word
 from model.topics.concepts import Concepts, repeats
-from model.topics.kinds import Kind, example_words
+from model.topics.kinds import Kind, thesaurus
 from model.topics.labeller import are_requests, may_report, reports
 from model.topics.rules import Rule, Rules, Terms
 from model.topics.space import Space
@@ -137,7 +137,7 @@ def _is_public(alone: Corpus, space: Space, has_capitals: Bools) -> Bools:
 
 def _is_ordinary(word: Word) -> bool:
     """A dictionary holds "sarah" and "smith" too, but a name is not inflected."""
-    return word.lemma in example_words() or (word.known and word.lemma != word.form.removesuffix("'s"))
+    return word.lemma in thesaurus() or (word.known and word.lemma != word.form.removesuffix("'s"))
 
 
 def _has_capitals(clause: str) -> bool:
