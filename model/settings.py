@@ -137,8 +137,8 @@ class ProblemSettings(NamedTuple):
     twins: tuple[float, float] = (0.70, 0.76)  # the cosine of two groups' statements: in English, and otherwise
     words_weight: float = 0.3  # less is asked where their patterns' words have a cosine
     words_from: float = 0.4  # of more than this
-    subject_cosine: float = 0.6  # of their words, for a bare subject to have a twin at all
-    cluster_margin: float = 0.15  # and more of two clusters, which the encoder has told apart already
+    margin: float = 0.17  # more is asked of two clusters, and of a bare subject
+    subject_cosine: float = 0.6  # whose word is less like the other's than this
     typical_weight: float = 0.6  # of a statement's cosine with the others, in choosing the name
     venting: float = 0.68  # the cosine of its statements with one that only vents, from which it is none
     taken: tuple[float, float] = (0.6, 0.8)  # of a pattern's passages, or a cluster's, that earlier ones may hold

@@ -50,11 +50,17 @@ def _least_cosines(concepts: Concepts, groups: Sequence[Group]) -> Floats:
     first, second = concepts.first[leading], concepts.second[leading]
     words = unit(concepts.vectors[first] + concepts.vectors[second]) * (leading >= 0)[:, None]
     cosines = words @ words.T
-    least = PROBLEMS.twins[not concepts.space.is_english] + PROBLEMS.cluster_margin * (is_cluster & is_cluster[:, None])
+    least = PROBLEMS.twins[not concepts.space.is_english]
     least -= PROBLEMS.words_weight * (cosines - PROBLEMS.words_from).clip(min=0)
-    # A bare subject's few statements say too little of its other passages, so its word must be like its twin's too.
+    # The encoder has told clusters apart already, and a bare subject's few statements say little of its other passages.
     is_bare = (leading >= 0) & (first == second) & (concepts.kinds[first] > Kind.FLAW)
-    return np.where((is_bare | is_bare[:, None]) & (cosines < PROBLEMS.subject_cosine), np.inf, least)
+    is_doubtful = (is_bare | is_bare[:, None]) & (cosines < PROBLEMS.subject_cosine)
+    least += PROBLEMS.margin * (is_doubtful | (is_cluster & is_cluster[:, None]))
+    # "Pre existing" is "preexisting", whatever is said of it.
+    one, other = (np.array(list(map(concepts.space.terms.name, concepts.heads[each]))) for each in (first, second))
+    is_compound = ((one + other)[:, None] == one) | ((other + one)[:, None] == one)
+    is_compound &= (first == second) & (leading >= 0) & (leading >= 0)[:, None]
+    return np.where(is_compound | is_compound.T, -1, least)
 
 
 def _typical_first(names: Sequence[Name], cosines: Floats) -> list[Name]:

@@ -1,6 +1,9 @@
 """Rules, and the finder without an encoder, on simulated passages."""
 
 import random
+import re
+import tomllib
+from importlib.resources import files
 
 import numpy as np
 import pytest
@@ -9,6 +12,7 @@ from hypothesis import strategies as st
 
 from model.text.corpus import Corpus, Masks
 from model.topics.discovery import find_problems
+from model.topics.kinds import thesaurus
 from model.topics.rules import REACH, Rules, rules_of_a_sentence
 from model.topics.space import Space
 from model.verdicts import Verdict
@@ -118,3 +122,32 @@ def test_any_market_gives_problems_that_hold_what_their_rules_find(sentences, ti
 def test_a_sentence_about_a_new_fault_does_not_become_its_bare_subject():
     rules = rules_of_a_sentence(corpus_of(["The app overheats"]).tokens, corpus_of(complaints()).tokens)
     assert rules == [["app", "overheat"]]
+
+
+@pytest.mark.parametrize(
+    "text", ["Impossible to cancel", "I tried to cancel", "They refuse to cancel", "I can't cancel"]
+)
+def test_an_obstacle_negates_what_it_stands_in_the_way_of(text):
+    corpus = corpus_of([text, "I want to cancel", "The hard sell made me cancel"])
+    assert Rules([[["not cancel"]]]).find(corpus.tokens).nonzero()[0].tolist() == [0]
+
+
+@pytest.mark.parametrize(
+    "same",
+    [
+        ["The room was filthy", "The kitchen was not clean", "Dirty floors"],
+        ["They never replied", "My letter was ignored", "There is no response"],
+        ["The wifi is dire", "Their wifi is a pain", "The wifi went again"],
+        ["Pre existing, they say", "It counts as pre existing", "It is preexisting, apparently"],
+    ],
+)
+def test_wordings_of_one_fault_or_subject_make_one_problem(same):
+    filler = [f"I {did} the {what}" for did in ("saw", "read", "told") for what in ("news", "story", "lady")]
+    texts = [*complaints(), *filler * 150, *(each.replace(",", "") for each in same * 6)]
+    wanted = {each.replace(",", "") for each in same}
+    assert wanted in [{texts[at] for at in each.passages} for each in found_in(texts)]
+
+
+def test_no_word_stands_twice_in_the_thesaurus():
+    lists = tomllib.loads((files("model.text") / "lists" / "kinds.toml").read_text(encoding="utf-8"))
+    assert sorted(thesaurus()) == sorted(re.split(r"[\s/]+", " ".join(lists.values()).strip()))
