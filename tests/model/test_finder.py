@@ -30,9 +30,9 @@ def corpus_of(texts):
     return Corpus.of_texts(texts, Masks(["en"], ["Acme", "Late Shift", "ZoomEats"]), codes=["en"] * len(texts))
 
 
-def found_in(texts, known=()):
+def found_in(texts, known=(), facts=()):
     space = Space(corpus_of(texts), lambda passages: [texts[at] for at in passages], None)
-    return find_problems(space, np.full(len(texts), Verdict.COMPLAINT), known)
+    return find_problems(space, np.where(np.isin(texts, facts), Verdict.NEUTRAL, Verdict.COMPLAINT), known)
 
 
 def complaints(*more):
@@ -145,7 +145,7 @@ def test_wordings_of_one_fault_or_subject_make_one_problem(same):
     filler = [f"I {did} the {what}" for did in ("saw", "read", "told") for what in ("news", "story", "lady")]
     texts = [*complaints(), *filler * 150, *(each.replace(",", "") for each in same * 6)]
     wanted = {each.replace(",", "") for each in same}
-    assert wanted in [{texts[at] for at in each.passages} for each in found_in(texts)]
+    assert wanted in [{texts[at] for at in each.passages} for each in found_in(texts, facts=filler)]
 
 
 def test_no_word_stands_twice_in_the_thesaurus():
