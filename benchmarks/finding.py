@@ -1,7 +1,7 @@
 """Whether the problems that a reader would list are found, unprompted, and how many unhappy reviews have one.
 
-A low-rated or unrated review has a listed problem if it matches its pattern. The patterns are model-written, and favour rules of
-words. Each problem's figure is the F1 of the found problem that matches it best.
+A low-rated or unrated review has a listed problem if it matches its pattern. The patterns are model-written, and
+favour rules of words. Each problem's figure is the F1 of the found problem that matches it best.
 """
 
 import re

@@ -138,7 +138,7 @@ def test_an_obstacle_negates_what_it_stands_in_the_way_of(text):
         ["The room was filthy", "The kitchen was not clean", "Dirty floors"],
         ["They never replied", "My letter was ignored", "There is no response"],
         ["The wifi is dire", "Their wifi is a pain", "The wifi went again"],
-        ["Pre existing, they say", "It counts as pre existing", "It is preexisting, apparently"],
+        ["Pre existing, they say", "It counts as pre existing", "It is preexisting", "Preexisting, I was told"],
     ],
 )
 def test_wordings_of_one_fault_or_subject_make_one_problem(same):
