@@ -80,27 +80,28 @@ def typical_quotes(
     for topic_id in names:
         rows = sorted(session.connection().execute(query, {"topic": topic_id}).all(), reverse=True)
         best[topic_id] = list({row.text_digest: row[2:] for row in rows}.values())[:_CANDIDATES]
-    chosen, used = {topic_id: list[Quote]() for topic_id in names}, set[str]()
+    chosen, used = {topic_id: list[Sentence]() for topic_id in names}, set[str]()
     # Reading is most of the work. So all candidates are read only for the first few, and where words were repeated.
     for in_full in (list(names)[:_READ_IN_FULL], names):
         wanting = {at: best[at][: None if at in in_full else _QUOTES] for at in names if len(chosen[at]) < _QUOTES}
-        read = read_quotes(session, market, [at for places in wanting.values() for at in places])
+        read = _read(session, market, [at for places in wanting.values() for at in places])
         for topic_id, places in wanting.items():
-            for quote in _most_like(names[topic_id], [read[at] for at in places if at in read]):
-                if len(chosen[topic_id]) < _QUOTES and quote.text.casefold() not in used:
-                    used.add(quote.text.casefold())
-                    chosen[topic_id].append(quote)
-    return chosen
+            for at in _most_like(names[topic_id], {at: read[at][0] for at in places if at in read}):
+                if len(chosen[topic_id]) < _QUOTES and (words := read[at][0].casefold()) not in used:
+                    used.add(words)
+                    chosen[topic_id].append(at)
+    quotes = read_quotes(session, market, [at for places in chosen.values() for at in places])
+    return {topic_id: [quotes[at] for at in places] for topic_id, places in chosen.items()}
 
 
-def _most_like(name: str, quotes: Sequence[Quote]) -> list[Quote]:
+def _most_like(name: str, texts: Mapping[Sentence, str]) -> list[Sentence]:
     """Put first those that share most words with the name. One that begins in mid-sentence loses a word."""
     own = set(_STEM.findall(name.casefold()))
 
-    def likeness(quote: Quote) -> int:
-        return len(own.intersection(_STEM.findall(quote.text[:_GIST].casefold()))) - quote.text[:1].islower()
+    def likeness(at: Sentence) -> int:
+        return len(own.intersection(_STEM.findall(texts[at][:_GIST].casefold()))) - texts[at][:1].islower()
 
-    return sorted(quotes, key=likeness, reverse=True)
+    return sorted(texts, key=likeness, reverse=True)
 
 
 def telling_sentences(
@@ -136,17 +137,25 @@ def agreeing(
 
 def read_quotes(session: Session, market: Market, wanted: Collection[Sentence]) -> dict[Sentence, Quote]:
     """A sentence whose review has been deleted is left out. Every quote is read here, so here it is masked."""
-    texts, quotes = cut_texts(session, market, list({review for review, _ in wanted})), {}
+    read, quotes = _read(session, market, wanted), {}
     query = select(Review.id, Review.external_id, Brand.name, Review.source, Review.slice)
-    rows = session.execute(query.join(Brand, Brand.id == Review.brand_id).where(Review.id.in_(texts)))
+    rows = session.execute(query.join(Brand, Brand.id == Review.brand_id).where(Review.id.in_({at for at, _ in read})))
     sources = {
         review: QuotedReview(id=external_id, brand=brand, source=source or None, slice=market.calendar.label(start))
         for review, external_id, brand, source, start in rows
     }
-    for review, place in wanted:
-        if cut := texts.get(review):
-            text = masked(cut.passages[min(place, len(cut.passages) - 1)], cut.text)  # it may have been cut anew
-            if len(text) > _LONGEST_QUOTE:
-                text = shorten(text, _LONGEST_QUOTE, placeholder="\N{HORIZONTAL ELLIPSIS}")
-            quotes[review, place] = Quote(text, sources[review])
+    for (review, place), (passage, whole) in read.items():
+        if len(text := masked(passage, whole)) > _LONGEST_QUOTE:
+            text = shorten(text, _LONGEST_QUOTE, placeholder="\N{HORIZONTAL ELLIPSIS}")
+        quotes[review, place] = Quote(text, sources[review])
     return quotes
+
+
+def _read(session: Session, market: Market, wanted: Collection[Sentence]) -> dict[Sentence, tuple[str, str]]:
+    """Return each passage and its whole text, unmasked. A text may have been cut anew, into fewer passages."""
+    texts = cut_texts(session, market, list({review for review, _ in wanted}))
+    return {
+        (review, place): (cut.passages[min(place, len(cut.passages) - 1)], cut.text)
+        for review, place in wanted
+        if (cut := texts.get(review))
+    }

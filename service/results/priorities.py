@@ -9,10 +9,11 @@ from typing import Any
 
 import numpy as np
 from pydantic import BaseModel, Field
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
 from model.series.costs import estimate_costs
+from model.text.keys import count_matrix
 from service.base.bulk import in_chunks
 from service.base.paging import Page
 from service.readings.fits import Mention, live_fit, says
@@ -95,7 +96,7 @@ class Complaints:
         self.brand_ids = {self.brand.id} if self.brand else None
         self.rival_ids = rival_ids(session, market, scope.rivals) - self.brand_ids if self.brand_ids else set[int]()
         self.only, self.topics = having(session, market, scope.where), served_topics(session, market, noun)
-        self._as_complaints = [says(-1)] if noun == "topic" else []
+        self._as_complaints, self._has_named_rivals = [says(-1)] if noun == "topic" else [], bool(scope.rivals)
         self._asked = recent_period(session, market, scope.since, scope.slice)
         if self._asked and not (scope.brand or scope.since or scope.slice):
             self._asked = Period(slices_with_reviews(session, market)[0], self._asked.last)
@@ -114,6 +115,8 @@ class Complaints:
 
     @cached_property
     def theirs(self) -> Counter[int]:
+        if self.rival_ids and not (self._has_named_rivals or self.only):  # this spares the database a test of each row
+            return self._count(None, self.period) - self.ours
         return self._count(self.rival_ids, self.period) if self.rival_ids else Counter()
 
     def rate(self, topic: Topic) -> float:
@@ -161,9 +164,7 @@ class Complaints:
         """Return each cost and its standard error, on the market's own scale."""
         session, market, costs = self._session, self._market, {topic.id: (0.0, 0.0) for topic in self.topics}
         value = review_value(market.rating_scale, live_fit(session, market, "reader"))
-        # An index alone can draw ids, so the rows of the other reviews are never read.
-        is_drawn = Review.id * _STRIDE % _PRIME < _PRIME * _SAMPLED_REVIEWS // max(self.ours[ALL_READ], 1)
-        query = select(Review.id, value, Review.text_length).where(*self.chosen, is_drawn, ~Review.is_copy)
+        query = select(Review.id, value, Review.text_length).where(*self._sample(), ~Review.is_copy)
         rated = [row for row in session.connection().execute(query).all() if row[1] is not None]
         texts = dict(sorted((at, figure) for at, figure, length in rated if length))
         if not (texts and (ids := [topic.id for topic in self.topics if self.ours[topic.id]])):
@@ -176,11 +177,20 @@ class Complaints:
             for some in in_chunks([*texts])
         )
         pairs = np.fromiter(chain.from_iterable(chain.from_iterable(found)), np.int64).reshape(-1, 2)
-        complains, values = np.zeros((len(texts), len(ids)), dtype=bool), np.array(list(texts.values()))
-        complains[np.searchsorted(list(texts), pairs[:, 0]), np.searchsorted(ids, pairs[:, 1])] = True
+        rows, values = np.searchsorted(list(texts), pairs[:, 0]), np.array(list(texts.values()))
+        complains = count_matrix(rows, np.searchsorted(ids, pairs[:, 1]), (len(texts), len(ids))).astype(float)
         unit = shown_scale(session, market).radius * len(texts) / len(rated)  # ratings without a text stay as they are
         figures = zip(*((unit * each).tolist() for each in estimate_costs(complains, values)), strict=True)
         return costs | dict(zip(ids, figures, strict=True))
+
+    def _sample(self) -> Sequence[ColumnElement[bool]]:
+        """Ids alone decide. An index can test them, but where most are chosen, it is quicker to look the drawn up."""
+        below = _PRIME * _SAMPLED_REVIEWS // max(self.ours[ALL_READ], 1)
+        last = self._session.scalar(select(func.max(Review.id))) or 0
+        if self.brand or last * below > 2 * _SAMPLED_REVIEWS * _PRIME:
+            return *self.chosen, Review.id * _STRIDE % _PRIME < below
+        drawn = np.flatnonzero(np.arange(last + 1) * _STRIDE % _PRIME < below).tolist()
+        return Review.id.in_(drawn), Review.market_id + 0 == self._market.id, *self.chosen[1:]
 
     def _count(self, brand_ids: set[int] | None, period: Period) -> Counter[int]:
         ids, complaints = [topic.id for topic in self.topics], bool(self._as_complaints)

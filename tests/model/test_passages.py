@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.sparse import csr_array
 
 from model.series.costs import estimate_costs
 from model.text.boilerplate import find_boilerplate
@@ -97,7 +98,7 @@ def test_planted_costs_are_recovered_and_their_intervals_hold_them():
         random = np.random.default_rng(seed)
         complains = random.random((1000, 3)) < rates
         complains[:, 2] |= complains[:, 0] & (random.random(1000) < 0.7)  # it comes with a costly one, and is harmless
-        cost, error = estimate_costs(complains, 0.6 - complains @ prices + random.normal(0, 0.4, 1000))
+        cost, error = estimate_costs(csr_array(complains * 1.0), 0.6 - complains @ prices + random.normal(0, 0.4, 1000))
         held.append(np.abs(cost - prices * rates) < 1.96 * error)
     assert (np.mean(held, axis=0) > 0.9).all()
     assert error.max() < 0.012
