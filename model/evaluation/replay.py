@@ -23,7 +23,7 @@ from model.text.vocabulary import Vocabulary
 from model.topics.cues import Cues
 from model.topics.dbtm import TopicModel
 from model.topics.subjects import find_subjects
-from model.topics.terms import Terms
+from model.topics.terms import SubjectTerms
 
 _LATEST_REVIEWS = 10_000
 
@@ -47,7 +47,7 @@ class Run:
     def first(cls, corpus: Corpus, topics: int | None, device: torch.device, seed: int = 0) -> Self:
         reader, polarity = Reader.fit(corpus, device, seed)
         corpus = corpus.using(polarity=polarity)
-        cues = Cues(find_subjects(Terms(corpus, device), topics).cues, corpus.languages)
+        cues = Cues(find_subjects(SubjectTerms(corpus, device), topics).cues, corpus.languages)
         pipeline, passages = Pipeline.fit(corpus, reader, cues, device)
         return cls(reader, pipeline, [np.stack([polarity, pipeline.dbtm.predict(passages)])])
 

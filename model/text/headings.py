@@ -1,10 +1,10 @@
 """Headings within a review, such as "Cons:" and "Update (May 2021):"."""
 
 import re
-import tomllib
 from collections.abc import Iterator
 from enum import IntEnum
-from importlib.resources import files
+
+from model.text.languages import read_list
 
 
 class Section(IntEnum):
@@ -16,7 +16,7 @@ class Section(IntEnum):
     SUMMARY = 5
 
 
-_LISTS = tomllib.loads((files("model.text") / "lists" / "headings.toml").read_text(encoding="utf-8"))
+_LISTS = read_list("headings")
 HEADINGS = {each.strip(): Section[name.upper()] for name, listed in _LISTS.items() for each in listed.split(",")}
 PRO_MARKS, CON_MARKS = "+✅✔✓☑\N{HEAVY PLUS SIGN}", "❌✖✗✘❎\N{HEAVY MINUS SIGN}"  # before an item of a list
 

@@ -11,11 +11,11 @@ import stopwordsiso
 
 
 @cache
-def _read_list(name: str) -> dict[str, Any]:
+def read_list(name: str) -> dict[str, Any]:
     return tomllib.loads((files("model.text") / "lists" / f"{name}.toml").read_text(encoding="utf-8"))
 
 
-NAMES: dict[str, str] = _read_list("names")
+NAMES: dict[str, str] = read_list("names")
 LANGUAGES = tuple(sorted(NAMES))
 # Older codes, and varieties that are read as their standard language.
 ISO_CODES = {"iw": "he", "jw": "jv", "no": "nb", "sh": "hbs", "arz": "ar", "wuu": "zh", "yue": "zh"}
@@ -74,7 +74,7 @@ class Language:
 def language(code: str) -> Language:
     from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES  # slow to load
 
-    lists = _read_list(code) if code in _CURATED else _ready_made(code)
+    lists = read_list(code) if code in _CURATED else _ready_made(code)
 
     def words(name: str) -> frozenset[str]:
         return frozenset(lists.get(name, "").split())
@@ -100,7 +100,7 @@ def name_of(code: str) -> str:
 
 def _ready_made(code: str) -> dict[str, Any]:
     """A stop list may hold "schlecht" or "bueno". As filler they make no topic, and still say something."""
-    lists: dict[str, Any] = _read_list("others").get(code, {})
+    lists: dict[str, Any] = read_list("others").get(code, {})
     return lists | {
         "filler": " ".join(stopwordsiso.stopwords(_STOP_LIST_CODES.get(code, code))),
         "contrast": lists.get("turns", ""),

@@ -8,6 +8,8 @@ from functools import cache
 
 import regex
 
+from model.text.languages import read_list
+
 _compiled = cache(regex.compile)  # at first use, so that no command starts more slowly
 _LONGEST_DETAIL = 150
 
@@ -95,6 +97,16 @@ def masked(text: str, within: str = "") -> str:
                 shown += f"{around[start:first]}[{kind}]"
             start = last
     return shown + around[start:end]
+
+
+def names_a_person(text: str) -> bool:
+    """Only common given names and titles are known."""
+    return any(word in _people() or word.lower() in _people() for word in _compiled(r"\p{L}+").findall(text))
+
+
+@cache
+def _people() -> frozenset[str]:
+    return frozenset(" ".join(read_list("people").values()).split())
 
 
 def _details(text: str) -> Iterator[tuple[int, int, str]]:

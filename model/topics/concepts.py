@@ -23,7 +23,7 @@ class Concepts:
         uses = _counts(space, among)
         columns = np.argsort(-uses, kind="stable")[: min(CONCEPTS.most_terms, np.count_nonzero(uses > 1))]
         words, is_negated = [terms.words[at] for at in columns], terms.is_negated[columns]
-        senses = senses_of(words, is_negated, None if space.is_english else space.encode)
+        senses = senses_of(words, is_negated, space.encode)
         kinds = np.array([each.kind for each in senses])
         # "Get" names nothing, but "not get" does, and "keeps" is a flaw.
         kinds[~space.is_key[columns] & (kinds < Kind.PLAIN) & (kinds != Kind.FLAW)] = Kind.PLAIN
@@ -52,10 +52,6 @@ class Concepts:
     def passages_of(self, patterns: Ints | list[int]) -> Ints:
         ends = self.members.indptr
         return np.unique(np.concatenate([self.members.indices[ends[at] : ends[at + 1]] for at in patterns]))
-
-    def single(self, concept: int) -> int:
-        """Return the pattern of this concept alone."""
-        return int(self._patterns.searchsorted(concept * (len(self.kinds) + 1)))
 
     def rules(self, groups: list[list[int]]) -> list[list[list[str]]]:
         """Spell out each group of patterns as the terms that the market uses for them, the commonest first."""

@@ -37,7 +37,9 @@ class Problem(NamedTuple):
     known: int | None = None  # the known problem that these rules widen
 
 
-def find_problems(space: Space, verdicts: Ints, known: Sequence[Sequence[Rule]] = ()) -> list[Problem]:
+def find_problems(
+    space: Space, verdicts: Ints, known: Sequence[Sequence[Rule]] = (), most: int = PROBLEMS.most
+) -> list[Problem]:
     """Return new problems, the weightiest first, and wider rules for known ones that miss much of their kind."""
     among = may_report(space.corpus, verdicts)
     if not repeats(space, among):
@@ -53,7 +55,7 @@ def find_problems(space: Space, verdicts: Ints, known: Sequence[Sequence[Rule]] 
     named = [each for each in old if each.names] + _not_venting(space, [each for each in new if each.names])
     new = [each for each in join_twins(concepts, named) if each.known is None]
     groups = [each for each, size in zip(old, sizes, strict=True) if len(each.passages) > PROBLEMS.widening * size]
-    groups += _take_turns(old, new, len(among), PROBLEMS.most - len(old))
+    groups += _take_turns(old, new, len(among), most)
     found = zip(concepts.rules([each.patterns for each in groups]), groups, strict=True)
     return described(
         space, verdicts, [Problem(rules, each.passages, each.names, known=each.known) for rules, each in found]

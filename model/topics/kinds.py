@@ -1,15 +1,14 @@
 """What kind of word a term is in a complaint, and which terms mean the same. An English thesaurus teaches both."""
 
-import tomllib
 from collections.abc import Sequence
 from enum import IntEnum
 from functools import cache
-from importlib.resources import files
 from typing import NamedTuple
 
 from model.arrays import Bools, Floats, unit
 from model.settings import CONCEPTS
 from model.text.embeddings import SPECIAL_WORDS, UNKNOWN, word_index
+from model.text.languages import read_list
 from model.text.words import Word
 from model.topics.meaning import Encode
 
@@ -41,14 +40,15 @@ _NONSENSE = ["blorf", "zukti", "wamble", "ngeru", "klopet", "vimra", "strud", "p
 
 @cache
 def thesaurus() -> dict[str, Sense]:
-    lists = tomllib.loads((files("model.text") / "lists" / "kinds.toml").read_text(encoding="utf-8"))
+    lists = read_list("kinds")
     entries = ((Kind[kind.upper()], entry.split("/")) for kind, own in lists.items() for entry in own.split())
     return {word: Sense(kind, words[0]) for kind, words in entries for word in words}
 
 
-def senses_of(words: Sequence[Word], is_negated: Bools, encode: Encode | None) -> list[Sense]:
-    """Give the encoder for words that may not be English."""
-    english = _translated(words, encode) if encode else map(_in_english, words)
+def senses_of(words: Sequence[Word], is_negated: Bools, encode: Encode) -> list[Sense]:
+    foreign = [word for word in words if word.language.code != "en"]
+    translated = dict(zip(foreign, _translated(foreign, encode), strict=True)) if foreign else {}
+    english = (translated[word] if word in translated else _in_english(word) for word in words)
     return [_sense(*each) for each in zip(words, english, is_negated.tolist(), strict=True)]
 
 

@@ -17,7 +17,7 @@ from model.verdicts import Verdict
 Corrections = Mapping[int, Sequence[tuple[int, int, bool]]]  # by review: a passage's digest, a topic, and if it belongs
 
 _ASKED = 0.8
-_CONTENT_FROM = 0.4  # a review's value: four stars of five have 0.5
+_SATISFIED_FROM = 0.4  # a review's value: four stars of five have 0.5
 
 
 class Label(NamedTuple):
@@ -79,6 +79,6 @@ def is_trouble(verdicts: Ints) -> Bools:
 
 
 def may_report(corpus: Corpus, verdicts: Ints) -> Bools:
-    """Mark the passages that can report a problem. A plain fact can, unless its writer is content."""
-    is_content = corpus.values_or_polarity[corpus.tokens.review_of_passage] > _CONTENT_FROM
-    return np.asarray(is_trouble(verdicts) | ((verdicts == Verdict.NEUTRAL) & ~is_content))
+    """Mark the passages that can report a problem. A plain fact can, unless its writer is satisfied."""
+    is_satisfied = corpus.values_or_polarity[corpus.tokens.review_of_passage] > _SATISFIED_FROM
+    return np.asarray(is_trouble(verdicts) | ((verdicts == Verdict.NEUTRAL) & ~is_satisfied))

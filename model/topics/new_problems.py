@@ -5,6 +5,7 @@ from scipy.sparse import csr_array
 
 from model.arrays import Ints
 from model.settings import PROBLEMS, SUDDEN
+from model.text.privacy import names_a_person
 from model.topics.concepts import Concepts
 from model.topics.discovery import Problem, described
 from model.topics.kinds import Kind, thesaurus
@@ -29,7 +30,7 @@ def find_new_problems(space: Space, verdicts: Ints, sudden: Sudden) -> list[Prob
     is_unlisted = np.array([space.terms.words[at].lemma not in thesaurus() for at in sudden.terms])
     # What is new may be what no list foresaw.
     is_free = (concepts.kinds[concept] <= Kind.THING) | (is_unlisted & ~space.terms.is_negated[sudden.terms])
-    is_free &= (concept >= 0) & (counts > 0)
+    is_free &= (concept >= 0) & (counts > 0) & [not names_a_person(space.terms.name(at)) for at in sudden.terms]
     order, cosines = np.argsort(-counts, kind="stable"), concepts.vectors[concept] @ concepts.vectors[concept].T
     for leader in (at for at in order if leads[at] and is_free[at]):
         own = is_free & (cosines[leader] >= SUDDEN.related)

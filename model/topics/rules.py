@@ -69,6 +69,12 @@ class Terms:
     def name(self, column: int) -> str:
         return _NOT * bool(self.is_negated[column]) + _spelled(self.words[column])
 
+    @property
+    def stated(self) -> list[int]:
+        """Return the columns, but for the plain form of each word that is negated."""
+        names = list(map(self.name, range(len(self.keys))))
+        return [at for at, name in enumerate(names) if _NOT + name not in names]
+
 
 class Rules:
     def __init__(self, by_problem: Sequence[Sequence[Rule]]) -> None:
@@ -84,7 +90,7 @@ class Rules:
         self._by_term = count_matrix(column, owners.repeat(2), (len(self._terms), len(by_problem))).sign()
 
     def find(self, tokens: Tokens) -> csr_array:
-        """Return [passages, problems]. Strength grows with the share of a passage's words that are the problem's."""
+        """Return [passages, problems]. Strength is 0.5, plus the share of words that are the problem's."""
         uses, passages = _uses(tokens)[0], tokens.passages
         uses = uses.renamed(find(self._terms, uses.term))
         rule, passage = uses.meetings(len(self._terms))
@@ -101,13 +107,12 @@ def rules_of_a_sentence(sentence: Tokens, market: Tokens) -> list[list[str]]:
     """Return the pairs of its telling terms that hold most of what it says. Rare terms tell most."""
     own, usual = Terms(sentence), Terms(market)
     uses = KeyCounts(usual.keys, usual.held.sum(axis=0).astype(float)).of(own.keys)
-    names = list(map(own.name, range(len(own.keys))))
-    terms = [at for at, name in enumerate(names) if _NOT + name not in names and own.words[at].role == Role.CONTENT]
+    terms = [at for at in own.stated if own.words[at].role == Role.CONTENT]
     used = [at for at in terms if uses[at] > 1]  # a single one would be the bare subject of a new fault
     terms = sorted(used if len(used) > 1 else terms, key=uses.__getitem__)[:_MOST_TERMS]
     tells = np.log((usual.held.shape[0] + 2) / (uses + 1))
     rules = [list(rule) for rule in combinations(terms, min(2, len(terms))) if rule]
-    return [sorted(names[at] for at in rule) for rule in rules if tells[rule].sum() >= _ENOUGH * tells[terms].sum()]
+    return [sorted(map(own.name, rule)) for rule in rules if tells[rule].sum() >= _ENOUGH * tells[terms].sum()]
 
 
 def _uses(tokens: Tokens) -> tuple[Uses, Bools]:

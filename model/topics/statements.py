@@ -10,9 +10,9 @@ from scipy.sparse import csr_array
 from model.arrays import Bools, Floats, Ints
 from model.reading.verdicts import judge
 from model.text.corpus import Corpus
-from model.text.keys import count_matrix, find
+from model.text.keys import count_matrix, find, joined
 from model.text.languages import Language, language
-from model.text.privacy import masked
+from model.text.privacy import masked, names_a_person
 from model.text.tokens import tokenize
 from model.text.words import Role, Word
 from model.topics.concepts import Concepts, repeats
@@ -26,8 +26,9 @@ _PASSAGES_TRIED, _STATEMENTS = 24, 4
 _FEWEST_WORDS, _BEST_WORDS, _MOST_WORDS, _MOST_LETTERS = 2, (4, 8), 12, 80
 _LEAST_REVIEWS = 3  # that hold a word. A rarer one may be a person's name.
 _SHARED = 0.16  # of a problem's passages: a word that fewer hold is one review's own detail
+_VERDICTS = ["poor", "bad", "terrible", "awful", "mediocre", "not work"]
 _CLAUSE_END = re.compile(r"[,;:.!?]+(?:\s+|$)|\s[-\u2013\u2014]+\s|[()\n\u2014\u3001\u3002\uff0c]|\.{2,}")
-_UNFIT = re.compile(r"[@#\[\]<>*\u2026\"\u201c\u201d]|https?:|^\W")
+_UNFIT = re.compile(r"[@#\[\]<>*\u2026\"\u201c\u201d]|https?:|^\W|\d{3}")  # such digits may be a room or an order
 
 
 class Name(NamedTuple):
@@ -53,6 +54,8 @@ def find_statements(concepts: Concepts, verdicts: Ints, rules: Sequence[Sequence
     problem, passage = members.nonzero()
     is_wanted = verdicts[passage] == wanted[problem]
     problem, passage = problem[is_wanted], passage[is_wanted]
+    distinct = np.sort(np.unique(joined(problem, corpus.passage_digests[passage]), return_index=True)[1])
+    problem, passage = problem[distinct], passage[distinct]
     promise = _wording(concepts, csr_array(concepts.held[passage]), shares, problem) - 0.02 * space.lengths[passage]
     promise -= 0.3 * _has(corpus, _names_a_brand(corpus, space))[passage]
     tried = _leading(problem, promise, _PASSAGES_TRIED)
@@ -113,7 +116,7 @@ def _cut(passage: str, rules: Language) -> Iterator[tuple[str, float]]:
             (0.15, _has_capitals(text)),
             (0.08, max(_BEST_WORDS[0] - len(words), len(words) - _BEST_WORDS[1], 0)),
         ]
-        if masked(part, passage) == part:
+        if masked(part, passage) == part and not names_a_person(part):
             yield text[0].upper() + text[1:], -sum(cost * count for cost, count in flaws)
 
 
@@ -162,7 +165,12 @@ def _wording(concepts: Concepts, held: csr_array, shares: Floats, problem: Ints)
     """Score texts [N, concepts]: for what many of their problem's passages say, above all if it is what is wrong."""
     text = np.repeat(np.arange(len(problem)), np.diff(held.indptr))
     share, kind = np.sqrt(shares[problem[text], held.indices].clip(max=0.5)), concepts.kinds[held.indices]
-    wrong = np.zeros(len(problem))
+    # A subject may have many faults. Naming one would credit it with all their reviews, so a plain verdict is better.
+    is_mixed = shares[:, concepts.kinds <= Kind.FLAW].max(axis=1, initial=0) < _SHARED
+    is_verdict = np.isin(list(map(concepts.space.terms.name, concepts.heads)), _VERDICTS)[held.indices]
+    details = np.bincount(text[~is_verdict & (share < _SHARED**0.5)], minlength=len(problem))
+    is_verdict &= (is_mixed[problem] & (details == 0))[text]
+    share[is_verdict], kind[is_verdict], wrong = 0.5**0.5, Kind.FLAW, np.zeros(len(problem))
     np.maximum.at(wrong, text, (0.1 + share) * (kind <= Kind.FLAW))
     gain = 0.35 * (share - _SHARED**0.5) - 0.4 * (kind == Kind.VENTING)
     gain[(gain < 0) & (kind <= Kind.THING)] *= 2.5  # such a detail makes the name narrower than the problem

@@ -8,7 +8,7 @@ import numpy as np
 from model.arrays import Bools
 from model.topics.keywords import Related
 from model.topics.naming import Namer
-from model.topics.terms import Terms
+from model.topics.terms import SubjectTerms
 
 _MOST_CUES = 40
 _COMMON = 0.02  # of the reviews
@@ -24,7 +24,7 @@ class Subjects(NamedTuple):
 
 
 def find_subjects(
-    terms: Terms,
+    terms: SubjectTerms,
     count: int | None,
     kept: Sequence[Sequence[str]] = (),
     apart: Sequence[Sequence[str]] = (),
@@ -47,7 +47,7 @@ def find_subjects(
 
 
 class _Groups:
-    def __init__(self, terms: Terms) -> None:
+    def __init__(self, terms: SubjectTerms) -> None:
         self._terms, self.free = terms, terms.is_specific.copy()
         self.members: list[list[int]] = []
         self._reviews = np.zeros((0, terms.reviews.shape[0]), dtype=bool)  # [groups, D]

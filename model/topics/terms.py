@@ -35,7 +35,7 @@ _FEW_TERMS = 20
 _ON_ITS_OWN = 0.5  # of a word's uses. "Cream" mostly stands in "ice cream", and so anchors nothing.
 
 
-class Terms:
+class SubjectTerms:
     def __init__(self, corpus: Corpus, device: torch.device, encode: Encode | None = None) -> None:
         """With `encode`, terms are alike by their meaning. No passage shows that "prix" is used like "prijs"."""
         self.corpus, vocabulary, values = corpus, corpus.vocabulary, np.nan_to_num(corpus.values_or_polarity)

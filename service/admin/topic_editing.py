@@ -6,8 +6,9 @@ from typing import Annotated
 from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
 
-from model.text.tokens import spellings
+from model.text.tokens import spellings, tokenize
 from model.topics.cues import LONGEST_CUE, words_of
+from model.topics.rules import AND, Terms
 from service.base import limits
 from service.base.errors import Conflict, Invalid
 from service.base.fields import Input, Name
@@ -103,7 +104,10 @@ def change_topic(
         label_again(session, market, [topic], now)
     if change.taught:
         _check_lengths(market, [cue for cue, is_cue in change.taught.items() if is_cue], "taught")
-        topic.taught = {cue: is_cue for cue, is_cue in (topic.taught | change.taught).items() if is_cue is not None}
+        own = {*topic.taught, *cues_of(topic, None)}
+        as_stored = {cue: _as_rule(market, cue) for cue in change.taught if topic.is_problem and cue not in own}
+        taught = topic.taught | {as_stored.get(cue, cue): is_cue for cue, is_cue in change.taught.items()}
+        topic.taught = {cue: is_cue for cue, is_cue in taught.items() if is_cue is not None}
     if change.taught or change.shown is not None:
         label_again(session, market, [topic], now)
     if change.shown is not None:
@@ -171,6 +175,14 @@ def _check_lengths(market: Market, cues: list[str], field: str) -> None:
             map(str.isalnum, "".join(spellings(cue)))
         ):
             raise Invalid(f"must have 1 to {LONGEST_CUE} words each, unlike {cue!r}", field=field)
+
+
+def _as_rule(market: Market, cue: str) -> str:
+    """Spell it as the finder does: "app crashes" is "app + crash"."""
+    terms = Terms(tokenize([[cue]], market.language_rules[:1]))
+    if len(rule := sorted(map(terms.name, terms.stated))) not in (1, 2):
+        raise Invalid(f"must have one or two telling words each, unlike {cue!r}", field="taught")
+    return AND.join(rule)
 
 
 def label_again(session: Session, market: Market, topics: list[Topic], now: datetime) -> None:

@@ -17,7 +17,7 @@ from model.topics.dbtm import TopicModel
 from model.topics.keywords import words_at
 from model.topics.mentions import find_mentions
 from model.topics.subjects import find_subjects
-from model.topics.terms import Terms
+from model.topics.terms import SubjectTerms
 from tests.harness import CPU
 from tests.model.simulated import EARLY, LATER, LATER_TEXTS, NOTHING_TO_LEARN, corpus_of
 
@@ -46,7 +46,7 @@ def mentions(read):
 
 
 def subjects(texts, count=None):
-    return find_subjects(Terms(corpus_of(texts, np.resize([-1.0, 1.0, 0.0], len(texts))), CPU), count)
+    return find_subjects(SubjectTerms(corpus_of(texts, np.resize([-1.0, 1.0, 0.0], len(texts))), CPU), count)
 
 
 def test_each_planted_subject_has_a_topic_of_its_own(run):

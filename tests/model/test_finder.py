@@ -78,6 +78,21 @@ def test_a_name_has_no_brand_private_detail_or_rare_name():
     assert set() < names <= set(FAULTS["leak"])
 
 
+@pytest.mark.parametrize("whose", ["Sarah", "Bill", "Mr Okafor", "Room 412"])
+def test_a_name_has_no_person_or_room_however_often_they_come_up(whose):
+    found = found_in(complaints(*[f"{whose} had rude staff"] * 3, "Yes well the staff there were so very rude to me"))
+    names = [name.text for each in found for name in each.names if "rude" in name.text]
+    assert names == ["Yes well the staff there were so very rude to me"]
+
+
+def test_english_is_read_as_english_in_a_market_of_two_languages():
+    texts = complaints()
+    corpus = Corpus.of_texts(texts, Masks(["en", "fr"]), codes=["en"] * len(texts))
+    space = Space(corpus, lambda passages: [texts[at] for at in passages], None)
+    found = find_problems(space, np.full(len(texts), Verdict.COMPLAINT))
+    assert {frozenset(texts[at] for at in each.passages) for each in found} == set(map(frozenset, FAULTS.values()))
+
+
 @pytest.mark.parametrize("texts", [["Bad"] * 9, WORDS, ["The lid leaks"] * 4])
 def test_too_little_makes_no_problem(texts):
     assert found_in(texts) == []

@@ -148,6 +148,14 @@ def test_a_correction_changes_one_passage_and_the_wider_change_has_the_count_tha
     assert listed(market, problem=leaks) == before
 
 
+def test_a_cue_is_taught_in_any_inflection(market):
+    market.load([review(id=1, rating=1, text="Awful, the seal weeps.")])
+    tail = f"/problems/{(leaks := named(market, 'The lid leaks')['id'])}"
+    assert edited(market, "PATCH", tail, {"taught": {"seals weeping": True}})["taught"] == {"seal + weep": True}
+    assert "1" in listed(market, problem=leaks)
+    assert market.call("PATCH", tail, {"taught": {"lid seal weeps": True}}).status_code == 422
+
+
 def test_a_problem_is_made_from_a_sentence_or_a_passage_and_holds_what_its_preview_counted(market):
     market.load([review(id=1, rating=1, text="The grinder is deafening.")])
     for source, name in (

@@ -37,8 +37,10 @@ def renew_problems(
     rules only if the market has grown, so a rebuild leaves their reviews alone.
     """
     with job.reading() as (session, market):
-        known = {each.id: each.rules for each in all_topics(session, market) if each.rules}
-    found = find_problems(space, verdicts, list(known.values()))
+        stored = all_topics(session, market)
+    known = {each.id: each.rules for each in stored if each.rules}
+    room = PROBLEMS.most - sum(each.is_shown and not each.born_on for each in stored if each.rules)
+    found = find_problems(space, verdicts, list(known.values()), room)
     held, ids = csr_array(Rules(list(known.values())).find(space.corpus.tokens).T), list(known)
     with job.writing() as (session, market):
         topics = {topic.id: topic for topic in all_topics(session, market)}

@@ -23,7 +23,7 @@ from model.topics.new_problems import find_new_problems
 from model.topics.space import Space
 from model.topics.subjects import find_subjects
 from model.topics.sudden import find_sudden
-from model.topics.terms import Terms
+from model.topics.terms import SubjectTerms
 from service.base.bulk import Row
 from service.base.work import Work
 from service.readings.fits import Fit, FitCheckpoint, FitKeywords, Mention, ReviewPassages, live_fit, read_by
@@ -84,7 +84,7 @@ class TopicRound(Round[TopicModel]):
         draft.last_rated_slice = reader.last_rated_slice if reader else None
         self.use(draft)
         texts, encode = self._load(ids), self._encoder()
-        terms = Terms(texts, self.device, encode if draft.sampling and len(draft.languages) > 1 else None)
+        terms = SubjectTerms(texts, self.device, encode if draft.sampling and len(draft.languages) > 1 else None)
         kept = inheritance.kept(texts, market.topics)
         subjects = find_subjects(terms, market.topics, list(kept.values()), inheritance.born)
         with self.job.writing() as (session, market):

@@ -28,8 +28,7 @@ def find_wordings(job: Job, device: torch.device, fit: Fit, load: Callable[[list
         return
     lexicon = Lexicon(texts, (teachers_for(job, device) if sampling.rated else encoder_for(job, device, ["en"])).encode)
     found = {
-        topic_id: lexicon.wordings([each for each in phrases if each[0] != "-"] or phrases)
-        for topic_id, phrases in wanted.items()
+        topic_id: lexicon.wordings([each for each in phrases if each[0] != "-"]) for topic_id, phrases in wanted.items()
     }
     with job.writing() as (session, market):
         market.topic_edits += 1

@@ -21,7 +21,7 @@ from service.records.calendar import Period
 from service.records.markets import Market
 from service.records.reviews import Review, in_days
 from service.results.alerts.detection import Finding
-from service.results.alerts.problems import find_problems
+from service.results.alerts.problems import problems_behind
 from service.results.drivers.concentration import Concentrations
 from service.results.drivers.schemas import Concentration, Driver
 from service.results.scores.day_tallies import DayTally
@@ -68,7 +68,7 @@ class Causes:
 
     def problems(self) -> list[dict[str, object]]:
         of_a_surge = self._chosen(1) if self._alert.kind == "surge" else ()
-        return find_problems(self._session, self._market, self._alert, *of_a_surge)
+        return problems_behind(self._session, self._market, self._alert, *of_a_surge)
 
     def concentration(self) -> Concentration | None:
         alert, these = self._alert, self._alert.counted or "complaints"

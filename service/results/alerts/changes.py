@@ -18,7 +18,7 @@ from service.records.history import is_history
 from service.records.markets import Market
 from service.records.slices import Stale
 from service.results.alerts.detection import Finding
-from service.results.alerts.problems import find_problems
+from service.results.alerts.problems import problems_behind
 from service.results.drivers.explaining import Explanation
 from service.results.scores.history import History
 
@@ -144,6 +144,6 @@ def _causes(history: History, alert: Alert | Finding) -> dict[str, Any]:
     found = explanation.concentration(towards=alert.change)
     return {
         "drivers": [each.model_dump() for each in leading if each.is_clear],
-        "problems": find_problems(history.session, history.market, alert),
+        "problems": problems_behind(history.session, history.market, alert),
         "concentration": found and found.model_dump(),
     }

@@ -17,7 +17,7 @@ from service.records.calendar import Period
 from service.records.markets import AlertKind, Market
 from service.results.alerts.days import peak_of
 from service.results.alerts.detection import Finding, detect
-from service.results.alerts.problems import describe_problems
+from service.results.alerts.problems import describe_those_behind
 from service.results.alerts.schemas import AlertOut, IncidentOut
 from service.results.alerts.watching import Watcher
 from service.results.drivers.listing import describe_drivers
@@ -76,7 +76,7 @@ def get_alert(session: Session, market: Market, alert_id: str) -> Alert:
 def describe_alert(session: Session, market: Market, alert: Alert, now: datetime) -> AlertOut:
     drivers = describe_drivers(session, market, [Driver.model_validate(driver) for driver in alert.drivers])
     facts = dict(_describe(session, market, alert, now), concentration=alert.concentration)
-    facts["problems"] = describe_problems(session, market, alert)
+    facts["problems"] = describe_those_behind(session, market, alert)
     return AlertOut(id=alert.id, market=market.name, drivers=drivers, **facts)
 
 

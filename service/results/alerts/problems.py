@@ -28,7 +28,7 @@ class AlertProblem(BaseModel):
     quote: QuoteOut | None
 
 
-def find_problems(
+def problems_behind(
     session: Session, market: Market, alert: Alert | Finding, *of_a_surge: ColumnElement[bool]
 ) -> list[dict[str, object]]:
     """Return, as they are stored, those that rose. `of_a_surge` chooses the reviews that one counted."""
@@ -59,7 +59,7 @@ def find_problems(
     return [{"id": at, "reviews": now[at], "usual": usual[at], "sentences": telling[at][:1]} for at in largest]
 
 
-def describe_problems(session: Session, market: Market, alert: Alert) -> list[AlertProblem]:
+def describe_those_behind(session: Session, market: Market, alert: Alert) -> list[AlertProblem]:
     """Add names and quotes as they are now."""
     if not alert.problems:
         return []
@@ -71,5 +71,5 @@ def describe_problems(session: Session, market: Market, alert: Alert) -> list[Al
             quote=next((QuoteOut.of(quotes[at]) for at in map(tuple, each["sentences"]) if at in quotes), None),
         )
         for each in alert.problems
-        if (problem := session.get_one(Topic, (market.id, each["id"]))).is_shown
+        if (problem := session.get_one(Topic, (market.id, each["id"]))).is_shown and problem.rules
     ]
