@@ -55,7 +55,7 @@ def compare(reviews: Corpus, seed: int) -> Figures:
     whole_seconds, run = timed(partial(Run.first, reviews, None, CPU, seed))
     counts, passages = (
         reviews.count(run.model.vocabulary),
-        run.pipeline.passages(reviews),
+        run.passages(reviews),
     )
     topics_seconds, model = timed(partial(TopicModel.fit, passages, CPU))
     ours, beta = quality(model.relevance.leading(0, TOP_WORDS), counts.by_review).product, model.topics.beta[:, :-1]

@@ -43,7 +43,7 @@ def updating(rows: list[Row], language: str) -> list[str]:
     pieces = rows[:WARM_UP], rows[WARM_UP : WARM_UP + _SLICE]
     first, later = (with_all_features(some, language, brands_of(rows)) for some in pieces)
     run = Run.first(first, None, CPU)
-    passages = run.pipeline.passages(later)
+    passages = run.passages(later)
     works = [
         partial(TopicModel.fit, passages, CPU, run.model.vocabulary),
         partial(update_topics, run.model.topics, passages.documents(run.model.vocabulary), days=90),

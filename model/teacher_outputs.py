@@ -11,7 +11,7 @@ from model.arrays import Bools, Floats, Ints
 
 _MOST_RATED_TEXTS, _MOST_ENCODED_CHARACTERS = 1_200, 1_300_000
 _SMALL_MARKET = 500_000  # characters. With more, the built-in word vectors teach as well as the encoder.
-_FEW_STRAYS = 0.005  # of an English market's texts, in other languages: they are not worth the large models' download
+_FEW_STRAYS = 0.005  # of an English market's texts, unrated and in other languages: not worth the large models
 
 
 class Sampling(NamedTuple):
@@ -23,8 +23,7 @@ class Sampling(NamedTuple):
     strays: float = 0  # of an English market's texts in other languages, that the star model reads
 
     @classmethod
-    def in_english(cls, texts: int, characters: int, english: int, changes: int = 0) -> Self:
-        strays = texts - english
+    def in_english(cls, texts: int, characters: int, strays: int, changes: int = 0) -> Self:
         rated = min(1, _MOST_RATED_TEXTS / strays) if strays > _FEW_STRAYS * texts else 0
         return cls(0, int(characters <= _SMALL_MARKET), changes, rated)
 

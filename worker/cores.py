@@ -6,8 +6,8 @@ import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
-from contextlib import suppress
+from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from functools import cache
 from math import ceil
 from pathlib import Path
@@ -50,6 +50,23 @@ def on_every_core(
                 label, future = running.popleft()
                 yield label, future.result()
         yield from ((label, future.result()) for label, future in running)
+
+
+@contextmanager
+def ahead(items: Iterable[_Result], *, is_worth_it: bool) -> Iterator[Iterator[_Result]]:
+    """Have a thread make each item while the caller works on the one before. No item may be None.
+
+    NumPy, torch and the database let go of the interpreter for over half of a model's time.
+    """
+    source = iter(items)
+
+    def made(coming: Future[_Result | None]) -> Iterator[_Result]:
+        while (item := coming.result()) is not None:
+            coming = pool.submit(next, source, None)
+            yield item
+
+    with ThreadPoolExecutor(1) as pool:
+        yield made(pool.submit(next, source, None)) if is_worth_it and usable_cores() > 1 else source
 
 
 def follow_parent() -> None:

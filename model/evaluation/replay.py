@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import groupby
 from typing import NamedTuple, Self
 
@@ -14,14 +14,14 @@ from model.arrays import Bools, Floats
 from model.evaluation.ridge import Ridge
 from model.evaluation.topics import keeps_its_identity
 from model.minimums import TooLittleText
-from model.pipeline import Pipeline
+from model.pipeline import annotate
 from model.reading.reader import Reader
 from model.sparse import carried
 from model.text.corpus import Corpus
 from model.text.keys import find
 from model.text.vocabulary import Vocabulary
 from model.topics.cues import Cues
-from model.topics.dbtm import TopicModel
+from model.topics.dbtm import Passages, TopicModel
 from model.topics.subjects import find_subjects
 from model.topics.terms import SubjectTerms
 
@@ -39,7 +39,8 @@ class Part(NamedTuple):
 @dataclass
 class Run:
     reader: Reader
-    pipeline: Pipeline
+    cues: Cues  # of dBTM's topics
+    model: TopicModel
     polarities: list[Floats]  # by part: [2, D], the reader's and dBTM's
     identities: list[Bools] = field(default_factory=list)  # by later part: whether each topic stayed itself
 
@@ -48,12 +49,11 @@ class Run:
         reader, polarity = Reader.fit(corpus, device, seed)
         corpus = corpus.using(polarity=polarity)
         cues = Cues(find_subjects(SubjectTerms(corpus, device), topics).cues, corpus.languages)
-        pipeline, passages = Pipeline.fit(corpus, reader, cues, device)
-        return cls(reader, pipeline, [np.stack([polarity, pipeline.dbtm.predict(passages)])])
+        model = TopicModel.fit(passages := annotate(corpus, reader, cues), device)
+        return cls(reader, cues, model, [np.stack([polarity, model.predict(passages)])])
 
-    @property
-    def model(self) -> TopicModel:
-        return self.pipeline.dbtm
+    def passages(self, corpus: Corpus) -> Passages:
+        return annotate(corpus, self.reader, self.cues)
 
     @property
     def polarity(self) -> Floats:
@@ -66,8 +66,8 @@ class Run:
     def update(self, corpus: Corpus, days: float) -> None:
         before = self.model
         self.reader, polarity = self.reader.update(corpus, days)
-        self.pipeline, read = replace(self.pipeline, reader=self.reader).update(corpus.using(polarity=polarity), days)
-        self.polarities.append(np.stack([polarity, read.dbtm_polarity]))
+        self.model, by_dbtm = before.update(self.passages(corpus.using(polarity=polarity)), days)
+        self.polarities.append(np.stack([polarity, by_dbtm]))
         if days:
             beta = carried(before.topics.beta, find(before.vocabulary.keys, self.model.vocabulary.keys))
             self.identities.append(keeps_its_identity(beta.cpu().numpy(), self.model.topics.beta.cpu().numpy()))
@@ -104,7 +104,7 @@ class Replay:
         for part in parts:
             run.update(part.corpus, days=0)
             ngrams.append(part.corpus.ngrams)
-        self.supervised, self.unsupervised = run, Run(run.reader, run.pipeline, [*run.polarities])
+        self.supervised, self.unsupervised = run, Run(run.reader, run.cues, run.model, [*run.polarities])
         self._today, self.warm_up_reviews = np.concatenate(self.days[: len(ngrams)]).max(), len(run.polarity)
         self._ridge, cross_fitted = Ridge.tuned(ngrams, np.concatenate(self.values[: len(ngrams)]))
         self.by_ridge = [cross_fitted]

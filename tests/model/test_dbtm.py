@@ -34,11 +34,11 @@ def model(run):
 
 @pytest.fixture
 def later(run):
-    return run.pipeline.passages(LATER)
+    return run.passages(LATER)
 
 
 def passages(run, texts, values):
-    return run.pipeline.passages(corpus_of(texts, values))
+    return run.passages(corpus_of(texts, values))
 
 
 def mentions(read):
@@ -51,7 +51,7 @@ def subjects(texts, count=None):
 
 def test_each_planted_subject_has_a_topic_of_its_own(run):
     things = "lid", "espresso", "motor", "app", "tray", "agent", "parcel"
-    homes = run.pipeline.cues.find(corpus_of([f"The {thing}." for thing in things]).tokens)
+    homes = run.cues.find(corpus_of([f"The {thing}." for thing in things]).tokens)
     assert len(set(homes.indices)) == homes.nnz == len(SUBJECTS) >= homes.shape[1] - 2
 
 

@@ -222,3 +222,10 @@ def test_in_an_english_market_the_star_model_reads_only_other_languages(taught, 
     found = taught.market().load(without_ratings(simulated() + strays)).items("/reviews", language="de")
     assert sorted(stand_ins.rated) == [row["text"] for row in strays]
     assert [None in (row["polarity"], row["passages"][0]["polarity"]) for row in found] == [False] * 8
+
+
+def test_rated_texts_in_other_languages_call_for_no_large_model(taught, stand_ins, monkeypatch):
+    monkeypatch.setattr(reader, "has_built_in_teachers", teaching.has_built_in_teachers)
+    strays = [review(id=n, text=f"Der Deckel ist seit {n} Tagen nicht dicht, und das nervt") for n in range(8)]
+    market = taught.market(warm_up=5000).load(simulated() + strays)
+    assert (len(market.items("/reviews", language="de")), stand_ins.rated) == (8, [])

@@ -122,10 +122,10 @@ def _doublings(pools: Sequence[RatedTexts]) -> Iterator[RatedTexts]:
 
 
 def measure_texts(session: Session, market: Market) -> tuple[int, int, int]:
-    """Return how many there are, their characters, and how many are in English."""
-    in_english = func.count().filter(review_language(market) == "en")
-    query = select(func.count(), func.coalesce(func.sum(Review.text_length), 0), in_english)
-    texts, characters, english = session.execute(
+    """Return how many there are, their characters, and how many have no rating and are not in English."""
+    unreadable = func.count().filter(Review.rating.is_(None), review_language(market) != "en")
+    query = select(func.count(), func.coalesce(func.sum(Review.text_length), 0), unreadable)
+    texts, characters, strays = session.execute(
         query.where(Review.market_id == market.id, Review.text_length > 0, ~Review.is_copy)
     ).one()
-    return texts, int(characters), english
+    return texts, int(characters), strays

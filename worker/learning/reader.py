@@ -50,7 +50,7 @@ def reader_type(fit: Fit) -> type[AnyReader]:
     return TaughtReader if fit.sampling else Reader
 
 
-class ReaderRound(Round[AnyReader]):
+class ReaderRound(Round[AnyReader, Texts]):
     kind, review_tables, slice_table = "reader", [Reading], FitSlice
 
     def prepare(self) -> None:
@@ -121,6 +121,10 @@ class ReaderRound(Round[AnyReader]):
     def load(self, fit: Fit, checkpoint: Checkpoint) -> AnyReader:
         return reader_type(fit).load(checkpoint, self.device)
 
+    def batch_of(self, texts: Texts) -> Texts:
+        _ = texts.ngrams  # they are kept
+        return texts
+
     def learn(self, texts: Texts, days: int) -> Results:
         self.model, polarity = self.model.update(texts, days)
         return _results(texts, polarity)
@@ -146,7 +150,7 @@ class ReaderRound(Round[AnyReader]):
         if (texts := next(self.batches(chosen, RATED_FIRST), None)) is None:
             raise Superseded
         self.model, polarity = reader_type(draft).fit(self.taught(texts), self.device)
-        self.note_learned(texts, _results(texts, polarity))
+        self.note_learned(_results(texts, polarity))
 
     def _needs_teaching(self, session: Session, market: Market) -> bool:
         if market.pretrained == "never":
@@ -186,9 +190,9 @@ class ReaderRound(Round[AnyReader]):
 
 def _sampling(session: Session, market: Market) -> tuple[int, Sampling]:
     """Return also the number of texts."""
-    (texts, characters, english), changes = measure_texts(session, market), count_text_changes(session, market)
+    (texts, characters, strays), changes = measure_texts(session, market), count_text_changes(session, market)
     if has_built_in_teachers(market):
-        return texts, Sampling.in_english(texts, characters, english, changes)
+        return texts, Sampling.in_english(texts, characters, strays, changes)
     return texts, Sampling.of(texts, characters, changes)
 
 

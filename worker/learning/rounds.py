@@ -6,9 +6,11 @@ No transaction stays open while the model works. A round can stop after any batc
 import logging
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import date
 from functools import partial
+from itertools import chain, groupby
+from operator import itemgetter
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 import torch
@@ -32,6 +34,7 @@ from service.readings.texts import BY_TIME, RATED_FIRST, Loader, Order, Texts
 from service.records.markets import Market
 from service.records.reviews import Review
 from service.records.slices import mark_all_stale
+from worker.cores import ahead
 from worker.devices import free_gpu_memory, on_best_device
 from worker.jobs import DeviceSpoiled, Job, TurnOver
 from worker.learning.memory import memory_of
@@ -56,9 +59,11 @@ class _Saved(Protocol):
 
 
 _Model = TypeVar("_Model", bound=_Saved)
+_Batch = TypeVar("_Batch")
+_Item = TypeVar("_Item")
 
 
-class Round(ABC, Generic[_Model]):
+class Round(ABC, Generic[_Model, _Batch]):
     kind: ClassVar[FitKind]
     review_tables: ClassVar[Sequence[ReviewTable]]  # the first has a row for each text that it has read
     slice_table: ClassVar[type[FitSlice | FitKeywords]]
@@ -109,10 +114,14 @@ class Round(ABC, Generic[_Model]):
     def load(self, fit: Fit, checkpoint: Checkpoint) -> _Model: ...
 
     @abstractmethod
-    def learn(self, texts: Texts, days: int) -> Results: ...
+    def batch_of(self, texts: Texts) -> _Batch:
+        """Work out what does not depend on the model. It is done while the model learns from the batch before."""
 
     @abstractmethod
-    def read(self, texts: Texts) -> Results: ...
+    def learn(self, batch: _Batch, days: int) -> Results: ...
+
+    @abstractmethod
+    def read(self, batch: _Batch) -> Results: ...
 
     @abstractmethod
     def learned(self, slices: Sequence[SliceState], *, had_texts: bool) -> Iterable[Row]:
@@ -202,18 +211,11 @@ class Round(ABC, Generic[_Model]):
 
     def _catch_up(self) -> None:
         fit, unread = self.fit, {state.start for state in self.slices}
-        for period in self.periods():
-            is_warm_up, skip = period[0].start <= fit.warm_up_end, fit.partly_learned
-            # The warm-up's first batch is a fair sample of its rated texts.
-            order = RATED_FIRST if is_warm_up else BY_TIME
-            for texts in self.batches([Review.slice.between(period[0].start, period[-1].start)], order, skip):
-                since = period[0].start if fit.learned_through == date.min else fit.learned_through
-                days = 0 if is_warm_up or fit.partly_learned else (period[-1].start - since).days
-                self.note_learned(texts, self.learn(self.taught(texts), days))
-            self._results.add_slice(self.learned(period, had_texts=fit.partly_learned > 0))
-            fit.learned_through, fit.partly_learned = period[-1].start, 0
-            if not skip:  # else the slice may have changed since its first part
-                unread -= {state.start for state in period}
+        with self.ahead(self._to_learn(self.periods(), fit.partly_learned)) as coming:
+            for period, batches in groupby(coming, itemgetter(0)):
+                if not fit.partly_learned:  # else the slice may have changed since its first part
+                    unread -= {state.start for state in period}
+                self._learn_period(period, (batch for _, batch in batches if batch))
 
         # The open slice, and late or edited reviews, are read with the model as it is.
         self._publish_if(bool(unread) and fit.learned_reviews != self._saved_at)
@@ -222,10 +224,34 @@ class Round(ABC, Generic[_Model]):
         table = self.review_tables[0]
         was_read = exists().where(table.review_id == Review.id, table.fit_id == fit.id)
         for texts in self.batches([Review.slice.in_(unread), ~was_read], BY_TIME) if unread else ():
-            self._add(texts, self.read(self.taught(texts)))
+            self._add(self.read(self.batch_of(self.taught(texts))))
         fit.text_revision = self.text_revision
         with self._publishing() as (session, market):
             self.finish(session, market)
+
+    def _to_learn(
+        self, periods: Sequence[list[SliceState]], skip: int
+    ) -> Iterator[tuple[list[SliceState], _Batch | None]]:
+        """A period without texts comes once, with None."""
+        for period in periods:
+            # The warm-up's first batch is a fair sample of its rated texts.
+            order = RATED_FIRST if period[0].start <= self.fit.warm_up_end else BY_TIME
+            loaded = self.batches([Review.slice.between(period[0].start, period[-1].start)], order, skip)
+            batches, skip = map(self.batch_of, map(self.taught, loaded)), 0
+            yield from ((period, batch) for batch in chain([next(batches, None)], batches))
+
+    def _learn_period(self, period: Sequence[SliceState], batches: Iterable[_Batch]) -> None:
+        fit = self.fit
+        for batch in batches:
+            since = period[0].start if fit.learned_through == date.min else fit.learned_through
+            days = 0 if period[0].start <= fit.warm_up_end or fit.partly_learned else (period[-1].start - since).days
+            self.note_learned(self.learn(batch, days))
+        self._results.add_slice(self.learned(period, had_texts=fit.partly_learned > 0))
+        fit.learned_through, fit.partly_learned = period[-1].start, 0
+
+    def ahead(self, items: Iterable[_Item]) -> AbstractContextManager[Iterator[_Item]]:
+        """The pretrained models fill every core by themselves, and a GPU's memory is sized for one batch."""
+        return ahead(items, is_worth_it=self.device.type == "cpu" and not self.fit.sampling)
 
     def go_live(self, session: Session, market: Market) -> None:
         self._retire(session, market)
@@ -234,14 +260,14 @@ class Round(ABC, Generic[_Model]):
     def batches(self, chosen: Sequence[ColumnElement[bool]], order: Order, skip: int = 0) -> Iterator[Texts]:
         return self.loader.batches(self.job.db, (*chosen, *self.reachable), order, skip=skip, share=self._share)
 
-    def note_learned(self, texts: Texts, results: Results) -> None:
-        self.fit.partly_learned += len(texts)
-        self.fit.learned_reviews += len(texts)
-        self._add(texts, results)
+    def note_learned(self, results: Results) -> None:
+        self.fit.partly_learned += len(results[0]["review_id"])
+        self.fit.learned_reviews += len(results[0]["review_id"])
+        self._add(results)
 
-    def _add(self, texts: Texts, results: Results) -> None:
+    def _add(self, results: Results) -> None:
         self._results.add_reviews(results)
-        self._progress = min(1, self._progress + len(texts) * self._progress_per_text)
+        self._progress = min(1, self._progress + len(results[0]["review_id"]) * self._progress_per_text)
         self.job.worker.on_progress(self._progress, None)
         turn_is_over = False
         if self.job.seconds >= self._turn_ends:

@@ -4,16 +4,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import date
 from functools import cached_property
-from typing import cast
+from typing import NamedTuple, cast
 
 import numpy as np
-from scipy.sparse import csr_array
 from sqlalchemy import exists
 from sqlalchemy.orm import Session
 
 from model.checkpoint import Checkpoint, OtherFormat
 from model.minimums import LEAST_TEXTS, TooLittleText
-from model.pipeline import Annotated, AnyReader, Pipeline
+from model.pipeline import AnyReader, annotate
+from model.reading.verdicts import judge
 from model.text.languages import language
 from model.topics.cues import Cues
 from model.topics.dbtm import Passages, TopicModel
@@ -52,7 +52,13 @@ _SCAN_AFTER, _SCANNED_TEXTS = 0.05, 5_000
 _DESCRIBING_TEXTS = 2_000  # give a defined topic its words
 
 
-class TopicRound(Round[TopicModel]):
+class _Batch(NamedTuple):
+    texts: Texts
+    passages: Passages
+    space: Space
+
+
+class TopicRound(Round[TopicModel, _Batch]):
     kind, review_tables, slice_table = "topics", (ReviewPassages, Mention), FitKeywords
 
     def plan(self, session: Session, market: Market, latest: Fit | None) -> Fit | None:
@@ -83,23 +89,25 @@ class TopicRound(Round[TopicModel]):
         draft.provisional = bool(reader and reader.provisional and not reader.sampling)
         draft.last_rated_slice = reader.last_rated_slice if reader else None
         self.use(draft)
-        texts, encode = self._load(ids), self._encoder()
-        terms = SubjectTerms(texts, self.device, encode if draft.sampling and len(draft.languages) > 1 else None)
-        kept = inheritance.kept(texts, market.topics)
-        subjects = find_subjects(terms, market.topics, list(kept.values()), inheritance.born)
+        texts = self._load(ids)
+        with self.ahead(judge(texts, each) for each in [self._reader_model]) as coming:
+            encode, kept = self._encoder(), inheritance.kept(texts, market.topics)
+            terms = SubjectTerms(texts, self.device, encode if draft.sampling and len(draft.languages) > 1 else None)
+            subjects = find_subjects(terms, market.topics, list(kept.values()), inheritance.born)
+            space, [judged] = space_of(self.job, texts, encode), coming
         with self.job.writing() as (session, market):
             added = [add_topic(session, market).id for _ in subjects.cues]
             for topic in all_topics(session, market):
                 topic.wordings = None
         draft.topic_ids, draft.cues = [*kept, *added], [*kept.values(), *subjects.cues]
         draft.names, draft.related = dict(zip(map(str, added), subjects.names, strict=True)), subjects.related
-        cues = Cues(draft.cues, texts.languages)
-        pipeline, passages = Pipeline.fit(texts, self._reader_model, cues, self.device)
-        space = space_of(self.job, texts, encode)
+        passages = Passages(texts, Cues(draft.cues, texts.languages).find(texts.tokens), *judged)
         has_grown = bool(latest and self._changes >= 2 * latest.warm_up_reviews)
-        renew_problems(self.job, space, passages.verdicts, passages.about, draft.topic_ids, has_grown=has_grown)
+        with self.ahead(map(TopicModel.fit, [passages], [self.device])) as fitted:
+            renew_problems(self.job, space, passages.verdicts, passages.about, draft.topic_ids, has_grown=has_grown)
+            [self.model] = fitted
         self.take(draft)
-        draft.topic_edits, self.model = self._labelling.edits, pipeline.dbtm
+        draft.topic_edits = self._labelling.edits
         self._results.add_slice(self._keyword_rows(date.min))
         self._describe(self._labelling.defined_ids, passages)
 
@@ -126,12 +134,16 @@ class TopicRound(Round[TopicModel]):
     def load(self, fit: Fit, checkpoint: Checkpoint) -> TopicModel:
         return TopicModel.load(checkpoint, self.device)
 
-    def learn(self, texts: Texts, days: int) -> Results:
-        pipeline, read = self._pipeline.update(texts, days)
-        self._look_for_new_subjects(texts, space := space_of(self.job, texts, None), read.passages)
-        self.model = replace(pipeline.dbtm, past=self.model.past.plus(space, np.ones(len(texts), dtype=bool), days))
-        about = self._labeller.predict(texts, read.passages.verdicts)
-        labels = self._labels(texts, about, read)
+    def batch_of(self, texts: Texts) -> _Batch:
+        return _Batch(texts, self._passages(texts), space_of(self.job, texts, None))
+
+    def learn(self, batch: _Batch, days: int) -> Results:
+        texts, passages, space = batch
+        model, polarity = self.model.update(passages, days)
+        self._look_for_new_subjects(texts, space, passages)
+        self.model = replace(model, past=self.model.past.plus(space, np.ones(len(texts), dtype=bool), days))
+        about = self._labeller.predict(texts, passages.verdicts)
+        labels = label_rows(texts, self._labeller, about, passages.judged, polarity)
         if self._labelling.has_born:
             with self.job.writing(self._progress) as (session, market):
                 has_retired = retire_the_faded(session, market, texts, about, self._labeller.ids)
@@ -154,7 +166,7 @@ class TopicRound(Round[TopicModel]):
 
     def _look_for_new_subjects(self, texts: Texts, space: Space, passages: Passages | None = None) -> None:
         for sudden in find_sudden(self.model.past, space, periods_of(texts)):
-            space.encoder, passages = self._encoder(), passages or self._pipeline.passages(texts)
+            space.encoder, passages = self._encoder(), passages or self._passages(texts)
             for problem in find_new_problems(space, passages.verdicts, sudden):
                 with self.job.writing(self._progress) as (session, market):
                     fit = session.get_one(Fit, self.fit.id) if self.fit.id else self.fit
@@ -168,9 +180,10 @@ class TopicRound(Round[TopicModel]):
                     topics = [topic.id for topic in born if topic.id in self._labeller.ids and not topic.is_problem]
                     self._describe(topics, passages)
 
-    def read(self, texts: Texts) -> Results:
-        read = self._pipeline.predict(texts)
-        return self._labels(texts, self._labeller.predict(texts, read.passages.verdicts), read)
+    def read(self, batch: _Batch) -> Results:
+        texts, passages, _ = batch
+        about = self._labeller.predict(texts, passages.verdicts)
+        return label_rows(texts, self._labeller, about, passages.judged, self.model.predict(passages))
 
     def learned(self, slices: Sequence[SliceState], *, had_texts: bool) -> Iterable[Row]:
         return self._keyword_rows(slices[-1].start) if had_texts else []
@@ -190,7 +203,7 @@ class TopicRound(Round[TopicModel]):
             with self.job.reading() as (session, market):
                 ids, _ = find_texts(session, [having_topics(self.fit, [topic_id])], AT_RANDOM, most=_DESCRIBING_TEXTS)
             texts = self._load(ids.tolist())
-            self._describe([topic_id], self._pipeline.passages(texts) if texts else None)
+            self._describe([topic_id], self._passages(texts) if texts else None)
         self.fit.topic_edits = self._labelling.edits
 
     def _label_again(self, texts: Texts) -> None:
@@ -238,8 +251,8 @@ class TopicRound(Round[TopicModel]):
             texts = self.loader.load(session, ids)
         return self.taught(texts)
 
-    def _labels(self, texts: Texts, about: csr_array, read: Annotated) -> Results:
-        return label_rows(texts, self._labeller, about, read.passages.judged, read.dbtm_polarity)
+    def _passages(self, texts: Texts) -> Passages:
+        return annotate(texts, self._reader_model, self._cues)
 
     def _encoder(self) -> Encode | None:
         """Without it, the finder goes by the built-in word vectors."""
@@ -250,10 +263,6 @@ class TopicRound(Round[TopicModel]):
         except Unavailable as reason:
             self.job.shortfall = str(reason)
             return None
-
-    @property
-    def _pipeline(self) -> Pipeline:
-        return Pipeline(self._reader_model, self._cues, self.model)
 
     @cached_property
     def _reader_model(self) -> AnyReader | None:

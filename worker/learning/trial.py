@@ -41,7 +41,7 @@ def try_the_start(
             f"To be measured, the pretrained start needs {LEAST_TO_TEACH} rated texts. There are {len(texts)}."
         )
     size = len(texts), sum(row.text_length for row in texts.rows)
-    sampling = Sampling.in_english(*size, len(texts)) if has_built_in_teachers(market) else Sampling.of(*size)
+    sampling = Sampling.in_english(*size, strays=0) if has_built_in_teachers(market) else Sampling.of(*size)
     if sampling.rated:
         # Of a large market, these texts have the lowest digests.
         reach = int.from_bytes(max(row.text_digest for row in texts.rows)[:4]) / 2**32
