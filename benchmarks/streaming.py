@@ -1,4 +1,4 @@
-"""What one more review and one more closed slice cost the workers, and how soon a review shows in its score.
+"""What one more review and one more closed slice cost the workers, and how soon a review shows in the results.
 
 Costs are CPU time of the embedded workers, less what they use when idle. `--against CHECKOUT` measures another version
 in the same run. With BRANDTIDE_DATABASE_URL and BRANDTIDE_BROKER_URL set, delays are measured on Celery too.
@@ -76,15 +76,27 @@ def closing_costs(service: Service) -> list[float]:
     return costs
 
 
-def delays(service: Service, history: list[Review]) -> list[float]:
-    """Return the seconds from each POST of a steady stream until its brand's score counts it."""
+def delays(service: Service, history: list[Review]) -> dict[str, list[float]]:
+    """Return the seconds from each POST of a steady stream until its brand's score counts it, or its problem does."""
+    brand, [problem] = history[-1]["brand"], service.get("m/problems", limit="1")["items"]
+    complaint = {"brand": brand, "rating": 1, "title": None, "text": f"{problem['name']}."}
+    complaints = [row | complaint | {"id": f"again-{row['id']}"} for row in history[-_STREAM:]]
+    for row in complaints:
+        row["text"] += f" {row['id']}"  # or else it would be a copy
+    latest = [row | {"brand": brand} for row in _new(history, 99, _STREAM)]
+    return {
+        "score": _delays(service, latest, partial(_reviews_today, service, brand)),
+        "problem": _delays(service, complaints, partial(_reports_today, service, brand, problem["id"])),
+    }
+
+
+def _delays(service: Service, reviews: list[Review], counted: Callable[[], int]) -> list[float]:
     seconds = []
-    for row in _new(history, 99, _STREAM):
-        counted = partial(_reviews_today, service, row["brand"])
+    for row in reviews:
         before, began = counted(), time.monotonic()
         service.post("m", [row | {"id": f"stream-{row['id']}", "posted_at": _days_ago(0)}])
         while counted() == before:
-            time.sleep(0.02)
+            time.sleep(0.05)
         seconds.append(time.monotonic() - began)
         time.sleep(max(0, _PAUSE_SECONDS - seconds[-1]))
     return seconds
@@ -96,6 +108,10 @@ def _new(history: list[Review], mark: int, count: int) -> list[Review]:
 
 def _reviews_today(service: Service, brand: str) -> int:
     return sum(row["reviews"] for row in service.get("m/scores", brand=brand, **{"from": _days_ago(0)})["items"])
+
+
+def _reports_today(service: Service, brand: str, problem: int) -> int:
+    return int(service.get(f"m/problems/{problem}", brand=brand, since=_days_ago(0))["reviews"])
 
 
 def _days_ago(days: int) -> str:
@@ -112,18 +128,18 @@ def main() -> None:
     costs, waits = [], {}
     for version, checkout in versions.items():
         by_years = []
-        for history in histories.values():
+        for years, history in histories.items():
             with embedded(checkout) as service:
                 by_years.append(review_costs(service, history))
-                if history is histories[10]:
-                    waits[f"{version}, embedded"] = delays(service, history)
+                if checkout == HERE:
+                    waits[f"Embedded, {years} years"] = delays(service, history)
         costs += [(version, f"A review: {label}", *(each[label] for each in by_years)) for label in by_years[0]]
         with embedded(checkout) as service:
             costs.append((version, "Closing a week", *closing_costs(service)))
     if os.environ.get("BRANDTIDE_BROKER_URL"):
         with serving({}) as service, service.working():
             service.load("m", histories[10], slice="day")
-            waits["This version, on Celery"] = delays(service, histories[10])
+            waits["On Celery, 10 years"] = delays(service, histories[10])
     show_table(
         "The workers' CPU time, in ms: after 1 and 10 years of days, or 26 and 260 weeks",
         ["Version", "Write", "Short history>", "Long>", "Ratio>"],
@@ -133,11 +149,12 @@ def main() -> None:
         ],
     )
     show_table(
-        "From POST to changed score, in ms, after 10 years of days",
-        ["", "Median>", "p95>"],
+        "From POST to a changed count, in ms, in a market by day",
+        ["", "Of its", "Median>", "p95>"],
         [
-            [name, f"{1000 * median(each):,.0f}", f"{1000 * quantiles(each, n=20)[-1]:,.0f}"]
-            for name, each in waits.items()
+            [name, what, f"{1000 * median(each):,.0f}", f"{1000 * quantiles(each, n=20)[-1]:,.0f}"]
+            for name, both in waits.items()
+            for what, each in both.items()
         ],
     )
 

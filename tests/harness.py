@@ -15,10 +15,11 @@ from prometheus_client.parser import text_string_to_metric_families
 from brandtide.simulation import simulate_reviews
 from service.admin.topic_editing import label_again
 from service.app import create_app
+from service.base.work import SETTLING_TIME
 from service.readings.topics import add_topic
 from service.records.markets import lock_market
 from tests.internet import Internet
-from worker.jobs import SETTLING_TIME, Worker
+from worker.jobs import Worker
 from worker.steps import STEPS, ready_work
 
 KEY = "test-admin-key"

@@ -17,7 +17,7 @@ from sqlalchemy.orm import Session
 from service.base.addresses import AddressGuard
 from service.base.database import Database
 from service.base.settings import Device, Settings
-from service.base.work import Work, due, lock_work
+from service.base.work import SETTLING_TIME, Work, due, lock_work
 from service.intake.feeds.fetching import Fetcher
 from service.records.markets import Market
 from worker.http_sender import HttpSender
@@ -25,7 +25,6 @@ from worker.mailer import Mailer
 
 Queue = Literal["light", "fit", "analysis"]
 
-SETTLING_TIME = timedelta(seconds=2)
 LONGEST_WAIT = timedelta(seconds=20)
 _LONGEST_STAGGER = timedelta(seconds=30)
 _DIED = "The worker died during it, most often for lack of memory."

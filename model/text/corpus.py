@@ -117,8 +117,9 @@ class Corpus:
 
     @cached_property
     def fingerprints(self) -> Ints:
-        """Return a key for each review, equal where two have the same words."""
-        return digests(self.tokens.form_keys[self.tokens.word], self.tokens.review, len(self))
+        """Return a key for each review, equal where two have the same words, however they are cut into passages."""
+        tokens = self.tokens.only(self.tokens.word > 0)
+        return digests(tokens.form_keys[tokens.word], tokens.review, len(self))
 
     @cached_property
     def candidates(self) -> Candidates:

@@ -11,6 +11,7 @@ from sqlalchemy.orm import Mapped, Session, mapped_column
 from service.base.columns import Table, UtcDateTime, owned_by
 
 FAILURES_SHOWN_FROM = 3
+SETTLING_TIME = timedelta(seconds=2)  # without a write, before the models start
 _FIRST_RETRY, _LONGEST_RETRY = timedelta(seconds=5), timedelta(hours=1)
 
 

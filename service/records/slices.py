@@ -11,12 +11,13 @@ from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from service.base import limits
 from service.base.columns import Table, owned_by
-from service.base.work import Work, want, want_again
+from service.base.work import SETTLING_TIME, Work, want, want_again
 from service.records.markets import Market, want_models
 
 Stale = Mapping[date, Collection[int] | None]  # the ids of each slice's brands, or None for all
 
 _FEW_BRANDS = 20  # are quicker to look up one by one than a whole slice is to read
+_FEW_TEXTS, _SMALL_SHARE = 100, 0.002  # of a market's. Such a write is news, and no part of a load.
 
 
 class Slice(Table):
@@ -55,7 +56,9 @@ class SliceChanges:
             return
         if not market.calendar.is_open(min(self.brands), now):
             market.backfilled_at = now
-        text_revision = want_models(session, market, now)[0].wanted if any(self._texts.values()) else 0
+        is_news = self._texts.total() <= min(_FEW_TEXTS, _SMALL_SHARE * market.surveyed)
+        settling_from = now - SETTLING_TIME if is_news else now
+        text_revision = want_models(session, market, settling_from)[0].wanted if any(self._texts.values()) else 0
         for row in mark_stale(session, market, self.brands, now):
             row.reviews += self._reviews[row.start]
             if texts := self._texts[row.start]:

@@ -10,10 +10,10 @@ from sqlalchemy import update
 
 from model.reading.reader import Reader
 from service.base.database import Busy
-from service.base.work import Work, forgive_interruptions
+from service.base.work import SETTLING_TIME, Work, forgive_interruptions
 from service.readings import texts
 from tests.harness import review, simulated
-from worker.jobs import LONGEST_WAIT, SETTLING_TIME
+from worker.jobs import LONGEST_WAIT
 from worker.learning import publishing
 from worker.steps import STEPS, score
 
@@ -178,6 +178,15 @@ def test_a_workers_death_is_a_failure_and_a_restart_is_not(product, market, rest
         with pytest.raises(KeyboardInterrupt):
             fit_with(product, interrupt)
     assert market.get()["state"] == state
+
+
+def test_one_more_review_is_read_at_once_and_a_load_is_left_to_settle(embedded):
+    market = embedded.market().load(simulated())
+    market.post([review(id="one", text="The lid leaks")])
+    assert embedded.ready("read")
+    embedded.work()
+    market.post([review(id=n, text=f"The lid leaks on day {n}") for n in range(50)])
+    assert not embedded.ready("read")
 
 
 def test_a_burst_settles_but_a_steady_stream_does_not_starve(product):

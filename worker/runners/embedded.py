@@ -14,7 +14,7 @@ from worker.runners.processes import give_way, keep_beating, repeat, supervised
 from worker.steps import STEPS, ready_work
 
 _AT_ONCE: dict[Queue, int] = {"light": 8, "fit": 2, "analysis": 2}
-_POLL_SECONDS: dict[Queue, float] = {"light": 0.1, "fit": 0.3, "analysis": 1}
+_POLL_SECONDS: dict[Queue, float] = {"light": 0.1, "fit": 0.1, "analysis": 1}
 
 
 def embedded_worker(settings: Settings) -> AbstractContextManager[None]:

@@ -12,7 +12,7 @@ from model.text.boilerplate import passage_digests
 from model.text.parsing import parse
 from service.base import limits
 from service.base.bulk import in_chunks
-from service.base.work import supersede
+from service.base.work import SETTLING_TIME, supersede
 from service.readings.parses import load_written
 from service.records import mending
 from service.records.brands import Names
@@ -20,7 +20,7 @@ from service.records.corrections import Correction
 from service.records.markets import Market, request_rebuild
 from service.records.reviews import Review, language_columns
 from service.records.slices import mark_all_stale
-from worker.jobs import SETTLING_TIME, Job, Step
+from worker.jobs import Job, Step
 
 _EDGE = regex.compile(r"(?<!\S)(?=\S)|(?<=\S)(?!\S)|(?<=[\p{P}--'])", regex.V1)  # where a passage may start or end
 _LONGEST = 1_000  # words and spaces
