@@ -16,6 +16,7 @@ from service.admin.topic_editing import ProblemChange, TopicChange, TopicSetting
 from service.base.paging import Page
 from service.base.settings import Settings
 from service.base.words import listed
+from service.readings.labels import cues_of
 from service.readings.topics import Noun
 from service.records.markets import Market, get_market, lock_market
 from service.results.preview import preview
@@ -43,7 +44,8 @@ def show_preview(wanted: PhrasesToTry | ProblemToTry, arguments: Namespace, sett
         show_table(title, ["Brand", "Slice", "Passage, drawn at random"], rows)
     else:
         show(title)
-    for label, terms in {"It would also take": found.also_matched, "Suggested phrases": found.suggested}.items():
+    notes = {"It would also take": found.also_matched, "Suggested phrases": found.suggested}
+    for label, terms in ({"Its cues": cues_of(draft, None)} if draft.is_problem else notes).items():
         if terms:
             show(f"{label}: {', '.join(terms)}")
     if found.may_grow:

@@ -134,10 +134,10 @@ class ProblemSettings(NamedTuple):
     most_shown: int = 150  # with those that come later
     least_reviews: int = 5
     uncentred: int = 30  # with few statements, less of their mean is taken off
-    twins: tuple[float, float] = (0.70, 0.76)  # the cosine of two groups' statements: in English, and otherwise
+    twins: tuple[float, float] = (0.68, 0.76)  # the cosine of two groups' statements: in English, and otherwise
     words_weight: float = 0.3  # less is asked where their patterns' words have a cosine
     words_from: float = 0.4  # of more than this
-    margin: float = 0.17  # more is asked of two clusters, and of a bare subject
+    margin: float = 0.18  # more is asked of two clusters, and of a bare subject
     subject_cosine: float = 0.6  # whose word is less like the other's than this
     typical_weight: float = 0.6  # of a statement's cosine with the others, in choosing the name
     venting: float = 0.68  # the cosine of its statements with one that only vents, from which it is none
@@ -145,6 +145,8 @@ class ProblemSettings(NamedTuple):
     overlap: float = 0.45  # Dice's, with any one of those
     narrower: float = 0.3  # one that is so much smaller than an earlier one may lie within it,
     likelier: float = 0.7  # if the other's weight is below this share of its own
+    one_fault: float = 0.25  # of a bare subject's passages. If no fault is in so many, the problem is broad.
+    broad_weight: float = 0.4  # of its cost, in the order of what to fix: a team would fix one of its faults
     widening: float = 1.25  # times its passages: what a known problem must reach with more rules, to gain them
 
 

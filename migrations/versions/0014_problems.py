@@ -64,6 +64,7 @@ def _add_problems() -> None:
     op.add_column("topics", sa.Column("origin", sa.Text(), nullable=False, server_default="found"))
     op.execute("UPDATE topics SET origin = 'defined' WHERE phrases IS NOT NULL")
     op.add_column("topics", sa.Column("rules", sa.JSON()))
+    op.add_column("topics", sa.Column("is_broad", sa.Boolean(), nullable=False, server_default=sa.false()))
     op.add_column("topics", sa.Column("fixed_on", sa.Date()))
     for name in ("parent_id", "named_by"):
         op.add_column("topics", sa.Column(name, INTEGER))

@@ -15,6 +15,7 @@ from model.arrays import Ints
 from model.settings import PROBLEMS
 from model.topics.clusters import propose_clusters
 from model.topics.concepts import Concepts, repeats
+from model.topics.kinds import Kind
 from model.topics.labeller import are_requests, may_report, reports
 from model.topics.patterns import propose_patterns
 from model.topics.rules import Rule, Rules
@@ -35,6 +36,7 @@ class Problem(NamedTuple):
     names: Sequence[Name] = ()  # the best first
     is_request: bool = False
     known: int | None = None  # the known problem that these rules widen
+    is_broad: bool = False  # it is a subject with several faults
 
 
 def find_problems(
@@ -57,9 +59,11 @@ def find_problems(
     groups = [each for each, size in zip(old, sizes, strict=True) if len(each.passages) > PROBLEMS.widening * size]
     groups += _take_turns(old, new, len(among), most)
     found = zip(concepts.rules([each.patterns for each in groups]), groups, strict=True)
-    return described(
-        space, verdicts, [Problem(rules, each.passages, each.names, known=each.known) for rules, each in found]
-    )
+    problems = [
+        Problem(rules, each.passages, each.names, known=each.known, is_broad=_is_broad(concepts, each))
+        for rules, each in found
+    ]
+    return described(space, verdicts, problems)
 
 
 def described(space: Space, verdicts: Ints, problems: Sequence[Problem]) -> list[Problem]:
@@ -94,6 +98,13 @@ def _take_turns(old: Sequence[Group], new: Sequence[Group], passages: int, most:
             held[group.passages, len(kept)], sizes[len(kept)], weights[len(kept)] = True, size, group.weight
             kept.append(group)
     return kept[len(old) :]
+
+
+def _is_broad(concepts: Concepts, group: Group) -> bool:
+    first, second = concepts.first[group.patterns[0]], concepts.second[group.patterns[0]]
+    is_bare = first == second and not concepts.space.terms.is_negated[concepts.heads[first]]
+    shares = concepts.held[group.passages].mean(axis=0)[concepts.kinds <= Kind.FLAW]
+    return bool(is_bare and shares.max(initial=0) < PROBLEMS.one_fault)
 
 
 def _not_venting(space: Space, groups: list[Group]) -> list[Group]:

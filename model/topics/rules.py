@@ -15,12 +15,15 @@ from model.text.keys import KeyCounts, count_matrix, find, joined
 from model.text.terms import NEGATION_REACH
 from model.text.tokens import Tokens
 from model.text.words import Role, Word, key_of
+from model.topics.kinds import Kind, thesaurus
 
 Rule = Sequence[str]
 
 AND, _NOT = " + ", "not "
 REACH = 8  # tokens, between the terms of a rule
 _MOST_TERMS, _ENOUGH = 4, 0.5  # of a sentence: a rule needs this share of what its terms tell
+_EVERYWHERE = 0.08  # of a market's passages
+_ALONE = Kind.FAULT, Kind.SUBJECT  # such a word says something by itself
 
 
 def lemma_of(term: str) -> str:
@@ -110,6 +113,9 @@ def rules_of_a_sentence(sentence: Tokens, market: Tokens) -> list[list[str]]:
     terms = [at for at in own.stated if own.words[at].role == Role.CONTENT]
     used = [at for at in terms if uses[at] > 1]  # a single one would be the bare subject of a new fault
     terms = sorted(used if len(used) > 1 else terms, key=uses.__getitem__)[:_MOST_TERMS]
+    telling = [at for at in terms if uses[at] < _EVERYWHERE * usual.held.shape[0]]
+    if any(own.words[at].lemma not in thesaurus() or thesaurus()[own.words[at].lemma].kind in _ALONE for at in telling):
+        terms = telling  # few reviews of an app say that it is the app that logs them out
     tells = np.log((usual.held.shape[0] + 2) / (uses + 1))
     rules = [list(rule) for rule in combinations(terms, min(2, len(terms))) if rule]
     return [sorted(map(own.name, rule)) for rule in rules if tells[rule].sum() >= _ENOUGH * tells[terms].sum()]

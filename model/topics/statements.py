@@ -28,6 +28,7 @@ _LEAST_REVIEWS = 3  # that hold a word. A rarer one may be a person's name.
 _SHARED = 0.16  # of a problem's passages: a word that fewer hold is one review's own detail
 _VERDICTS = ["poor", "bad", "terrible", "awful", "mediocre", "not work"]
 _CLAUSE_END = re.compile(r"[,;:.!?]+(?:\s+|$)|\s[-\u2013\u2014]+\s|[()\n\u2014\u3001\u3002\uff0c]|\.{2,}")
+_OWN_DEED = re.compile(r"(?i)(?:i |we |just |have )+\w+ed\b")  # "I cancelled it" tells a story
 _UNFIT = re.compile(r"[@#\[\]<>*\u2026\"\u201c\u201d]|https?:|^\W|\d{3}")  # such digits may be a room or an order
 
 
@@ -110,8 +111,13 @@ def _cut(passage: str, rules: Language) -> Iterator[tuple[str, float]]:
         flaws = [
             (0.15, len(parts) > 1 or passage[0].islower() or len(words) < len(part.split())),  # it is no sentence
             (0.15, f"{part}?" in passage),
-            (0.4, f"{part}.." in passage or words[-1].lower() in ties),  # it is cut off
+            (
+                0.4,
+                f"{part}.." in passage
+                or words[-1].lower() in ties | rules.phrasing.before_nouns | rules.phrasing.between_nouns,
+            ),  # it is cut off
             (0.1, not ties.isdisjoint(words)),  # it says two things
+            (0.25, bool(_OWN_DEED.match(text))),
             (0.25, any(map(str.isdigit, text))),
             (0.15, _has_capitals(text)),
             (0.08, max(_BEST_WORDS[0] - len(words), len(words) - _BEST_WORDS[1], 0)),
@@ -174,6 +180,7 @@ def _wording(concepts: Concepts, held: csr_array, shares: Floats, problem: Ints)
     np.maximum.at(wrong, text, (0.1 + share) * (kind <= Kind.FLAW))
     gain = 0.35 * (share - _SHARED**0.5) - 0.4 * (kind == Kind.VENTING)
     gain[(gain < 0) & (kind <= Kind.THING)] *= 2.5  # such a detail makes the name narrower than the problem
+    gain -= 0.3 * ((kind == Kind.FAULT) & (gain < 0))  # and such a fault is another problem's
     return np.asarray(np.bincount(text, gain, len(problem)) + 0.8 * wrong)
 
 

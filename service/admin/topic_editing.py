@@ -104,9 +104,7 @@ def change_topic(
         label_again(session, market, [topic], now)
     if change.taught:
         _check_lengths(market, [cue for cue, is_cue in change.taught.items() if is_cue], "taught")
-        own = {*topic.taught, *cues_of(topic, None)}
-        as_stored = {cue: _as_rule(market, cue) for cue in change.taught if topic.is_problem and cue not in own}
-        taught = topic.taught | {as_stored.get(cue, cue): is_cue for cue, is_cue in change.taught.items()}
+        taught = topic.taught | (_as_rules(session, market, topic, change) if topic.is_problem else change.taught)
         topic.taught = {cue: is_cue for cue, is_cue in taught.items() if is_cue is not None}
     if change.taught or change.shown is not None:
         label_again(session, market, [topic], now)
@@ -119,7 +117,8 @@ def rename(session: Session, market: Market, topic: Topic, name: str | None) -> 
     if name is None and topic.origin == "defined" and not topic.automatic_name:
         raise Invalid(f"is needed for a defined {topic.noun}", field="name")
     others = (each for each in current_topics(session, market, topic.noun) if each is not topic)
-    if name and any(name.casefold() == (other.given_name or "").casefold() for other in others):
+    taken = ((each.name if each.is_problem else each.given_name or "").casefold() for each in others)
+    if name and name.casefold() in taken:
         raise Conflict(f"Another {topic.noun} is named {name!r}. If they are one, merge them.")
     topic.given_name, topic.is_edited = name, True
     make_names_unique(session, market)
@@ -175,6 +174,15 @@ def _check_lengths(market: Market, cues: list[str], field: str) -> None:
             map(str.isalnum, "".join(spellings(cue)))
         ):
             raise Invalid(f"must have 1 to {LONGEST_CUE} words each, unlike {cue!r}", field=field)
+
+
+def _as_rules(session: Session, market: Market, problem: Topic, change: _Change) -> dict[str, bool | None]:
+    merged = (each for each in current_topics(session, market) if problem.id in (each.id, each.merged_into))
+    own = {*problem.taught, *(cue for each in merged for cue in cues_of(each, None))}
+    taught = {cue if cue in own else _as_rule(market, cue): is_cue for cue, is_cue in change.taught.items()}
+    if unknown := next((cue for cue, is_cue in taught.items() if not is_cue and cue not in own), None):
+        raise Invalid(f"must name cues that the problem has, unlike {unknown!r}", field="taught")
+    return taught
 
 
 def _as_rule(market: Market, cue: str) -> str:

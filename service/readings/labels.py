@@ -62,6 +62,7 @@ class Labelling:
     def __init__(self, session: Session, market: Market, fit: Fit) -> None:
         topics, self.edits = topics_of(session, market, fit), market.topic_edits
         shown = {topic.id: label_of(topic, fit) for topic in topics if topic.is_shown}
+        taught = {topic.id: topic.taught for topic in topics}
         born = {cue for topic in topics if topic.born_on and topic.is_shown for cue in topic.cues or ()}
         for topic in topics:
             if topic.id in shown and topic.is_a_column and not topic.is_edited:  # a fit may have misplaced new words
@@ -70,7 +71,8 @@ class Labelling:
                 )
             if head := shown.get(topic.merged_into or 0):  # it takes the other's passages, of any time
                 own = label_of(topic, fit)
-                cues, rules = [*head.cues, *own.cues], [*head.rules, *own.rules]
+                kept = (rule for rule in own.rules if taught[head.id].get(AND.join(rule), True))
+                cues, rules = [*head.cues, *own.cues], [*head.rules, *kept]
                 shown[head.id] = head._replace(cues=cues, rules=rules, life=Period())
         self.defined_ids = [topic.id for topic in topics if topic.is_shown and topic.phrases is not None]
         self.has_born = any(topic.is_shown and topic.born_on and not topic.retired_on for topic in topics)

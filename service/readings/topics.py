@@ -33,6 +33,7 @@ class Topic(Table):
     parent_id: Mapped[int | None]  # a problem's topic
     fixed_on: Mapped[date | None]  # of a problem, as a user says
     rules: Mapped[list[list[str]] | None] = mapped_column(JSON(none_as_null=True))  # a problem needs all terms of one
+    is_broad: Mapped[bool] = mapped_column(default=False)  # a problem that is a subject with several faults
     automatic_name: Mapped[str] = mapped_column(default="")
     named_by: Mapped[int | None]  # the review whose passage that is
     given_name: Mapped[str | None]

@@ -17,6 +17,11 @@ def review_language(market: Market) -> ColumnElement[str]:
     return case(*((Review.language == _constant(kin), _constant(code)) for kin, code in own.items()), else_=stray)
 
 
+def is_in_its_languages(market: Market) -> ColumnElement[bool]:
+    """A text in any other can have no topic or problem."""
+    return review_language(market).in_(market.languages)
+
+
 def review_origin(market: Market) -> ColumnElement[str]:
     """Return its source, and its language if that is one of the market's others. Like is compared within these."""
     others = {_constant(code): _constant(_BETWEEN + code) for code in market.languages[1:]}

@@ -15,6 +15,7 @@ from service.base.words import attribute, rate
 from service.readings.fits import Mention, ReviewPassages, labelled_in, live_fit, mentioned_in, says
 from service.readings.topics import Topic
 from service.records.attributes import AttributeEntry
+from service.records.languages import is_in_its_languages
 from service.records.markets import Market
 from service.records.reviews import Review
 
@@ -65,7 +66,8 @@ def as_count(reviews: int, texts: int) -> dict[str, Any]:
 def split(session: Session, market: Market, topic: Topic, *chosen: ColumnElement[bool]) -> Splits:
     fit = live_fit(session, market, "topics")
     said = mentioned_in(fit), Mention.topic_id == topic.id, *([] if topic.is_problem else [says(-1)])
-    query = select(func.count(Mention.topic_id), func.count()).select_from(Review).where(*chosen)
+    query = select(func.count(Mention.topic_id), func.count()).select_from(Review)
+    query = query.where(*chosen, is_in_its_languages(market))
     query = query.join(ReviewPassages, labelled_in(fit)).outerjoin(Mention, and_(*said))
     products, sources = (defaultdict[str, list[int]](lambda: [0, 0]) for _ in range(2))
     own = Review.product, Review.source

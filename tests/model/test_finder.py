@@ -136,7 +136,20 @@ def test_any_market_gives_problems_that_hold_what_their_rules_find(sentences, ti
 
 def test_a_sentence_about_a_new_fault_does_not_become_its_bare_subject():
     rules = rules_of_a_sentence(corpus_of(["The app overheats"]).tokens, corpus_of(complaints()).tokens)
-    assert rules == [["app", "overheat"]]
+    assert rules == [["overheat"]]
+
+
+def test_a_sentence_keeps_a_common_thing_that_its_flaw_needs():
+    assert rules_of_a_sentence(corpus_of(["The app is slow"]).tokens, corpus_of(complaints()).tokens) == [
+        ["app", "slow"]
+    ]
+
+
+def test_a_subject_with_many_faults_is_broad_and_a_fault_is_not():
+    filler = [f"I {did} the {what}" for did in ("saw", "read", "told") for what in ("news", "story", "lady")]
+    wifi = [f"The wifi is {what}" for what in ("dire", "a pain", "a joke", "poor", "odd", "mad")]
+    found = found_in([*complaints(), *filler * 150, *wifi * 3], facts=filler)
+    assert [each.rules for each in found if each.is_broad] == [[["wi-fi"]]]
 
 
 @pytest.mark.parametrize(

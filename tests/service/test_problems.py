@@ -148,6 +148,38 @@ def test_a_correction_changes_one_passage_and_the_wider_change_has_the_count_tha
     assert listed(market, problem=leaks) == before
 
 
+def test_a_broad_problem_says_so_and_gives_way_to_a_narrow_one(market):
+    market.plant("The lid is stiff", "lid", is_broad=True)
+    narrow, broad = market.items("/problems", brand="Cinderpot", **PERIOD)[:2]
+    assert (narrow["name"], broad["is_broad"], broad["reviews"] > narrow["reviews"]) == ("The lid leaks", True, True)
+    assert broad["summary"].startswith(f"{broad['reviews']} reviews on “lid” in general")
+
+
+def test_a_problem_cannot_take_the_name_of_another(market):
+    tail = f"/problems/{named(market, 'The lid leaks')['id']}"
+    assert market.call("PATCH", tail, {"name": "the app crashes"}).status_code == 409
+
+
+def test_a_cue_that_came_with_a_merge_can_be_dropped_and_an_unknown_one_cannot(market):
+    leaks, crashes = (named(market, name)["id"] for name in ("The lid leaks", "The app crashes"))
+    before = listed(market, problem=leaks)
+    edited(market, "POST", f"/problems/{crashes}/merge", {"into": leaks})
+    edited(market, "PATCH", f"/problems/{leaks}", {"taught": {"crash": False}})
+    assert listed(market, problem=leaks) == before
+    assert market.call("PATCH", f"/problems/{leaks}", {"taught": {"banana": False}}).status_code == 422
+
+
+def test_a_text_in_a_stray_language_lowers_no_rate(market):
+    def texts():
+        return [market.get("/problems", brand="Cinderpot", **PERIOD, **more)["reviews"] for more in ({}, shop)]
+
+    shop, own = {"where": "source:shop"}, {"brand": "Cinderpot", "posted_at": "2026-05-05", "source": "shop"}
+    counts = texts()
+    market.load([review(id=1, text="Der Deckel ist nicht dicht, und das nervt mich sehr", **own)])
+    market.load([review(id=2, text="The lid is not tight, and that annoys me a lot", **own)])
+    assert texts() == [count + 1 for count in counts]
+
+
 def test_a_cue_is_taught_in_any_inflection(market):
     market.load([review(id=1, rating=1, text="Awful, the seal weeps.")])
     tail = f"/problems/{(leaks := named(market, 'The lid leaks')['id'])}"

@@ -70,7 +70,7 @@ def add_problems(
         if name and len(added) < room:
             added.append(topic := add_topic(session, market))
             topic.kind = "request" if problem.is_request else "complaint"
-            topic.rules, topic.parent_id = problem.rules, parent
+            topic.rules, topic.is_broad, topic.parent_id = problem.rules, problem.is_broad, parent
             topic.automatic_name, topic.named_by = name.text, int(space.corpus.ids[name.review])
             taken.add(topic.name.casefold())
     return added

@@ -7,6 +7,7 @@ from pydantic import Field
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session, aliased
 
+from model.settings import PROBLEMS
 from model.significance import share_z
 from service.base.paging import Page, Paging, cut_page
 from service.base.words import amount, counted, times
@@ -33,6 +34,7 @@ class ProblemOut(Weighed):
     rate: float = Field(description="Their share of the reviews with text.")
     first_seen: date | None = Field(description="The day of the brand's first such review, in any period.")
     last_seen: date | None
+    is_broad: bool = Field(description="It counts every complaint about a subject, which has several faults.")
     has_a_cost: bool = Field(description="Its cost is clear, and not negligible.")
     fixed_on: date | None
     summary: str = Field(description="Its count, and whatever is clear of its rate and its cost, in words.")
@@ -46,12 +48,11 @@ class Problems(Page[ProblemOut]):
 
 
 def list_problems(session: Session, market: Market, wanted: ProblemQuery, paging: Paging) -> Problems:
-    """The costliest come first. Where a cost is unclear, the count stands in for it."""
+    """The costliest come first. Where a cost is unclear, the count stands in for it. A broad one weighs less."""
     found = Complaints(session, market, wanted, "problem")
     asked = (each for each in found.topics if wanted.kind in (None, each.kind))
     listed = [each for each in asked if found.ours[each.id] or not found.brand]
-    weights = {each.id: found.likely_cost(each) if each.kind == "complaint" else -1 for each in listed}
-    listed.sort(key=lambda each: (-weights[each.id], -found.ours[each.id]))
+    listed.sort(key=lambda each: (-_weight(found, each), -found.ours[each.id]))
     page = cut_page(listed, paging)
     return Problems(items=describe_problems(session, market, found, page.items), next=page.next, **found.heading)
 
@@ -64,10 +65,11 @@ def describe_problems(
     for problem, weighed in zip(problems, found.weigh(problems), strict=True):
         cost = _cost(found, problem)
         gap = "" if weighed["rivals_rate"] is None else _against_rivals(found, problem)
-        words = counted(found.ours[problem.id]), gap, f"takes {amount(cost, unit)} off the average" * bool(cost)
+        scope = f" on “{problem.rules[0][0]}” in general" if problem.is_broad and problem.rules else ""
+        words = counted(found.ours[problem.id]) + scope, gap, f"takes {amount(cost, unit)} off the average" * bool(cost)
         described.append(
             ProblemOut(
-                **{name: getattr(problem, name) for name in ("id", "name", "kind", "fixed_on")},
+                **{name: getattr(problem, name) for name in ("id", "name", "kind", "is_broad", "fixed_on")},
                 topic=parents[problem.id],
                 reviews=found.ours[problem.id],
                 rate=found.rate(problem),
@@ -79,6 +81,12 @@ def describe_problems(
             )
         )
     return described
+
+
+def _weight(found: Complaints, problem: Topic) -> float:
+    if problem.kind == "request":
+        return -1
+    return found.likely_cost(problem) * (PROBLEMS.broad_weight if problem.is_broad else 1)
 
 
 def _cost(found: Complaints, problem: Topic) -> float:

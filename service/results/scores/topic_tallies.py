@@ -12,7 +12,7 @@ from service.base.bulk import Diff, Row
 from service.base.columns import Table, owned_by, sum_of
 from service.readings.fits import Fit, Mention, ReviewPassages, labelled_in, live_fit, mentioned_in, says
 from service.records.calendar import Period
-from service.records.languages import review_origin
+from service.records.languages import is_in_its_languages, review_origin
 from service.records.markets import Market
 from service.records.reviews import Review
 from service.records.slices import Stale, stale_rows
@@ -91,9 +91,10 @@ def count_mentions(
     if only:
         fit, chosen = live_fit(session, market, "topics"), (*whose, Review.slice.between(*period), *only)
         said = mentioned_in(fit), (Mention.topic_id + 0).in_(topic_ids), says(-1) if complaints else true()
+        read = labelled_in(fit), is_in_its_languages(market)
         queries = [
             select(Mention.topic_id, *groups, func.count()).where(*said, *chosen).group_by(Mention.topic_id, *groups),
-            select(literal(ALL_READ), *groups, func.count()).where(labelled_in(fit), *chosen).group_by(*groups),
+            select(literal(ALL_READ), *groups, func.count()).where(*read, *chosen).group_by(*groups),
         ]
     else:
         sums = (
@@ -121,7 +122,7 @@ def sum_mentions(session: Session, market: Market, fit: Fit, chosen: ColumnEleme
     names, groups = TopicTally.__table__.columns.keys(), (Review.slice, Review.brand_id, review_origin(market))
     mentions = _from_mentions(fit, *groups).add_columns(func.count().filter(says(-1)))
     texts = select(*groups, literal(ALL_READ), func.count(), *[literal(0)] * 5).join(ReviewPassages, labelled_in(fit))
-    for query in (mentions, texts.group_by(*groups)):
+    for query in (mentions, texts.where(is_in_its_languages(market)).group_by(*groups)):
         dated = query.add_columns(func.min(Review.day), func.max(Review.day))
         for start, brand_id, source, *figures, first, last in session.connection().execute(dated.where(chosen)):
             rounded = (round(figure, 9) for figure in figures)  # the database adds in any order
