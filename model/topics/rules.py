@@ -22,7 +22,7 @@ Rule = Sequence[str]
 AND, _NOT = " + ", "not "
 REACH = 8  # tokens, between the terms of a rule
 _MOST_TERMS, _ENOUGH = 4, 0.5  # of a sentence: a rule needs this share of what its terms tell
-_EVERYWHERE = 0.08  # of a market's passages
+_THE_WHOLE = "app", "application", "product", "company"  # unlike a part, it tells no fault from another
 _ALONE = Kind.FAULT, Kind.SUBJECT  # such a word says something by itself
 
 
@@ -113,7 +113,7 @@ def rules_of_a_sentence(sentence: Tokens, market: Tokens) -> list[list[str]]:
     terms = [at for at in own.stated if own.words[at].role == Role.CONTENT]
     used = [at for at in terms if uses[at] > 1]  # a single one would be the bare subject of a new fault
     terms = sorted(used if len(used) > 1 else terms, key=uses.__getitem__)[:_MOST_TERMS]
-    telling = [at for at in terms if uses[at] < _EVERYWHERE * usual.held.shape[0]]
+    telling = [at for at in terms if own.words[at].lemma not in _THE_WHOLE]
     if any(own.words[at].lemma not in thesaurus() or thesaurus()[own.words[at].lemma].kind in _ALONE for at in telling):
         terms = telling  # few reviews of an app say that it is the app that logs them out
     tells = np.log((usual.held.shape[0] + 2) / (uses + 1))
