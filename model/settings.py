@@ -157,10 +157,11 @@ class SuddenSettings(NamedTuple):
     leader_reviews: int = 5  # of the term that leads a new subject
     leader_share: float = 0.015
     leader_z: float = 5.0
+    sore: float = 0.5  # of its reviews report trouble with it. A new flavour's name is no problem.
     follower_reviews: int = 3  # and of one that may join it
     follower_z: float = 3.0
-    related: float = 0.5  # a follower's cosine with the leader,
-    overlap: float = 0.5  # or else the share of its reviews that hold the subject's other terms
+    related: float = 0.5  # a follower's cosine with the leader
+    overlap: float = 0.5  # of a term's reviews hold a new subject's terms, for it to be part of that story
 
 
 CONCEPTS, PATTERNS, CLUSTERS = ConceptSettings(), PatternSettings(), ClusterSettings()

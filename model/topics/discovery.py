@@ -102,9 +102,13 @@ def _take_turns(old: Sequence[Group], new: Sequence[Group], passages: int, most:
 
 def _is_broad(concepts: Concepts, group: Group) -> bool:
     first, second = concepts.first[group.patterns[0]], concepts.second[group.patterns[0]]
-    is_bare = first == second and not concepts.space.terms.is_negated[concepts.heads[first]]
-    shares = concepts.held[group.passages].mean(axis=0)[concepts.kinds <= Kind.FLAW]
-    return bool(is_bare and shares.max(initial=0) < PROBLEMS.one_fault)
+    return bool(first == second) and has_many_faults(concepts, concepts.heads[first], group.passages)
+
+
+def has_many_faults(concepts: Concepts, term: int, passages: Ints) -> bool:
+    """Say whether a term is a mere subject in these passages. A negated one is a fault itself."""
+    shares = concepts.held[passages].mean(axis=0)[concepts.kinds <= Kind.FLAW]
+    return bool(not concepts.space.terms.is_negated[term] and shares.max(initial=0) < PROBLEMS.one_fault)
 
 
 def _not_venting(space: Space, groups: list[Group]) -> list[Group]:

@@ -7,7 +7,7 @@ from model.arrays import Ints
 from model.settings import PROBLEMS, SUDDEN
 from model.text.privacy import names_a_person
 from model.topics.concepts import Concepts
-from model.topics.discovery import Problem, described
+from model.topics.discovery import Problem, described, has_many_faults
 from model.topics.kinds import Kind, thesaurus
 from model.topics.labeller import may_report
 from model.topics.space import Space
@@ -16,16 +16,20 @@ from model.topics.sudden import Sudden
 
 
 def find_new_problems(space: Space, verdicts: Ints, sudden: Sudden) -> list[Problem]:
-    """A leader is joined by the terms that mean much the same, or that mostly stand in its reviews."""
+    """A leader is joined by the terms that mean much the same.
+
+    A term that mostly stands in their reviews tells the same story, so it leads no other. It makes no rule either,
+    since "symptom" would go on to match far more than "pre-existing".
+    """
     review, among = space.corpus.tokens.review_of_passage, may_report(space.corpus, verdicts)
     held = csr_array(space.terms.held[:, sudden.terms] * (among & sudden.reviews[review])[:, None])
     reviews = np.zeros((len(sudden.terms), len(space.corpus)), dtype=bool)
     reviews[held.nonzero()[1], review[held.nonzero()[0]]] = True
-    counts = reviews.sum(axis=1)
-    leads = np.isin(sudden.terms, sudden.leaders) & (counts >= PROBLEMS.least_reviews)
+    counts, uses = reviews.sum(axis=1), space.by_review[sudden.reviews][:, sudden.terms].sum(axis=0)
+    leads = np.isin(sudden.terms, sudden.leaders) & (counts >= np.maximum(PROBLEMS.least_reviews, SUDDEN.sore * uses))
     if not leads.any():
         return []
-    concepts, rules = Concepts(space, among), list[list[list[str]]]()
+    concepts, found = Concepts(space, among), list[Problem]()
     concept = concepts.of_term[sudden.terms]
     is_unlisted = np.array([space.terms.words[at].lemma not in thesaurus() for at in sudden.terms])
     # What is new may be what no list foresaw.
@@ -34,8 +38,8 @@ def find_new_problems(space: Space, verdicts: Ints, sudden: Sudden) -> list[Prob
     order, cosines = np.argsort(-counts, kind="stable"), concepts.vectors[concept] @ concepts.vectors[concept].T
     for leader in (at for at in order if leads[at] and is_free[at]):
         own = is_free & (cosines[leader] >= SUDDEN.related)
-        own |= is_free & (reviews[:, reviews[own].any(axis=0)].sum(axis=1) >= SUDDEN.overlap * counts)
-        is_free &= ~own
-        rules.append([[space.terms.name(sudden.terms[at])] for at in order if own[at]])
-    named = zip(rules, find_statements(concepts, verdicts, rules), strict=True) if rules else ()
-    return described(space, verdicts, [Problem(own, review[:0], names) for own, names in named])
+        is_free &= ~own & (reviews[:, reviews[own].any(axis=0)].sum(axis=1) < SUDDEN.overlap * counts)
+        rules, passages = [[space.terms.name(sudden.terms[at])] for at in order if own[at]], np.flatnonzero(held @ own)
+        found.append(Problem(rules, passages, is_broad=has_many_faults(concepts, sudden.terms[leader], passages)))
+    names = find_statements(concepts, verdicts, [each.rules for each in found]) if found else []
+    return described(space, verdicts, [each._replace(names=own) for each, own in zip(found, names, strict=True)])

@@ -193,6 +193,22 @@ def test_new_praise_is_no_problem_and_raises_no_alert(embedded, prepared):
     assert market.items("/alerts", kind="topic", brand="Aurelio") == []
 
 
+def test_a_new_thing_that_most_praise_is_no_problem(embedded, prepared):
+    market, reviews = prepared(embedded, coffee), july()
+    praise = ["I love the voucher!", "Very happy with the excellent voucher."]
+    with_subject(reviews, [*praise, "The voucher is useless."], every=3)
+    market.load(reviews)
+    assert [each for each in market.items("/problems") if "voucher" in each["name"]] == []
+
+
+def test_a_new_problem_counts_no_later_review_for_a_word_that_only_came_with_it(embedded, prepared):
+    market, reviews = prepared(embedded, coffee), july()
+    planted = with_subject(reviews, [f"{each} My nephew is upset." for each in BREACH])
+    market.load(reviews).load([review(id="other", posted_at="2026-07-14", rating=1, text="My nephew hates it.")])
+    [problem] = [each for each in market.items("/problems") if "hacker" in each["name"]]
+    assert {row["id"] for row in market.items("/reviews", problem=problem["id"])} == planted
+
+
 def test_a_topic_retires_after_a_silent_year_and_keeps_its_past(embedded, prepared):
     market, reviews = prepared(embedded, coffee), july()
     planted = with_subject(reviews, BREACH)
