@@ -14,7 +14,7 @@ from model.topics.fitting import Topics
 from model.topics.inference import tilt
 from model.topics.keywords import MOST_WORDS, Keyword, Keywords, relevance_at
 
-_COMMONNESS_PENALTY = 0.4
+_COMMONNESS_PENALTY = 0.5
 _LEAST_USES = 0.5
 _CLEAR_LEAN = 2.0  # standard errors
 _POLE_PENALTY = 2.0
@@ -22,7 +22,7 @@ _POLE_PENALTY = 2.0
 
 @dataclass(frozen=True)
 class Relevance:
-    """log p(term | topic, x) - 0.4 · log p(term | x), which up to a constant is `base + x · slope`.
+    """log p(term | topic, x) - 0.5 · log p(term | x), which up to a constant is `base + x · slope`.
 
     Judging commonness at the same polarity keeps "worst" and "love" from leading every topic. Toward a pole, a term
     is also penalised unless it clearly leans that way, or the topic's plain nouns would lead both poles.
