@@ -16,7 +16,7 @@ from worker.cores import on_every_core
 from worker.jobs import Job, Step
 from worker.survey import survey_languages
 
-_MANY = 20_000  # texts, from which other processes are worth their start
+_MANY = 4  # batches, beyond which other processes are worth their start
 _TEXTS_PER_BATCH, _CHARACTERS_PER_BATCH = 5_000, 2_500_000
 
 
@@ -42,7 +42,7 @@ def _parse_waiting(job: Job) -> bool:
     batches, through = list(_in_batches(waiting)), before.parsed_through
     loaded = (_load(job, before, ids) for ids in batches)
     tasks = ((written, (list(written.values()),)) for written in loaded)
-    results = on_every_core(parse_and_index, tasks, is_worth_it=len(waiting) >= _MANY)
+    results = on_every_core(parse_and_index, tasks, is_worth_it=len(batches) > _MANY)
     for done, (ids, (written, (parsed, entries))) in enumerate(zip(batches, results, strict=True), start=1):
         with job.writing(done / len(batches)) as (session, market):
             existing = session.scalar(select(func.count()).where(Review.id.in_(written)))
