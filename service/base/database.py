@@ -2,10 +2,10 @@
 
 import sqlite3
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from filelock import FileLock, Timeout
 from sqlalchemy import URL, Connection, Engine, create_engine, event, func, select
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     import psycopg
 
 _NOTICE_A_LOST_SERVER = {"connect_timeout": 5, "keepalives_idle": 30, "keepalives_interval": 10, "keepalives_count": 3}
+
+_Value = TypeVar("_Value")
 
 
 class Busy(Exception):
@@ -53,9 +55,17 @@ def connect(url: URL) -> Database:
     return _SQLite(url) if url.get_backend_name() == "sqlite" else _Postgres(url)
 
 
+def remembered(session: Session, key: Hashable, load: Callable[[], _Value]) -> _Value:
+    """Load it only once in a transaction that reads, since nothing changes there."""
+    known: dict[Hashable, _Value] = session.info.get("remembered", {})
+    if key not in known:
+        known[key] = load()
+    return known[key]
+
+
 @contextmanager
-def _transaction(engine: Engine) -> Iterator[Session]:
-    with Session(engine, expire_on_commit=False) as session, session.begin():
+def _transaction(engine: Engine, **info: object) -> Iterator[Session]:
+    with Session(engine, expire_on_commit=False, info=info) as session, session.begin():
         yield session
 
 
@@ -74,7 +84,7 @@ class _Postgres(Database):
         self._snapshots = self.engine.execution_options(isolation_level="REPEATABLE READ")
 
     def read(self) -> AbstractContextManager[Session]:
-        return _transaction(self._snapshots)
+        return _transaction(self._snapshots, remembered={})
 
     def write(self) -> AbstractContextManager[Session]:
         return _transaction(self.engine)
@@ -103,7 +113,7 @@ class _SQLite(Database):
         self._writes = self.engine.execution_options(begin="BEGIN IMMEDIATE")
 
     def read(self) -> AbstractContextManager[Session]:
-        return _transaction(self.engine)
+        return _transaction(self.engine, remembered={})
 
     @contextmanager
     def write(self) -> Iterator[Session]:

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Mapped, Session, mapped_column
 from model.topics.keywords import Keyword, Keywords, Related
 from model.verdicts import VERDICT_FROM
 from service.base.columns import CLUSTERED, NEVER_REUSE_IDS, Table, owned_by
+from service.base.database import remembered
 from service.records.markets import Market
 from service.records.reviews import Review
 
@@ -140,7 +141,10 @@ class Mention(Table):
 
 
 def live_fit(session: Session, market: Market, kind: FitKind) -> Fit | None:
-    return session.scalar(select(Fit).where(Fit.market_id == market.id, Fit.kind == kind, Fit.live))
+    def load() -> Fit | None:
+        return session.scalar(select(Fit).where(Fit.market_id == market.id, Fit.kind == kind, Fit.live))
+
+    return remembered(session, (Fit, market.id, kind), load)
 
 
 def store_checkpoint(session: Session, fit: Fit, checkpoint: tuple[str, bytes]) -> None:

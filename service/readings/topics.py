@@ -10,6 +10,7 @@ from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from model.text.privacy import masked
 from service.base.columns import Table, owned_by
+from service.base.database import remembered
 from service.base.errors import NotFound
 from service.readings.fits import Fit, StoredKeywords, live_fit
 from service.records.calendar import Period
@@ -79,7 +80,8 @@ class Topic(Table):
 
 def all_topics(session: Session, market: Market) -> list[Topic]:
     """Return those of past fits too."""
-    return list(session.scalars(select(Topic).where(Topic.market_id == market.id).order_by(Topic.id)))
+    query = select(Topic).where(Topic.market_id == market.id).order_by(Topic.id)
+    return list(remembered(session, (Topic, market.id), lambda: session.scalars(query).all()))
 
 
 def topics_of(session: Session, market: Market, fit: Fit | None) -> list[Topic]:

@@ -5,7 +5,7 @@ from functools import cached_property
 from zlib import crc32
 
 import numpy as np
-from sqlalchemy import ColumnElement, and_, exists, func, select, true
+from sqlalchemy import ColumnElement, and_, func, select, true
 from sqlalchemy.orm import Session
 
 from model.arrays import Floats
@@ -80,7 +80,10 @@ class Causes:
 
     @property
     def _is_counted(self) -> ColumnElement[bool]:
-        return exists().where(*self._about(self._subject)) if self._subject else self._counted
+        if not self._subject:
+            return self._counted
+        slices = Mention.slice.between(self._market.calendar.slice_on(self._days[0][0]), self._days[1][1])
+        return Review.id.in_(select(Mention.review_id).where(*self._about(self._subject)[1:], slices))
 
     def _chosen(self, side: int) -> tuple[ColumnElement[bool], ...]:
         days = in_days(Review, self._market, *self._days[side])
@@ -119,7 +122,8 @@ class Causes:
 
     def _about(self, topic_id: int) -> tuple[ColumnElement[bool], ...]:
         is_a_verdict = says(-1) if _counts_verdicts(self._alert) else true()
-        return mentioned_in(self._fit), Mention.topic_id == topic_id, is_a_verdict
+        of_the_fit = Mention.fit_id == (self._fit and self._fit.id)
+        return Mention.review_id == Review.id, of_the_fit, Mention.topic_id == topic_id, is_a_verdict
 
     def _weighted(self, side: int, topic_id: int | None) -> tuple[Sample, Floats]:
         sample = self._samples[side]
