@@ -44,8 +44,8 @@ class Alert(Table):
     day: Mapped[date | None]  # on which a surge became clear. Its `since` and its baseline are days too.
     until: Mapped[date | None]  # the last day that was counted
     basis: Mapped[int | None]  # a digest of what the drivers were worked out from
-    drivers: Mapped[list[dict[str, Any]]] = mapped_column(JSON)  # point to their quotes, so those go with a review
-    problems: Mapped[list[dict[str, Any]]] = mapped_column(JSON, default=[])  # and so do these
+    drivers: Mapped[list[dict[str, Any]]] = mapped_column(JSON, default=[])  # they only point to their quotes
+    problems: Mapped[list[dict[str, Any]]] = mapped_column(JSON, default=[])  # so that those go with a review
     concentration: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))  # in one attribute's value
     status_at: Mapped[datetime]
     told: Mapped[Status | None] = mapped_column(Text)  # the last status that webhooks were told of

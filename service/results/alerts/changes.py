@@ -20,15 +20,15 @@ from service.records.slices import Stale
 from service.results.alerts.detection import Finding
 from service.results.alerts.problems import problems_behind
 from service.results.drivers.explaining import Explanation
-from service.results.scores.history import History
+from service.results.scores.history import History, awaits_topics
 
 _LEADING_DRIVERS = 3
 _BEHIND_DRIVERS = {"brand_id", "baseline_from", "baseline_to", "since", "slice", "change"}
 
 AlertChanges = dict[str, dict[str, Any]]  # id → the columns that change
 
-# It keeps no causes, since the reviews behind them may have been deleted.
-WITHDRAWN: dict[str, Any] = {"status": "withdrawn", "drivers": [], "problems": [], "concentration": None, "basis": None}
+_NO_CAUSES: dict[str, Any] = {"drivers": [], "problems": [], "concentration": None}
+WITHDRAWN = _NO_CAUSES | {"status": "withdrawn", "basis": None}  # the reviews behind it may have been deleted
 
 
 class Replayed(NamedTuple):
@@ -137,7 +137,10 @@ def match_alerts(findings: Sequence[Finding], stored: Sequence[Alert], main_id: 
 
 def _causes(history: History, alert: Alert | Finding) -> dict[str, Any]:
     periods = Period(alert.baseline_from, alert.baseline_to), Period(alert.since, alert.slice)
-    explanation = Explanation(history, alert.brand_id, *periods, words=not history.awaits_topics)
+    words = not awaits_topics(history.session, history.market)
+    if not words and alert.status != "open":
+        return _NO_CAUSES
+    explanation = Explanation(history, alert.brand_id, *periods, words=words)
     drivers = explanation.drivers(towards=alert.change)
     pushing = takewhile(lambda driver: driver.contribution * alert.change > 0, drivers)
     leading = islice((each for each in pushing if each.kind != "mix"), _LEADING_DRIVERS)

@@ -19,6 +19,9 @@ from service.results.alerts.changes import WITHDRAWN, AlertChanges, differences,
 from service.results.alerts.detection import Finding
 from service.results.alerts.surges import surges_of
 from service.results.alerts.topic_alerts import TopicWatch
+from service.results.scores.history import awaits_topics
+
+_LONG_AGO = timedelta(days=31)
 
 
 class Watched(NamedTuple):
@@ -46,7 +49,8 @@ def watch(session: Session, market: Market, stale: Stale, now: datetime) -> Watc
     matches = match_alerts(findings, reached + withdrawn, {name.id: name.main_id for name in names.values()})
     for finding in findings:
         row, causes = differences(finding, known := matches.get(finding)), Causes(session, market, finding)
-        if known is None or known.basis != causes.basis:
+        can_wait = finding.last_day < today - _LONG_AGO and awaits_topics(session, market)
+        if not can_wait and (known is None or known.basis != causes.basis):
             row |= {"basis": causes.basis, "drivers": [driver.model_dump() for driver in causes.drivers()]}
             row["problems"] = causes.problems()
         concentration = (found := causes.concentration()) and found.model_dump()

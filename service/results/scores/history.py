@@ -45,6 +45,11 @@ class Values(NamedTuple):
     cells: Cells  # of all the later slices
 
 
+def awaits_topics(session: Session, market: Market) -> bool:
+    """Say whether a large market's first topics are on their way. With them, every alert is explained anew."""
+    return live_fit(session, market, "topics") is None and count_text_changes(session, market) >= _MANY_TEXTS
+
+
 class History:
     def __init__(self, session: Session, market: Market) -> None:
         self.session, self.market, self.reader = session, market, live_fit(session, market, "reader")
@@ -68,12 +73,6 @@ class History:
         watch, last_rated = self.watch(settings), self.reader and self.reader.last_rated_slice
         watched = None if settings.brands is None and "score" in settings.kinds else sorted(watch.brands)
         return json.dumps([FORMAT, self.market.slice, astuple(watch.bar), watched, str(last_rated)])
-
-    @cached_property
-    def awaits_topics(self) -> bool:
-        """Say whether a large market's first topics are on their way. With them, every alert is explained anew."""
-        is_large = count_text_changes(self.session, self.market) >= _MANY_TEXTS
-        return is_large and live_fit(self.session, self.market, "topics") is None
 
     def resume(self, before: date) -> Resumed:
         """Begin from the latest state that holds, of those before this slice."""
