@@ -21,6 +21,7 @@ from model.topics.patterns import propose_patterns
 from model.topics.rules import Rule, Rules
 from model.topics.space import Space
 from model.topics.statements import Name, find_statements
+from model.topics.sudden import Sudden
 from model.topics.twins import Group, join_twins
 
 _VENTING = [
@@ -37,6 +38,7 @@ class Problem(NamedTuple):
     is_request: bool = False
     known: int | None = None  # the known problem that these rules widen
     is_broad: bool = False  # it is a subject with several faults
+    sudden: Sudden | None = None  # the new terms that brought it up
 
 
 def find_problems(

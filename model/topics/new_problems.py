@@ -1,9 +1,12 @@
 """Make problems of the terms that have suddenly come into use."""
 
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+
 import numpy as np
 from scipy.sparse import csr_array
 
-from model.arrays import Ints
+from model.arrays import Bools, Ints
 from model.settings import PROBLEMS, SUDDEN
 from model.text.privacy import names_a_person
 from model.topics.concepts import Concepts
@@ -15,21 +18,30 @@ from model.topics.statements import find_statements
 from model.topics.sudden import Sudden
 
 
-def find_new_problems(space: Space, verdicts: Ints, sudden: Sudden) -> list[Problem]:
+def find_new_problems(space: Space, verdicts: Ints, suddens: Sequence[Sudden]) -> list[Problem]:
+    among = may_report(space.corpus, verdicts)
+    concepts = cache(lambda: Concepts(space, among))  # they are slow to work out, and seldom needed
+    if not (found := [problem for each in suddens for problem in _stories(space, among, concepts, each)]):
+        return []
+    names = find_statements(concepts(), verdicts, [each.rules for each in found])
+    return described(space, verdicts, [each._replace(names=own) for each, own in zip(found, names, strict=True)])
+
+
+def _stories(space: Space, among: Bools, get_concepts: Callable[[], Concepts], sudden: Sudden) -> Iterator[Problem]:
     """A leader is joined by the terms that mean much the same.
 
     A term that mostly stands in their reviews tells the same story, so it leads no other. It makes no rule either,
     since "symptom" would go on to match far more than "pre-existing".
     """
-    review, among = space.corpus.tokens.review_of_passage, may_report(space.corpus, verdicts)
+    review = space.corpus.tokens.review_of_passage
     held = csr_array(space.terms.held[:, sudden.terms] * (among & sudden.reviews[review])[:, None])
     reviews = np.zeros((len(sudden.terms), len(space.corpus)), dtype=bool)
     reviews[held.nonzero()[1], review[held.nonzero()[0]]] = True
     counts, uses = reviews.sum(axis=1), space.by_review[sudden.reviews][:, sudden.terms].sum(axis=0)
     leads = np.isin(sudden.terms, sudden.leaders) & (counts >= np.maximum(PROBLEMS.least_reviews, SUDDEN.sore * uses))
     if not leads.any():
-        return []
-    concepts, found = Concepts(space, among), list[Problem]()
+        return
+    concepts = get_concepts()
     concept = concepts.of_term[sudden.terms]
     is_unlisted = np.array([space.terms.words[at].lemma not in thesaurus() for at in sudden.terms])
     # What is new may be what no list foresaw.
@@ -40,6 +52,6 @@ def find_new_problems(space: Space, verdicts: Ints, sudden: Sudden) -> list[Prob
         own = is_free & (cosines[leader] >= SUDDEN.related)
         is_free &= ~own & (reviews[:, reviews[own].any(axis=0)].sum(axis=1) < SUDDEN.overlap * counts)
         rules, passages = [[space.terms.name(sudden.terms[at])] for at in order if own[at]], np.flatnonzero(held @ own)
-        found.append(Problem(rules, passages, is_broad=has_many_faults(concepts, sudden.terms[leader], passages)))
-    names = find_statements(concepts, verdicts, [each.rules for each in found]) if found else []
-    return described(space, verdicts, [each._replace(names=own) for each, own in zip(found, names, strict=True)])
+        yield Problem(
+            rules, passages, is_broad=has_many_faults(concepts, sudden.terms[leader], passages), sudden=sudden
+        )

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from model.arrays import Bools, Floats, Ints
 from model.text.corpus import Corpus
 from model.text.embeddings import look_up, word_index
-from model.text.keys import joined
+from model.text.keys import digests, joined
 from model.text.words import Role
 from model.topics.kinds import thesaurus
 from model.topics.meaning import Encode
@@ -19,6 +19,7 @@ from model.topics.rules import Terms
 Read = Callable[[Ints], list[str]]  # the texts of some of a corpus's passages
 
 _ORDINARY_WORDS = 6000  # the commonest
+_TERMS_OF_A_REPEAT = 12
 
 
 class Space:
@@ -44,6 +45,19 @@ class Space:
     def by_review(self) -> csr_array:
         """Return [reviews, terms]."""
         return csr_array(self.corpus.by_review(self.terms.held).sign())
+
+    @cached_property
+    def is_original(self) -> Bools:
+        """Mark the reviews that repeat no earlier one. Short ones agree by chance, so only a long one can repeat.
+
+        A term that no other review holds is passed over, since a repeat often differs by a number or a slip.
+        """
+        shared = csr_array(self.by_review[:, self.by_review.sum(axis=0) > 1]).sorted_indices()
+        sizes = np.diff(shared.indptr)
+        keys = digests(shared.indices.astype(np.int64), np.repeat(np.arange(len(sizes)), sizes), len(sizes))
+        is_original = sizes < _TERMS_OF_A_REPEAT
+        is_original[np.unique(keys, return_index=True)[1]] = True
+        return np.asarray(is_original)
 
     def draw(self, among: Bools, most: int) -> Ints:
         """Digests decide, so the machine and the order of arrival do not."""

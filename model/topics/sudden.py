@@ -25,6 +25,7 @@ class Past:
     counts: KeyCounts = field(default_factory=KeyCounts)
 
     def plus(self, space: Space, chosen: Bools, days: float) -> Self:
+        chosen = chosen & space.is_original
         brands, row = np.unique(space.corpus.brands[chosen], return_inverse=True)
         members, held = count_matrix(row, np.flatnonzero(chosen), (len(brands), len(chosen))), space.by_review
         by_brand, in_all, keys = (members @ held).tocoo(), held.T @ chosen.astype(np.float32), space.terms.keys
@@ -52,9 +53,9 @@ class Sudden(NamedTuple):
 
 
 def find_sudden(past: Past, space: Space, periods: Ints) -> Iterator[Sudden]:
-    """Hold each of `periods` [D] against all before it."""
+    """Hold each of `periods` [D] against all before it. A review that is posted again is no further evidence."""
     for period in np.unique(periods).tolist():
-        yield from _in_period(past, space, periods == period)
+        yield from _in_period(past, space, (periods == period) & space.is_original)
         if period < periods.max():
             past = past.plus(space, periods == period, days=0)
 

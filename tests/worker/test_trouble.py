@@ -136,6 +136,20 @@ def test_a_new_subject_on_a_new_source_is_told_though_it_is_too_small_for_a_surg
     assert (alert["kind"], alert["count"], "hacker" in str(alert["drivers"])) == ("topic", 24, True)
 
 
+def test_a_large_markets_old_surge_is_explained_once_its_topics_are_ready(embedded, monkeypatch):
+    monkeypatch.setattr("service.results.scores.history._MANY_TEXTS", 1)
+    outage = [
+        row | {"text": f"The lid leaks, case {at}."} for at, row in enumerate(day(60, 40, 0, "Aurelio", source=None))
+    ]
+    (market := embedded.market()).post(simulated(per_month=70) + outage)
+    embedded.now += timedelta(minutes=1)
+    embedded.run("parse", "score")
+    assert [alert["drivers"] for alert in market.items("/alerts", kind="surge")] == [[]]
+    embedded.work()
+    [alert] = market.items("/alerts", kind="surge")
+    assert alert["drivers"][0]["topic"] == market.topic_with("lid")["id"]
+
+
 def test_a_surge_says_when_rivals_have_it(embedded):
     market = watched(embedded, [*disliked(), *disliked("Rival")]).load(day(0, 40))
     assert [each["market_wide"] for each in market.items("/alerts")] == [False]
@@ -199,6 +213,15 @@ def test_a_new_thing_that_most_praise_is_no_problem(embedded, prepared):
     with_subject(reviews, [*praise, "The voucher is useless."], every=3)
     market.load(reviews)
     assert [each for each in market.items("/problems") if "voucher" in each["name"]] == []
+
+
+@pytest.mark.parametrize("is_one_story", [True, False])
+def test_a_long_complaint_that_is_posted_again_and_again_is_no_new_subject(embedded, prepared, is_one_story):
+    told_of = "I ordered the kettle in spring, and my sister paid for the courier, the box and a spare filter."
+    texts = [f"{BREACH[0]} {told_of if is_one_story else ''} Case {at}." for at in range(12)]
+    again = [review(id=text, brand="Aurelio", posted_at="2026-07-09", rating=1, text=text) for text in texts]
+    market = prepared(embedded, coffee).load([*july(), *again])
+    assert bool(born(market)) != is_one_story
 
 
 def test_a_new_problem_counts_no_later_review_for_a_word_that_only_came_with_it(embedded, prepared):

@@ -13,7 +13,6 @@ from model.topics.cues import Cues
 from model.topics.discovery import Problem
 from model.topics.rules import Rules, lemma_of
 from model.topics.space import Space
-from model.topics.sudden import Sudden
 from service.readings.fits import Fit
 from service.readings.labels import label_of
 from service.readings.texts import Texts
@@ -32,9 +31,10 @@ def periods_of(texts: Texts) -> Ints:
     return np.array([each.slice.replace(day=1).toordinal() for each in texts.rows])
 
 
-def give_birth(session: Session, market: Market, fit: Fit, space: Space, sudden: Sudden, new: Problem) -> list[Topic]:
+def give_birth(session: Session, market: Market, fit: Fit, space: Space, new: Problem) -> list[Topic]:
     """Add the problem unless one holds its passages, and a topic for it likewise. One that has retired revives."""
-    corpus, known = space.corpus, topics_of(session, market, fit)
+    assert new.sudden
+    corpus, sudden, known = space.corpus, new.sudden, topics_of(session, market, fit)
     passages = new.passages[sudden.reviews[corpus.tokens.review_of_passage[new.passages]]]
     day = date.fromordinal(corpus.days[corpus.tokens.review_of_passage[passages]].min())
     labels = [label_of(each, fit) for each in known]

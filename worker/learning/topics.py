@@ -165,20 +165,22 @@ class TopicRound(Round[TopicModel, _Batch]):
         self.fit.scanned = self._changes
 
     def _look_for_new_subjects(self, texts: Texts, space: Space, passages: Passages | None = None) -> None:
-        for sudden in find_sudden(self.model.past, space, periods_of(texts)):
-            space.encoder, passages = self._encoder(), passages or self._passages(texts)
-            for problem in find_new_problems(space, passages.verdicts, sudden):
-                with self.job.writing(self._progress) as (session, market):
-                    fit = session.get_one(Fit, self.fit.id) if self.fit.id else self.fit
-                    born = give_birth(session, market, fit, space, sudden, problem)
-                    if born and self.fit.live:  # some of their reviews may have been labelled already
-                        market.topic_edits += 1
-                        for topic in born:
-                            topic.last_edit = market.topic_edits
-                if born:
-                    self._renew_labeller()
-                    topics = [topic.id for topic in born if topic.id in self._labeller.ids and not topic.is_problem]
-                    self._describe(topics, passages)
+        if not (suddens := list(find_sudden(self.model.past, space, periods_of(texts)))):
+            return
+        space.encoder, passages = self._encoder(), passages or self._passages(texts)
+        if not (problems := find_new_problems(space, passages.verdicts, suddens)):
+            return
+        with self.job.writing(self._progress) as (session, market):
+            fit = session.get_one(Fit, self.fit.id) if self.fit.id else self.fit
+            born = [topic for problem in problems for topic in give_birth(session, market, fit, space, problem)]
+            if born and self.fit.live:  # some of their reviews may have been labelled already
+                market.topic_edits += 1
+                for topic in born:
+                    topic.last_edit = market.topic_edits
+        if born:
+            self._renew_labeller()
+            topics = {topic.id for topic in born if not topic.is_problem}.intersection(self._labeller.ids)
+            self._describe(sorted(topics), passages)
 
     def read(self, batch: _Batch) -> Results:
         texts, passages, _ = batch
