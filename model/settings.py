@@ -65,7 +65,9 @@ class ConceptSettings(NamedTuple):
     most_terms: int = 2500
     common_words: int = 600  # of English, that a word of another language may stand for, beside the thesaurus's
     least_cosine: float = 0.85  # of the two
-    nonsense_cosine: float = 0.2  # with made-up words: from here on, the encoder does not know a word
+    nonsense_cosine: float = 0.2  # with made-up words: from here on, the encoder may not know a word
+    loose_cosine: float = 0.7  # the same two limits, for a word to take only the other's kind
+    loose_nonsense: float = 0.4
 
 
 class PatternSettings(NamedTuple):
@@ -135,6 +137,7 @@ class ProblemSettings(NamedTuple):
     least_reviews: int = 5
     uncentred: int = 30  # with few statements, less of their mean is taken off
     twins: tuple[float, float] = (0.68, 0.76)  # the cosine of two groups' statements: in English, and otherwise
+    across_languages: float = 0.68  # and where they are in two languages
     words_weight: float = 0.3  # less is asked where their patterns' words have a cosine
     words_from: float = 0.4  # of more than this
     margin: float = 0.18  # more is asked of two clusters, and of a bare subject

@@ -34,6 +34,7 @@ class Concepts:
         heads, concept = np.unique(joined, return_inverse=True)
         vectors = space.encode_words([words[at].form for at in heads])
         self.heads, self.kinds, self.vectors = columns[heads], kinds[heads], unit(vectors - vectors.mean(axis=0))
+        self.vectors[[not senses[at].is_understood for at in heads]] = 0  # else all such words would be alike
         self.of_term = np.full(len(uses), -1)
         self.of_term[columns] = concept
         self.held = csr_array((terms.held @ count_matrix(columns, concept, (len(uses), len(heads)))).sign())

@@ -28,6 +28,7 @@ _VENTING = [
     *("Do not use this company", "Do not buy this", "Save your money", "It is a scam", "Terrible customer service"),
     *("They are thieves who steal your money", "They do not care about their customers", "I will take them to court"),
     *("I deleted the app", "I closed my account", "I will never come back", "I am switching to another company"),
+    *("Avoid this company", "Please fix it quickly", "What on earth is this", "What am I supposed to do"),
 ]
 
 

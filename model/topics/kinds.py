@@ -8,8 +8,8 @@ from typing import NamedTuple
 from model.arrays import Bools, Floats, unit
 from model.settings import CONCEPTS
 from model.text.embeddings import SPECIAL_WORDS, UNKNOWN, word_index
-from model.text.languages import read_list
-from model.text.words import Word
+from model.text.languages import language, read_list
+from model.text.words import Word, analyse
 from model.topics.meaning import Encode
 
 
@@ -27,6 +27,13 @@ class Kind(IntEnum):
 class Sense(NamedTuple):
     kind: Kind
     name: str  # the same for words that mean the same
+    is_understood: bool = True  # by the encoder
+
+
+class _Nearest(NamedTuple):
+    english: str
+    cosine: float
+    nonsense: float  # its cosine with made-up words
 
 
 NOUNS = Kind.SUBJECT, Kind.UNKNOWN, Kind.THING
@@ -47,9 +54,11 @@ def thesaurus() -> dict[str, Sense]:
 
 def senses_of(words: Sequence[Word], is_negated: Bools, encode: Encode) -> list[Sense]:
     foreign = [word for word in words if word.language.code != "en"]
-    translated = dict(zip(foreign, _translated(foreign, encode), strict=True)) if foreign else {}
-    english = (translated[word] if word in translated else _in_english(word) for word in words)
-    return [_sense(*each) for each in zip(words, english, is_negated.tolist(), strict=True)]
+    nearest = dict(zip(foreign, _nearest_english(foreign, encode), strict=True)) if foreign else {}
+    return [
+        _translated(word, nearest[word], negated) if word in nearest else _sense(word, _in_english(word), negated)
+        for word, negated in zip(words, is_negated.tolist(), strict=True)
+    ]
 
 
 def _sense(word: Word, english: str | None, is_negated: bool) -> Sense:
@@ -57,6 +66,19 @@ def _sense(word: Word, english: str | None, is_negated: bool) -> Sense:
     if not is_negated:
         return sense
     return thesaurus().get(f"{_NOT}{english}", Sense(_NEGATED.get(sense.kind, Kind.PLAIN), _NOT + sense.name))
+
+
+def _translated(word: Word, nearest: _Nearest, is_negated: bool) -> Sense:
+    """A loose translation makes no synonym. It still shows that a word is a fault, or that it names no subject."""
+    if word.form in thesaurus():
+        return _sense(word, word.form, is_negated)
+    sense = _sense(word, nearest.english, is_negated)
+    if nearest.cosine >= CONCEPTS.least_cosine and nearest.nonsense < CONCEPTS.nonsense_cosine:
+        return sense
+    is_understood = nearest.nonsense < CONCEPTS.loose_nonsense
+    if is_understood and nearest.cosine >= CONCEPTS.loose_cosine and not is_negated and sense.kind not in NOUNS:
+        return Sense(sense.kind, word.lemma)
+    return _sense(word, None, is_negated)._replace(is_understood=is_understood)
 
 
 def _in_english(word: Word) -> str | None:
@@ -67,14 +89,13 @@ def _in_english(word: Word) -> str | None:
     return next(filter(thesaurus().__contains__, spellings), None if index.row(word) == UNKNOWN else word.lemma)
 
 
-def _translated(words: Sequence[Word], encode: Encode) -> list[str | None]:
-    """Return the English word that is closest to each, if that is close."""
+def _nearest_english(words: Sequence[Word], encode: Encode) -> list[_Nearest]:
     english, examples, centre, nonsense = _examples(encode)
     vectors = unit(encode([word.form for word in words]) - centre)
     cosines = vectors @ examples.T
-    is_sure = (cosines.max(axis=1) >= CONCEPTS.least_cosine) & (vectors @ nonsense < CONCEPTS.nonsense_cosine)
-    closest = (english[at] if sure else None for at, sure in zip(cosines.argmax(axis=1), is_sure, strict=True))
-    return [word.form if word.form in thesaurus() else own for word, own in zip(words, closest, strict=True)]
+    forms = (english[at] for at in cosines.argmax(axis=1))
+    lemmas = (form if form in thesaurus() else analyse(form, language("en")).lemma for form in forms)
+    return list(map(_Nearest, lemmas, cosines.max(axis=1).tolist(), (vectors @ nonsense).tolist()))
 
 
 def _examples(encode: Encode) -> tuple[list[str], Floats, Floats, Floats]:

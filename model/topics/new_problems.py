@@ -49,7 +49,7 @@ def _stories(space: Space, among: Bools, get_concepts: Callable[[], Concepts], s
     is_free &= (concept >= 0) & (counts > 0) & [not names_a_person(space.terms.name(at)) for at in sudden.terms]
     order, cosines = np.argsort(-counts, kind="stable"), concepts.vectors[concept] @ concepts.vectors[concept].T
     for leader in (at for at in order if leads[at] and is_free[at]):
-        own = is_free & (cosines[leader] >= SUDDEN.related)
+        own = is_free & ((cosines[leader] >= SUDDEN.related) | (concept == concept[leader]))
         is_free &= ~own & (reviews[:, reviews[own].any(axis=0)].sum(axis=1) < SUDDEN.overlap * counts)
         rules, passages = [[space.terms.name(sudden.terms[at])] for at in order if own[at]], np.flatnonzero(held @ own)
         yield Problem(

@@ -50,12 +50,14 @@ def _least_cosines(concepts: Concepts, groups: Sequence[Group]) -> Floats:
     first, second = concepts.first[leading], concepts.second[leading]
     words = unit(concepts.vectors[first] + concepts.vectors[second]) * (leading >= 0)[:, None]
     cosines = words @ words.T
-    least = PROBLEMS.twins[not concepts.space.is_english]
+    spoken = concepts.space.corpus.codes[[group.names[0].review for group in groups]]
+    is_one_language = spoken == spoken[:, None]
+    least = np.where(is_one_language, PROBLEMS.twins[not concepts.space.is_english], PROBLEMS.across_languages)
     least -= PROBLEMS.words_weight * (cosines - PROBLEMS.words_from).clip(min=0)
     # The encoder has told clusters apart already, and a bare subject's few statements say little of its other passages.
     is_bare = (leading >= 0) & (first == second) & (concepts.kinds[first] > Kind.FLAW)
     is_doubtful = (is_bare | is_bare[:, None]) & (cosines < PROBLEMS.subject_cosine)
-    least += PROBLEMS.margin * (is_doubtful | (is_cluster & is_cluster[:, None]))
+    least += PROBLEMS.margin * (is_doubtful | (is_cluster & is_cluster[:, None] & is_one_language))
     # "Pre existing" is "preexisting", whatever is said of it.
     one, other = (np.array(list(map(concepts.space.terms.name, concepts.heads[each]))) for each in (first, second))
     is_compound = ((one + other)[:, None] == one) | ((other + one)[:, None] == one)

@@ -4,15 +4,20 @@ import json
 import os
 from dataclasses import replace
 
+import numpy as np
 import pytest
+import torch
 
 from brandtide.cli import main
+from model.text.languages import language
+from model.text.words import analyse
+from model.topics.kinds import Kind, senses_of
 from service.base.settings import Settings
 from tests.harness import review, without_ratings
 from tests.multilingual import bank_reviews
 from tests.servers import need
 from worker.learning.teachers import load_encoder, load_teachers
-from worker.models import MODELS
+from worker.models import ENCODER, MODELS
 
 pytestmark = pytest.mark.slow
 
@@ -37,6 +42,15 @@ def test_negations_and_bare_verdicts_in_any_language_are_read_rightly(taught):
     rows = bank_reviews("fr", 40) + [review(id=text, text=text) for text in signs]
     read = taught.market().load(without_ratings(rows)).polarities(brand="Acme")
     assert {text: 1 if read[text] > 0 else -1 for text in signs} == signs
+
+
+def test_a_foreign_word_takes_its_kind_from_a_loose_translation_and_slang_is_no_synonym(taught):
+    kinds = {"zeggen": Kind.PLAIN, "gestuurd": Kind.ACTION, "traag": Kind.FLAW, "payconiq": Kind.UNKNOWN}
+    words = [*(analyse(word, language("nl")) for word in kinds), analyse("gajelas", language("id"))]
+    encode = load_encoder(ENCODER.folder(FOLDER), torch.device("cpu")).encode
+    *dutch, slang = senses_of(words, np.zeros(len(words), dtype=bool), encode)
+    assert [(sense.kind, sense.is_understood) for sense in dutch] == [(kind, True) for kind in kinds.values()]
+    assert not slang.is_understood
 
 
 def test_topics_span_languages_and_one_defined_in_english_finds_them(taught):
