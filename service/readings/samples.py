@@ -6,7 +6,6 @@ from sqlalchemy import ColumnElement
 from sqlalchemy.orm import Session
 
 from model.text.rising import Usage
-from service.base.database import remembered
 from service.readings.texts import AT_RANDOM, Loader, find_texts
 from service.records.calendar import Period
 from service.records.markets import Market
@@ -27,6 +26,7 @@ def sample_texts(
     chosen = Review.brand_id == brand_id, Review.slice.between(*period), *only
     found, lengths = find_texts(session, chosen, AT_RANDOM, most=most)
     ids = found[lengths.cumsum() <= most * _CHARACTERS_PER_REVIEW].tolist()
-    # One transaction explains many alerts, in much the same words.
-    texts = remembered(session, (Loader, market.id), lambda: Loader(session, market)).load(session, ids)
+    if (Loader, market.id) not in session.info:  # one transaction explains many alerts, in much the same words
+        session.info[Loader, market.id] = Loader(session, market)
+    texts = session.info[Loader, market.id].load(session, ids)
     return Sample(texts.ids.tolist(), Usage(texts.tokens))

@@ -93,7 +93,8 @@ def _changed_columns(
     else:
         finding = finding.with_rivals(history)
     row = differences(finding, known)
-    if (known and known.status == "withdrawn") or _BEHIND_DRIVERS & row.keys() or _has_stale_reviews(finding, stale):
+    is_back = known and known.status != finding.status and (known.status == "withdrawn" or finding.status == "open")
+    if is_back or _BEHIND_DRIVERS & row.keys() or _has_stale_reviews(finding, stale):
         row |= _causes(history, finding)
     return row
 

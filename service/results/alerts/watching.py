@@ -49,8 +49,9 @@ def watch(session: Session, market: Market, stale: Stale, now: datetime) -> Watc
     matches = match_alerts(findings, reached + withdrawn, {name.id: name.main_id for name in names.values()})
     for finding in findings:
         row, causes = differences(finding, known := matches.get(finding)), Causes(session, market, finding)
-        can_wait = finding.last_day < today - _LONG_AGO and awaits_topics(session, market)
-        if not can_wait and (known is None or known.basis != causes.basis):
+        basis = known and known.basis
+        can_wait = basis is None and finding.last_day < today - _LONG_AGO and awaits_topics(session, market)
+        if not can_wait and basis != causes.basis:
             row |= {"basis": causes.basis, "drivers": [driver.model_dump() for driver in causes.drivers()]}
             row["problems"] = causes.problems()
         concentration = (found := causes.concentration()) and found.model_dump()

@@ -14,6 +14,7 @@ import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from model.minimums import LEAST_TEXTS
 from model.series.cells import Cells
 from model.series.incidents import SENSITIVITIES
 from model.series.market import FORMAT, MarketSeries, Watch
@@ -22,9 +23,11 @@ from model.series.tallies import SUMS, Tallies
 from model.series.track import Track
 from service.base.bulk import Diff
 from service.readings.fits import live_fit
+from service.readings.texts import find_texts
 from service.records.alert_settings import AlertSettings, alert_settings
 from service.records.brands import brands_by_key
 from service.records.markets import Market
+from service.records.reviews import Review
 from service.records.slices import count_text_changes
 from service.results.scores.tables import SeriesState, Tally
 
@@ -47,7 +50,10 @@ class Values(NamedTuple):
 
 def awaits_topics(session: Session, market: Market) -> bool:
     """Say whether a large market's first topics are on their way. With them, every alert is explained anew."""
-    return live_fit(session, market, "topics") is None and count_text_changes(session, market) >= _MANY_TEXTS
+    if live_fit(session, market, "topics") or count_text_changes(session, market) < _MANY_TEXTS:
+        return False
+    texts, _ = find_texts(session, [Review.market_id == market.id], (), most=LEAST_TEXTS)  # they may have been deleted
+    return len(texts) == LEAST_TEXTS
 
 
 class History:
