@@ -29,6 +29,7 @@ _SHARED = 0.16  # of a problem's passages: a word that fewer hold is one review'
 _VERDICTS = ["poor", "bad", "terrible", "awful", "mediocre", "not work"]
 _CLAUSE_END = re.compile(r"[,;:.!?]+(?:\s+|$)|\s[-\u2013\u2014]+\s|[()\n\u2014\u3001\u3002\uff0c]|\.{2,}")
 _OWN_DEED = re.compile(r"(?i)(?:i |we |just |have )+\w+ed\b")  # "I cancelled it" tells a story
+_NUMBER = re.compile(r"(?i)\d|\b(?:(?<!no )one|two|three|four|five|six|seven|eight|nine|ten|second|third)\b")
 _UNFIT = re.compile(r"[@#\[\]<>*\u2026\"\u201c\u201d]|https?:|^\W|\d{3}")  # such digits may be a room or an order
 
 
@@ -118,7 +119,7 @@ def _cut(passage: str, rules: Language) -> Iterator[tuple[str, float]]:
             ),  # it is cut off
             (0.1, not ties.isdisjoint(words)),  # it says two things
             (0.25, bool(_OWN_DEED.match(text))),
-            (0.25, any(map(str.isdigit, text))),
+            (0.25, bool(_NUMBER.search(text))),  # few of the other reviews have the same
             (0.15, _has_capitals(text)),
             (0.08, max(_BEST_WORDS[0] - len(words), len(words) - _BEST_WORDS[1], 0)),
         ]
