@@ -14,6 +14,7 @@ from model.series.tallies import Moments, with_room
 
 _DRIFTS_PER_DAY = np.geomspace(1e-5, 1e-2, 10)[:, None] / 30  # [G, 1] variances
 _JUMP_DENSITY = 0.001  # the chance of a jump in a slice, spread over the range of scores
+_JUMP_Z = 4
 _NEW_BRAND_VARIANCE = 0.4**2  # about the market's mean
 _REVIEW_VARIANCE_PRIOR = 0.4
 _VARIANCE_PRIOR_REVIEWS = 10
@@ -42,8 +43,13 @@ class ScoreFilter:
     market: Floats = field(default_factory=lambda: np.zeros(3))  # the Moments of all reviews
     usual: Floats = field(default_factory=lambda: np.zeros((3, 0)))  # and of each brand's latest
 
-    def update(self, day: float, brands: Ints, values: Moments, from_text: Floats, jumps: Jumps) -> Estimate:
-        """Take one slice's review values, of which `from_text` per brand were read rather than rated."""
+    def update(
+        self, day: float, brands: Ints, values: Moments, from_text: Floats, jumps: Jumps | None = None
+    ) -> Estimate:
+        """Take one slice's review values, of which `from_text` per brand were read rather than rated.
+
+        Without `jumps`, a brand starts again from a slice that lies very far from its past.
+        """
         self.estimates, self.usual = with_room(self.estimates, brands), with_room(self.usual, brands)
         self.last_day = with_room(self.last_day, brands, np.nan)
         weights = np.exp(self.log_likelihood - self.log_likelihood.max())
@@ -58,6 +64,7 @@ class ScoreFilter:
         text_share = last.text_share + np.where(new, 1, gain) * (from_text / values.count - last.text_share)
         filtered = Estimate(expected + gain * surprise, (1 - gain) * doubt, text_share)
 
+        jumps = jumps or Jumps(surprise * (np.abs(surprise) > _JUMP_Z * np.sqrt(doubt + noise)), values, from_text)
         count = np.maximum(jumps.since.count, 1)
         restart = Estimate(
             jumps.since.mean, np.maximum(variance, jumps.since.spread / count) / count, jumps.from_text / count

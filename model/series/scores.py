@@ -74,9 +74,7 @@ def follow_dbtm(walk: ScoreFilter, day: float, brands: Ints, polarities: Moments
     """Return the brands' polarities by dBTM, under the random walk of Eq. 3. One without any has NaN."""
     scores, read = np.full(len(brands), np.nan), np.flatnonzero(polarities.count)
     if len(read):
-        none = np.zeros(len(read))
-        estimate = walk.update(day, brands[read], polarities[read], none, Jumps(none, Moments.zeros(len(read)), none))
-        scores[read] = _bounded(estimate.mean)
+        scores[read] = _bounded(walk.update(day, brands[read], polarities[read], np.zeros(len(read))).mean)
     return scores
 
 
