@@ -144,6 +144,7 @@ class ProblemSettings(NamedTuple):
     subject_cosine: float = 0.6  # whose word is less like the other's than this
     typical_weight: float = 0.6  # of a statement's cosine with the others, in choosing the name
     venting: float = 0.68  # the cosine of its statements with one that only vents, from which it is none
+    mild: float = 0.65  # a fact's ratings lie above those of all complaints, by so many standard deviations
     taken: tuple[float, float] = (0.6, 0.8)  # of a pattern's passages, or a cluster's, that earlier ones may hold
     overlap: float = 0.45  # Dice's, with any one of those
     narrower: float = 0.3  # one that is so much smaller than an earlier one may lie within it,

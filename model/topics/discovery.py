@@ -23,6 +23,7 @@ from model.topics.space import Space
 from model.topics.statements import Name, find_statements
 from model.topics.sudden import Sudden
 from model.topics.twins import Group, join_twins
+from model.verdicts import Verdict
 
 _VENTING = [
     *("Do not use this company", "Do not buy this", "Save your money", "It is a scam", "Terrible customer service"),
@@ -57,7 +58,8 @@ def find_problems(
     sizes, rules = [len(each.passages) for each in old], [*known, *concepts.rules([each.patterns for each in new])]
     for group, names in zip(old + new, find_statements(concepts, verdicts, rules), strict=True):
         group.names = names
-    named = [each for each in old if each.names] + _not_venting(space, [each for each in new if each.names])
+    new = [each for each in new if each.names and not _is_a_fact(space, verdicts, each)]
+    named = [each for each in old if each.names] + _not_venting(space, new)
     new = [each for each in join_twins(concepts, named) if each.known is None]
     groups = [each for each, size in zip(old, sizes, strict=True) if len(each.passages) > PROBLEMS.widening * size]
     groups += _take_turns(old, new, len(among), most)
@@ -112,6 +114,17 @@ def has_many_faults(concepts: Concepts, term: int, passages: Ints) -> bool:
     """Say whether a term is a mere subject in these passages. A negated one is a fault itself."""
     shares = concepts.held[passages].mean(axis=0)[concepts.kinds <= Kind.FLAW]
     return bool(not concepts.space.terms.is_negated[term] and shares.max(initial=0) < PROBLEMS.one_fault)
+
+
+def _is_a_fact(space: Space, verdicts: Ints, group: Group) -> bool:
+    """Most of its statements name nothing wrong, and its reviews are rated far above those of the usual complaint."""
+    if (
+        not space.is_english or np.mean([name.is_a_fact for name in group.names]) <= 0.5
+    ):  # elsewhere few faults are known
+        return False
+    values = space.corpus.values[space.corpus.tokens.review_of_passage]
+    own, usual = (each[~np.isnan(each)] for each in (values[group.passages], values[verdicts == Verdict.COMPLAINT]))
+    return bool(len(own) and len(usual) and own.mean() - usual.mean() > PROBLEMS.mild * usual.std())
 
 
 def _not_venting(space: Space, groups: list[Group]) -> list[Group]:

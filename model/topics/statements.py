@@ -37,6 +37,7 @@ class Name(NamedTuple):
     text: str
     review: int  # its place in the corpus
     score: float
+    is_a_fact: bool  # it has no word for what is wrong, and asks for nothing
 
 
 class _Clause(NamedTuple):
@@ -68,14 +69,16 @@ def find_statements(concepts: Concepts, verdicts: Ints, rules: Sequence[Sequence
     review = corpus.tokens.review_of_passage[passage]
     alone = _as_corpus([each.text for each in clauses], corpus, review)
     matched, said = matcher.find(alone.tokens).sign(), judge(alone, None)
-    score = np.array([each.form for each in clauses]) + _clause_wording(concepts, alone, shares, problem)
+    held, idle = _concepts_of(concepts, alone)
+    is_a_fact = (held @ (concepts.kinds <= Kind.FLAW) == 0) & ~_has_negator(alone) & (said.verdicts != Verdict.REQUEST)
+    score = np.array([each.form for each in clauses]) + _wording(concepts, held, shares, problem) - idle
     score += 0.3 * (said.verdicts == wanted[problem])
     score -= 0.3 * np.nan_to_num(said.polarity) + 0.08 * matched.sum(axis=1)  # it should report no other problem
     score -= _has_negator(alone) * (0.5 - members @ is_negated / sizes).clip(min=0)[problem]  # "Not much noise"
     is_fit = matched[np.arange(len(clauses)), problem] > 0
     is_fit &= _is_public(alone, space, np.array([_has_capitals(each.text) for each in clauses]))
     for at in np.flatnonzero(is_fit)[_leading(problem[is_fit], score[is_fit], _STATEMENTS)].tolist():
-        names[problem[at]].append(Name(clauses[at].text, int(review[at]), score[at]))
+        names[problem[at]].append(Name(clauses[at].text, int(review[at]), score[at], bool(is_a_fact[at])))
     return names
 
 
@@ -185,8 +188,8 @@ def _wording(concepts: Concepts, held: csr_array, shares: Floats, problem: Ints)
     return np.asarray(np.bincount(text, gain, len(problem)) + 0.8 * wrong)
 
 
-def _clause_wording(concepts: Concepts, alone: Corpus, shares: Floats, problem: Ints) -> Floats:
-    """Rare, repeated and idle words count against it too."""
+def _concepts_of(concepts: Concepts, alone: Corpus) -> tuple[csr_array, Floats]:
+    """Return [clauses, concepts], and what each clause loses for its rare, repeated and idle words."""
     terms, tokens = Terms(alone.tokens), alone.unmasked
     column = find(concepts.space.terms.keys, terms.keys)
     uses = terms.uses.renamed(np.where(column >= 0, concepts.of_term[column], -1)[terms.uses.term])
@@ -194,4 +197,4 @@ def _clause_wording(concepts: Concepts, alone: Corpus, shares: Floats, problem: 
     others = np.bincount(terms.uses.passage, minlength=len(alone)) - held.sum(axis=1)
     judges = tokens.spread([word.lemma in word.language.verdicts for word in tokens.words]) > 0
     idle = 0.2 * others + 0.5 * tokens.count(judges) + 0.04 * tokens.count(tokens.role == Role.FILLER)
-    return np.asarray(_wording(concepts, held, shares, problem) - idle)
+    return held, idle

@@ -66,6 +66,15 @@ def test_each_fault_is_one_problem_whatever_its_wording_and_venting_is_none():
     assert found == set(map(frozenset, FAULTS.values()))
 
 
+@pytest.mark.parametrize(("value", "is_a_problem"), [(0, False), (-1, True)])
+def test_a_fact_that_passes_for_a_complaint_is_a_problem_only_if_its_ratings_are_low(value, is_a_problem):
+    texts = complaints(fact := "The reusable filter is washed in the sink") + [praise := "I love it"] * 1000
+    corpus = corpus_of(texts).using(values=np.where(np.isin(texts, fact), value, -1.0))
+    space = Space(corpus, lambda passages: [texts[at] for at in passages], None)
+    found = find_problems(space, np.where(np.isin(texts, praise), Verdict.PRAISE, Verdict.COMPLAINT))
+    assert (fact in [each.names[0].text for each in found]) == is_a_problem
+
+
 def test_only_what_the_known_problems_leave_out_is_found():
     [new] = found_in(complaints(), known=[[["leak"]], [["crash"]]])
     assert (new.known, new.names[0].text in FAULTS["late"]) == (None, True)

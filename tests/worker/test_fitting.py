@@ -154,6 +154,12 @@ def test_texts_that_cannot_be_cut_into_words_stop_nothing_and_are_not_read(embed
 
 
 @pytest.mark.slow
+def test_a_dbtm_score_follows_a_sudden_fall_at_once(embedded):
+    scores = embedded.market(warm_up=300).load(simulated(per_month=70)).scores(brand="Cinderpot")
+    before, after = (scores[month, "Cinderpot"]["dbtm_score"] for month in ("2026-03", "2026-04"))
+    assert before - after > 0.3
+
+
 def test_dbtm_scores_rank_the_brands_and_are_lost_with_its_fit(embedded, monkeypatch):
     def agreement(name, mode):
         scores = embedded.market(name, warm_up=300, mode=mode).load(simulated(per_month=60)).scores().values()
