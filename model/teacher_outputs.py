@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from model.arrays import Bools, Floats, Ints
 
 _MOST_RATED_TEXTS, _MOST_ENCODED_CHARACTERS = 1_200, 1_300_000
-_SMALL_MARKET = 500_000  # characters. With more, the built-in word vectors teach as well as the encoder.
+_SMALL_MARKET = 500_000  # characters. With more, the encoder would take longer than all else, for little gain.
 _FEW_STRAYS = 0.005  # of an English market's texts, unrated and in other languages: not worth the large models
 
 

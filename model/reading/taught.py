@@ -25,8 +25,8 @@ from model.text.legibility import says_something
 FORMAT = "2"
 _STAR_MODELS_LANGUAGES = ("de", "en", "es", "fr", "it", "nl")  # that it was trained on
 _TRUST, _TRUST_ELSEWHERE = 0.33, 0.1  # in the star model, against a rating or the other two opinions
-# Means of words' vectors know no grammar. Beside them, the student's trust, and the own reader's share of the rest.
-_BLEND_BY_WORDS = 0.4, 0.8
+# Means of words' vectors know no grammar. Beside them, the student is trusted more to teach, and in the blend.
+_TRUST_BESIDE_WORDS, _BLEND_BY_WORDS = 0.6, (0.4, 0.9)  # the last is the own reader's share of the rest
 _FEW_TAUGHT = 200  # with fewer, the pupils know little
 _VECTOR_PRECISION, _LEVEL_PRECISION, _WEIGHT_PRECISION = 1.2, 10, 3  # of priors, in reviews
 _RIDGES = ("levels", "probe", "link", "blend")
@@ -172,9 +172,8 @@ def _self_taught(corpus: Corpus, stars: Floats, device: torch.device) -> Floats:
 
 def _for_the_pupil(corpus: Corpus, stars: Floats, by_vector: Floats) -> Floats:
     """An opinion is an expectation, and so is milder than a rating. Taught such, the pupil would learn less."""
-    return _or_else(
-        corpus.values, np.tanh(_SHARPNESS * (by_vector + _trust(corpus) * np.nan_to_num(stars - by_vector)))
-    )
+    trust = _TRUST_BESIDE_WORDS if _outputs_of(corpus).by_words else _trust(corpus)
+    return _or_else(corpus.values, np.tanh(_SHARPNESS * (by_vector + trust * np.nan_to_num(stars - by_vector))))
 
 
 def _doubt(learned: Floats, taught: Floats) -> float:

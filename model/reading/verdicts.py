@@ -64,10 +64,13 @@ def judge(corpus: Corpus, reader: MarketReader | None) -> Judged:
 
 
 def stars_by_student(corpus: Corpus) -> Floats:
-    """Return each review's polarity: its praise against its complaints. Facts and wishes dilute those."""
+    """Return each review's polarity: its praise against its complaints. Facts and wishes dilute those.
+
+    As in a z-score, many passages that agree say more than one.
+    """
     chances = softmax(_by_student(corpus, read_layout(corpus.unmasked))[0], axis=1) * ~corpus.is_boilerplate[:, None]
     sides, weights = (np.bincount(corpus.tokens.review_of_passage, chances @ each, len(corpus)) for each in _IN_STARS)
-    return np.asarray(sides / (weights + _PRIOR_PASSAGES))
+    return np.asarray(np.tanh(sides / np.sqrt(weights + _PRIOR_PASSAGES)))
 
 
 def _by_student(corpus: Corpus, layout: Layout) -> tuple[Floats, Bools]:
