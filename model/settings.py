@@ -119,7 +119,7 @@ class ClusterSettings(NamedTuple):
     sample: int = 2200
     longest_passage: int = 30  # words. The encoder's cost grows with them, and its vectors blur.
     context_weight: float = 0.9  # of its review's other passage, in a passage's vector. Several count for less.
-    per_root: float = 2.2  # clusters, times the square root of the sample's size
+    per_root: float = 1.9  # clusters, times the square root of the sample's size
     least_passages: int = 5
     least_coherence: float = 0.3
     broad_thing: float = 0.035  # beyond this share of the passages, a thing alone stands for no cluster
