@@ -58,7 +58,7 @@ class Language:
     turns: frozenset[str]
     turn_pattern: str | None
     contrast: frozenset[str]
-    vague: frozenset[str]  # nouns that make no topic
+    vague: frozenset[str]  # words that make no topic or problem
     venting: frozenset[str]  # words that make no problem
     openers: frozenset[str]  # tie a clause to the one before
     conjunction: str
