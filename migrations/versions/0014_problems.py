@@ -68,6 +68,8 @@ def _add_problems() -> None:
     op.add_column("topics", sa.Column("fixed_on", sa.Date()))
     for name in ("parent_id", "named_by"):
         op.add_column("topics", sa.Column(name, INTEGER))
+    op.add_column("slices", sa.Column("value_revision", INTEGER, nullable=False, server_default="0"))
+    op.execute("UPDATE slices SET value_revision = revision")
     op.add_column("alerts", sa.Column("problem_id", INTEGER))
     op.add_column("alerts", sa.Column("problems", sa.JSON(), nullable=False, server_default="[]"))
     for name in ("first_day", "last_day"):

@@ -49,34 +49,34 @@ class Diff(NamedTuple):
     """The writes that turn some of a table's rows into others."""
 
     table: FromClause
-    added: list[Row]
-    changed: list[Row]
-    removed: list[Row]
+    removed: Sequence[Row]
+    added: Sequence[Row]  # a row that changes is in both
 
     @classmethod
-    def of(cls, session: Session, table: FromClause, rows: Iterable[Row], *chosen: ColumnElement[bool]) -> "Diff":
-        """Compare the `chosen` rows with these, which have every column."""
-        key, diff = itemgetter(*(column.name for column in table.primary_key)), cls(table, [], [], [])
-        stored = {key(row): row for row in as_dicts(session.connection().execute(select(table).where(*chosen)))}
-        for row in rows:
-            if (old := stored.pop(key(row), None)) != row:
-                (diff.added if old is None else diff.changed).append(row)
-        diff.removed.extend(stored.values())
-        return diff
-
-    @property
-    def rows(self) -> list[Row]:
-        return [*self.added, *self.changed, *self.removed]
+    def of(
+        cls, session: Session, columns: Sequence[Any], rows: Iterable[Sequence[Any]], *chosen: ColumnElement[bool]
+    ) -> "Diff":
+        """Compare the `chosen` rows with these. `columns` are all of their table's, in the rows' order."""
+        old, new = (
+            dict.fromkeys(map(tuple, each))
+            for each in (session.connection().execute(select(*columns).where(*chosen)), rows)
+        )
+        names = [column.name for column in columns]
+        removed, added = (
+            [dict(zip(names, row, strict=True)) for row in own if row not in other]
+            for own, other in ((old, new), (new, old))
+        )
+        return cls(columns[0].table, removed, added)
 
     def write(self, connection: Connection, keep: Callable[[Row], bool]) -> None:
-        """Only the rows that pass `keep` are added or changed."""
+        """Only the rows that pass `keep` are added."""
         assert isinstance(self.table, Table)
         keys = [column.name for column in self.table.primary_key]
-        if gone := [{name: row[name] for name in keys} for row in (*self.changed, *self.removed)]:
+        if gone := [{name: row[name] for name in keys} for row in self.removed]:
             connection.execute(
                 delete(self.table).where(*(self.table.c[name] == bindparam(name) for name in keys)), gone
             )
-        insert_rows(connection, self.table, list(filter(keep, (*self.added, *self.changed))))
+        insert_rows(connection, self.table, list(filter(keep, self.added)))
 
 
 def insert_rows(connection: Connection, table: FromClause, rows: Sequence[Row]) -> None:

@@ -1,5 +1,6 @@
 """The base of all tables, and column types that behave alike on SQLite and Postgres."""
 
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any
 
@@ -62,3 +63,12 @@ def owned_by(table: str, **options: Any) -> MappedColumn[Any]:
 def sum_of(column: Any) -> ColumnElement[Any]:
     """Postgres would make a sum of whole numbers a decimal."""
     return func.sum(column).cast(column.type)
+
+
+def rounded_sum(term: Any) -> ColumnElement[float]:
+    """The database adds in any order, which would change the last digits. A sum of nothing is 0."""
+    return func.round(func.coalesce(func.sum(term), 0.0) * 1e9, type_=Double) / 1e9
+
+
+def columns_named(table: type[Table], names: Iterable[str]) -> list[Any]:
+    return [table.__table__.c[name] for name in names]

@@ -28,6 +28,7 @@ class Slice(Table):
     start: Mapped[date] = mapped_column(primary_key=True)
     reviews: Mapped[int]  # without copies
     revision: Mapped[int]  # what the score step's `wanted` was at the slice's last change
+    value_revision: Mapped[int] = mapped_column(server_default="0")  # likewise, at the last to more than its labels
     changed_brands: Mapped[list[int] | None] = mapped_column(JSON(none_as_null=True))  # since it was scored; null: all
     text_revision: Mapped[int]  # likewise, the read step's at the last change to a review with text
     text_changes: Mapped[int]  # reviews with text ever added, edited or removed
@@ -67,6 +68,13 @@ class SliceChanges:
 
 def mark_stale(session: Session, market: Market, stale: Stale, now: datetime) -> list[Slice]:
     """Have the results that rest on these brands' reviews in these slices worked out again."""
+    for row in (rows := mark_relabelled(session, market, stale, now)):
+        row.value_revision = row.revision
+    return rows
+
+
+def mark_relabelled(session: Session, market: Market, stale: Stale, now: datetime) -> list[Slice]:
+    """The same, where only passages' topics and problems have changed. The reviews' values are not summed again."""
     if not stale:
         return []
     scoring = want(session, "score", market.id, now)
@@ -87,9 +95,11 @@ def mark_all_stale(session: Session, market: Market, now: datetime) -> None:
     mark_stale(session, market, dict.fromkeys(starts), now)
 
 
-def stale_since(session: Session, market: Market, revision: int) -> Stale:
-    query = select(Slice.start, Slice.changed_brands).where(Slice.market_id == market.id, Slice.revision > revision)
-    return dict(session.execute(query).all())
+def stale_since(session: Session, market: Market, revision: int) -> tuple[Stale, Stale]:
+    """Return all that is stale, and the part of it in which more than labels has changed."""
+    query = select(Slice.start, Slice.changed_brands, Slice.value_revision > revision)
+    rows = session.execute(query.where(Slice.market_id == market.id, Slice.revision > revision)).all()
+    return {start: brands for start, brands, _ in rows}, {start: brands for start, brands, is_new in rows if is_new}
 
 
 def split_by_scoring(session: Session, market: Market) -> tuple[list[date], list[date]]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from itertools import chain
 from math import inf, isnan
+from operator import itemgetter
 
 import numpy as np
 from sqlalchemy import delete, select
@@ -54,12 +55,15 @@ class Update:
         return store_alerts(session, market, self.alerts, brands, now)
 
 
-def work_out(session: Session, market: Market, stale: Stale, now: datetime) -> Update:
+def work_out(session: Session, market: Market, stale: Stale, revalued: Stale, now: datetime) -> Update:
+    """`revalued` is the part of `stale` in which more than labels has changed."""
     history, calendar = History(session, market), market.calendar
-    changes = tally_again(session, market, history.reader, stale)
+    changes = tally_again(session, market, history.reader, revalued)
     # A deleted brand has taken its tallies with it.
     unsure = (start for start, brands in stale.items() if brands is None or not history.brands.keys() >= set(brands))
-    history.amend(changes, min([*unsure, *(row["slice"] for row in changes.rows)], default=date.max))
+    history.amend(
+        changes, min([*unsure, *(row["slice"] for row in (*changes.removed, *changes.added))], default=date.max)
+    )
     watch = watch_at(history, alert_settings(market), now)
     series, after, taken, tallies = history.resume(calendar.slice_at(now))
     carried = {(brand, calendar.with_middle(shift.window[1])) for brand, shift in series.ongoing()}
@@ -76,14 +80,15 @@ def work_out(session: Session, market: Market, stale: Stale, now: datetime) -> U
 
     shifts = chain(*(step.ended for step in steps), series.ongoing())
     findings = [Finding.of(brand, shift, calendar, series.calibration.day or 0) for brand, shift in shifts]
-    rows = (row for step in steps for scored in step.scores for row in _score_rows(market, *scored))
+    as_stored = itemgetter(*Score.__table__.c.keys())
+    rows = (as_stored(row) for step in steps for scored in step.scores for row in _score_rows(market, *scored))
     return Update(
         tables=[
             changes,
             tally_topics_again(session, market, stale),
-            tally_texts_again(session, market, history.reader, stale),
-            tally_days_again(session, market, history.reader, stale),
-            Diff.of(session, Score.__table__, rows, Score.market_id == market.id, Score.slice > after),
+            tally_texts_again(session, market, history.reader, revalued),
+            tally_days_again(session, market, history.reader, revalued),
+            Diff.of(session, list(Score.__table__.c), rows, Score.market_id == market.id, Score.slice > after),
         ],
         alerts=plan_alerts(history, Replayed(after, carried, findings), stale),
         resumed_after=after,

@@ -1,7 +1,7 @@
 """Store a fit's results, many slices to a transaction."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date, datetime
 from typing import Any
 
@@ -15,12 +15,13 @@ from service.base.bulk import Row, in_chunks, insert_columns, insert_rows
 from service.readings.fits import Fit, FitKeywords, FitKind, FitSlice, Mention, Reading, ReviewPassages
 from service.records.markets import Market
 from service.records.reviews import Review
-from service.records.slices import mark_stale
+from service.records.slices import Stale
 from worker.jobs import Job
 
 _REVIEWS_PER_TRANSACTION = 20_000
 _SLICES_PER_TRANSACTION = 200
 
+Mark = Callable[[Session, Market, Stale, datetime], object]
 ReviewTable = type[Reading | ReviewPassages | Mention]
 Results = Sequence[Mapping[str, NDArray[Any]]]  # the columns of each of a fit's tables. NaN stands for null.
 
@@ -51,8 +52,8 @@ class Publisher:
         self._slices += 1
         self._slice_rows += rows
 
-    def store(self, session: Session, market: Market, now: datetime) -> None:
-        """Replace what was made of the reviews that still exist."""
+    def store(self, session: Session, market: Market, now: datetime, mark: Mark) -> None:
+        """Replace what was made of the reviews that still exist. `mark` says what that makes stale."""
         connection, existing, stale = session.connection(), list[int](), defaultdict[date, set[int]](set)
         for some in in_chunks(sorted(self._reviews)):
             found = select(Review.id, Review.slice, Review.brand_id).where(Review.id.in_(some))
@@ -69,7 +70,7 @@ class Publisher:
             insert_columns(connection, table.__table__, columns | {"fit_id": [self._fit.id] * len(whole["review_id"])})
         insert_rows(connection, self._by_slice.__table__, [{**row, "fit_id": self._fit.id} for row in self._slice_rows])
         if self._fit.live:
-            mark_stale(session, market, stale, now)
+            mark(session, market, stale, now)
         self._reviews, self._results, self._slice_rows, self._slices = set(), [], [], 0
 
 

@@ -33,13 +33,13 @@ from service.readings.fits import (
 from service.readings.texts import BY_TIME, RATED_FIRST, Loader, Order, Texts
 from service.records.markets import Market
 from service.records.reviews import Review
-from service.records.slices import mark_all_stale
+from service.records.slices import mark_all_stale, mark_relabelled, mark_stale
 from worker.cores import ahead
 from worker.devices import free_gpu_memory, on_best_device
 from worker.jobs import DeviceSpoiled, Job, TurnOver
 from worker.learning.memory import memory_of
 from worker.learning.planning import SliceState, pending_slices
-from worker.learning.publishing import Publisher, Results, ReviewTable, discard_fits
+from worker.learning.publishing import Mark, Publisher, Results, ReviewTable, discard_fits
 from worker.learning.teaching import teacher_outputs_of
 from worker.models import Unavailable
 from worker.parsing import wait_for_parse
@@ -277,9 +277,12 @@ class Round(ABC, Generic[_Model, _Batch]):
         if turn_is_over:
             raise TurnOver
 
-    def replace(self, results: Results) -> None:
+    def relabel(self, results: Results) -> None:
+        """All earlier results must have been published."""
         self._results.add_reviews(results)
-        self._publish_if(len(results[0]["review_id"]) > 0)
+        if len(results[0]["review_id"]):
+            with self._publishing(mark_relabelled):
+                pass
 
     def publish(self) -> None:
         self._publish_if(True)
@@ -290,14 +293,14 @@ class Round(ABC, Generic[_Model, _Batch]):
                 pass
 
     @contextmanager
-    def _publishing(self) -> Iterator[tuple[Session, Market]]:
+    def _publishing(self, mark: Mark = mark_stale) -> Iterator[tuple[Session, Market]]:
         checkpoint = None if self.fit.learned_reviews == self._saved_at else self.model.save()
         with self.job.writing(self._progress) as (session, market):
             session.add(self.fit)
             session.flush()
             if checkpoint:
                 store_checkpoint(session, self.fit, checkpoint)
-            self._results.store(session, market, self.job.now)
+            self._results.store(session, market, self.job.now, mark)
             yield session, market
         self._saved_at = self.fit.learned_reviews
         self._memory.keep_model(self.fit, self.device, self.model)

@@ -215,7 +215,7 @@ class TopicRound(Round[TopicModel, _Batch]):
         labels = label_rows(texts, self._labeller, about, stored.judged, stored.by_dbtm)
         pairs = zip(stored.rows, labels[0]["topics"], strict=True)
         moved = [row.review_id for row, new in pairs if row and row.topics != new]
-        self.replace(of_reviews(labels, moved))
+        self.relabel(of_reviews(labels, moved))
 
     def finish(self, session: Session, market: Market) -> None:
         fit, topics = self.fit, {topic.id: topic for topic in all_topics(session, market)}

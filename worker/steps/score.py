@@ -11,8 +11,8 @@ from worker.jobs import Job, Step
 
 def _run(job: Job) -> None:
     with job.reading() as (session, market):
-        stale, bursts = stale_since(session, market, job.work.done), days_of_praise(session, market)
-    update = _update(job, stale)
+        (stale, revalued), bursts = stale_since(session, market, job.work.done), days_of_praise(session, market)
+    update = _update(job, stale, revalued)
     # Surges and topic alerts follow from what has just been stored. The slices stay stale until the job ends.
     with job.reading() as (session, market):
         changes, good_until = watch(session, market, stale, job.now)
@@ -21,13 +21,14 @@ def _run(job: Job) -> None:
             store_alerts(session, market, changes, Names(session, market).by_id, job.now)
             bursts ^= days_of_praise(session, market)
         if bursts:  # which have come or gone, and count in no score move
-            update = _update(job, {market.calendar.slice_on(day): None for _, day in bursts})
+            reached = {market.calendar.slice_on(day): None for _, day in bursts}
+            update = _update(job, reached, reached)
     job.due_at = min(filter(None, (update.good_until, good_until)), default=None)
 
 
-def _update(job: Job, stale: Stale) -> Update:
+def _update(job: Job, stale: Stale, revalued: Stale) -> Update:
     with job.reading() as (session, market):
-        update = work_out(session, market, stale, job.now)
+        update = work_out(session, market, stale, revalued, job.now)
     with job.writing() as (session, market):
         update.store(session, market, job.now)
     return update

@@ -21,11 +21,13 @@ from model.series.rises import (
     allowing_for,
     find_rises,
 )
+from service.base.columns import columns_named
 from service.readings.fits import live_fit
 from service.readings.topics import parent_ids, served_topics
 from service.records.alerts import Alert, Counted
 from service.records.markets import Market, Sensitivity
 from service.records.reviews import Review, in_days
+from service.records.slices import Slice
 from service.results.alerts.days import mean_values
 from service.results.alerts.detection import Finding
 from service.results.scores.topic_tallies import ALL_READ, TopicTally, sum_mentions
@@ -82,16 +84,19 @@ class TopicWatch:
 
     def _tallies(self, brand_id: int, first: date, others: Sequence[Alert | Finding]) -> list[Sequence[Any]]:
         """Return them, the latest first, and then what must be taken off: a surge tells of its own days."""
-        own = TopicTally.market_id == self._market.id, TopicTally.brand_id == brand_id, TopicTally.slice >= first
-        query = select(*(TopicTally.__table__.c[name] for name in (*_KEYS, *_SUMS))).where(*own)
-        rows: list[Sequence[Any]] = [*self._session.connection().execute(query.order_by(TopicTally.slice.desc()))]
+        # With the slices named, the database need not go through the other brands' rows.
+        since = select(Slice.start).where(Slice.market_id == self._market.id, Slice.start >= first)
+        own = TopicTally.market_id == self._market.id, TopicTally.slice.in_(since), TopicTally.brand_id == brand_id
+        query = select(*columns_named(TopicTally, (*_KEYS, *_SUMS))).where(*own).order_by(TopicTally.slice.desc())
+        rows: list[Sequence[Any]] = [*self._session.connection().execute(query).all()]
         surges = [each for each in others if (each.kind, each.counted) == ("surge", "complaints")]
         if rows and surges and self._fit:
             days = or_(*(in_days(Review, self._market, each.since, each.until or each.since) for each in surges))
             told = sum_mentions(
                 self._session, self._market, self._fit, (Review.brand_id == brand_id) & (Review.slice >= first) & days
             )
-            rows += ((*map(row.get, _KEYS), *(-row[name] for name in _SUMS)) for row in told)
+            named = (dict(zip(TopicTally.__table__.c.keys(), row, strict=True)) for row in told)
+            rows += ((*map(row.get, _KEYS), *(-row[name] for name in _SUMS)) for row in named)
         return rows
 
     def _table(self, rows: Sequence[Sequence[Any]], starts: Sequence[date]) -> Floats:

@@ -2,11 +2,11 @@
 
 from datetime import date
 
-from sqlalchemy import Index, func, select
+from sqlalchemy import Index, case, func, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from service.base.bulk import Diff
-from service.base.columns import Table, owned_by
+from service.base.columns import Table, owned_by, rounded_sum
 from service.readings.fits import Fit
 from service.readings.values import PRAISE_FROM, counts_by_its_rating, review_value
 from service.records.languages import review_origin
@@ -45,10 +45,7 @@ def tally_days_again(session: Session, market: Market, reader: Fit | None, stale
     kinds = row.value.is_not(None), row.is_rated, row.value < 0, row.value >= PRAISE_FROM
     sums = *(func.count().filter(counts & kind) for kind in kinds), func.count().filter(row.is_copy)
     is_short = counts & (row.text_length <= ONE_LINE)
-    values = (func.coalesce(func.sum(row.value).filter(chosen), 0.0) for chosen in (counts, is_short))
+    values = (rounded_sum(case((chosen, row.value))) for chosen in (counts, is_short))
     query = select(*keys, *sums, func.count(row.value).filter(is_short), *values).group_by(*keys)
-    table, names = DayTally.__table__, DayTally.__table__.columns.keys()
-    # Rounded, since the database adds in any order.
-    rounded = ((*sums, round(value, 9), round(short, 9)) for *sums, value, short in session.execute(query))
-    rows = (dict(zip(names, each, strict=True)) for each in rounded)
-    return Diff.of(session, table, rows, DayTally.market_id == market.id, stale_rows(DayTally, market, stale))
+    columns, rows = list(DayTally.__table__.c), session.connection().execute(query).all()
+    return Diff.of(session, columns, rows, DayTally.market_id == market.id, stale_rows(DayTally, market, stale))

@@ -22,6 +22,7 @@ from model.series.moves import Bar
 from model.series.tallies import SUMS, Tallies
 from model.series.track import Track
 from service.base.bulk import Diff
+from service.base.columns import columns_named
 from service.readings.fits import live_fit
 from service.readings.texts import find_texts
 from service.records.alert_settings import AlertSettings, alert_settings
@@ -110,14 +111,12 @@ class History:
     def _tallies(self, after: date) -> Tallies:
         names = (*_KEY, *SUMS)
         reviews = names.index("reviews")
-        query = select(*(Tally.__table__.c[name] for name in names)).where(
-            Tally.market_id == self.market.id, Tally.slice > after
-        )
+        query = select(*columns_named(Tally, names)).where(Tally.market_id == self.market.id, Tally.slice > after)
         by_key: dict[Any, Any] = {row[:3]: row for row in self.session.connection().execute(query)}
         if changes := self._changes:
-            by_key |= {row[:3]: row for row in map(itemgetter(*names), (*changes.added, *changes.changed))}
             for row in changes.removed:
                 del by_key[itemgetter(*_KEY)(row)]
+            by_key |= {row[:3]: row for row in map(itemgetter(*names), changes.added)}
         # Brands go by name, so that no sum depends on the order in which they first came.
         place = {brand_id: number for number, brand_id in enumerate(self.brands)}
         counted = {row[:2] for row in by_key.values() if row[reviews]}  # where all are copies, there is no score

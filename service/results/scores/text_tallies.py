@@ -53,9 +53,8 @@ def tally_texts_again(session: Session, market: Market, reader: Fit | None, stal
         .outerjoin(Reading, read_by(reader))
         .where(stale_rows(Review, market, stale), Review.text_length > 0, ~Review.is_copy)
     )
-    table = TextTally.__table__
-    rows = (dict(zip(table.columns.keys(), row, strict=True)) for row in session.execute(query.group_by(*groups)))
-    return Diff.of(session, table, rows, TextTally.market_id == market.id, stale_rows(TextTally, market, stale))
+    columns, rows = list(TextTally.__table__.c), session.connection().execute(query.group_by(*groups)).all()
+    return Diff.of(session, columns, rows, TextTally.market_id == market.id, stale_rows(TextTally, market, stale))
 
 
 def count_texts(session: Session, market: Market) -> TextsOut:

@@ -8,8 +8,8 @@ from typing import Any
 from sqlalchemy import ColumnElement, Index, Select, func, literal, select, true
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
-from service.base.bulk import Diff, Row
-from service.base.columns import Table, owned_by, sum_of
+from service.base.bulk import Diff
+from service.base.columns import Table, owned_by, rounded_sum, sum_of
 from service.readings.fits import Fit, Mention, ReviewPassages, labelled_in, live_fit, mentioned_in, says
 from service.records.calendar import Period
 from service.records.languages import is_in_its_languages, review_origin
@@ -113,25 +113,23 @@ def tally_topics_again(session: Session, market: Market, stale: Stale) -> Diff:
     """Return how the stored sums must change."""
     fit = live_fit(session, market, "topics")
     rows = sum_mentions(session, market, fit, stale_rows(Review, market, stale)) if fit else ()
-    return Diff.of(
-        session, TopicTally.__table__, rows, TopicTally.market_id == market.id, stale_rows(TopicTally, market, stale)
-    )
+    stored = TopicTally.market_id == market.id, stale_rows(TopicTally, market, stale)
+    return Diff.of(session, list(TopicTally.__table__.c), rows, *stored)
 
 
-def sum_mentions(session: Session, market: Market, fit: Fit, chosen: ColumnElement[bool]) -> Iterator[Row]:
-    names, groups = TopicTally.__table__.columns.keys(), (Review.slice, Review.brand_id, review_origin(market))
+def sum_mentions(session: Session, market: Market, fit: Fit, chosen: ColumnElement[bool]) -> Iterator[Sequence[Any]]:
+    """Yield rows as the table holds them."""
+    groups = Review.market_id, Review.slice, Review.brand_id, review_origin(market)
     mentions = _from_mentions(fit, *groups).add_columns(func.count().filter(says(-1)))
     texts = select(*groups, literal(ALL_READ), func.count(), *[literal(0)] * 5).join(ReviewPassages, labelled_in(fit))
     for query in (mentions, texts.where(is_in_its_languages(market)).group_by(*groups)):
         dated = query.add_columns(func.min(Review.day), func.max(Review.day))
-        for start, brand_id, source, *figures, first, last in session.connection().execute(dated.where(chosen)):
-            rounded = (round(figure, 9) for figure in figures)  # the database adds in any order
-            yield dict(zip(names, (fit.market_id, start, brand_id, source, *rounded, first, last), strict=True))
+        yield from session.connection().execute(dated.where(chosen)).all()
 
 
 def _from_mentions(fit: Fit | None, *groups: Any) -> Select[*tuple[Any, ...]]:
     """Return the query for the `_SUMS`, each row led by its group and its topic."""
     polarity = Mention.polarity
-    moments = (func.coalesce(func.sum(term), 0.0) for term in (polarity, polarity * polarity))
-    query = select(*groups, Mention.topic_id, func.count(), func.sum(Mention.share), func.count(polarity), *moments)
+    sums = rounded_sum(Mention.share), func.count(polarity), rounded_sum(polarity), rounded_sum(polarity * polarity)
+    query = select(*groups, Mention.topic_id, func.count(), *sums)
     return query.join(Mention, mentioned_in(fit)).group_by(*groups, Mention.topic_id)
