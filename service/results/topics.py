@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from datetime import date, datetime
 
 from pydantic import BaseModel, Field
-from sqlalchemy import ColumnElement, func, select, true
+from sqlalchemy import ColumnElement, exists, func, select, true
 from sqlalchemy.orm import Session
 
 from model.topics.keywords import MOST_WORDS, Keywords, words_at
@@ -18,7 +18,7 @@ from service.records.calendar import Period
 from service.records.languages import review_language
 from service.records.markets import Market
 from service.records.reviews import Review
-from service.records.slices import slices_with_reviews
+from service.records.slices import Slice, slices_with_reviews
 from service.results.scores.topic_tallies import TopicTally, summed
 
 
@@ -112,8 +112,9 @@ class _Results:
     def slices(self) -> list[date]:
         if self._brand_id is None:
             return slices_with_reviews(self._session, self._market)
-        query = select(Review.slice).where(Review.brand_id == self._brand_id, ~Review.is_copy).distinct()
-        return list(self._session.scalars(query.order_by(Review.slice)))
+        has_reviews = exists().where(Review.brand_id == self._brand_id, Review.slice == Slice.start, ~Review.is_copy)
+        query = select(Slice.start).where(Slice.market_id == self._market.id, has_reviews)
+        return list(self._session.scalars(query.order_by(Slice.start)))
 
     def latest_with_topics(self) -> date | None:
         """A new slice may hold stars alone, or texts that are not read yet."""

@@ -12,6 +12,8 @@ from model.reading.reader import Reader
 from service.base.database import Busy
 from service.base.work import SETTLING_TIME, Work, forgive_interruptions
 from service.readings import texts
+from service.records.markets import get_market
+from service.records.slices import stale_since
 from tests.harness import review, simulated
 from worker.jobs import LONGEST_WAIT
 from worker.learning import publishing
@@ -187,6 +189,29 @@ def test_one_more_review_is_read_at_once_and_a_load_is_left_to_settle(embedded):
     embedded.work()
     market.post([review(id=n, text=f"The lid leaks on day {n}") for n in range(50)])
     assert not embedded.ready("read")
+
+
+@pytest.mark.parametrize("comes_first", [True, False])
+def test_a_review_that_comes_with_an_edit_of_topics_is_scored(product, prepared, comes_first):
+    market, late = prepared(product, fitted), review(brand="Latecomer", text=None, posted_at="2026-02-10")
+    changes = [lambda: market.post([late]), lambda: market.ok("POST", "/topics", {"name": "Lid", "phrases": ["lid"]})]
+    for change in changes if comes_first else reversed(changes):
+        change()
+        product.run("fit")
+    product.work()
+    assert market.scores()["2026-02", "Latecomer"]["reviews"] == 1
+    assert next(each["reviews"] for each in market.items("/topics", slice="2026-02") if each["name"] == "Lid") > 0
+
+
+def test_an_edit_of_topics_sums_no_rating_again(product, prepared):
+    market = prepared(product, fitted)
+    market.ok("POST", "/topics", {"name": "Lid", "phrases": ["lid"]})
+    product.run("fit")
+    with product.db.read() as session:
+        done = session.get_one(Work, ("score", FIRST)).done
+        stale, revalued = stale_since(session, get_market(session, "m"), done)
+    assert stale
+    assert not revalued
 
 
 def test_a_burst_settles_but_a_steady_stream_does_not_starve(product):
