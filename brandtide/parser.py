@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, ArgumentTypeError, _ArgumentGroup
 from collections.abc import Callable
 from functools import partial
+from importlib.metadata import version
 from pathlib import Path
 
 _VERDICTS = ("complaint", "praise", "request", "neutral", "other_brand")
@@ -10,6 +11,7 @@ _VERDICTS = ("complaint", "praise", "request", "neutral", "other_brand")
 
 def build_parser() -> ArgumentParser:
     parser = ArgumentParser(prog="brandtide", description="Watch competing brands through their reviews.")
+    parser.add_argument("--version", action="version", version=f"%(prog)s {version('brandtide')}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
 
     def command(name: str, purpose: str, module: str | None = None) -> ArgumentParser:

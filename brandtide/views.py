@@ -73,7 +73,8 @@ def show_problems(session: Session, market: Market, wanted: ProblemQuery, most: 
 def _problem_row(problem: ProblemOut) -> list[str]:
     cost = f"{problem.cost:.2f} ({problem.cost_low:.2f} to {problem.cost_high:.2f})" if problem.has_a_cost else "-"
     rates = figure(problem.rate, ".1%"), figure(problem.rivals_rate, ".1%"), figure(problem.trend, "+.1%")
-    return [str(problem.id), problem.name, f"{problem.reviews:,}", *rates, cost]
+    name = f"{problem.name} (“{problem.subject}” in general)" if problem.subject else problem.name
+    return [str(problem.id), name, f"{problem.reviews:,}", *rates, cost]
 
 
 def words_of(topic: TopicOut) -> str:

@@ -19,7 +19,7 @@ from service.records.attributes import Where
 from service.results.heat_map import HeatCell, heat_map
 from service.results.priorities import Scope
 from service.results.problems.detail import get_problem
-from service.results.problems.listing import ProblemOut, ProblemQuery, list_problems
+from service.results.problems.listing import ProblemOut, ProblemQuery, in_general, list_problems
 
 _LABELLED = "A model labelled the passages, so some reviews are missed or wrongly counted."
 _SLICES, _VALUES, _CELLS = 24, 5, 40  # the most that are told
@@ -97,7 +97,8 @@ def problem(at: Inquiry, asked: OneProblem) -> Iterator[str]:
 
 
 def _figures(at: Inquiry, each: ProblemOut) -> str:
-    facts = [f"{named(each)}{', a request' * (each.kind == 'request')}: {counted(each.reviews)} ({rate(each.rate)})"]
+    count = counted(each.reviews) + in_general(each.subject)
+    facts = [f"{named(each)}{', a request' * (each.kind == 'request')}: {count} ({rate(each.rate)})"]
     if each.rivals_rate is not None:
         facts.append(f"rivals {rate(each.rivals_rate)}")
     if each.trend is not None:

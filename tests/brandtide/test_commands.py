@@ -2,6 +2,7 @@ import json
 import re
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -205,6 +206,10 @@ def test_a_damaged_database_is_reported_in_a_line(brandtide, home):
 def printed_and_loaded(*words):
     script = f"import sys, brandtide.cli\ntry: brandtide.cli.main({words})\nfinally: print(*sys.modules)"
     return subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+
+
+def test_it_tells_its_version():
+    assert printed_and_loaded("--version")[:2] == ["brandtide", version("brandtide")]
 
 
 def test_help_imports_nothing_heavy():

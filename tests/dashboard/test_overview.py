@@ -111,3 +111,10 @@ def test_a_large_market_shows_its_figures_first_and_then_the_same_as_a_small_one
         expect(page.locator("canvas")).to_have_count(int("why" in path))
     page.goto("/markets/large/reviews?rated=high")
     expect(page.locator("#count")).to_have_text("At least 50 reviews")
+
+
+def test_a_broad_problem_says_what_it_counts_among_the_priorities(page, served):
+    market = served.market("broad", warm_up=400).load(simulated()).without_problems()
+    market.plant("The lid is stiff", "lid", is_broad=True)
+    page.goto("/markets/broad/priorities?brand=Cinderpot")
+    expect(page.locator(".priority dt").first).to_have_text("Reviews on “lid” in general")

@@ -257,3 +257,9 @@ def test_any_other_period_is_refused_in_words(words):
     except Invalid:
         return
     assert first <= last
+
+
+def test_a_broad_problems_count_says_what_it_counts(market):
+    market.plant("The lid is stiff", "lid", is_broad=True)
+    [line] = (each for each in ask(market, "problems", brand="Cinderpot").splitlines() if "is stiff" in each)
+    assert "reviews on “lid” in general" in line

@@ -151,7 +151,7 @@ def test_a_correction_changes_one_passage_and_the_wider_change_has_the_count_tha
 def test_a_broad_problem_says_so_and_gives_way_to_a_narrow_one(market):
     market.plant("The lid is stiff", "lid", is_broad=True)
     narrow, broad = market.items("/problems", brand="Cinderpot", **PERIOD)[:2]
-    assert (narrow["name"], broad["is_broad"], broad["reviews"] > narrow["reviews"]) == ("The lid leaks", True, True)
+    assert (narrow["name"], broad["subject"], broad["reviews"] > narrow["reviews"]) == ("The lid leaks", "lid", True)
     assert broad["summary"].startswith(f"{broad['reviews']} reviews on “lid” in general")
 
 

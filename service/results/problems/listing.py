@@ -34,7 +34,7 @@ class ProblemOut(Weighed):
     rate: float = Field(description="Their share of the reviews with text.")
     first_seen: date | None = Field(description="The day of the brand's first such review, in any period.")
     last_seen: date | None
-    is_broad: bool = Field(description="It counts every complaint about a subject, which has several faults.")
+    subject: str | None = Field(description="Set if it is broad: it counts every complaint that has this word.")
     has_a_cost: bool = Field(description="Its cost is clear, and not negligible.")
     fixed_on: date | None
     summary: str = Field(description="Its count, and whatever is clear of its rate and its cost, in words.")
@@ -65,11 +65,13 @@ def describe_problems(
     for problem, weighed in zip(problems, found.weigh(problems), strict=True):
         cost = _cost(found, problem)
         gap = "" if weighed["rivals_rate"] is None else _against_rivals(found, problem)
-        scope = f" on “{problem.rules[0][0]}” in general" if problem.is_broad and problem.rules else ""
-        words = counted(found.ours[problem.id]) + scope, gap, f"takes {amount(cost, unit)} off the average" * bool(cost)
+        subject = problem.rules[0][0] if problem.is_broad and problem.rules else None
+        count = counted(found.ours[problem.id]) + in_general(subject)
+        words = count, gap, f"takes {amount(cost, unit)} off the average" * bool(cost)
         described.append(
             ProblemOut(
-                **{name: getattr(problem, name) for name in ("id", "name", "kind", "is_broad", "fixed_on")},
+                **{name: getattr(problem, name) for name in ("id", "name", "kind", "fixed_on")},
+                subject=subject,
                 topic=parents[problem.id],
                 reviews=found.ours[problem.id],
                 rate=found.rate(problem),
@@ -81,6 +83,11 @@ def describe_problems(
             )
         )
     return described
+
+
+def in_general(subject: str | None) -> str:
+    """Return what follows a problem's count of reviews, with a space before it."""
+    return f" on “{subject}” in general" if subject else ""
 
 
 def _weight(found: Complaints, problem: Topic) -> float:
