@@ -10,6 +10,8 @@ import pytest
 from brandtide.simulation import QUALITY
 from tests.harness import Market, Product, review, simulated, words
 
+pytestmark = pytest.mark.slow
+
 SPANISH = [
     "La tapa no cierra bien y el agua se sale por todos los lados, es muy mala.",
     "El café está muy rico y la máquina es fácil de usar, estamos muy contentos con ella.",
@@ -26,7 +28,6 @@ def all_words(market):
     }
 
 
-@pytest.mark.slow
 def test_a_renamed_topic_keeps_its_id_name_and_meaning_and_earlier_months_stay(product):
     market = product.market(warm_up=500, topics=7).load(simulated(last="2026-05"))
     lid = market.topic_with("lid")["id"]
@@ -45,7 +46,6 @@ def test_a_renamed_topic_keeps_its_id_name_and_meaning_and_earlier_months_stay(p
     assert restarted.get(f"/topics/{lid}")["name"] == "Lid"
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("order", ["shuffled", "brand by brand"])
 def test_the_order_of_arrival_does_not_matter(embedded, order):
     reviews = simulated()
@@ -115,7 +115,6 @@ def test_empty_words_count_by_their_stars_and_make_no_topic(embedded):
     assert {tuple(row["topics"]) for row in market.items("/reviews", brand="Acme")} == {()}
 
 
-@pytest.mark.slow
 def test_reviews_in_a_rare_language_make_no_topic_and_move_no_brand(embedded):
     texts = [f"{SPANISH[n % 3]} {n}" for n in range(40)]  # under 4% of the texts
     early = [review(brand="Aurelio", posted_at="2026-01-10", rating=4 + n % 2, text=texts[n]) for n in range(15)]

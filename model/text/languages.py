@@ -21,7 +21,7 @@ LANGUAGES = tuple(sorted(NAMES))
 ISO_CODES = {"iw": "he", "jw": "jv", "no": "nb", "sh": "hbs", "arz": "ar", "wuu": "zh", "yue": "zh"}
 
 _CURATED = ("en", "id")
-_WORD_LISTS = "verdicts", "negators", "obstacles", "turns", "contrast", "vague", "venting", "openers"
+_WORD_LISTS = "verdicts", "negators", "obstacles", "turns", "contrast", "vague", "light", "venting", "openers"
 _DICTIONARY_CODES = dict.fromkeys(("bs", "hr", "sr"), "hbs")
 _STOP_LIST_CODES = {"hbs": "hr", "nb": "no", "nn": "no"}
 
@@ -58,7 +58,8 @@ class Language:
     turns: frozenset[str]
     turn_pattern: str | None
     contrast: frozenset[str]
-    vague: frozenset[str]  # words that make no topic or problem
+    vague: frozenset[str]  # nouns that make no topic
+    light: frozenset[str]  # words that make a problem only when negated. In English, the thesaurus tells.
     venting: frozenset[str]  # words that make no problem
     openers: frozenset[str]  # tie a clause to the one before
     conjunction: str

@@ -29,6 +29,8 @@ class Space:
         lists = ((word.lemma, word.language.vague, word.language.venting, self.name_parts) for word in self.terms.words)
         self.is_key = np.array([all(lemma not in each for each in own) for lemma, *own in lists], dtype=bool)
         self.is_key &= np.array([word.role == Role.CONTENT for word in self.terms.words], dtype=bool)
+        is_light = np.array([word.lemma in word.language.light for word in self.terms.words], dtype=bool)
+        self.is_key &= self.terms.is_negated | ~is_light
         self.is_english = list(corpus.masks.languages) == ["en"]
         self.lengths = np.bincount(tokens.passage[tokens.role < Role.EMOJI], minlength=tokens.passages)
 

@@ -65,6 +65,12 @@ class Topic(Table):
         return "problem" if self.is_problem else "topic"
 
     @property
+    def subject(self) -> str | None:
+        """Return the word of which a broad problem counts every complaint, unless a user has dropped that cue."""
+        word = self.rules[0][0] if self.is_broad and self.rules else None
+        return word if word and self.taught.get(word, True) else None
+
+    @property
     def is_a_column(self) -> bool:
         """Say whether a fit found it, so that the topic model has its words."""
         return self.phrases is None and self.born_on is None and not self.is_problem

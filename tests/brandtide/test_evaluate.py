@@ -8,6 +8,8 @@ from tests.brandtide.files import write_csv
 from tests.harness import simulated
 from tests.multilingual import bank_reviews
 
+pytestmark = pytest.mark.slow
+
 
 def evaluate(brandtide, reviews, *options):
     brandtide("import", write_csv("reviews.csv", reviews), "--market", "m")
@@ -15,7 +17,6 @@ def evaluate(brandtide, reviews, *options):
     return report | {table: {row["method"]: row for row in report[table]} for table in ("readings", "forecasts")}
 
 
-@pytest.mark.slow
 def test_readings_and_forecasts_are_judged_apart_and_beside_the_published_models(brandtide):
     report = evaluate(brandtide, simulated(), "--published", 2)
     assert report["warm_up_reviews"] + report["hidden_reviews"] == len(simulated())
@@ -38,7 +39,6 @@ def test_readings_and_forecasts_are_judged_apart_and_beside_the_published_models
     assert f"{report['readings']['Reader, unsupervised: score']['score_error']:.3f}" in shown
 
 
-@pytest.mark.slow
 def test_text_that_says_nothing_of_the_stars_is_shown_up(brandtide):
     reviews = simulated()
     texts = random.Random(0).sample([row["text"] for row in reviews], len(reviews))
@@ -47,7 +47,6 @@ def test_text_that_says_nothing_of_the_stars_is_shown_up(brandtide):
     assert report["mixed_reviews"]["verdicts_right"] < 0.6
 
 
-@pytest.mark.slow
 def test_a_language_that_is_read_badly_is_shown_apart(brandtide):
     rows = [row for month in ("04", "05") for code in ("fr", "nl") for row in bank_reviews(code, 150, f"2026-{month}")]
     reversed_in_dutch = [
@@ -59,7 +58,6 @@ def test_a_language_that_is_read_badly_is_shown_apart(brandtide):
     assert found["nl"]["verdicts_right"] < 0.35 < 0.65 < found["fr"]["verdicts_right"]
 
 
-@pytest.mark.slow
 def test_the_replay_gives_the_scores_that_an_unsupervised_market_serves(brandtide, embedded, monkeypatch):
     monkeypatch.setenv("BRANDTIDE_HOME", embedded.db.engine.url.database.rpartition("/")[0])
     market = embedded.market(mode="unsupervised", warm_up=300).load(simulated())
@@ -89,7 +87,6 @@ def test_a_market_that_cannot_be_evaluated_says_why(brandtide, reviews, cause):
     assert cause in outcome.err
 
 
-@pytest.mark.slow
 def test_a_warm_up_of_unusable_texts_grows_and_unread_reviews_are_counted(brandtide):
     report = evaluate(
         brandtide, [row | {"text": "n/a"} if at < 450 or at % 10 == 0 else row for at, row in enumerate(simulated())]

@@ -13,6 +13,8 @@ from tests.harness import NOW
 from tests.stand_ins import LINKS, LISTS, entries, entry, next_turn, poll, send
 from worker.steps.poll import LEASE
 
+pytestmark = pytest.mark.slow
+
 HOUR, MINUTE = timedelta(hours=1), timedelta(minutes=1)
 EACH_KIND = pytest.mark.parametrize("kind", LINKS)
 
@@ -59,7 +61,6 @@ def test_history_new_reviews_and_edits_are_each_stored_once(embedded, services, 
     assert "Zebulon" not in market.call("GET", "/reviews").text
 
 
-@pytest.mark.slow
 def test_a_poll_reads_an_overlap_and_once_a_day_further(embedded, services):
     market = fed(embedded, services, "trustpilot", history := entries(450, NOW, 3 * HOUR))
     poll(embedded), poll(embedded)
@@ -96,7 +97,6 @@ def test_empty_repeated_and_moving_pages_lose_nothing(embedded, services, kind):
 
 
 @EACH_KIND
-@pytest.mark.slow
 def test_an_empty_list_is_never_taken_for_being_caught_up(embedded, services, kind):
     market = fed(embedded, services, kind, entries(20, NOW))
     for first_empty_page, state, gaps in (
@@ -181,7 +181,6 @@ def test_trustpilots_deletions_are_honoured_however_long_the_feed_was_away(produ
     ]
 
 
-@pytest.mark.slow
 def test_each_country_has_its_own_cursor_and_one_that_fails_stops_no_other(embedded, services):
     market = fed(embedded, services, "app_store", entries(2, NOW))
     services.add("app_store", entries(1, NOW, name="de"), "1/de")

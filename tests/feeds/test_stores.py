@@ -15,6 +15,8 @@ from tests.harness import NOW
 from tests.stand_ins import LINKS, entries, entry, next_turn, poll, send, stand_in
 from tests.store_stand_ins import BUCKET, STORES, google_key, own_app, pem, play_report
 
+pytestmark = pytest.mark.slow
+
 DAY, HOUR, MINUTE = timedelta(days=1), timedelta(hours=1), timedelta(minutes=1)
 APART = timedelta(minutes=37, seconds=7)
 PLAY, CONNECT = STORES
@@ -186,7 +188,6 @@ def test_a_quiet_week_on_play_is_no_failure_and_no_gap(embedded, services):
     assert market.get()["reviews"] == 2
 
 
-@pytest.mark.slow
 def test_over_a_week_away_from_play_is_a_gap_until_the_reports_fill_it(embedded, services):
     services.add(PLAY, [])
     market = fed(embedded, PLAY)
@@ -205,7 +206,6 @@ def test_over_a_week_away_from_play_is_a_gap_until_the_reports_fill_it(embedded,
     assert market.get()["reviews"] == 10
 
 
-@pytest.mark.slow
 def test_plays_reports_are_history_and_each_is_fetched_only_when_it_has_changed(product, services, monkeypatch):
     monkeypatch.setattr(limits, "BATCH_REVIEWS", 20)
     old, recent = short_reviews(50, NOW - 90 * DAY, "old-review-"), short_reviews(12)
@@ -233,7 +233,6 @@ def test_plays_reports_are_history_and_each_is_fetched_only_when_it_has_changed(
     assert last_poll(market) == (62, 0)
 
 
-@pytest.mark.slow
 def test_a_report_that_lags_brings_back_no_older_version_and_no_deleted_review(embedded, services):
     first, gone = short_reviews(2, NOW - 60 * DAY)
     services.add(PLAY, [first | {"text": "Third", "edited": NOW}])
@@ -269,7 +268,6 @@ def test_a_bucket_that_is_taken_away_during_a_poll_is_left_alone(embedded, servi
 
 
 @pytest.mark.parametrize("order", [1, -1])
-@pytest.mark.slow
 def test_a_review_counts_once_by_both_of_apples_ways_also_when_it_is_edited(product, services, order):
     market, history = product.market(), short_reviews(40, name="")
     abroad = [each | {"id": f"de{each['id']}", "at": each["at"] - 9 * MINUTE, "territory": "DEU"} for each in history]

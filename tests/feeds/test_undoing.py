@@ -12,6 +12,8 @@ from service.records.imports import Import, ImportRow
 from tests.harness import NOW, as_csv, review
 from tests.stand_ins import LINKS, entries, entry, next_turn, poll
 
+pytestmark = pytest.mark.slow
+
 EACH_KIND = pytest.mark.parametrize("kind", ["app_store", "url"])
 
 

@@ -188,3 +188,10 @@ def test_wordings_of_one_fault_or_subject_make_one_problem(same):
 def test_no_word_stands_twice_in_the_thesaurus():
     lists = tomllib.loads((files("model.text") / "lists" / "kinds.toml").read_text(encoding="utf-8"))
     assert sorted(thesaurus()) == sorted(re.split(r"[\s/]+", " ".join(lists.values()).strip()))
+
+
+def test_a_light_verb_can_make_a_problem_only_when_negated():
+    texts = ["Bus datang pagi", "Bus tidak datang"]
+    space = Space(Corpus.of_texts(texts, Masks(["id"]), codes=["id", "id"]), lambda _: [], None)
+    is_key = dict(zip(map(space.terms.name, range(len(space.is_key))), space.is_key.tolist(), strict=True))
+    assert (is_key["datang"], is_key["not datang"]) == (False, True)

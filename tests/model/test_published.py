@@ -13,6 +13,8 @@ from model.sparse import Sparse
 from tests.harness import CPU
 from tests.model.planted import TOPICS, plant
 
+pytestmark = pytest.mark.slow
+
 TRUTH = plant()
 SCORES = np.linspace(-1, 1, 8)
 

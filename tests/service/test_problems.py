@@ -154,6 +154,9 @@ def test_a_broad_problem_says_so_and_gives_way_to_a_narrow_one(market):
     assert (narrow["name"], broad["subject"], broad["reviews"] > narrow["reviews"]) == ("The lid leaks", "lid", True)
     assert broad["summary"].startswith(f"{broad['reviews']} reviews on “lid” in general")
 
+    edited(market, "PATCH", f"/problems/{broad['id']}", {"taught": {"lid": False}})
+    assert named(market, "The lid is stiff")["subject"] is None
+
 
 def test_a_problem_cannot_take_the_name_of_another(market):
     tail = f"/problems/{named(market, 'The lid leaks')['id']}"

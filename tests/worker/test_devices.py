@@ -22,6 +22,8 @@ from worker.cores import usable_cores
 from worker.jobs import DeviceSpoiled
 from worker.learning import memory
 
+pytestmark = pytest.mark.slow
+
 TOO_OLD = torch.AcceleratorError("CUDA error: no kernel image is available for execution on the device")
 FILLED = RuntimeError("CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling `cublasCreate(handle)`")
 
@@ -77,7 +79,6 @@ def test_a_tensor_left_on_the_cpu_in_the_model_is_caught(gpu, monkeypatch):
         Reader.fit(EARLY, CUDA)
 
 
-@pytest.mark.slow
 def test_fitting_resuming_and_editing_place_every_tensor_rightly(embedded, prepared, gpu):
     def go_on(market):
         memory._MEMORIES.clear()  # so that the checkpoints are loaded

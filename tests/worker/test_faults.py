@@ -19,6 +19,8 @@ from worker.jobs import LONGEST_WAIT
 from worker.learning import publishing
 from worker.steps import STEPS, score
 
+pytestmark = pytest.mark.slow
+
 FIRST = 1  # the first market's id
 
 
@@ -51,7 +53,6 @@ def results(market):
     return {cell: row | {"dbtm_score": None} for cell, row in market.scores().items()}, market.polarities()
 
 
-@pytest.mark.slow
 def test_reviews_that_arrive_during_a_fit_do_not_discard_it(product, market):
     fit_with(product, lambda: market.post(simulated(first="2026-05")))
     product.run("score")

@@ -13,6 +13,8 @@ from service.readings import texts
 from tests.harness import Market, review, simulated, without_ratings, words
 from worker.learning import publishing
 
+pytestmark = pytest.mark.slow
+
 
 def topic_words(market, month):
     return {topic["id"]: topic["words"] for topic in market.items("/topics", slice=month)}
@@ -34,7 +36,6 @@ def test_the_open_slice_is_read_at_once_and_learned_when_it_ends(product):
     assert market.polarities(slice="2026-07") == pytest.approx(polarities, abs=2e-4)
 
 
-@pytest.mark.slow
 def test_a_few_late_reviews_are_only_read_and_a_tenth_brings_a_refit(product):
     reviews = simulated()
     late = reviews[:300:2]
@@ -68,7 +69,6 @@ def test_text_results_are_provisional_until_the_warm_up_is_complete(embedded):
     assert [row["warm_up"] for row in market.items("/slices")] == [True] * 5 + [False]
 
 
-@pytest.mark.slow
 def test_ratings_after_an_unsupervised_warm_up_affect_no_score_or_topic(embedded):
     early, later = simulated(last="2026-03"), simulated(first="2026-04", last="2026-07")
     variants = {"hidden": without_ratings(later), "flipped": [row | {"rating": 6 - row["rating"]} for row in later]}
@@ -83,7 +83,6 @@ def test_ratings_after_an_unsupervised_warm_up_affect_no_score_or_topic(embedded
     assert falling[2] - falling[5] > 0.3
 
 
-@pytest.mark.slow
 def test_a_supervised_market_scores_unrated_reviews_from_their_text(embedded):
     rated = embedded.market("rated", warm_up=500).load(simulated()).scores()
     mixed = embedded.market("mixed", warm_up=500).load(
@@ -153,7 +152,6 @@ def test_texts_that_cannot_be_cut_into_words_stop_nothing_and_are_not_read(embed
     assert [name for name, polarity in market.polarities(brand="Acme").items() if polarity is not None] == ["odd"]
 
 
-@pytest.mark.slow
 def test_a_dbtm_score_follows_a_sudden_fall_at_once(embedded):
     scores = embedded.market(warm_up=300).load(simulated(per_month=70)).scores(brand="Cinderpot")
     before, after = (scores[month, "Cinderpot"]["dbtm_score"] for month in ("2026-03", "2026-04"))

@@ -20,6 +20,8 @@ from worker.learning import memory, rounds
 from worker.runners.pool import Pool
 from worker.steps import STEPS
 
+pytestmark = pytest.mark.slow
+
 ORDER = ["poll", "backfill", "parse", "read", "fit", "erase", "score", "announce", "digest", "deliver", "analyse"]
 
 
@@ -61,7 +63,6 @@ def test_a_step_that_keeps_failing_backs_off_says_why_and_recovers(embedded, nam
     assert (shown()["state"], embedded.metrics()["step_failures", "m", name]) == ("up_to_date", 0)
 
 
-@pytest.mark.slow
 def test_checkpoints_of_another_format_are_fitted_again_while_the_old_results_are_served(product):
     market = product.market(warm_up=300, topics=7).load(simulated(last="2026-04"))
     market.ok("PATCH", f"/topics/{market.topic_with('lid')['id']}", {"name": "Lid"})
@@ -79,7 +80,6 @@ def test_checkpoints_of_another_format_are_fitted_again_while_the_old_results_ar
     assert market.scores() == {key: row | {"dbtm_score": ANY} for key, row in clean.items()}  # its topics stayed
 
 
-@pytest.mark.slow
 def test_a_fit_that_stops_after_every_batch_ends_as_one_that_never_stops(product, monkeypatch):
     monkeypatch.setattr(texts, "MOST_REVIEWS", 300)
     monkeypatch.setattr(rounds, "_TURN_SECONDS", 0)

@@ -16,6 +16,8 @@ from worker import models
 from worker.learning import reader, teachers, teaching, trial
 from worker.learning.trial import try_the_start
 
+pytestmark = pytest.mark.slow
+
 STARS = {row["text"]: (row["rating"] - 3) / 2 for row in simulated()}
 # The real encoder knows praise from complaint. A bare bag of words would have to learn that from a few examples.
 TONES = {
@@ -92,7 +94,6 @@ def test_an_unrated_market_gets_everything_and_says_what_it_rests_on(product, st
     assert "stars" not in market.call("GET", "/exports/scores").text
 
 
-@pytest.mark.slow
 def test_what_they_have_read_is_kept_and_goes_with_its_review(taught, stand_ins):
     market = taught.market().load(without_ratings(simulated()))
     before, read = market.polarities(), len(stand_ins.encoded)
@@ -118,7 +119,6 @@ def test_every_text_in_a_rare_language_is_read_though_the_market_is_sampled(taug
     assert [None in (row["polarity"], row["passages"][0]["polarity"]) for row in found] == [False] * 8
 
 
-@pytest.mark.slow
 def test_ratings_take_over_as_they_arrive_and_that_raises_no_alert(taught):
     steady = [row for row in simulated(per_month=30) if row["brand"] != "Cinderpot"]
     market = taught.market(warm_up=400).load(without_ratings([row for row in steady if row["posted_at"] < "2026-03"]))
@@ -169,7 +169,6 @@ def test_never_means_never(taught, stand_ins):
     assert (stand_ins.asked_for, market.get()["state"]) == (set(), "waiting_for_data")
 
 
-@pytest.mark.slow
 def test_without_the_models_a_market_serves_what_its_ratings_allow_and_tries_again(taught, stand_ins):
     stand_ins.is_offline = True
     market = taught.market().load(simulated())

@@ -8,6 +8,8 @@ import pytest
 from tests.harness import NOW, review, simulated, without_ratings
 from tests.internet import URL
 
+pytestmark = pytest.mark.slow
+
 TODAY = NOW.date()
 BREACH = ["A hacker stole my password.", "The hacker got my password, awful.", "Terrible: a hacker has my password."]
 
@@ -115,7 +117,6 @@ def test_a_flood_of_copies_is_no_surge_of_complaints(embedded):
     assert told(embedded) == ["complaints.copy_flood"]
 
 
-@pytest.mark.slow
 def test_a_crisis_on_a_new_source_is_told_and_named(embedded, prepared):
     market = prepared(embedded, coffee)
     crisis = day(0, 60, brand="Aurelio", source="help-desk")
@@ -180,7 +181,6 @@ def test_a_surge_names_its_topic_in_a_chat_and_raises_no_topic_alert(embedded, p
     assert all(part in messages for part in ("Aurelio: a surge of complaints", "on 15 Jul 2026 so far", cause))
 
 
-@pytest.mark.slow
 def test_a_new_subject_becomes_a_topic_in_the_open_slice_and_keeps_its_id(product, prepared):
     market, reviews = prepared(product, coffee), july()
     before, planted = market.items("/topics", slice="2026-06"), with_subject(reviews, BREACH)
@@ -258,7 +258,6 @@ def test_complaints_about_a_defined_topic_rise_though_the_stars_do_not(embedded,
     assert (alert["kind"], alert["topic"], alert["market_wide"], born(market)) == ("topic", topic["id"], False, [])
 
 
-@pytest.mark.slow
 def test_a_subject_that_came_up_within_a_loaded_history_is_its_own_topic(embedded):
     reviews = simulated(last="2026-07", per_month=110)
     planted = with_subject(reviews, BREACH, "Emberly", "2026-06")

@@ -65,13 +65,11 @@ def describe_problems(
     for problem, weighed in zip(problems, found.weigh(problems), strict=True):
         cost = _cost(found, problem)
         gap = "" if weighed["rivals_rate"] is None else _against_rivals(found, problem)
-        subject = problem.rules[0][0] if problem.is_broad and problem.rules else None
-        count = counted(found.ours[problem.id]) + in_general(subject)
+        count = counted(found.ours[problem.id]) + in_general(problem.subject)
         words = count, gap, f"takes {amount(cost, unit)} off the average" * bool(cost)
         described.append(
             ProblemOut(
-                **{name: getattr(problem, name) for name in ("id", "name", "kind", "fixed_on")},
-                subject=subject,
+                **{name: getattr(problem, name) for name in ("id", "name", "kind", "subject", "fixed_on")},
                 topic=parents[problem.id],
                 reviews=found.ours[problem.id],
                 rate=found.rate(problem),
@@ -93,7 +91,7 @@ def in_general(subject: str | None) -> str:
 def _weight(found: Complaints, problem: Topic) -> float:
     if problem.kind == "request":
         return -1
-    return found.likely_cost(problem) * (PROBLEMS.broad_weight if problem.is_broad else 1)
+    return found.likely_cost(problem) * (PROBLEMS.broad_weight if problem.subject else 1)
 
 
 def _cost(found: Complaints, problem: Topic) -> float:
