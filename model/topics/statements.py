@@ -115,11 +115,7 @@ def _cut(passage: str, rules: Language) -> Iterator[tuple[str, float]]:
         flaws = [
             (0.15, len(parts) > 1 or passage[0].islower() or len(words) < len(part.split())),  # it is no sentence
             (0.15, f"{part}?" in passage),
-            (
-                0.4,
-                f"{part}.." in passage
-                or words[-1].lower() in ties | rules.phrasing.before_nouns | rules.phrasing.between_nouns,
-            ),  # it is cut off
+            (0.4, _is_cut_off(part, passage, rules)),
             (0.1, not ties.isdisjoint(words)),  # it says two things
             (0.25, bool(_OWN_DEED.match(text))),
             (0.25, bool(_NUMBER.search(text))),  # few of the other reviews have the same
@@ -128,6 +124,14 @@ def _cut(passage: str, rules: Language) -> Iterator[tuple[str, float]]:
         ]
         if masked(part, passage) == part and not names_a_person(part):
             yield text[0].upper() + text[1:], -sum(cost * count for cost, count in flaws)
+
+
+def _is_cut_off(clause: str, passage: str, rules: Language) -> bool:
+    """It trails off, or ends in a word that calls for more. In Korean and Japanese, "but" ends the clause before."""
+    last, rest = clause.rstrip(" :;-").split()[-1].lower(), passage.partition(clause)[2]
+    leads_on = rules.openers | rules.contrast | rules.phrasing.before_nouns | rules.phrasing.between_nouns
+    turns = rules.turn_pattern and re.search(f"(?:{rules.turn_pattern})$", last + (rest[:1] or " "))
+    return rest.startswith("..") or last in leads_on or bool(turns)
 
 
 def _as_corpus(clauses: Sequence[str], corpus: Corpus, review: Ints) -> Corpus:

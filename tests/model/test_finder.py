@@ -11,10 +11,12 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from model.text.corpus import Corpus, Masks
+from model.text.languages import language
 from model.topics.discovery import find_problems
 from model.topics.kinds import thesaurus
 from model.topics.rules import REACH, Rules, rules_of_a_sentence
 from model.topics.space import Space
+from model.topics.statements import _cut
 from model.verdicts import Verdict
 
 WORDS = ["lid", "leak", "motor", "hum", "box"]
@@ -195,3 +197,16 @@ def test_a_light_verb_can_make_a_problem_only_when_negated():
     space = Space(Corpus.of_texts(texts, Masks(["id"]), codes=["id", "id"]), lambda _: [], None)
     is_key = dict(zip(map(space.terms.name, range(len(space.is_key))), space.is_key.tolist(), strict=True))
     assert (is_key["datang"], is_key["not datang"]) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("code", "whole", "cut_off"),
+    [
+        ("en", "The lid leaks badly", "The lid leaks on the"),
+        ("ko", "앱이 자꾸 꺼집니다", "앱이 자꾸 꺼지지만"),
+        ("ja", "蓋が漏れます。", "蓋が漏れますが、"),
+    ],
+)
+def test_a_whole_clause_makes_a_better_name_than_one_that_calls_for_more(code, whole, cut_off):
+    [(_, better)], [(_, worse)] = (_cut(each, language(code)) for each in (whole, cut_off))
+    assert better > worse
