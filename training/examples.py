@@ -91,14 +91,18 @@ def _verdict(chance: Random) -> Verdict:
 
 
 def _sentence(verdict: Verdict, chance: Random, lengths: range = range(1, 100), written: float = 0.62) -> Words:
-    if chance.random() < written:
-        words = chance.choice(WRITTEN[verdict])
-    else:
-        text = chance.choice(_PATTERNS["patterns"][verdict.label])
-        while "{" in text:
-            text = re.sub(r"{(\w+)}", lambda slot: chance.choice(SLOTS.get(slot[1]) or _LINES[slot[1]]), text)
-        words = words_of(text)
-    return words if len(_bare(words)) in lengths else _sentence(verdict, chance, lengths, written)
+    while True:
+        is_written = chance.random() < written
+        words = chance.choice(WRITTEN[verdict]) if is_written else _from_a_pattern(verdict, chance)
+        if len(_bare(words)) in lengths:
+            return words
+
+
+def _from_a_pattern(verdict: Verdict, chance: Random) -> Words:
+    text = chance.choice(_PATTERNS["patterns"][verdict.label])
+    while "{" in text:
+        text = re.sub(r"{(\w+)}", lambda slot: chance.choice(SLOTS.get(slot[1]) or _LINES[slot[1]]), text)
+    return words_of(text)
 
 
 def _bare(words: Words) -> Words:
