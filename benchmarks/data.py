@@ -4,8 +4,10 @@ import csv
 import gzip
 import random
 from argparse import ArgumentParser
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from datetime import date
+from datetime import date, datetime
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -40,9 +42,17 @@ def read_set(folder: Path, name: str) -> list[Row]:
 
 
 def resampled(rows: Sequence[Row], count: int) -> Iterator[Row]:
-    """Yield simulated reviews, drawn from these. Each text ends in a number of its own, so that none is a copy."""
-    for at, row in enumerate(random.Random(0).choices(rows, k=count)):
-        yield row | {"id": f"{at:07}", "text": row["text"] and f"{row['text']} {at}"}
+    """Yield simulated reviews, drawn from these. Each text ends in a number of its own, so that none is a copy.
+
+    Each gets another time in its year. Else a review that is drawn many times would be a burst, and raise alerts.
+    """
+    chance, years = random.Random(0), defaultdict[str, list[datetime]](list)
+    for row in filter(itemgetter("posted_at"), rows):
+        years[row["posted_at"][:4]].append(datetime.fromisoformat(row["posted_at"]))
+    for at, row in enumerate(chance.choices(rows, k=count)):
+        times = years[row["posted_at"][:4]]
+        moved = (times[0] + chance.random() * (times[-1] - times[0])).isoformat(timespec="seconds") if times else ""
+        yield row | {"id": f"{at:07}", "posted_at": moved, "text": row["text"] and f"{row['text']} {at}"}
 
 
 def spread(figures: Sequence[float | None], style: str = ".3f") -> str:
