@@ -1,17 +1,26 @@
 """The commands and their options."""
 
-from argparse import ArgumentParser, ArgumentTypeError, _ArgumentGroup
+from argparse import SUPPRESS, Action, ArgumentParser, ArgumentTypeError, _ArgumentGroup
 from collections.abc import Callable
 from functools import partial
-from importlib.metadata import version
 from pathlib import Path
 
 _VERDICTS = ("complaint", "praise", "request", "neutral", "other_brand")
 
 
+class _PrintVersion(Action):
+    """argparse's own needs the version beforehand, and importing what finds it would slow every --help."""
+
+    def __call__(self, parser: ArgumentParser, *_: object, **__: object) -> None:
+        from importlib.metadata import version
+
+        print(parser.prog, version("brandtide"))
+        parser.exit()
+
+
 def build_parser() -> ArgumentParser:
     parser = ArgumentParser(prog="brandtide", description="Watch competing brands through their reviews.")
-    parser.add_argument("--version", action="version", version=f"%(prog)s {version('brandtide')}")
+    parser.add_argument("--version", action=_PrintVersion, nargs=0, default=SUPPRESS, help="print the version")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
 
     def command(name: str, purpose: str, module: str | None = None) -> ArgumentParser:

@@ -215,7 +215,7 @@ def test_it_tells_its_version():
 def test_help_imports_nothing_heavy():
     loaded = printed_and_loaded("import", "--help")
     assert "--dry-run" in loaded
-    assert {"torch", "numpy", "sqlalchemy", "fastapi"}.isdisjoint(loaded)
+    assert {"torch", "numpy", "sqlalchemy", "fastapi", "importlib.metadata"}.isdisjoint(loaded)
 
 
 @pytest.mark.slow
