@@ -13,13 +13,13 @@ from service.assistant.scores import InAPeriod
 from service.base.errors import Invalid
 from service.base.fields import Name
 from service.base.paging import EVERYTHING
-from service.base.words import counted, day, figure, rate, signed
+from service.base.words import counted, day, figure, in_general, rate, signed
 from service.readings.topics import Noun, ProblemKind
 from service.records.attributes import Where
 from service.results.heat_map import HeatCell, heat_map
 from service.results.priorities import Scope
 from service.results.problems.detail import get_problem
-from service.results.problems.listing import ProblemOut, ProblemQuery, in_general, list_problems
+from service.results.problems.listing import ProblemOut, ProblemQuery, list_problems
 
 _LABELLED = "A model labelled the passages, so some reviews are missed or wrongly counted."
 _SLICES, _VALUES, _CELLS = 24, 5, 40  # the most that are told

@@ -70,5 +70,10 @@ def rounded_sum(term: Any) -> ColumnElement[float]:
     return func.round(func.coalesce(func.sum(term), 0.0) * 1e9, type_=Double) / 1e9
 
 
+def moments(term: Any) -> list[Any]:
+    """Return its count, its sum and the sum of its squares."""
+    return [func.count(term), rounded_sum(term), rounded_sum(term * term)]
+
+
 def columns_named(table: type[Table], names: Iterable[str]) -> list[Any]:
     return [table.__table__.c[name] for name in names]

@@ -61,6 +61,11 @@ def ordinal(number: int) -> str:
     return f"{number}{ending}"
 
 
+def in_general(subject: str | None) -> str:
+    """Return what follows a problem's count of reviews, with a space before it."""
+    return f" on “{subject}” in general" if subject else ""
+
+
 def counted(count: int, noun: str = "review") -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 

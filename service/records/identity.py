@@ -16,6 +16,7 @@ from sqlalchemy import ColumnElement, bindparam, select
 from sqlalchemy.orm import Session
 
 from service.base.bulk import Row, as_dicts, in_chunks
+from service.base.columns import columns_named
 from service.records.brands import Names
 from service.records.copies import is_made_up
 from service.records.markets import Market
@@ -109,7 +110,7 @@ def under(identity: Identity | None, row: Row, names: Names) -> Row:
 
 def sketches(session: Session, market: Market, names: Names, *chosen: ColumnElement[bool]) -> list[Sketch]:
     """In the order of their arrival."""
-    query = select(Review.id, *(Review.__table__.c[name] for name in _SKETCHED)).where(*chosen)
+    query = select(Review.id, *columns_named(Review, _SKETCHED)).where(*chosen)
     rows = session.connection().execute(query).mappings()
     return [each for _, each in sorted((row["id"], sketch(dict(row), market, names)) for row in rows)]
 

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from operator import itemgetter
-from typing import Any
 
 from sqlalchemy import bindparam, delete, func, select, true, update
 from sqlalchemy.orm import Session
 
 from service.base.bulk import Row, in_chunks, insert_columns, insert_rows
+from service.base.columns import columns_named
 from service.records.attributes import index_attributes
 from service.records.brands import Names
 from service.records.copies import copy_key, precedence
@@ -116,7 +116,9 @@ class ReviewWriter:
                 Review.name_id.in_({row["name_id"] for row in some}),
                 Review.external_id.in_(row["external_id"] for row in some),
             )
-            taken.update(map(tuple, self._connection.execute(select(*_columns(_IDENTITY)).where(*holders))))
+            taken.update(
+                map(tuple, self._connection.execute(select(*columns_named(Review, _IDENTITY)).where(*holders)))
+            )
         for old, new in changes:
             is_refused = old and identity(old) != identity(new) and identity(new) in taken
             taken.add(identity(new))
@@ -161,7 +163,7 @@ class ReviewWriter:
         for groups, chosen in ((self._left, true()), (joined, ~Review.is_copy)):
             members = defaultdict[_Group, list[Row]](list)
             for some in in_chunks(list({key for _, key in groups})):
-                query = select(*_columns(_FOR_RANKING)).where(Review.copy_key.in_(some), chosen)
+                query = select(*columns_named(Review, _FOR_RANKING)).where(Review.copy_key.in_(some), chosen)
                 for values in self._connection.execute(query):
                     if (group := values[1:3]) in groups:
                         members[group].append(dict(zip(_FOR_RANKING, values, strict=True)))
@@ -191,7 +193,3 @@ def _is_read_alike(old: Row, new: Row) -> bool:
 
 def _groups(row: Row) -> list[_Group]:
     return [(row["brand_id"], row["copy_key"])] if row["copy_key"] else []
-
-
-def _columns(names: Iterable[str]) -> list[Any]:
-    return [Review.__table__.c[name] for name in names]

@@ -280,16 +280,14 @@ class Round(ABC, Generic[_Model, _Batch]):
     def relabel(self, results: Results) -> None:
         """All earlier results must have been published."""
         self._results.add_reviews(results)
-        if len(results[0]["review_id"]):
-            with self._publishing(mark_relabelled):
-                pass
+        self._publish_if(len(results[0]["review_id"]) > 0, mark_relabelled)
 
     def publish(self) -> None:
         self._publish_if(True)
 
-    def _publish_if(self, needed: bool) -> None:
+    def _publish_if(self, needed: bool, mark: Mark = mark_stale) -> None:
         if needed:
-            with self._publishing():
+            with self._publishing(mark):
                 pass
 
     @contextmanager

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session, aliased
 from model.settings import PROBLEMS
 from model.significance import share_z
 from service.base.paging import Page, Paging, cut_page
-from service.base.words import amount, counted, times
+from service.base.words import amount, counted, in_general, times
 from service.readings.topics import ProblemKind, Topic, parent_ids
 from service.readings.values import shown_scale
 from service.records.markets import Market
@@ -81,11 +81,6 @@ def describe_problems(
             )
         )
     return described
-
-
-def in_general(subject: str | None) -> str:
-    """Return what follows a problem's count of reviews, with a space before it."""
-    return f" on “{subject}” in general" if subject else ""
 
 
 def _weight(found: Complaints, problem: Topic) -> float:

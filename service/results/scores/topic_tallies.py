@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Index, Select, func, literal, select, true
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from service.base.bulk import Diff
-from service.base.columns import Table, owned_by, rounded_sum, sum_of
+from service.base.columns import Table, moments, owned_by, rounded_sum, sum_of
 from service.readings.fits import Fit, Mention, ReviewPassages, labelled_in, live_fit, mentioned_in, says
 from service.records.calendar import Period
 from service.records.languages import is_in_its_languages, review_origin
@@ -129,7 +129,5 @@ def sum_mentions(session: Session, market: Market, fit: Fit, chosen: ColumnEleme
 
 def _from_mentions(fit: Fit | None, *groups: Any) -> Select[*tuple[Any, ...]]:
     """Return the query for the `_SUMS`, each row led by its group and its topic."""
-    polarity = Mention.polarity
-    sums = rounded_sum(Mention.share), func.count(polarity), rounded_sum(polarity), rounded_sum(polarity * polarity)
-    query = select(*groups, Mention.topic_id, func.count(), *sums)
+    query = select(*groups, Mention.topic_id, func.count(), rounded_sum(Mention.share), *moments(Mention.polarity))
     return query.join(Mention, mentioned_in(fit)).group_by(*groups, Mention.topic_id)
