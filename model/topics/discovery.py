@@ -30,6 +30,7 @@ _VENTING = [
     *("They are thieves who steal your money", "They do not care about their customers", "I will take them to court"),
     *("I deleted the app", "I closed my account", "I will never come back", "I am switching to another company"),
     *("Avoid this company", "Please fix it quickly", "What on earth is this", "What am I supposed to do"),
+    *("It was not a big deal", "It did not bother us"),
 ]
 
 
@@ -128,7 +129,7 @@ def _is_a_fact(space: Space, verdicts: Ints, group: Group) -> bool:
 
 
 def _not_venting(space: Space, groups: list[Group]) -> list[Group]:
-    """Some words are of a fault's kind, and yet only vent or threaten. It takes the encoder to tell."""
+    """Some words are of a fault's kind, and yet only vent, threaten or shrug. It takes the encoder to tell."""
     if not (space.encoder and groups):
         return groups
     cosines = space.encoder([name.text for each in groups for name in each.names]) @ space.encoder(_VENTING).T

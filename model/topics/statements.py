@@ -30,7 +30,8 @@ _VERDICTS = ["poor", "bad", "terrible", "awful", "mediocre", "not work"]
 _CLAUSE_END = re.compile(r"[,;:.!?]+(?:\s+|$)|\s[-\u2013\u2014]+\s|[()\n\u2014\u3001\u3002\uff0c]|\.{2,}")
 _OWN_DEED = re.compile(r"(?i)(?:i |we |just |have )+\w+ed\b")  # "I cancelled it" tells a story
 _NUMBER = re.compile(r"(?i)\d|\b(?:(?<!no )one|two|three|four|five|six|seven|eight|nine|ten|second|third)\b")
-_UNFIT = re.compile(r"[@#\[\]<>*\u2026\"\u201c\u201d]|https?:|^\W|\d{3}")  # such digits may be a room or an order
+# Three digits may be a room or an order, and "not only" begins a longer thought.
+_UNFIT = re.compile(r"[@#\[\]<>*\u2026\"\u201c\u201d]|https?:|^\W|\d{3}|(?i:not only)")
 
 
 class Name(NamedTuple):
@@ -193,12 +194,15 @@ def _wording(concepts: Concepts, held: csr_array, shares: Floats, problem: Ints)
 
 
 def _concepts_of(concepts: Concepts, alone: Corpus) -> tuple[csr_array, Floats]:
-    """Return [clauses, concepts], and what each clause loses for its rare, repeated and idle words."""
+    """Return [clauses, concepts], and what each clause loses for rare and idle words, and for denying a fault."""
     terms, tokens = Terms(alone.tokens), alone.unmasked
     column = find(concepts.space.terms.keys, terms.keys)
-    uses = terms.uses.renamed(np.where(column >= 0, concepts.of_term[column], -1)[terms.uses.term])
+    concept = np.where(column >= 0, concepts.of_term[column], -1)[terms.uses.term]
+    uses = terms.uses.renamed(concept)
     held = csr_array(count_matrix(uses.passage, uses.term, (len(alone), len(concepts.kinds))).sign())
     others = np.bincount(terms.uses.passage, minlength=len(alone)) - held.sum(axis=1)
     judges = tokens.spread([word.lemma in word.language.verdicts for word in tokens.words]) > 0
     idle = 0.2 * others + 0.5 * tokens.count(judges) + 0.04 * tokens.count(tokens.role == Role.FILLER)
+    is_denied = np.diff(terms.uses.position, append=-1) == 0  # such a word is there twice: plain, and then negated
+    idle[terms.uses.passage[is_denied & (concept >= 0) & (concepts.kinds[concept] == Kind.FAULT)]] += 1
     return held, idle

@@ -12,6 +12,7 @@ from sqlalchemy import ColumnElement, bindparam, func, select, true
 from sqlalchemy.orm import Session
 
 from model.text.privacy import masked
+from model.text.tokens import spellings
 from model.verdicts import VERDICT_FROM
 from service.readings.fits import Fit, Mention, ReviewPassages, labelled_in, live_fit, mentioned_in, says
 from service.readings.parses import cut_texts
@@ -24,6 +25,7 @@ from service.records.reviews import Review
 _LONGEST_QUOTE = 400
 _CANDIDATES, _QUOTES, _READ_IN_FULL = 30, 3, 10
 _STEM, _GIST = re.compile(r"\b\w{3,4}"), 120  # characters. A long passage holds any word by chance.
+_DENIED_WORDS = 2  # after a negator
 
 Sentence = tuple[int, int]  # a review's row, and a place in it
 
@@ -86,7 +88,7 @@ def typical_quotes(
         wanting = {at: best[at][: None if at in in_full else _QUOTES] for at in names if len(chosen[at]) < _QUOTES}
         read = _read(session, market, [at for places in wanting.values() for at in places])
         for topic_id, places in wanting.items():
-            for at in _most_like(names[topic_id], {at: read[at][0] for at in places if at in read}):
+            for at in _most_like(market, names[topic_id], {at: read[at][0] for at in places if at in read}):
                 if len(chosen[topic_id]) < _QUOTES and (words := read[at][0].casefold()) not in used:
                     used.add(words)
                     chosen[topic_id].append(at)
@@ -94,12 +96,28 @@ def typical_quotes(
     return {topic_id: [quotes[at] for at in places] for topic_id, places in chosen.items()}
 
 
-def _most_like(name: str, texts: Mapping[Sentence, str]) -> list[Sentence]:
-    """Put first those that share most words with the name. One that begins in mid-sentence loses a word."""
-    own = set(_STEM.findall(name.casefold()))
+def _most_like(market: Market, name: str, texts: Mapping[Sentence, str]) -> list[Sentence]:
+    """Put first those that share most words with the name, and last those that deny one, as in "not that loud".
 
-    def likeness(at: Sentence) -> int:
-        return len(own.intersection(_STEM.findall(texts[at][:_GIST].casefold()))) - texts[at][:1].islower()
+    One that begins in mid-sentence loses a word.
+    """
+    own, languages = set(_STEM.findall(name.casefold())), market.language_rules
+
+    def denied(text: str) -> set[str]:
+        words = spellings(text)
+        after = (
+            " ".join(words[at + 1 : at + 1 + _DENIED_WORDS])
+            for at, word in enumerate(words)
+            if any(rules.spellings.get(word, word) in rules.negators for rules in languages)
+        )
+        return set(_STEM.findall(" ".join(after)))
+
+    affirmed = set() if denied(name) else own
+
+    def likeness(at: Sentence) -> tuple[bool, int]:
+        gist = texts[at][:_GIST]
+        shared = own.intersection(_STEM.findall(gist.casefold()))
+        return affirmed.isdisjoint(denied(gist)), len(shared) - gist[:1].islower()
 
     return sorted(texts, key=likeness, reverse=True)
 

@@ -96,6 +96,12 @@ def test_a_name_has_no_person_or_room_however_often_they_come_up(whose):
     assert names == ["Yes well the staff there were so very rude to me"]
 
 
+@pytest.mark.parametrize("denial", ["The staff were never rude", "The staff were not only rude"])
+def test_a_name_does_not_deny_its_fault(denial):
+    found = found_in(complaints(*[denial] * 4, plain := "Yes well the staff there were so very rude to me again"))
+    assert [each.names[0].text for each in found if "rude" in each.names[0].text] == [plain]
+
+
 def test_english_is_read_as_english_in_a_market_of_two_languages():
     texts = complaints()
     corpus = Corpus.of_texts(texts, Masks(["en", "fr"]), codes=["en"] * len(texts))

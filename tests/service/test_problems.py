@@ -97,6 +97,13 @@ def test_a_common_problem_of_unclear_cost_goes_before_a_rare_one_and_its_likest_
     assert common["quotes"][0]["text"].startswith("Awful, the lid leaks")
 
 
+def test_a_passage_that_may_deny_a_problem_is_quoted_last(market):
+    said = ["Awful, and no, the lid never leaks at all", "Awful, it leaks", "Awful, this leaks badly"]
+    market.load([review(id=n, rating=1, text=text.replace(",", "")) for n, text in enumerate(said)])
+    quotes = named(market, "The lid leaks", brand="Acme")["quotes"]
+    assert ["never" in each["text"] for each in quotes] == [False, False, True]
+
+
 def test_an_empty_market_has_no_problems(product):
     assert product.market().get("/problems")["items"] == []
 
