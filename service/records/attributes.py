@@ -84,14 +84,15 @@ def ids_having(market: Market, name: str, values: Sequence[str]) -> Select[int]:
     )
 
 
-def having(session: Session, market: Market, where: Sequence[str]) -> list[ColumnElement[bool]]:
-    return [_has(session, market, name, values) for name, values in values_by_name(where).items()]
+def having(session: Session, market: Market, where: Sequence[str], among: int = _FEW) -> list[ColumnElement[bool]]:
+    """`among` is how many reviews the query would go through, if that is known."""
+    return [_has(session, market, name, values, among) for name, values in values_by_name(where).items()]
 
 
-def _has(session: Session, market: Market, name: str, values: Sequence[str]) -> ColumnElement[bool]:
+def _has(session: Session, market: Market, name: str, values: Sequence[str], among: int) -> ColumnElement[bool]:
     """SQLite does not weigh the two ways to join, so the rare values lead, and the common ones are looked up."""
     ids = ids_having(market, name, values)
-    is_rare = session.scalar(select(func.count()).select_from(ids.limit(_FEW).subquery())) != _FEW
+    is_rare = session.scalar(select(func.count()).select_from(ids.limit(among).subquery())) != among
     found = (
         Review.id.in_(ids) if is_rare else ids.where(AttributeEntry.review_id == Review.id).correlate(Review).exists()
     )

@@ -16,6 +16,8 @@ from service.readings.topics import served_topics
 from service.records.attributes import having
 from service.records.brands import Names, find_name
 from service.records.markets import Market
+from service.results.counting import count_reviews
+from service.results.filters import ReviewFilter
 from service.results.periods import LEAST_REVIEWS, recent_period
 from service.results.scores.topic_tallies import sums_by_brand
 
@@ -61,8 +63,11 @@ def heat_map(
     rivals: Sequence[str],
     where: Sequence[str] = (),
 ) -> HeatMap:
-    only = having(session, market, where)
-    if (period := recent_period(session, market, since, last)) is None:
+    period = recent_period(session, market, since, last)
+    since, last = map(market.calendar.label, period) if period else (None, None)
+    among = count_reviews(session, market, ReviewFilter(since=since, slice=last)) if where else 0
+    only = having(session, market, where, among)
+    if period is None:
         return HeatMap(items=[])
     topics = {topic.id: topic for topic in served_topics(session, market)}
     brands, against = Names(session, market).by_id, rival_ids(session, market, rivals)
@@ -84,7 +89,6 @@ def heat_map(
         )
         for brand_id, topic_id, reviews, share, *own in rows
     ]
-    since, last = map(market.calendar.label, period)
     return HeatMap(items=sorted(cells, key=lambda each: (each.topic, each.brand)), since=since, slice=last)
 
 
