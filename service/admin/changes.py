@@ -91,7 +91,7 @@ def _score_and_hold_retellings(session: Session, market: Market, stale: Stale, n
     was_told = Alert.market_id == market.id, Alert.told.is_not(None)
     told = session.execute(known.where(*was_told, Alert.kind == "score")).all()
     session.execute(update(Alert).where(*was_told, Alert.kind == "topic").values(held_until=now + _TIME_TO_CHANGE_BACK))
-    for alert in work_out(session, market, stale, stale, now).store(session, market, now):
+    for alert in work_out(session, market, stale, now).store(session, market, now):
         alike = (each for each in told if each[:2] == (alert.brand_id, alert.direction))
         if any(each.since <= alert.last_day and alert.since <= each.last_day for each in alike):
             alert.held_until = now + _TIME_TO_CHANGE_BACK

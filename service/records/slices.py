@@ -95,11 +95,11 @@ def mark_all_stale(session: Session, market: Market, now: datetime) -> None:
     mark_stale(session, market, dict.fromkeys(starts), now)
 
 
-def stale_since(session: Session, market: Market, revision: int) -> tuple[Stale, Stale]:
-    """Return all that is stale, and the part of it in which more than labels has changed."""
+def stale_since(session: Session, market: Market, revision: int) -> tuple[Stale, set[date]]:
+    """Return all that is stale, and those of its slices that have only been relabelled."""
     query = select(Slice.start, Slice.changed_brands, Slice.value_revision > revision)
     rows = session.execute(query.where(Slice.market_id == market.id, Slice.revision > revision)).all()
-    return {start: brands for start, brands, _ in rows}, {start: brands for start, brands, is_new in rows if is_new}
+    return {start: brands for start, brands, _ in rows}, {start for start, _, is_revalued in rows if not is_revalued}
 
 
 def split_by_scoring(session: Session, market: Market) -> tuple[list[date], list[date]]:

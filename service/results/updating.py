@@ -1,7 +1,7 @@
 """Bring scores and alerts up to date, from the latest stored state that the changes have left standing."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import date, datetime
 from itertools import chain
@@ -55,8 +55,9 @@ class Update:
         return store_alerts(session, market, self.alerts, brands, now)
 
 
-def work_out(session: Session, market: Market, stale: Stale, revalued: Stale, now: datetime) -> Update:
-    """`revalued` is the part of `stale` in which more than labels has changed."""
+def work_out(session: Session, market: Market, stale: Stale, now: datetime, relabelled: Collection[date] = ()) -> Update:
+    """In the `relabelled` slices, only topics and problems have changed."""
+    revalued = {start: brands for start, brands in stale.items() if start not in relabelled}
     history, calendar = History(session, market), market.calendar
     changes = tally_again(session, market, history.reader, revalued)
     # A deleted brand has taken its tallies with it.

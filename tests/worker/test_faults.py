@@ -210,9 +210,9 @@ def test_an_edit_of_topics_sums_no_rating_again(product, prepared):
     product.run("fit")
     with product.db.read() as session:
         done = session.get_one(Work, ("score", FIRST)).done
-        stale, revalued = stale_since(session, get_market(session, "m"), done)
+        stale, relabelled = stale_since(session, get_market(session, "m"), done)
     assert stale
-    assert not revalued
+    assert relabelled == stale.keys()
 
 
 def test_a_burst_settles_but_a_steady_stream_does_not_starve(product):

@@ -1,5 +1,8 @@
 """Bring scores and alerts up to date. No model holds it up."""
 
+from collections.abc import Collection
+from datetime import date
+
 from service.records.brands import Names
 from service.records.slices import Stale, stale_since
 from service.results.alerts.changes import store_alerts
@@ -11,8 +14,8 @@ from worker.jobs import Job, Step
 
 def _run(job: Job) -> None:
     with job.reading() as (session, market):
-        (stale, revalued), bursts = stale_since(session, market, job.work.done), days_of_praise(session, market)
-    update = _update(job, stale, revalued)
+        (stale, relabelled), bursts = stale_since(session, market, job.work.done), days_of_praise(session, market)
+    update = _update(job, stale, relabelled)
     # Surges and topic alerts follow from what has just been stored. The slices stay stale until the job ends.
     with job.reading() as (session, market):
         changes, good_until = watch(session, market, stale, job.now)
@@ -21,14 +24,13 @@ def _run(job: Job) -> None:
             store_alerts(session, market, changes, Names(session, market).by_id, job.now)
             bursts ^= days_of_praise(session, market)
         if bursts:  # which have come or gone, and count in no score move
-            reached = {market.calendar.slice_on(day): None for _, day in bursts}
-            update = _update(job, reached, reached)
+            update = _update(job, {market.calendar.slice_on(day): None for _, day in bursts})
     job.due_at = min(filter(None, (update.good_until, good_until)), default=None)
 
 
-def _update(job: Job, stale: Stale, revalued: Stale) -> Update:
+def _update(job: Job, stale: Stale, relabelled: Collection[date] = ()) -> Update:
     with job.reading() as (session, market):
-        update = work_out(session, market, stale, revalued, job.now)
+        update = work_out(session, market, stale, job.now, relabelled)
     with job.writing() as (session, market):
         update.store(session, market, job.now)
     return update
