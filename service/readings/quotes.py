@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import date
+from itertools import takewhile
 from textwrap import shorten
 from typing import NamedTuple
 
@@ -11,11 +12,13 @@ from pydantic import BaseModel
 from sqlalchemy import ColumnElement, bindparam, func, select, true
 from sqlalchemy.orm import Session
 
+from model.text.languages import Language
 from model.text.privacy import masked
 from model.text.tokens import spellings
 from model.verdicts import VERDICT_FROM
 from service.readings.fits import Fit, Mention, ReviewPassages, labelled_in, live_fit, mentioned_in, says
 from service.readings.parses import cut_texts
+from service.readings.topics import Topic
 from service.readings.values import review_value
 from service.records.brands import Brand
 from service.records.calendar import Period
@@ -69,26 +72,30 @@ def representative_sentences(
 
 
 def typical_quotes(
-    session: Session, market: Market, names: Mapping[int, str], period: Period, most: int, *among: ColumnElement[bool]
+    session: Session, market: Market, topics: Sequence[Topic], period: Period, most: int, *among: ColumnElement[bool]
 ) -> dict[int, list[Quote]]:
-    """Choose three for each named topic, from the `most` that the latest slices have. No words are quoted twice."""
+    """Choose three for each topic, from the `most` that the latest slices have. No words are quoted twice."""
     fit, best = live_fit(session, market, "topics"), dict[int, list[Sentence]]()
+    by_id = {topic.id: topic for topic in topics}
     query = (
         select(Mention.quote_score, Review.text_digest, Mention.review_id, Mention.place)
         .where(mentioned_in(fit), Mention.topic_id == bindparam("topic"), Mention.slice.between(*period), *among)
         .order_by(Mention.slice.desc(), Mention.quote_score.desc())
         .limit(most)
     )
-    for topic_id in names:
+    for topic_id in by_id:
         rows = sorted(session.connection().execute(query, {"topic": topic_id}).all(), reverse=True)
         best[topic_id] = list({row.text_digest: row[2:] for row in rows}.values())[:_CANDIDATES]
-    chosen, used = {topic_id: list[Sentence]() for topic_id in names}, set[str]()
+    chosen, used = {topic_id: list[Sentence]() for topic_id in by_id}, set[str]()
     # Reading is most of the work. So all candidates are read only for the first few, and where words were repeated.
-    for in_full in (list(names)[:_READ_IN_FULL], names):
-        wanting = {at: best[at][: None if at in in_full else _QUOTES] for at in names if len(chosen[at]) < _QUOTES}
+    for in_full in (list(by_id)[:_READ_IN_FULL], by_id):
+        wanting = {at: best[at][: None if at in in_full else _QUOTES] for at in by_id if len(chosen[at]) < _QUOTES}
         read = _read(session, market, [at for places in wanting.values() for at in places])
         for topic_id, places in wanting.items():
-            for at in _most_like(market, names[topic_id], {at: read[at][0] for at in places if at in read}):
+            topic, texts = by_id[topic_id], {at: read[at][0] for at in places if at in read}
+            if topic.kind == "complaint":
+                texts = _without_denials(topic.name, texts, market.language_rules)
+            for at in _most_like(topic.name, texts):
                 if len(chosen[topic_id]) < _QUOTES and (words := read[at][0].casefold()) not in used:
                     used.add(words)
                     chosen[topic_id].append(at)
@@ -96,30 +103,32 @@ def typical_quotes(
     return {topic_id: [quotes[at] for at in places] for topic_id, places in chosen.items()}
 
 
-def _most_like(market: Market, name: str, texts: Mapping[Sentence, str]) -> list[Sentence]:
-    """Put first those that share most words with the name, and last those that deny one, as in "not that loud".
+def _most_like(name: str, texts: Mapping[Sentence, str]) -> list[Sentence]:
+    """Put first those that share most words with the name. One that begins in mid-sentence loses a word."""
+    own = set(_STEM.findall(name.casefold()))
 
-    One that begins in mid-sentence loses a word.
-    """
-    own, languages = set(_STEM.findall(name.casefold())), market.language_rules
-
-    def denied(text: str) -> set[str]:
-        words = spellings(text)
-        after = (
-            " ".join(words[at + 1 : at + 1 + _DENIED_WORDS])
-            for at, word in enumerate(words)
-            if any(rules.spellings.get(word, word) in rules.negators for rules in languages)
-        )
-        return set(_STEM.findall(" ".join(after)))
-
-    affirmed = set() if denied(name) else own
-
-    def likeness(at: Sentence) -> tuple[bool, int]:
-        gist = texts[at][:_GIST]
-        shared = own.intersection(_STEM.findall(gist.casefold()))
-        return affirmed.isdisjoint(denied(gist)), len(shared) - gist[:1].islower()
+    def likeness(at: Sentence) -> int:
+        return len(own.intersection(_STEM.findall(texts[at][:_GIST].casefold()))) - texts[at][:1].islower()
 
     return sorted(texts, key=likeness, reverse=True)
+
+
+def _without_denials(fault: str, texts: dict[Sentence, str], languages: Sequence[Language]) -> dict[Sentence, str]:
+    """Leave out "not that loud" for "The room is loud", unless all of them are like that."""
+    if _denied(fault, languages):
+        return texts
+    telling = (word for word in spellings(fault) if not any(word in rules.function_words for rules in languages))
+    own = set(_STEM.findall(" ".join(telling)))
+    return {at: text for at, text in texts.items() if own.isdisjoint(_denied(text, languages))} or texts
+
+
+def _denied(text: str, languages: Sequence[Language]) -> set[str]:
+    """Return the stems of the words that follow a negator."""
+    words, found = spellings(text), list[str]()
+    for at, word in enumerate(words, start=1):
+        if any(rules.spellings.get(word, word) in rules.negators for rules in languages):
+            found += takewhile(str.isalpha, words[at : at + _DENIED_WORDS])
+    return set(_STEM.findall(" ".join(found)))
 
 
 def telling_sentences(

@@ -127,7 +127,7 @@ class Complaints:
         if not topics:
             return []
         earlier = self._count(self.brand_ids, _before(self._market, self.period)) if self._asked else Counter[int]()
-        heard = {topic.id: topic.name for topic in topics if self.ours[topic.id]}
+        heard = [topic for topic in topics if self.ours[topic.id]]
         most = _CANDIDATES[self.ours[ALL_READ] + self.theirs[ALL_READ] > _FEW_TEXTS]
         among = *([Review.brand_id == self.brand.id] if self.brand else ()), *self.only, *self._as_complaints
         quotes, weighed = typical_quotes(self._session, self._market, heard, self.period, most, *among), []

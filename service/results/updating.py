@@ -55,7 +55,9 @@ class Update:
         return store_alerts(session, market, self.alerts, brands, now)
 
 
-def work_out(session: Session, market: Market, stale: Stale, now: datetime, relabelled: Collection[date] = ()) -> Update:
+def work_out(
+    session: Session, market: Market, stale: Stale, now: datetime, relabelled: Collection[date] = ()
+) -> Update:
     """In the `relabelled` slices, only topics and problems have changed."""
     revalued = {start: brands for start, brands in stale.items() if start not in relabelled}
     history, calendar = History(session, market), market.calendar

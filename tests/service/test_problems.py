@@ -97,11 +97,12 @@ def test_a_common_problem_of_unclear_cost_goes_before_a_rare_one_and_its_likest_
     assert common["quotes"][0]["text"].startswith("Awful, the lid leaks")
 
 
-def test_a_passage_that_may_deny_a_problem_is_quoted_last(market):
-    said = ["Awful, and no, the lid never leaks at all", "Awful, it leaks", "Awful, this leaks badly"]
-    market.load([review(id=n, rating=1, text=text.replace(",", "")) for n, text in enumerate(said)])
-    quotes = named(market, "The lid leaks", brand="Acme")["quotes"]
-    assert ["never" in each["text"] for each in quotes] == [False, False, True]
+def test_a_passage_that_denies_a_complaint_is_not_quoted_for_it(market):
+    said = ["Awful and the lid never leaks", "Awful how it leaks and is not the best", "Awful with no gasket"]
+    market.load([review(id=n, rating=1, text=text) for n, text in enumerate([*said, "Awful gasket"])])
+    complaint, request = (named(market, name, brand="Acme") for name in ("The lid leaks", "Sell spare gaskets"))
+    assert [each["text"] for each in complaint["quotes"]] == [said[1]]
+    assert said[2] in [each["text"] for each in request["quotes"]]
 
 
 def test_an_empty_market_has_no_problems(product):
