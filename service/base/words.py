@@ -5,6 +5,8 @@ from calendar import month_abbr
 from collections.abc import Sequence
 from datetime import date
 
+from model.text.privacy import masked
+
 _MOST_NAMED = 4
 _NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _FRACTIONS = {0.1: "a tenth of", 0.2: "a fifth of", 0.25: "a quarter of", 1 / 3: "a third of", 0.5: "half"}
@@ -51,9 +53,9 @@ def rivals_in_words(rivals: Sequence[str]) -> str:
 
 
 def attribute(name: str, value: str) -> str:
-    """Say what reviews with this value are."""
+    """Say what reviews with this value are. An attribute of the user's own may hold a private detail."""
     opening = {"version": "on version", "country": "from", "source": "from", "product": "of"}.get(name)
-    return f"{opening} {value}" if opening else f"with {name} “{value}”"
+    return f"{opening} {value}" if opening else f"with {name} “{masked(value, f'{name} {value}')}”"
 
 
 def ordinal(number: int) -> str:
