@@ -19,9 +19,12 @@ _LINK = re.compile(r"(?:https?://|www\.)\S*[^\s.,;:!?)]|(?<![\w.+-])[\w.+-]{0,64
 # "AB12-99X", "#88213" and "20240117", but not "PS5", "covid19", "200ml" or "2024".
 _CODE = re.compile(r"(?<![\w#$€£.,-])(?:#\w*\d\w*|\d{6,}|(?=(?:[A-Z-]*\d){3})(?=[\d-]*[A-Z])[A-Z\d-]{6,})\b")
 _THREE_DIGITS = re.compile(r"[0-9]\D{0,6}\d\D{0,6}\d")
+_ROLE = "(?:developer|owner|seller|company|management|business|store|shop)"
+# Without a colon, it must be a role or a name. "Reply from support took a month" is the author's own.
+_REPLIER = rf"[^\n:.!?]{{1,60}}(?=:)|{_ROLE}(?: [\w ]{{1,20}} ago)?|(?-i:(?:(?!(?<= )[a-z])[^\n:.!?]){{1,60}})"
 _REPLY = re.compile(
-    r"(?:^|(?<=[\n.!?\])]))[ \t*\[(-]{0,8}(?:(?:reply|response) from (?:the )?[^\n:.!?]{1,60}"
-    r"|(?:developer|owner|seller|company|management|business|store|shop)(?:'s)? (?:reply|response))[ *\])]{0,4}[:\n]",
+    rf"(?:^|(?<=[\n.!?\])]))[ \t*\[(-]{{0,8}}(?:(?:reply|response) from (?:the )?(?:{_REPLIER})"
+    rf"|{_ROLE}(?:'s)? (?:reply|response))[ *\])]{{0,4}}[:\n]",
     re.I,
 )
 _TRANSLATED = re.compile(r"[(\[](?:\w+[ -])?translated(?: (?:by|from|with) [\w ]{1,30})?[)\]]", re.I)

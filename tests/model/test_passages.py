@@ -59,6 +59,10 @@ def test_passages_lose_no_word(text):
         ("It leaks. (Translated from Spanish)", "It leaks."),
         ("[center][size=4]It leaks.[/size][/center]", "It leaks."),
         ("My PS5 cost $1,299.99 in 2024 <3, and 2 < 5 > 3", "My PS5 cost $1,299.99 in 2024 <3, and 2 < 5 > 3"),
+        ("It leaks.\nReply from Acme Pet & Home\nWe are so glad!", "It leaks."),
+        ("It leaks.\nResponse from the owner 2 months ago\nWe are so glad!", "It leaks."),
+        ("Response from support was slow\nI gave up.", "Response from support was slow I gave up."),
+        ("It leaks. Reply from Acme took a month\nNever again.", "It leaks. Reply from Acme took a month Never again."),
         ("I got no reply from support: none at all.", "I got no reply from support: none at all."),
     ],
 )
