@@ -46,9 +46,15 @@ def test_a_moment(cell):
     assert read_date(cell, "mdy") == datetime(2026, 4, 3, 14, 30, tzinfo=UTC)
 
 
+@pytest.mark.parametrize("cell", ["03/04/2026 11 PM UTC", "2026/4/3 11pm UTC", "3 avril 2026, 11 p.m. UTC"])
+def test_an_hour_without_minutes(cell):
+    assert read_date(cell, "dmy") == datetime(2026, 4, 3, 23, tzinfo=UTC)
+
+
 @pytest.mark.parametrize(
     "cell",
     [
+        "2026-04-03T10:00+25:00",
         "a week ago",
         "today",
         "Monday",

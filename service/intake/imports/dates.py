@@ -29,7 +29,7 @@ _DAY_BESIDE_A_MONTH = re.compile(
         "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
     )
 )
-_TIME = re.compile(r"(?<![\d.])(\d\d?)[:.](\d\d)(?!\d)")
+_TIME = re.compile(r"(?i)(?<![\d.])(\d\d?)(?:[:.](\d\d)(?!\d)|(?= ?[ap]\.?m\b))")
 _LANGUAGES = ["en", "de", "fr", "es", "it", "pt", "nl", "id", "sv", "da", "nb", "pl", "tr", "ru"]
 _SERIAL_EPOCH = datetime.fromisoformat("1899-12-30")
 _SERIALS = range(10_000, 100_000)  # the years 1927 to 2173
@@ -42,6 +42,7 @@ def read_date(cell: str, order: DateOrder, labels: Mapping[str, tzinfo] = zones.
     """`labels` are the zones that the cell's column names."""
     try:
         moment = _read(cell, order)
+        moment.utcoffset()  # dateutil lets an offset of over a day pass
     except (ValueError, OverflowError):
         raise Invalid(f"posted_at: {cell[:40]!r} is not a date with a day, a month and a year") from None
     if labels and not (moment.tzinfo or _PLAIN_ISO.fullmatch(cell)) and (label := zones.label_in(cell)):
@@ -90,7 +91,7 @@ def _in_iso_order(cell: str, order: DateOrder) -> str | None:
     year, month, day = map(int, parts)
     year += 0 if len(str(parts[0])) > 2 else 2000 if year < 70 else 1900
     rest = f"{cell[: match.start()]} {cell[match.end() :]}"
-    time = f"{at[1]}:{at[2]}{rest[at.end() :]}" if (at := _TIME.search(rest)) else ""
+    time = f"{at[1]}:{at[2] or 0:0>2}{rest[at.end() :]}" if (at := _TIME.search(rest)) else ""
     return f"{date(year, month, day)} {time}"
 
 
