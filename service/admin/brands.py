@@ -87,6 +87,8 @@ def rename_brand(session: Session, market: Market, brand: Brand, name: str, now:
 
 def add_alias(session: Session, market: Market, brand: Brand, alias: str, now: datetime) -> None:
     """Merge `alias` into `brand`. Its reviews keep the name that they came under, so that it can be split off again."""
+    if not brand_key(alias):
+        raise Invalid("is blank", field="alias")
     names = Names(session, market)
     other = names.find(alias) or names.add(alias)
     if other.main_id == brand.id:

@@ -79,7 +79,7 @@ class Calendar:
         with suppress(ValueError):
             if match := _LABEL.fullmatch(label):
                 year, quarter, week, month, day = (int(part or 0) for part in match.groups())
-                first_month = month or max(3 * quarter - 2, 1)
+                first_month = month if day else month or max(3 * quarter - 2, 1)
                 start = self.slice_on(
                     date.fromisocalendar(year, week, 1) if week else date(year, first_month, day or 1)
                 )

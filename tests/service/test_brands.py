@@ -51,6 +51,7 @@ def test_aliases_follow_their_brand_into_a_second_merge_and_cannot_be_taken(prod
     assert market.ok("POST", "/brands/Parent/aliases", {"alias": "A/S"})["aliases"] == ["A/S", "Acme Inc"]
     assert market.ok("POST", "/brands/Acme Inc/aliases", {"alias": "Parent"})["reviews"] == 4
     assert market.call("POST", "/brands/Rival/aliases", {"alias": "A/S"}).status_code == 409
+    assert market.call("POST", "/brands/Rival/aliases", {"alias": "\u200b"}).status_code == 422
 
 
 def test_deleting_a_brand_takes_its_reviews_and_needs_its_own_name(product):

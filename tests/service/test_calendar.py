@@ -30,7 +30,9 @@ def test_labels(length, label):
     assert calendar.label(calendar.parse("2026-04-03")) == label
 
 
-@pytest.mark.parametrize("label", ["2026", "2026-Q1", "2026-13", "2026-00", "2026-W99", "2026-02-30", "9999-12", ""])
+@pytest.mark.parametrize(
+    "label", ["2026", "2026-Q1", "2026-13", "2026-00", "2026-00-05", "2026-W99", "2026-02-30", "9999-12", ""]
+)
 def test_a_label_of_another_kind_is_refused_with_an_example(label):
     with pytest.raises(Invalid, match=r"is not a month\. Write one like 2026-04"):
         Calendar("month", ZoneInfo("UTC")).parse(label)
