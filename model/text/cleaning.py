@@ -15,13 +15,24 @@ _BREAK = re.compile(rf"(?:</?(?:{_BLOCK_TAGS})\b[^<>]{{0,300}}>|\[/?(?:{_BLOCK_C
 _MARKUP = re.compile(
     rf"</?(?:{_INLINE_TAGS})(?:\s[^<>]{{0,300}})?/?>|\[/?(?:{_INLINE_CODES})(?:=[^][]{{0,300}})?\]", re.I
 )
-_LINK = re.compile(r"(?:https?://|www\.)\S*[^\s.,;:!?)]|(?<![\w.+-])[\w.+-]{0,64}@\w[\w.-]*\w", re.I)
-# "AB12-99X", "#88213" and "20240117", but not "PS5", "covid19", "200ml" or "2024".
-_CODE = re.compile(r"(?<![\w#$€£.,-])(?:#\w*\d\w*|\d{6,}|(?=(?:[A-Z-]*\d){3})(?=[\d-]*[A-Z])[A-Z\d-]{6,})\b")
+_NO_SPACES = r"\u0e00-\u0e7f\u2e80-\ud7ff\uff00-\uffef"  # in these scripts, the next words follow a link at once
+_SIGN = rf"[^\W{_NO_SPACES}]"
+_PART = rf"{_SIGN}{{1,64}}"
+_LINK = re.compile(
+    rf"(?:https?://|www\.(?=[\w-]{{1,64}}\.\w))[^\s{_NO_SPACES}]*[^\s{_NO_SPACES}.,;:!?)]"
+    rf"|(?:(?<!{_SIGN})(?:{_PART}[.+-]){{0,4}}{_PART}(?=@[\w-]{{1,64}}\.\w)|(?<!\S)\.)?"  # or the dot of ".@Acme"
+    rf"@{_SIGN}(?:[.-]?{_SIGN})+",
+    re.I,
+)
+_ENDLESS_ENTITY = re.compile(r"&#\d{9,}")  # on which `html.unescape` would fail
+# "AB12-99X", "#88213" and "20240117", but not "PS5", "covid19", "100-DAY" or "2024".
+_CODE = re.compile(
+    r"(?<![\w#$€£.,-])(?!\d{1,4}-?[A-Z]{2,}\b(?!-))(?:#\w*\d\w*|\d{6,}|(?=(?:[A-Z-]*\d){3})(?=[\d-]*[A-Z])[A-Z\d-]{6,})\b"
+)
 _THREE_DIGITS = re.compile(r"[0-9]\D{0,6}\d\D{0,6}\d")
 _ROLE = "(?:developer|owner|seller|company|management|business|store|shop)"
-# Without a colon, it must be a role or a name. "Reply from support took a month" is the author's own.
-_REPLIER = rf"[^\n:.!?]{{1,60}}(?=:)|{_ROLE}(?: [\w ]{{1,20}} ago)?|(?-i:(?:(?!(?<= )[a-z])[^\n:.!?]){{1,60}})"
+# It must be a role or a name. "Reply from support took a month" is the author's own.
+_REPLIER = rf"{_ROLE}(?: \(?[\w ]{{1,20}} ago)?|(?-i:(?: (?:of|and|at) |(?!(?<= )[a-z])[^\n:.!?]){{1,60}})"
 _REPLY = re.compile(
     rf"(?:^|(?<=[\n.!?\])]))[ \t*\[(-]{{0,8}}(?:(?:reply|response) from (?:the )?(?:{_REPLIER})"
     rf"|{_ROLE}(?:'s)? (?:reply|response))[ *\])]{{0,4}}[:\n]",
@@ -35,7 +46,7 @@ _ORIGINAL = re.compile(r"[(\[]original(?: text| review)?[)\]]", re.I)
 def cleaned(text: str) -> str:
     """Each check for a character spares most texts a pattern."""
     if "&" in text:
-        text = html.unescape(html.unescape(text))
+        text = html.unescape(_ENDLESS_ENTITY.sub("", html.unescape(_ENDLESS_ENTITY.sub("", text))))
     if "<" in text or "[" in text:
         text = _MARKUP.sub("", _BREAK.sub("\n\n", text))
     if "ranslated" in text and (tag := _TRANSLATED.search(text)):

@@ -24,6 +24,7 @@ _HOUSE_LAST = r"\d{1,4}[A-Za-z]?\b(?![.,:/]\d|[ ]?(?i:%|min|km|jam|uur|euro))"
 _NAME = r"(?:(?:[NSEW]|St)\.|\p{Lu}[\w'\u2019-]{0,24}|\d{1,3}(?:st|nd|rd|th))"
 _NO_NAME = (  # "2 blocks from Market Street" and "a 20 Minute Drive" are no addresses
     r"(?!(?i:an?|and|at|but|by|down|for|from|in|is|off?|on|one|or|the|to|up|was|with|[ap]m|each|more|other|way"
+    r"|great|good|nice|very|best"
     r"|(?:block|mile|km|min|minute|hour|hr|day|night|week|year|time|star|lane)s?)\b)"
 )
 _PARTICLES = r"(?:(?:de|del|della|du|des|da|do|la|las|los)[ ]|[ld]['\u2019])"
@@ -32,7 +33,7 @@ _ADDRESS = rf"""(?x)
     (?: ,?[ ] (?:{_NO_NAME}{_NAME}[ ]){{1,4}}
               (?i:street|st|road|rd|avenue|ave|lane|ln|boulevard|blvd|terrace|crescent|parkway|highway)
       | [ ] (?:{_NO_NAME}{_NAME}[ ]){{1,4}} (?:Drive|Dr|Close|Court|Ct|Way|Place|Gardens|Grove|Circle|Square|Mews)
-      | [ ] (?:{_NO_NAME}\p{{L}}{{2,24}}[ ]){{1,2}} (?:street|road|rd|avenue|ave|lane|blvd|crescent) ) \b
+      | [ ] (?:{_NO_NAME}\p{{L}}{{2,24}}[ ]){{1,2}} (?:street|st|road|rd|avenue|ave|lane|blvd|crescent) ) \b
     (?: [ ][NS][EW]\b )? (?: \.?,?[ ] (?: (?i:apt\.?|apartment|unit|suite)[ ]\#? | \# ) \d\w{{0,4}} )?
   # French, Spanish, Portuguese and Italian
   | {_HOUSE_FIRST} (?:[ ]bis)? ,?[ ] (?i:rue|avenue|boulevard|chaussée|allée|impasse|chemin|quai) [ ]
@@ -127,6 +128,8 @@ def _is_private(found: regex.Match[str]) -> bool:
         return False
     if digits < 10 and _compiled(_UNIT_AFTER).match(text, found.end()):
         return False
+    if number[0] == "0" and lengths[0] > 1 and digits >= 9 and max(lengths) > 2:  # no amount or version begins so
+        return True
     if _compiled(f"{_AMOUNT}|{_VERSION}").fullmatch(number) or _is_range(groups):
         return False
     if number[0] == "+" or _compiled(_NAMED_BEFORE).match(text, 0, found.start()):

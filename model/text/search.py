@@ -29,6 +29,7 @@ _SIGN = regex.compile(rf"[{UNSPACED}]\p{{M}}*")  # in those scripts a word is a 
 _SEARCHABLE = regex.compile(r"[\p{L}\p{N}\p{So}\p{Sc}]")
 _HYPHEN = regex.compile(r"(?<=\p{L})[-\u2010\u2011](?=\p{L})")
 _COMPOUND = regex.compile(r"(?<!\p{L})\p{L}++(?:[-\u2010\u2011]\p{L}++)++")
+_ACCENTED = regex.compile(r"(?V1)\b[a-zA-Z]*+[\p{Latin}\p{Greek}][\p{L}\p{Mn}]*+")
 _PIECE = regex.compile(rf"(?V1){_SIGN.pattern}|[[\w'\u2019]--[{UNSPACED}_]]+|[\p{{So}}\p{{Sc}}]")
 _QUOTES = r'"\u201c-\u201f\u00ab\u00bb\u300c\u300d\uff02'
 _PART = regex.compile(rf"(-?)(?:[{_QUOTES}]([^{_QUOTES}]*)[{_QUOTES}]?|([^\s{_QUOTES}]+))")
@@ -75,8 +76,8 @@ def parse_search(search: str, languages: Sequence[Language]) -> Query:
     return query
 
 
-def _spellings(text: str) -> tuple[str, str]:
-    return text, _HYPHEN.sub("", text)
+def _spellings(text: str) -> tuple[str, str, str]:
+    return text, _HYPHEN.sub("", text), without_accents(text)
 
 
 def marked(text: str, query: Query, rules: Language) -> list[tuple[str, bool]]:
@@ -125,8 +126,9 @@ def parse_and_index(reviews: Sequence[Written]) -> tuple[Parsed, Entries]:
 def _entries(reviews: Sequence[Written], parsed: Parsed) -> Entries:
     """A search may be for what cleaning has taken out, such as a link. So such a text is added as it was written.
 
-    So is each compound without its hyphens, for a search that writes "pre-existing" as one word. Korean is taken
-    only as it was written, since its tokens lack their endings.
+    So is each compound without its hyphens, for a search that writes "pre-existing" as one word, and each word
+    without its accents, since the lemmatiser does not know it so. Korean is taken only as it was written, since its
+    tokens lack their endings.
     """
     tokens, texts = parsed.tokens, parsed.texts
     is_korean = np.array([not text.isascii() and bool(HANGUL.search(text)) for text in texts], dtype=bool)
@@ -149,8 +151,9 @@ def _entries(reviews: Sequence[Written], parsed: Parsed) -> Entries:
 def _added(review: Written, text: str, is_korean: bool) -> list[str]:
     hyphenated = " ".join(chunk for chunk in text.split() if "-" in chunk) if "-" in text else ""
     compounds = [_HYPHEN.sub("", each) for each in _COMPOUND.findall(hyphenated)] if hyphenated else []
+    plain = [] if text.isascii() else list(map(without_accents, _ACCENTED.findall(text)))
     is_cleaned = whole_text(review.title, review.text) != text
-    return [review.title or "", review.text or ""] * (is_cleaned or is_korean) + compounds
+    return [review.title or "", review.text or ""] * (is_cleaned or is_korean) + compounds + plain
 
 
 def _words(tokens: Tokens) -> tuple[Ints, Ints]:

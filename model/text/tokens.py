@@ -24,6 +24,7 @@ _WORD = rf"[{_LETTERS}][{_LETTERS}\p{{M}}]*(?:'\p{{Ll}}+)*"
 _RUN = rf"\p{{Hangul}}{{1,100}}|[[{UNSPACED}]--\p{{Hangul}}--\p{{P}}]{{1,1000}}"
 _TOKEN = regex.compile(rf"(?V1)({_WORD}|[\p{{So}}\p{{Sc}}!?,;:.()\[\]&。、])|({_RUN})")
 _TURKIC_CAPITALS = str.maketrans("Iİ", "\N{LATIN SMALL LETTER DOTLESS I}i")
+_NO_MARKS = str.maketrans("™℠®", "   ")  # normalising would make "Oreo™" into "oreotm"
 _APOSTROPHE = regex.compile(r"[`\u00b4\u02bc\u2018\u2019\u2032]")
 _UNSEEN = regex.compile(r"[\u00ad\u200c-\u200f\u2060\ufe0e\ufe0f\ufeff]|(?<=i)\u0307")  # the last is left of "İ"
 _MOST_MARKS = 30  # on one letter, as in Unicode's stream-safe text
@@ -114,7 +115,7 @@ def spellings(text: str, language: Language | None = None, cut: Cut = cut_words)
         text = text.translate(_TURKIC_CAPITALS)
     if (text.isascii() and text.isalnum()) or text in ("+", "-"):  # most are the first; the others mark a list's items
         return [text.lower()]
-    found = _TOKEN.findall(_UNSEEN.sub("", normalised(_APOSTROPHE.sub("'", text))))
+    found = _TOKEN.findall(_UNSEEN.sub("", normalised(_APOSTROPHE.sub("'", text.translate(_NO_MARKS)))))
     return [word for spaced, run in found for word in ([spaced] if spaced else cut(run))]
 
 

@@ -36,12 +36,14 @@ TEXTS = {
     "korean": "배송이 빨라요",
     "ending": "등록하려는데 안 들어가져요",
     "paragraphs": "Hit play…  But nothing.\n\nSilence",
+    "mark": "Oreo™ crumbs",
     "thai": "จัดส่งเร็วมาก",
     "emoji": "Five stars \u2764\ufe0f",
 }
 SEARCHES = {
     "cat": "cat",
     "CATS": "cat",
+    '"oreo crumb"': "mark",
     "communicat": "",
     "didn't": "apart curly straight",
     "didn’t work": "curly straight",  # noqa: RUF001
@@ -301,3 +303,10 @@ def test_a_deleted_word_is_in_neither_the_database_file_nor_a_backup(embedded, t
     embedded.db.engine.dispose()
     for file in (tmp_path / "all.backup", Path(embedded.db.engine.url.database)):
         assert b"quillfeather" not in file.read_bytes()
+
+
+def test_an_inflected_word_is_found_with_or_without_its_accents(embedded):
+    texts = {"with": "Trop de problèmes", "without": "Que des problemes", "none": "Rien à dire"}
+    market = embedded.market(language="fr").load([review(id=key, text=text) for key, text in texts.items()])
+    for word in ("problèmes", "problemes"):
+        assert {row["id"] for row in market.items("/reviews", q=word)} == {"with", "without"}
