@@ -195,7 +195,7 @@ def _erase_from_topics(session: Session, market: Market, gone: Set[str]) -> None
     for topic in all_topics(session, market):
         topic.keywords, topic.cues = _without(topic.keywords, gone), topic.cues and left(topic.cues)
         topic.wordings = topic.wordings and left(topic.wordings)
-        topic.taught = {cue: topic.taught[cue] for cue in topic.taught if gone.isdisjoint(_terms_in(cue))}
+        topic.taught = {cue: typed for cue, typed in topic.taught.items() if typed or gone.isdisjoint(_terms_in(cue))}
         is_typed = topic.origin == "defined" and topic.named_by is None and topic.automatic_name  # by a user
         if topic.rules and not is_typed:
             topic.rules = [rule for rule in topic.rules if gone.isdisjoint(map(lemma_of, rule))]

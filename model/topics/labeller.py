@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 
 from model.arrays import Bools, Ints
 from model.text.corpus import Corpus
+from model.text.keys import count_matrix
 from model.text.languages import Language
 from model.topics.cues import Cues
 from model.topics.rules import Rule, Rules
@@ -27,19 +28,23 @@ class Label(NamedTuple):
     vetoes: Sequence[str] = ()  # a passage that holds one of these phrases is left out
     life: tuple[date, date] = (date.min, date.max)  # the first and last day of its passages
     is_problem: bool = False
+    merged_into: int | None = None  # the label that takes its passages
 
 
 class Labeller:
     def __init__(self, labels: Sequence[Label], languages: Sequence[Language], corrections: Corrections) -> None:
-        self.ids, self._corrections = [each.id for each in labels], corrections
-        self.is_problem = np.array([each.is_problem for each in labels], dtype=bool)
+        self._own_ids, self._corrections = [each.id for each in labels], corrections
+        self.ids = [each.id for each in labels if not each.merged_into]
+        self.is_problem = np.array([each.is_problem for each in labels if not each.merged_into], dtype=bool)
+        heads = np.array([self.ids.index(each.merged_into or each.id) for each in labels], dtype=np.int64)
+        self._heads = count_matrix(np.arange(len(labels)), heads, (len(labels), len(self.ids)))
         self._cues = Cues([each.cues for each in labels], languages)
         self._vetoes = Cues([each.vetoes for each in labels], languages)
         self._rules = Rules([each.rules for each in labels])
         self._lives = np.array([list(map(date.toordinal, each.life)) for each in labels], dtype=np.int64).reshape(-1, 2)
 
     def predict(self, corpus: Corpus, verdicts: Ints) -> csr_array:
-        """Return [passages, labels]: how strongly each passage has each."""
+        """Return [passages, ids]: how strongly each passage has each."""
         about = csr_array(self._cues.find(corpus.tokens) + reports(corpus, verdicts, self._rules))
         about = csr_array(about - about * self._vetoes.find(corpus.tokens).sign())
         rows, columns = about.tocoo().coords
@@ -48,12 +53,11 @@ class Labeller:
         if corrected := self._corrected(corpus):
             places = tuple(np.array(list(corrected)).T)
             about = about + csr_array((np.array(list(corrected.values())) - about[places], places), shape=about.shape)
-        about.eliminate_zeros()
-        return about.sorted_indices()
+        return csr_array(about @ self._heads).sorted_indices()  # the product stores no zeros
 
     def _corrected(self, corpus: Corpus) -> dict[tuple[int, int], float]:
         return {
-            (passage, self.ids.index(topic)): float(belongs)
+            (passage, self._own_ids.index(topic)): float(belongs)
             for at in np.flatnonzero(np.isin(corpus.ids, list(self._corrections)))
             for passage in range(*corpus.tokens.first_passage[at : at + 2])
             for digest, topic, belongs in self._corrections[corpus.ids[at]]

@@ -13,7 +13,7 @@ from service.admin.topic_editing import label_again
 from service.base.errors import NotFound
 from service.base.fields import Input, Name
 from service.readings.fits import live_fit
-from service.readings.labels import cues_of, label_of, try_label
+from service.readings.labels import cues_of, labels_of, try_label
 from service.readings.texts import Loader, Texts
 from service.readings.topics import Noun, Topic, current_topics, get_topic
 from service.records.corrections import Correction
@@ -75,7 +75,7 @@ def wider_change(session: Session, market: Market, topic: Topic, new: NewCorrect
     if new.belongs is not False:
         return None
     fit, (texts, place, _) = live_fit(session, market, "topics"), find_passage(session, market, new)
-    cues = cues_of(topic, fit)
+    cues = cues_of(topic, fit, topics := current_topics(session, market))
     if topic.is_problem:
         held = Rules([[cue.split(AND)] for cue in cues]).find(texts.tokens)[[place]].indices.tolist()
     else:
@@ -84,5 +84,6 @@ def wider_change(session: Session, market: Market, topic: Topic, new: NewCorrect
         return None
     draft = Topic(**{name: getattr(topic, name) for name in Topic.__table__.columns.keys()})  # noqa: SIM118
     draft.taught = topic.taught | taught
-    (now, is_estimate, _), (after, *_) = (try_label(session, market, label_of(each, fit)) for each in (topic, draft))
+    trials = (try_label(session, market, *labels_of(each, fit, topics)) for each in (topic, draft))
+    (now, is_estimate, _), (after, *_) = trials
     return WiderChange(taught=taught, reviews_now=now, reviews_after=after, is_estimate=is_estimate)

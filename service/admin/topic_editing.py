@@ -74,10 +74,10 @@ class TopicSettings(BaseModel):
 
 
 def describe_settings(session: Session, market: Market, *topics: Topic) -> list[TopicSettings]:
-    fit = live_fit(session, market, "topics")
+    fit, others = live_fit(session, market, "topics"), current_topics(session, market)
     return [
         TopicSettings(
-            **{name: getattr(each, name) for name in _AS_STORED}, cues=cues_of(each, fit), shown=each.is_shown
+            **{name: getattr(each, name) for name in _AS_STORED}, cues=cues_of(each, fit, others), shown=each.is_shown
         )
         for each in topics
     ]
@@ -104,7 +104,7 @@ def change_topic(
         label_again(session, market, [topic], now)
     if change.taught:
         _check_lengths(market, [cue for cue, is_cue in change.taught.items() if is_cue], "taught")
-        taught = topic.taught | (_as_rules(session, market, topic, change) if topic.is_problem else change.taught)
+        taught = topic.taught | (_as_rules if topic.is_problem else _as_cues)(session, market, topic, change)
         topic.taught = {cue: is_cue for cue, is_cue in taught.items() if is_cue is not None}
     if change.taught or change.shown is not None:
         label_again(session, market, [topic], now)
@@ -176,9 +176,14 @@ def _check_lengths(market: Market, cues: list[str], field: str) -> None:
             raise Invalid(f"must have 1 to {LONGEST_CUE} words each, unlike {cue!r}", field=field)
 
 
+def _as_cues(session: Session, market: Market, topic: Topic, change: _Change) -> dict[str, bool | None]:
+    own = cues_of(topic, live_fit(session, market, "topics"), current_topics(session, market))
+    spelled = {cue.casefold(): cue for cue in (*own, *topic.taught)}
+    return {spelled.get(cue.casefold(), cue): is_cue for cue, is_cue in change.taught.items()}
+
+
 def _as_rules(session: Session, market: Market, problem: Topic, change: _Change) -> dict[str, bool | None]:
-    merged = (each for each in current_topics(session, market) if problem.id in (each.id, each.merged_into))
-    own = {*problem.taught, *(cue for each in merged for cue in cues_of(each, None))}
+    own = {*problem.taught, *cues_of(problem, None, current_topics(session, market))}
     taught = {cue if cue in own else _as_rule(market, cue): is_cue for cue, is_cue in change.taught.items()}
     if unknown := next((cue for cue, is_cue in taught.items() if not is_cue and cue not in own), None):
         raise Invalid(f"must name cues that the problem has, unlike {unknown!r}", field="taught")

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 from sqlalchemy import func, select
@@ -39,10 +39,25 @@ def label_of(topic: Topic, fit: Fit | None) -> Label:
     return Label(topic.id, cues, vetoes=vetoes, life=topic.life)
 
 
-def cues_of(topic: Topic, fit: Fit | None) -> list[str]:
+def labels_of(topic: Topic, fit: Fit | None, topics: Sequence[Topic] = ()) -> list[Label]:
+    """Return its label, and those of the `topics` that were merged into it, but for the cues that it has dropped."""
+    if not (merged := [each for each in topics if each.merged_into == topic.id]):
+        return [label_of(topic, fit)]
+    return [
+        label._replace(
+            cues=[cue for cue in label.cues if topic.taught.get(cue, True)],
+            rules=[rule for rule in label.rules if topic.taught.get(AND.join(rule), True)],
+            life=Period(),
+            merged_into=None if label.id == topic.id else topic.id,
+        )
+        for label in (label_of(each, fit) for each in (topic, *merged))
+    ]
+
+
+def cues_of(topic: Topic, fit: Fit | None, topics: Sequence[Topic] = ()) -> list[str]:
     """Return what makes a passage have it. A problem's terms that must stand together are joined by a plus."""
-    label = label_of(topic, fit)
-    return [*label.cues, *map(AND.join, label.rules)]
+    cues = (cue for label in labels_of(topic, fit, topics) for cue in (*label.cues, *map(AND.join, label.rules)))
+    return list(dict.fromkeys(cues))
 
 
 def _own_cues(topic: Topic, fit: Fit | None) -> Sequence[str]:
@@ -61,27 +76,21 @@ class Labelling:
 
     def __init__(self, session: Session, market: Market, fit: Fit) -> None:
         topics, self.edits = topics_of(session, market, fit), market.topic_edits
-        shown = {topic.id: label_of(topic, fit) for topic in topics if topic.is_shown}
-        taught = {topic.id: topic.taught for topic in topics}
+        shown = {topic.id: labels_of(topic, fit, topics) for topic in topics if topic.is_shown}
         born = {cue for topic in topics if topic.born_on and topic.is_shown for cue in topic.cues or ()}
         for topic in topics:
-            if topic.id in shown and topic.is_a_column and not topic.is_edited:  # a fit may have misplaced new words
-                shown[topic.id] = shown[topic.id]._replace(
-                    cues=[cue for cue in shown[topic.id].cues if cue not in born]
-                )
-            if head := shown.get(topic.merged_into or 0):  # it takes the other's passages, of any time
-                own = label_of(topic, fit)
-                kept = (rule for rule in own.rules if taught[head.id].get(AND.join(rule), True))
-                cues, rules = [*head.cues, *own.cues], [*head.rules, *kept]
-                shown[head.id] = head._replace(cues=cues, rules=rules, life=Period())
+            if topic.is_shown and topic.is_a_column and not topic.is_edited:  # a fit may have misplaced new words
+                label = shown[topic.id][0]
+                shown[topic.id][0] = label._replace(cues=[cue for cue in label.cues if cue not in born])
         self.defined_ids = [topic.id for topic in topics if topic.is_shown and topic.phrases is not None]
         self.has_born = any(topic.is_shown and topic.born_on and not topic.retired_on for topic in topics)
 
-        corrections, heads = defaultdict(list), {topic.id: topic.merged_into or topic.id for topic in topics}
-        for each in session.scalars(select(Correction).where(Correction.market_id == market.id)):
-            if heads.get(each.topic_id) in shown:
-                corrections[each.review_id].append((each.passage_digest, heads[each.topic_id], each.belongs))
-        self.labeller = Labeller(list(shown.values()), market.language_rules, corrections)
+        labels, corrections = list(chain(*shown.values())), defaultdict[int, list[tuple[int, int, bool]]](list)
+        stored = select(Correction).where(Correction.market_id == market.id).order_by(Correction.belongs)
+        for each in session.scalars(stored):  # the later counts, and a topic's own hold for those merged into it
+            reached = (label.id for label in labels if each.topic_id in (label.id, label.merged_into))
+            corrections[each.review_id] += ((each.passage_digest, label_id, each.belongs) for label_id in reached)
+        self.labeller = Labeller(labels, market.language_rules, corrections)
 
 
 class StoredPassages:
@@ -101,11 +110,11 @@ class StoredPassages:
                 self.judged.polarity[start:stop] = row.polarities
 
 
-def try_label(session: Session, market: Market, label: Label) -> tuple[int, bool, list[tuple[int, int]]]:
+def try_label(session: Session, market: Market, *labels: Label) -> tuple[int, bool, list[tuple[int, int]]]:
     """Return how many reviews would have it, whether a sample gave that count, and a passage of each in the sample."""
     texts = _sample(session, market)
     verdicts = StoredPassages(session, live_fit(session, market, "topics"), texts).judged.verdicts
-    found = Labeller([label], texts.languages, {}).predict(texts, verdicts).nonzero()[0]
+    found = Labeller(labels, texts.languages, {}).predict(texts, verdicts).nonzero()[0]
     reviews, first = np.unique(texts.tokens.review_of_passage[found], return_index=True)
     places = found[first] - texts.tokens.first_passage[reviews]
     counted = select(func.count()).where(Review.market_id == market.id, Review.text_length > 0, ~Review.is_copy)

@@ -141,12 +141,12 @@ def add_topic(session: Session, market: Market) -> Topic:
 def make_names_unique(session: Session, market: Market) -> None:
     """An automatic name gives way: it takes on another of its topic's cues, or else a number."""
     topics = current_topics(session, market)
-    taken = {topic.given_name.casefold() for topic in topics if topic.given_name}
+    taken = {(topic.noun, topic.given_name.casefold()) for topic in topics if topic.given_name}
     for topic in (topic for topic in topics if not topic.given_name):
         name = topic.name
         longer = (f"{name} ({cue})" for cue in topic.cues or () if cue not in name.casefold())
         for candidate in chain([name], longer, (f"{name} {number}" for number in count(2))):
-            if candidate.casefold() not in taken:
+            if (topic.noun, candidate.casefold()) not in taken:
                 break
         topic.automatic_name = topic.automatic_name if candidate == name else candidate
-        taken.add(candidate.casefold())
+        taken.add((topic.noun, candidate.casefold()))

@@ -274,3 +274,34 @@ def test_a_fixed_problem_shows_its_rate_before_and_since_and_alerts_if_it_comes_
     assert (alert["problem"], alert["slice"], alert["fixed_on"]) == (rust, "2026-06", "2026-03-31")
     edited(market, "PATCH", f"/problems/{rust}", {"fixed_on": None})
     assert market.items("/alerts", brand="Acme") == []
+
+
+def test_what_was_rejected_for_one_problem_stays_with_the_other_after_a_merge(market):
+    market.load([review(id=1, rating=1, text="Awful how it leaks mould")])
+    leaks, mould = (named(market, name)["id"] for name in ("The lid leaks", "The tank grows mould"))
+    rejection = {"review": 1, "passage": 0, "belongs": False}
+    edited(market, "POST", f"/problems/{mould}/corrections", rejection)
+    edited(market, "POST", f"/problems/{mould}/merge", {"into": leaks})
+    assert "1" in listed(market, problem=leaks)
+    assert "mould" in edited(market, "POST", f"/problems/{leaks}/corrections", rejection)["wider"]["taught"]
+    assert "1" not in listed(market, problem=leaks)
+
+
+def test_a_chosen_topic_and_a_typed_cue_outlive_a_refit_and_an_erasure(market):
+    own = edited(market, "POST", "/topics", {"name": "Parcels", "phrases": ["parcel"]})["id"]
+    chosen = {"The lid leaks": own, "The app crashes": None}
+    for name, topic in chosen.items():
+        edited(market, "PATCH", f"/problems/{named(market, name)['id']}", {"topic": topic, "taught": {"weep": True}})
+    market.load([review(id=1, text="Zorblatt is here.")])
+    edited(market, "DELETE", "/reviews/1")
+    edited(market, "PATCH", "", {"topics": 5})
+    assert {name: named(market, name)["topic"] for name in chosen} == chosen
+    assert [each["taught"] for each in market.items("/problems/settings") if each["name"] in chosen] == [
+        {"weep": True}
+    ] * 2
+
+
+def test_a_problem_may_share_its_name_with_a_topic(market):
+    before = market.topic_with("lid")["name"]
+    edited(market, "PATCH", f"/problems/{named(market, 'The lid leaks')['id']}", {"name": before})
+    assert market.topic_with("lid")["name"] == before

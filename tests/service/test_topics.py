@@ -291,3 +291,16 @@ def test_a_fall_is_put_down_to_a_topic_whose_words_many_of_its_reviews_hold(mark
     behind = listed(market, **during, topic=top["topic"], verdict="complaint")
     assert top["topic"] == market.topic_with("lid")["id"]
     assert min(len(listed(market, **during, term=word) & behind) for word in top["words"]) >= 0.05 * len(behind) > 0
+
+
+def test_a_merge_joins_what_each_topic_had_whatever_each_leaves_out(market):
+    texts = ["The premium rose after a claim.", "The premium went up.", "My claim was lost.", "A claim on the premium."]
+    market.load([review(id=n, text=text) for n, text in enumerate(texts)])
+    premiums, lost = (
+        edited(market, "POST", "/topics", {"name": phrases[0], "phrases": phrases})["id"]
+        for phrases in (["premium", "-claim"], ["claim", "-rose"])
+    )
+    edited(market, "POST", f"/topics/{lost}/merge", {"into": premiums})
+    assert listed(market, topic=premiums) == {"1", "2", "3"}
+    settings = edited(market, "PATCH", f"/topics/{premiums}", {"taught": {"Claim": False}})
+    assert (listed(market, topic=premiums), "claim" in settings["cues"]) == ({"1"}, False)

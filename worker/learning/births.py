@@ -55,7 +55,7 @@ def give_birth(session: Session, market: Market, fit: Fit, space: Space, new: Pr
     if problem is None:
         added += (made := add_problems(session, market, space, [(new, topic.id)]))
         problem = next(iter(made), None)
-    elif topic in added:
+    elif topic in added and not problem.is_edited:
         problem.parent_id = topic.id
     is_own = np.isin(list(map(space.terms.name, sudden.terms)), terms)
     for each in added:

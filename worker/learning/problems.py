@@ -44,12 +44,14 @@ def renew_problems(
     held, ids = csr_array(Rules(list(known.values())).find(space.corpus.tokens).T), list(known)
     with job.writing() as (session, market):
         topics = {topic.id: topic for topic in all_topics(session, market)}
+        standing = {*topic_ids, *(each.id for each in topics.values() if each.phrases or each.born_on)}
         for at, topic in enumerate(topics[each] for each in ids):
             passages = held[[at]].indices
             is_rare = len(passages) < _FEWEST_PASSAGES and _is_automatic(topic) and not topic.born_on
+            lacks_topic = topic.parent_id not in standing if topic.parent_id else not topic.is_edited
             if is_rare and not _has_reviews(session, market, topic):  # the sample of a large market may miss it
                 topic.rules, topic.automatic_name, topic.named_by = None, "", None
-            elif topic.parent_id not in topic_ids and not topic.born_on:
+            elif lacks_topic and not topic.born_on:
                 topic.parent_id = parent_of(passages, about, topic_ids)
         new = [(each, parent_of(each.passages, about, topic_ids)) for each in found if each.known is None]
         add_problems(session, market, space, new)
