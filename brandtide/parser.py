@@ -159,7 +159,6 @@ def _add_import_options(parser: ArgumentParser) -> None:
     new.add_argument("--pretrained", choices=["auto", "always", "never"], help="use those models (default: auto)")
     new.add_argument("--timezone", metavar="ZONE", help="default: UTC")
     files = parser.add_argument_group("the files")
-    files.add_argument("--table", type=_text, metavar="NAME", help="take only this file of a zip, or this sheet")
     files.add_argument("--brand", type=_text, metavar="NAME", help="the brand of every row")
     _add_file_options(files)
 
@@ -195,6 +194,7 @@ def _add_feed_options(parser: ArgumentParser) -> None:
 
 
 def _add_file_options(files: _ArgumentGroup) -> None:
+    files.add_argument("--table", type=_text, metavar="NAME", help="take only this file of a zip, or this sheet")
     files.add_argument("--scale", metavar="LOW-HIGH", help="its ratings' (default: the market's, or 1-5)")
     files.add_argument("--source", type=_text, metavar="NAME", help="the source of every row")
     files.add_argument(

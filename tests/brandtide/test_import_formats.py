@@ -27,6 +27,7 @@ def table(*texts):
         ("cp932", ["とても良い商品です", "配送が遅かった"]),
         ("cp1252", ["Il caffè è buono", "Non lo comprerò più", "Qualità ottima"]),
         ("cp1252", ["naïve"]),
+        ("mac_roman", ["It didn\u2019t work and I\u2019m upset", "The café wasn\u2019t “good”", "It\u2019s fine"]),
         ("utf-16-le", ["Snug", "Café"]),
     ],
 )
@@ -147,3 +148,26 @@ def test_a_stack_of_accents_costs_its_row_alone(run, header):
     rows = [{"Date": "2026-04-03", "Brand": "Acme", "Rating": "4", "Text": "Snug"}] * 3
     content = json.dumps([*rows, rows[0] | {header: "a" + "\u0301\u0316" * 49_000}])
     assert list(reasons(run(content, "--dry-run", name="a.json"))) == [4]
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.json"])
+def test_a_reviews_replies_are_not_taken_for_the_reviews(run, name):
+    reply = {"id": "r", "date": "2026-04-04", "title": "Sorry", "text": "We are sorry"}
+    records = [{"date": "2026-04-03", "rating": 1, "text": text, "replies": [reply]} for text in ("Awful", "Bad")]
+    content = json.dumps(records) if name == "a.json" else "\n".join(map(json.dumps, records))
+    assert read(run(content, *DRY, name=name), "text") == [("Awful",), ("Bad",)]
+
+
+def test_a_tab_within_a_quoted_text_leaves_the_quotes_in_force(run):
+    content = 'Date\tStars\tText\n2026-04-03\t4\t"Notes\nPrice\tlow"\n2026-04-03\t2\t"One\n\nTwo"\n'
+    assert read(run(content, *DRY), "text") == [("Notes\nPrice\tlow",), ("One\n\nTwo",)]
+
+
+def test_a_sheet_that_would_be_left_out_can_be_asked_for(run):
+    content = workbook(Web=[["Date", "Text"], ["2026-04-03", "Snug"]], Kiosk=[["Date", "Stars"], ["2026-04-03", 2]])
+    assert read(run(content, *DRY, "--table", "Kiosk", name="a.xlsx"), "rating") == [(2,)]
+
+
+@pytest.mark.parametrize(("cell", "day"), [("2026-04-01", "2026-04-01"), ("2026-04-01 00:00", "2026-03-31")])
+def test_a_bare_day_under_a_header_in_utc_stays_that_day(run, cell, day):
+    assert report(run(f"date_utc,text\n{cell},Snug\n", *DRY, "--timezone", "America/New_York"))["first_date"] == day

@@ -39,6 +39,8 @@ def test_a_day(cell):
             "Fri Apr 03 2026 16:30:00 GMT+0200",
             "Fri, 03 Apr 2026 14:30:00 GMT",
             "14.30 UTC 04/03/2026",
+            "2026-04-03 16:30:00 UTC +02:00",
+            "2026. 4. 3. 오후 2:30 UTC",
         ),
     ],
 )
@@ -93,13 +95,20 @@ def test_what_is_not_a_whole_date(cell):
         "5つ星のうち4.0",
         "Note.4",
         "4 out of five",
+        "Four out of five stars",
     ],
 )
 def test_four_stars(cell):
     assert read_rating(cell) in [(4, None), (4, 5)]
 
 
-@pytest.mark.parametrize("cell", ["good", "4-5", "05-Feb", "Feb-05", "2026-02-05", "7/5", "called 2 times"])
+def test_half_a_star():
+    assert [read_rating(cell) for cell in ("★★★★½", "★★½☆☆", "½")] == [(4.5, None), (2.5, 5), (0.5, None)]
+
+
+@pytest.mark.parametrize(
+    "cell", ["good", "4-5", "05-Feb", "Feb-05", "2026-02-05", "7/5", "called 2 times", "Vier von 5"]
+)
 def test_what_is_not_a_rating(cell):
     with pytest.raises(Invalid, match="not a rating"):
         read_rating(cell)

@@ -14,11 +14,12 @@ _WESTERN = "cp1252"
 # What Windows and Excel write. Left to choose among all that it knows, chardet mistakes these for their relatives.
 _ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
-    *(_WESTERN, "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257"),
+    *(_WESTERN, "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "mac-roman"),
     *("cp874", "cp932", "cp949", "gb18030", "big5"),
 )
 # How many times likelier than Windows-1252 another must be. On a few Western words, others often lead by a little.
 _DOUBTFUL_LEAD, _SURE_LEAD = 2.5, 4
+_SURE_LEADS = {"mac-roman": 1.3}  # it shares no accented letter with Windows-1252, and so hardly leads by chance
 _NOISE = 0.01  # the confidence that one word can give any encoding
 _WORD = re.compile(rb'[^\s,;"]+')
 _TELLING_WORDS, _TELLING_CHUNKS = 500, 10
@@ -40,7 +41,7 @@ def detect_encoding(stream: IO[bytes]) -> str:
     if best is None or best.startswith("utf"):
         return best or "utf-8"
     western = next((guess["confidence"] + _NOISE for guess in guesses if guess["encoding"] == _WESTERN), None)
-    if western is None or guesses[0]["confidence"] >= _SURE_LEAD * western:
+    if western is None or guesses[0]["confidence"] >= _SURE_LEADS.get(best, _SURE_LEAD) * western:
         return best
     differing = [word for word in words if _read(word, best) != _read(word, _WESTERN)]
     if differing and guesses[0]["confidence"] >= _DOUBTFUL_LEAD * western:

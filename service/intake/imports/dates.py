@@ -30,6 +30,7 @@ _DAY_BESIDE_A_MONTH = re.compile(
     )
 )
 _TIME = re.compile(r"(?i)(?<![\d.])(\d\d?)(?:[:.](\d\d)(?!\d)|(?= ?[ap]\.?m\b))")
+_HALVES = {"AM": re.compile("오전|上午|午前"), "PM": re.compile("오후|下午|午後")}  # which stand before the time
 _LANGUAGES = ["en", "de", "fr", "es", "it", "pt", "nl", "id", "sv", "da", "nb", "pl", "tr", "ru"]
 _SERIAL_EPOCH = datetime.fromisoformat("1899-12-30")
 _SERIALS = range(10_000, 100_000)  # the years 1927 to 2173
@@ -92,7 +93,8 @@ def _in_iso_order(cell: str, order: DateOrder) -> str | None:
     year += 0 if len(str(parts[0])) > 2 else 2000 if year < 70 else 1900
     rest = f"{cell[: match.start()]} {cell[match.end() :]}"
     time = f"{at[1]}:{at[2] or 0:0>2}{rest[at.end() :]}" if (at := _TIME.search(rest)) else ""
-    return f"{date(year, month, day)} {time}"
+    half = next((half for half, words in _HALVES.items() if time and words.search(rest)), "")
+    return f"{date(year, month, day)} {time} {half}"
 
 
 @lru_cache(maxsize=1024)
@@ -105,7 +107,7 @@ def month_named(word: str) -> int | None:
 
 def _parse(text: str, stand_in: datetime) -> datetime:
     # dateutil reads GMT+2 as POSIX does, two hours behind, and takes a zone's label for the machine's own.
-    text = re.sub(r"(:\d\d(?: ?[AP]M)? ?)(?![AP]M)[A-Z]{2,5}(?=[+-]\d)|(?:GMT|UTC)(?=[+-]\d)", r"\1", text)
+    text = re.sub(r"(:\d\d(?: ?[AP]M)? ?)(?![AP]M)[A-Z]{2,5}(?=[+-]\d)|(?:GMT|UTC) ?(?=[+-]\d)", r"\1", text)
     return parser.parse(text, default=stand_in, fuzzy=True, tzinfos=lambda _, seconds: seconds)
 
 

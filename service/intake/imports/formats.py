@@ -11,7 +11,7 @@ from service.intake.imports.files import JSON, PARQUET, WORKBOOKS, File, blaming
 from service.intake.imports.json_files import json_lines_table, json_table
 from service.intake.imports.names import unprefixed
 from service.intake.imports.options import ImportOptions
-from service.intake.imports.spreadsheets import csv_table, workbook_tables
+from service.intake.imports.spreadsheets import csv_table, sheets_of_reviews, workbook_tables
 from service.intake.imports.tables import Table
 
 
@@ -48,7 +48,8 @@ def _may_hold(part: str, wanted: str | None) -> bool:
 
 def _tables(file: File, options: ImportOptions, notes: list[str]) -> list[Table]:
     if file.suffix in WORKBOOKS:
-        return workbook_tables(file, options.columns, notes)
+        sheets = workbook_tables(file, options.columns)
+        return sheets if options.table else sheets_of_reviews(sheets, options.columns, notes)
     if file.suffix in PARQUET:
         return [json_lines_table(decode_parquet(file), "utf-8")]
     with file.open() as stream:

@@ -1,6 +1,7 @@
 """Tables from JSON Lines, JSON lists and data frames. A nested key becomes a header such as `dates.posted`."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
@@ -20,6 +21,9 @@ from service.intake.imports.tables import Row, Table, as_cell, check_row, check_
 
 _CHUNK = 1 << 19  # characters
 _DECODER = json.JSONDecoder(parse_float=Spelt)
+_REPLIES = re.compile(
+    r"(?i)(?:repl|respon|answer|comment)[^.]*(?:\.item)?$"
+)  # a review's list of these looks like reviews
 
 _Cells = dict[str, str]
 _Events = Callable[[], Iterator[tuple[str, str, Any]]]  # each with its path
@@ -84,8 +88,11 @@ def _merit(headers: list[str], chosen: Chosen) -> tuple[bool, int]:
 
 
 def _wraps_reviews(value: object, chosen: Chosen) -> bool:
-    lists = (inner for inner in value.values() if inner and isinstance(inner, list)) if isinstance(value, dict) else ()
-    return any(_is_a_review(inner[0], chosen) for inner in islice(lists, limits.COLUMNS))
+    if not isinstance(value, dict):
+        return False
+    is_one = _is_a_review(value, chosen)
+    lists = (inner for key, inner in value.items() if isinstance(inner, list) and not (is_one and _REPLIES.search(key)))
+    return any(_is_a_review(inner[0], chosen) for inner in islice(filter(None, lists), limits.COLUMNS))
 
 
 def _from_lines(file: File, encoding: str) -> Iterator[tuple[int, _Cells | None]]:
@@ -165,6 +172,8 @@ def _list_of_reviews(events: _Events, chosen: Chosen) -> tuple[str, bool]:
             keys[records[-1]].add(path.removeprefix(f"{records[-1]}."))
             check_width(len(keys))
     merits = {path: (*_merit(list(names), chosen), bool(path)) for path, names in keys.items()}
+    holders = tuple(f"{path}." for path, merit in merits.items() if merit[0])
+    merits = {path: merit for path, merit in merits.items() if not (path.startswith(holders) and _REPLIES.search(path))}
     best = [path for path, merit in merits.items() if merit == max(merits.values())]
     if len(best) > 1 and merits[best[0]][0]:
         lists = ", ".join(repr(path.removesuffix(".item")[:60]) for path in best[:10])

@@ -30,6 +30,7 @@ class FileOptions(Input):
     date_zone: Name | None = Field(default=None, description="Of times that name no zone, or a doubtful one.")
     decimal_mark: metrics.DecimalMark | None = None
     encoding: Name | None = None
+    table: Title | None = Field(default=None, description="Take only this file of an archive, or sheet of a workbook.")
 
     @field_validator("scale")
     @classmethod
@@ -86,7 +87,6 @@ class FileOptions(Input):
 class ImportOptions(FileOptions):
     dry_run: bool = Field(default=False, description="Report what would be read, and store nothing.")
     brand: Name | None = Field(default=None, description="Of every row.")
-    table: Title | None = Field(default=None, description="Take only this file of an archive, or sheet of a workbook.")
 
     @property
     def earlier_date_order(self) -> DateOrder | None:

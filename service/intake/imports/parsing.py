@@ -96,7 +96,8 @@ class RowParser:
 
     def _moment(self, cell: str) -> datetime:
         moment, zone = read_date(cell, self.layout.date_order or "dmy", self.layout.zones), self.layout.zone
-        is_a_bare_day = moment.time() == time() and zone is not UTC  # which another zone would move to the day before
+        # Another zone would move it to the day before. In UTC, a midnight that is spelled out is a real time.
+        is_a_bare_day = moment.time() == time() and (zone is not UTC or ":" not in cell)
         return moment if moment.tzinfo or not zone or is_a_bare_day else moment.replace(tzinfo=zone)
 
 

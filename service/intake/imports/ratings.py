@@ -19,10 +19,12 @@ _LABEL = re.compile(
 )
 _NUMBER = re.compile(r"(?:^-|(?<=: )-)?(?:\d+[.,]|(?<![a-z])[.,])?\d+(?:e[+-]\d\d)?", re.ASCII)
 _WORDS = {"one": 1, "two": 2, "three": 3, "four": 4, "five": 5}
-_FULL_STARS, _EMPTY_STARS = "★⭐", "☆"
+_STARS = re.compile(r"[★⭐☆]+(\.5)?☆*")
 _RANGE = re.compile(r"\d\s*-\s*\d")
 _SCALE_REMARK = re.compile(r"\(\d ?- ?(\d+)\)")
 _TOP_IN_WORDS = re.compile(r"\bof (five|ten)\b")
+_WORD_OUT_OF = re.compile(rf"\b(?:{'|'.join(_WORDS)})(?=(?: stars?)? (?:out )?of \d)")
+_TOP_ALONE = re.compile(r"(?:out of|/|\bvon|\bsur) ?\d")
 _TOP_FIRST = re.compile("のうち|만점|üzerinden")
 _BESIDE_A_WORD = re.compile(r"\d+[-. ]+([a-zä]{3})\.?|([a-zä]{3})[-.] ?\d+")  # Excel turns 2/5 into 05-Feb
 _FOR = {"true", "yes", "y", "recommended", "recommend", "positive", "thumbs up", "like", "👍", "ja", "oui", "sí"}
@@ -45,8 +47,9 @@ def _read(cell: str) -> Rating | None:
     text = unicodedata.normalize("NFKC", re.sub(" ?½", ".5", cell)).casefold().replace("\N{VARIATION SELECTOR-16}", "")
     if NO_NUMBER.fullmatch(text):
         return None
-    if not text.strip(_FULL_STARS + _EMPTY_STARS):
-        return Rating(len(text) - text.count(_EMPTY_STARS), len(text) if _EMPTY_STARS in text else None)
+    if stars := _STARS.fullmatch(text):
+        full, half, empty = len(re.findall("[★⭐]", text)), bool(stars[1]), text.count("☆")
+        return Rating(full + half / 2, full + half + empty if empty else None)
     if (word := re.sub(r"[ _]stars?$", "", text)) in _WORDS:
         return Rating(_WORDS[word])
     if len(text) <= _LONGEST and (rating := _labelled(text)):
@@ -59,10 +62,11 @@ def _labelled(text: str) -> Rating | None:
     if remark := _SCALE_REMARK.search(text):
         text = f"{text.replace(remark[0], '')} of {remark[1]}"
     text = _TOP_IN_WORDS.sub(lambda top: "of 5" if top[1] == "five" else "of 10", text)
+    text = _WORD_OUT_OF.sub(lambda word: str(_WORDS[word[0]]), text)
     if _RANGE.search(text) or ((date := _BESIDE_A_WORD.fullmatch(text)) and month_named(date[1] or date[2])):
         return None
     numbers = [float(number.replace(",", ".")) for number in _NUMBER.findall(text)]
-    if len(numbers) == 1:
+    if len(numbers) == 1 and not _TOP_ALONE.search(text):
         before, after = (len(re.findall(r"[^\W\d_]+", side)) for side in _NUMBER.split(text))
         if not before or (not after and before <= _LABEL_WORDS) or _LABEL.search(text):
             return Rating(numbers[0], 100 if text.endswith("%") else None)

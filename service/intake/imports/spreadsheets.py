@@ -39,14 +39,18 @@ def csv_table(file: File, encoding: str, chosen: Chosen) -> Table:
     return replace(_table(file.name, partial(lines, quoted=quoted), chosen), is_csv=True)
 
 
-def workbook_tables(file: File, chosen: Chosen, notes: list[str]) -> list[Table]:
-    """Return the visible sheets that have a header, or the first if none has."""
+def workbook_tables(file: File, chosen: Chosen) -> list[Table]:
+    """Return the visible sheets."""
     decoded = decode_workbook(file)
     sheets = dict(_sheet_starts(decoded))
-    tables = [
+    return [
         _table(f"{file.name}: {name}" if len(sheets) > 1 else file.name, partial(_sheet_lines, decoded, start), chosen)
         for name, start in sheets.items()
     ]
+
+
+def sheets_of_reviews(tables: list[Table], chosen: Chosen, notes: list[str]) -> list[Table]:
+    """Return those that have a header, or the first if none has."""
     wanted = [table for table in tables if look_like_reviews(table.headers, chosen)] or tables[:1]
     # A sheet of dates and ratings beside one with texts is most often its summary.
     wanted = [table for table in wanted if fields_named(table.headers, chosen) & {"text", "pros"}] or wanted
@@ -75,7 +79,12 @@ def _delimiter(sample: str, chosen: Chosen) -> str:
 def _quotes_are_syntax(lines: Iterator[list[str]]) -> bool:
     """Amazon's TSV files quote nothing. Read as if they did, a text that opens with a quote swallows the next rows."""
     try:
-        return not any("\n" in cell and _SWALLOWED_ROW.search(cell) for cells in lines for cell in cells)
+        return not any(
+            len(cells) != len(before) or cell.count("\t") >= len(cells) - 1  # else a text has a tab of its own
+            for before, cells in pairwise(chain([[]], lines))
+            for cell in cells
+            if "\n" in cell and _SWALLOWED_ROW.search(cell)
+        )
     except Invalid:
         return False
 
