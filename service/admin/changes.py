@@ -9,11 +9,13 @@ from service.admin.markets import NOT_COLUMNS, MarketChange, flush_name
 from service.base import limits
 from service.base.errors import Invalid
 from service.base.work import want_again
+from service.intake.feeds.links import FILE
 from service.readings.fits import Fit, Mention
 from service.readings.topics import all_topics
 from service.records.alert_settings import change_alert_settings
 from service.records.alerts import Alert
 from service.records.calendar import Calendar
+from service.records.feeds import Feed
 from service.records.markets import Market, parse_again, request_rebuild
 from service.records.reviews import Review, time_as_it_came, time_columns
 from service.records.scale import Scale, convert
@@ -57,6 +59,9 @@ def _convert_ratings(session: Session, market: Market, old: Scale, now: datetime
     rows = session.execute(select(Review.id, Review.rating).where(*rated))
     converted = [{"id": row.id, "rating": convert(row.rating, old, market.rating_scale)} for row in rows]
     session.execute(update(Review), converted)
+    for feed in session.scalars(select(Feed).where(Feed.market_id == market.id, Feed.kind == FILE)):
+        if feed.succeeded_at and not feed.options.get("scale"):  # its file stays on the old one
+            feed.options = feed.options | {"scale": str(old)}
     mark_all_stale(session, market, now)
 
 

@@ -10,6 +10,7 @@ import pytest
 from sqlalchemy import func, select
 
 from service.records.imports import ImportRow
+from tests.brandtide.files import archive
 from tests.harness import as_csv
 from tests.stand_ins import poll, send
 
@@ -146,3 +147,17 @@ def test_a_deleted_brand_stays_out_until_its_feed_is_added_anew(product, service
     market.ok("POST", "/feeds", {"url": f"{services.url}/export"})
     poll(product)
     assert brands() == {"Acme": 20, "Bolt": 20}
+
+
+def test_a_file_stays_on_its_scale_when_the_markets_changes(embedded, services):
+    market = fed(embedded, services, as_csv(ROWS[:10]))
+    market.ok("PATCH", "", {"rating_scale": [1, 7]})
+    embedded.work()
+    services.files["/export"] = as_csv(ROWS)
+    poll(embedded)
+    assert [row["rating"] for row in market.items("/reviews")] == [5.5] * 20
+
+
+def test_a_feed_can_take_one_file_of_an_archive(embedded, services):
+    content = archive({"a.csv": as_csv(ROWS[:5]), "b.csv": as_csv(ROWS[5:])})
+    assert fed(embedded, services, content, table="a.csv").get()["reviews"] == 5

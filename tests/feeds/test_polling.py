@@ -295,3 +295,14 @@ def test_a_cursor_misses_no_review_of_a_growing_list(turns):
         read.update(page)
         cursor.advance(page, page, str(start + 4), HOUR, now)
     assert read == set(reviews)
+
+
+def test_after_a_rest_the_country_that_was_refused_comes_first(embedded, services):
+    services.add("app_store", entries(3, NOW))
+    services.trouble = lambda handler, _: "/de/" in handler.path and not send(handler, status=403)
+    embedded.market().ok("POST", "/feeds", LINKS["app_store"] | {"countries": ["US", "DE"]})
+    poll(embedded)
+    asked = []
+    services.trouble = lambda handler, _: asked.append(handler.path)
+    poll(embedded)
+    assert ["/de/" in asked[0], "/us/" in asked[-1]] == [True, True]

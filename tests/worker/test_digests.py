@@ -2,7 +2,7 @@
 
 import json
 from concurrent.futures import ThreadPoolExecutor
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 
 import pytest
 from sqlalchemy import select
@@ -179,3 +179,14 @@ def test_a_brief_that_cannot_be_written_holds_back_no_other_message_and_is_tried
     assert "could not write" in attempt["detail"]
     assert market.get()["failing_webhooks"] == []
     assert [event["type"] for event in embedded.wait(minutes=1)] == ["digest.weekly"]
+
+
+def test_a_monthly_digest_of_a_weekly_market_tells_of_the_whole_months_alerts(embedded):
+    days = [str(date(2026, 3, 2) + timedelta(days=at)) for at in range(135)]
+    rows = [
+        row for day in days for row in stars(day, 40 if day == "2026-06-05" else 1, of=45 if day == "2026-06-05" else 5)
+    ]
+    market = embedded.market(slice="week").load(rows)
+    market.ok("POST", "/webhooks", {"url": URL, "events": ["digest"], "digest": {"every": "month"}})
+    embedded.wait(minutes=1)
+    assert ["5 Jun" in json.dumps(each) for each in (market.get("/brief"), tried(market))] == [False, True]

@@ -75,6 +75,8 @@ def download(fetcher: Fetcher, feed: Feed, etag: str | None = None) -> Iterator[
             stream.seek(0)
             digest = hashlib.file_digest(stream, "sha256").hexdigest()
             yield Download(file, digest, tag if re.fullmatch(r"[!-~]{1,200}", tag) else None)
+        except FeedError as error:  # which quotes nothing
+            raise FeedError(str(error), needs_mending=True) from None
         except Refusal as refusal:
             raise FeedError(_without_secrets(str(refusal), feed), needs_mending=True) from None
 

@@ -90,7 +90,7 @@ def note_failure(feed: Feed, poll: Poll, error: FeedError, now: datetime) -> Non
     poll.lists = [each for each in poll.lists if each != name]
     if isinstance(error, Throttled):
         feed.quiet_until = paused_until(error.retry_after, now) or now + max(_back_off(feed), _LEAST_THROTTLE)
-        poll.lists = []
+        poll.lists, feed.memo = [], feed.memo | {"throttled_at": name}
 
 
 def _end(feed: Feed, poll: Poll, now: datetime) -> None:
@@ -115,6 +115,8 @@ def _end(feed: Feed, poll: Poll, now: datetime) -> None:
 def _lists(feed: Feed) -> list[str]:
     """A sweep that was cut off is finished first, and then its list is read again from the top."""
     names, service = feed.countries or [""], SERVICES.get(feed.kind)
+    first = names.index(name) if (name := feed.memo.get("throttled_at")) in names else 0
+    names = names[first:] + names[:first]  # or a service that always throttles would never be asked for the last ones
     resumed = [name for name in names if Cursor(**feed.cursors.get(name, {})).sweep]
     reports = [REPORTS] * ("bucket" in feed.options)  # first, since they know when an edited review was first posted
     return [*reports, *names, *resumed, *[DELETIONS] * bool(service and service.deletions)]

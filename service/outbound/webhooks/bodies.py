@@ -15,6 +15,7 @@ from service.outbound.webhooks.messages import Message, Paragraph
 from service.outbound.webhooks.tables import Delivery, Webhook
 from service.readings.values import shown_scale
 from service.records.alerts import Alert
+from service.records.calendar import Calendar
 from service.records.markets import Market
 from service.results.alerts.listing import describe_alert
 from service.results.alerts.schemas import AlertOut
@@ -53,7 +54,9 @@ def _news(
     if delivery.is_digest:  # as of when it was queued, so that a retry tells of the same period
         chosen = digest_settings(webhook)
         choice = BriefChoice(brand=chosen.brand, rivals=chosen.rivals, slice=None)
-        return write_brief(session, market, choice, delivery.created_at)
+        periods = Calendar(webhook.digest_every, market.calendar.zone)
+        began = periods.before(periods.slice_at(delivery.created_at))
+        return write_brief(session, market, choice, delivery.created_at, news_from=began)
     if delivery.alert_id:
         return describe_alert(session, market, session.get_one(Alert, delivery.alert_id), now)
     return AlertOut.model_validate(delivery.deleted_alert) if delivery.deleted_alert else None

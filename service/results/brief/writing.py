@@ -1,7 +1,8 @@
 """Settle what a Brief is about, and put its parts together."""
 
 from collections.abc import Callable, Collection, Iterator
-from datetime import datetime
+from dataclasses import replace
+from datetime import date, datetime
 from typing import get_args
 
 from sqlalchemy.orm import Session
@@ -21,8 +22,13 @@ from service.results.periods import timeframe
 from service.results.scores.listing import largest_brand
 
 
-def write_brief(session: Session, market: Market, choice: BriefChoice, now: datetime) -> BriefOut:
+def write_brief(
+    session: Session, market: Market, choice: BriefChoice, now: datetime, news_from: date = date.max
+) -> BriefOut:
+    """It tells of the alerts since its leading slice, or since `news_from` if that is earlier."""
     if subject := subject_of(session, market, choice, coverage(session, market, now), now):
+        news = subject.frame.news
+        subject.frame = replace(subject.frame, news=news._replace(first=min(news.first, news_from)))
         return brief_on(subject)
     nothing = "There are no reviews yet."
     return BriefOut(
