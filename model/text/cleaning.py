@@ -15,13 +15,12 @@ _BREAK = re.compile(rf"(?:</?(?:{_BLOCK_TAGS})\b[^<>]{{0,300}}>|\[/?(?:{_BLOCK_C
 _MARKUP = re.compile(
     rf"</?(?:{_INLINE_TAGS})(?:\s[^<>]{{0,300}})?/?>|\[/?(?:{_INLINE_CODES})(?:=[^][]{{0,300}})?\]", re.I
 )
-_NO_SPACES = r"\u0e00-\u0e7f\u2e80-\ud7ff\uff00-\uffef"  # in these scripts, the next words follow a link at once
+_NO_SPACES = r"\u0e00-\u0e7f\u2e80-\u9fff\uff00-\uffef"  # in these scripts, the next words follow a link at once
 _SIGN = rf"[^\W{_NO_SPACES}]"
-_PART = rf"{_SIGN}{{1,64}}"
 _LINK = re.compile(
     rf"(?:https?://|www\.(?=[\w-]{{1,64}}\.\w))[^\s{_NO_SPACES}]*[^\s{_NO_SPACES}.,;:!?)]"
-    rf"|(?:(?<!{_SIGN})(?:{_PART}[.+-]){{0,4}}{_PART}(?=@[\w-]{{1,64}}\.\w)|(?<!\S)\.)?"  # or the dot of ".@Acme"
-    rf"@{_SIGN}(?:[.-]?{_SIGN})+",
+    rf"|(?:(?<!{_SIGN})(?:{_SIGN}{{1,64}}[.+-]){{0,4}}{_SIGN}{{1,64}}|(?<!\S)\.)?"  # a mailbox, or the dot of ".@Acme"
+    rf"@{_SIGN}(?:(?:\.|-{{0,2}}){_SIGN})+",
     re.I,
 )
 _ENDLESS_ENTITY = re.compile(r"&#\d{9,}")  # on which `html.unescape` would fail
@@ -30,12 +29,13 @@ _CODE = re.compile(
     r"(?<![\w#$€£.,-])(?!\d{1,4}-?[A-Z]{2,}\b(?!-))(?:#\w*\d\w*|\d{6,}|(?=(?:[A-Z-]*\d){3})(?=[\d-]*[A-Z])[A-Z\d-]{6,})\b"
 )
 _THREE_DIGITS = re.compile(r"[0-9]\D{0,6}\d\D{0,6}\d")
-_ROLE = "(?:developer|owner|seller|company|management|business|store|shop)"
-# It must be a role or a name. "Reply from support took a month" is the author's own.
-_REPLIER = rf"{_ROLE}(?: \(?[\w ]{{1,20}} ago)?|(?-i:(?: (?:of|and|at) |(?!(?<= )[a-z])[^\n:.!?]){{1,60}})"
+# "Reply from support took a month" is the author's own.
+_NO_VERB = (
+    r"(?![^\n:.!?]{0,60}?(?-i:\b(?:is|was|were|are|has|had|took|takes|came|comes|said|says|never|[a-z]{3,12}ed)\b))"
+)
 _REPLY = re.compile(
-    rf"(?:^|(?<=[\n.!?\])]))[ \t*\[(-]{{0,8}}(?:(?:reply|response) from (?:the )?(?:{_REPLIER})"
-    rf"|{_ROLE}(?:'s)? (?:reply|response))[ *\])]{{0,4}}[:\n]",
+    rf"(?:^|(?<=[\n.!?\])]))[ \t*\[(-]{{0,8}}(?:(?:reply|response) from {_NO_VERB}[^\n:.!?]{{1,60}}"
+    r"|(?:developer|owner|seller|company|management|business|store|shop)(?:'s)? (?:reply|response))[ *\])]{0,4}[:\n]",
     re.I,
 )
 _TRANSLATED = re.compile(r"[(\[](?:\w+[ -])?translated(?: (?:by|from|with) [\w ]{1,30})?[)\]]", re.I)

@@ -24,7 +24,6 @@ _HOUSE_LAST = r"\d{1,4}[A-Za-z]?\b(?![.,:/]\d|[ ]?(?i:%|min|km|jam|uur|euro))"
 _NAME = r"(?:(?:[NSEW]|St)\.|\p{Lu}[\w'\u2019-]{0,24}|\d{1,3}(?:st|nd|rd|th))"
 _NO_NAME = (  # "2 blocks from Market Street" and "a 20 Minute Drive" are no addresses
     r"(?!(?i:an?|and|at|but|by|down|for|from|in|is|off?|on|one|or|the|to|up|was|with|[ap]m|each|more|other|way"
-    r"|great|good|nice|very|best"
     r"|(?:block|mile|km|min|minute|hour|hr|day|night|week|year|time|star|lane)s?)\b)"
 )
 _PARTICLES = r"(?:(?:de|del|della|du|des|da|do|la|las|los)[ ]|[ld]['\u2019])"
@@ -32,7 +31,8 @@ _ADDRESS = rf"""(?x)
     (?: (?i:flat|apt\.?|apartment|unit)[ ]\w{{1,4}},?[ ] )? {_HOUSE_FIRST}
     (?: ,?[ ] (?:{_NO_NAME}{_NAME}[ ]){{1,4}}
               (?i:street|st|road|rd|avenue|ave|lane|ln|boulevard|blvd|terrace|crescent|parkway|highway)
-      | [ ] (?:{_NO_NAME}{_NAME}[ ]){{1,4}} (?:Drive|Dr|Close|Court|Ct|Way|Place|Gardens|Grove|Circle|Square|Mews)
+      | [ ] (?:{_NO_NAME}{_NAME}[ ]){{1,4}} (?<!(?:Great|Good|Nice|Best)[ ])
+        (?:Drive|Dr|Close|Court|Ct|Way|Place|Gardens|Grove|Circle|Square|Mews)
       | [ ] (?:{_NO_NAME}\p{{L}}{{2,24}}[ ]){{1,2}} (?:street|st|road|rd|avenue|ave|lane|blvd|crescent) ) \b
     (?: [ ][NS][EW]\b )? (?: \.?,?[ ] (?: (?i:apt\.?|apartment|unit|suite)[ ]\#? | \# ) \d\w{{0,4}} )?
   # French, Spanish, Portuguese and Italian

@@ -158,6 +158,11 @@ def test_a_reviews_replies_are_not_taken_for_the_reviews(run, name):
     assert read(run(content, *DRY, name=name), "text") == [("Awful",), ("Bad",)]
 
 
+def test_a_products_comments_are_its_reviews(run):
+    content = {"rating": 4.2, "date": "2026-04-04", "comments": [{"date": "2026-04-03", "rating": 1, "text": "Bad"}]}
+    assert read(run(json.dumps(content), *DRY, name="a.json"), "text") == [("Bad",)]
+
+
 def test_a_tab_within_a_quoted_text_leaves_the_quotes_in_force(run):
     content = 'Date\tStars\tText\n2026-04-03\t4\t"Notes\nPrice\tlow"\n2026-04-03\t2\t"One\n\nTwo"\n'
     assert read(run(content, *DRY), "text") == [("Notes\nPrice\tlow",), ("One\n\nTwo",)]

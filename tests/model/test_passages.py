@@ -67,6 +67,8 @@ def test_passages_lose_no_word(text):
         ("It leaks. Reply from Bank of Acme: Sorry!", "It leaks."),
         ("Awww...so good, see www.x.example", "Awww...so good, see"),
         (".@AcmeHelp it leaks", "it leaks"),
+        ("It leaks.\r\nResponse from the store manager on May 3\r\nSorry!", "It leaks."),
+        ("Ask ann.berg@gmail or ann@my--shop.example", "Ask or"),
         ("Rude...@AcmeHelp and a.b+c@x.example know", "Rude... and know"),
         ("很好https://x.example/a但是坏了ab@x.example退款", "很好但是坏了退款"),
         ("The 100-DAY trial is a lie", "The 100-DAY trial is a lie"),

@@ -18,7 +18,8 @@ ADDRESSES = """
     221B Baker Street | 12 baker street | 1600 Pennsylvania Avenue NW | 350 5th Ave, Apt 4B | Flat 2, 9 Moffat Close
     530 N. Point St | 742 Evergreen Terrace | SW1A 1AA | se13 6tr | PO Box 118 | 12 rue de la Paix | rue de la Loi 16
     Calle Mayor, 5 | Via Roma 10 | Kerkstraat 12 | Hauptstraße 5a | Berliner Str. 7 | Jl. Jend. Sudirman No. 5
-    RT 03/RW 05 | 12 main st | 101동 1203호 | 南京路88号"""
+    RT 03/RW 05 | 12 main st | 12 Great Portland Street
+    101동 1203호 | 南京路88号"""
 ORDINARY = """
     $1,299.99 | $1550-1600 | 6000-8000$ | 1.000.000 | 1 250 000 000 | Rp 1275500 | 1275500원 | 15000000 | 14000.00
     250.00 - 400.00 | 99.99999999% | 08/20/2021 | 2020-04-09 | 08-17-2007 | 24.10.2020 | 02/28/08-03/06/08

@@ -23,7 +23,13 @@ from service.records.scale import Scale
     [
         *("2026-04-03", "20260403", "2026/4/3", "2026年4月3日", "3/4/26", "03-04-2026", "3. 4. 2026", "46115"),
         *("3-Apr-26", "April 3rd, 2026", "Friday, 3 April 2026", "Reviewed in Canada on April 3, 2026", "03Apr2026"),
-        *("3 avril 2026", "Rezension aus Deutschland vom 3. April 2026", "3 de abril de 2026", "3 апреля 2026"),
+        *(
+            "3/4/26 10h30 am",
+            "3 avril 2026",
+            "Rezension aus Deutschland vom 3. April 2026",
+            "3 de abril de 2026",
+            "3 апреля 2026",
+        ),
     ],
 )
 def test_a_day(cell):

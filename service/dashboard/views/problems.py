@@ -44,7 +44,7 @@ def show_problem(market: str, id: int, asked: Asked, visit: Reader) -> Response:
             choice=choice,
             problem=problem,
             stored=get_topic(session, found, id, "problem"),
-            cues=[cue for each in settings if problem.id in (each.id, each.merged_into) for cue in each.cues],
+            cues=[cue for each in settings if each.id == problem.id for cue in each.cues],
             course=_course(view, choice, problem),
             within=its_own.model_dump(exclude_defaults=True),
             reviews=list_reviews(session, found, its_own, Paging(_REVIEWS)).items,

@@ -57,7 +57,7 @@ def show_topics(
             "topics",
             topics=topics,
             topic=found,
-            parts_of_it=[each for each in settings if chosen in (each.id, each.merged_into)],
+            cues=[cue for each in settings if each.id == chosen for cue in each.cues],
             mood=round(mood, 1),
             frame=_frame(view, chosen, topics[0].slice, topics, language, brand),
             language=language,

@@ -29,7 +29,7 @@ _DAY_BESIDE_A_MONTH = re.compile(
         "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
     )
 )
-_TIME = re.compile(r"(?i)(?<![\d.])(\d\d?)(?:[:.](\d\d)(?!\d)|(?= ?[ap]\.?m\b))")
+_TIME = re.compile(r"(?i)(?<![\d.])(\d\d?)[:.](\d\d)(?!\d)|(?<!\d)(?<!\d[h:. -])(1[0-2]|0?[1-9])(?= ?[ap]\.?m\b)")
 _HALVES = {"AM": re.compile("오전|上午|午前"), "PM": re.compile("오후|下午|午後")}  # which stand before the time
 _LANGUAGES = ["en", "de", "fr", "es", "it", "pt", "nl", "id", "sv", "da", "nb", "pl", "tr", "ru"]
 _SERIAL_EPOCH = datetime.fromisoformat("1899-12-30")
@@ -92,7 +92,7 @@ def _in_iso_order(cell: str, order: DateOrder) -> str | None:
     year, month, day = map(int, parts)
     year += 0 if len(str(parts[0])) > 2 else 2000 if year < 70 else 1900
     rest = f"{cell[: match.start()]} {cell[match.end() :]}"
-    time = f"{at[1]}:{at[2] or 0:0>2}{rest[at.end() :]}" if (at := _TIME.search(rest)) else ""
+    time = f"{at[1] or at[3]}:{at[2] or 0:0>2}{rest[at.end() :]}" if (at := _TIME.search(rest)) else ""
     half = next((half for half, words in _HALVES.items() if time and words.search(rest)), "")
     return f"{date(year, month, day)} {time} {half}"
 

@@ -21,9 +21,7 @@ from service.intake.imports.tables import Row, Table, as_cell, check_row, check_
 
 _CHUNK = 1 << 19  # characters
 _DECODER = json.JSONDecoder(parse_float=Spelt)
-_REPLIES = re.compile(
-    r"(?i)(?:repl|respon|answer|comment)[^.]*(?:\.item)?$"
-)  # a review's list of these looks like reviews
+_REPLIES = re.compile(r"(?i)(?:repl|respon|answer|comment)[^.]*(?:\.item)?$")
 
 _Cells = dict[str, str]
 _Events = Callable[[], Iterator[tuple[str, str, Any]]]  # each with its path
@@ -88,11 +86,18 @@ def _merit(headers: list[str], chosen: Chosen) -> tuple[bool, int]:
 
 
 def _wraps_reviews(value: object, chosen: Chosen) -> bool:
-    if not isinstance(value, dict):
-        return False
-    is_one = _is_a_review(value, chosen)
-    lists = (inner for key, inner in value.items() if isinstance(inner, list) and not (is_one and _REPLIES.search(key)))
-    return any(_is_a_review(inner[0], chosen) for inner in islice(filter(None, lists), limits.COLUMNS))
+    items = value.items() if isinstance(value, dict) else ()
+    firsts = ((key, inner[0]) for key, inner in items if inner and isinstance(inner, list))
+    return any(
+        _is_a_review(first, chosen) and not _are_replies(key, _cells(first) or (), _cells(value) or (), chosen)
+        for key, first in islice(firsts, limits.COLUMNS)
+    )
+
+
+def _are_replies(path: str, headers: Iterable[str], holders: Iterable[str], chosen: Chosen) -> bool:
+    """A review's replies look like reviews, but have no rating. A product's comments have a holder without a text."""
+    own, above = (fields_named(list(each), chosen) for each in (headers, holders))
+    return bool(_REPLIES.search(path)) and "rating" not in own and {"posted_at", "text"} <= above
 
 
 def _from_lines(file: File, encoding: str) -> Iterator[tuple[int, _Cells | None]]:
@@ -171,9 +176,11 @@ def _list_of_reviews(events: _Events, chosen: Chosen) -> tuple[str, bool]:
         elif event != "map_key" and len(keys[records[-1]]) <= limits.COLUMNS:
             keys[records[-1]].add(path.removeprefix(f"{records[-1]}."))
             check_width(len(keys))
-    merits = {path: (*_merit(list(names), chosen), bool(path)) for path, names in keys.items()}
-    holders = tuple(f"{path}." for path, merit in merits.items() if merit[0])
-    merits = {path: merit for path, merit in merits.items() if not (path.startswith(holders) and _REPLIES.search(path))}
+    merits = {
+        path: (*_merit(list(names), chosen), bool(path))
+        for path, names in keys.items()
+        if not _are_replies(path, names, keys.get(path.rsplit(".", 2)[0], ()), chosen)
+    }
     best = [path for path, merit in merits.items() if merit == max(merits.values())]
     if len(best) > 1 and merits[best[0]][0]:
         lists = ", ".join(repr(path.removesuffix(".item")[:60]) for path in best[:10])

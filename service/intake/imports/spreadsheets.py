@@ -80,7 +80,7 @@ def _quotes_are_syntax(lines: Iterator[list[str]]) -> bool:
     """Amazon's TSV files quote nothing. Read as if they did, a text that opens with a quote swallows the next rows."""
     try:
         return not any(
-            len(cells) != len(before) or cell.count("\t") >= len(cells) - 1  # else a text has a tab of its own
+            len(cells) != len(before) or cell.count("\t") >= min(len(cells) - 1, 2)  # else a text has a tab of its own
             for before, cells in pairwise(chain([[]], lines))
             for cell in cells
             if "\n" in cell and _SWALLOWED_ROW.search(cell)
