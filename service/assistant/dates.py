@@ -19,7 +19,7 @@ _FORMS: dict[SliceLength, list[str]] = {
 
 def days_of(period: str) -> Period:
     """Return its first and last day."""
-    match re.split(r" ?\b(to|until|since)\b ?", period.lower().replace(",", "").removeprefix("from ")):
+    match re.split(r" ?\b(to|until|since)\b ?", re.sub("^from ", "since ", period.lower().replace(",", ""))):
         case ["all"]:
             days = Period()
         case [one]:

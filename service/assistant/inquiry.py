@@ -105,8 +105,8 @@ class Inquiry:
         raise Invalid(f"No {noun} is named {name!r}. {offer} For any other subject, give count_reviews its `words`.")
 
     def link(self, page: str = "", **query: Any) -> str:
-        """With `look`, the dashboard does not take the brand that was asked about for the reader's own."""
-        path = market_url(self.market.name, page, **query, look=1 if query.get("brand") else None)
+        """With `look`, the dashboard leaves the reader's own choice of brands and period as it is."""
+        path = market_url(self.market.name, page, **query, look=1)
         return f"Dashboard: {self.url}{path}" if self.url else ""
 
 

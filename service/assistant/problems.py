@@ -93,7 +93,8 @@ def problem(at: Inquiry, asked: OneProblem) -> Iterator[str]:
         counts = ", ".join(f"{masked(each.value)} {each.reviews:,}/{each.texts:,}" for each in values[:_VALUES])
         yield f"By {name}: {counts}." * bool(values)
     yield from (quoted(quote.text) for quote in found.quotes)
-    yield _link(at, f"problems/{found.id}", scope)
+    since = found.since or at.market.calendar.label(at.covered.slices[0])  # the page's own default is the latest year
+    yield _link(at, f"problems/{found.id}", scope.model_copy(update={"since": since, "slice": found.slice}))
 
 
 def _figures(at: Inquiry, each: ProblemOut) -> str:

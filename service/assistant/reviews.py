@@ -106,6 +106,8 @@ def count_reviews(at: Inquiry, asked: Counted) -> Iterator[str]:
         return count + found[key].mean_in_words
 
     yield f"{wanted.brand or 'All brands'}, with reviews {days(first, last)}: {figures(())}."
+    unrated = (of_all[()].reviews - of_all[()].rated) * (asked.min_rating is not None or asked.max_rating is not None)
+    yield f"{unrated:,} have no rating, and so cannot match. For those, use `verdict`." * bool(unrated)
     yield f"Left out, as copies of other reviews: {copies:,}." * bool(copies)
     yield "Counts are exact. ± is the 95% margin, for comparing one group or period with another."
     yield from _how_matched(at, asked)

@@ -21,7 +21,7 @@ from service.results.brief.schemas import BriefChoice
 from service.results.brief.writing import write_brief
 from service.results.counting import reviews_by_brand
 from service.results.drivers.listing import explain_by_problems, explain_change
-from service.results.drivers.ranking import leading_causes
+from service.results.drivers.ranking import leading_causes, visible
 from service.results.drivers.schemas import Comparison
 from service.results.fairness import fairness
 from service.results.periods import timeframe
@@ -155,8 +155,9 @@ def why_changed(at: Inquiry, asked: Change) -> Iterator[str]:
         f"({counted(found.reviews)}), against {at.covered.name(found.baseline_from, found.baseline_to)} "
         f"({counted(found.baseline_reviews)})."
     )
+    yield "That is beyond the noise." if found.is_clear else "That is no clear change."
     yield from (each.text for each in (found.outlier, found.concentration) if each)
-    causes = leading_causes(found.items, found.change, _CAUSES)
+    causes = leading_causes(visible(found.items, radius), found.change, _CAUSES)
     yield "The parts of that which are beyond the noise:" if causes else "No part of that is beyond the noise."
     for cause in causes:
         name = f"{cause.kind} #{cause.subject} “{cause.name}”" if cause.subject else cause.name

@@ -148,7 +148,9 @@ def test_every_link_opens_a_page(market):
     calls += [(tool, brand) for tool in ("brief", "why_changed", "alerts", "problems", "topics", "count_reviews")]
     for tool, arguments in [*calls, ("read_reviews", LEAK | brand)]:
         link = ask(market, tool, app=app, **arguments).splitlines()[-1]
-        assert client.get(link.removeprefix(f"Dashboard: {ADDRESS}"), follow_redirects=False).status_code == 200, link
+        page = client.get(link.removeprefix(f"Dashboard: {ADDRESS}"), follow_redirects=False)
+        assert (page.status_code, "set-cookie" in page.headers) == (200, False), link
+    assert "since=2026-01" in ask(market, "problem", app=app, **LEAK).splitlines()[-1]
 
 
 def test_a_review_stays_quoted_and_its_private_details_are_masked(market):
@@ -243,6 +245,7 @@ def test_serving_does_not_wait_for_the_sdk_to_be_imported():
         ("2025-W01", "2024-12-30", "2025-01-05"),
         ("From October 3, 2023 to 2024-Q1", "2023-10-03", "2024-03-31"),
         ("since 2024-05", "2024-05-01", "9999-12-31"),
+        ("from May 2024", "2024-05-01", "9999-12-31"),
         ("until 2024", "0001-01-01", "2024-12-31"),
     ],
 )
@@ -263,3 +266,10 @@ def test_a_broad_problems_count_says_what_it_counts(market):
     market.plant("The lid is stiff", "lid", is_broad=True)
     [line] = (each for each in ask(market, "problems", brand="Cinderpot").splitlines() if "is stiff" in each)
     assert "reviews on “lid” in general" in line
+
+
+def test_noise_and_missing_ratings_are_said(market):
+    verdicts = (ask(market, "why_changed", brand="Cinderpot", period=each) for each in ("2026-02", "2026-04"))
+    assert ["no clear change." in each for each in verdicts] == [True, False]
+    market.load([review(id=n, rating=None, text=f"It is number {n}.") for n in range(3)])
+    assert "3 have no rating" in ask(market, "count_reviews", brand="Acme", max_rating=2)

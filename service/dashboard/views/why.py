@@ -16,7 +16,7 @@ from service.results.brief.why import told_change
 from service.results.brief.writing import subject_of
 from service.results.counting import count_reviews
 from service.results.drivers.listing import explain_by_problems, explain_change, list_rising_terms
-from service.results.drivers.ranking import leading_causes
+from service.results.drivers.ranking import leading_causes, visible
 from service.results.drivers.schemas import Comparison, DriverOut, DriversOut
 from service.results.filters import ReviewFilter
 from service.results.periods import LEAST_REVIEWS
@@ -26,7 +26,6 @@ router = page_router("/markets/{market}")
 
 _BARS, _TERMS = 8, 12
 _LEAST_REVIEWS = 5  # of a rising word: among thousands of words, some rare ones rise by chance
-_LEAST_SHOWN = 0.005  # on the market's scale: less would read as 0.00
 
 
 class _Asked(Comparison):
@@ -85,9 +84,8 @@ def _open_on_the_headline(view: MarketView, asked: _Asked) -> None:
 
 
 def causes(view: MarketView, change: DriversOut, most: int) -> list[Cause]:
-    visible = (each for each in change.items if abs(view.change(each.contribution)) >= _LEAST_SHOWN)
     found, quoted = [], set[str]()
-    for driver in leading_causes(visible, change.change, most):
+    for driver in leading_causes(visible(change.items, view.scale.radius), change.change, most):
         driver.quotes = [quote for quote in driver.quotes if quote.text not in quoted]  # one may serve two topics
         quoted.update(quote.text for quote in driver.quotes)
         found.append(_cause(view, change, driver))

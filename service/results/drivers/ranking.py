@@ -4,6 +4,12 @@ from collections.abc import Iterable
 
 from service.results.drivers.schemas import DriverOut
 
+_LEAST_SHOWN = 0.005  # on the market's scale: less would read as 0.00
+
+
+def visible(drivers: Iterable[DriverOut], radius: float) -> list[DriverOut]:
+    return [each for each in drivers if abs(each.contribution * radius) >= _LEAST_SHOWN]
+
 
 def leading_causes(drivers: Iterable[DriverOut], change: float, most: int) -> list[DriverOut]:
     """Return the largest clear drivers, those that push furthest the change's way first.
