@@ -121,3 +121,10 @@ def test_exports_hold_what_the_lists_do_across_pages(embedded, monkeypatch):
     assert download(market, "reviews.json", **wanted).json() == market.items("/reviews", **wanted)
     assert download(market, "scores.json", **{"from": "2026-07"}).json() == []
     assert market.call("GET", "/exports/scores.csv", brand="Nobody").status_code == 404
+
+
+@pytest.mark.slow
+def test_an_export_heeds_the_rivals_and_the_period_of_its_list(embedded):
+    market, against = embedded.market(warm_up=300).load(simulated(per_month=100)), {"rivals": "Cinderpot"}
+    assert market.get("/exports/heat-map.json", **against) == market.items("/heat-map", **against)
+    assert {row["slice"] for row in market.get("/exports/topics.json", since="2026-05")} == {"2026-05", "2026-06"}

@@ -54,8 +54,9 @@ def _rankings(
 
 
 def _topics(session: Session, market: Market, wanted: ExportFilter, paging: Paging, now: datetime) -> Page[TopicOut]:
-    every = map(market.calendar.label, slices_with_reviews(session, market))
-    labels = cut_page([wanted.slice] if wanted.slice else list(every), Paging(1, paging.cursor))
+    starts = filter(wanted.period(market.calendar).holds, slices_with_reviews(session, market))
+    every = [wanted.slice] if wanted.slice and not wanted.since else list(map(market.calendar.label, starts))
+    labels = cut_page(every, Paging(1, paging.cursor))
     view = TopicView(polarity=wanted.polarity, brand=wanted.brand, language=wanted.language)
     topics = [topic for label in labels.items for topic in list_topics(session, market, label, view, now)]
     return Page(items=topics, next=labels.next)
@@ -86,7 +87,7 @@ def _priorities(session: Session, market: Market, wanted: ExportFilter, *_: obje
 def _problems(session: Session, market: Market, wanted: ExportFilter, paging: Paging, _: datetime) -> Page[ProblemOut]:
     if wanted.kind not in (None, "complaint", "request"):
         raise Invalid("must be complaint or request for problems", field="kind")
-    query = ProblemQuery.model_validate(wanted.model_dump() | {"rivals": wanted.rival})
+    query = ProblemQuery.model_validate(wanted.model_dump())
     return list_problems(session, market, query, paging)
 
 
