@@ -46,7 +46,8 @@ _ORIGINAL = re.compile(r"[(\[]original(?: text| review)?[)\]]", re.I)
 def cleaned(text: str) -> str:
     """Each check for a character spares most texts a pattern."""
     if "&" in text:
-        text = html.unescape(_ENDLESS_ENTITY.sub("", html.unescape(_ENDLESS_ENTITY.sub("", text))))
+        for _ in range(2):  # some exports escape twice
+            text = html.unescape(_ENDLESS_ENTITY.sub("", text))
     if "<" in text or "[" in text:
         text = _MARKUP.sub("", _BREAK.sub("\n\n", text))
     if "ranslated" in text and (tag := _TRANSLATED.search(text)):

@@ -84,7 +84,7 @@ def marked(text: str, query: Query, rules: Language) -> list[tuple[str, bool]]:
     """Cut the text into pieces, each with whether the query looks for it."""
     is_sought, wanted = np.zeros(len(text), dtype=bool), {phrase for phrases in query.needed for phrase in phrases}
     for pattern in (_PIECE, _COMPOUND):
-        pieces = [(each, _spellings(each[0])[1]) for each in pattern.finditer(text)]
+        pieces = [(each, _HYPHEN.sub("", each[0])) for each in pattern.finditer(text)]
         words = [
             (each, analyse(word, rules)) for each, whole in pieces for word in spellings(whole, rules, _SIGN.findall)
         ]

@@ -93,7 +93,7 @@ def problem(at: Inquiry, asked: OneProblem) -> Iterator[str]:
         counts = ", ".join(f"{masked(each.value)} {each.reviews:,}/{each.texts:,}" for each in values[:_VALUES])
         yield f"By {name}: {counts}." * bool(values)
     yield from (quoted(quote.text) for quote in found.quotes)
-    since = found.since or at.market.calendar.label(at.covered.slices[0])  # the page's own default is the latest year
+    since = _since(at, found.since)  # the page's own default is the latest year
     yield _link(at, f"problems/{found.id}", scope.model_copy(update={"since": since, "slice": found.slice}))
 
 
@@ -156,8 +156,12 @@ def tidy(at: Inquiry, asked: Edit) -> Iterator[str]:
     yield at.link(f"{asked.what}s/settings")
 
 
+def _since(at: Inquiry, first: str | None) -> str:
+    return first or at.market.calendar.label(at.covered.slices[0])
+
+
 def _during(at: Inquiry, first: str | None, last: str | None) -> str:
-    return at.covered.during(first or at.market.calendar.label(at.covered.slices[0]), last)
+    return at.covered.during(_since(at, first), last)
 
 
 def _link(at: Inquiry, page: str, scope: Scope) -> str:

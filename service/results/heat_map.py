@@ -16,8 +16,7 @@ from service.readings.topics import served_topics
 from service.records.attributes import having
 from service.records.brands import Names, find_name
 from service.records.markets import Market
-from service.results.counting import count_reviews
-from service.results.filters import ReviewFilter
+from service.records.slices import reviews_by_slice
 from service.results.periods import LEAST_REVIEWS, recent_period
 from service.results.scores.topic_tallies import sums_by_brand
 
@@ -64,9 +63,8 @@ def heat_map(
     where: Sequence[str] = (),
 ) -> HeatMap:
     period = recent_period(session, market, since, last)
-    since, last = map(market.calendar.label, period) if period else (None, None)
-    among = count_reviews(session, market, ReviewFilter(since=since, slice=last)) if where else 0
-    only = having(session, market, where, among)
+    sizes = reviews_by_slice(session, market) if where else {}
+    only = having(session, market, where, sum(size for start, size in sizes.items() if period and period.holds(start)))
     if period is None:
         return HeatMap(items=[])
     topics = {topic.id: topic for topic in served_topics(session, market)}
@@ -89,6 +87,7 @@ def heat_map(
         )
         for brand_id, topic_id, reviews, share, *own in rows
     ]
+    since, last = map(market.calendar.label, period)
     return HeatMap(items=sorted(cells, key=lambda each: (each.topic, each.brand)), since=since, slice=last)
 
 

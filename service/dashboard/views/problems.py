@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from fastapi import Form, Response
 
-from service.admin.topic_editing import ProblemChange, change_topic, list_settings
+from service.admin.topic_editing import ProblemChange, change_topic, describe_settings
 from service.base.paging import Paging
 from service.base.words import counted, rate, slice_name
 from service.dashboard import conclusions
@@ -34,7 +34,7 @@ def show_problem(market: str, id: int, asked: Asked, visit: Reader) -> Response:
         session, found = view.session, view.market
         choice = Choice.of(view, asked, brands=1)
         problem = get_problem(session, found, id, choice.scope)
-        settings = list_settings(session, found, "problem")
+        [settings] = describe_settings(session, found, stored := get_topic(session, found, id, "problem"))
         its_own = ReviewFilter(problem=problem.id, **choice.scope.model_dump(exclude={"rivals"}))
         period = found.calendar.period(choice.first, choice.last)
         gaps = dict(gaps_in(session, found, view.coverage, period, choice.compared)) if choice.ours else {}
@@ -43,8 +43,8 @@ def show_problem(market: str, id: int, asked: Asked, visit: Reader) -> Response:
             gaps=gaps_in_words(gaps),
             choice=choice,
             problem=problem,
-            stored=get_topic(session, found, id, "problem"),
-            cues=[cue for each in settings if each.id == problem.id for cue in each.cues],
+            stored=stored,
+            cues=settings.cues,
             course=_course(view, choice, problem),
             within=its_own.model_dump(exclude_defaults=True),
             reviews=list_reviews(session, found, its_own, Paging(_REVIEWS)).items,

@@ -5,7 +5,7 @@ from fastapi.responses import JSONResponse
 
 from model.levels import POLARITIES
 from model.topics.keywords import words_at
-from service.admin.topic_editing import TopicChange, change_topic, list_settings
+from service.admin.topic_editing import TopicChange, change_topic, describe_settings
 from service.base.errors import NotFound
 from service.base.words import counted, percent, slice_name
 from service.dashboard import conclusions
@@ -52,12 +52,12 @@ def show_topics(
                 raise NotFound(f"There are no topics in {slice_name(view.label(slice))}.")
             return view.render_empty()
         found = get_topic(view.session, view.market, topics[0].id if topic is None else topic)
-        chosen, settings = found.id, list_settings(view.session, view.market)
+        chosen, [settings] = found.id, describe_settings(view.session, view.market, found)
         return view.render(
             "topics",
             topics=topics,
             topic=found,
-            cues=[cue for each in settings if each.id == chosen for cue in each.cues],
+            cues=settings.cues,
             mood=round(mood, 1),
             frame=_frame(view, chosen, topics[0].slice, topics, language, brand),
             language=language,

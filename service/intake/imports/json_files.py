@@ -96,8 +96,10 @@ def _wraps_reviews(value: object, chosen: Chosen) -> bool:
 
 def _are_replies(path: str, headers: Iterable[str], holders: Iterable[str], chosen: Chosen) -> bool:
     """A review's replies look like reviews, but have no rating. A product's comments have a holder without a text."""
+    if not _REPLIES.search(path):
+        return False
     own, above = (fields_named(list(each), chosen) for each in (headers, holders))
-    return bool(_REPLIES.search(path)) and "rating" not in own and {"posted_at", "text"} <= above
+    return "rating" not in own and {"posted_at", "text"} <= above
 
 
 def _from_lines(file: File, encoding: str) -> Iterator[tuple[int, _Cells | None]]:
