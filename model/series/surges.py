@@ -98,6 +98,10 @@ def _test(days: Days, first: int, day: int, bar: SurgeBar, today: int) -> Surge 
     usual, shape = _usual(counts[known])
     if days.counts[first : day + 1].sum() < bar.times * usual * window:  # as on nearly every day
         return None
+    # Reviews that are dated by the week or the month come in lumps, so a surge must outdo those.
+    lumps = counts[known][earlier[known] > 0]
+    if 0 < 2 * len(lumps) < len(known) and days.counts[first : day + 1].sum() < bar.times * np.median(lumps):
+        return None
     usual_rest, _ = _usual(others[known])
 
     def test(these: Ints, usual: float, usual_rest: float, silence: int) -> Surge | None:

@@ -117,12 +117,13 @@ def _hours(session: Session, market: Market, slices: Sequence[date]) -> Iterator
     for start, neighbour, is_first in ((slices[0], slices[1], True), (slices[-1], slices[-2], False)):
         edge = func.min(Review.posted_at) if is_first else func.max(Review.posted_at)
         moment, reviews = session.execute(select(edge, func.count()).where(own, Review.slice == start)).one()
+        moment = moment.astimezone(market.calendar.zone)  # a day is then one on the clocks
         same_time = moment + (neighbour - start)
         within = Review.posted_at >= same_time if is_first else Review.posted_at <= same_time
         counts = select(func.count().filter(within), func.count()).where(own, Review.slice == neighbour)
         held, of_all = session.execute(counts).one()
         if _is_short((held + 1) / (of_all + 1), min(reviews, of_all)):
-            yield start, f"{'from' if is_first else 'to'} {moment.astimezone(market.calendar.zone):%H:%M}"
+            yield start, f"{'from' if is_first else 'to'} {moment:%H:%M}"
 
 
 def _is_short(share: float, reviews: int) -> bool:

@@ -52,6 +52,7 @@ def timeframe(
     else:
         scored = session.scalar(select(func.max(Score.slice)).where(Score.market_id == market.id)) or date.max
         solid = _without_strays(covered, [start for start in covered.slices if start <= scored] or covered.slices)
+        solid = _after_a_trickle(covered, solid)
         whole = (start for start in solid[::-1][:_TRIED_AS_LEAD] if not covered.note(start))
         lead, end = max(asked.first, next(whole, solid[-1])), max(asked.first, covered.slices[-1])
         ranked = max(asked.first, next((start for start in solid[::-1] if start < covered.open), solid[-1]))
@@ -110,4 +111,14 @@ def _without_strays(covered: Coverage, slices: list[date]) -> list[date]:
         has_stopped = covered.calendar.after(before) < slices[at] or covered.ends_early(before)
         if has_stopped and 10 * held <= max(covered.reviews[start] for start in slices[max(0, at - 3) : at]):
             return slices[:at]
+    return slices
+
+
+def _after_a_trickle(covered: Coverage, slices: list[date]) -> list[date]:
+    """Drop the slices up to one with a handful of reviews, if the market's bulk came later."""
+    most = 0
+    for at in reversed(range(len(slices))):
+        if (held := covered.reviews[slices[at]]) < LEAST_REVIEWS and 10 * held <= most:
+            return slices[at + 1 :]
+        most = max(most, held)
     return slices

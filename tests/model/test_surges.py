@@ -69,3 +69,12 @@ def test_the_z_of_a_share_is_finite_and_changes_sign_with_the_sides(before, rest
     z = share_z(before, before + rest, now, now + other)
     assert np.isfinite(z)
     assert z == pytest.approx(-share_z(now, now + other, before, before + rest))
+
+
+@pytest.mark.parametrize("days", [7, 30])
+def test_reviews_that_are_dated_by_the_week_or_month_surge_only_against_other_such_days(days):
+    def lumps(*sizes):
+        return [count for size in sizes for count in [size] + [0] * (days - 1)]
+
+    found = surges(lumps(*[40, 55] * 5, 300), lumps(*[2] * 11))
+    assert [each.day for each in found] == [10 * days]

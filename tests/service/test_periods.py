@@ -61,3 +61,16 @@ def test_a_thin_slice_gives_way_to_a_longer_baseline_or_is_too_few_to_tell(produ
     brief = product.market("new").load(thin).get("/brief")
     assert "too few reviews came before to tell a change (4 in May 2026)." in brief["headline"]
     assert "no clear change" not in str(brief)
+
+
+@pytest.mark.parametrize(("first", "days", "lead"), [("2026-07-01", 14, "2026-07"), ("2026-06-15", 16, "2026-06")])
+def test_a_few_old_reviews_do_not_lead_a_market_that_has_just_begun(embedded, first, days, lead):
+    old = [review(posted_at=day) for day in ("2019-03-07", "2024-11-02")]
+    market = embedded.market().load(old + spread_out(first, days) + spread_out(first, days, brand="Bolt"))
+    assert [row["slice"] for row in market.items("/rankings")] == [lead, lead]
+    assert market.get("/brief", brand="Acme")["slice"] == lead
+
+
+def test_a_change_of_the_clocks_leaves_a_day_whole(embedded):
+    market = embedded.market(slice="day", timezone="Europe/London").load(spread_out("2026-03-20", 11, [5] * 30))
+    assert market.get("/brief")["title"] == "Acme on 30 Mar 2026"
