@@ -48,7 +48,9 @@ def delete_listed(session: Session, market: Market, source: str, external_ids: S
 def _delete(session: Session, market: Market, rows: Sequence[Row], now: datetime) -> None:
     writer = ReviewWriter(session, market, now)
     for row in rows:
-        _bury(session, market, row, writer.names.by_id[row["name_id"]].name)
+        for name in writer.names.by_id.values():
+            if name.name_id == row["name_id"]:  # a former name too, which files may still have
+                _bury(session, market, row, name.name)
     writer.remove(rows)
     writer.finish()
 

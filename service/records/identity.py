@@ -20,12 +20,12 @@ from service.base.columns import columns_named
 from service.records.brands import Names
 from service.records.copies import is_made_up
 from service.records.markets import Market
-from service.records.pairing import Identity, Sketch, pair_up
+from service.records.pairing import OPTIONAL, Identity, Sketch, pair_up
 from service.records.reviews import MAY_LACK_AN_ID, Review, in_days
 
 _UNIQUE_FROM = 10  # characters of an id, which then names one review under any source
 _ID_IN_LINK = re.compile(r"(?:reviewid|#ReviewPlace:id)=([^&#]+)", re.IGNORECASE)
-_SKETCHED = ("brand_id", "name_id", "source", "external_id", "posted_at", "rating", "title", "text", "product", "url")
+_SKETCHED = ("brand_id", "name_id", "source", "external_id", "posted_at", "title", "text", *OPTIONAL)
 _WITH_IDS = select(Review.__table__).where(  # built once: every write runs it
     Review.name_id.in_(bindparam("names")), Review.external_id.in_(bindparam("ids"))
 )

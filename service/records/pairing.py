@@ -17,7 +17,7 @@ _OPENING, _OWN_WORDS = 80, 20  # letters: that are compared, and that two people
 _TYPO_LETTERS, _TYPO_SHARE = 4, 0.2  # the most that two versions may have apart
 _MOST_EDITS = 20  # on one day
 _DAY = timedelta(days=1)
-_OPTIONAL = ("rating", "product", "url")
+OPTIONAL = ("rating", "product", "category", "url")
 
 _Key = TypeVar("_Key")
 
@@ -44,6 +44,7 @@ class Sketch(NamedTuple):
     opening: str
     rating: float | None
     product: str | None
+    category: str | None
     url: str | None
 
     @classmethod
@@ -56,7 +57,7 @@ class Sketch(NamedTuple):
             not is_a_round_time(moment),
             hash(letters),
             letters[:_OPENING],
-            *map(row.get, _OPTIONAL),
+            *map(row.get, OPTIONAL),
         )
 
     @property
@@ -65,7 +66,7 @@ class Sketch(NamedTuple):
 
     @property
     def content(self) -> Hashable:
-        return self.text, self.rating, self.product, self.url
+        return self.text, self.rating, self.product, self.category, self.url
 
     def swapped(self) -> Self:
         """Return it as it would be with its day and month read the other way round, if they can be."""
@@ -93,7 +94,8 @@ Pairs = list[tuple[Sketch, Sketch]]  # an arriving review, and the stored one th
 
 def pair_up(arriving: Sequence[Sketch], stored: Sequence[Sketch], *, only_certain: bool = False) -> Pairs:
     """Both are of one brand. Each source is judged apart, the arriving reviews' own first."""
-    arriving, stored = _comparable(arriving, stored), _comparable(stored, arriving)
+    blank = dict.fromkeys(name for name in OPTIONAL if not _is_comparable(name, arriving, stored))
+    arriving, stored = _comparable(arriving, blank), _comparable(stored, blank)
     by_day, found = sorted(arriving, key=attrgetter("day")), dict[Identity, tuple[Sketch, Sketch]]()
     sources, taken = _grouped(stored, lambda each: each.identity.source), set[Identity]()
     for is_own, is_swapped in ((True, False), (False, False), (False, True)):
@@ -209,10 +211,19 @@ def _is_plain(new: Sketch, old: Sketch) -> bool:
     return new.has_id and len(new.opening) >= _OWN_WORDS and not (new.is_timed and old.is_timed)
 
 
-def _comparable(side: Sequence[Sketch], other: Sequence[Sketch]) -> Sequence[Sketch]:
-    """Leave out the fields that the other side lacks, and a time of day that an export puts after every date."""
-    has = {name: [any(getattr(each, name) is not None for each in s) for s in (side, other)] for name in _OPTIONAL}
-    blank: dict[str, Any] = {name: None for name, (here, there) in has.items() if here and not there}
+def _is_comparable(name: str, arriving: Sequence[Sketch], stored: Sequence[Sketch]) -> bool:
+    """A field is not, if one side lacks it, or if most long texts come with another, as when a product is renamed."""
+    field = attrgetter(name)
+    here, there = (any(field(each) is not None for each in side) for side in (arriving, stored))
+    if not (here and there):
+        return here == there
+    old = _grouped((each for each in stored if is_long(each.opening)), attrgetter("text", "day"))
+    agree = [field(each) in map(field, same) for each in arriving if (same := old.get((each.text, each.day)))]
+    return len(agree) < _ENOUGH or 2 * sum(agree) >= len(agree)
+
+
+def _comparable(side: Sequence[Sketch], blank: dict[str, Any]) -> Sequence[Sketch]:
+    """Leave out the `blank` fields, and a time of day that an export puts after every date."""
     times = Counter(each.time.time() for each in side if each.is_timed)
     fillers = {at for at, count in times.items() if count >= max(_ENOUGH, len(side) / _ENOUGH)}
     if not (blank or fillers):

@@ -5,6 +5,7 @@ import zipfile
 from pathlib import Path
 
 import openpyxl
+from arro3.core import DataType
 from arro3.io import infer_json_schema, read_json, write_parquet
 
 
@@ -27,9 +28,13 @@ def workbook(**sheets):
     return file.getvalue()
 
 
-def parquet(records):
+def parquet(records, unmarked=()):
+    """The `unmarked` columns are written as bytes."""
     lines, file = "\n".join(map(json.dumps, records)).encode(), io.BytesIO()
-    write_parquet(read_json(io.BytesIO(lines), infer_json_schema(io.BytesIO(lines))), file, compression="zstd(1)")
+    table = read_json(io.BytesIO(lines), infer_json_schema(io.BytesIO(lines))).read_all()
+    for name in unmarked:
+        table = table.set_column(table.column_names.index(name), name, table[name].cast(DataType.binary()))
+    write_parquet(table, file, compression="zstd(1)")
     return file.getvalue()
 
 

@@ -81,6 +81,7 @@ def test_a_data_frame_has_more_rows_than_a_table_may_have_columns(run, monkeypat
 
 
 def test_parquet(run):
+    assert read(run(parquet(RECORDS, ["text"]), *DRY, name="a.parquet"), "posted_at", "rating", "text") == READ
     assert read(run(parquet(RECORDS), *DRY, name="a.parquet"), "posted_at", "rating", "text") == READ
     assert report(run(archive({"a.parquet": parquet(RECORDS)}), *DRY, name="a.zip"))["accepted"] == 2
 

@@ -232,3 +232,40 @@ def test_a_file_dropped_again_after_its_brand_was_mended_advises_no_undo(embedde
     market.ok(*mend)
     again = market.imported(history(), brand="Acme")
     assert (again["notes"], again["created"]) == ([], 0)
+
+
+@pytest.mark.parametrize("field", ["product", "category", "url"])
+@pytest.mark.parametrize("timed", [False, True])
+def test_a_longer_export_doubles_nothing_when_a_field_is_spelled_anew(embedded, field, timed):
+    market = embedded.market()
+    market.imported([row | {field: "https://example.com/1"} for row in history(40, timed=timed)])
+    assert counts(market.imported([row | {field: "https://example.com/2"} for row in history(timed=timed)])) == (
+        8,
+        40,
+        0,
+    )
+
+
+def test_bare_ratings_of_two_categories_stay_apart(embedded):
+    market = embedded.market()
+    for category in ("Shoes", "Hats"):
+        assert market.imported([row | {"category": category} for row in history(8, "ratings")])["created"] == 8
+
+
+@pytest.mark.parametrize(("before", "after"), [(None, "Shop"), ("Shop", None)])
+def test_an_export_whose_source_is_added_or_left_out_still_brings_its_edits(embedded, before, after):
+    market, rows = embedded.market(), with_ids(history())
+    market.imported(rows[:40], **{"source": before} if before else {})
+    rows[20] |= {"text": "They put it right in the end.", "rating": 4}
+    assert market.imported(rows[10:], **{"source": after} if after else {})["created"] == 8
+    edited = [row for row in market.items("/reviews") if row["id"] == "120"]
+    assert [(row["source"], row["rating"], row["text"]) for row in edited] == [("Shop", 4, rows[20]["text"])]
+
+
+def test_a_review_that_was_deleted_after_a_rename_stays_out_under_the_former_name(embedded):
+    market, rows = embedded.market(), with_ids(history(4))
+    market.imported(rows)
+    market.ok("PATCH", "/brands/Acme", {"name": "Zed"})
+    market.ok("DELETE", "/reviews/100")
+    market.ok("DELETE", "/brands/Zed")
+    assert market.imported(rows)["created"] == 3

@@ -14,9 +14,15 @@ _PARQUET_BATCH = 256  # rows
 
 
 def _write_parquet() -> None:
+    """Some writers do not mark their strings as such, and bytes would come out in hexadecimal."""
+    from arro3.core import DataType
     from arro3.io import read_parquet, write_ndjson
 
-    write_ndjson(read_parquet(sys.stdin.buffer, batch_size=_PARQUET_BATCH), sys.stdout.buffer)
+    for batch in read_parquet(sys.stdin.buffer, batch_size=_PARQUET_BATCH):
+        for at, (name, kind) in enumerate(zip(batch.schema.names, batch.schema.types, strict=True)):
+            if kind in (DataType.binary(), DataType.large_binary(), DataType.binary_view()):
+                batch = batch.set_column(at, name, batch.column(at).cast(DataType.string()))
+        write_ndjson(batch, sys.stdout.buffer)
 
 
 def _write_workbook() -> None:

@@ -7,6 +7,7 @@ file that was imported before is the review that it was then.
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from statistics import mode
 from typing import NamedTuple
 
 from sqlalchemy import select
@@ -31,7 +32,7 @@ from service.records.identity import (
 )
 from service.records.imports import Import, ImportRow
 from service.records.markets import Market
-from service.records.pairing import Identity, Sketch, pair_up
+from service.records.pairing import Identity, Pairs, Sketch, pair_up
 from service.records.reviews import Review, stored_rows
 
 # Two shops may both give out such an id: 48082, review-0007, 2025-03-0007.
@@ -96,7 +97,8 @@ class RowMatcher:
                 self._follow_links(session, names, brand, stored)
             own_names = {identity.brand for identity in unknown}
             candidates = without([*stored, *self._earlier[brand].values()], self._claimed[brand], own_names)
-            for new, old in pair_up(list(unknown.values()), candidates):
+            pairs = pair_up(list(unknown.values()), candidates)
+            for new, old in pairs + _by_id(pairs, unknown.values(), candidates):
                 self._stored_as[_mark(new.identity)] = old.identity
                 del unknown[new.identity]
             for identity, new in unknown.items():
@@ -123,8 +125,13 @@ class RowMatcher:
                 kept = {"external_id": old["external_id"], "source": row["source"] or old["source"]}
                 given = row if has_id else {**row, **kept}
             else:
-                has_its_id = identity_of(row, names)[1:] == identity_of(old, names)[1:]
-                given = row if has_its_id or (has_id and is_own) else {"source": old["source"]}
+                has_its_id = row["external_id"] == old["external_id"]
+                if has_id and is_own:
+                    given = row
+                else:
+                    given = (
+                        {**row, "source": old["source"] or row["source"]} if has_its_id else {"source": old["source"]}
+                    )
             matches.append((given, old))
         return matches
 
@@ -177,6 +184,16 @@ class RowMatcher:
             self._numbers[is_borne_out] += 1
             if not (is_borne_out or self._stranger):
                 self._stranger = f"{new.identity.id!r} of {new.identity.brand!r}"
+
+
+def _by_id(pairs: Pairs, arriving: Iterable[Sketch], stored: Iterable[Sketch]) -> Pairs:
+    """Where the content has shown that a file's ids are those of another source, they find its edited reviews too."""
+    alike = [old.identity.source for new, old in pairs if new.has_id and new.identity.id == old.identity.id]
+    if 2 * len(alike) <= len(pairs):
+        return []
+    source, paired = mode(alike), {each.identity for pair in pairs for each in pair}
+    left = {old.identity.id: old for old in stored if old.identity.source == source and old.identity not in paired}
+    return [(new, old) for new in arriving if new.identity not in paired and (old := left.pop(new.identity.id, None))]
 
 
 def _by_link(reviews: Iterable[Sketch]) -> dict[str, Identity]:
