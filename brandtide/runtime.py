@@ -23,10 +23,11 @@ def now() -> datetime:
 
 
 @contextmanager
-def open_database(settings: Settings) -> Iterator[Database]:
+def open_database(settings: Settings, *, migrate: bool = True) -> Iterator[Database]:
     db = connect(settings.database)
     try:
-        db.migrate()
+        if migrate:
+            db.migrate()
         yield db
     finally:
         db.engine.dispose()

@@ -15,7 +15,11 @@ from service.base.settings import Settings
 def run(arguments: Namespace, settings: Settings) -> None:
     if not settings.database_url and not Path(str(settings.database.database)).exists():
         raise NotFound(f"There is no database in {settings.home}, and BRANDTIDE_DATABASE_URL is not set.")
-    with _unwinding_on_sigterm(), open_database(settings) as db, progress_bar("Backing up", total=None) as (bar, task):
+    with (
+        _unwinding_on_sigterm(),
+        open_database(settings, migrate=False) as db,
+        progress_bar("Backing up", total=None) as (bar, task),
+    ):
         summary = back_up(db, arguments.file, lambda rows: bar.advance(task, rows))
     tell(f"Wrote {summary} to {arguments.file}.")
 

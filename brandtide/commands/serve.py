@@ -18,7 +18,7 @@ def run(arguments: Namespace, settings: Settings) -> None:
 
 def _make_first_key(db: Database) -> None:
     with db.lock("first key", wait=True), db.write() as session:
-        if list_keys(session):
+        if any(key.access.may("admin") and not key.access.is_limited for key in list_keys(session)):
             return
         _, secret = create_key(session, "first start", ["admin"], now())
     show(f"Your admin key, shown only this once: {secret}")

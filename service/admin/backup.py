@@ -26,6 +26,10 @@ _PAGES_AT_ONCE = 2_000
 _NOT_KEPT = ("compactions", "heartbeats", "sign_ins", "search_keys", "search_entries")
 _KEPT = [table for table in TABLES if table.name not in _NOT_KEPT]
 _NUMBERED = [table.name for table in _KEPT if table.autoincrement_column is not None]
+_OF_ANOTHER_RELEASE = (
+    "This release did not make the database, and has left it as it is. Back it up with the release that did. "
+    "To upgrade it without a way back, run `brandtide migrate`."
+)
 
 OnRows = Callable[[int], None]
 
@@ -48,6 +52,8 @@ def back_up(db: Database, path: Path, on_rows: OnRows) -> Contents:
         raise Invalid(f"You may not write to the folder {path.parent}.")
     with _nameless() as draft:
         with db.read() as session, _opened(draft) as file:
+            if migrations.revision(session.connection()) != migrations.REVISIONS[-1]:
+                raise Conflict(_OF_ANOTHER_RELEASE)
             migrations.upgrade(file)
             contents = _copy(session.connection(), file, on_rows)
         with db.lock("backup", wait=True):  # two backups of one name would share the partial file

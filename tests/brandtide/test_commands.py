@@ -7,7 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from brandtide.commands import serve
 from brandtide.runtime import open_database
+from service.base.keys import create_key
 from service.base.settings import Settings
 from tests.brandtide.files import write_csv
 from tests.harness import Product, analysable, monthly, review, simulated, stars
@@ -244,3 +246,11 @@ def test_on_windows_every_command_points_to_wsl(brandtide, monkeypatch):
         patch.setattr("sys.platform", "win32")
         with pytest.raises(SystemExit, match="WSL"):
             brandtide("serve")
+
+
+def test_the_first_start_makes_an_admin_key_though_another_key_exists(embedded, capsys):
+    with embedded.db.write() as session:
+        create_key(session, "shop", ["ingest"], embedded.now)
+    for _ in range(2):
+        serve._make_first_key(embedded.db)
+    assert capsys.readouterr().out.count("Your admin key") == 1

@@ -6,6 +6,7 @@ import multiprocessing
 import os
 import re
 import signal
+from argparse import Namespace
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from operator import gt, lt
@@ -18,9 +19,11 @@ from sqlalchemy import JSON, MetaData, create_engine, event, func, select, text
 from standardwebhooks import Webhook as Verifier
 
 import migrations
+from brandtide.commands import backup
 from brandtide.runtime import open_database
 from service.admin.backup import restore
 from service.base.database import connect
+from service.base.errors import Conflict
 from tests.harness import NOW, Market, Product, review, simulated
 from tests.stand_ins import entries, poll, standing_in_for
 
@@ -196,3 +199,11 @@ def test_a_kill_during_the_migration_loses_nothing(release, settings):
         assert (child.exitcode, revision) == (-signal.SIGKILL, schema)
     with open_database(settings) as db:
         assert_same_answers(opened(db, answers), answers)
+
+
+def test_a_backup_does_not_upgrade_the_database(release, settings, tmp_path):
+    install(*release[:2], settings)
+    with pytest.raises(Conflict, match="the release that did"):
+        backup.run(Namespace(file=tmp_path / "late.backup"), settings)
+    with open_database(settings, migrate=False) as db, db.read() as session:
+        assert migrations.revision(session.connection()) == release[1]
