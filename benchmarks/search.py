@@ -59,9 +59,10 @@ def main() -> None:
 
         while batch := [{field: row[field] for field in _FIELDS} for row in islice(rows, limits.BATCH_REVIEWS)]:
             storing += timed(partial(store, batch))[0]
-        indexing = timed(partial(Worker.of(db, settings).finish, STEPS["parse"], market.id, now()))[0]
+        worker = Worker.of(db, settings)
+        indexing = sum(timed(partial(worker.finish, STEPS[step], market.id, now()))[0] for step in ("parse", "index"))
         print(
-            f"Reviews a second: {arguments.reviews / storing:,.0f} stored, {arguments.reviews / indexing:,.0f} parsed"
+            f"Reviews a second: {arguments.reviews / storing:,.0f} stored, {arguments.reviews / indexing:,.0f} indexed"
         )
         if settings.database_url:
             with db.write() as session:

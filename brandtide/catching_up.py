@@ -8,7 +8,6 @@ from functools import partial
 from importlib import import_module
 
 from rich.progress import Progress, TaskID
-from sqlalchemy import exists, select
 
 from brandtide.runtime import now
 from brandtide.terminal import progress_bar, tell
@@ -16,12 +15,11 @@ from model.text.languages import language
 from model.text.words import analyse
 from service.base.database import Database, connect
 from service.base.settings import Settings
-from service.base.work import Work
 from service.records.markets import find_market, get_market
 from worker.cores import usable_cores
 from worker.jobs import Worker
 from worker.runners.processes import beside
-from worker.steps import STEPS
+from worker.steps import STEPS, ready_work
 
 _LABELS = {
     "backfill": "Upgrading",
@@ -30,6 +28,7 @@ _LABELS = {
     "fit": "Finding topics",
     "erase": "Erasing",
     "score": "Scoring",
+    "index": "Indexing for search",
 }
 _GRACE_SECONDS = 30  # for the batches in hand. A parser that had to be killed would count as a failure.
 _POLL_SECONDS = 0.05
@@ -46,7 +45,7 @@ def catch_up(db: Database, settings: Settings, name: str) -> None:
 
 
 def parsing_meanwhile(settings: Settings, name: str, code: str) -> AbstractContextManager[None]:
-    """Have another core parse the market's texts as they are stored. `code` is their likely language."""
+    """Have another core parse and index the market's texts as they are stored. `code` is their likely language."""
     return beside(partial(_keep_parsing, settings, name, code), _GRACE_SECONDS) if usable_cores() > 1 else nullcontext()
 
 
@@ -69,12 +68,10 @@ def _keep_parsing(settings: Settings, name: str, code: str) -> None:
     analyse("warm", language(code))  # loads its dictionary
     while True:
         with db.read() as session:
-            market = find_market(session, name)
-            is_ready = market and session.scalar(
-                select(exists().where(Work.subject == market.id, STEPS["parse"].ready(now())))
-            )
-        if market and is_ready:
-            worker.finish(STEPS["parse"], market.id, now())
+            market, works = find_market(session, name), ready_work(session, ["light"], now())
+        ready = {work.step for work in works if market and work.subject == market.id}
+        if market and ready & {"parse", "index"}:
+            worker.finish(STEPS["parse" if "parse" in ready else "index"], market.id, now())
         else:
             time.sleep(_POLL_SECONDS)
 

@@ -159,7 +159,7 @@ class Product:
     def work(self, wait=SETTLING_TIME):
         """Run all but deliveries."""
         self.now += wait
-        self.run("backfill", "parse", "read", "fit", "erase", "score", "announce", "digest", "analyse")
+        self.run("backfill", "parse", "index", "read", "fit", "erase", "score", "announce", "digest", "analyse")
         assert not self.ready("read", "fit", "erase", "score", after=timedelta(seconds=1))
 
     def deliver(self, wait=timedelta(0)):

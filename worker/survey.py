@@ -19,6 +19,6 @@ def survey_languages(job: Job) -> None:
     with job.writing() as (session, market):
         found = market_languages({code: count for code, count in counts if code}, market.language)
         if found != market.languages:
-            market.parsed_through = 0
+            market.parsed_through = market.indexed_through = 0
             mark_all_stale(session, market, job.now)
         market.found_languages, market.surveyed = found, changes

@@ -81,7 +81,8 @@ def _add_problems() -> None:
 def _add_the_corpus() -> None:
     op.drop_table("erasures")
     op.drop_column("markets", "unindexed_from")
-    op.add_column("markets", sa.Column("parsed_through", INTEGER, nullable=False, server_default="0"))
+    for name in ("parsed_through", "indexed_through"):
+        op.add_column("markets", sa.Column(name, INTEGER, nullable=False, server_default="0"))
     op.create_table(
         "lexicon",
         *(sa.Column(name, INTEGER, nullable=False) for name in ("market_id", "id", "key")),

@@ -15,7 +15,7 @@ from model.arrays import Ints
 from model.text.cleaning import whole_text
 from model.text.inflections import base_forms
 from model.text.languages import Language, language
-from model.text.parsing import Parsed, Written, parse
+from model.text.parsing import Parsed, Written
 from model.text.scripts import HANGUL, UNSPACED
 from model.text.terms import find_candidates
 from model.text.tokens import Tokens, expand, spellings, tokenize
@@ -119,11 +119,7 @@ def term_keys(text: str, rules: Language) -> list[int]:
     return list(_terms(tokenize([[text]], [rules]))[0].tolist())
 
 
-def parse_and_index(reviews: Sequence[Written]) -> tuple[Parsed, Entries]:
-    return (parsed := parse(reviews)), _entries(reviews, parsed)
-
-
-def _entries(reviews: Sequence[Written], parsed: Parsed) -> Entries:
+def index_entries(reviews: Sequence[Written], parsed: Parsed) -> Entries:
     """A search may be for what cleaning has taken out, such as a link. So such a text is added as it was written.
 
     So is each compound without its hyphens, for a search that writes "pre-existing" as one word, and each word

@@ -67,7 +67,7 @@ def _trouble(works: Sequence[Work], alive: set[Role], fetching: bool, now: datet
         )
     due = {work.step for work in works if work.is_due(now)}
     fitting, scoring = not due.isdisjoint((*MODEL_STEPS, "erase")), not due.isdisjoint(("score", "backfill"))
-    indexing = "parse" in due
+    indexing = not due.isdisjoint(("parse", "index"))
     needed = (
         ["scheduler", "light", "fit"] if fitting else ["scheduler", "light"] if scoring or indexing or fetching else []
     )

@@ -13,7 +13,7 @@ from model.text.cleaning import whole_text
 from model.text.parsing import Parsed, Written, parse
 from service.base.bulk import in_chunks, insert_columns
 from service.base.columns import Table, owned_by
-from service.readings.lexicon import number_words
+from service.readings.lexicon import Lexicon, number_words
 from service.records.languages import review_language
 from service.records.markets import Market
 from service.records.reviews import Review
@@ -35,9 +35,17 @@ class CutText(NamedTuple):
 
 
 def unparsed(market: Market) -> tuple[ColumnElement[bool], ...]:
+    return _texts_after(market, market.parsed_through)
+
+
+def unindexed(market: Market) -> tuple[ColumnElement[bool], ...]:
+    return _texts_after(market, market.indexed_through)
+
+
+def _texts_after(market: Market, last: int) -> tuple[ColumnElement[bool], ...]:
     """A market's writes take turns, so its own reviews' ids do rise in the order of commits."""
     # With "+ 0", the database walks the ids.
-    return Review.id > market.parsed_through, Review.market_id + 0 == market.id, Review.text_length > 0
+    return Review.id > last, Review.market_id + 0 == market.id, Review.text_length > 0
 
 
 def load_written(session: Session, market: Market, ids: Collection[int]) -> dict[int, Written]:
@@ -45,6 +53,22 @@ def load_written(session: Session, market: Market, ids: Collection[int]) -> dict
     query = select(Review.id, Review.title, Review.text, review_language(market)).where(Review.id.in_(ids))
     rows, languages = session.connection().execute(query.order_by(Review.id)), market.languages
     return {at: Written(title, text, code if code in languages else languages[0]) for at, title, text, code in rows}
+
+
+def load_parsed(session: Session, market: Market, ids: Collection[int]) -> tuple[dict[int, Written], Parsed]:
+    """Return what `store_parses` was given, for those that still exist."""
+    query = select(Parse.cleaned, Parse.passages, Parse.spans, Parse.tokens).where(Parse.review_id.in_(ids))
+    rows, written = (
+        session.connection().execute(query.order_by(Parse.review_id)).all(),
+        load_written(session, market, ids),
+    )
+    cleaned, passages, spans, tokens = list(zip(*rows, strict=True)) or [()] * 4
+    pairs = zip(written.values(), cleaned, strict=True)
+    return written, Parsed(
+        [whole_text(each.title, each.text) if text is None else text for each, text in pairs],
+        unpack_rows(spans).reshape(-1, 2),
+        Lexicon(market.id).tokens(session, unpack_rows(tokens), passages),
+    )
 
 
 def store_parses(session: Session, market: Market, written: dict[int, Written], parsed: Parsed) -> None:

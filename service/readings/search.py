@@ -4,9 +4,10 @@ import numpy as np
 from sqlalchemy import ColumnElement, exists, false, or_, select
 from sqlalchemy.orm import Session
 
-from model.text.search import Query, parse_and_index
+from model.text.parsing import parse
+from model.text.search import Query, index_entries
 from service.base.full_text import SearchEntry, count_matches, matches
-from service.readings.parses import load_written, unparsed
+from service.readings.parses import load_written, unindexed
 from service.records.markets import Market
 from service.records.reviews import Review
 
@@ -28,10 +29,10 @@ def count_found(session: Session, market: Market, query: Query) -> int:
 
 def _among_the_newest(session: Session, market: Market, query: Query) -> list[int]:
     is_indexed = exists().where(SearchEntry.review_id == Review.id)
-    waiting = select(Review.id, Review.text_length, is_indexed).where(*unparsed(market)).order_by(Review.id.desc())
+    waiting = select(Review.id, Review.text_length, is_indexed).where(*unindexed(market)).order_by(Review.id.desc())
     if not (rows := [row for row in session.execute(waiting.limit(_NEWEST_TEXTS)) if not row[2]]):
         return []
     few = np.cumsum([row.text_length for row in rows]).searchsorted(_NEWEST_CHARACTERS) + 1
     written = load_written(session, market, [row.id for row in rows[:few]])
-    _, entries = parse_and_index(list(written.values()))
+    entries = index_entries(reviews := list(written.values()), parse(reviews))
     return [review_id for at, review_id in enumerate(written) if query.finds(entries.of(at))]

@@ -52,6 +52,7 @@ class Market(Table):
     found_languages: Mapped[list[str] | None] = mapped_column(JSON(none_as_null=True))
     surveyed: Mapped[int] = mapped_column(default=0)  # its changes to texts, when those were last found
     parsed_through: Mapped[int] = mapped_column(default=0)  # the id of the last review that has been parsed
+    indexed_through: Mapped[int] = mapped_column(default=0)  # and of the last that searches can find
     reviews_written: Mapped[int] = mapped_column(default=0)  # for the metrics
 
     @property
@@ -116,7 +117,7 @@ def want_models(session: Session, market: Market, now: datetime) -> list[Counter
 
 def parse_again(session: Session, market: Market, now: datetime) -> None:
     """Have every text parsed and indexed anew. What is stored serves until then."""
-    market.parsed_through = 0
+    market.parsed_through = market.indexed_through = 0
     want_models(session, market, now)
 
 

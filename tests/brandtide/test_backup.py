@@ -92,7 +92,7 @@ def test_a_round_trip_loses_nothing_and_work_goes_on(
         restored = Market(Product(db), "m")
         restored.product.now = product.now
         assert restored.get()["state"] == "working"
-        restored.product.run("parse")
+        restored.product.run("parse", "index")
         assert contents(db) | {"search_entries": None} == before | {"search_entries": None}
         assert [webhook["digest"] for webhook in restored.items("/webhooks")] == [DIGEST]
         for search in ({"q": '"the lid" -leak'}, {"q": "😀"}, {"term": "lid"}):

@@ -3,6 +3,7 @@
 import csv
 import io
 from dataclasses import replace
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
@@ -19,7 +20,7 @@ from service.results.filters import ReviewFilter
 from tests.harness import review, simulated, words
 from tests.model.simulated import corpus_of
 from worker import cores, parsing
-from worker.steps import STEPS
+from worker.steps import STEPS, index
 
 TEXTS = {
     "cat": "My cats love it",
@@ -89,7 +90,7 @@ def found(market, **query):
 
 def post(market, **texts):
     market.post([review(id=name, text=text) for name, text in texts.items()])
-    market.product.run("parse")
+    market.product.run("parse", "index")
     return market
 
 
@@ -102,7 +103,7 @@ def test_whole_words_phrases_alternatives_and_exclusions_are_found_at_once(produ
     post(product.market("other"), stranger="A cat")
     (market := product.market()).post([review(id=name, text=text) for name, text in TEXTS.items()])
     assert {search: found(market, q=search) for search in SEARCHES} == SEARCHES
-    product.run("parse")
+    product.run("parse", "index")
     assert {search: found(market, q=search) for search in SEARCHES} == SEARCHES
     assert found(market, q=" ") == found(market)
 
@@ -177,7 +178,7 @@ def test_a_term_keeps_its_negation_and_its_phrase(product):
 def test_a_term_and_a_search_lead_to_all_their_reviews_in_the_count_the_list_and_the_csv(product):
     market = product.market()
     market.post([review(id=n, text=f"Cup {n} {'does not leak' if n % 10 else 'leaks'}") for n in range(2500)])
-    product.run("parse")
+    product.run("parse", "index")
     terms = ({"term": "not leak"}, 2250), ({"term": "leak"}, 250)
     for query, expected in (
         *terms,
@@ -220,13 +221,14 @@ def test_the_index_follows_edits_moves_merges_and_deletions(product):
     assert [found(market, q=q) for q in ("lid", "spout", "handle")] == ["", "a c", "b"]
     market.ok("POST", "/brands/Acme/aliases", {"alias": "Other"})
     market.ok("DELETE", "/reviews/a")
-    product.run("parse")
+    product.run("parse", "index")
     assert (found(market, q="spout", brand="Acme"), entries(product)) == ("c", 2)
     market.ok("DELETE", "/brands/Acme")
     assert entries(product) == 0
 
 
-def test_a_large_write_is_indexed_by_the_step_whatever_happens_meanwhile(product, monkeypatch):
+@pytest.mark.parametrize(("step", "function"), [(parsing, "parse"), (index, "index_entries")])
+def test_a_large_write_is_indexed_by_the_step_whatever_happens_meanwhile(product, monkeypatch, step, function):
     monkeypatch.setattr(parsing, "_TEXTS_PER_BATCH", 70)
     monkeypatch.setattr(search, "_NEWEST_TEXTS", 1)
     (market := product.market()).post([review(id=f"r{n}", text=f"Lid {n}") for n in range(200)])
@@ -234,15 +236,17 @@ def test_a_large_write_is_indexed_by_the_step_whatever_happens_meanwhile(product
     assert (found(market, q="lid"), market.get()["state"]) == ("late", "working")
     meanwhile = [lambda: market.ok("DELETE", "/reviews/r0"), lambda: market.post([review(id="r100", text="A spout")])]
 
-    def parse_and_index(*given):
+    work = getattr(step, function)
+
+    def disturbed(*given):
         if meanwhile:
             meanwhile.pop(0)()
-        return search.parse_and_index(*given)
+        return work(*given)
 
-    monkeypatch.setattr(parsing, "parse_and_index", parse_and_index)
-    product.run("parse", "parse")
+    monkeypatch.setattr(step, function, disturbed)
+    product.run("parse", "index", "parse", "index")
     assert (len(market.items("/reviews", q="lid")), found(market, q="spout")) == (199, "r100")
-    assert (entries(product), product.ready("parse")) == (200, [])
+    assert (entries(product), product.ready("parse"), product.ready("index")) == (200, [], [])
 
 
 def test_a_batch_may_be_gone_before_it_is_loaded_or_hold_no_word(product, monkeypatch):
@@ -250,8 +254,15 @@ def test_a_batch_may_be_gone_before_it_is_loaded_or_hold_no_word(product, monkey
     texts = {"first": "A lid", "gone": "A lid too", "link": "https://x.example", "signs": "...", "last": "Lids"}
     (market := product.market()).post([review(id=name, text=text) for name, text in texts.items()])
     product.worker = replace(product.worker, on_progress=lambda *_: market.call("DELETE", "/reviews/gone"))
-    product.run("parse")
+    product.run("parse", "index")
     assert (found(market, q="lid"), entries(product)) == ("first last", 4)
+
+
+def test_the_models_do_not_wait_for_the_index(embedded):
+    (market := embedded.market(warm_up=300)).post(simulated(last="2026-03"))
+    embedded.now += timedelta(seconds=2)
+    embedded.run("parse", "read", "fit", "score")
+    assert (bool(market.items("/topics")), entries(embedded), market.get()["state"]) == (True, 0, "working")
 
 
 def test_a_long_run_of_parsing_does_not_hold_up_scores(embedded):

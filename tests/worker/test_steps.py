@@ -22,7 +22,20 @@ from worker.steps import STEPS
 
 pytestmark = pytest.mark.slow
 
-ORDER = ["poll", "backfill", "parse", "read", "fit", "erase", "score", "announce", "digest", "deliver", "analyse"]
+ORDER = [
+    "poll",
+    "backfill",
+    "parse",
+    "index",
+    "read",
+    "fit",
+    "erase",
+    "score",
+    "announce",
+    "digest",
+    "deliver",
+    "analyse",
+]
 
 
 def fail(_):

@@ -11,7 +11,7 @@ from model.text.words import Role
 from model.topics.cues import words_of
 from service.readings.fits import Fit, Mention
 from service.readings.labels import cues_of
-from service.readings.parses import unparsed
+from service.readings.parses import unindexed
 from service.readings.search import found_by
 from service.readings.topics import Topic
 from service.records.corrections import Correction
@@ -21,7 +21,7 @@ from service.records.reviews import Review
 
 def reached_by(session: Session, market: Market, fit: Fit, edited: Collection[Topic]) -> ColumnElement[bool]:
     """Return the condition that a review has one of these topics, may hold one of their cues, or was corrected."""
-    rules, is_behind = market.language_rules[0], session.scalar(select(exists().where(*unparsed(market))))
+    rules, is_behind = market.language_rules[0], session.scalar(select(exists().where(*unindexed(market))))
     if is_behind or fit.sampling or len(market.languages) > 1 or rules.code == "ko":  # whose stems are not indexed
         return true()
     signs = {sign for topic in edited for cue in cues_of(topic, fit) for sign in _signs(cue, rules)}

@@ -52,8 +52,9 @@ def _detect_languages(session: Session, market: Market) -> bool:
     query = select(Review.id, Review.title, Review.text).where(*older).limit(limits.BATCH_REVIEWS)
     if rows := session.execute(query).all():
         session.execute(update(Review), [{"id": at} | language_columns(title, text) for at, title, text in rows])
-        market.surveyed = market.parsed_through = 0
-        supersede(session, "parse", market.id)  # it may hold a batch with the languages as they were
+        market.surveyed = market.parsed_through = market.indexed_through = 0
+        for step in ("parse", "index"):  # each may hold a batch with the languages as they were
+            supersede(session, step, market.id)
     return bool(rows)
 
 

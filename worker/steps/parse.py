@@ -1,4 +1,4 @@
-"""Clean, cut and tokenise each new text, and index it for search."""
+"""Clean, cut and tokenise each new text."""
 
 from worker.parsing import PARSE
 
