@@ -67,9 +67,7 @@ class Labeller:
 
 def reports(corpus: Corpus, verdicts: Ints, rules: Rules) -> csr_array:
     """Return [passages, problems]."""
-    found = csr_array(rules.find(corpus.tokens) * may_report(corpus, verdicts)[:, None])
-    found.eliminate_zeros()
-    return found
+    return rules.find(corpus.tokens.only(may_report(corpus, verdicts)[corpus.tokens.passage]))
 
 
 def are_requests(members: csr_array, verdicts: Ints) -> Bools:

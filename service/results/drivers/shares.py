@@ -56,7 +56,7 @@ class TopicShares:
         queries = wholes, parts.where(*self._mentioned).group_by(*groups, Mention.topic_id)
         sums = defaultdict[Stratum, Floats](lambda: np.zeros((2, len(Parts._fields), len(self._column))))
         for (side, each), query in product(enumerate((baseline, period)), queries):
-            found = self._session.execute(query.where(*ours, rows.slice.between(*each)))
+            found = self._session.connection().execute(query.where(*ours, rows.slice.between(*each))).all()
             for start, source, unrated, by_rating, topic_id, share, gaps, taken, squares in found:
                 slope, offset = (1, 0) if by_rating else lines.get(middle_day(start), (1, 0))
                 figures = share, slope * (gaps + share * centre) + offset * share, slope**2 * squares
@@ -72,11 +72,13 @@ class TopicShares:
         """Return these reviews' blame and credit [2, D, K + 1], and their values [D]."""
         rows, place = self._reviews, {review_id: at for at, review_id in enumerate(review_ids)}
         parts, values = np.zeros((2, len(place), len(self._column))), np.zeros(len(place))
-        for review_id, value in self._session.execute(select(rows.id, rows.value).where(rows.id.in_(review_ids))):
+        connection, chosen = self._session.connection(), rows.id.in_(review_ids)
+        for review_id, value in connection.execute(select(rows.id, rows.value).where(chosen)).all():
             values[place[review_id]] = value or 0
-        query = select(rows.id, Mention.topic_id, Mention.blame, Mention.credit).where(*self._mentioned)
-        for review_id, topic_id, *both in self._session.execute(query.where(rows.id.in_(review_ids))):
+        query = select(rows.id, Mention.topic_id, Mention.blame, Mention.credit).where(*self._mentioned, chosen)
+        for review_id, topic_id, blame, credit in connection.execute(query).all():
             if topic_id in self._column:
-                parts[:, place[review_id], self._column[topic_id]] = both
+                cell = place[review_id], self._column[topic_id]
+                parts[0][cell], parts[1][cell] = blame, credit
         parts[..., -1] = (1 - parts.sum(axis=-1)).round(6).clip(min=0)
         return parts, values
