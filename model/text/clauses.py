@@ -32,8 +32,9 @@ def cut_clauses(sentences: Iterable[Sentence]) -> dict[Sentence, list[str]]:
     rows = edge.copy()
     for sentence in doubtful:
         for chunk in sentence.text.split(" "):
-            firsts.append(len(rows))
-            rows += _rows(chunk)
+            # A chunk without a word begins nothing. It would tie with the next, and rounding would settle that.
+            firsts.append(len(rows) if (own := _rows(chunk)) else 0)
+            rows += own
         rows += edge
     odds = iter(_clause_odds(np.array(rows), np.array(firsts, dtype=np.int64)))
     return {each: _clauses(each, list(islice(odds, each.text.count(" ") + 1))) for each in doubtful}
@@ -68,7 +69,7 @@ def _clauses(sentence: Sentence, odds: list[float]) -> list[str]:
     at_a_turn = STUDENT.turn_odds if sentence.is_punctuated else STUDENT.run_on_turn_odds
     words, chunks, cuts = _words(sentence.text), sentence.text.split(" "), [0]
     for at in [at for at, each in enumerate(odds) if each > at_a_turn]:
-        before, after = words[cuts[-1] : at], words[at:]
+        before, after = (list(filter(None, side)) for side in (words[cuts[-1] : at], words[at:]))
         if min(len(before), len(after)) < _LEAST_WORDS or odds[at] < max(odds[at - 1 : at + _LEAST_WORDS]):
             continue
         is_plain = odds[at] > STUDENT.clause_odds and after[0] not in ("and", "or")

@@ -116,3 +116,19 @@ def test_planted_costs_are_recovered_and_their_intervals_hold_them():
         held.append(np.abs(cost - prices * rates) < 1.96 * error)
     assert (np.mean(held, axis=0) > 0.9).all()
     assert error.max() < 0.012
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Otherwise, Great plan!",
+        "the app is great -- it crashes when i pay and i have to start again",
+        "i have been with them about 3 to 4 yrs and i have no problem the claims are very easy",
+    ],
+)
+def test_a_text_is_cut_alike_in_any_batch_and_with_a_doubled_space(text):
+    usual = [each.split() for each in passages(text, ENGLISH)]
+    for at in (at for at, sign in enumerate(text) if sign == " "):
+        spaced, others = f"{text[:at]} {text[at:]}", ["very good, too slow " + "so " * at]
+        spans = passage_spans([*others, spaced], [ENGLISH] * 2)[1]
+        assert [spaced[start:end].split() for start, end in spans] == usual
