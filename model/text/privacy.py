@@ -31,8 +31,8 @@ _ADDRESS = rf"""(?x)
     (?: (?i:flat|apt\.?|apartment|unit)[ ]\w{{1,4}},?[ ] )? {_HOUSE_FIRST}
     (?: ,?[ ] (?:{_NO_NAME}{_NAME}[ ]){{1,4}}
               (?i:street|st|road|rd|avenue|ave|lane|ln|boulevard|blvd|terrace|crescent|parkway|highway)
-      | [ ] (?:{_NO_NAME}{_NAME}[ ]){{1,4}} (?<!(?:Great|Good|Nice|Best)[ ])
-        (?:Drive|Dr|Close|Court|Ct|Way|Place|Gardens|Grove|Circle|Square|Mews)
+      | [ ] (?:{_NO_NAME}{_NAME}[ ]){{1,4}} (?<!(?i:great|good|nice|best|hard|wheel)[ ])
+        (?=\p{{Lu}}) (?i:drive|dr|close|court|ct|way|place|gardens|grove|circle|square|mews)
       | [ ] (?:{_NO_NAME}\p{{L}}{{2,24}}[ ]){{1,2}} (?:street|st|road|rd|avenue|ave|lane|blvd|crescent) ) \b
     (?: [ ][NS][EW]\b )? (?: \.?,?[ ] (?: (?i:apt\.?|apartment|unit|suite)[ ]\#? | \# ) \d\w{{0,4}} )?
   # French, Spanish, Portuguese and Italian
@@ -129,6 +129,8 @@ def _is_private(found: regex.Match[str]) -> bool:
     if digits < 10 and _compiled(_UNIT_AFTER).match(text, found.end()):
         return False
     if number[0] == "0" and lengths[0] > 1 and digits >= 9 and max(lengths) > 2:  # no amount or version begins so
+        return True
+    if lengths == [3, 7]:  # an area code and the rest, even with a dot between them
         return True
     if _compiled(f"{_AMOUNT}|{_VERSION}").fullmatch(number) or _is_range(groups):
         return False

@@ -43,7 +43,11 @@ def fed(product, services, content, **fields):
 
 @pytest.mark.parametrize(
     "write",
-    [as_csv, json.dumps, workbook, zipped, lambda rows: gzip.compress("\n".join(map(json.dumps, rows)).encode())],
+    [
+        *(as_csv, json.dumps, workbook, zipped),
+        lambda rows: gzip.compress("\n".join(map(json.dumps, rows)).encode()),
+        lambda rows: json.dumps(rows).encode("utf-16"),
+    ],
 )
 def test_a_files_format_is_told_by_its_content(embedded, services, write):
     assert fed(embedded, services, write(ROWS)).get()["reviews"] == 20

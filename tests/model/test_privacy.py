@@ -9,7 +9,7 @@ NUMBERS = """
     07700 900123 | 020 7946 0958 | 06 12 34 56 78 | 06.12.34.56.78 | 02/6790132 | 612 345 678 | 0812-3456-7890
     010-1234-5678 | 1588-2323 | 4111 1111 1111 1111 | 4111-1111-1111-1111 | 3782 822463 10005 | 4111.1111.1111.1111
     XXXX-XXXX-XXXX-4731 | GB29 NWBK 6016 1331 9268 19 | BE68 5390 0754 7034 | DE89370400440532013000 | a7010198
-    0475.12.34.56 | 02.679.90.00 | 07700.900123
+    0475.12.34.56 | 02.679.90.00 | 07700.900123 | 415.5550132
     123-45-6789 | 415\u2013555\u20130132 | \uff14\uff11\uff15\uff15\uff15\uff15\uff10\uff11\uff13\uff12"""
 EMAILS = """
     a.b+c@example.co.uk | ab_c @example.com | abc@ example.org | abc (at) example.com | abc at example dot com
@@ -18,7 +18,7 @@ ADDRESSES = """
     221B Baker Street | 12 baker street | 1600 Pennsylvania Avenue NW | 350 5th Ave, Apt 4B | Flat 2, 9 Moffat Close
     530 N. Point St | 742 Evergreen Terrace | SW1A 1AA | se13 6tr | PO Box 118 | 12 rue de la Paix | rue de la Loi 16
     Calle Mayor, 5 | Via Roma 10 | Kerkstraat 12 | Hauptstraße 5a | Berliner Str. 7 | Jl. Jend. Sudirman No. 5
-    RT 03/RW 05 | 12 main st | 12 Great Portland Street
+    RT 03/RW 05 | 12 main st | 12 Great Portland Street | 42 OAK DRIVE
     101동 1203호 | 南京路88号"""
 ORDINARY = """
     $1,299.99 | $1550-1600 | 6000-8000$ | 1.000.000 | 1 250 000 000 | Rp 1275500 | 1275500원 | 15000000 | 14000.00
@@ -26,7 +26,7 @@ ORDINARY = """
     17.07.07 - 01.08.07 | April 19-26 2007 | 2022-2023 | 2004/2003/2002 | 0630-0900 | 19.45-20.15 | 2021-02-12 10:30:15
     5.10.2 | 120.0.6099.129 | 8.10.12.1234 | build 20240117 | 800-1000 people | rooms 2207-2208 | 5 10 15 20 25 30
     flight 2707 2/21/2015 | a 20 Minute Drive | 2 blocks from Market Street | Pier 39, Union Square | a 3 week road trip
-    a 5 Great Place
+    a 5 Great Place | a 2 TB HARD DRIVE | 5 STARS ALL THE WAY
     $25 each way | booked at Hotels.com | ate @ barn.On top | PS5 2nd hand | jalan jam 06.04 | 시장가로 3번"""
 
 

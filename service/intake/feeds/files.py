@@ -146,7 +146,7 @@ def _suffix(stream: IO[bytes]) -> str:
             members = {each.filename for each in zip_members(File.of("", stream), limits.FILE_BYTES)}
             return next((suffix for name, suffix in _IN_WORKBOOKS.items() if name in members), ".zip")
         return ".zip"
-    start = start.removeprefix(b"\xef\xbb\xbf").lstrip()
+    start = start.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")  # the marks and padding of UTF-8 and UTF-16
     suffix = next((suffix for magic, suffix in _SUFFIXES.items() if start.startswith(magic)), ".csv")
     if suffix == ".html":
         raise FeedError("The address gives a web page, not a file of reviews. Use a link that downloads the file.")
