@@ -58,10 +58,8 @@ def load_written(session: Session, market: Market, ids: Collection[int]) -> dict
 def load_parsed(session: Session, market: Market, ids: Collection[int]) -> tuple[dict[int, Written], Parsed]:
     """Return what `store_parses` was given, for those that still exist."""
     query = select(Parse.cleaned, Parse.passages, Parse.spans, Parse.tokens).where(Parse.review_id.in_(ids))
-    rows, written = (
-        session.connection().execute(query.order_by(Parse.review_id)).all(),
-        load_written(session, market, ids),
-    )
+    rows = session.connection().execute(query.order_by(Parse.review_id)).all()
+    written = load_written(session, market, ids)
     cleaned, passages, spans, tokens = list(zip(*rows, strict=True)) or [()] * 4
     pairs = zip(written.values(), cleaned, strict=True)
     return written, Parsed(

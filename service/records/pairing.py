@@ -17,7 +17,7 @@ _OPENING, _OWN_WORDS = 80, 20  # letters: that are compared, and that two people
 _TYPO_LETTERS, _TYPO_SHARE = 4, 0.2  # the most that two versions may have apart
 _MOST_EDITS = 20  # on one day
 _DAY = timedelta(days=1)
-OPTIONAL = ("rating", "product", "category", "url")
+OPTIONAL = ("rating", "product", "url")
 
 _Key = TypeVar("_Key")
 
@@ -44,7 +44,6 @@ class Sketch(NamedTuple):
     opening: str
     rating: float | None
     product: str | None
-    category: str | None
     url: str | None
 
     @classmethod
@@ -66,7 +65,7 @@ class Sketch(NamedTuple):
 
     @property
     def content(self) -> Hashable:
-        return self.text, self.rating, self.product, self.category, self.url
+        return self.text, self.rating, self.product, self.url
 
     def swapped(self) -> Self:
         """Return it as it would be with its day and month read the other way round, if they can be."""
@@ -94,7 +93,7 @@ Pairs = list[tuple[Sketch, Sketch]]  # an arriving review, and the stored one th
 
 def pair_up(arriving: Sequence[Sketch], stored: Sequence[Sketch], *, only_certain: bool = False) -> Pairs:
     """Both are of one brand. Each source is judged apart, the arriving reviews' own first."""
-    blank = dict.fromkeys(name for name in OPTIONAL if not _is_comparable(name, arriving, stored))
+    blank = {name: None for name in OPTIONAL if not _is_comparable(name, arriving, stored)}
     arriving, stored = _comparable(arriving, blank), _comparable(stored, blank)
     by_day, found = sorted(arriving, key=attrgetter("day")), dict[Identity, tuple[Sketch, Sketch]]()
     sources, taken = _grouped(stored, lambda each: each.identity.source), set[Identity]()
@@ -212,14 +211,23 @@ def _is_plain(new: Sketch, old: Sketch) -> bool:
 
 
 def _is_comparable(name: str, arriving: Sequence[Sketch], stored: Sequence[Sketch]) -> bool:
-    """A field is not, if one side lacks it, or if most long texts come with another, as when a product is renamed."""
+    """A field is not, if one side lacks it, or if the same reviews come with another, as when a product is renamed."""
     field = attrgetter(name)
     here, there = (any(field(each) is not None for each in side) for side in (arriving, stored))
-    if not (here and there):
+    if not (here and there) or name == "rating":
         return here == there
     old = _grouped((each for each in stored if is_long(each.opening)), attrgetter("text", "day"))
     agree = [field(each) in map(field, same) for each in arriving if (same := old.get((each.text, each.day)))]
-    return len(agree) < _ENOUGH or 2 * sum(agree) >= len(agree)
+    # A shop shows its long reviews under each of a product's variants, so the other reviews must agree too.
+    return len(agree) < _ENOUGH or 2 * sum(agree) >= len(agree) or not _have_the_same_short_ones(arriving, stored)
+
+
+def _have_the_same_short_ones(*sides: Sequence[Sketch]) -> bool:
+    """On the days that both sides have."""
+    days = set.intersection(*({each.day for each in side} for side in sides))
+    short = ([each for each in side if each.day in days and not is_long(each.opening)] for side in sides)
+    new, old = (Counter(map(attrgetter("text", "rating", "day"), side)) for side in short)
+    return (new & old).total() >= _EQUAL_DAYS * max(new.total(), old.total())
 
 
 def _comparable(side: Sequence[Sketch], blank: dict[str, Any]) -> Sequence[Sketch]:

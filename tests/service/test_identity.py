@@ -234,7 +234,7 @@ def test_a_file_dropped_again_after_its_brand_was_mended_advises_no_undo(embedde
     assert (again["notes"], again["created"]) == ([], 0)
 
 
-@pytest.mark.parametrize("field", ["product", "category", "url"])
+@pytest.mark.parametrize("field", ["product", "url"])
 @pytest.mark.parametrize("timed", [False, True])
 def test_a_longer_export_doubles_nothing_when_a_field_is_spelled_anew(embedded, field, timed):
     market = embedded.market()
@@ -246,19 +246,28 @@ def test_a_longer_export_doubles_nothing_when_a_field_is_spelled_anew(embedded, 
     )
 
 
-def test_bare_ratings_of_two_categories_stay_apart(embedded):
-    market = embedded.market()
-    for category in ("Shoes", "Hats"):
-        assert market.imported([row | {"category": category} for row in history(8, "ratings")])["created"] == 8
+def test_two_variants_that_show_the_same_long_reviews_keep_their_own_ratings(embedded):
+    market, shared = embedded.market(), [row for row in history(40) if len(row["text"]) > 40]
+    for variant, rating in (("Red", lambda n: 5), ("Blue", lambda n: 1 + n % 2 * 4)):
+        own = [row | {"rating": rating(n)} for n, row in enumerate(history(40, "ratings"))]
+        market.imported([row | {"product": variant} for row in shared + own])
+    assert sum(not row["text"] for row in market.items("/reviews")) == 80
+
+
+def test_a_shop_whose_first_numbers_are_of_shared_reviews_overwrites_none_of_anothers(embedded):
+    market, rows = embedded.market(), with_ids(history())
+    market.imported(rows)
+    own = [row | {"text": f"Another shop's own review, which has the number {row['id']} too."} for row in rows[40:]]
+    assert market.imported(rows[:40] + own, source="Other")["created"] == 8
 
 
 @pytest.mark.parametrize(("before", "after"), [(None, "Shop"), ("Shop", None)])
 def test_an_export_whose_source_is_added_or_left_out_still_brings_its_edits(embedded, before, after):
-    market, rows = embedded.market(), with_ids(history())
+    market, rows = embedded.market(), [row | {"id": f"{n:03}-c0ffee-ab"} for n, row in enumerate(history())]
     market.imported(rows[:40], **{"source": before} if before else {})
     rows[20] |= {"text": "They put it right in the end.", "rating": 4}
     assert market.imported(rows[10:], **{"source": after} if after else {})["created"] == 8
-    edited = [row for row in market.items("/reviews") if row["id"] == "120"]
+    edited = [row for row in market.items("/reviews") if row["id"] == rows[20]["id"]]
     assert [(row["source"], row["rating"], row["text"]) for row in edited] == [("Shop", 4, rows[20]["text"])]
 
 

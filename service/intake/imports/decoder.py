@@ -21,7 +21,9 @@ def _write_parquet() -> None:
     for batch in read_parquet(sys.stdin.buffer, batch_size=_PARQUET_BATCH):
         for at, (name, kind) in enumerate(zip(batch.schema.names, batch.schema.types, strict=True)):
             if kind in (DataType.binary(), DataType.large_binary(), DataType.binary_view()):
-                batch = batch.set_column(at, name, batch.column(at).cast(DataType.string()))
+                text = batch.column(at).cast(DataType.string())
+                if text.null_count == batch.column(at).null_count:  # else they are true bytes, such as a UUID's
+                    batch = batch.set_column(at, name, text)
         write_ndjson(batch, sys.stdout.buffer)
 
 

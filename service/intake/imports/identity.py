@@ -7,7 +7,6 @@ file that was imported before is the review that it was then.
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from statistics import mode
 from typing import NamedTuple
 
 from sqlalchemy import select
@@ -124,14 +123,12 @@ class RowMatcher:
             elif is_made_up(old["external_id"]):
                 kept = {"external_id": old["external_id"], "source": row["source"] or old["source"]}
                 given = row if has_id else {**row, **kept}
+            elif has_id and is_own:
+                given = row
+            elif row["external_id"] == old["external_id"]:
+                given = {**row, "source": old["source"] or row["source"]}
             else:
-                has_its_id = row["external_id"] == old["external_id"]
-                if has_id and is_own:
-                    given = row
-                else:
-                    given = (
-                        {**row, "source": old["source"] or row["source"]} if has_its_id else {"source": old["source"]}
-                    )
+                given = {"source": old["source"]}
             matches.append((given, old))
         return matches
 
@@ -187,13 +184,19 @@ class RowMatcher:
 
 
 def _by_id(pairs: Pairs, arriving: Iterable[Sketch], stored: Iterable[Sketch]) -> Pairs:
-    """Where the content has shown that a file's ids are those of another source, they find its edited reviews too."""
-    alike = [old.identity.source for new, old in pairs if new.has_id and new.identity.id == old.identity.id]
-    if 2 * len(alike) <= len(pairs):
+    """Where the content shows that a file's ids are stored under another source, they find its edited reviews too."""
+    if 2 * sum(new.has_id and new.identity.id == old.identity.id for new, old in pairs) <= len(pairs):
         return []
-    source, paired = mode(alike), {each.identity for pair in pairs for each in pair}
-    left = {old.identity.id: old for old in stored if old.identity.source == source and old.identity not in paired}
-    return [(new, old) for new in arriving if new.identity not in paired and (old := left.pop(new.identity.id, None))]
+    paired = {each.identity for pair in pairs for each in pair}
+    new, old = (
+        {each.identity.id: each for each in side if each.identity not in paired and _is_telling(each.identity.id)}
+        for side in (arriving, stored)
+    )
+    return [(each, old[id]) for id, each in new.items() if id in old]
+
+
+def _is_telling(id: str) -> bool:
+    return is_unique(id) and not is_made_up(id) and not _RUNNING_NUMBER.fullmatch(id)
 
 
 def _by_link(reviews: Iterable[Sketch]) -> dict[str, Identity]:
