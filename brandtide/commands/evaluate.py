@@ -34,9 +34,8 @@ def run(arguments: Namespace, settings: Settings) -> None:
     with open_database(settings) as db:
         with db.read() as session:
             reader = live_fit(session, get_market(session, arguments.market), "reader")
-        start = (
-            _try_the_start(db, arguments, settings) if arguments.pretrained or (reader and reader.sampling) else None
-        )
+        is_taught = settings.pretrained and reader and reader.sampling
+        start = _try_the_start(db, arguments, settings) if arguments.pretrained or is_taught else None
         try:
             report = _replay(db, arguments, settings)
         except Invalid as reason:

@@ -21,6 +21,8 @@ ProblemKind = Literal["complaint", "request"]
 Kind = Literal["topic", ProblemKind]
 Noun = Literal["topic", "problem"]
 
+SHARE_OF_A_NEW_ONE = 0.005  # of the earlier reviews: a subject that fewer held was unheard of
+
 
 class Topic(Table):
     """What passages are labelled with. A topic says what they speak of, and a problem what is wrong or wanted."""

@@ -18,7 +18,7 @@ from service.base.bulk import in_chunks
 from service.base.paging import Page
 from service.readings.fits import Mention, live_fit, says
 from service.readings.quotes import typical_quotes
-from service.readings.topics import Noun, Topic, served_topics
+from service.readings.topics import SHARE_OF_A_NEW_ONE, Noun, Topic, served_topics
 from service.readings.values import review_value, shown_scale
 from service.records.attributes import Where, having
 from service.records.brands import get_brand
@@ -126,13 +126,16 @@ class Complaints:
         """Return the fields of `Weighed` for each."""
         if not topics:
             return []
-        earlier = self._count(self.brand_ids, _before(self._market, self.period)) if self._asked else Counter[int]()
+        baseline = _before(self._market, self.period) if self._asked else self.period
+        earlier = self._count(self.brand_ids, baseline) if self._asked else Counter[int]()
         heard = [topic for topic in topics if self.ours[topic.id]]
         most = _CANDIDATES[self.ours[ALL_READ] + self.theirs[ALL_READ] > _FEW_TEXTS]
         among = *([Review.brand_id == self.brand.id] if self.brand else ()), *self.only, *self._as_complaints
         quotes, weighed = typical_quotes(self._session, self._market, heard, self.period, most, *among), []
         for topic in topics:
             (cost, error), before = self.costs[topic.id], _rate(earlier, topic)
+            if topic.life.first > baseline.first and topic.earlier_share >= SHARE_OF_A_NEW_ONE:
+                before = None  # it was spoken of before its birth, and those reviews are not counted
             weighed.append(
                 {
                     "rivals_rate": _rate(self.theirs, topic),
@@ -205,6 +208,6 @@ def _before(market: Market, period: Period) -> Period:
     """Return the period of the same length that ends where this one begins."""
     calendar, days = market.calendar, market.calendar.last_day(period.last).toordinal() - period.first.toordinal()
     last = calendar.before(period.first)
-    # A few days on, since months and years differ in length.
-    first = period.first - timedelta(min(days + 1 - min(3, days), (period.first - date(2, 1, 1)).days))
+    slack = 0 if market.slice == "day" else 3  # days, since months and years differ in length
+    first = period.first - timedelta(min(days + 1 - slack, (period.first - date(2, 1, 1)).days))
     return Period(calendar.slice_on(first), last)

@@ -1,7 +1,12 @@
 """Problems: what is wrong, counted and ranked, and users' edits of them."""
 
+from datetime import date
+from functools import reduce
+
 import pytest
 
+from service.records.markets import Market
+from service.results import priorities
 from tests.harness import bad_release, review, simulated
 
 PERIOD = {"since": "2026-04", "slice": "2026-06"}
@@ -305,3 +310,20 @@ def test_a_problem_may_share_its_name_with_a_topic(market):
     before = market.topic_with("lid")["name"]
     edited(market, "PATCH", f"/problems/{named(market, 'The lid leaks')['id']}", {"name": before})
     assert market.topic_with("lid")["name"] == before
+
+
+@pytest.mark.parametrize(("earlier_share", "has_a_trend"), [(0, True), (0.03, False)])
+def test_the_birth_of_a_subject_that_was_known_before_is_no_trend(market, earlier_share, has_a_trend):
+    market.plant("It is bitter", "lid", born_on=date(2026, 4, 1), earlier_share=earlier_share)
+    assert (named(market, "It is bitter", **PERIOD)["trend"] is not None) == has_a_trend
+
+
+@pytest.mark.parametrize(
+    ("length", "since", "last"),
+    [("day", "2026-03-21", "2026-03-24"), ("week", "2026-W11", "2026-W12"), ("month", "2026-03", "2026-04")],
+)
+def test_a_trend_compares_as_many_slices(length, since, last):
+    market = Market(slice=length, timezone="UTC")
+    period, step = market.calendar.period(since, last), market.calendar.before
+    expected = reduce(lambda start, _: step(start), range(4 if length == "day" else 2), period.first)
+    assert priorities._before(market, period) == (expected, step(period.first))

@@ -24,6 +24,7 @@ def test_all_three_run_after_the_main_results_and_agree_with_the_reviews(product
     assert (product.ready("analyse"), market.get("/outcomes")["state"]) == ([], "working")
     product.work()
 
+    assert market.call("GET", "/tags", brand="Aurelio", product="Cinderpot Mini").status_code == 404
     found = market.items("/tags", product="Cinderpot Mini")
     assert len(found) > 3
     for tag in found:

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from service.base.words import amount, counted, day, days, during, figure, listed, percent, period, rate
+from service.readings.topics import SHARE_OF_A_NEW_ONE
 from service.records.alerts import Status
 from service.records.scale import Scale
 from service.results.alerts.problems import AlertProblem
@@ -13,7 +14,6 @@ from service.results.drivers.schemas import Concentration, DriverOut, QuoteOut
 _WORDS_SHOWN = 5
 _WORTH_TELLING = 0.1  # a change in score
 _FAR_MORE_TALK = 0.05  # of all the talk
-_SHARE_OF_A_NEW_ONE = 0.005  # of the reviews before
 _SURGES = {"complaints": "a surge of complaints", "praise": "a burst of praise", "copies": "a flood of copies"}
 _REMARKS = {"copies": " They count in no score."}
 _ENDINGS = {
@@ -80,7 +80,7 @@ def headline_of(alert: IncidentOut) -> str:
 def news_of(alert: IncidentOut) -> str:
     """Return that headline without the brand."""
     if alert.kind == "topic":
-        is_new = alert.counted == "mentions" and (alert.usual or 0) < _SHARE_OF_A_NEW_ONE * alert.reviews
+        is_new = alert.counted == "mentions" and (alert.usual or 0) < SHARE_OF_A_NEW_ONE * alert.reviews
         if alert.fixed_on:
             return f"“{alert.problem_name}” is back, after its fix of {day(alert.fixed_on)}"
         if alert.problem:

@@ -85,7 +85,7 @@ def list_tags(session: Session, market: Market, subject: Subject, paging: Paging
     set_id, chosen = _live_set(session, market), [Review.market_id == market.id]
     if subject.brand is not None:
         chosen.append(Review.brand_id == find_name(session, market, subject.brand).main_id)
-    owners = [] if subject.product is None else brands_with_product(session, market, subject.product)
+    owners = [] if subject.product is None else brands_with_product(session, market, subject.product, subject.brand)
     if owners:
         chosen.append(Review.product == subject.product)
     uses = (
