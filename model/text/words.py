@@ -84,6 +84,8 @@ def _lemma_and_role(form: str, language: Language) -> tuple[str, Role]:
         return form, Role.EMOJI if unicodedata.category(form[0]) == "So" else Role.BREAK
     stem = _TRAILING_DIGITS.sub("", max(form.split("'"), key=len))  # "dog's", "l'hôtel", "masuk2"
     lemma = simplemma.lemmatize(stem, language.dictionary).lower() if language.dictionary else stem
-    if _LETTER.fullmatch(stem) or not language.function_words.isdisjoint((stem, lemma)):
+    # A lone Chinese sign in English is mostly an apostrophe that was wrongly decoded.
+    is_a_letter = _LETTER.fullmatch(stem) or (len(stem) == 1 and language.code == "en")
+    if is_a_letter or not language.function_words.isdisjoint((stem, lemma)):
         return lemma, Role.FUNCTION
     return lemma, Role.CONTENT if language.filler.isdisjoint((stem, lemma)) else Role.FILLER

@@ -11,7 +11,7 @@ from model.text.legibility import legible
 from model.text.passages import passage_spans
 from model.text.tokens import spellings, tokenize
 from model.text.vocabulary import Vocabulary
-from model.text.words import analyse
+from model.text.words import Role, analyse
 from tests.model.simulated import corpus_of
 
 
@@ -140,3 +140,9 @@ def test_a_negated_or_an_opening_word_is_another_ngram():
     assert not sealing & alone("Hm. It never really seals.")
     assert sealing & alone("Hm. Never mind, it seals.")
     assert len(alone("Seals") - alone("Hm. Seals")) == 1
+
+
+def test_an_apostrophe_that_was_decoded_as_chinese_is_no_term():
+    garbled = "wasn\N{RIGHT SINGLE QUOTATION MARK}t".encode().decode("gbk")
+    roles = [analyse(sign, language(code)).role for code in ("en", "zh") for sign in garbled[-2:]]
+    assert roles == [Role.FUNCTION] * 2 + [Role.CONTENT] * 2
