@@ -29,7 +29,7 @@ DIGEST = {"every": "month", "brand": "Parent", "rivals": ["Acme"]}
 def contents(db):
     """Return all but the state of indexing, which a restore begins afresh."""
     queries = {table.name: select(table).order_by(*table.primary_key) for table in TABLES}
-    queries["work"] = queries["work"].where(Work.step.not_in(["parse", "read", "fit"]))
+    queries["work"] = queries["work"].where(Work.step.not_in(["parse", "index", "read", "fit"]))
     with db.read() as session:
         return {name: session.execute(query).all() for name, query in queries.items()}
 
