@@ -55,9 +55,8 @@ def _parse_waiting(job: Job) -> bool:
 
 def in_batches(session: Session, *chosen: ColumnElement[bool]) -> list[list[int]]:
     """Return these reviews' ids, in rising order."""
-    waiting = (
-        session.connection().execute(select(Review.id, Review.text_length).where(*chosen).order_by(Review.id)).all()
-    )
+    query = select(Review.id, Review.text_length).where(*chosen).order_by(Review.id)
+    waiting = session.connection().execute(query).all()
     loads = np.cumsum([max(1 / _TEXTS_PER_BATCH, length / _CHARACTERS_PER_BATCH) for _, length in waiting])
     groups = groupby(zip(np.ceil(loads.round(6)).tolist(), waiting, strict=True), lambda pair: pair[0])
     return [[review_id for _, (review_id, _) in group] for _, group in groups]

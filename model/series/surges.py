@@ -86,7 +86,8 @@ def _test(days: Days, first: int, day: int, bar: SurgeBar, today: int) -> Surge 
     stop = len(earlier) - silence
     length = min(_BASELINE_DAYS, stop, max(_LEAST_DAYS, first - silence - int(days.began[sources].max())))
     new = np.flatnonzero((days.began > first - _LEAST_DAYS) & (days.began <= day) & (days.counted == "complaints"))
-    if length <= 0 or days.counts[first : day + 1].sum() < LEAST_COUNT:
+    total = days.counts[first : day + 1].sum()
+    if length <= 0 or total < LEAST_COUNT:
         return None
     known = np.arange(stop - length, stop)
     if days.gaps is not None:  # they are not quiet days
@@ -96,11 +97,11 @@ def _test(days: Days, first: int, day: int, bar: SurgeBar, today: int) -> Surge 
     if days.counted == "praise" and np.count_nonzero(earlier[known]) < _LEAST_DAYS_WITH_REVIEWS:
         return None
     usual, shape = _usual(counts[known])
-    if days.counts[first : day + 1].sum() < bar.times * usual * window:  # as on nearly every day
+    if total < bar.times * usual * window:  # as on nearly every day
         return None
     # Reviews that are dated by the week or the month come in lumps, so a surge must outdo those.
     lumps = counts[known][earlier[known] > 0]
-    if 0 < 2 * len(lumps) < len(known) and days.counts[first : day + 1].sum() < bar.times * np.median(lumps):
+    if 0 < 2 * len(lumps) < len(known) and total < bar.times * np.median(lumps):
         return None
     usual_rest, _ = _usual(others[known])
 
